@@ -1,0 +1,36 @@
+"""`ensembra resume [run]`"""
+
+from __future__ import annotations
+
+import os
+
+from ensembra.cli.console import Parser
+from ensembra.cli.drive import drive
+from ensembra.conductor import decisions
+from ensembra.conductor.conductor import Conductor
+from ensembra.pipeline import audit
+from ensembra.pipeline.table import Stage
+
+
+def main(words: list[str], as_json: bool) -> int:
+    parser = Parser("resume", "At Execute, a plain `resume` says that the edits are done.")
+    parser.add_argument("run", nargs="?", help="by default, the newest that can go on")
+    one = parser.add_mutually_exclusive_group()
+    one.add_argument("--choice", help="your answer to the run's question")
+    one.add_argument("--cancel", dest="choice", action="store_const", const="cancel", help="end the run")
+    one.add_argument("--overrule", dest="choice", action="store_const", const="overrule", help="go on after a halt")
+    one.add_argument("--revise", metavar="WORDS", help="change the plan")
+    one.add_argument("--dispute", nargs=2, action="append", default=[], metavar=("ID", "WHY"), help="reject a finding")
+    parser.add_argument("--note", default="", metavar="WORDS", help="your reason or answers, with a choice")
+    args = parser.parse_args(words)
+    conductor = Conductor(os.getcwd(), hosted=False)
+    run = args.run or conductor.latest()
+    with conductor.opened(run) as held:
+        if args.choice or args.revise is not None:
+            decisions.decide(held, args.choice or "revise", args.revise or args.note)
+        elif held.state.stage is Stage.EXECUTE or args.dispute:
+            disputes = [{"finding": finding, "reason": reason} for finding, reason in args.dispute]
+            decisions.executed(held, audit.edit_id(held.state), disputes)
+        else:
+            decisions.resume(held)
+    return drive(conductor, run, as_json)

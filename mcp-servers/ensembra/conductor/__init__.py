@@ -1,0 +1,1 @@
+"""Performs the step that the pipeline asks for, and journals the result."""

@@ -1,0 +1,162 @@
+"""Assembles a seat's brief: what all seats share first, so that providers reuse the prefix, and the role last."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ensembra.conductor import exhibits, gather, tasks
+from ensembra.conductor.run import Run
+from ensembra.pipeline import consensus, findings
+from ensembra.pipeline.brief import REQUIRED, Section
+from ensembra.pipeline.deliberation import CLARIFY, CLARIFY_KEY
+from ensembra.pipeline.steps import Call
+from ensembra.pipeline.table import Stage
+
+_WITHOUT_CONTEXT = ("triage", "document")
+_AUDITS = ("audit", "final")
+
+
+def brief(run: Run, call: Call, has_prompt: bool = False) -> list[Section]:
+    """`has_prompt` is for a sub-agent, whose system prompt is already its role's."""
+    state = run.state
+    preset = state.preset
+    return [
+        Section("Ground rules", tasks.PREAMBLE, data=False),
+        Section("The request", state.request or "None was given: take all that is shown."),
+        Section("The kind of work", f"{preset['name']}: {preset['description']}" if preset else ""),
+        *_context(run, call),
+        *(_MATERIAL[call.kind](run, call) if call.kind in _MATERIAL else ()),
+        Section("Guidance from the user", _guidance(run, call)),
+        *_follow_up(run, call),
+        Section("Your role", _prompt(run, call.role, has_prompt), data=False),
+        Section(f"Your task, as {call.role}", _task(run, call, has_prompt), data=False),
+    ]
+
+
+def _stored(run: Run, name: str) -> list[Section]:
+    return [Section(*row) for row in run.journal.get(name)]
+
+
+def _context(run: Run, call: Call) -> list[Section]:
+    facts = run.state.facts
+    if call.kind in _WITHOUT_CONTEXT:
+        return []
+    if call.kind in _AUDITS and "context" in facts["measure"]:
+        return _stored(run, facts["measure"]["context"])
+    gathered = facts["context" if call.kind == "consult" else "gather"]
+    parts = gathered.get("parts") if call.kind in ("analyse", "handover") else None
+    sections = _stored(run, gathered["context"]) + (_stored(run, parts[call.part]) if parts else [])
+    if call.kind in _AUDITS and run.state.mode == "change":
+        return [section._replace(title=f"{section.title} (before the change)") for section in sections]
+    return sections
+
+
+def _prompt(run: Run, role: str, has_prompt: bool) -> str:
+    """The last paragraph of each agent file is about the `seat` tool, which only a sub-agent has."""
+    own = "" if has_prompt else run.roles[role]["prompt"].rpartition("\n\n")[0]
+    return f"{own}\n\n{run.roles[role]['extra']}".strip()
+
+
+def _task(run: Run, call: Call, has_tools: bool) -> str:
+    state = run.state
+    lines = [tasks.TASKS[call.kind]]
+    if call.kind in _AUDITS:
+        total = len(state.facts["measure"]["parts"])
+        lines += [tasks.PART.format(number=call.part + 1, total=total)] * (total > 1)
+        lines += [tasks.RECHECK] * bool(exhibits.earlier_blockers(state))
+    if call.again:
+        lines.append(tasks.SUPPLIED if call.kind == "propose" else tasks.MISQUOTED)
+    lines += [tasks.TOOLS] * (has_tools and call.kind == "propose")
+    language = state.settings["reports.language"] if call.kind in ("document", "handover") else ""
+    lines.append(tasks.LANGUAGE.format(language=language or "the language of the request"))
+    return "\n\n".join(lines)
+
+
+def _guidance(run: Run, call: Call) -> str:
+    state = run.state
+    notes = [d["note"] for key, d in state.decisions.items() if d["choice"] == "revise" and key != CLARIFY_KEY]
+    answers = state.decisions.get(CLARIFY_KEY, {}).get("note")
+    # The other seats stay blind to the answers in R1, so that the plan can show where the readings differ.
+    if answers and (call.kind != "propose" or call.role == CLARIFY.role):
+        asked = [q for v in state.all(Stage.PROPOSE) for q in (v.body(CLARIFY) or {}).get("questions", ())]
+        notes.append("\n".join(["The planner asked:", *asked, f"The user answered: {answers}"]))
+    return "\n\n".join(notes)
+
+
+def _follow_up(run: Run, call: Call) -> list[Section]:
+    first = run.state.visit.body(call._replace(again=False)) if call.again else None
+    if first is None:
+        return []
+    if call.kind == "propose":
+        return [section._replace(weight=REQUIRED - 1) for section in gather.supplied(run, first["needs"])]
+    lost = [finding for finding in first["findings"] if findings.is_grave(finding) and not finding["located"]]
+    return [Section("Your findings whose quotes were not found", exhibits.listed_findings(lost))]
+
+
+def _for_sign(run: Run, call: Call) -> list[Section]:
+    proposals = consensus.proposals(run.state)
+    own = exhibits.proposal(proposals[call.role]) if call.role in proposals else ""
+    peers = consensus.peers(run.state, call.role).items()
+    shown = [Section(f"Proposal {label}", exhibits.proposal(proposals[author])) for label, author in peers]
+    return [*shown, Section("What you proposed", own, 95)]
+
+
+def _for_plan(run: Run, call: Call) -> list[Section]:
+    state = run.state
+    proposals = consensus.proposals(state)
+    if proposals:
+        sections = [Section(f"Proposal from {role}", exhibits.proposal(body)) for role, body in proposals.items()]
+    else:
+        sections = [Section("Lenses", tasks.ALONE, data=False)]
+        for role in state.preset["seats"]:
+            lens = "\n\n".join([*run.roles[role]["prompt"].split("\n\n")[:2], run.roles[role]["extra"]])
+            sections.append(Section(f"Lens: {role}", lens, 95, data=False))
+    earlier = [event["plan"]["text"] for event in state.events if event["kind"] == "planned"]
+    return [
+        *sections,
+        Section("Remarks from the second round", exhibits.remarks(state), 95),
+        Section("Concerns that the plan must answer", exhibits.concerns(state)),
+        Section("The plan that the user sent back", earlier[-1] if earlier else ""),
+        Section("Tests first", tasks.TDD if state.options.get("tdd") else "", data=False),
+        Section("Parallel work", tasks.PARALLEL if state.options.get("parallel") else "", data=False),
+    ]
+
+
+def _plan(run: Run, call: Call) -> list[Section]:
+    return [Section("The plan", run.state.plan["text"])] if run.state.plan else []
+
+
+def _for_audit(run: Run, call: Call) -> list[Section]:
+    measured = run.state.facts["measure"]
+    return [
+        *_plan(run, call),
+        *_stored(run, measured["notes"]),
+        Section("Blockers that sent the work back", exhibits.earlier_blockers(run.state), 95),
+        *_stored(run, measured["parts"][call.part]),
+    ]
+
+
+def _for_final(run: Run, call: Call) -> list[Section]:
+    return [*_for_audit(run, call), *(Section(*pair) for pair in exhibits.for_final(run.state).items())]
+
+
+def _for_document(run: Run, call: Call) -> list[Section]:
+    parts = run.state.facts.get("measure", {}).get("parts", ())
+    diff = [section._replace(weight=50) for part in parts[:1] for section in _stored(run, part)]
+    return [*_plan(run, call), *diff, *(Section(*pair) for pair in exhibits.for_scribe(run.state).items())]
+
+
+def _for_triage(run: Run, call: Call) -> list[Section]:
+    choices = run.state.facts["sort"]["choices"].items()
+    return [Section("Presets", "\n".join(f"{name}: {description}" for name, description in choices))]
+
+
+_MATERIAL: dict[str, Callable[[Run, Call], list[Section]]] = {
+    "triage": _for_triage,
+    "sign": _for_sign,
+    "plan": _for_plan,
+    "ratify": _plan,
+    "audit": _for_audit,
+    "final": _for_final,
+    "document": _for_document,
+}

@@ -1,0 +1,73 @@
+"""What the user and the executor can tell a run."""
+
+from __future__ import annotations
+
+from ensembra.conductor import planning
+from ensembra.conductor.run import Run
+from ensembra.errors import EnsembraError, unknown
+from ensembra.pipeline import audit, flow
+from ensembra.pipeline.steps import Json, move
+from ensembra.pipeline.table import Signal, Stage
+from ensembra.store import claim
+
+NEED_WORDS = ("revise", "answer")
+
+
+def decide(run: Run, choice: str, note: str, key: str | None = None) -> None:
+    """Answers the open question. `cancel`, `overrule` and `revise` also work when none is open.
+
+    With `key`, the choice is for that question only, and is dropped if another is open by now.
+    """
+    state, choice = run.state, choice.strip().lower()
+    question = state.question
+    if key and not (question and question.key == key):
+        return
+    if choice in NEED_WORDS and not note.strip():
+        raise EnsembraError(f"{choice} needs words. Put them in the note.")
+    if question and choice in question.choices:
+        run.record("decided", key=question.key, choice=choice, note=note)
+    elif choice == "cancel":
+        if state.stage is Stage.DONE:
+            raise EnsembraError(f"Run {state.id} has already ended ({state.outcome}).")
+        run.move(move(Signal.CANCELLED, reason=note or "The user cancelled the run."))
+    elif choice == "overrule":
+        step = flow.overruling(state, note)
+        if step is None:
+            raise EnsembraError(f"Run {state.id} is not halted, so there is nothing to overrule.")
+        claim.take(run.project, state.id)
+        run.move(step)
+    elif choice == "revise":
+        if state.stage not in (Stage.READY, Stage.EXECUTE) and state.outcome != Signal.PLANNED:
+            raise EnsembraError("The plan can be revised once it is written, and until Execute ends.")
+        planning.amend(run, note)
+    elif question:
+        raise unknown("choice", choice, question.choices)
+    else:
+        raise EnsembraError(f"Run {state.id} is not asking anything. You can cancel it, or revise its plan.")
+
+
+def resume(run: Run) -> None:
+    step = flow.resumption(run.state)
+    if step:
+        if run.state.mode == "change":
+            claim.take(run.project, run.state.id)
+        run.move(step)
+
+
+def executed(run: Run, edit: str, disputes: list[Json]) -> None:
+    state = run.state
+    if state.stage is not Stage.EXECUTE:
+        raise EnsembraError(f"Run {state.id} is at {state.stage.value}, not at Execute. Advance it without `executed`.")
+    if edit != audit.edit_id(state):
+        raise EnsembraError(f"The open Execute step is {audit.edit_id(state)!r}. Finish that one, then give its id.")
+    disputable = {b["id"]: b for b in state.visit.detail.get("blockers", ()) if "quote" in b}
+    raised = {}
+    for dispute in disputes:
+        if dispute["finding"] not in disputable:
+            choices = ", ".join(disputable) or "none"
+            raise EnsembraError(f"{dispute['finding'][:20]!r} cannot be disputed. Findings that can: {choices}.")
+        if not dispute["reason"].strip():
+            raise EnsembraError(f"The dispute of {dispute['finding']} has no reason. Say why the finding is wrong.")
+        raised[dispute["finding"]] = {**disputable[dispute["finding"]], "reason": dispute["reason"]}
+    planning.take_edits(run)
+    run.move(move(Signal.NEXT, disputes=list(raised.values())))

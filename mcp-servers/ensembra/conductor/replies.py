@@ -1,0 +1,81 @@
+"""The steps that `start` and `advance` return. The main model pays for every byte of them."""
+
+from __future__ import annotations
+
+from ensembra.conductor import narration
+from ensembra.conductor.calls import HAND
+from ensembra.conductor.planning import PLAN_FILE
+from ensembra.conductor.run import Run
+from ensembra.pipeline import audit, consensus, findings, summary
+from ensembra.pipeline.flow import consult_call
+from ensembra.pipeline.state import State, Ticket
+from ensembra.pipeline.steps import Ask, Json
+from ensembra.pipeline.table import Signal, Stage
+
+
+def told(state: State, step: Json, events: list[Json]) -> Json:
+    """Adds what has happened since the last reply."""
+    say = "\n".join(filter(None, [*narration.lines(state, events, brief=True), step.get("say")]))
+    return {"run": state.id, "step": step["step"], **step, "say": say}
+
+
+def dispatch(agents: list[Json]) -> Json:
+    do = "In one message: an Agent call each (subagent_type=agent, model, prompt=ticket), then advance."
+    return {"step": "dispatch", "do": do, "agents": agents}
+
+
+def wait(run: Run, tickets: list[Ticket]) -> Json:
+    by_hand = [f"{t.call.seat} waits for you: ensembra seat {t.code}" for t in tickets if t.model == HAND]
+    return {"step": "wait", "say": "\n".join(by_hand) or "Still working.", "do": "Call advance again."}
+
+
+def ask(question: Ask) -> Json:
+    do = "Put this to the user and stop. Pass their own choice, and any note, to decide. Never choose for them."
+    return {"step": "ask", "say": question.text, "do": do, "choices": list(question.choices)}
+
+
+def plan_path(run: Run) -> str:
+    return run.project.relative(run.journal.file(PLAN_FILE))
+
+
+def execute(run: Run) -> Json:
+    state = run.state
+    edit = audit.edit_id(state)
+    step = {"step": "execute", "id": edit}
+    sent = state.visit.detail
+    if state.visit.via is not Signal.REWORK or sent["source"] == "empty":
+        say = "No file has changed yet." if "source" in sent else f"The plan is in {plan_path(run)}."
+        do = f'Carry out the plan; do not commit. Then call advance with executed="{edit}".'
+        return {**step, "say": say, "do": do, "plan": (state.plan or {})["text"]}
+    keys = ("id", "severity", "path", "line", "quote")
+    blockers = [{**{k: b[k] for k in keys if k in b}, "problem": findings.problem(b)} for b in sent["blockers"]]
+    do = (
+        f'Fix each finding, then call advance with executed="{edit}". If one is wrong, leave the code and add '
+        "disputes=[{finding: id, reason}]."
+    )
+    return {**step, "say": f"Sent back with {len(blockers)} to fix.", "do": do, "findings": blockers}
+
+
+def done(run: Run) -> Json:
+    state = run.state
+    documents = state.facts["write"]["documents"]
+    step = {
+        "step": "done",
+        "say": "\n".join(summary.closing(state, documents)),
+        "do": "Show the user `say` as it is, and stop.",
+        "outcome": state.outcome,
+        "consensus": consensus.percent(state, consensus.last_tally(state)),
+        "documents": documents,
+    }
+    if state.outcome == Signal.PASSED:
+        step["unanimous"] = consensus.approved(state)
+    if state.outcome == Signal.PLANNED:
+        step["say"] += f"\nThe plan, which you may edit: {plan_path(run)}"
+    if state.outcome == Signal.REPORTED and not state.preset and state.mode != "consult":
+        step["do"] = "Show the user `say`, then deal with the request yourself."
+    consulted = state.last(Stage.CONSULT)
+    answer = consulted.answers.get(consult_call(state).seat) if consulted else None
+    if answer:
+        by = f"{answer.by['link']} {answer.by['model']}".strip()
+        step.update(say=f"{answer.call.role} ({by}):", answer=answer.body["answer"], do="Show `say` and `answer`.")
+    return step

@@ -1,0 +1,80 @@
+"""Settles which preset runs, how deep, and who sits where."""
+
+from __future__ import annotations
+
+from ensembra.cancel import Cancel
+from ensembra.conductor import calls, measure
+from ensembra.conductor.run import Run
+from ensembra.errors import EnsembraError, unknown
+from ensembra.pipeline import risk, triage, usage
+from ensembra.pipeline.answers import NO_TEAM
+from ensembra.pipeline.flow import TRIAGE
+from ensembra.pipeline.steps import FINAL_AUDITOR, ORCHESTRATOR, SCRIBE, Json
+from ensembra.store import claim
+from ensembra.store.settings import of_role
+
+
+def _named(run: Run, what: str) -> str | None:
+    value = run.state.options.get(what, run.state.settings[what])
+    return None if value == "auto" else str(value)
+
+
+def sort(run: Run, cancel: Cancel) -> Json:
+    named = _named(run, "preset")
+    if named and named not in run.presets:
+        raise unknown("preset", named, run.presets)
+    ruled = triage.Sorting(named, "standard", "", True) if named else triage.sort(run.state.request)
+    choices = {name: p["description"] for name, p in run.presets.items() if p["mode"] in ("change", "analysis")}
+    first = {name: choices[name] for name in ("feature",) if name in choices}
+    return {**ruled._asdict(), "choices": {} if ruled.sure else {**first, **choices}}
+
+
+def team(run: Run, cancel: Cancel) -> Json:
+    state = run.state
+    picked = {**state.facts["sort"], **(state.visit.body(TRIAGE) or {})}
+    name, depth, reason = picked["preset"], picked["depth"], picked["reason"]
+    grounds = risk.grounds(state.request)
+    if grounds and state.visit.body(TRIAGE) and (name == NO_TEAM or depth == "quick"):
+        name, depth = state.facts["sort"]["preset"] if name == NO_TEAM else name, "standard"
+        reason = f"It touches {' and '.join(grounds)}, so it gets the team."
+    if name == NO_TEAM:
+        return {"reason": f"No team is needed. {reason} To use one anyway, name a preset."}
+    depth = _named(run, "depth") or depth
+    preset = _seated(run, run.presets[name], depth, bool(grounds))
+    if preset["mode"] == "change":
+        claim.take(run.project, state.id)
+    if preset["mode"] in ("change", "review"):
+        measure.approve_checks(run, preset)
+    seating = {role: calls.first_choice(run, role) for role in _roles(preset, depth)}
+    return {
+        "preset": preset,
+        "depth": depth,
+        "reason": reason,
+        "seating": seating,
+        "calls": usage.estimate(preset, depth),
+    }
+
+
+def _seated(run: Run, preset: Json, depth: str, risky: bool) -> Json:
+    settings = run.state.settings
+    seats, auditors = (
+        [role for role in preset[field] if of_role(settings, role, "enabled")] for field in ("seats", "auditors")
+    )
+    if preset["seats"] and not seats:
+        raise EnsembraError(f"Every seat of {preset['name']} is switched off. Switch one on in /ensembra:config.")
+    if depth == "quick":
+        auditors = []
+        seats = seats[:1] if preset["mode"] == "analysis" else seats
+    elif risky and preset["mode"] == "change" and of_role(settings, "security", "enabled"):
+        auditors = list(dict.fromkeys([*auditors, "security"]))
+    kept = ("task", "handover", *(() if depth == "quick" else settings["reports.documents"]))
+    documents = [name for name in preset["documents"] if name in kept]
+    return {**preset, "seats": seats, "auditors": auditors, "documents": documents}
+
+
+def _roles(preset: Json, depth: str) -> list[str]:
+    mode, quick = preset["mode"], depth == "quick"
+    roles = [] if quick and mode == "change" else list(preset["seats"])
+    roles += [ORCHESTRATOR] * (mode == "change") + preset["auditors"]
+    roles += [FINAL_AUDITOR] * (mode in ("change", "review"))
+    return roles + [SCRIBE] * (mode in ("change", "analysis") and not quick)

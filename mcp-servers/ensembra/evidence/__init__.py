@@ -1,0 +1,1 @@
+"""What really changed, and whether it works."""

@@ -1,0 +1,1 @@
+"""The rules, without I/O: events in, next step out."""

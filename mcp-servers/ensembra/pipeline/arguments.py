@@ -1,0 +1,121 @@
+"""Reads `[preset] [options] <request>`, the same for both doors."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ensembra.errors import EnsembraError, nearest, unknown
+from ensembra.pipeline.steps import Json
+
+MAX_REQUEST = 200_000
+PROFILES = ("auto", "mixed", "local", "claude")
+# Each option with what it takes (nothing, one of some words, or any one word) and what it does.
+OPTIONS: dict[str, tuple[Sequence[str] | str, str]] = {
+    "--depth": (("quick", "standard", "full"), "How much deliberation to buy."),
+    "--profile": (PROFILES, "Which providers hold the seats."),
+    "--supervised": ("", "Stop after each stage to approve, revise, redo or cancel."),
+    "--plan-only": ("", "Stop after the plan; `resume` carries on."),
+    "--plan": ("FILE", "Skip deliberation and carry out your own Markdown plan."),
+    "--clarify": ("", "Let the planner ask up to four questions first."),
+    "--tdd": ("", "Require new tests, and run them against the old code."),
+    "--parallel": ("", "Hand steps on separate files to worker sub-agents."),
+    "--staged": ("", "With `review`: audit the staged changes."),
+    "--range": ("REV", "With `review`: audit a branch, or a range such as `main..HEAD`."),
+}
+_REVIEW_ONLY = ("staged", "range")
+_NO_REQUEST_NEEDED = ("review", "transfer")
+_WORD = re.compile(r"""\s*(?:"([^"\n]*)"(?!\S)|'([^'\n]*)'(?!\S)|(\S+))""")
+
+
+def split(text: str) -> list[str]:
+    """Words for the preset and the options at either end, and the request between them exactly as typed."""
+    check_length(text)
+    spans = list(_WORD.finditer(text))
+    words = [_long(span[span.lastindex or 0]) for span in spans]
+    start = 0
+    while start < len(words) and words[start] != "--" and words[start].startswith("--"):
+        start += _width(words[start])
+    first = start
+    start += 1  # the preset, or the request's first word
+    while start < len(words) and words[start] != "--" and words[start].startswith("--"):
+        start += _width(words[start])
+    end = len(words)
+    while "--" not in words[first : start + 1] and end > start:
+        if end - 2 >= start and _width(words[end - 2]) == 2:
+            end -= 2
+        elif words[end - 1].partition("=")[0] in OPTIONS:
+            end -= 1
+        else:
+            break
+    if start < len(words) and words[start] == "--":
+        return [*words[: start + 1], text[spans[start].end() :]]
+    middle = [" " + text[spans[start].start() : spans[end - 1].end()].removeprefix(" ")] if end > start else []
+    return words[:start] + middle + words[max(start, end) :]
+
+
+def _long(word: str) -> str:
+    """Phones and word processors turn the two hyphens into a dash."""
+    return "--" + word[1:] if word[:1] in "—–" and "--" + word[1:].partition("=")[0] in OPTIONS else word
+
+
+def _width(word: str) -> int:
+    return 2 if word in OPTIONS and OPTIONS[word][0] else 1
+
+
+def check_length(text: str) -> None:
+    if len(text) > MAX_REQUEST:
+        raise EnsembraError(f"The request is over {MAX_REQUEST:,} characters. Put it in a file and name that.")
+
+
+def parse(words: Sequence[str], presets: Sequence[str]) -> tuple[str, Json]:
+    """The request, and the options with the `preset` among them if one was named."""
+    options: Json = {}
+    rest: list[str] = []
+    stream = iter(words)
+    for word in stream:
+        if word == "--":
+            rest += stream
+        elif word.startswith("--") and not re.search(r"\s", word.partition("=")[0]):
+            options.update(_option(word, stream))
+        elif not rest and "preset" not in options and _is_preset(word, presets):
+            options["preset"] = word
+        else:
+            rest.append(word)
+    request = "".join(word if word[:1].isspace() else f" {word}" for word in rest).strip()
+    check_length(request)
+    if not request and options.get("preset") not in _NO_REQUEST_NEEDED:
+        raise EnsembraError("The request is empty. Say what you want, as in: feature add a --json flag to list")
+    if options.get("preset") != "review" and any(name in options for name in _REVIEW_ONLY):
+        raise EnsembraError("--staged and --range choose what to review. Use them with the review preset.")
+    if all(name in options for name in _REVIEW_ONLY):
+        raise EnsembraError("--staged and --range name different changes. Give one of them.")
+    return request, options
+
+
+def _is_preset(word: str, presets: Sequence[str]) -> bool:
+    """A near miss is an error. An ordinary word such as `refactoring` starts the request."""
+    if word in presets:
+        return True
+    guess = nearest(word, presets, 0.8) if 4 < len(word) < 40 and word.islower() else None
+    if guess and guess[0] == word[0] and not re.fullmatch(rf"{re.escape(guess)}(?:e?[sd]|ing|er|\W)", word):
+        raise unknown("preset", word, presets)
+    return False
+
+
+def _option(word: str, stream: Iterator[str]) -> Json:
+    name, equals, value = word.partition("=")
+    if name not in OPTIONS:
+        raise unknown("option", name, OPTIONS)
+    takes = OPTIONS[name][0]
+    key = name[2:].replace("-", "_")
+    if not takes:
+        if equals:
+            raise EnsembraError(f"{name} takes no value. Give it alone.")
+        return {key: True}
+    value = value if equals else next(stream, "")
+    if not value or value.startswith("-"):
+        raise EnsembraError(f"{name} needs a value: {takes if isinstance(takes, str) else ', '.join(takes)}.")
+    if not isinstance(takes, str) and value not in takes:
+        raise unknown(f"{name} value", value, takes)
+    return {key: value}

@@ -1,0 +1,140 @@
+"""Applies one journal event to a state, or says why it cannot come now."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ensembra.errors import EnsembraError
+from ensembra.pipeline.state import Answer, State, Ticket, Visit
+from ensembra.pipeline.steps import Ask, Call, Json
+from ensembra.pipeline.table import TABLE, Signal, Stage
+
+FORMAT = 1
+# These outlive a stage: the first checks run while the seats deliberate.
+BACKGROUND_WORK = ("baseline",)
+
+
+class IllegalEvent(EnsembraError):
+    pass
+
+
+def fold(events: list[Json]) -> State:
+    state = State(events[0])
+    for event in events[1:]:
+        apply(state, event)
+    return state
+
+
+def apply(state: State, event: Json) -> None:
+    check(state, event)
+    _EFFECTS[event["kind"]](state, event)
+    state.events.append(event)
+
+
+def check(state: State, event: Json) -> None:
+    fault = _fault(state, event)
+    if fault:
+        raise IllegalEvent(f"Run {state.id} is at {state.stage.value} and cannot take {event['kind']}: {fault}.")
+
+
+def _fault(state: State, event: Json) -> str | None:
+    kind, visit = event["kind"], state.visit
+    if kind not in _EFFECTS:
+        return "there is no such event"
+    if kind == "noted" or (kind == "worked" and event["name"] in BACKGROUND_WORK):
+        return None
+    if event["visit"] != visit.index:
+        return "the run has moved on"
+    if kind == "moved":
+        if Signal(event["signal"]) not in TABLE[visit.stage]:
+            return f"{event['signal']} leads nowhere from here"
+        if event["signal"] == Signal.PASSED:
+            from ensembra.pipeline.verdict import obstacles  # here, to keep `status` quick to start
+
+            return "; ".join(obstacles(state)) or None
+    elif kind == "worked" and event["name"] in visit.facts:
+        return "that work is already done"
+    elif kind == "decided" and not (state.question and state.question.key == event["key"]):
+        return "that question is not open"
+    elif "call" in event:
+        call = Call(*event["call"])
+        if visit.settled(call):
+            return f"{call.seat} has already answered"
+        if kind in ("claimed", "released") and call.seat not in visit.tickets:
+            return f"{call.seat} has no ticket"
+    return None
+
+
+def _moved(state: State, event: Json) -> None:
+    signal = Signal(event["signal"])
+    stage = TABLE[state.stage][signal]
+    visit = Visit(len(state.visits), stage, signal, event["detail"], event["at"])
+    before = state.last(stage)
+    if before:  # an answer that still stands is never paid for again
+        kept = before.answers if signal is Signal.RETRY else visit.detail.get("keep", ())
+        visit.answers = {seat: before.answers[seat] for seat in kept}
+    if stage is Stage.PLAN:
+        state.plan = None
+    state.visits.append(visit)
+    state.question = None
+
+
+def _worked(state: State, event: Json) -> None:
+    state.facts[event["name"]] = state.visit.facts[event["name"]] = event["facts"]
+
+
+def _planned(state: State, event: Json) -> None:
+    state.plan = {**event["plan"], "visit": state.visit.index}
+
+
+def _asked(state: State, event: Json) -> None:
+    state.question = Ask(event["key"], event["text"], tuple(event["choices"]), event["unattended"])
+
+
+def _decided(state: State, event: Json) -> None:
+    state.decisions[event["key"]] = event
+    state.question = None
+
+
+def _ticketed(state: State, event: Json) -> None:
+    call = Call(*event["call"])
+    state.visit.tickets[call.seat] = Ticket(event["ticket"], call, event["model"], event["at"])
+
+
+def _claimed(state: State, event: Json) -> None:
+    state.visit.tickets[Call(*event["call"]).seat].claimed_at = event["at"]
+
+
+def _released(state: State, event: Json) -> None:
+    ticket = state.visit.tickets[Call(*event["call"]).seat]
+    ticket.claimed_at = None
+    ticket.releases += 1
+
+
+def _answered(state: State, event: Json) -> None:
+    call = Call(*event["call"])
+    state.visit.answers[call.seat] = Answer(call, event["body"], event["by"], event["at"])
+
+
+def _failed(state: State, event: Json) -> None:
+    state.visit.failures[Call(*event["call"]).seat] = event["reason"]
+
+
+def _only_on_record(state: State, event: Json) -> None:
+    """Reports read these from `state.events`; no rule depends on them."""
+
+
+_EFFECTS: dict[str, Callable[[State, Json], None]] = {
+    "moved": _moved,
+    "worked": _worked,
+    "planned": _planned,
+    "asked": _asked,
+    "decided": _decided,
+    "ticketed": _ticketed,
+    "claimed": _claimed,
+    "released": _released,
+    "answered": _answered,
+    "failed": _failed,
+    "tried": _only_on_record,
+    "noted": _only_on_record,
+}

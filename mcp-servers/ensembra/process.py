@@ -1,0 +1,70 @@
+"""Runs another program with a time limit, without keys, and leaves none of its children behind."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import IO, NamedTuple
+
+from ensembra.cancel import Cancel
+from ensembra.redact import keyless_environment
+
+OUTPUT_LIMIT = 4_000_000
+
+
+class Finished(NamedTuple):
+    code: int | None  # None when time ran out
+    output: str
+    errors: str
+
+
+def run_program(
+    command: str | Sequence[str],
+    cwd: str,
+    seconds: float,
+    cancel: Cancel,
+    stdin: str = "",
+    env: Mapping[str, str] | None = None,
+) -> Finished:
+    """A string goes through the shell, and only a command that the user approved may be one."""
+    # Files, not pipes: a grandchild that holds a pipe open would make us wait for it.
+    with tempfile.TemporaryFile() as feed, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        feed.write(stdin.encode("utf-8", "replace"))
+        feed.seek(0)
+        child = subprocess.Popen(
+            command,
+            shell=isinstance(command, str),
+            cwd=cwd,
+            env={**keyless_environment(), **(env or {})},
+            stdin=feed,
+            stdout=out,
+            stderr=err,
+            start_new_session=True,
+        )
+        code = None
+        try:
+            with cancel.stopping(lambda: _end_tree(child.pid)), suppress(subprocess.TimeoutExpired):
+                code = child.wait(seconds)
+        finally:
+            _end_tree(child.pid)
+            child.wait()
+        cancel.check()
+        return Finished(code, _tail(out), _tail(err))
+
+
+def _end_tree(pid: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+
+
+def _tail(file: IO[bytes]) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - OUTPUT_LIMIT))
+    return file.read().decode("utf-8", "replace")

@@ -1,0 +1,1 @@
+"""Finds the code that a request is about, with no model."""

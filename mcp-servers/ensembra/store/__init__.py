@@ -1,0 +1,1 @@
+"""What is kept on disk: journals, settings, grants, presets and prompts."""

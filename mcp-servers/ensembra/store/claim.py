@@ -1,0 +1,31 @@
+"""A working tree has one editing run at a time."""
+
+from __future__ import annotations
+
+from ensembra.errors import EnsembraError
+from ensembra.pipeline.table import Stage
+from ensembra.store.files import Lock, read_object, write_object
+from ensembra.store.journal import Journal
+from ensembra.store.project import Project
+
+# Until its scan has worked, a run holds nothing, so one that could not even start blocks no other.
+_HOLDING_NOTHING = (Stage.SETUP, Stage.TRIAGE, Stage.GATHER, Stage.DONE)
+
+
+def require_free(project: Project, run: str = "") -> None:
+    holder = read_object(project.private("editing.json")).get("run", run)
+    try:
+        stage = Journal(project, holder).state.stage if holder != run else Stage.DONE
+    except EnsembraError:  # its journal is gone or damaged, so it can never go on
+        return
+    if stage not in _HOLDING_NOTHING:
+        raise EnsembraError(
+            f"Run {holder} is still editing this project. Finish it with /ensembra:resume (ensembra resume), "
+            "or end it with /ensembra:resume cancel (ensembra resume --cancel)."
+        )
+
+
+def take(project: Project, run: str) -> None:
+    with Lock(project.private("editing.lock")):
+        require_free(project, run)
+        write_object(project.private("editing.json"), {"run": run})

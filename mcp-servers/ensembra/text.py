@@ -1,0 +1,21 @@
+"""Makes text from users, code and models safe to show."""
+
+from __future__ import annotations
+
+import re
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Without terminal escapes or direction overrides. Line breaks and tabs stay."""
+    return _CONTROL.sub("", text)
+
+
+def one_line(text: str, longest: int = 0) -> str:
+    line = printable(" ".join(text.split()))
+    return line[: longest - 1] + "…" if 0 < longest < len(line) else line
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

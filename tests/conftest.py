@@ -1,0 +1,62 @@
+import os
+import shutil
+import sys
+
+import pytest
+
+from tests.support.projects import make_project
+
+# ENSEMBRA_TEST_* variables are kept too: they say where `.ci/run` put the real components.
+KEPT = ("SYSTEMROOT", "TEMP", "TMP", "COMSPEC", "PATHEXT", "PYTEST_CURRENT_TEST")
+
+
+@pytest.fixture(scope="session")
+def tools_folder(tmp_path_factory):
+    """A PATH with git and Python, and no coding CLI that happens to be on this machine."""
+    if sys.platform == "win32":
+        return os.pathsep.join(os.path.dirname(path) for path in (sys.executable, shutil.which("git")))
+    folder = tmp_path_factory.mktemp("bin")
+    for name in ("git", "sh", "sleep", "cat", "env", "true", "false", "make", "unshare", "ip", "dirname", "uname"):
+        found = shutil.which(name)
+        if found:
+            (folder / name).symlink_to(found)
+    (folder / "python3").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    (folder / "python3").chmod(0o755)
+    return str(folder)
+
+
+@pytest.fixture(autouse=True)
+def own_environment(tmp_path, monkeypatch, tools_folder):
+    """No test sees the developer's home, keys or providers. Nothing listens on port 9."""
+    for name in list(os.environ):
+        if name not in KEPT and not name.startswith("ENSEMBRA_TEST_"):
+            monkeypatch.delenv(name)
+    home = tmp_path / "home"
+    home.mkdir()
+    for name, value in {
+        "HOME": home,
+        "USERPROFILE": home,
+        "ENSEMBRA_HOME": home / ".ensembra",
+        "PATH": tools_folder,
+        "LANG": "C.UTF-8",
+        "OLLAMA_HOST": "127.0.0.1:9",
+        "GOOGLE_GEMINI_BASE_URL": "http://127.0.0.1:9",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        **{f"GIT_{who}_NAME": "Test" for who in ("AUTHOR", "COMMITTER")},
+        **{f"GIT_{who}_EMAIL": "test@example.com" for who in ("AUTHOR", "COMMITTER")},
+    }.items():
+        monkeypatch.setenv(name, str(value))
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A small committed project with one shared helper."""
+    return make_project(tmp_path / "project")
+
+
+@pytest.fixture
+def server(project):
+    from tests.support.client import Client
+
+    with Client(project) as client:
+        yield client

@@ -1,0 +1,85 @@
+"""A small MCP client that speaks to the real server over its stdio."""
+
+import itertools
+import json
+import queue
+import subprocess
+import threading
+from collections import defaultdict
+from contextlib import suppress
+
+from tests.support.projects import LAUNCH
+
+
+class Refused(Exception):
+    """A tool result with `isError`."""
+
+
+class Client:
+    def __init__(self, folder, elicit=None, command=None):
+        """`elicit` takes a form's parameters and returns its result; without it, the client has no forms."""
+        self.folder, self.elicit = folder, elicit
+        self.notifications, self.results = queue.Queue(), []
+        self._replies, self._ids, self._lock = defaultdict(queue.Queue), itertools.count(1), threading.Lock()
+        self.process = subprocess.Popen(
+            command or [*LAUNCH, "serve"], cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+        abilities = {"elicitation": {"form": {}}} if elicit else {}
+        self.request("initialize", protocolVersion="2025-11-25", capabilities=abilities)
+
+    def _read(self):
+        for line in self.process.stdout:
+            message = json.loads(line)
+            if "method" not in message:
+                self._box(message["id"]).put(message)
+            elif "id" in message:
+                threading.Thread(target=self._fill_in, args=(message,), daemon=True).start()
+            else:
+                self.notifications.put(message)
+
+    def _fill_in(self, form):
+        self.send(id=form["id"], result=self.elicit(form["params"]))
+
+    def _box(self, request):
+        with self._lock:
+            return self._replies[request]
+
+    def write(self, data):
+        with self._lock:
+            self.process.stdin.write(data)
+            self.process.stdin.flush()
+
+    def send(self, **message):
+        self.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+
+    def begin(self, method, **params):
+        request = next(self._ids)
+        self.send(id=request, method=method, params=params)
+        return request
+
+    def reply(self, request, timeout=120):
+        return self._box(request).get(timeout=timeout)
+
+    def request(self, method, **params):
+        return self.reply(self.begin(method, **params))
+
+    def call(self, tool, /, _meta=None, **arguments):
+        result = self.request("tools/call", name=tool, arguments=arguments, _meta=_meta)["result"]
+        text = result["content"][0]["text"]
+        self.results.append((tool, text))
+        if result["isError"]:
+            raise Refused(text)
+        return json.loads(text) if text.startswith("{") else text
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.process.terminate()
+        self.process.wait()
+        self._reader.join()
+        with suppress(OSError):
+            self.process.stdin.close()
+        self.process.stdout.close()
