@@ -4,10 +4,24 @@ from __future__ import annotations
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.run import Run
+from ensembra.errors import EnsembraError
 from ensembra.pipeline.steps import Json
-from ensembra.scribe import documents
+from ensembra.scribe import documents, shelf
+from ensembra.store.declared import SETTINGS
 
 
 def write(run: Run, cancel: Cancel) -> Json:
     """A question to one role, or a request that never got a team, leaves only its journal."""
-    return {"documents": documents.write(run.project, run.state) if run.state.preset else []}
+    return {"documents": documents.write(run.project, run.state, _folder(run)) if run.state.preset else []}
+
+
+def _folder(run: Run) -> str:
+    """Settings are fixed when a run starts, so a folder that cannot be used must not hold the run up."""
+    chosen, default = str(run.state.settings["reports.folder"]), str(SETTINGS["reports.folder"].default)
+    try:
+        shelf.located(run.project, f"{chosen}/reports")
+    except EnsembraError as error:
+        if chosen != default:
+            run.note("reports", f"The documents are in {default}: {error}")
+        return default
+    return chosen

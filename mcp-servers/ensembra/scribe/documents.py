@@ -2,48 +2,83 @@
 
 from __future__ import annotations
 
-import os
-import re
-import time
+import posixpath
 
-from ensembra.pipeline import consensus, findings, plan, verdict
-from ensembra.pipeline.brief import Section, render
-from ensembra.pipeline.flow import DOCUMENT
+from ensembra.pipeline import summary
 from ensembra.pipeline.state import State
+from ensembra.pipeline.table import Signal
+from ensembra.scribe import debate, markdown, review, shelf, task
+from ensembra.scribe.blocks import Block, Heading, Paragraph, link, prose, section, strong
 from ensembra.store.project import Project
 
 
-def write(project: Project, state: State) -> list[str]:
-    """The paths written, relative to the project, the task report first."""
-    prose = state.visit.body(DOCUMENT) or {}
-    slug = "-".join(re.findall(r"\w+", state.request.lower())[:6])[:60] or "task"
-    dated = f"{time.strftime('%Y-%m-%d')}-{slug}-{state.id[-4:]}"
-    texts = {f"reports/tasks/{dated}.md": _task(state, prose.get("summary", ""))}
-    others = {
-        "design": f"design/{slug}",
-        "requirement": f"requests/{dated}",
-        "impact": f"reports/impact/{dated}",
-    }
-    texts.update({f"{path}.md": render([Section(state.id, prose[k])]) for k, path in others.items() if k in prose})
-    for path, text in texts.items():
-        os.makedirs(os.path.dirname(project.own(path)), exist_ok=True)
-        with open(project.own(path), "a", encoding="utf-8") as file:
-            file.write(text + "\n\n")
-    return [project.relative(project.own(path)) for path in texts]
+def write(project: Project, state: State, folder: str) -> list[str]:
+    """The paths written, relative to the project, the task report first. Writing again changes nothing."""
+    name = shelf.slug(summary.title(state))
+    dated = f"{task.started(state)}-{name}"
+    ending = shelf.PRIVATE if state.preset["riskiest_first"] else ".md"
+    # A run that ends again keeps its report, though it may have gained a plan and a title since.
+    path = report_path(state) or posixpath.join(folder, f"reports/tasks/{dated}{ending}")
+    paths = [shelf.write(project, path, state.id, markdown.render(task.report(state)))]
+    # The other documents describe a change, so they wait until one has been made and judged.
+    for kind in state.preset["documents"] if state.outcome in (Signal.PASSED, Signal.FAILED) else ():
+        if kind == "design":
+            path = posixpath.join(folder, f"design/{name}.md")
+            title = markdown.render([Heading(f"Design: {summary.title(state)}", 1)])
+            entry = markdown.render(_design(state, _status(state, paths[0], path)))
+            paths.append(shelf.append(project, path, state.id, title, entry))
+        elif kind in _DATED:
+            place, blocks = _DATED[kind]
+            path = posixpath.join(folder, f"{place}/{dated}{ending}")
+            text = markdown.render(blocks(state, _status(state, paths[0], path)))
+            paths.append(shelf.write(project, path, state.id, text))
+    return paths
 
 
-def _task(state: State, summary: str) -> str:
-    rounds = [consensus.tally(state, v) for v in state.all(*consensus.ROUNDS)] if state.mode == "change" else []
-    pool = verdict.audit_findings(state) or findings.pooled(state.visits[-2])
-    calls = [e for e in state.events if e["kind"] in ("answered", "tried")]
-    parts = {
-        f"Outcome: {state.outcome}": summary or "No summary was written.",
-        "Request": state.request,
-        "Plan": state.plan["text"] if state.plan else "",
-        "Alternatives": "\n".join(plan.draft(state).get("alternatives", ())),
-        "Votes": "\n".join(f"{t.round} {consensus.percent(state, t)}% {t.stances}" for t in rounds),
-        "Files": "\n".join(file["path"] for file in state.facts.get("measure", {}).get("files", ())),
-        "Findings": "\n".join(map(findings.describe, pool)),
-        "Who answered": "\n".join(f"{e['call'][0]} {e['by']} {e.get('fault', '')}" for e in calls),
-    }
-    return render(Section(title, text) for title, text in parts.items())
+def report_path(state: State) -> str:
+    """Where the task report was last written, if it has been."""
+    return str(next(iter(state.facts.get("write", {}).get("documents", ())), ""))
+
+
+def _status(state: State, report: str, here: str) -> Block:
+    return Paragraph(
+        [strong(summary.headline(state)), " See the ", link("task report", shelf.relative(report, here)), "."]
+    )
+
+
+def _design(state: State, status: Block) -> list[Block]:
+    return [
+        Heading(f"{task.started(state)}, run {state.id}"),
+        status,
+        *prose(task.written(state).get("design", "")),
+        *section("Decision", debate.decision(state), level=3),
+        *debate.alternatives(state),
+        *section("Files", review.files(state), level=3),
+    ]
+
+
+def _request(state: State, status: Block) -> list[Block]:
+    return [
+        Heading(f"Request: {summary.title(state)}", 1),
+        status,
+        *section("Requirement", prose(task.written(state).get("requirement", ""))),
+        *debate.request(state),
+        *review.criteria(state),
+    ]
+
+
+def _impact(state: State, status: Block) -> list[Block]:
+    undo = f"`ensembra undo {state.id}` puts the files back. It cannot take back what was run or deployed from them."
+    return [
+        Heading(f"Impact: {summary.title(state)}", 1),
+        status,
+        *prose(task.written(state).get("impact", "")),
+        *section("What changed", review.files(state)),
+        *review.assurance(state, level=2),
+        *review.found(state),
+        *debate.dissent(state),
+        *section("Rolling back", prose(undo)),
+    ]
+
+
+_DATED = {"request": ("requests", _request), "impact": ("reports/impact", _impact)}
