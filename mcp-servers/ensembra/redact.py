@@ -1,42 +1,67 @@
-"""Knows what a secret looks like. Redaction keeps every line in its place, and doing it twice changes nothing."""
+"""Keeps secrets in. Redaction leaves every line in its place, and doing it twice changes nothing."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from ensembra.secret_shapes import Found, shaped_like_secrets
+
 MARK = "[REDACTED]"
-_KEY_VARIABLE = r"(?i)API_?KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|^CLAUDE_PLUGIN_OPTION_"
-_SECRET_FILE = (
-    r"(?i)(?:^|/)(?:\.env(?!\.(?:example|sample|template)$)(?:\.[^/]*)?|[^/]*\.(?:pem|key|p12|pfx|jks|env)"
-    r"|id_(?:rsa|dsa|ecdsa|ed25519)|\.netrc|\.npmrc|\.pypirc|\.?credentials(?:\.json)?)$"
+_SHORTEST = 8  # no secret that we can recognise fits in less, with whatever names it
+_PROVIDER_KEY = (
+    r"(?:ENSEMBRA|ANTHROPIC|CLAUDE|GEMINI|OPENAI|AZURE_OPENAI|CODEX|OLLAMA|OPENROUTER)_(?:\w+_)?(?:KEY|TOKEN|HEADERS)"
+    r"|GOOGLE_(?:GENAI_|GENERATIVE_AI_)?API_KEY|AWS_BEARER_TOKEN_BEDROCK|CLAUDE_PLUGIN_OPTION_.*"
 )
+_SECRET_FILE = (
+    r"(?i)(?:^|[/\\])(?:\.env(?:[.-][^/\\]*)?|\.envrc|[^/\\]*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|env|tfvars)"
+    r"|[^/\\]*\.tfstate(?:\.backup)?|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|[._]netrc|\.(?:npmrc|pypirc|pgpass|htpasswd)"
+    r"|\.?(?:git-)?credentials(?:\.(?:json|toml|ya?ml))?|\.?secrets\.(?:json|toml|ya?ml))$"
+)
+_TEMPLATE_ENDINGS = (".example", ".sample", ".template", ".dist")
 
 
 @cache
-def _patterns() -> list[re.Pattern[str]]:
-    return [
-        re.compile(pattern)
-        for pattern in (
-            r"(?P<secret>-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\s\S]{0,8000}?-----END [A-Z ]{0,40}-----)",
-            r"\b(?P<secret>(?:AIza|AQ\.|sk-|gh[pousr]_|github_pat_|xox[abpr]-)[\w-]{20,}|AKIA[A-Z0-9]{16})",
-            r"\b(?P<secret>eyJ[\w-]{8,4000}\.[\w-]{8,4000}\.[\w-]{8,})",
-            r"://[^\s:/@]{0,100}:(?P<secret>[^\s/@]{1,200})@",
-            r"(?i)(?:password|passwd|secret|token|api_?key)[\"']? ?[:=] ?[\"'](?P<secret>[^\s\"']{6,200})[\"']",
-        )
-    ]
+def _own_secrets() -> tuple[str, ...]:
+    """Values that a check or a provider's error could repeat, whatever their shape."""
+    names = [name for name in os.environ if name.upper().endswith(("KEY", "TOKEN", "SECRET", "PASSWORD"))]
+    values = (os.environ[name].strip() for name in names)
+    # A stand-in such as "anything" is also an ordinary word, and a path only says where a key is.
+    return tuple(
+        value
+        for value in values
+        if len(value) >= (20 if value.isalpha() else _SHORTEST)
+        and value not in MARK
+        and not ("\n" in value or os.path.exists(value))
+    )
 
 
-def _mask(match: re.Match[str]) -> str:
-    start, end = (edge - match.start() for edge in match.span("secret"))
-    return match[0][:start] + "\n".join(MARK for _ in match["secret"].split("\n")) + match[0][end:]
+def _found(text: str) -> Iterator[Found]:
+    yield from shaped_like_secrets(text)
+    for value in _own_secrets():
+        start = text.find(value)
+        while start >= 0:
+            yield Found(start, start + len(value), "key from the environment", False)
+            start = text.find(value, start + len(value))
+
+
+def _masked(text: str) -> str:
+    pieces: list[str] = []
+    done = 0
+    for start, end, _, _ in sorted(_found(text)):
+        if start >= done:
+            pieces += [text[done:start], MARK]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
 
 
 def redact(text: str) -> str:
-    for pattern in _patterns():
-        text = pattern.sub(_mask, text)
+    # A mark can shorten what surrounds it into the shape of a secret, which a later pass would then find.
+    while len(text) >= _SHORTEST and (masked := _masked(text)) != text:
+        text = masked
     return text
 
 
@@ -51,10 +76,22 @@ def redact_all(value: Any) -> Any:
     return value
 
 
+def secrets_in(text: str) -> list[tuple[int, str]]:
+    """The line, from 1, and the kind of each secret that is almost surely real. One for a line at most."""
+    kinds: dict[int, str] = {}
+    line, counted_to = 1, 0
+    for start, _, kind, sure in sorted(shaped_like_secrets(text), key=lambda found: found.start):
+        if sure:
+            line, counted_to = line + text.count("\n", counted_to, start), start
+            kinds.setdefault(line, kind)
+    return list(kinds.items())
+
+
 def is_secret_file(path: str) -> bool:
-    return re.search(_SECRET_FILE, path) is not None
+    return re.search(_SECRET_FILE, path) is not None and not path.lower().endswith(_TEMPLATE_ENDINGS)
 
 
 def keyless_environment() -> dict[str, str]:
-    """The environment for any program that we start."""
-    return {name: value for name, value in os.environ.items() if not re.search(_KEY_VARIABLE, name)}
+    """The environment for any program that we start: no model provider's key, and all that the project needs."""
+    is_key = re.compile(_PROVIDER_KEY).fullmatch
+    return {name: value for name, value in os.environ.items() if not is_key(name.upper())}
