@@ -1,0 +1,57 @@
+"""Gives each distinct word one character, so that a file becomes a short string: its `code`.
+
+Counting a word is then `str.count` and finding a phrase is `in`. Both run at the speed of C, and a file's
+code depends on no other file, so one edit costs one file's work.
+"""
+
+from __future__ import annotations
+
+import sys
+
+from ensembra.scan.words import split, whole, words
+
+_FIRST = 32  # lower characters are left for line breaks and separators
+_LINE = b"\x01"
+_WORD_BYTES = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
+_WORDS_AND_LINES = _WORD_BYTES[:10] + b"\n" + _WORD_BYTES[11:]
+
+
+class Lexicon:
+    def __init__(self, letters: dict[str, str]) -> None:
+        self.letters = letters
+
+    def learn(self, word: str) -> str:
+        letter = self.letters.get(word)
+        if letter is None:
+            # Past a million words, some share a letter: a little noise in the ranking, and no failure.
+            letter = self.letters[word] = chr(_FIRST + len(self.letters) % (sys.maxunicode - _FIRST))
+        return letter
+
+    def code(self, text: str) -> str:
+        """Words that the project does not have are left out."""
+        return "".join([self.letters.get(word, "") for word in words(text)])
+
+    def letter(self, name: str) -> str:
+        """Empty if the project has no such word."""
+        return self.letters.get(whole(name), "")
+
+
+class Encoder(dict[bytes, str]):
+    """Splits each distinct token once, and teaches its words to the lexicon."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        super().__init__({_LINE: "\n"})
+        self._learn = lexicon.learn
+
+    def __missing__(self, token: bytes) -> str:
+        code = self[token] = "".join(map(self._learn, split(token.decode("utf-8", "replace"))))
+        return code
+
+    def in_order(self, data: bytes) -> str:
+        """Line for line."""
+        tokens = data.translate(_WORDS_AND_LINES).replace(b"\n", b" " + _LINE + b" ").split()
+        return "".join(map(self.__getitem__, tokens))
+
+    def distinct(self, data: bytes) -> str:
+        """Each token once. Tests and documents are the bulk of a project, and this is all that is asked of them."""
+        return "".join(map(self.__getitem__, set(data.translate(_WORD_BYTES).split())))
