@@ -24,6 +24,8 @@ def decide(run: Run, choice: str, note: str, key: str | None = None) -> None:
         return
     if choice in NEED_WORDS and not note.strip():
         raise EnsembraError(f"{choice} needs words. Put them in the note.")
+    if choice == "cancel" and state.last(Stage.EXECUTE):
+        _keep_edits(run)
     if question and choice in question.choices:
         run.record("decided", key=question.key, choice=choice, note=note)
     elif choice == "cancel":
@@ -44,6 +46,13 @@ def decide(run: Run, choice: str, note: str, key: str | None = None) -> None:
         raise unknown("choice", choice, question.choices)
     else:
         raise EnsembraError(f"Run {state.id} is not asking anything. You can cancel it, or revise its plan.")
+
+
+def _keep_edits(run: Run) -> None:
+    from ensembra.conductor import edits, parallel
+
+    parallel.join(run, apply=False)
+    edits.mark_stop(run)
 
 
 def resume(run: Run) -> None:
@@ -70,4 +79,9 @@ def executed(run: Run, edit: str, disputes: list[Json]) -> None:
             raise EnsembraError(f"The dispute of {dispute['finding']} has no reason. Say why the finding is wrong.")
         raised[dispute["finding"]] = {**disputable[dispute["finding"]], "reason": dispute["reason"]}
     planning.take_edits(run)
+    if state.options.get("parallel"):
+        from ensembra.conductor import parallel
+
+        if parallel.join(run, apply=True):
+            return
     run.move(move(Signal.NEXT, disputes=list(raised.values())))

@@ -46,7 +46,12 @@ def execute(run: Run) -> Json:
     if state.visit.via is not Signal.REWORK or sent["source"] == "empty":
         say = "No file has changed yet." if "source" in sent else f"The plan is in {plan_path(run)}."
         do = f'Carry out the plan; do not commit. Then call advance with executed="{edit}".'
-        return {**step, "say": say, "do": do, "plan": (state.plan or {})["text"]}
+        step.update(say=say, do=do, plan=(state.plan or {})["text"])
+        if state.options.get("parallel") and edit == "e1":
+            from ensembra.conductor import parallel
+
+            step.update(parallel.step(run))
+        return step
     keys = ("id", "severity", "path", "line", "quote")
     blockers = [{**{k: b[k] for k in keys if k in b}, "problem": findings.problem(b)} for b in sent["blockers"]]
     do = (
@@ -58,6 +63,10 @@ def execute(run: Run) -> Json:
 
 def done(run: Run) -> Json:
     state = run.state
+    if "join" in state.facts:
+        from ensembra.conductor import parallel
+
+        parallel.tidy(run)
     documents = state.facts["write"]["documents"]
     step = {
         "step": "done",

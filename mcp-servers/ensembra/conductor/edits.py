@@ -1,0 +1,80 @@
+"""Which run edited the project, and which of the changes in it are that run's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from ensembra.conductor.run import Run
+from ensembra.errors import EnsembraError
+from ensembra.evidence import restore
+from ensembra.evidence.restore import Entry
+from ensembra.evidence.trees import Trees
+from ensembra.pipeline.steps import Json
+from ensembra.pipeline.table import Stage
+from ensembra.redact import redact
+from ensembra.store import claim
+from ensembra.store.journal import Journal, run_ids
+from ensembra.store.project import Project
+from ensembra.text import one_line
+
+RECENT, SHOWN = 200, 40
+
+
+def ended(project: Project, name: str) -> Run:
+    """The named run, or else the last that reached Execute. No run may be editing now."""
+    run = Run(Journal(project, name) if name else _last(project), hosted=False)
+    claim.require_free(project)
+    if not run.state.last(Stage.EXECUTE):
+        raise EnsembraError(f"Run {run.state.id} edited nothing. `ensembra status` lists the others.")
+    if run.state.stage is not Stage.DONE:
+        raise EnsembraError(f"Run {run.state.id} has not ended. Finish or cancel it with /ensembra:resume.")
+    return run
+
+
+def _last(project: Project) -> Journal:
+    found = []
+    for name in run_ids(project)[:RECENT]:
+        with suppress(EnsembraError):
+            journal = Journal(project, name)
+            execute = journal.state.last(Stage.EXECUTE)
+            if journal.genuine and execute:
+                found.append((execute.at, journal))
+    if not found:
+        raise EnsembraError("No run of yours has edited this project. `ensembra status` lists the runs.")
+    # Not the journal written last: undoing an older run writes to it, and a repeat must not move on to another.
+    return max(found, key=lambda pair: pair[0])[1]
+
+
+def mark_stop(run: Run) -> None:
+    """Notes the tree when a run is cancelled with edits unmeasured, so that later work is not taken for them."""
+    visit = run.state.visit
+    if visit.stage in (Stage.EXECUTE, Stage.MEASURE) and not visit.facts.keys() & {"measure", "stop"}:
+        try:
+            run.record("worked", name="stop", facts={"tree": Trees(run.project).snapshot()})
+        except (EnsembraError, OSError) as error:  # a cancel must work even when git does not
+            run.note("undo", f"The edits so far could not be recorded for undo: {error}")
+
+
+def measured(paths: Iterable[str], measure: Json) -> list[str]:
+    """The paths that a measurement counted as the run's. The journal holds their names redacted."""
+    counted = {file.get(key) for file in measure["files"] for key in ("path", "old_path")}
+    return [path for path in paths if redact(path) in counted]
+
+
+def entries(trees: Trees, tree: str, paths: Iterable[str]) -> dict[str, Entry]:
+    return {path: trees.entry(tree, path) for path in paths}
+
+
+def uncovered(trees: Trees, tree: str, before: dict[str, Entry]) -> set[str]:
+    """Files that only look new: `tree` ignored them, so they may have been there all along."""
+    new = [path for path, entry in before.items() if entry is None]
+    if not (new and any(path.rpartition("/")[2] == ".gitignore" for path in before)):
+        return set()
+    return restore.ignored(new, entries(trees, tree, restore.rule_files(new, ".gitignore"))).intersection(new)
+
+
+def listed(rows: Sequence[str]) -> list[str]:
+    """Indented lines for a preview. A file's name cannot add a line of its own."""
+    more = [f"…and {len(rows) - SHOWN:,} more; --json on the command line lists all"] * (len(rows) > SHOWN)
+    return [f"  {one_line(row)}" for row in [*rows[:SHOWN], *more]]

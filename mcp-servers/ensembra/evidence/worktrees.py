@@ -1,0 +1,119 @@
+"""Git worktrees for workers. They belong to a repository of our own, so the user's gains no branch or entry."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import stat
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from ensembra.errors import EnsembraError
+from ensembra.evidence.repository import GITLINK, joined, load, split
+from ensembra.evidence.restore import OBSTACLE, Swap, read
+from ensembra.git import OWN_FOLDER, git, list_files
+from ensembra.store.files import write_atomic
+from ensembra.store.project import Project
+
+# Inside the project and outside .claude, because anywhere else the host asks the user about every edit.
+FOLDER = ".ensembra-workers"
+_HIDE_ALL = ("100644", b"*\n")
+_AUTHOR = {f"GIT_{who}_{what}": "Ensembra" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+_START = "refs/ensembra/start"
+
+
+def leftovers(project: Project) -> list[str]:
+    """The runs for which worktrees were made here, and may still lie about."""
+    folder = project.private("workers")
+    return os.listdir(folder) if os.path.isdir(folder) else []
+
+
+class Worktrees:
+    def __init__(self, project: Project, run: str) -> None:
+        self._root, self._store = project.root, project.private("workers", run)
+        self._kept = project.private("kept", run)
+        self._shelf = os.path.join(project.root, FOLDER)
+        self._folder = os.path.join(self._shelf, run)
+
+    def path(self, name: object) -> str:
+        return os.path.join(self._folder, str(name))
+
+    def exists(self, number: int) -> bool:
+        return os.path.isfile(os.path.join(self.path(number), ".git"))
+
+    def _is_ours(self) -> bool:
+        return os.path.realpath(self._folder) == self._folder
+
+    def create(self, count: int) -> None:
+        """Each starts as the project's files are now, committed or not."""
+        if not self._is_ours() or read(self._root, f"{FOLDER}/.gitignore") not in (None, _HIDE_ALL):
+            raise EnsembraError(f"{FOLDER} is a link, or is not Ensembra's")
+        self.remove(for_good=True)
+        write_atomic(os.path.join(self._shelf, ".gitignore"), _HIDE_ALL[1])
+        git(self._root, "init", "-q", "--bare", "--template=", self._store)
+        exact = "* -text -filter -ident -working-tree-encoding\n"
+        write_atomic(os.path.join(self._store, "info", "attributes"), exact)
+        write_atomic(os.path.join(self._store, "info", "exclude"), f"/{OWN_FOLDER}/\n__pycache__/\nnode_modules/\n")
+        env = {"GIT_DIR": self._store, "GIT_WORK_TREE": self._root, **_AUTHOR}
+        files = joined(list_files(self._root))
+        # One uncompressed pack takes a fraction of the time that a file for each object does.
+        packed = ("-c", "core.bigFileThreshold=0", "-c", "pack.compression=0")
+        git(
+            self._root, *packed, "update-index", "-z", "--add", "--remove", "--replace", "--stdin", stdin=files, env=env
+        )
+        tree = git(self._root, "write-tree", env=env).decode().strip()
+        start = git(self._root, "commit-tree", "-m", "The project before Execute", tree, env=env).decode().strip()
+        git(self._root, "update-ref", _START, start, env=env)
+        numbers = range(1, count + 1)
+        for number in numbers:
+            add = ("worktree", "add", "-q", "--detach", "--no-checkout", self.path(number), start)
+            git(self._store, *add, env={"GIT_DIR": self._store})
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(lambda number: self._git(number, "read-tree", "--reset", "-u", start), numbers))
+
+    def _git(self, number: int, *args: str, stdin: bytes = b"") -> bytes:
+        env = {"GIT_DIR": os.path.join(self._store, "worktrees", str(number)), "GIT_WORK_TREE": self.path(number)}
+        return git(self.path(number), *args, stdin=stdin, env=env)
+
+    def changes(self, number: int, planned: Iterable[str]) -> list[Swap]:
+        """What a worker did. A file that the plan names counts even if it is ignored."""
+        self._git(number, "add", "--all")
+        named = [path for path in planned if read(self.path(number), path) not in (None, OBSTACLE)]
+        self._git(number, "update-index", "-z", "--add", "--stdin", stdin=joined(named))
+        rows = split(self._git(number, "diff-index", "--cached", "-z", "--no-renames", _START))
+        raw = {path: fields.lstrip(":").split() for fields, path in zip(rows[::2], rows[1::2])}
+        if any(fields[1] == GITLINK for fields in raw.values()):
+            raise EnsembraError("it holds a repository of its own")
+        old, new = (
+            load(self._store, {"GIT_DIR": self._store}, {p: (f[i], f[i + 2]) for p, f in raw.items() if int(f[i])})
+            for i in (0, 1)
+        )
+        return [Swap(path, old.get(path), new.get(path)) for path in raw]
+
+    def patch(self, number: int) -> bytes:
+        """The changes that `changes` last found, for `git apply`."""
+        return self._git(number, "diff-index", "--cached", "--patch", "--binary", _START)
+
+    def set_aside(self, number: int) -> str:
+        """Moves a folder that git cannot read out of the project, whole, and returns where it is now."""
+        os.makedirs(self._kept, exist_ok=True)
+        return str(shutil.move(self.path(number), os.path.join(self._kept, str(number))))
+
+    def remove(self, for_good: bool) -> None:
+        """Until `for_good`, the ignore file stays, to hide what a worker that is still running may yet write."""
+        for folder in (self._folder, self._store) if self._is_ours() else (self._store,):
+            if os.path.isdir(folder):
+                shutil.rmtree(folder, onerror=_insist)
+        if not for_good:
+            os.makedirs(self._store, exist_ok=True)
+        elif read(self._root, f"{FOLDER}/.gitignore") == _HIDE_ALL and os.listdir(self._shelf) == [".gitignore"]:
+            shutil.rmtree(self._shelf)
+
+
+def _insist(remove: Callable[[str], object], path: str, error: object) -> None:
+    """Git's objects are read-only, which stops Windows from deleting them. What still resists waits for a later run."""
+    with suppress(OSError):
+        if remove is os.unlink and not os.path.islink(path):
+            os.chmod(path, stat.S_IWRITE)
+            os.unlink(path)
