@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-import re
 
 from ensembra.errors import EnsembraError, unknown
 from ensembra.pipeline.steps import FINAL_AUDITOR, Json
 from ensembra.store import trust
 from ensembra.store.declared import CLAUDE_MODELS
-from ensembra.store.files import read_text
+from ensembra.store.files import blaming, read_text
 from ensembra.store.project import Project, bundled
 
-NAME = r"[a-z][a-z0-9-]{0,39}"
-_FIELDS = ("name", "description", "model", "tools")
+MAX_PROMPT = 12_000  # it goes whole into every brief, also for a local model with a small window
+# All but `model` are there so that a Claude Code agent file can be copied in. They change nothing.
+_FIELDS = ("name", "description", "model", "tools", "color")
 
 
 def load(project: Project, trusted: bool) -> dict[str, Json]:
@@ -23,15 +23,10 @@ def load(project: Project, trusted: bool) -> dict[str, Json]:
         if name.endswith(".md"):
             fields, body = split(os.path.join(bundled("agents"), name))
             roles[name[:-3]] = {"model": fields["model"], "prompt": body, "extra": ""}
-    for path in trust.listed(project, "agents", ".md") if trusted else ():
-        role = os.path.basename(path)[:-3].lower()
+    for role, path in trust.named(project, "agents", ".md").items() if trusted else ():
         fields, body = split(path)
-        try:
-            _check(role, fields, body)
-        except EnsembraError as error:
-            raise EnsembraError(f"{path}: {error}") from None
-        base = roles.get(role, {"model": "sonnet", "prompt": ""})
-        roles[role] = {**base, "model": fields.get("model", base["model"]), "extra": body}
+        with blaming(path):
+            roles[role] = _extended(role, roles.get(role, {"model": "sonnet", "prompt": ""}), fields, body)
     return roles
 
 
@@ -41,34 +36,50 @@ def default_model(role: str) -> str:
 
 def split(path: str) -> tuple[dict[str, str], str]:
     """The `name: value` lines between two `---` lines, if the file starts with them, and the rest."""
-    first, *lines = read_text(path).strip().split("\n")
+    text = read_text(path).strip()
+    if "\0" in text:
+        raise EnsembraError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    first, *lines = text.split("\n")
     if first.strip() != "---":
-        return {}, "\n".join([first, *lines])
+        return {}, text
+    end = next((number for number, line in enumerate(lines) if line.strip() == "---"), None)
+    with blaming(path):
+        if end is None:
+            raise EnsembraError("the `---` at the top is never closed. Add a `---` line after the fields.")
+        return _fields(lines[:end]), "\n".join(lines[end + 1 :]).strip()
+
+
+def _fields(lines: list[str]) -> dict[str, str]:
     fields: dict[str, str] = {}
-    for number, line in enumerate(lines):
-        if line.strip() == "---":
-            return fields, "\n".join(lines[number + 1 :]).strip()
+    lines = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    name, margin = "", len(lines[0]) - len(lines[0].lstrip()) if lines else 0
+    for line in lines:
+        if name and line[margin : margin + 1] in " \t-":  # more of a long value or a list
+            fields[name] += f" {line.strip()}"
+            continue
         name, colon, value = line.partition(":")
-        if not line.strip() or line.startswith("#") or (fields and line[0] in " \t-"):
-            continue  # a comment, or more of a long description or a list
+        name = name.strip().lower()
         if not colon:
-            raise EnsembraError(f"{path}: expected `field: value` or a closing `---`, not {line[:40]!r}.")
-        fields[name.strip()] = value.partition(" #")[0].strip().strip("\"'")
-    raise EnsembraError(f"{path}: the `---` at the top is never closed. Add a `---` line after the fields.")
+            raise EnsembraError(f"expected `field: value` or a closing `---`, not {line[:40]!r}.")
+        if name in fields:
+            raise EnsembraError(f"the field {name[:40]!r} is given twice. Keep one.")
+        fields[name] = value.partition(" #")[0]
+    return {name: value.strip().strip("\"'“”‘’") for name, value in fields.items()}
 
 
-def _check(role: str, fields: dict[str, str], body: str) -> None:
-    if not re.fullmatch(NAME, role):
-        raise EnsembraError("name the file after its role, in letters, digits and hyphens.")
+def _extended(role: str, base: Json, fields: dict[str, str], body: str) -> Json:
     for name in fields:
         if name not in _FIELDS:
             raise unknown("field", name, _FIELDS)
-    if fields.get("name", role).lower() != role:
-        raise EnsembraError(f"name is {fields['name']!r}, and the file is named for {role!r}. Make them agree.")
-    model = fields.get("model", "sonnet")
-    if model not in CLAUDE_MODELS:
+    if "-".join(fields.get("name", role).lower().split()) != role:
+        raise EnsembraError(f"name is {fields['name'][:60]!r}, and the file is named for {role!r}. Make them agree.")
+    model = fields.get("model", "").lower()
+    if model not in ("", "inherit", *CLAUDE_MODELS):
         raise unknown("model", model, CLAUDE_MODELS)
     if model == "opus" and role != FINAL_AUDITOR:
         raise EnsembraError("model: opus is for the final auditor only. Choose sonnet or haiku.")
-    if not body:
+    if not body and not (base["prompt"] and model):
         raise EnsembraError("there is no prompt. Write what this role looks for, below the fields.")
+    if len(body) > MAX_PROMPT:
+        raise EnsembraError(f"the prompt is over {MAX_PROMPT:,} characters. Shorten it.")
+    return {**base, "model": model if model in CLAUDE_MODELS else base["model"], "extra": body}

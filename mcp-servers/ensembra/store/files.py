@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ensembra.errors import EnsembraError
@@ -26,14 +28,27 @@ def read_text(path: str) -> str:
     try:
         return _read(path).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError:
-        raise EnsembraError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise _not_utf8(path) from None
+
+
+def _not_utf8(path: str) -> EnsembraError:
+    return EnsembraError(f"{path} is not UTF-8 text. Save it as UTF-8.")
 
 
 def read_object(path: str) -> dict[str, Any]:
     """A JSON object. A missing or blank file is an empty one."""
     data = _read(path) if os.path.lexists(path) else b""
+    if not data.removeprefix(b"\xef\xbb\xbf").strip():
+        return {}
     try:
-        value = json.loads(data, object_pairs_hook=_without_repeats) if data.strip() else {}
+        value = json.loads(data, object_pairs_hook=_without_repeats)
+    except UnicodeDecodeError:
+        raise _not_utf8(path) from None
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise EnsembraError(
+            f"{path} is not valid JSON at {where}: {_slip(error)}. Fix the file or remove it."
+        ) from None
     except (ValueError, RecursionError) as error:
         raise EnsembraError(f"{path} is not valid JSON: {error}. Fix the file or remove it.") from None
     if not isinstance(value, dict):
@@ -41,11 +56,25 @@ def read_object(path: str) -> dict[str, Any]:
     return value
 
 
+def _slip(error: json.JSONDecodeError) -> str:
+    """Names the mistakes that people make by hand, for which the parser says only what it expected."""
+    before, found = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos : error.pos + 1]
+    if found in ("/", "#"):
+        return "JSON has no comments"
+    if found and found in "'‘’“”":
+        return "JSON takes only straight double quotes"
+    if before == "," and found in ("]", "}"):
+        return "JSON takes no comma after the last item"
+    if found > "~" and (found.isspace() or not found.isprintable()):
+        return f"there is an invisible character, U+{ord(found):04X}"
+    return error.msg.removesuffix(" at")
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     value: dict[str, Any] = {}
     for key, item in pairs:
         if key in value:
-            raise ValueError(f"{key!r} is given twice")
+            raise ValueError(f"{key[:60]!r} is given twice")
         value[key] = item
     return value
 
@@ -64,8 +93,21 @@ def write_atomic(path: str, content: str | bytes, mode: int = 0o666) -> None:
             os.remove(scratch)
 
 
+def encoded(value: dict[str, Any]) -> bytes:
+    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode("utf-8", "replace")
+
+
 def write_object(path: str, value: dict[str, Any]) -> None:
-    write_atomic(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+    write_atomic(path, encoded(value))
+
+
+@contextmanager
+def blaming(source: str) -> Iterator[None]:
+    """Puts the name of the file in front of any complaint about what it holds."""
+    try:
+        yield
+    except EnsembraError as error:
+        raise EnsembraError(f"{source}: {error}") from None
 
 
 class Lock:

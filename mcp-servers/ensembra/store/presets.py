@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable
+from typing import Any
 
 from ensembra.errors import EnsembraError, unknown
 from ensembra.pipeline import shapes
-from ensembra.pipeline.steps import FINAL_AUDITOR, ORCHESTRATOR, SCRIBE, Json
+from ensembra.pipeline.answers import NO_TEAM
+from ensembra.pipeline.steps import Json
 from ensembra.pipeline.table import APPROVALS
 from ensembra.store import trust
-from ensembra.store.agents import NAME
-from ensembra.store.declared import DOCUMENTS
-from ensembra.store.files import read_object
+from ensembra.store.declared import DOCUMENTS, OFFICERS
+from ensembra.store.files import blaming, read_object
 from ensembra.store.project import Project, bundled
+from ensembra.store.settings import REMARKS
 
-MODES = ("change", "analysis", "review", "handover")
+MAX_ITEMS, MAX_LINE = 20, 1_000
 _BLANK: Json = {
     "description": "",
     "mode": "change",
@@ -29,48 +30,79 @@ _BLANK: Json = {
     "prove": False,
     "riskiest_first": False,
 }
+# For each mode, the fields that it never reads. A file that fills one in expects something that will not happen.
+_UNUSED = {
+    "change": (),
+    "analysis": ("auditors", "checks"),
+    "review": ("seats", "rounds"),
+    "handover": ("auditors", "checks"),
+}
+MODES = tuple(_UNUSED)
 
 
-def _paths(project: Project, trusted: bool) -> list[str]:
+def _built_in() -> dict[str, str]:
     folder = bundled("presets")
-    own = trust.listed(project, "presets", ".json") if trusted else []
-    return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".json")] + own
-
-
-def _name(path: str) -> str:
-    return os.path.basename(path)[: -len(".json")].lower()
+    return {name[:-5]: os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".json")}
 
 
 def names(project: Project) -> list[str]:
     """Includes the project's, accepted or not: a name alone can do no harm."""
-    return list(dict.fromkeys(map(_name, _paths(project, trusted=True))))
+    own = (os.path.basename(path)[:-5].lower() for path in trust.listed(project, "presets", ".json"))
+    return list(dict.fromkeys([*_built_in(), *own]))
 
 
 def load(project: Project, roles: Iterable[str], trusted: bool) -> dict[str, Json]:
     """A project's file changes only the fields that it gives, in the preset it is named for or `extends`."""
-    specialists = [role for role in roles if role not in (FINAL_AUDITOR, ORCHESTRATOR, SCRIBE)]
-    presets: dict[str, Json] = {}
-    for path in _paths(project, trusted):
-        name, fields = _name(path), read_object(path)
-        try:
-            if not re.fullmatch(NAME, name):
-                raise EnsembraError("name the file after its preset, in letters, digits and hyphens.")
-            base = fields.pop("extends", name)
-            if base != name and base not in list(presets):
-                raise unknown("extends value", str(base), presets)
-            presets[name] = {**_checked({**presets.get(base, _BLANK), **fields}, specialists), "name": name}
-        except EnsembraError as error:
-            raise EnsembraError(f"{path}: {error}") from None
+    specialists = [role for role in roles if role not in OFFICERS]
+    presets = {name: {**_BLANK, **read_object(path), "name": name} for name, path in _built_in().items()}
+    paths = trust.named(project, "presets", ".json") if trusted else {}
+    waiting = {name: read_object(path) for name, path in paths.items()}
+    while waiting:
+        bases = {name: str(fields.get("extends", name)).lower() for name, fields in waiting.items()}
+        ready = [name for name, base in bases.items() if base == name or base not in waiting]
+        if not ready:
+            raise EnsembraError(f"{paths[min(waiting)]}: extends leads round in a circle. Extend a built-in preset.")
+        for name in ready:
+            with blaming(paths[name]):
+                presets[name] = _built(name, bases[name], waiting.pop(name), presets, specialists)
     return presets
 
 
-def _checked(fields: Json, specialists: list[str]) -> Json:
-    for field in fields:
-        if field not in (*_BLANK, "name"):
-            raise unknown("field", field, [*_BLANK, "extends"])
-    words = shapes.many(shapes.text(), most=30)
-    kinds = {str: shapes.text(), list: words, bool: shapes.flag()}
-    preset = {field: shapes.conform(fields[field], kinds[type(blank)], field) for field, blank in _BLANK.items()}
+def _built(name: str, base: str, fields: Json, presets: dict[str, Json], specialists: list[str]) -> Json:
+    if name in ("auto", NO_TEAM):
+        raise EnsembraError(f"{name!r} has another meaning in triage. Rename the file.")
+    if "extends" in fields and base not in presets:
+        raise unknown("extends value", base, presets)
+    if str(fields.get("name", name)).lower() != name:
+        raise EnsembraError(f"name differs from the file's name, {name!r}. Make them agree.")
+    given = {
+        field: _value(field, value, specialists)
+        for field, value in fields.items()
+        if field not in ("extends", "name") and not field.startswith(REMARKS)
+    }
+    preset = {**presets.get(base, _BLANK), **given, "name": name}
+    mode = preset["mode"]
+    if name in presets and mode != presets[name]["mode"]:
+        raise EnsembraError(f"mode must stay {presets[name]['mode']!r} in {name}. For another, make a new preset.")
+    for field in _UNUSED[mode]:
+        if given.get(field):
+            raise EnsembraError(f"{field} has no effect in mode {mode!r}. Remove it.")
+        preset[field] = []
+    if mode != "change" and "rounds" not in given:
+        preset["rounds"] = preset["rounds"][:1]
+    needed = ["task", "handover"] if mode == "handover" else ["task"]
+    preset["documents"] = list(dict.fromkeys([*needed, *preset["documents"]]))
+    _check_stages(preset)
+    return preset
+
+
+def _value(field: str, value: Any, specialists: list[str]) -> Any:
+    if field not in _BLANK:
+        raise unknown("field", field, [*_BLANK, "extends"])
+    kinds = {str: shapes.text(), list: shapes.many(shapes.text(), most=MAX_ITEMS), bool: shapes.flag()}
+    value = shapes.conform(value, kinds[type(_BLANK[field])], field)
+    if isinstance(value, bool):
+        return value
     choices: dict[str, Iterable[str]] = {
         "mode": MODES,
         "seats": specialists,
@@ -79,13 +111,36 @@ def _checked(fields: Json, specialists: list[str]) -> Json:
         "documents": DOCUMENTS,
         "approve": APPROVALS,
     }
-    for field, known in choices.items():
-        values = preset[field] if isinstance(preset[field], list) else [preset[field]]
-        for value in values:
-            if value not in known:
-                raise unknown(f"{field} value", value, known)
-            if values.count(value) > 1:
-                raise EnsembraError(f"{field} names {value!r} twice. Keep one.")
-    if preset["mode"] != "review" and not preset["seats"]:
+    items = [_item(field, item.strip(), choices.get(field)) for item in (value if isinstance(value, list) else [value])]
+    for item in items:
+        if items.count(item) > 1:
+            raise EnsembraError(f"{field} names {item[:60]!r} twice. Keep one.")
+    return items if isinstance(value, list) else items[0]
+
+
+def _item(field: str, text: str, choices: Iterable[str] | None) -> str:
+    if choices is None:
+        text = " ".join(text.split()) if field == "description" else text
+        # The user approves a check by reading it, so nothing in it may be hidden.
+        if len(text) > MAX_LINE or (field == "checks" and not (text and text.isprintable())):
+            raise EnsembraError(f"{field} takes plain lines of 1 to {MAX_LINE:,} characters. Shorten or retype it.")
+        return text
+    spelled = {choice.lower(): choice for choice in choices}
+    if text.lower() in OFFICERS and field in ("seats", "auditors"):
+        raise EnsembraError(f"{field} takes specialists only, and {text} is called anyway. Remove it.")
+    if text.lower() not in spelled:
+        raise unknown(f"{field} value", text, choices)
+    return spelled[text.lower()]
+
+
+def _check_stages(preset: Json) -> None:
+    mode, rounds = preset["mode"], preset["rounds"]
+    if mode != "review" and not preset["seats"]:
         raise EnsembraError("seats is empty. Name at least one role, or give `extends`.")
-    return preset
+    if mode != "review" and rounds != ["R1"] and (mode, rounds) != ("change", ["R1", "R2"]):
+        raise EnsembraError('rounds must be ["R1"] or, in mode "change", ["R1", "R2"].')
+    reached = ["gather", *map(str.lower, rounds)]
+    reached += {"change": ["plan", "audit", "final"], "review": ["audit", "final"]}.get(mode, [])
+    for stage in preset["approve"]:
+        if stage not in reached:
+            raise EnsembraError(f"approve names {stage}, a stage that this preset lacks. It has: {', '.join(reached)}.")
