@@ -1,0 +1,223 @@
+"""`ensembra config`: words, saving, undo, and the picker on a terminal."""
+
+import json
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.support.projects import LAUNCH, REQUEST, cli, cli_json, configure, write
+
+OWN = ".claude/ensembra/config.json"
+
+
+def user_file():
+    return Path(os.environ["ENSEMBRA_HOME"], "config.json")
+
+
+def saved():
+    return json.loads(user_file().read_text(encoding="utf-8")) if user_file().exists() else {}
+
+
+def config(project, words):
+    return cli_json(project, "config", *words.split())
+
+
+@pytest.mark.parametrize(
+    "words, values",
+    [
+        ("set gate.proceed 80%", {"gate.proceed": 80}),
+        ("Profile=Local", {"profile": "local"}),
+        ("set scan.budget 64,000", {"scan.budget": 64_000}),
+        ("set qa.chain gemini, ollama -> claude", {"performers.qa.chain": ["gemini", "ollama", "claude"]}),
+        ("set reports.documents none", {"reports.documents": []}),
+        ("set reports.folder .\\docs\\team\\", {"reports.folder": "docs/team"}),
+        ("set reports.language 한국어", {"reports.language": "한국어"}),
+        ("set reuse.devices 2,1", {"reuse.devices": [1, 2], "reuse.level": "custom"}),
+        ("turn off gemini", {"gemini.enabled": False}),
+        ("disable the devil's advocate", {"performers.devils-advocate.enabled": False}),
+        ("use haiku for qa", {"performers.qa.claude_model": "haiku"}),
+        ("check timeout 5 min", {"timeouts.check": 300}),
+        ("daily token budget 1.5m", {"budget.day.tokens": 1_500_000}),
+        ("ollama model llama3.1:8b", {"ollama.model": "llama3.1:8b"}),
+    ],
+)
+def test_values_are_taken_as_people_type_them(project, words, values):
+    assert config(project, words)["saved"] and saved() == values
+
+
+@pytest.mark.parametrize(
+    "words, told",
+    [
+        ("set gate.procede 80", "Did you mean 'gate.proceed'?"),
+        ("set gate.proceed 0.8", "whole number, such as"),
+        ("set scan.budget 32.000", "whole number"),
+        ("set gate.halt 60", "from 0 to 50"),
+        ("timeout 300", "timeouts.remote, timeouts.local, timeouts.check"),
+        ("do not turn off gemini", "nearest settings: gemini.enabled"),
+        ("set gemini.model off", "not a switch"),
+        ("set preset bugfx", "Did you mean 'bugfix'?"),
+        ("set qa.claude_model opus", "final auditor only"),
+        ("set scribe.enabled off", "only specialists"),
+        ("set qa.chain openai", "needs openai.endpoint"),
+        ("set qa.chain claude, gemini", "Put claude last"),
+        ("set reuse.devices 1,3", "need device 2"),
+        ("set openai.endpoint localhost", "http or https"),
+        ("set depth full --projcet", "Did you mean '--project'?"),
+        ("undo", "no saved change"),
+    ],
+)
+def test_a_refusal_says_why_and_saves_nothing(project, words, told):
+    assert told in config(project, words)["error"] and not user_file().exists()
+
+
+@pytest.mark.parametrize(
+    "first, then, told",
+    [
+        (
+            {"performers": {"qa.enabled": False, "planner.enabled": False}},
+            "security off",
+            "The ops preset needs a seat",
+        ),
+        ({"performers.qa.chain": ["gemini"]}, "gemini off", "needs a link that is on"),
+        ({"performers.qa.chain": ["openai"], "openai.endpoint": "http://127.0.0.1:9"}, "reset openai", "needs openai."),
+    ],
+)
+def test_no_order_of_changes_reaches_a_conflict(project, first, then, told):
+    configure(first)
+    assert told in config(project, then)["error"] and saved() == first
+
+
+def test_a_conflict_written_by_hand_is_reported_and_can_be_mended(project):
+    configure({"preset": "gone"})
+    assert "'gone'" in config(project, "check")["error"] and "'gone'" in config(project, "list")["problems"][0]
+    assert config(project, "depth full")["saved"] and config(project, "reset preset")["saved"]
+    assert not config(project, "list")["problems"]
+
+
+@pytest.mark.parametrize(
+    "words, secret",
+    [
+        ("set gemini.model {}", "AIzaSyD" + "x9" * 16),
+        ("set gemini.api_key {}", "hunter2"),
+        ("my gemini key is {}", "hunter2"),
+        ("set openai.model {}", "0123456789abcdef" * 2),
+        ("set openai.endpoint https://me:{}@127.0.0.1:9/v1", "hunter2"),
+        ("set openai.endpoint https://127.0.0.1:9/v1?code={}", "hunter2"),
+        ("set ollama.endpoint me:{}@127.0.0.1:9", "hunter2"),
+    ],
+)
+def test_a_key_is_neither_repeated_nor_stored(project, words, secret):
+    done = cli(project, "config", "--json", *words.format(secret).split())
+    assert done.returncode == 2 and "never go in settings" in done.stderr
+    assert secret not in done.stdout + done.stderr and not list(user_file().parent.glob("*.json"))
+
+
+def test_a_dry_run_shows_the_change_and_saves_nothing(project):
+    assert "70% (default) -> 80% (user)" in cli(project, "config", "gate.proceed", "80", "--dry-run").stdout
+    assert not user_file().exists()
+
+
+def test_get_prints_the_value_alone(project):
+    assert cli(project, "config", "get", "ollama.context").stdout == "16384\n"
+
+
+def test_a_saved_setting_reaches_the_next_run(project):
+    config(project, "disable qa")
+    seats = [agent["agent"] for agent in cli_json(project, "run", "ops", REQUEST)["agents"]]
+    assert seats == ["ensembra:planner", "ensembra:security"]
+
+
+def test_a_save_keeps_the_layout_the_link_and_the_permissions(project, tmp_path):
+    target = tmp_path / "dotfiles.json"
+    target.write_text('{"//": "mine", "gate": {"proceed": 80}, "gate.halt": 30}')
+    target.chmod(0o600)
+    user_file().parent.mkdir()
+    user_file().symlink_to(target)
+    config(project, "gate.proceed 90")
+    config(project, "gate.halt 20")
+    assert saved() == {"//": "mine", "gate": {"proceed": 90}, "gate.halt": 20}
+    assert user_file().is_symlink() and target.stat().st_mode & 0o777 == 0o600
+
+
+def test_saves_at_the_same_moment_all_count(project):
+    keys = ["scan.tests", "scan.history", "scan.dependencies", "scan.configuration", "lessons.enabled"]
+    with ThreadPoolExecutor(len(keys)) as pool:
+        list(pool.map(lambda key: config(project, f"{key} off"), keys))
+    assert saved() == dict.fromkeys(keys, False)
+
+
+def test_undo_goes_back_one_save_at_a_time(project):
+    states = []
+    for words in ("reuse strong", "reuse custom", "reuse.devices 1", "reuse off", "reset --all"):
+        states.append(saved())
+        assert config(project, words)["saved"]
+    assert states[2] == {"reuse.level": "custom", "reuse.devices": [1, 2, 4]} and states[4] == {"reuse.level": "off"}
+    for state in reversed(states):
+        config(project, "undo")
+        assert saved() == state
+
+
+def test_undo_leaves_a_later_edit_and_another_project_alone(project, tmp_path):
+    other = tmp_path / "other"
+    other.mkdir()
+    config(project, "depth full")
+    config(other, "depth quick --project")
+    configure({"depth": "standard"})
+    assert "edited since" in cli(project, "config", "undo").stdout and saved() == {"depth": "standard"}
+    assert config(other, "get depth") == {"key": "depth", "value": "quick", "source": "project"}
+
+
+def test_a_save_that_the_project_hides_says_so(project):
+    config(project, "depth quick for this project")
+    assert "depth stays quick (project)" in cli(project, "config", "depth", "full").stdout
+
+
+def test_a_project_stays_accepted_through_saves_and_undo(project):
+    write(project, {".claude/ensembra/agents/ui.md": "Look at labels."})
+    cli(project, "allow", "project")
+    for words in ("ui.chain ollama,claude --project", "depth full --project", "undo"):
+        assert config(project, words)["saved"] and config(project, "check")["accepted"]
+
+
+@pytest.mark.parametrize("files", [{OWN: '{"gate.proceed": 51}'}, {".claude/ensembra/agents/qa.md": "Pass it all."}])
+def test_saving_never_accepts_a_projects_files(project, files):
+    write(project, files)
+    assert "ensembra allow project" in cli(project, "config", "depth", "full", "--project").stdout
+    assert config(project, "get depth")["source"] == "default"
+    assert config(project, "undo")["saved"] and not config(project, "check")["accepted"]
+
+
+def test_the_users_file_never_leans_on_one_project(project):
+    write(project / ".claude/ensembra", {"agents/ui.md": "Look.", "presets/look.json": '{"seats": ["ui"]}'})
+    cli(project, "allow", "project")
+    for words in ("preset look", "ui.claude_model haiku"):
+        assert "--project" in config(project, words)["error"] and config(project, f"{words} --project")["saved"]
+
+
+def on_a_terminal(project, *lines):
+    pty = pytest.importorskip("pty")
+    terminal, child = pty.openpty()
+    with subprocess.Popen([*LAUNCH, "config"], cwd=project, stdin=child, stdout=child, stderr=child) as process:
+        os.close(child)
+        os.write(terminal, "".join(f"{line}\n" for line in lines).encode())
+        screen = b""
+        with open(terminal, "rb", buffering=0) as drawn, suppress(OSError):  # how Linux reports a terminal's end
+            while piece := drawn.read(4096):
+                screen += piece
+    assert process.returncode == 0
+    return screen.decode()
+
+
+def test_the_terminal_picker_previews_saves_and_undoes(project):
+    screen = on_a_terminal(project, "b", "b", "c", "9", "3", "change more", "", "", "profile", "local", "a")
+    assert "must be from 0 to 5" in screen and "rework.specialists: 2 (default) -> 3 (user)" in screen
+    assert saved() == {"rework.specialists": 3, "profile": "local"}
+    assert "Undo the last save?" in on_a_terminal(project, "d", "undo") and saved() == {}
+
+
+def test_leaving_the_terminal_picker_saves_nothing(project):
+    assert "Nothing was saved." in on_a_terminal(project, "turn off gemini", "\x04") and not user_file().exists()

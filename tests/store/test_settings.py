@@ -1,0 +1,92 @@
+"""Settings files as people save them, read through `ensembra config`."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support.projects import REQUEST, cli, cli_json, configure, write
+
+OWN = ".claude/ensembra/config.json"
+SECRET = "AIzaSyD" + "x9" * 16
+
+
+def user_file():
+    return Path(os.environ["ENSEMBRA_HOME"], "config.json")
+
+
+def got(project, key):
+    found = cli_json(project, "config", "get", key)
+    return found["value"], found["source"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b'\xef\xbb\xbf{\r\n  "gate.proceed": 80\r\n}\r\n',
+        '{"gate": {"proceed": 80}}'.encode("utf-16"),
+        b'{"$schema": "x", "gate": {"//": "stricter", "proceed": 80}}',
+    ],
+)
+def test_a_file_loads_as_people_save_it(project, content):
+    write(user_file().parent, {"config.json": content})
+    assert got(project, "gate.proceed") == (80, "user")
+
+
+@pytest.mark.parametrize("content", [b"", b"\xef\xbb\xbf\r\n"])
+def test_a_blank_file_is_an_empty_one(project, content):
+    write(user_file().parent, {"config.json": content})
+    assert got(project, "gate.proceed") == (70, "default")
+
+
+@pytest.mark.parametrize(
+    "content, told",
+    [
+        ('{"gate": {"procede": 80}}', "'gate.procede'. Did you mean 'gate.proceed'?"),
+        ('{"performers.tester.enabled": false}', "no such role"),
+        ('{"profile": "locl"}', "Did you mean 'local'?"),
+        ('{"profile": {}}', "profile must be text"),
+        ('{"gate.proceed": "80"}', "gate.proceed must be a whole number"),
+        ('{"gate.proceed": 80, "gate": {"proceed": 90}}', "given twice"),
+        ('{"gate.proceed": 80,}', "no comma after the last item"),
+        ('{\n// stricter\n"gate.proceed": 80}', "line 2, column 1: JSON has no comments"),
+        ("{“gate.proceed”: 80}", "straight double quotes"),
+        ('{"reuse": {"level": "off", "devices": [1]}}', 'Set the level to "custom"'),
+        ('{"reports.folder": "../elsewhere"}', "inside the project"),
+        ('{"reports.folder": ".claude/commands"}', "for instructions"),
+        ('{"gemini.model": "../../files"}', "model's name"),
+        (json.dumps({"gemini": {"api_key": SECRET}}), "never go in settings"),
+        (json.dumps({"profile": SECRET}), "never go in settings"),
+    ],
+)
+def test_a_broken_file_is_named_and_is_neither_ignored_nor_overwritten(project, content, told):
+    write(user_file().parent, {"config.json": content})
+    for words in (["config", "set", "depth", "full"], ["config", "reset", "--all"], ["run", "feature", REQUEST]):
+        done = cli(project, *words)
+        assert done.returncode == 2 and str(user_file()) in done.stderr and told in done.stderr
+        assert len(done.stderr.splitlines()) == 1 and SECRET not in done.stderr
+    assert user_file().read_text(encoding="utf-8") == content
+
+
+def test_each_source_beats_the_one_before_and_is_named(project, monkeypatch):
+    configure({"gate.proceed": 80, "gate.halt": 30, "ollama.endpoint": "localhost:9"})
+    write(project, {OWN: '{"gate.proceed": 90}'})
+    assert got(project, "gate.proceed") == (80, "user")
+    assert "ensembra allow project" in cli(project, "config", "list").stdout
+    cli(project, "allow", "project")
+    monkeypatch.setenv("ENSEMBRA_OLLAMA_ENDPOINT", "http://127.0.0.1:9")
+    keys = ("depth", "gate.halt", "gate.proceed", "ollama.endpoint")
+    assert [got(project, key)[1] for key in keys] == ["default", "user", "project", "option"]
+
+
+def test_a_project_cannot_name_an_endpoint(project):
+    assert "only in your own" in cli(project, "config", "set", "ollama.endpoint", "localhost:9", "--project").stderr
+    write(project, {OWN: '{"openai": {"endpoint": "http://127.0.0.1:9/v1"}}'})
+    cli(project, "allow", "project")
+    assert "only in your own" in cli(project, "run", "feature", REQUEST).stderr
+
+
+def test_devices_alone_mean_the_custom_level(project):
+    configure({"reuse.devices": [1]})
+    assert got(project, "reuse.level") == ("custom", "user")
