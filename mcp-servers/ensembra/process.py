@@ -57,6 +57,14 @@ def run_program(
         return Finished(code, _tail(out), _tail(err))
 
 
+def find_program(name: str) -> str | None:
+    """Never in the current folder, where Windows or a relative entry of PATH would find a project's own file."""
+    folders = filter(os.path.isabs, os.get_exec_path())
+    endings = os.environ.get("PATHEXT", ".EXE").split(os.pathsep) if sys.platform == "win32" else [""]
+    paths = (os.path.join(folder, name + ending) for folder in folders for ending in endings)
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
+
+
 def _end_tree(pid: int) -> None:
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)

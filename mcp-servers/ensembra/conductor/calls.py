@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from functools import partial
 
 from ensembra.cancel import Cancel
@@ -11,17 +10,19 @@ from ensembra.conductor.accept import accepted
 from ensembra.conductor.briefs import brief
 from ensembra.conductor.run import Run
 from ensembra.pipeline import answers
-from ensembra.pipeline.steps import Call
+from ensembra.pipeline.steps import Ask, Call, Json
+from ensembra.pipeline.table import Signal
+from ensembra.store import grants
 from ensembra.store.journal import new_ticket
 from ensembra.store.settings import of_role
-from ensembra.transports.link import Fault, Request
+from ensembra.transports.link import CLAUDE, HAND, LIGHT_KINDS, Fault, NotAllowed, NotSetUp, Request, Then
 
-HAND = "hand"
-_LIGHT_KINDS = ("triage", "terms")
+__all__ = ["HAND", "claude_model", "first_choice", "perform"]
+SKIP = "skip"
 
 
 def claude_model(run: Run, call: Call) -> str:
-    if call.kind in _LIGHT_KINDS:
+    if call.kind in LIGHT_KINDS:
         return "haiku"
     return str(of_role(run.state.settings, call.role, "claude_model") or run.roles[call.role]["model"])
 
@@ -29,45 +30,101 @@ def claude_model(run: Run, call: Call) -> str:
 def first_choice(run: Run, role: str) -> str:
     """Who is expected to answer for a role, for the user to read."""
     for link in run.router.chain(role):
-        if link in ("claude", HAND):
-            return f"claude {claude_model(run, Call(role, ''))}" if run.hosted and link != HAND else "by hand"
+        if link == CLAUDE and _claude_is_there(run, role):
+            return f"claude {claude_model(run, Call(role, ''))}"
+        if link in (CLAUDE, HAND):
+            return "by hand"
         if not run.router.absent(link, role):
             return f"{link} {run.router.model(link, role)}"
     return "nobody"
 
 
+def _claude_is_there(run: Run, role: str) -> bool:
+    return run.hosted or not run.router.absent(CLAUDE, role)
+
+
 def perform(run: Run, call: Call, visit: int, cancel: Cancel) -> None:
-    reasons = []
+    """Begins again after a question or a crash, and then takes from the journal what each link has already said."""
+    if run.state.visits[visit].via is Signal.RETRY:
+        run.router.renew(visit)
+    reasons: list[str] = []
     for link in run.router.chain(call.role):
-        if link in ("claude", HAND):
-            if run.hosted and link != HAND:
+        if link == CLAUDE and reasons:
+            link = _fallback(run, call, visit)
+        if link == SKIP:
+            reasons.append("the user declined Claude")
+            break
+        if link != HAND and not (link == CLAUDE and run.hosted):
+            reason = _try(run, call, visit, link, cancel)
+            if reason is None:
+                return
+            reasons.append(f"{link}: {reason}")
+        if link in (CLAUDE, HAND):
+            if link == CLAUDE and run.hosted:
                 budget.admit(run, call, link)
-            model = claude_model(run, call) if link == "claude" else HAND
+            model = claude_model(run, call) if link == CLAUDE else HAND
             run.record("ticketed", visit, call=call, ticket=new_ticket(run.state.id), model=model)
             return
-        reason = run.router.absent(link, call.role)
-        if reason:
-            run.note("skipped", f"{link} was skipped: {reason}")
-        else:
-            budget.admit(run, call, link)
-            with run.changed:
-                schema = answers.schema(run.state, call)
-                sections = brief(run, call)
-            started = time.monotonic()
-            request = Request(call.role, call.kind, sections, schema, partial(accepted, run, call, schema))
-            try:
-                body, by = run.router.call(link, request, cancel)
-            except Fault as fault:
-                reason = str(fault)
-                run.record(
-                    "tried",
-                    visit,
-                    call=call,
-                    fault=reason,
-                    by={"link": link, "model": "", "seconds": time.monotonic() - started},
-                )
-            else:
-                run.record("answered", visit, call=call, body=body, by=by)
-                return
-        reasons.append(f"{link}: {reason}")
     run.record("failed", visit, call=call, reason="; ".join(reasons))
+
+
+def _fallback(run: Run, call: Call, visit: int) -> str:
+    if not (run.state.settings["claude.ask_first"] and _claude_is_there(run, call.role)):
+        return CLAUDE
+    text = (
+        f"No other provider could take the {call.role}'s seat. For this round, should such seats go to Claude, "
+        "wait for answers by hand, or be skipped?"
+    )
+    return run.state.decided(Ask(f"fallback:{visit}", text, (CLAUDE, HAND, SKIP)))
+
+
+def _try(run: Run, call: Call, visit: int, link: str, cancel: Cancel) -> str | None:
+    """Records the answer, or gives the reason why this link has none."""
+    last = _last_attempt(run, call, visit, link)
+    if last.get("gave_up"):
+        return str(last["fault"])
+    obstacle = run.router.obstacle(link, call.role)
+    if obstacle:
+        _note_absence(run, call.role, link, obstacle)
+        return str(obstacle)
+    for caution in run.router.cautions([call.role]):
+        run.note("link", caution)
+    budget.admit(run, call, link)
+    with run.changed:
+        schema, sections = answers.schema(run.state, call), brief(run, call)
+
+    def setback(fault: Fault, gave_up: bool = False) -> None:
+        repair = str(fault) if fault.then is Then.REPAIR else ""
+        reason = f"invalid answer: {fault}" if repair else str(fault)
+        by = fault.by or {"link": link, "model": "", "seconds": 0, "tokens_in": 0, "tokens_out": 0}
+        run.record("tried", visit, call=call, link=link, fault=reason, by=by, repair=repair, gave_up=gave_up)
+
+    accept, model = partial(accepted, run, call, schema), claude_model(run, call) if link == CLAUDE else ""
+    request = Request(call.role, call.kind, sections, schema, accept, setback, last.get("repair", ""), model)
+    try:
+        body, by = run.router.call(link, request, cancel)
+    except Fault as fault:
+        setback(fault, gave_up=True)
+        return str(fault)
+    run.record("answered", visit, call=call, body=body, by=by)
+    return None
+
+
+def _last_attempt(run: Run, call: Call, visit: int, link: str) -> Json:
+    with run.changed:
+        tried = [event for event in run.state.events if event["kind"] == "tried" and event["visit"] == visit]
+    return next((e for e in reversed(tried) if e.get("link") == link and Call(*e["call"]) == call), {})
+
+
+def _note_absence(run: Run, role: str, link: str, obstacle: Fault) -> None:
+    """Shown as it happens only if the user would expect the link to work."""
+    settings = run.state.settings
+    if isinstance(obstacle, NotAllowed):
+        expected = obstacle.place.name not in grants.answers(run.project, grants.DESTINATIONS)
+    elif link == CLAUDE:
+        expected = False
+    else:
+        asked_for = settings["profile"] != "auto" or of_role(settings, role, "chain")
+        expected = bool(asked_for) or not isinstance(obstacle, NotSetUp)
+    name = "claude -p" if link == CLAUDE else link
+    run.note("link" if expected else "skipped", f"{name} was skipped: {obstacle}")

@@ -33,6 +33,6 @@ def setup(run: Run, cancel: Cancel) -> Json:
     known = presets.load(project, roles, trusted)
     for place in run.new_router(values).destinations([options["role"]] if "role" in options else roles):
         if place.name not in grants.answers(project, grants.DESTINATIONS):
-            question = f"May Ensembra send this project's code, with secrets redacted, to {place.warning}"
+            question = f"Ensembra would send this project's code, with secrets redacted, to {place.warning} Allow it?"
             granted(run, grants.DESTINATIONS, [place.name], question)
     return {"settings": values, "roles": run.journal.put(roles), "presets": run.journal.put(known)}

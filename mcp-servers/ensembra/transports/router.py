@@ -1,127 +1,143 @@
-"""Chooses each seat's links, and makes a call through one of them."""
+"""Chooses each seat's links, holds each to the user's consent, and makes a call through one of them."""
 
 from __future__ import annotations
 
-import os
-import time
-from collections.abc import Callable, Iterable
-from functools import cached_property
-from urllib.parse import urlsplit
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from ensembra.cancel import Cancel
-from ensembra.errors import InvalidAnswer
-from ensembra.pipeline.brief import render
 from ensembra.pipeline.steps import FINAL_AUDITOR, Json
 from ensembra.store.settings import of_role
-from ensembra.transports.link import Destination, Fault, Request
-from ensembra.transports.wire import exchange
+from ensembra.transports.attempts import Attempts, Breaker
+from ensembra.transports.coding_clis import CODING_CLIS
+from ensembra.transports.fitting import room_in
+from ensembra.transports.gemini import Gemini
+from ensembra.transports.link import CLAUDE, HAND, Destination, Fault, Link, NotAllowed, Request
+from ensembra.transports.ollama import Ollama
+from ensembra.transports.openai import OpenAI
+from ensembra.transports.program import Program
 
+MAX_ROOM = 120_000
 _MIXED = {"architect": "gemini", "security": "ollama", "qa": "ollama"}
 
 
 class Router:
+    """For `claude`, everything but `chain` is about `claude -p`. Sub-agents are the conductor's business."""
+
     def __init__(self, settings: Json, allowed: Callable[[], list[str]]) -> None:
         self._settings, self._allowed = settings, allowed
-        names = ("ENSEMBRA_GEMINI_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY")
-        self._key = next(filter(None, map(os.environ.get, names)), "")
-        host = settings["ollama.endpoint"] or os.environ.get("OLLAMA_HOST") or "127.0.0.1:11434"
-        self._ollama = host if "://" in host else f"http://{host}"
+        self._local = settings["profile"] == "local"
+        self._lock = threading.Lock()
+        self._occasion: int | None = None
+        self.renew(-1)
+
+    def renew(self, occasion: int) -> None:
+        """Forgets every failure and look-up, once for an occasion: the user may have mended something."""
+        with self._lock:
+            if occasion != self._occasion:
+                links: dict[str, Link] = {kind.name: kind(self._settings) for kind in (Gemini, Ollama, OpenAI)}
+                self._links = {**links, **{name: Program(self._settings, name) for name in CODING_CLIS}}
+                self._breakers = {name: Breaker() for name in self._links}
+                self._occasion = occasion
 
     def chain(self, role: str) -> list[str]:
         profile = self._settings["profile"]
-        chosen: list[str] = of_role(self._settings, role, "chain")
-        if profile == "local":
-            return ["ollama", "claude"]
+        chosen: list[str] = list(dict.fromkeys(of_role(self._settings, role, "chain")))
+        if self._local:
+            usual = ["ollama", "openai"] if self._settings["openai.endpoint"] else ["ollama"]
+            return [*([link for link in chosen if link in ("ollama", "openai")] or usual), HAND if HAND in chosen else CLAUDE]
         if chosen:
             return chosen
         if profile == "claude" or role == FINAL_AUDITOR:
-            return ["claude"]
+            return [CLAUDE]
         if profile == "mixed":
-            return [_MIXED[role], "claude"] if role in _MIXED else ["claude"]
-        return ["gemini", "ollama", "claude"]
+            return [_MIXED[role], CLAUDE] if role in _MIXED else [CLAUDE]
+        return ["gemini", "ollama", CLAUDE]
 
-    def _destination(self, link: str) -> Destination | None:
-        if link == "gemini" and self._key:
-            return Destination("gemini", "Google's Gemini API. On the free tier, people may read it and train on it.")
-        if link == "ollama" and urlsplit(self._ollama).hostname not in ("127.0.0.1", "localhost", "::1"):
-            return Destination(self._ollama, f"the Ollama server at {self._ollama}.")
+    def providers(self, role: str) -> Iterator[str]:
+        """The links that come before any ticket."""
+        for link in self.chain(role):
+            if link in (CLAUDE, HAND):
+                return
+            yield link
+
+    def _require(self, place: Destination | None) -> None:
+        if place and self._local:
+            raise Fault(f"the local profile sends nothing to {place.name}")
+        if place and place.name not in self._allowed():
+            raise NotAllowed(place)
+
+    def _next_model(self, link: str, role: str, instead: str = "") -> str:
+        provider = self._links[link]
+        self._require(provider.destination())
+        self._require(provider.onward(provider.wanted(role)))
+        return self._breakers[link].first_awake([instead] if instead else provider.ladder(role))
+
+    def obstacle(self, link: str, role: str) -> Fault | None:
+        """Why this link cannot be tried, if it cannot."""
+        try:
+            if link != HAND:
+                self._next_model(link, role)
+        except Fault as fault:
+            return fault
         return None
 
-    def destinations(self, roles: Iterable[str]) -> list[Destination]:
-        links = dict.fromkeys(link for role in roles for link in self.chain(role))
-        return list(filter(None, map(self._destination, links)))
-
-    @cached_property
-    def _installed(self) -> list[str]:
-        try:
-            return [model["name"] for model in exchange(f"{self._ollama}/api/tags", None, 2)["models"]]
-        except Fault:
-            return []
+    def absent(self, link: str, role: str) -> str | None:
+        fault = self.obstacle(link, role)
+        return str(fault) if fault else None
 
     def model(self, link: str, role: str) -> str:
-        return str(of_role(self._settings, role, f"{link}_model") or self._settings[f"{link}.model"] or "gemini-helium")
-
-    def absent(self, link: str, role: str) -> str | None:
-        """Why this link cannot be tried, if it cannot."""
-        destination = self._destination(link)
-        if destination and destination.name not in self._allowed():
-            return f"not allowed; run `ensembra allow {destination.name}`"
-        if link == "gemini":
-            return None if self._key else "no key"
-        return None if self.model(link, role) in self._installed else "its model is not available"
+        """The one that a call would start with."""
+        try:
+            return self._next_model(link, role)
+        except Fault:
+            return self._links[link].wanted(role)
 
     def models(self, link: str) -> list[str]:
         """What a provider offers now. Raises `Fault` if it cannot be asked."""
-        if link != "ollama":
-            raise Fault("no list is available")
-        return self._installed
+        self._require(self._links[link].destination())
+        return self._links[link].models()
+
+    def places(self, link: str, role: str) -> list[Destination]:
+        """Where a call would take text. A remote server is asked where it forwards only once it is allowed."""
+        provider, found = self._links[link], []
+        with suppress(Fault):
+            found.append(provider.destination())
+            if not found[0] or found[0].name in self._allowed():
+                found.append(provider.onward(provider.wanted(role)))
+        return list(filter(None, found))
+
+    def destinations(self, roles: Iterable[str]) -> list[Destination]:
+        """What these seats need the user's consent for."""
+        pairs = [] if self._local else [(link, role) for role in roles for link in self.providers(role)]
+        return list({place.name: place for pair in pairs for place in self.places(*pair)}.values())
+
+    def cautions(self, roles: Iterable[str]) -> list[str]:
+        """What the user should know about the links that do work."""
+        found = []
+        for role in roles:
+            first_on: dict[str, str] = {}
+            for link in self.providers(role):
+                if not self.obstacle(link, role):
+                    account = self._links[link].account()
+                    first = first_on.setdefault(account, link)
+                    found.append(self._links[link].caution(role))
+                    found += [f"{link} is a weak backup for {first}: both depend on {account}."] * (first != link)
+        return list(filter(None, dict.fromkeys(found)))
 
     def room(self) -> int:
-        """The characters of diff or source that one brief can always hold."""
-        return int(self._settings["ollama.context"]) * 2 if self._installed else 120_000
+        """The characters of diff or source that any link in use can hold beside the rest of a brief."""
+        named = {key.split(".")[1] for key in self._settings if key.startswith("performers.")}
+        windows = [
+            self._links[link].window(self.model(link, role))
+            for role in (*named, *_MIXED, "")  # the last stands for every role with no settings of its own
+            for link in self.providers(role)
+            if not self.obstacle(link, role)
+        ]
+        return min([MAX_ROOM, *map(room_in, filter(None, windows))])
 
     def call(self, link: str, request: Request, cancel: Cancel) -> tuple[Json, Json]:
         """The accepted answer and the record of who gave it. Raises `Fault`."""
-        started, model, prompt = time.monotonic(), self.model(link, request.role), render(request.sections)
-        try:
-            ask = self._gemini if link == "gemini" else self._local
-            text, tokens_in, tokens_out = ask(model, prompt, request.schema)
-            body = request.accept(text)
-        except (LookupError, InvalidAnswer) as error:
-            raise Fault(f"unusable reply: {error}") from None
-        cancel.check()
-        spent = {"seconds": time.monotonic() - started, "tokens_in": tokens_in, "tokens_out": tokens_out}
-        return body, {"link": link, "model": model, **spent}
-
-    def _gemini(self, model: str, prompt: str, schema: Json) -> tuple[str, int, int]:
-        base = os.environ.get("GOOGLE_GEMINI_BASE_URL") or "https://generativelanguage.googleapis.com"
-        config = {"responseMimeType": "application/json", "responseJsonSchema": schema}
-        body = {
-            "contents": [{"role": "user", "parts": [{"text": prompt}]}],
-            "store": False,
-            "generationConfig": config,
-        }
-        url = f"{base}/v1/models/{model}:generateContent"
-        reply = exchange(url, body, self._settings["timeouts.remote"], {"x-goog-api-key": self._key})
-        candidate, used = reply["candidates"][0], reply["usageMetadata"]
-        if candidate["finishReason"] != "STOP":
-            raise Fault(f"unfinished reply ({candidate['finishReason']})")
-        text = "".join(part["text"] for part in candidate["content"]["parts"] if not part.get("thought"))
-        return text, used["promptTokenCount"], used["candidatesTokenCount"]
-
-    def _local(self, model: str, prompt: str, schema: Json) -> tuple[str, int, int]:
-        body = {
-            "model": f"{model}:local",
-            "messages": [{"role": "user", "content": prompt}],
-            "format": _without_lengths(schema),
-            "options": {"num_ctx": self._settings["ollama.context"]},
-            **dict.fromkeys(("stream", "truncate", "shift"), False),
-        }
-        reply = exchange(f"{self._ollama}/api/chat", body, self._settings["timeouts.local"])
-        if not reply["done"]:
-            raise Fault("unfinished reply")
-        return reply["message"]["content"], reply["prompt_eval_count"], reply["eval_count"]
-
-
-def _without_lengths(schema: Json) -> Json:
-    return {k: _without_lengths(v) if isinstance(v, dict) else v for k, v in schema.items() if k != "maxLength"}
+        attempts = Attempts(self._links[link], self._breakers[link], request, cancel)
+        return attempts.answer(lambda: self._next_model(link, request.role, request.model))

@@ -1,33 +1,105 @@
-"""The one exit: every request body is redacted here, and no redirect is followed."""
+"""The one exit. Whatever goes to a server or to another program is redacted here, and has a deadline."""
 
 from __future__ import annotations
 
-import http.client
 import json
-from typing import Any
-from urllib.parse import urlsplit
+import re
+import time
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ensembra.redact import redact_all
-from ensembra.transports.link import Fault
+from ensembra.cancel import Cancel
+from ensembra.redact import redact, redact_all
+from ensembra.transports.address import Address
+from ensembra.transports.link import Fault, Then, dig
+
+if TYPE_CHECKING:
+    from ensembra.process import Finished
+
+LOOKUP_SECONDS = 8
+_TRANSIENT = (408, 429, 500, 502, 503, 504, 529)
+# Coding CLIs replace `@path` with that file's text. They run in an empty folder, so only these paths lead anywhere.
+_MENTION = r"@(?=[~/\\\"']|[A-Za-z]:|\S{0,500}?\.\.)"
 
 
-def exchange(url: str, body: Any, seconds: float, headers: dict[str, str] | None = None) -> Any:
-    parts = urlsplit(url)
-    kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
-    connection = kind(parts.netloc, timeout=seconds)
-    data = None if body is None else json.dumps(redact_all(body)).encode()
+class Refusal(Fault):
+    """An HTTP error status. A link that knows its provider's errors gives a better reason."""
+
+    def __init__(self, status: int, body: Any, wait: float) -> None:
+        self.status, self.body = status, body
+        self.message = dig(body, str, "error", "message") or dig(body, str, "error") or dig(body, str, "message")
+        said = "a redirect, which is never followed" if 300 <= status < 400 else self.message
+        then = Then.RETRY if status in _TRANSIENT else Then.MOVE_ON if status in (400, 413, 422) else Then.REST_LINK
+        super().__init__(f"HTTP {status}" + f": {said}" * bool(said), then, wait)
+
+
+class Patience:
+    """How long a call may take. A server that works through a queue starts it afresh with each call that it ends."""
+
+    def __init__(self, seconds: float, queued: bool = False) -> None:
+        self.seconds, self._queued, self._last_reply = seconds, queued, float("-inf")
+
+    def left(self, started: float) -> float:
+        return max(started, self._last_reply) + self.seconds - time.monotonic()
+
+    def replied(self) -> None:
+        if self._queued:
+            self._last_reply = time.monotonic()
+
+
+class Server(NamedTuple):
+    address: Address
+    headers: Mapping[str, str]
+
+    def look_up(self, path: str, body: Any = None) -> Any:
+        return self.exchange(path, body, Patience(LOOKUP_SECONDS), Cancel())
+
+    def exchange(self, path: str, body: Any, patience: Patience, cancel: Cancel) -> Any:
+        """The JSON of a 200 reply to a GET, or with a body to a POST."""
+        from ensembra.transports.connection import Connection  # slow to import, and many runs reach no server
+
+        data = None if body is None else json.dumps(redact_all(body)).encode()
+        connection, started = Connection(self.address, path, data, self.headers), time.monotonic()
+        try:
+            with cancel.stopping(connection.close):
+                connection.start()
+                while not connection.ended.wait(patience.left(started)):
+                    if patience.left(started) <= 0:
+                        raise Fault(f"timed out after {patience.seconds:g} s", Then.REST_LINK)
+        finally:
+            connection.close()
+        cancel.check()
+        status, retry_after, content = connection.result()
+        try:
+            value = json.loads(content)
+        except (ValueError, RecursionError):
+            value = None
+        if status != 200:
+            raise Refusal(status, value, int(retry_after) if re.fullmatch(r"[0-9]{1,6}", retry_after) else 0)
+        patience.replied()
+        if not content.strip():
+            raise Fault("the reply was empty")
+        if not isinstance(value, dict):
+            what = "a web page" if content.lstrip().startswith(b"<") else "not a JSON object"
+            raise Fault(f"the reply was {what}. Check the address, and any proxy or sign-in page", Then.REST_LINK)
+        return value
+
+
+def pipe(
+    command: Sequence[str], prompt: str, files: Mapping[str, str], env: Mapping[str, str], seconds: int, cancel: Cancel
+) -> Finished:
+    """Runs a program in a folder that holds only `files`, so that it loads no project's configuration."""
+    import os
+    import tempfile
+
+    from ensembra.process import run_program
+    from ensembra.store.files import write_atomic
+
+    text = re.sub(_MENTION, r"\\@", redact(prompt))
     try:
-        connection.request(
-            "POST" if data else "GET",
-            parts.path,
-            data,
-            {"Content-Type": "application/json", **(headers or {})},
-        )
-        response = connection.getresponse()
-        if response.status != 200:
-            raise Fault(f"HTTP {response.status}")
-        return json.loads(response.read(4_000_000))
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        raise Fault(str(error)) from None
-    finally:
-        connection.close()
+        with tempfile.TemporaryDirectory(prefix="ensembra-") as folder:
+            for name, content in files.items():
+                write_atomic(os.path.join(folder, name), content)
+            return run_program(command, folder, seconds, cancel, text, {**env, "PWD": folder})
+    except OSError as error:
+        raise Fault(f"could not be run: {error.strerror or error}", Then.REST_LINK) from None
