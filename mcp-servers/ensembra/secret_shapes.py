@@ -90,7 +90,7 @@ def _is_random(value: str, shortest: int) -> bool:
     return (
         len(value) >= shortest
         and len(set(value)) >= 9
-        and not re.search(r"[ \\\\[]", value)
+        and not re.search(r"[ \\[]", value)
         and len(re.findall(r"\d+|[A-Z]+", value)) > (1 if re.search(r"\d", value) else len(value) // 5 + 1)
         and not re.search(_STAND_IN, value)
     )

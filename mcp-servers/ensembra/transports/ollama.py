@@ -53,7 +53,9 @@ class Ollama(Link):
         if not host:
             return CLOUD if is_cloud_name(model) else None
         place = address.parse(host, f"the remote host of {model}")
-        return CLOUD if place.host == "ollama.com" else Destination(place.origin, f"{place.origin}, which serves {model}.")
+        return (
+            CLOUD if place.host == "ollama.com" else Destination(place.origin, f"{place.origin}, which serves {model}.")
+        )
 
     def account(self) -> str:
         return f"the server at {self._server().address.origin}"

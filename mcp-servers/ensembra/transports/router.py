@@ -46,7 +46,10 @@ class Router:
         chosen: list[str] = list(dict.fromkeys(of_role(self._settings, role, "chain")))
         if self._local:
             usual = ["ollama", "openai"] if self._settings["openai.endpoint"] else ["ollama"]
-            return [*([link for link in chosen if link in ("ollama", "openai")] or usual), HAND if HAND in chosen else CLAUDE]
+            return [
+                *([link for link in chosen if link in ("ollama", "openai")] or usual),
+                HAND if HAND in chosen else CLAUDE,
+            ]
         if chosen:
             return chosen
         if profile == "claude" or role == FINAL_AUDITOR:
@@ -71,7 +74,7 @@ class Router:
     def _next_model(self, link: str, role: str, instead: str = "") -> str:
         provider = self._links[link]
         self._require(provider.destination())
-        self._require(provider.onward(provider.wanted(role)))
+        self._require(provider.onward(instead or provider.wanted(role)))
         return self._breakers[link].first_awake([instead] if instead else provider.ladder(role))
 
     def obstacle(self, link: str, role: str) -> Fault | None:
