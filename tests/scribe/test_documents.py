@@ -42,7 +42,7 @@ def test_a_feature_writes_three_documents_that_open_with_the_verdict(server, pro
 @pytest.mark.parametrize("preset, count", [("feature", 3), ("ops-safe", 2)])
 def test_every_document_is_written_when_the_scribe_fails(server, project, preset, count):
     done = run(server, {"document": None}, f"{preset} {REQUEST}")
-    assert len(done["documents"]) == count and "No answer: skipped by the user (scribe)" in read(project, done)
+    assert len(done["documents"]) == count and "scribe: no answer: skipped by the user" in read(project, done)
     assert all("shop/cart.py" in read(project, done, n) or "900" in read(project, done, n) for n in range(count))
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from ensembra.scribe import markdown
 from ensembra.scribe.blocks import Heading, Item, Paragraph, Verbatim, bullets, code, link, strong, table
+from tests.support.projects import cli_json
 
 PIECES = [
     *"`*_[]()<>!#|\\~$&-+=:. \n\t\rax1한",
@@ -64,3 +65,13 @@ def test_every_character_can_still_be_read(parse):
 def test_ordinary_text_is_left_as_it_was_typed():
     text = "Call format_price() in shop/cart.py when a < b & `total` is 1.5 (see F1)."
     assert markdown.render([Paragraph(text)]) == text + "\n"
+
+
+def test_no_document_of_a_hostile_run_has_foreign_markup(parse, hostile, project):
+    own = {"h1", "h2", "h3", "p", "strong", "ul", "ol", "li", "pre", "a", "table", "thead", "tbody", "tr", "th", "td"}
+    for path in hostile["documents"] + cli_json(project, "report", "weekly")["documents"]:
+        text = (project / path).read_text(encoding="utf-8")
+        page = parse(text.rpartition("<!-- ensembra")[0])
+        assert {name.strip("/") for name in structure(page)} <= own and page.count("<h1") == 1
+        assert "&lt;img src=x&gt;" in page and not {"\x1b", "\x07", "\u202e"} & set(text)
+        assert all(target.endswith(".md") for target in re.findall(r'href="(.*?)"', page))

@@ -14,9 +14,10 @@ from ensembra.store.project import Project
 
 def write(project: Project, state: State, folder: str) -> list[str]:
     """The paths written, relative to the project, the task report first. Writing again changes nothing."""
-    name = shelf.slug(summary.title(state))
-    dated = f"{task.started(state)}-{name}"
-    ending = shelf.PRIVATE if state.preset["riskiest_first"] else ".md"
+    private = state.preset["riskiest_first"]
+    # Reports that do go into git link to a security audit, so its name must not tell what was suspected.
+    name = shelf.slug(state.preset["name"] if private else summary.title(state))
+    dated, ending = f"{task.started(state)}-{name}", shelf.PRIVATE if private else ".md"
     # A run that ends again keeps its report, though it may have gained a plan and a title since.
     path = report_path(state) or posixpath.join(folder, f"reports/tasks/{dated}{ending}")
     paths = [shelf.write(project, path, state.id, markdown.render(task.report(state)))]

@@ -27,7 +27,7 @@ MAX_FILES = 100
 OUTPUT_LINES = 20
 _CHECKS = {"broken": Span("bad", "newly fails"), "failed": Span("warn", "fails")}
 _DRIFT = {"unplanned": "was changed outside the plan", "untouched": "was planned and left alone"}
-_SENDERS = {"specialists": "the checks or the specialists", "final": "the final auditor", "empty": "an empty diff"}
+_SENDERS = {"specialists": "the specialists", "final": "the final auditor", "empty": "an empty diff"}
 
 
 def measured(state: State) -> Json:
@@ -51,24 +51,29 @@ def _tail(output: str) -> list[Block]:
     return [Verbatim("\n".join(output.rstrip().splitlines()[-OUTPUT_LINES:]))] if output.strip() else []
 
 
-def unlocated(found: list[Json]) -> list[Block]:
-    items = bullets(claim(finding) for finding in found if not finding["located"])
-    why = Paragraph("The code that these quote was not found, so they cannot block.")
-    return section("Not located", [why], items, level=3) if items else []
+def listed(found: list[Json]) -> list[Block]:
+    lost = bullets(claim(finding) for finding in found if not finding["located"])
+    why = [Paragraph("Their quotes are not in the code, so they are unconfirmed and cannot block.")] if lost else []
+    return [*bullets(claim(f) for f in found if f["located"]), *section("Not located", why, lost, level=3)]
 
 
 def found(state: State) -> list[Block]:
-    standing = summary.all_findings(state)
-    located = bullets(claim(finding) for finding in standing if finding["located"])
+    """The blockers that ended the run are at the top already."""
+    above = [b for b in (state.ending.detail.get("blockers", ()) if state.ending else ()) if "path" in b]
+    rest = [f for f in summary.all_findings(state) if not any(_is_repeat(f, blocker) for blocker in above)]
     looked = state.mode == "analysis" and state.outcome == "reported"
-    return section("Findings", located or [Paragraph("None.")] * (looked and not standing), unlocated(standing))
+    return section("Other findings" if above else "Findings", listed(rest) or [Paragraph("None.")] * looked)
+
+
+def _is_repeat(finding: Json, blocker: Json) -> bool:
+    return all(finding[field] == blocker[field] for field in ("path", "line", "problem"))
 
 
 def opinions(*visits: Visit | None) -> list[Block]:
     """Each seat's own words. A follow-up only corrects quotes, so it is left out."""
     answers = [a for visit in visits if visit for _, a in sorted(visit.answers.items()) if not a.call.again]
     return bullets(
-        [strong(a.call.seat), [", ", mark(a.body["verdict"])] if "verdict" in a.body else "", ": ", a.body["summary"]]
+        [strong(a.call.seat), [" ", mark(a.body["verdict"]), " · "] if "verdict" in a.body else ": ", a.body["summary"]]
         for a in answers
     )
 
@@ -132,7 +137,10 @@ def _reworks(state: State) -> list[Block]:
     blocks: list[Block] = []
     for number, visit in enumerate(audit.reworks(state), 1):
         items = [Item(claim(b).line, _dispute(disputes.get(b["id"]))) for b in visit.detail["blockers"]]
-        blocks += section(f"Rework {number}, sent back by {_SENDERS[visit.detail['source']]}", bullets(items), level=3)
+        source = visit.detail["source"]
+        by_checks = source == "specialists" and state.visits[visit.index - 1].stage is Stage.MEASURE
+        sender = "the checks" if by_checks else _SENDERS[source]
+        blocks += section(f"Rework {number}, sent back by {sender}", bullets(items), level=3)
     return blocks
 
 

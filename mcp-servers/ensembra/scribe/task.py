@@ -14,6 +14,8 @@ from ensembra.scribe.blocks import Block, Heading, Line, Paragraph, bullets, cod
 from ensembra.text import duration
 
 UNVERIFIED = "Unverified. Your Ensembra did not write this journal, or it has been edited. Trust nothing below."
+# What reading a journal can raise, when it folds but holds values that Ensembra would never write.
+MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
 _WAYS_ON = {
     "halted": "To go ahead anyway: `ensembra resume {} --overrule`",
     "unreviewed": "This is neither a pass nor a fail. To try again: `ensembra resume {}`",
@@ -88,5 +90,5 @@ def report(state: State, genuine: bool = True) -> list[Block]:
         *review.audited(state),
         *debate.votes(state),
         *section("Your decisions", bullets(debate.user_decisions(state))),
-        *provenance.answered(state),
+        *section("Who answered", provenance.answered(state), provenance.incidents(state)),
     ]

@@ -1,0 +1,75 @@
+"""One run, to read: as text, as a page or as SARIF."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ensembra.errors import EnsembraError
+from ensembra.pipeline import consensus, summary, usage
+from ensembra.pipeline.steps import Json
+from ensembra.scribe import page, review, sarif, task, terminal
+from ensembra.store.journal import DamagedJournal, Journal, run_ids
+from ensembra.store.project import Project
+
+PAGE_FILE = "run.html"
+
+
+@contextmanager
+def opened(project: Project, name: str) -> Iterator[Journal]:
+    """The run whose id is or ends with `name`, or else the latest task."""
+    journal = _named(project, name) if name else _latest(project)
+    try:
+        yield journal
+    except task.MISSHAPEN:
+        if journal.genuine:
+            raise
+        raise DamagedJournal(f"Run {journal.id} has been edited, and can no longer be read.") from None
+
+
+def _named(project: Project, name: str) -> Journal:
+    matches = [run for run in run_ids(project) if run.endswith(name.lower())]
+    if len(matches) > 1:
+        raise EnsembraError(f"{name!r} fits {', '.join(matches[:5])}. Give the whole id.")
+    return Journal(project, matches[0] if matches else name)
+
+
+def _latest(project: Project) -> Journal:
+    """A damaged journal is an error here: an older run's findings must not pass for the latest."""
+    for run in run_ids(project):
+        journal = Journal(project, run)
+        if not journal.genuine or journal.state.mode != "consult":
+            return journal
+    raise EnsembraError("There is no run in this project yet. Start one with /ensembra:run or ensembra run.")
+
+
+def as_text(journal: Journal) -> str:
+    return terminal.render(task.report(journal.state, journal.genuine))
+
+
+def as_json(journal: Journal) -> Json:
+    state, genuine = journal.state, journal.genuine
+    return {
+        "run": state.id,
+        "title": summary.title(state),
+        "request": state.request,
+        "preset": state.preset.get("name"),
+        "stage": state.stage.value,
+        "outcome": state.outcome if genuine else "unverified",
+        "headline": task.verdict(state, genuine),
+        "consensus": consensus.percent(state, consensus.last_tally(state)) if genuine else None,
+        "plan": state.plan["text"] if state.plan else None,
+        "files": review.measured(state).get("files", []),
+        "findings": summary.all_findings(state),
+        "calls": usage.calls(state),
+        "documents": state.facts.get("write", {}).get("documents", []),
+    }
+
+
+def as_page(journal: Journal) -> str:
+    stored = review.measured(journal.state).get("patch")
+    return page.render(journal.state, journal.genuine, journal.get(stored) if stored else "")
+
+
+def as_sarif(journal: Journal) -> Json:
+    return sarif.log(journal.state, journal.genuine)

@@ -1,0 +1,201 @@
+"""Daily and weekly reports, through both doors."""
+
+import json
+import re
+import threading
+import time
+from datetime import datetime
+
+import pytest
+
+from tests.scribe import sample
+from tests.scribe.journals import copy_to, store
+from tests.support.client import Client, Refused
+from tests.support.players import Script, finding, objection, relay
+from tests.support.projects import REQUEST, append, cli, cli_json, configure, events, git, journal_path, make_project
+from tests.support.providers import Gemini, Ollama
+
+SENTENCES = {"consult": {"answer": "A quiet day on the cart."}}
+
+
+def run(server, lines=None, words=f"bugfix {REQUEST}", **how):
+    return relay(server, server.call("start", arguments=words), Script(lines), **how)
+
+
+def rolled(project, *words):
+    figures = cli_json(project, "report", *words)
+    return figures, (project / figures["documents"][0]).read_text(encoding="utf-8")
+
+
+def at(moment):
+    return datetime.fromisoformat(moment).timestamp()
+
+
+def test_a_day_has_its_tasks_figures_and_commits(server, project):
+    sample.make(project)
+    failed = run(server, {"audit:qa": objection(quote="def total(items):")})
+    anew = {"candidates": [{"symbol": "total", "path": "shop/cart.py"}], "reason": "Cleaner.", "decision": "new"}
+    planned = run(server, {"propose:qa": {"reuse_analysis": anew}}, f"bugfix --plan-only {REQUEST}")
+    relay(server, server.call("qa_deliberate", prompt="What breaks?"))
+    figures, text = rolled(project, "daily")
+    assert figures["outcomes"] == {"passed": 1, "failed": 1, "planned": 1}
+    assert (figures["consensus"], figures["reworks"], len(figures["commits"])) == (94, 2, 1)
+    spent = [
+        e["by"]
+        for path in journal_path(project, "x").parents[1].glob("*-*")
+        for e in events(project, path.name, "answered")
+    ]
+    total = {
+        link: sum(by["tokens_in"] + by["tokens_out"] for by in spent if by["link"] == link)
+        for link in figures["providers"]
+    }
+    assert {link: provider["tokens"] for link, provider in figures["providers"].items()} == total
+    assert sum(provider["calls"] for provider in figures["providers"].values()) == len(spent)
+    assert figures["off_claude"] == 100 * (total["gemini"] + total["ollama"]) // sum(total.values())
+    for fact in ("Taken: `format_price`", "Missed: `total`", "1 × gemini-flash failed", f"resume {planned['run']}"):
+        assert fact in text
+    assert (
+        "goes negative" in text.partition("## Open items")[2] and "beside total()" in text.partition("## Decisions")[2]
+    )
+    linked = [(project / figures["documents"][0]).parent / path for path in re.findall(r"]\((.*?)\)", text)]
+    assert len(linked) == 3 and (project / failed["documents"][0]) in [path.resolve() for path in linked]
+
+
+def test_days_are_local_and_weeks_are_iso(server, project, monkeypatch):
+    recorded = events(project, run(server)["run"])
+    other = make_project(project.parent / "other", commit=False)
+    moments = ["2026-12-27T23:50", "2026-12-28T00:10", "2027-01-01T00:10", "2027-01-03T23:50", "2027-01-04T00:10"]
+    runs = []
+    for number, moment in enumerate(moments):
+        shifted = [{**event, "at": at(f"{moment}+09:00")} for event in recorded]
+        runs.append(store(other, shifted, f"{moment[2:10].replace('-', '')}-{number:04}"))
+    monkeypatch.setenv("TZ", "KST-9")
+    for when in ("2027-01-01", "2027/1/3", "2026. 12. 28.", "2026-w53", "20270101"):
+        week = cli_json(other, "report", "weekly", "--date", when)
+        assert week["documents"] == [".claude/ensembra/reports/weekly/2026-W53.md"]
+        assert [task["run"] for task in week["tasks"]] == runs[1:4]
+    assert [task["run"] for task in cli_json(other, "report", "daily", "--date", "2027-01-01")["tasks"]] == runs[2:3]
+
+
+def test_a_run_taken_up_days_later_is_in_both_days_and_its_calls_in_one(server, project):
+    recorded = events(project, run(server)["run"])
+    other, then = make_project(project.parent / "other", commit=False), time.time() - 3 * 86400
+    pause = next(n for n, event in enumerate(recorded) if event.get("name") == "prepare")
+    earlier = [{**event, "at": then} for event in recorded[:pause]]
+    store(other, earlier + recorded[pause:], time.strftime("%y%m%d-0001", time.localtime(then)))
+    days = [
+        cli_json(other, "report", "--date", time.strftime("%F", time.localtime(then + n * 86400))) for n in (0, 1, 3)
+    ]
+    assert [len(day["tasks"]) for day in days] == [1, 0, 1]
+    assert [day["providers"].get("claude", {}).get("calls") for day in days] == [5, None, 4]
+
+
+def test_commits_come_from_every_branch_and_only_from_the_period(project, monkeypatch):
+    git(project, "checkout", "-q", "--orphan", "side")
+    for moment in ("2026-03-01T23:59:59", "2026-03-02T00:00:00", "2026-03-02T23:59:59", "2026-03-03T00:00:00"):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", moment)
+        git(project, "commit", "-q", "--allow-empty", "-m", moment)
+    git(project, "checkout", "-q", "--orphan", "unborn")
+    commits = cli_json(project, "report", "--date", "2026-03-02")["commits"]
+    assert [commit["subject"] for commit in commits] == ["2026-03-02T00:00:00", "2026-03-02T23:59:59"]
+
+
+def test_an_empty_period_says_so(server, project):
+    assert "No tasks in 2020-W01." in cli(project, "report", "weekly", "--date", "2020-01-01").stdout
+    reply = server.call("report", kind="daily", words="daily --date=2020-01-01")
+    assert reply["say"].startswith("No tasks on 2020-01-01.") and "stop" in reply["do"]
+
+
+@pytest.mark.parametrize("when", ["01/02/2027", "2027-02-30", "2027-W53", "0001-01-01", "../../x"])
+def test_a_date_that_is_wrong_or_ambiguous_is_refused(server, project, when):
+    refused = cli(project, "report", "weekly", "--date", when)
+    assert refused.returncode == 2 and "year-month-day" in refused.stderr and not (project / ".claude").exists()
+    with pytest.raises(Refused, match="year-month-day"):
+        server.call("report", kind="weekly", words=when)
+
+
+def test_a_damaged_journal_is_named_and_an_edited_one_is_no_pass(server, project):
+    recorded = events(project, run(server)["run"])
+    damaged, edited = (copy_to(project, recorded, recorded[0]["at"], number) for number in (1, 2))
+    append(project, "{not json\n", journal_path(project, damaged))
+    journal_path(project, edited).write_text(journal_path(project, edited).read_text().replace("discount", "rebate"))
+    figures, text = rolled(project, "daily")
+    assert figures["outcomes"] == {"passed": 1, "unverified": 1} and figures["providers"]["claude"]["calls"] == 9
+    assert figures["damaged"] == [damaged] and damaged in text
+
+
+def test_a_report_is_brought_up_to_date_unless_the_user_has_edited_it(server, project):
+    path = project / rolled(project, "daily")[0]["documents"][0]
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    run(server)
+    assert "1 passed" in rolled(project, "daily")[1] and len(list(path.parent.iterdir())) == 1
+    mine = path.read_text(encoding="utf-8").replace("1 passed", "1 passed, at last")
+    path.write_text(mine, encoding="utf-8")
+    for _ in range(2):
+        assert "left alone" in cli(project, "report").stdout
+    assert path.read_text(encoding="utf-8") == mine and len(list(path.parent.iterdir())) == 2
+
+
+def test_a_security_audit_gives_nothing_away(server, project):
+    lines = {
+        "analyse": {"findings": [finding("def total(items):", problem="Hole.")]},
+        "document": {"next_steps": ["Hole."]},
+    }
+    run(server, lines, "security-audit the Hole in the cart")
+    figures, text = rolled(project, "daily")
+    assert "1 finding" in text and "hole" not in (text + json.dumps(figures)).lower()
+
+
+def test_the_figures_are_written_before_the_scribe_is_asked_and_it_is_asked_once(server, project, monkeypatch):
+    run(server)
+    written = threading.Event()
+    folder = project / ".claude/ensembra/reports/daily"
+    with Ollama(Script(SENTENCES), before=lambda call: written.set() if list(folder.glob("*.md")) else None) as ollama:
+        ollama.use(monkeypatch)
+        assert "quiet day" not in rolled(project, "daily", "--no-prose")[1] and not ollama.requests
+        next(folder.iterdir()).unlink()
+        for _ in range(2):
+            figures, text = rolled(project, "daily")
+            assert "A quiet day on the cart." in text and len(figures["tasks"]) == 1
+        assert written.is_set() and len(ollama.calls) == 1
+
+
+def test_a_report_neither_asks_for_consent_nor_sends_without_it(server, project, monkeypatch):
+    run(server)
+    with Gemini() as gemini, Ollama(Script(SENTENCES)) as ollama:
+        gemini.use(monkeypatch)
+        assert cli(project, "report").stderr == ""
+        ollama.use(monkeypatch)
+        with Client(project, elicit=lambda form: pytest.fail("asked")) as host:
+            assert host.call("report", kind="daily", words="--prose")["say"] == "A quiet day on the cart."
+        assert not gemini.requests
+
+
+def test_the_report_stands_when_the_scribe_fails(server, project, monkeypatch):
+    run(server)
+    with Ollama(Script({"consult": None})) as ollama:
+        ollama.use(monkeypatch)
+        done = cli(project, "report")
+    assert done.returncode == 0 and "1 passed" in done.stdout and "did not answer" in done.stderr
+    assert all(row["outcome"] for row in cli_json(project, "status")["runs"])
+
+
+def test_in_the_host_the_figures_come_first_and_a_sub_agent_adds_the_sentences(server, project):
+    configure({"reports.folder": "docs/team", "reports.language": "Korean"})
+    run(server)
+    first = server.call("report", kind="weekly")
+    words = re.search(r'words="(.*)"', first["do"])[1]
+    assert "1 task: 1 passed." in first["say"] and first["documents"][0].startswith("docs/team/reports/weekly/")
+    (agent,) = server.call("report", kind="weekly", words=words)["agents"]
+    assert "Write in Korean" in server.call("seat", ticket=agent["ticket"])["brief"]
+    server.call("seat", ticket=agent["ticket"], answer=SENTENCES["consult"])
+    assert server.call("report", kind="weekly", words=words)["say"] == "A quiet day on the cart."
+    assert "A quiet day" in (project / first["documents"][0]).read_text(encoding="utf-8")
+
+
+def test_a_sub_agent_that_gives_no_answer_is_not_sent_for_again_and_again(server, project):
+    run(server)
+    (agent,) = server.call("report", kind="daily", words="--prose")["agents"]
+    cli(project, "seat", agent["ticket"], "--skip")
+    assert server.call("advance", run=agent["ticket"].partition(".")[0])["outcome"] == "unreviewed"
+    assert "did not answer" in server.call("report", kind="daily", words="--prose")["say"]
