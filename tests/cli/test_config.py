@@ -117,7 +117,7 @@ def test_a_key_is_neither_repeated_nor_stored(project, words, secret):
 
 
 def test_a_dry_run_shows_the_change_and_saves_nothing(project):
-    assert "70% (default) -> 80% (user)" in cli(project, "config", "gate.proceed", "80", "--dry-run").stdout
+    assert "70% (default) -> 80%" in cli(project, "config", "gate.proceed", "80", "--dry-run").stdout
     assert not user_file().exists()
 
 
@@ -214,7 +214,7 @@ def on_a_terminal(project, *lines):
 
 def test_the_terminal_picker_previews_saves_and_undoes(project):
     screen = on_a_terminal(project, "b", "b", "c", "9", "3", "change more", "", "", "profile", "local", "a")
-    assert "must be from 0 to 5" in screen and "rework.specialists: 2 (default) -> 3 (user)" in screen
+    assert "must be from 0 to 5" in screen and "rework.specialists: 2 (default) -> 3" in screen
     assert saved() == {"rework.specialists": 3, "profile": "local"}
     assert "Undo the last save?" in on_a_terminal(project, "d", "undo") and saved() == {}
 

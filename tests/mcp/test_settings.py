@@ -62,7 +62,7 @@ def test_every_setting_is_reached_by_picking_alone(server):
 
 def test_nothing_is_saved_before_the_changes_are_shown(server):
     reply = pick(server, "Pipeline", "Thresholds", "gate.proceed", "80%", "Change more", "gate.halt", "25")
-    assert "gate.proceed: 70% (default) -> 80% (user)\ngate.halt: 40% (default) -> 25% (user)" in question(reply)
+    assert "gate.proceed: 70% (default) -> 80%\ngate.halt: 40% (default) -> 25%" in question(reply)
     assert saved() == {}
     assert answer(server, reply, "Save for me")["saved"] and saved() == {"gate.proceed": 80, "gate.halt": 25}
     assert "is 80% (user)" in question(pick(server, "gate.proceed"))
@@ -80,6 +80,13 @@ def test_a_setting_is_saved_for_the_project_and_reset(server, project):
     reply = pick(server, "depth", "Reset")
     assert "Save for me" not in labels(reply) and answer(server, reply, "Save for this project")["saved"]
     assert cli_json(project, "config", "get", "depth")["source"] == "default"
+
+
+def test_each_place_to_save_says_what_it_would_change(server):
+    server.call("settings", words="depth full --project")
+    reply = pick(server, "depth", "Reset", "Change more", "profile", "local")
+    assert "depth" not in question(reply)
+    assert "depth: full (project) -> auto (default)" in reply["questions"][0]["options"][1]["description"]
 
 
 def test_the_cascade_is_explained_as_it_happens(server):
@@ -117,7 +124,7 @@ def test_a_provider_that_is_away_leaves_typing(server):
 
 
 def test_words_change_a_setting_or_open_the_nearest(server):
-    assert "on (default) -> off (user)" in server.call("settings", words="turn off gemini")["say"]
+    assert "on (default) -> off" in server.call("settings", words="turn off gemini")["say"]
     reply = server.call("settings", words="timeout 300")
     assert labels(reply) == ["timeouts.remote", "timeouts.local", "timeouts.check", "Back"]
     assert "depth is auto (default)" in question(server.call("settings", words="depth"))

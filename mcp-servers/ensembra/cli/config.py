@@ -58,6 +58,12 @@ def _letter(index: int) -> str:
 
 
 def _drawn(menu: Menu) -> str:
-    width = max(len(option.label) for option in menu.options)
-    rows = [f"  {_letter(n)}) {o.label:{width}}  {o.description}".rstrip() for n, o in enumerate(menu.options)]
-    return "\n".join(["", menu.question, *rows])
+    import shutil
+    import textwrap
+
+    columns, width = shutil.get_terminal_size().columns, max(len(option.label) for option in menu.options)
+    rows = [textwrap.fill(line, columns, break_on_hyphens=False) for line in menu.question.splitlines()]
+    for number, option in enumerate(menu.options):
+        row = f"  {_letter(number)}) {option.label:{width}}  {option.description}"
+        rows.append(textwrap.fill(row, columns, subsequent_indent=" " * (width + 7), break_on_hyphens=False))
+    return "\n".join(["", *rows])

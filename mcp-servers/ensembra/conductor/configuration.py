@@ -125,10 +125,9 @@ def _told(now: Configuration, scope: str, changes: Json) -> tuple[list[str], lis
     reach = list(layers)[: list(layers).index(scope) + 1]
     old, new = ({name: source[name] for name in reach} for source in (now.layers, layers))
     hidden = [key for key in changes if now.described(key, new) != now.described(key, layers)]
-    return (
-        [f"{key}: {now.described(key, old)} -> {now.described(key, new)}" for key in changes],
-        [f"Here {key} stays {now.described(key, layers)}, which comes first." for key in hidden],
-    )
+    lines = [f"{key}: {now.described(key, old)} -> {now.described(key, new)}" for key in changes]
+    notes = [f"Here {key} stays {now.described(key, layers)}, which comes first." for key in hidden]
+    return [line.removesuffix(f" ({scope})") for line in lines], notes
 
 
 def save(project: Project, changes: Json, scope: str = USER) -> Preview:

@@ -169,7 +169,8 @@ class Picker:
         lines = previews[0].lines if previews else ["There is nothing to save."]
         options = []
         for done in previews:
-            text = " ".join([f"In {done.path}.", *done.notes])
+            own = [] if done.lines == lines else [f"There the change is: {'; '.join(done.lines)}."]
+            text = " ".join([*own, *done.notes, f"In {done.path}."])
             options.append(Option(_SAVE[done.scope], text, "save", done.scope))
         options += [Option("Change more", "Keep these unsaved.", "back"), Option("Discard", "Save nothing.", "leave")]
         return Menu("Save", "\n".join(["Save these changes?", *lines]), options)

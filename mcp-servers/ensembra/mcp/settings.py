@@ -63,7 +63,7 @@ def _reply(picker: Picker, page: int = 0) -> Json:
     question = {
         "question": printable(picker.menu.question),
         "header": one_line(picker.menu.header, HEADER),
-        "options": [{"label": label, "description": one_line(text, 300)} for label, text in _page(picker, page)],
+        "options": [{"label": label, "description": one_line(text, 600)} for label, text in _page(picker, page)],
         "multiSelect": False,
     }
     return {"menu": name, "questions": [question], "do": _ASK}

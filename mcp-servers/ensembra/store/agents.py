@@ -11,6 +11,7 @@ from ensembra.store.declared import CLAUDE_MODELS
 from ensembra.store.files import blaming, read_text
 from ensembra.store.project import Project, bundled
 
+MAX_FIELD_LINES = 200
 MAX_PROMPT = 12_000  # it goes whole into every brief, also for a local model with a small window
 # All but `model` are there so that a Claude Code agent file can be copied in. They change nothing.
 _FIELDS = ("name", "description", "model", "tools", "color")
@@ -46,6 +47,10 @@ def split(path: str) -> tuple[dict[str, str], str]:
     with blaming(path):
         if end is None:
             raise EnsembraError("the `---` at the top is never closed. Add a `---` line after the fields.")
+        if end > MAX_FIELD_LINES:
+            raise EnsembraError(
+                f"the fields take over {MAX_FIELD_LINES} lines. Close them with `---` before the prompt."
+            )
         return _fields(lines[:end]), "\n".join(lines[end + 1 :]).strip()
 
 

@@ -63,7 +63,9 @@ def _slip(error: json.JSONDecodeError) -> str:
         return "JSON has no comments"
     if found and found in "'‘’“”":
         return "JSON takes only straight double quotes"
-    if before == "," and found in ("]", "}"):
+    if found == "`":
+        return "the Markdown fence is no part of the JSON"
+    if (before == "," and found in ("]", "}")) or "trailing comma" in error.msg:
         return "JSON takes no comma after the last item"
     if found > "~" and (found.isspace() or not found.isprintable()):
         return f"there is an invisible character, U+{ord(found):04X}"

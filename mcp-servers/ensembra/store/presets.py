@@ -58,7 +58,7 @@ def load(project: Project, roles: Iterable[str], trusted: bool) -> dict[str, Jso
     paths = trust.named(project, "presets", ".json") if trusted else {}
     waiting = {name: read_object(path) for name, path in paths.items()}
     while waiting:
-        bases = {name: str(fields.get("extends", name)).lower() for name, fields in waiting.items()}
+        bases = {name: str(fields.get("extends", name)).strip().lower() for name, fields in waiting.items()}
         ready = [name for name, base in bases.items() if base == name or base not in waiting]
         if not ready:
             raise EnsembraError(f"{paths[min(waiting)]}: extends leads round in a circle. Extend a built-in preset.")

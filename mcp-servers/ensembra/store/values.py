@@ -12,6 +12,7 @@ from ensembra.pipeline import reuse
 from ensembra.pipeline.steps import FINAL_AUDITOR
 from ensembra.redact import redact
 from ensembra.store.declared import OFFICERS, Setting
+from ensembra.store.files import blaming
 
 WHERE_KEYS_GO = (
     "Keys and passwords never go in settings. Set GEMINI_API_KEY or the provider's own variable in your "
@@ -66,11 +67,8 @@ def check(key: str, value: Any, scope: str, known: dict[str, Setting]) -> None:
     items = value if isinstance(value, list) else [value]
     if any(isinstance(item, (list, dict)) for item in items):
         raise EnsembraError(f"{key} must be {_TYPE_NAMES[type(setting.default)]}, with nothing nested in it.")
-    for item in items:
-        try:
-            refuse_secrets(item if isinstance(item, str) else "")
-        except EnsembraError as error:
-            raise EnsembraError(f"{key}: {error}") from None
+    with blaming(key):
+        refuse_secrets(" ".join(map(str, items)))
     if setting.user_only and scope != "user":
         raise EnsembraError(f"{key} can be set only in your own settings, never by a project.")
     if type(value) is not type(setting.default):
