@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 from contextlib import suppress
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from ensembra.cancel import Cancel
@@ -77,15 +78,12 @@ class Report:
         """Whether there is something to say, and a model that can say it with nothing asked of the user."""
         if self.sentences or not set(self._figures["outcomes"]) - {"unverified"}:
             return False
+        from ensembra.transports.link import CLAUDE, HAND
         from ensembra.transports.router import Router
 
         router = Router(self._settings, lambda: grants.allowed(self._project, grants.DESTINATIONS))
-        for link in router.chain(SCRIBE):
-            if link in ("claude", "hand"):
-                return link == "claude" and hosted
-            if not router.absent(link, SCRIBE):
-                return True
-        return False
+        links = list(takewhile(lambda link: link != HAND, router.chain(SCRIBE)))
+        return (hosted and CLAUDE in links) or any(not router.absent(link, SCRIBE) for link in links)
 
     def ask_scribe(self, conductor: Conductor, cancel: Cancel) -> list[Json]:
         """Adds the sentences if they come in time, or returns the sub-agent that the host must start first."""
