@@ -49,7 +49,7 @@ def test_a_day_has_its_tasks_figures_and_commits(server, project):
         link: sum(by["tokens_in"] + by["tokens_out"] for by in spent if by["link"] == link)
         for link in figures["providers"]
     }
-    assert {link: provider["tokens"] for link, provider in figures["providers"].items()} == total
+    assert {link: by["tokens_in"] + by["tokens_out"] for link, by in figures["providers"].items()} == total
     assert sum(provider["calls"] for provider in figures["providers"].values()) == len(spent)
     assert figures["off_claude"] == 100 * (total["gemini"] + total["ollama"]) // sum(total.values())
     for fact in ("Taken: `format_price`", "Missed: `total`", "1 × gemini-flash failed", f"resume {planned['run']}"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ensembra.pipeline.steps import Json
-from ensembra.scribe import debate, shelf
+from ensembra.scribe import debate, provenance, shelf
 from ensembra.scribe.blocks import (
     Block,
     Heading,
@@ -110,8 +110,7 @@ def _commit(commit: Json) -> Line:
 
 
 def _cost(figures: Json) -> list[Block]:
-    providers = figures["providers"]
-    rows = [[name, f"{p['calls']:,}", f"{'≈' * p['estimated']}{p['tokens']:,}"] for name, p in providers.items()]
+    rows = [[name, f"{total['calls']:,}", provenance.tokens([total])] for name, total in figures["providers"].items()]
     fallbacks = [f"{number:,} × {what}" for what, number in figures["fallbacks"].items()]
     return [
         *table(["Provider", "Calls", "Tokens"], rows, figures=2),

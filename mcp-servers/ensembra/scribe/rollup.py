@@ -25,7 +25,7 @@ def figures(project: Project, period: Period) -> Json:
     start, end = period.edges()
     key = seal_key()
     tasks, damaged = [], []
-    spent: list[Json] = []
+    providers: dict[str, Json] = {}
     faults: Counter[str] = Counter()
     for run in _candidates(project, period):
         try:
@@ -39,7 +39,7 @@ def figures(project: Project, period: Period) -> Json:
             damaged.append(run)
             continue
         if journal.genuine:
-            spent += [event["by"] for event in events if "by" in event]
+            _add_calls(providers, [event["by"] for event in events if "by" in event])
             faults.update(provenance.failure(event) for event in events if event["kind"] == "tried")
     rows = [row for _, row in sorted(tasks, key=lambda pair: pair[0])]
     rates = [row["consensus"] for row in rows if row["consensus"] is not None]
@@ -52,7 +52,8 @@ def figures(project: Project, period: Period) -> Json:
         "consensus": sum(rates) // len(rates) if rates else None,
         "reworks": sum(row["reworks"] for row in rows),
         "tasks": rows,
-        **_spending(list(filter(usage.is_spending, spent))),
+        "providers": dict(sorted(providers.items())),
+        "off_claude": provenance.off_claude(list(providers.values())) if providers else None,
         "fallbacks": dict(faults.most_common()),
         **_commits(project, start, end),
         "damaged": damaged,
@@ -101,15 +102,17 @@ def _task(state: State) -> Json:
     return row
 
 
-def _spending(calls: list[Json]) -> Json:
-    by_link: dict[str, list[Json]] = {}
-    for by in calls:
-        by_link.setdefault(by["link"], []).append(by)
-    providers = {
-        link: {"calls": len(made), "tokens": usage.tokens(made), "estimated": any(by.get("estimated") for by in made)}
-        for link, made in sorted(by_link.items())
-    }
-    return {"providers": providers, "off_claude": provenance.off_claude(calls) if calls else None}
+def _add_calls(providers: dict[str, Json], records: list[Json]) -> None:
+    """A provider's total has the shape of one call's record, so whatever reads records can read it."""
+    for by in filter(usage.is_spending, records):
+        if by["link"] not in providers:
+            providers[by["link"]] = {"link": by["link"], "calls": 0, "tokens_in": 0, "tokens_out": 0}
+        total = providers[by["link"]]
+        total["calls"] += 1
+        total["tokens_in"] += by.get("tokens_in", 0)
+        total["tokens_out"] += by.get("tokens_out", 0)
+        if by.get("estimated"):
+            total["estimated"] = True
 
 
 def _commits(project: Project, start: float, end: float) -> Json:
