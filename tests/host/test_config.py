@@ -57,6 +57,13 @@ def test_the_picker_saves_a_choice_with_no_permission_prompt(host):
     assert saved(host) == {"reuse.devices": [1], "reuse.level": "custom"} and "Do you want" not in seen.stderr
 
 
+def test_a_value_is_typed_into_the_menu_that_words_opened(host):
+    relay = Relay()
+    keys = [("Type something", "4"), ("", "85%"), ("85%", "\r"), ("Save for me", "1")]
+    seen = host.interact("/ensembra:config gate.proceed", relay, lambda _: relay.said, [ROOT], keys=keys, timeout=120)
+    assert relay.said and saved(host) == {"gate.proceed": 85}, seen.stderr[-3000:]
+
+
 def test_words_change_a_setting_where_there_are_no_menus(host):
     relay = Relay()
     seen = host.ask("/ensembra:config use haiku for qa", relay, [ROOT])

@@ -9,7 +9,7 @@ import pytest
 from ensembra.store.declared import SETTINGS
 from tests.support.client import Client, Refused
 from tests.support.projects import cli, cli_json, write
-from tests.support.providers import Ollama
+from tests.support.providers import Gemini, Ollama
 
 MORE = "More…"
 
@@ -107,7 +107,7 @@ def test_what_is_invalid_is_not_offered_and_is_refused_when_typed(server):
     assert answer(server, reply, "Change more", "qa.chain openai, claude", "Save for me")["saved"]
 
 
-@pytest.mark.parametrize("kind", [Ollama])
+@pytest.mark.parametrize("kind", [Gemini, Ollama])
 def test_models_come_from_the_live_list(project, monkeypatch, kind):
     link = kind.__name__.lower()
     with kind(models=[f"{link}-{n}:x" for n in range(7)]) as provider:
@@ -116,6 +116,14 @@ def test_models_come_from_the_live_list(project, monkeypatch, kind):
             assert set(provider.models) <= set(every_label(server, pick(server, f"qa {link} model")))
             pick(server, f"{link}.model", provider.models[5], "Save for me")
     assert saved() == {f"{link}.model": provider.models[5]} and not provider.calls
+
+
+def test_a_provider_is_not_asked_for_its_models_without_consent(project, monkeypatch):
+    with Gemini() as gemini:
+        gemini.use(monkeypatch)
+        with Client(project) as server:
+            assert "ensembra allow gemini" in question(pick(server, "gemini.model"))
+    assert not gemini.requests
 
 
 def test_a_provider_that_is_away_leaves_typing(server):

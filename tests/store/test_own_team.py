@@ -30,7 +30,7 @@ def example(project):
         assert cli(project, *shlex.split(command)[1:]).returncode == 0
 
 
-@pytest.mark.parametrize("link", ["claude", "gemini", "ollama"])
+@pytest.mark.parametrize("link", ["claude", "gemini", "ollama", "openai"])
 def test_the_example_runs_on_each_link(project, example, monkeypatch, link):
     script = Script()
     with {"gemini": Gemini, "openai": OpenAI}.get(link, Ollama)(script) as provider:
