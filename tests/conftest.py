@@ -16,7 +16,21 @@ def tools_folder(tmp_path_factory):
     if sys.platform == "win32":
         return os.pathsep.join(os.path.dirname(path) for path in (sys.executable, shutil.which("git")))
     folder = tmp_path_factory.mktemp("bin")
-    for name in ("git", "sh", "sleep", "cat", "env", "true", "false", "make", "unshare", "ip", "dirname", "uname"):
+    for name in (
+        "git",
+        "sh",
+        "sleep",
+        "cat",
+        "env",
+        "true",
+        "false",
+        "make",
+        "unshare",
+        "mount",
+        "ip",
+        "dirname",
+        "uname",
+    ):
         found = shutil.which(name)
         if found:
             (folder / name).symlink_to(found)

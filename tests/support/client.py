@@ -15,6 +15,12 @@ class Refused(Exception):
     """A tool result with `isError`."""
 
 
+def _closed_box():
+    box = queue.Queue()
+    box.put(None)
+    return box
+
+
 class Client:
     def __init__(self, folder, elicit=None, command=None):
         """`elicit` takes a form's parameters and returns its result; without it, the client has no forms."""
@@ -38,6 +44,10 @@ class Client:
                 threading.Thread(target=self._fill_in, args=(message,), daemon=True).start()
             else:
                 self.notifications.put(message)
+        with self._lock:
+            self._replies.default_factory = _closed_box
+            for box in self._replies.values():
+                box.put(None)
 
     def _fill_in(self, form):
         self.send(id=form["id"], result=self.elicit(form["params"]))
@@ -60,7 +70,10 @@ class Client:
         return request
 
     def reply(self, request, timeout=120):
-        return self._box(request).get(timeout=timeout)
+        message = self._box(request).get(timeout=timeout)
+        if message is None:
+            raise ConnectionError("the server has gone")
+        return message
 
     def request(self, method, **params):
         return self.reply(self.begin(method, **params))
@@ -78,7 +91,7 @@ class Client:
 
     def __exit__(self, *error):
         self.process.terminate()
-        self.process.wait()
+        self.process.wait(30)
         self._reader.join()
         with suppress(OSError):
             self.process.stdin.close()

@@ -20,7 +20,7 @@ class Claude:
         """`first` is the tool call that a slash command leads to; by default, `start` with its arguments."""
         self.project, self.script, self.first = project, script or Script(), first
         self.steps, self.errors, self.finished = [], [], False
-        self._after_edit = None
+        self._after_edit, self._agent = None, {}
 
     def __call__(self, request):
         self.errors += [flatten(result["content"]) for result in request.results if result.get("is_error")]
@@ -46,6 +46,9 @@ class Claude:
             return [self.first or call(TOOL + "start", arguments=typed[1])]
         steps = [found for found in _objects(request.results) if "step" in found]
         self.steps += steps
+        # Under -p the Agent tool offers the foreground; in a terminal it does not.
+        offered = "run_in_background" in request.tools["Agent"]["input_schema"]["properties"]
+        self._agent = {"description": "seat", **({"run_in_background": False} if offered else {})}
         if steps:
             return self._follow(steps[-1])
         if self._after_edit:
@@ -56,7 +59,7 @@ class Claude:
         advance = call(TOOL + "advance", run=step["run"])
         if step["step"] == "dispatch":
             agents = [
-                call("Agent", description="seat", subagent_type=a["agent"], model=a["model"], prompt=a["ticket"])
+                call("Agent", **self._agent, subagent_type=a["agent"], model=a["model"], prompt=a["ticket"])
                 for a in step["agents"]
             ]
             return [*agents, advance]

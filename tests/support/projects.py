@@ -74,3 +74,9 @@ def journal_path(folder, run):
 def events(folder, run, kind=None):
     found = map(json.loads, journal_path(folder, run).read_text().splitlines())
     return [event for event in found if kind in (None, event["kind"])]
+
+
+def copy_of_product(folder):
+    """What a clone of this working tree would hold, as a repository of its own."""
+    names = git(ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    return make_project(folder, {name: (ROOT / name).read_bytes() for name in names if (ROOT / name).is_file()})

@@ -18,7 +18,7 @@ def main(words: list[str], as_json: bool) -> int:
         show(f"usage: ensembra run [preset] [options] <request>\n\npresets: {names}\n\n{options_help()}")
         return 0
     # One quoted argument is read as the slash command would read it.
-    return drive(conductor, conductor.start(arguments.split(words[0]) if len(words) == 1 else words), as_json)
+    return drive(conductor, conductor.start(words[0] if len(words) == 1 else words), as_json)
 
 
 def wants_help(words: list[str]) -> bool:

@@ -28,7 +28,7 @@ class Conductor:
         self._drivers: dict[str, Driver] = {}
         self._lock = threading.Lock()
 
-    def start(self, words: Sequence[str]) -> str:
+    def start(self, words: str | Sequence[str]) -> str:
         """Opens a run and returns its id. Whatever can be refused is refused before a journal exists."""
         project = self.project
         request, options = arguments.parse(words, presets.names(project))

@@ -89,7 +89,10 @@ class Driver:
             return replies.dispatch(self.seats.hand_out(idle))
         if new:
             return replies.dispatch(self.seats.hand_out(new))
-        return replies.execute(run) if state.stage is Stage.EXECUTE else None
+        if state.stage is not Stage.EXECUTE:
+            return None
+        planning.take_edits(run)
+        return replies.execute(run)
 
     def pump(self) -> None:
         """Makes every move that is due and starts every task that is not under way. Never waits."""

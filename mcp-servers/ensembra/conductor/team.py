@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from ensembra.cancel import Cancel
-from ensembra.conductor import calls, measure
+from ensembra.conductor import budget, calls, measure
 from ensembra.conductor.run import Run
 from ensembra.errors import EnsembraError, unknown
 from ensembra.pipeline import risk, triage, usage
 from ensembra.pipeline.answers import NO_TEAM
 from ensembra.pipeline.flow import TRIAGE
-from ensembra.pipeline.steps import FINAL_AUDITOR, ORCHESTRATOR, SCRIBE, Json
+from ensembra.pipeline.steps import FINAL_AUDITOR, ORCHESTRATOR, SCRIBE, Ask, Json
 from ensembra.store import claim
 from ensembra.store.settings import of_role
 
@@ -31,31 +31,38 @@ def sort(run: Run, cancel: Cancel) -> Json:
 
 def team(run: Run, cancel: Cancel) -> Json:
     state = run.state
-    picked = {**state.facts["sort"], **(state.visit.body(TRIAGE) or {})}
-    name, depth, reason = picked["preset"], picked["depth"], picked["reason"]
-    grounds = risk.grounds(state.request)
-    if grounds and state.visit.body(TRIAGE) and (name == NO_TEAM or depth == "quick"):
-        name, depth = state.facts["sort"]["preset"] if name == NO_TEAM else name, "standard"
-        reason = f"It touches {' and '.join(grounds)}, so it gets the team."
+    name, depth, reason, _ = _picked(run)
     if name == NO_TEAM:
         return {"reason": f"No team is needed. {reason} To use one anyway, name a preset."}
-    depth = _named(run, "depth") or depth
-    preset = _seated(run, run.presets[name], depth, bool(grounds))
+    preset = _seated(run, run.presets[name], depth)
     if preset["mode"] == "change":
         claim.take(run.project, state.id)
     if preset["mode"] in ("change", "review"):
         measure.approve_checks(run, preset)
+    fewest, most = usage.estimate(preset, depth)
+    tokens = fewest * usage.tokens_for_a_call(state.settings)
+    budget.forecast(run, fewest, tokens)
     seating = {role: calls.first_choice(run, role) for role in _roles(preset, depth)}
-    return {
-        "preset": preset,
-        "depth": depth,
-        "reason": reason,
-        "seating": seating,
-        "calls": usage.estimate(preset, depth),
-    }
+    return {"preset": preset, "depth": depth, "reason": reason, "seating": seating, "calls": (fewest, most)}
 
 
-def _seated(run: Run, preset: Json, depth: str, risky: bool) -> Json:
+def _picked(run: Run) -> triage.Sorting:
+    """What the user named stands, unless they agree to change it. Everything else is triage's."""
+    state = run.state
+    said = {**state.facts["sort"], **(state.visit.body(TRIAGE) or {})}
+    picked = triage.Sorting(said["preset"], said["depth"], said["reason"])
+    grounds, depth = risk.grounds(state.request), _named(run, "depth")
+    if picked.preset == NO_TEAM and set(state.options) - {"profile"}:
+        picked = triage.Sorting("ops", "quick", "It is small, but its options ask for a run.")
+    if not _named(run, "preset"):
+        picked = triage.guarded(state.request, picked, grounds)
+    if depth == "quick" and grounds and run.presets[picked.preset]["mode"] == "change":
+        text = f"This touches {' and '.join(grounds)}, and quick depth skips the specialists. Which depth?"
+        depth = state.decided(Ask("depth", text, ("standard", "quick"), "standard"))
+    return picked._replace(depth=depth or picked.depth)
+
+
+def _seated(run: Run, preset: Json, depth: str) -> Json:
     settings = run.state.settings
     seats, auditors = (
         [role for role in preset[field] if of_role(settings, role, "enabled")] for field in ("seats", "auditors")
@@ -65,7 +72,7 @@ def _seated(run: Run, preset: Json, depth: str, risky: bool) -> Json:
     if depth == "quick":
         auditors = []
         seats = seats[:1] if preset["mode"] == "analysis" else seats
-    elif risky and preset["mode"] == "change" and of_role(settings, "security", "enabled"):
+    elif risk.grounds(run.state.request) and preset["mode"] == "change" and of_role(settings, "security", "enabled"):
         auditors = list(dict.fromkeys([*auditors, "security"]))
     kept = ("task", "handover", *(() if depth == "quick" else settings["reports.documents"]))
     documents = [name for name in preset["documents"] if name in kept]

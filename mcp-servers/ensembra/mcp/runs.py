@@ -13,7 +13,6 @@ from ensembra.conductor import decisions
 from ensembra.errors import EnsembraError
 from ensembra.mcp.catalog import ROLE_TOOLS
 from ensembra.mcp.session import ToolCall
-from ensembra.pipeline import arguments as syntax
 from ensembra.pipeline.steps import Ask, Json
 from ensembra.store.journal import parse_ticket
 
@@ -21,7 +20,7 @@ ADVANCE_SECONDS = 95  # the host moves a call to the background at 120
 
 
 def start(call: ToolCall, arguments: str) -> Json:
-    return drive(call, call.conductor.start(syntax.split(arguments)))
+    return drive(call, call.conductor.start(arguments))
 
 
 def consult(call: ToolCall, prompt: str, paths: Sequence[str] = ()) -> Json:

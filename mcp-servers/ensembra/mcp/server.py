@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from _signal import SIGINT, SIGTERM, signal  # type: ignore[import-not-found]  # `signal` builds enums first
+from _thread import allocate_lock, start_new_thread
 
 from ensembra import __version__
 from ensembra.mcp.catalog import HOOK, TOOLS
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from ensembra.mcp.session import Session
 
 REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+SIGNAL_SECONDS = 0.5
 
 
 class Server:
@@ -24,19 +26,19 @@ class Server:
         self._can_elicit = False
         self._session: Session | None = None
 
-    def serve(self) -> None:
-        try:
-            for message in self._wire.requests():
-                params = message.get("params") or {}
-                if "id" in message:
-                    self._answer(message["id"], message["method"], params)
-                elif message["method"] == "notifications/cancelled" and self._session:
-                    self._session.cancel(params.get("requestId"))
-            if self._session:
-                self._session.drain()
-        finally:
-            if self._session:
-                self._session.close()
+    def listen(self) -> None:
+        for message in self._wire.requests():
+            params = message.get("params") or {}
+            if "id" in message:
+                self._answer(message["id"], message["method"], params)
+            elif message["method"] == "notifications/cancelled" and self._session:
+                self._session.cancel(params.get("requestId"))
+        if self._session:
+            self._session.drain()
+
+    def close(self) -> None:
+        if self._session:
+            self._session.close()
 
     def _answer(self, request: str | int, method: str, params: dict[str, Any]) -> None:
         if method == "initialize":
@@ -68,15 +70,28 @@ class Server:
 
 
 def _stop(number: int, frame: object) -> None:
-    signal(SIGTERM, lambda number, frame: None)  # the host sends it 100 ms after SIGINT
+    signal(SIGTERM, lambda number, frame: None)  # the host sends it 100 ms after SIGINT, when we are closing
     raise KeyboardInterrupt
 
 
 def serve() -> int:
-    signal(SIGINT, _stop)
-    signal(SIGTERM, _stop)
+    """The main thread only waits, and briefly: blocked in a read, it could miss a signal for good."""
+    server, running = Server(Wire.over_stdio()), allocate_lock()
+
+    def listen() -> None:
+        try:
+            server.listen()
+        finally:
+            running.release()
+
+    for number in (SIGINT, SIGTERM):
+        signal(number, _stop)
+    running.acquire()
+    start_new_thread(listen, ())
     try:
-        Server(Wire.over_stdio()).serve()
-    except (KeyboardInterrupt, BrokenPipeError):
-        os._exit(0)  # threads may be in mid-call; the journal is safe at every moment
-    return 0
+        while not running.acquire(timeout=SIGNAL_SECONDS):
+            pass
+    except KeyboardInterrupt:
+        pass
+    server.close()
+    os._exit(0)  # threads may be in mid-call; the journal is safe at every moment

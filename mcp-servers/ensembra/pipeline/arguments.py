@@ -24,34 +24,36 @@ OPTIONS: dict[str, tuple[Sequence[str] | str, str]] = {
     "--range": ("REV", "With `review`: audit a branch, or a range such as `main..HEAD`."),
 }
 _REVIEW_ONLY = ("staged", "range")
-_NO_REQUEST_NEEDED = ("review", "transfer")
+_NO_REQUEST_NEEDED = ("review", "transfer", "security-audit", "source-analysis")
 _WORD = re.compile(r"""\s*(?:"([^"\n]*)"(?!\S)|'([^'\n]*)'(?!\S)|(\S+))""")
 
 
-def split(text: str) -> list[str]:
-    """Words for the preset and the options at either end, and the request between them exactly as typed."""
+def _split(text: str, presets: Sequence[str]) -> list[str]:
+    """The preset and the options at either end as words, then `--`, then the request exactly as typed."""
     check_length(text)
-    spans = list(_WORD.finditer(text))
+    spans = list(_WORD.finditer(text.rstrip()))
     words = [_long(span[span.lastindex or 0]) for span in spans]
-    start = 0
-    while start < len(words) and words[start] != "--" and words[start].startswith("--"):
-        start += _width(words[start])
-    first = start
-    start += 1  # the preset, or the request's first word
-    while start < len(words) and words[start] != "--" and words[start].startswith("--"):
-        start += _width(words[start])
-    end = len(words)
-    while "--" not in words[first : start + 1] and end > start:
-        if end - 2 >= start and _width(words[end - 2]) == 2:
+    start, end, named = 0, len(words), False
+    while start < end and words[start] != "--":
+        if words[start].startswith("--"):
+            start += _width(words[start])
+        elif not named and _is_preset(words[start], presets):
+            start, named = start + 1, True
+        else:
+            break
+    if words[start : start + 1] == ["--"]:
+        return [*words[: start + 1], text[spans[start].end() :]]
+    while end > start:
+        if end - 2 > start and _width(words[end - 2]) == 2:
             end -= 2
         elif words[end - 1].partition("=")[0] in OPTIONS:
             end -= 1
         else:
             break
-    if start < len(words) and words[start] == "--":
-        return [*words[: start + 1], text[spans[start].end() :]]
-    middle = [" " + text[spans[start].start() : spans[end - 1].end()].removeprefix(" ")] if end > start else []
-    return words[:start] + middle + words[max(start, end) :]
+    if end <= start:
+        return words
+    request = words[start] if end - start == 1 else text[spans[start].start() : spans[end - 1].end()]
+    return [*words[:start], *words[end:], "--", request]
 
 
 def _long(word: str) -> str:
@@ -68,8 +70,9 @@ def check_length(text: str) -> None:
         raise EnsembraError(f"The request is over {MAX_REQUEST:,} characters. Put it in a file and name that.")
 
 
-def parse(words: Sequence[str], presets: Sequence[str]) -> tuple[str, Json]:
-    """The request, and the options with the `preset` among them if one was named."""
+def parse(given: str | Sequence[str], presets: Sequence[str]) -> tuple[str, Json]:
+    """The request, and the options with the `preset` among them if one was named. Takes text or a shell's words."""
+    words = _split(given, presets) if isinstance(given, str) else given
     options: Json = {}
     rest: list[str] = []
     stream = iter(words)
@@ -82,7 +85,7 @@ def parse(words: Sequence[str], presets: Sequence[str]) -> tuple[str, Json]:
             options["preset"] = word
         else:
             rest.append(word)
-    request = "".join(word if word[:1].isspace() else f" {word}" for word in rest).strip()
+    request = " ".join(rest).strip()
     check_length(request)
     if not request and options.get("preset") not in _NO_REQUEST_NEEDED:
         raise EnsembraError("The request is empty. Say what you want, as in: feature add a --json flag to list")

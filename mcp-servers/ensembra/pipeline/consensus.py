@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import zlib
+import hashlib
 from typing import NamedTuple
 
 from ensembra.pipeline import reuse
@@ -59,9 +59,11 @@ def proposals(state: State) -> dict[str, Json]:
 
 
 def peers(state: State, reader: str) -> dict[str, str]:
-    """Label to author, in an order that differs for each reader and is the same on every replay."""
-    authors = [role for role in proposals(state) if role != reader]
-    authors.sort(key=lambda author: zlib.crc32(f"{author}{reader}{state.id}".encode()) * 2654435761 % 2**32)
+    """Label to author. The seats are shuffled for the run and each reader starts after itself, so that every
+    proposal comes first equally often."""
+    circle = sorted(state.preset["seats"], key=lambda role: hashlib.sha256(f"{state.id}{role}".encode()).digest())
+    place, given = circle.index(reader), proposals(state)
+    authors = [role for role in circle[place + 1 :] + circle[:place] if role in given]
     return {f"P{number}": author for number, author in enumerate(authors, 1)}
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ensembra.pipeline import audit, deliberation
+from ensembra.pipeline import audit, deliberation, findings
 from ensembra.pipeline.state import State
 from ensembra.pipeline.steps import ORCHESTRATOR, SCRIBE, Ask, Call, Move, Todo, Undecided, Work, move
 from ensembra.pipeline.table import APPROVALS, Signal, Stage
+from ensembra.text import one_line
 
 TRIAGE = Call(ORCHESTRATOR, "triage")
 TERMS = Call(ORCHESTRATOR, "terms")
@@ -135,13 +136,25 @@ def _supervised(state: State, step: Move) -> Move:
     if not (state.settings["supervised"] or name in state.preset["approve"]):
         return step
     key = f"approve:{state.visit.index}"
-    text = f"The {name} stage is finished. Approve it, revise it (say how in the note), redo it or cancel?"
+    shown = "".join(f"\n- {one_line(line, 300)}" for line in _produced(state))
+    text = f"The {name} stage is finished.{shown}\nApprove it, revise it (say how in the note), redo it or cancel?"
     choice = state.decided(Ask(key, text, ("approve", "revise", "redo", "cancel")))
     if choice == "approve":
         return step
     if choice == "cancel":
         return move(Signal.CANCELLED, reason=f"The user cancelled after the {name} stage.")
     return move(Signal.REDO, **(audit.fresh_audit(state) if state.stage is Stage.AUDIT else {}))
+
+
+def _produced(state: State) -> list[str]:
+    if state.stage is Stage.GATHER:
+        return list(state.facts["gather"]["files"])
+    if state.stage is Stage.READY:
+        steps = [step["action"] for step in state.plan["steps"]] if state.plan else []
+        return [*steps, f"To edit the plan first: .claude/ensembra/runs/{state.id}/plan.md"]
+    bodies = {seat: answer.body for seat, answer in state.visit.answers.items() if "summary" in answer.body}
+    said = [f"{seat} ({b.get('stance') or b.get('verdict') or 'done'}): {b['summary']}" for seat, b in bodies.items()]
+    return said + [findings.describe(f) for f in findings.pooled(state.visit) if findings.blocks(f)]
 
 
 def resumption(state: State) -> Move | None:

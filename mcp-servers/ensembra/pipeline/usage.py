@@ -27,13 +27,18 @@ def tokens(records: list[Json]) -> int:
     return sum(record.get("tokens_in", 0) + record.get("tokens_out", 0) for record in records)
 
 
-def estimate(preset: Json, depth: str, parts: int = 1) -> tuple[int, int]:
-    """The fewest and the most calls with no rework."""
+def tokens_for_a_call(settings: Json) -> int:
+    """A guess before any brief exists: a full snapshot, the prompts around it, and the answer."""
+    return int(settings["scan.budget"]) // CHARS_PER_TOKEN + 2_000
+
+
+def estimate(preset: Json, depth: str) -> tuple[int, int]:
+    """The fewest and the most calls with no rework, if the diff or the scope fits one brief."""
     seats, auditors = len(preset["seats"]), len(preset["auditors"])
     if preset["mode"] == "review":
         return auditors + 1, auditors + 1
     if preset["mode"] != "change":
-        total = seats * parts + (preset["mode"] == "analysis" and depth != "quick")
+        total = seats + (preset["mode"] == "analysis" and depth != "quick")
         return total, total
     if depth == "quick":
         return 2, 2

@@ -139,7 +139,7 @@ class Journal:
                 f"{self._path} is damaged at line {number} ({error!s:.200}). Start a new run."
             ) from None
         self._seal = _digest(self._key, self._seal, line[_BODY:].rstrip(b"\r"))
-        self.genuine &= line[len(_HEAD) : _BODY] == self._seal
+        self.genuine &= line[:_BODY] == _HEAD + self._seal
         self._offset += len(line) + 1
 
     def require_genuine(self) -> None:

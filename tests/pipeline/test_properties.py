@@ -1,0 +1,167 @@
+"""Seeded runs in which seats, checks, the user and the order of events are all left to chance."""
+
+import json
+import random
+from collections import Counter
+
+import pytest
+
+from ensembra.pipeline import audit, consensus, flow, fold, summary
+from ensembra.pipeline.steps import Move
+from ensembra.pipeline.table import TABLE, Signal, Stage
+from tests.support.simulation import Simulation
+
+PRESETS = ("feature", "bugfix", "refactor", "ops", "ops-safe", "review", "security-audit", "transfer")
+
+
+class Chaos(Simulation):
+    """Keeps its own account of what happened, so that a pass is judged without the pipeline's help."""
+
+    def __init__(self, seed):
+        self.random = chance = random.Random(seed)
+        self.trouble = chance.choice((0.02, 0.08, 0.2, 0.5))
+        options = {name: True for name in ("clarify", "plan_only") if chance.random() < 0.1}
+        depth = chance.choice(("standard", "standard", "full", "quick"))
+        super().__init__(chance.choice(PRESETS), depth, {"supervised": chance.random() < 0.1}, **options)
+        self.measured, self.reads, self.dismissed, self.disputed = None, {}, set(), {}
+
+    def goes_wrong(self, scale=1):
+        return self.random.random() < self.trouble * scale
+
+    def pick(self, tasks):
+        return self.random.choice(tasks)
+
+    def choose(self, ask):
+        return self.random.choice(ask.choices) if self.goes_wrong() else ask.choices[0]
+
+    def edit(self):
+        self.tree += not self.goes_wrong()
+        blockers = [b for b in self.state.visit.detail.get("blockers", ()) if "quote" in b and self.goes_wrong(3)]
+        self.disputed.update({b["id"]: b["quote"] for b in blockers})
+        return [{**blocker, "reason": "It is fine."} for blocker in blockers]
+
+    def measure(self):
+        status = self.random.choice(("broken", "failed")) if self.goes_wrong() else "passed"
+        self.measured = {
+            "tree": self.tree,
+            "files": [] if self.goes_wrong(0.3) else [{"path": "a"}],
+            "parts": ["p"] * (1 + self.tree % 3),
+            "checks": [{"command": "t", "status": status, "output": "", "signature": str(self.random.randrange(3))}],
+            "signals": ["Auth changed."] if self.goes_wrong() else [],
+        }
+        return self.measured
+
+    def say(self, call, schema):
+        if self.goes_wrong(0.3):
+            return None
+        fields, said, chance = schema["properties"], {}, self.random
+        if "stance" in fields and self.goes_wrong(2):
+            said["stance"] = chance.choice(("oppose", "oppose", "abstain"))
+        if "needs" in fields and self.goes_wrong():
+            said["needs"] = ["a"]
+        if "questions" in fields:
+            said["questions"] = ["Which?"]
+        if "findings" in fields and self.goes_wrong():
+            line = chance.randrange(5)
+            severity, located = chance.choice(("critical", "high", "low")), chance.random() < 0.7
+            said["findings"] = [
+                {
+                    "path": "a",
+                    "line": line,
+                    "quote": f"q{line}",
+                    "problem": "p",
+                    "severity": severity,
+                    "located": located,
+                }
+            ]
+        if "verdict" in fields and self.goes_wrong(0.5):
+            said["verdict"] = chance.choice(("rework", "fail"))
+        if "rulings" in fields:
+            ids = fields["rulings"]["items"]["properties"]["finding"]["enum"]
+            ruling = "upheld" if self.goes_wrong() else "dismissed"
+            said["rulings"] = [{"finding": name, "reason": "r", "ruling": ruling} for name in ids]
+            self.dismissed |= {self.disputed[name] for name in ids if ruling == "dismissed"}
+        if call.kind in ("audit", "final"):
+            self._remember(call, said)
+        if call.kind in ("audit", "final", "document") and self.goes_wrong(0.2):
+            self.tree += 1  # somebody edits a file while the seat is at work
+        return said
+
+    def _remember(self, call, said):
+        read = self.reads.get(call.role)
+        if read is None or read["tree"] != self.measured["tree"]:
+            read = self.reads[call.role] = {
+                "tree": self.measured["tree"],
+                "total": len(self.measured["parts"]),
+                "parts": {},
+            }
+        if not call.again:
+            read["parts"][call.part] = []
+        read["parts"][call.part].append(said)
+
+    def check_pass(self):
+        assert self.measured["tree"] == self.tree and self.measured["files"]
+        assert self.measured["checks"][0]["status"] != "broken"
+        assert self.reads["final-auditor"]["tree"] == self.tree
+        for role in [*self.preset["auditors"], "final-auditor"]:
+            read = self.reads[role]
+            assert sorted(read["parts"]) == list(range(read["total"]))
+            for said in (said for part in read["parts"].values() for said in part):
+                assert role != "final-auditor" or "verdict" not in said
+                for found in said.get("findings", ()):
+                    assert not found["located"] or found["severity"] == "low" or found["quote"] in self.dismissed
+
+    def finish(self):
+        """Runs to the end, and goes on once from an ending that allows it."""
+        state = self.run()
+        onward = flow.resumption(state) or flow.overruling(state, "Because.")
+        if onward:
+            self.emit("moved", signal=onward.signal, detail=onward.detail)
+        return self.run()
+
+
+@pytest.mark.parametrize("batch", range(8))
+def test_every_run_ends_and_none_passes_without_the_conditions(batch):
+    outcomes = Counter()
+    for seed in range(batch * 400, batch * 400 + 400):
+        chaos = Chaos(seed)
+        state = chaos.finish()
+        outcomes[state.outcome] += 1
+        print(seed)
+        if state.outcome == "passed":
+            chaos.check_pass()
+        sources = Counter(visit.detail["source"] for visit in audit.reworks(state))
+        assert sources["specialists"] <= 2 and sources["final"] <= 1
+        if state.all(Stage.EXECUTE) and state.depth != "quick":
+            assert consensus.approved(state) or any("overruled" in visit.detail for visit in state.visits)
+        assert summary.closing(state, [])
+    assert {"passed", "failed", "unreviewed", "reported", "cancelled"} <= set(outcomes)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_prefix_of_a_journal_is_a_state_that_can_go_on(seed):
+    events = json.loads(json.dumps(Chaos(seed).finish().events))
+    for end in range(1, len(events) + 1):
+        state = fold.fold(events[:end])
+        step = flow.todo(state)
+        assert step or state.stage is Stage.DONE
+        assert not isinstance(step, Move) or step.signal in TABLE[state.stage]
+        assert summary.headline(state)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_pass_is_refused_at_every_moment_but_the_right_one(seed):
+    events = Chaos(seed).finish().events
+    for end in range(1, len(events)):
+        state = fold.fold(events[:end])
+        try:
+            fold.check(state, {"kind": "moved", "visit": state.visit.index, "signal": "passed"})
+        except fold.IllegalEvent:
+            continue
+        step = flow.todo(state)
+        assert step.signal in (Signal.PASSED, Signal.REDO, Signal.CANCELLED) if isinstance(step, Move) else step[0].key
+
+
+def test_every_stage_can_be_reached_and_every_unfinished_one_cancelled():
+    assert {stage for moves in TABLE.values() for stage in moves.values()} == set(Stage) - {Stage.SETUP}
+    assert all(Signal.CANCELLED in moves for stage, moves in TABLE.items() if stage is not Stage.DONE)

@@ -1,0 +1,89 @@
+"""Drives the pure pipeline with no I/O: every worker and seat is a function."""
+
+import json
+
+from ensembra.pipeline import answers, flow, fold, plan
+from ensembra.pipeline.state import State
+from ensembra.pipeline.steps import Ask, Call, Edit, Move, Work
+from ensembra.pipeline.table import Stage
+from ensembra.store.declared import SETTINGS
+from tests.support.players import PLAN, filled
+from tests.support.projects import ROOT
+
+
+class Simulation:
+    """Agreeable by default. Subclasses override `say`, `choose`, `pick` and the world's facts."""
+
+    def __init__(self, preset="feature", depth="standard", settings=None, **options):
+        given = json.loads((ROOT / "presets" / f"{preset}.json").read_text())
+        self.preset = {"name": preset, "seats": [], "auditors": [], "approve": [], **given}
+        self.depth, self.tree = depth, 0
+        self.settings = {**{key: setting.default for key, setting in SETTINGS.items()}, **(settings or {})}
+        opened = {"kind": "opened", "at": 0, "run": "270101-0000", "request": "do it", "options": options}
+        self.state = State(opened)
+
+    def emit(self, kind, **fields):
+        event = {"kind": kind, "at": len(self.state.events), "visit": self.state.visit.index, **fields}
+        fold.apply(self.state, json.loads(json.dumps(event)))
+
+    def run(self, until=Stage.DONE, limit=3000):
+        while self.state.stage not in (until, Stage.DONE):
+            assert len(self.state.events) < limit, "the run does not end"
+            self.step()
+        return self.state
+
+    def step(self):
+        todo = flow.todo(self.state)
+        task = todo if isinstance(todo, Move) else self.pick(todo)
+        if isinstance(task, Move):
+            self.emit("moved", signal=task.signal, detail=task.detail)
+        elif isinstance(task, Call):
+            self._call(task)
+        elif isinstance(task, Ask):
+            self.emit("asked", **task._asdict())
+            self.emit("decided", key=task.key, choice=self.choose(task), note="Because.")
+        elif isinstance(task, Edit):
+            self.emit("moved", signal="next", detail={"disputes": self.edit()})
+        elif task == Work("draft"):
+            self.emit("planned", plan={**plan.parse(plan.render(self.state)), "by": "team"})
+        else:
+            self.emit("worked", name=task.name, facts=self.work(task.name))
+
+    def _call(self, call):
+        schema = answers.schema(self.state, call)
+        said = self.say(call, schema)
+        if said is None:
+            return self.emit("failed", call=call, reason="down")
+        body = {**filled(schema), **(PLAN if call.kind == "plan" else {}), **said}
+        return self.emit("answered", call=call, body=body, by={"link": "test", "model": self.model(call), "seconds": 0})
+
+    def work(self, name):
+        return {
+            "setup": lambda: {"settings": self.settings},
+            "sort": lambda: {"sure": True},
+            "team": lambda: {"preset": self.preset, "depth": self.depth},
+            "gather": lambda: {"weak": False, "files": [], "examined": 1, "total": 1},
+            "prepare": lambda: {"moved": [], "signals": []},
+            "measure": self.measure,
+            "confirm": lambda: {"tree": self.tree},
+            "write": lambda: {"documents": []},
+        }.get(name, dict)()
+
+    def measure(self):
+        return {"tree": self.tree, "files": [{"path": "a"}], "parts": ["p"], "checks": [], "signals": []}
+
+    def pick(self, tasks):
+        return tasks[0]
+
+    def say(self, call, schema):
+        return {}
+
+    def model(self, call):
+        return "one"
+
+    def choose(self, ask):
+        return ask.choices[0]
+
+    def edit(self):
+        self.tree += 1
+        return []
