@@ -25,6 +25,7 @@ def brief(run: Run, call: Call, has_prompt: bool = False) -> list[Section]:
         Section("The request", state.request or "None was given: take all that is shown."),
         Section("The kind of work", f"{preset['name']}: {preset['description']}" if preset else ""),
         *_context(run, call),
+        Section("Advice from earlier runs, which may be out of date", _advice(run, call), 85),
         *(_MATERIAL[call.kind](run, call) if call.kind in _MATERIAL else ()),
         Section("Guidance from the user", _guidance(run, call)),
         *_follow_up(run, call),
@@ -49,6 +50,10 @@ def _context(run: Run, call: Call) -> list[Section]:
     if call.kind in _AUDITS and run.state.mode == "change":
         return [section._replace(title=f"{section.title} (before the change)") for section in sections]
     return sections
+
+
+def _advice(run: Run, call: Call) -> str:
+    return "" if call.kind == "document" else "\n".join(run.state.facts.get("recall", {}).get("advice", ()))
 
 
 def _prompt(run: Run, role: str, has_prompt: bool) -> str:

@@ -16,10 +16,10 @@ from ensembra.pipeline.steps import Json
 from ensembra.pipeline.table import Signal, Stage
 from ensembra.redact import is_secret_file
 from ensembra.store import agents, claim, presets, settings, trust
-from ensembra.store.journal import Journal, run_ids
+from ensembra.store.journal import Journal, recent_states
 from ensembra.store.project import Project
 
-RECENT = 20  # how far back to look for a run to resume
+RECENT = 100  # how far back to look for a run to resume
 
 
 class Conductor:
@@ -64,14 +64,7 @@ class Conductor:
 
     def latest(self) -> str:
         """The newest run that can go on, or else the newest."""
-        recent = []
-        for run in run_ids(self.project)[:RECENT]:
-            try:
-                journal = Journal(self.project, run)
-            except EnsembraError:
-                continue
-            if journal.genuine and journal.state.mode != "consult":
-                recent.append(journal.state)
+        recent = list(recent_states(self.project, RECENT))
         if not recent:
             raise EnsembraError("There is no run in this project yet. Start one with /ensembra:run or ensembra run.")
         unfinished = [state for state in recent if state.stage is not Stage.DONE]

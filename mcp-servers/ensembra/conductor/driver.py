@@ -7,7 +7,20 @@ import time
 from collections.abc import Callable
 
 from ensembra.cancel import Cancel
-from ensembra.conductor import budget, calls, document, gather, measure, narration, planning, replies, setup, team
+from ensembra.conductor import (
+    budget,
+    calls,
+    document,
+    gather,
+    learning,
+    measure,
+    narration,
+    planning,
+    recall,
+    replies,
+    setup,
+    team,
+)
 from ensembra.conductor.run import Run
 from ensembra.conductor.seats import Seats
 from ensembra.errors import Interrupted
@@ -34,6 +47,8 @@ WORK: dict[str, Callable[[Run, Cancel], Json]] = {
     "prepare": planning.prepare,
     "measure": planning.measure_against_plan,
     "confirm": measure.confirm,
+    "recall": recall.recall,
+    "learn": learning.learn,
     "write": document.write,
 }
 

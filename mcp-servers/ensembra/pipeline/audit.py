@@ -40,7 +40,13 @@ def measure(state: State) -> Todo:
     untouched = sent.get("tree") == facts["tree"] and not state.visit.detail.get("disputes")
     if untouched and sent["source"] == "final" and not _plan_changed_since(state, reworks(state)[-1]):
         return _send_back(state, sent["blockers"], "final")
+    if must_recall(state):
+        return [Work("recall")]
     return move(Signal.NEXT, **_standing_answers(state, facts))
+
+
+def must_recall(state: State) -> bool:
+    return bool(state.settings["lessons.enabled"]) and "recall" not in state.visit.facts
 
 
 def _plan_changed_since(state: State, visit: Visit) -> bool:

@@ -84,6 +84,8 @@ def _gather(state: State) -> Todo:
         return move(Signal.REVIEW)
     if state.facts["gather"]["weak"] and search_terms(state) is None:
         return move(Signal.LOST)
+    if audit.must_recall(state):
+        return [Work("recall")]
     alone = state.mode == "change" and (state.depth == "quick" or "plan" in state.options)
     return move(Signal.DRAFT if alone else Signal.NEXT)
 
@@ -125,6 +127,9 @@ def _document(state: State) -> Todo:
         stale = audit.unless_stale(state) if visit.via is Signal.PASSED else None
         if stale:
             return stale
+        # Lessons go into git, and what a security audit found does not.
+        if state.settings["lessons.enabled"] and not state.preset.get("riskiest_first") and "learn" not in visit.facts:
+            return [Work("learn")]
     return _after(state, "write", move(Signal.NEXT))
 
 

@@ -86,6 +86,8 @@ def closing(state: State, documents: list[str]) -> list[str]:
         *(f"- {one_line(p, 200)}" for p in points[:shown]),
         *rest,
     ]
+    learned = state.facts.get("learn", {}).get("lessons")
+    lines += [f"Learned: {', '.join(learned)} (ensembra lessons)."] if learned else []
     lines += [
         spending(state),
         *(f"Report: {path}" for path in documents[:1]),

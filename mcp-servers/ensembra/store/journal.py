@@ -11,6 +11,8 @@ import json
 import os
 import re
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from ensembra.errors import EnsembraError
@@ -180,6 +182,16 @@ class Journal:
         if hashlib.sha256(data).hexdigest()[:24] != name:
             raise DamagedJournal(f"{file.name} has been changed. Start a new run.")
         return json.loads(data)
+
+
+def recent_states(project: Project, count: int) -> Iterator[State]:
+    """The user's own runs among the newest, leaving out damaged ones and questions to one role."""
+    key = seal_key()
+    for run in run_ids(project)[:count]:
+        with suppress(EnsembraError):
+            journal = Journal(project, run, key)
+            if journal.genuine and journal.state.mode != "consult":
+                yield journal.state
 
 
 def _event(kind: str, fields: Json) -> Json:
