@@ -4,45 +4,71 @@ from __future__ import annotations
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.run import Run
+from ensembra.pipeline import reuse
 from ensembra.pipeline.brief import Section
 from ensembra.pipeline.flow import search_terms
 from ensembra.pipeline.steps import Json
-from ensembra.scan import snapshot
+from ensembra.scan import change, quoting, references, skills, snapshot, summary
+from ensembra.scan.index import Index
+from ensembra.scan.ranking import FILES, Ranking
+from ensembra.scan.survey import survey
 
 
 def gather(run: Run, cancel: Cancel) -> Json:
     """`context` and each of `parts` name a stored list of sections. `weak` asks for search terms."""
+    state, index = run.state, Index(run.project)
+    cancel.check()
+    terms = " ".join(search_terms(state) or ())
+    request = f"{terms} {state.request}"  # on the first line, where words count most
+    ranking = Ranking(index, request, state.options.get("paths", ()))
+    facts = {"files": ranking.paths[:FILES], "total": len(index.files), "weak": False, "skills": []}
+    budget = state.settings["scan.budget"]
+    if state.mode == "review":  # the diff decides what is worth reading: see `about_change`
+        outline = Section("Project structure", "\n".join(summary.summary(index)), 85)
+        return {**facts, "context": run.journal.put([outline]), "examined": 0}
+    if state.mode == "analysis":
+        return {**facts, **_for_analysis(run, ranking)}
+    items, code = snapshot.take(ranking, state.settings, budget // 2 if state.mode == "consult" else budget)
+    facts["weak"] = bool(state.request) and snapshot.is_weak(ranking, code)
+    facts["skills"] = skills.fitting(index.root, request) if state.mode == "change" else []
+    return {**facts, "context": run.journal.put(items + code), "examined": len(code)}
+
+
+def _for_analysis(run: Run, ranking: Ranking) -> Json:
     state = run.state
-    texts = snapshot.sources(run.project.root)
-    paths = snapshot.ranked(
-        texts, " ".join([state.request, *state.options.get("paths", ()), *(search_terms(state) or ())])
-    )
-    sections = snapshot.excerpts(texts, paths, state.settings["scan.budget"])
-    facts = {"files": paths[:10], "context": run.journal.put(sections), "weak": False, "total": len(texts)}
-    return {**facts, "examined": len(sections)}
+    most = max(1, state.settings["budget.survey_calls"] // max(1, len(state.preset["seats"])))
+    found = survey(ranking, state.request, run.router.room(), most, bool(state.preset.get("riskiest_first")))
+    return {
+        "context": run.journal.put(snapshot.items(ranking, state.settings, state.settings["scan.budget"] // 2)),
+        "parts": [run.journal.put(part) for part in found.parts],
+        "part_files": found.completed,
+        "examined": sum(found.completed),
+        "total": found.total,
+        "weak": found.total > sum(found.completed)
+        and ranking.query.known < snapshot.FEW_KNOWN
+        and not ranking.query.places,
+    }
 
 
 def supplied(run: Run, wanted: list[str]) -> list[Section]:
     """The files and symbols that a seat said it lacked."""
-    texts = snapshot.sources(run.project.root)
-    paths = [name if name in texts else (snapshot.definition(texts, name) or "").partition(":")[0] for name in wanted]
-    return snapshot.excerpts(texts, list(filter(None, paths)), run.state.settings["scan.budget"])
+    return quoting.asked_for(Index(run.project), wanted, run.state.settings["scan.budget"] // 2)
 
 
 def definitions(run: Run, candidates: list[Json]) -> list[str | None]:
     """For each reuse candidate, `path:line` if the project really defines it."""
-    texts = snapshot.sources(run.project.root) if candidates else {}
-    return [snapshot.definition(texts, candidate["symbol"]) for candidate in candidates]
+    index = Index(run.project)
+    found = (references.definitions(index, each["symbol"], each.get("path", "")) for each in candidates)
+    return [places[0].place if places else None for places in found]
 
 
 def callers(run: Run, names: list[str]) -> dict[str, list[str]]:
-    """For each function name, the `path:line` of every call of it outside tests."""
-    texts = snapshot.sources(run.project.root) if names else {}
-    lines = [(f"{p}:{n}", line) for p, text in texts.items() for n, line in enumerate(text.split("\n"), 1)]
-    return {name: [at for at, line in lines if f"{name}(" in line and f"def {name}" not in line] for name in names}
+    """For each function name, the `path:line` of every use of it outside tests."""
+    index = Index(run.project)
+    return {name: [use.place for use in references.uses(index, name)] for name in names}
 
 
 def about_change(run: Run, changes: list[Json]) -> list[Section]:
     """What auditors need beside a diff. A change has a `path`, its new `text` and its `added` line numbers."""
-    texts = {change["path"]: change["text"] for change in changes}
-    return snapshot.excerpts(texts, list(texts), run.state.settings["scan.budget"])
+    settings = run.state.settings
+    return change.sections(Index(run.project), changes, settings["scan.budget"], bool(reuse.devices(settings)))

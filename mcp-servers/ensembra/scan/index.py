@@ -19,6 +19,7 @@ from ensembra.scan import kinds
 from ensembra.scan.languages import language_of
 from ensembra.scan.lexicon import Encoder, Lexicon
 from ensembra.scan.symbols import Symbol, parse
+from ensembra.scan.words import split, whole
 from ensembra.store.files import write_atomic
 from ensembra.store.project import Project
 
@@ -35,7 +36,7 @@ class File(NamedTuple):
     size: int
     code: str  # see `lexicon`; line for line in source files
     named: str  # the code of the path
-    defined: str  # the code of the names that it defines
+    defined: str  # the code of the names that it defines, one a line
     outline: bytes  # symbols and imports, unpacked when they are asked for
 
 
@@ -47,6 +48,7 @@ class Index:
         with _opening:
             self.lexicon, rows = _refreshed(project)
         self.files = {path: File._make(fields) for path, (_, fields) in rows.items() if fields}
+        self.sources = [(path, file) for path, file in self.files.items() if file.outline]
         self._lines: dict[str, list[str]] = {}
         self._outlines: dict[str, tuple[list[Symbol], list[str]]] = {}
 
@@ -72,12 +74,18 @@ class Index:
     def written_imports(self, path: str) -> list[str]:
         return self._outline(path)[1]
 
+    def defining(self, name: str) -> list[str]:
+        """The source files that define exactly this name."""
+        spelled, letter = name.encode("utf-8", "replace"), self.lexicon.letter(name)
+        likely = [path for path, file in self.sources if letter in file.defined and spelled in file.outline]
+        return [path for path in likely if any(symbol.name == name for symbol in self.symbols(path))]
+
     def mentioning(self, name: str, paths: Iterable[str]) -> list[str]:
         """Those of `paths` that may hold the name; a few hold only another spelling of it."""
         letter = self.lexicon.letter(name)
         if letter:
             return [path for path in paths if letter in self.files[path].code]
-        return [] if Encoder(Lexicon({})).in_order(name.encode("utf-8", "replace")) else list(paths)
+        return [] if whole(name) in split(name) else list(paths)  # a name such as `when` is not indexed
 
     def _outline(self, path: str) -> tuple[list[Symbol], list[str]]:
         if path not in self._outlines:
@@ -165,7 +173,7 @@ def _fields(encoder: Encoder, path: str, kind: str, data: bytes) -> tuple[Any, .
     if not (language and kind == kinds.SOURCE):
         return kind, len(data), encoder.distinct(data), named, "", b""
     symbols, imports = parse(language, decoded(data))
-    defined = encoder.in_order(" ".join([symbol[0] for symbol in symbols]).encode())
+    defined = encoder.in_order("\n".join([symbol[0] for symbol in symbols]).encode())
     return kind, len(data), encoder.in_order(data), named, defined, marshal.dumps((symbols, imports))
 
 

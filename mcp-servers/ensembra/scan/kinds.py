@@ -13,7 +13,7 @@ _NEVER = (
     "o a class pyc wasm mo po pot map lock lockb sum snap log sqlite sqlite3 db npy npz pkl parquet graffle"
 )
 _SKIPPED_ENDINGS = frozenset(_NEVER.split())
-_DOCS = ("md", "mdx", "rst", "txt", "adoc")
+_DOCS = ("md", "mdx", "rst", "txt", "adoc", "csv", "tsv")
 _CONFIGS = ("json", "jsonc", "yaml", "yml", "toml", "ini", "cfg", "conf", "properties", "tfvars", "config", "plist")
 _NOT_OURS = re.compile(
     r"(?:^|/)(?:node_modules|bower_components|_?vendor(?:ed)?|third[_-]?party|site-packages|Pods|__pycache__"
@@ -44,11 +44,15 @@ def kind_of(path: str) -> str | None:
     ending = name.rpartition(".")[2].lower()
     if name.startswith(".env") or (ending in _CONFIGS and not path.startswith(".github/")):
         return CONFIG
-    if _TEST_FOLDER.search(path) or "src/test/" in path or (language_of(path) and _TEST_NAME.search(name)):
+    if is_among_tests(path) or (language_of(path) and _TEST_NAME.search(name)):
         return TEST
     if language_of(path):
         return SOURCE
-    return DOC if ending in _DOCS else OTHER
+    return DOC if ending in _DOCS or name.isupper() else OTHER
+
+
+def is_among_tests(path: str) -> bool:
+    return bool(_TEST_FOLDER.search(path)) or "src/test/" in path
 
 
 def is_written_by_hand(data: bytes, kind: str) -> bool:

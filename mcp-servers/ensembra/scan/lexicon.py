@@ -33,7 +33,8 @@ class Lexicon:
 
     def letter(self, name: str) -> str:
         """Empty if the project has no such word."""
-        return self.letters.get(whole(name), "")
+        word = whole(name)
+        return self.letters.get(word, "") if word in split(name) else ""
 
 
 class Encoder(dict[bytes, str]):

@@ -4,18 +4,32 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from ensembra.redact import redact
 from ensembra.scan.index import Index
-from ensembra.scan.words import split
+from ensembra.scan.words import split, whole, words
 
 _LONGEST = 40_000  # of a pasted log, the beginning and the end say the most
-_TITLE = 3.0
+GIVEN = 10.0  # the weight of a path that was given apart from the request: it outranks every guess
+# Every report has these words and little code does, so their rarity would mislead.
+BOILERPLATE = frozenset(
+    words(
+        "add allow support fix bug issue problem crash fail wrong incorrect correct properly unexpected expected "
+        "actual behavior behaviour work broken break cause happen occur seem think like want need try use using get "
+        "give make see show example description reproduce steps version following instead currently possible "
+        "improve better missing result raise throw return error exception new one two all same different still even "
+        "always never something way case good proposed suggest feature last modified github com https www org"
+    )
+)
+# A frame is followed to its file. Its words belong to whatever the failure passed through.
+_FRAME = re.compile(r'(?m)^[ \t]{0,20}(?:File "[^\n]*\n[^\n]*|at [^\n]{1,400}:\d[^\n]*)')
 _TOKEN = re.compile(r"\w+")
-_PLACE = re.compile(r"([\w@+./\\-]+)(?:(?:\", line |:|\(| on line )(\d{1,7}))?")
+_PLACE = re.compile(r"([\w@+./-]+)(?:(?:\", line |:|\(| on line )(\d{1,7}))?")
+_PARTICLE = re.compile(r"(\.[a-z]{1,6})(?=[^\x00-\x7f])")  # as in Korean, where one follows a name with no space
 _CODE_LIKE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]")
 
 
@@ -26,46 +40,52 @@ class Place(NamedTuple):
 
 
 class Query(NamedTuple):
-    weights: dict[str, float]  # by letter
-    spelled: dict[str, str]  # by letter, as the request wrote it
+    weights: dict[str, float]  # by letter, as are the next two
+    title: set[str]  # the words of its first line
+    spelled: dict[str, str]
     names: dict[str, float]  # the tokens that may name a symbol, and how surely
     places: list[Place]
     lines: list[str]  # the code of each line, for phrases
-    known: float  # the share of its words that the project has
+    known: float  # the share of its telling words that the project has
 
 
 def read(index: Index, request: str, paths: Iterable[str] = ()) -> Query:
-    import unicodedata
+    text = _tidied(request)
+    title, prose = text.partition("\n")[0][:300], _FRAME.sub("", text)
+    counts, titled = Counter(words(prose) or words(text)), set(words(title))
+    tokens = _TOKEN.findall(title)
+    joined = {whole(first + second): f"{first} {second}" for first, second in zip(tokens, tokens[1:])}
+    letters, weights = index.lexicon.letters, {}
+    for word in filter(letters.__contains__, [*counts, *joined]):  # "query set" may be written `QuerySet`
+        weight = 1 + math.log(counts[word] or 1) + (word in titled)
+        weights[letters[word]] = weight * (0.3 if word in BOILERPLATE else 1)
+    spelled = {word: token for token in reversed(_TOKEN.findall(text)) for word in split(token)[:1]}
+    telling = [word for word in counts if word not in BOILERPLATE]
+    return Query(
+        weights,
+        {letters[word] for word in [*titled, *joined] if word in letters and letters[word] in weights},
+        {letters[word]: spelled[word] for word in spelled if word in letters and word not in BOILERPLATE},
+        _names(text, len(title)),
+        [*_places(index, text), *(Place(path, 0, GIVEN) for name in paths for path in files_named(index, name)[:50])],
+        [code for code in map(index.lexicon.code, dict.fromkeys(text.split("\n"))) if len(code) > 1],
+        sum(word in letters for word in telling) / len(telling) if telling else 1,
+    )
 
-    text = request.strip()
+
+def _tidied(request: str) -> str:
+    text = request.replace("\r\n", "\n").strip("\ufeff \t\n")
     if len(text) > _LONGEST:
         text = text[: _LONGEST // 2] + "\n" + text[-_LONGEST // 2 :]
-    text = redact(unicodedata.normalize("NFC", text))
-    title_ends = len(text.partition("\n")[0][:300])
-    counts: Counter[str] = Counter()
-    titled, spelled = set(), {}
+    return redact(unicodedata.normalize("NFC", text))
+
+
+def _names(text: str, title_ends: int) -> dict[str, float]:
     names: dict[str, float] = {}
     for match in _TOKEN.finditer(text):
-        token, in_title = match[0], match.start() < title_ends
-        for number, word in enumerate(split(token)):
-            counts[word] += 1
-            titled.update([word] * in_title)
-            if number == 0 or word not in spelled:
-                spelled[word] = token if number == 0 else word
-        sureness = _sureness(
-            token, text[max(0, match.start() - 1) : match.start()], text[match.end() : match.end() + 1]
-        )
-        names[token] = max(names.get(token, 0), sureness * (2 if in_title else 1))
-    letters = index.lexicon.letters
-    known = [word for word in counts if word in letters]
-    return Query(
-        {letters[word]: 1 + math.log(counts[word]) + (_TITLE - 1) * (word in titled) for word in known},
-        {letters[word]: spelled[word] for word in known},
-        names,
-        [*_places(index, text), *(Place(path, 0, 3.0) for name in paths for path in files_named(index, name)[:50])],
-        [code for code in map(index.lexicon.code, dict.fromkeys(text.split("\n"))) if len(code) > 1],
-        len(known) / max(1, len(counts)),
-    )
+        start, end = match.span()
+        sureness = _sureness(match[0], text[max(0, start - 1) : start], text[end : end + 1])
+        names[match[0]] = max(names.get(match[0], 0), sureness * (2 if start < title_ends else 1))
+    return names
 
 
 def _sureness(token: str, before: str, after: str) -> float:
@@ -85,7 +105,8 @@ def files_named(index: Index, name: str) -> list[str]:
 
 def _places(index: Index, text: str) -> list[Place]:
     """Paths, frames of a stack trace and dotted module names. A frame may come from another machine."""
-    mentions = [(m[1].replace("\\", "/").rstrip("./"), int(m[2] or 0)) for m in _PLACE.finditer(text)]
+    spaced = _PARTICLE.sub(r"\1 ", text.replace("\\", "/"))
+    mentions = [(match[1].rstrip("./"), int(match[2] or 0)) for match in _PLACE.finditer(spaced)]
     mentions = [(name[-400:], line) for name, line in mentions if "." in name or "/" in name or name in index.files]
     by_stem: dict[str, list[str]] = {}
     for path in index.files if mentions else ():

@@ -1,161 +1,175 @@
-"""Ranks files for a request: BM25 over all of them, then a closer look at the best."""
+"""Ranks files for a request. Each signal is scaled to its best file, and a file's score is their weighted sum."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from ensembra.scan import kinds
+from ensembra.scan import kinds, query
+from ensembra.scan.imports import Imports
 from ensembra.scan.index import Index
-from ensembra.scan.query import Query
 from ensembra.scan.symbols import Symbol
 
-W = {
-    "path": 0.5,
-    "base": 0.5,
-    "defined": 0.4,
-    "name": 0.3,
-    "place": 0.4,
-    "chunk": 0.6,
-    "phrase": 0.3,
-    "size": 0.05,
-    "b": 0.6,
-    "k": 1.5,
-    "terms": 60,
-    "side": 0.6,
-    "sym": 1.0,
-    "cb": 0.5,
-    "near": 30,
+FILES = 10  # how many a reader is shown
+_Signal = dict[str, float]  # by path
+_WEIGHTS = {
+    "words": 1.0,  # BM25
+    "title": 1.6,  # how much of the first line the file has at all
+    "path": 1.3,
+    "definitions": 1.0,  # the request's words, among the names that the file defines
+    "named": 0.8,  # it defines a name that the request quotes
+    "pointed": 1.2,  # a path, a module or a frame in the request
+    "passage": 1.4,  # its best single definition
+    "heading": 0.7,  # a definition whose name is made of the first line's words
+    "phrases": 1.0,
+    "imported": 0.5,  # the best files import it
 }
-_PRIORS = {kinds.SOURCE: 1.0, kinds.TEST: 0.45, kinds.DOC: 0.4, kinds.CONFIG: 0.55, kinds.OTHER: 0.6}
+_PRIORS = {kinds.SOURCE: 1.0, kinds.TEST: 0.45, kinds.DOC: 0.45, kinds.CONFIG: 0.7, kinds.OTHER: 0.7}
+_ASKED_FOR = {kinds.TEST: "test spec", kinds.DOC: "docs documentation readme changelog typo"}
 _SIDE_SHOW = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|demos?|bench(?:es|marks?)?|docs?|fixtures|website)/")
+_WORDS, _CLOSER = 50, 30  # how many words are searched for, and how many files get the costlier signals
 
 
-class Hit(NamedTuple):
-    path: str
+class Passage(NamedTuple):
     score: float
-    reason: str
+    symbol: Symbol
 
 
 class Ranking:
-    """`hits` is every file that matches, best first."""
+    """`paths` is every file that matches, best first. `values` is what each word of the request is worth."""
 
-    def __init__(self, index: Index, query: Query) -> None:
-        self.index, self.query = index, query
+    def __init__(self, index: Index, request: str, paths: Iterable[str] = ()) -> None:
+        self.index, self.query, self.imports = index, query.read(index, request, paths), Imports(index)
         self._sources = index.paths(kinds.SOURCE) or list(index.files)
-        self._passages: dict[str, list[tuple[float, Symbol]]] = {}
+        self._aside = set(filter(_SIDE_SHOW.search, self._sources))
+        self._passages: dict[str, list[Passage]] = {}
+        self._priors = {
+            kind: 0.8 if self.query.title & set(index.lexicon.code(_ASKED_FOR.get(kind, ""))) else prior
+            for kind, prior in _PRIORS.items()
+        }
         self.values = self._values()
-        self.defines = self._definitions()
-        scores = self._by_words()
-        self._add_evidence(scores)
-        self.paths = sorted(scores, key=lambda path: (-scores[path], path))
-        self.scores = scores
+        self.defines = self._defined_names()
+        self.scores: _Signal = defaultdict(float)
+        for name, signal in self._of_every_file().items():
+            self._add(name, signal)
+        self._add("named", {path: math.log1p(sum(names.values())) for path, names in self.defines.items()}, 1)
+        self._add("pointed", {place.path: place.weight for place in sorted(self.query.places, key=lambda p: p[2])}, 1)
+        near = self._best()[:_CLOSER]
+        self._add("passage", {path: self.passages(path)[0].score for path in near if self.passages(path)})
+        self._add("heading", {path: self._heading(path) for path in near})
+        self._add("phrases", self._phrases(near))
+        self._add("imported", self._imported(near))
+        self.paths = self._best()
 
-    def _values(self) -> dict[str, float]:
-        """What each of the request's most telling words is worth: its weight there, times its rarity here."""
+    def _best(self) -> list[str]:
+        return sorted(sorted(self.scores), key=self.scores.__getitem__, reverse=True)
+
+    def _add(self, name: str, signal: _Signal, scale: float = 0) -> None:
+        files, priors = self.index.files, self._priors
+        weighed = {path: value * priors[files[path].kind] for path, value in signal.items() if value}
+        weight = _WEIGHTS[name] / (scale or max(weighed.values(), default=1))
+        for path, value in weighed.items():
+            self.scores[path] += weight * value * (0.7 if path in self._aside else 1)
+
+    def _rarity(self, holders: int) -> float:
+        return math.log(1 + (max(0, len(self._sources) - holders) + 0.5) / (holders + 0.5))
+
+    def _values(self) -> _Signal:
         codes = [self.index.files[path].code for path in self._sources]
         weights, values = self.query.weights, {}
-        for letter in sorted(weights, key=lambda letter: -weights[letter])[:200]:
-            holders = sum([letter in code for code in codes])
-            values[letter] = weights[letter] * math.log(1 + (len(codes) - holders + 0.5) / (holders + 0.5))
-        return dict(Counter(values).most_common(int(W["terms"])))
+        for letter in sorted(weights, key=weights.__getitem__, reverse=True)[: 4 * _WORDS]:
+            values[letter] = weights[letter] * self._rarity(sum([letter in code for code in codes]))
+        return dict(sorted(values.items(), key=lambda item: -item[1])[:_WORDS])
 
-    def _definitions(self) -> dict[str, dict[str, float]]:
+    def _of_every_file(self) -> dict[str, _Signal]:
+        files, sources, weights = self.index.files, self._sources, self.query.weights
+        length = sum(len(files[path].code) for path in sources) / max(1, len(sources)) or 1
+        names = sum(len(files[path].defined) for path in sources) / max(1, len(sources)) or 1
+        in_paths = Counter("".join(["".join(set(files[path].named)) for path in sources]))
+        of_paths = {letter: weights[letter] * self._rarity(in_paths[letter]) for letter in weights}
+        of_title = {letter: value for letter, value in self.values.items() if letter in self.query.title}
+        signals: dict[str, _Signal] = {"words": {}, "title": {}, "path": {}, "definitions": {}}
+        for path, file in files.items():
+            signals["path"][path] = sum([of_paths[letter] for letter in sorted(of_paths.keys() & file.named)])
+            signals["title"][path] = sum([v for c, v in of_title.items() if c in file.code or c in file.named])
+            signals["words"][path] = _bm25(self.values, file.code, 0.4 + 1.1 * len(file.code) / length)
+            if file.defined:
+                signals["definitions"][path] = _bm25(self.values, file.defined, 0.5 + 0.7 * len(file.defined) / names)
+        return signals
+
+    def _defined_names(self) -> dict[str, _Signal]:
         """By file, the names in the request that it defines. A name that many files define says little."""
         index = self.index
-        found: dict[str, dict[str, float]] = {}
-        for name, sureness in self.query.names.items():
-            letter = index.lexicon.letter(name)
-            if letter in self.values:
-                spelled = name.encode()
-                likely = [
-                    p for p in self._sources if letter in index.files[p].defined and spelled in index.files[p].outline
-                ]
-                definers = (
-                    [p for p in likely if any(s.name == name for s in index.symbols(p))] if len(likely) < 40 else []
-                )
-                for path in definers:
-                    found.setdefault(path, {})[name] = sureness / len(definers)
-        return found
+        found: dict[str, _Signal] = defaultdict(dict)
+        for name, sureness in sorted(self.query.names.items(), key=lambda item: -item[1])[: 2 * _WORDS]:
+            definers = index.defining(name) if index.lexicon.letter(name) in self.query.spelled or len(name) < 2 else []
+            for path in definers:
+                found[path][name] = sureness / len(definers)
+        return dict(found)
 
-    def _by_words(self) -> dict[str, float]:
-        files, values = self.index.files, self.values
-        average = sum(len(files[path].code) for path in self._sources) / max(1, len(self._sources)) or 1
-        scores = {}
-        k, b = W["k"], W["b"]
-        for path, file in files.items():
-            code = file.code
-            held = [letter for letter in values if letter in code or letter in file.named]
-            if held:
-                damping = k * (1 - b + b * len(code) / average)
-                score = 0.0
-                for letter in held:
-                    count = code.count(letter) if file.kind == kinds.SOURCE else 1
-                    share = count / (count + damping)
-                    score += values[letter] * (
-                        share + W["path"] * (letter in file.named) + W["defined"] * (letter in file.defined) * share
-                    )
-                scores[path] = score * self._prior(path)
-        return scores
-
-    def _prior(self, path: str) -> float:
-        file = self.index.files[path]
-        aside = file.kind == kinds.SOURCE and _SIDE_SHOW.search(path)
-        return (
-            _PRIORS[file.kind] * (W["side"] if aside else 1) * math.pow(min(file.size + 1, 100_000) / 10_000, W["size"])
-        )
-
-    def _add_evidence(self, scores: dict[str, float]) -> None:
-        best = max(scores.values(), default=1.0)
-        for path in scores:
-            scores[path] /= best
-        for path, names in self.defines.items():
-            scores[path] = scores.get(path, 0) + W["name"] * self._prior(path) * math.log1p(sum(names.values()))
-        pointed: dict[str, float] = {}
-        for place in self.query.places:
-            pointed[place.path] = max(pointed.get(place.path, 0), place.weight)
-        for path, weight in pointed.items():
-            scores[path] = scores.get(path, 0) + W["place"] * weight
-        near = [p for p, _ in Counter(scores).most_common(int(W["near"]))]
-        chunks = {p: max((s for s, _ in self.passages(p)), default=0) * self._prior(p) for p in near}
-        phrases = self._phrases(near)
-        for weight, found in ((W["chunk"], chunks), (W["phrase"], phrases)):
-            top = max(found.values(), default=0) or 1
-            for path, value in found.items():
-                scores[path] += weight * value / top
-
-    def _phrases(self, paths: list[str]) -> dict[str, float]:
-        values, files = self.values, self.index.files
-        pairs = {line[at : at + 2] for line in self.query.lines for at in range(len(line) - 1)}
-        worth = {pair: min(values.get(pair[0], 0), values.get(pair[1], 0)) for pair in pairs}
-        found = dict.fromkeys(paths, 0.0)
-        for pair, value in Counter(worth).most_common(60):
-            holders = [p for p in paths if files[p].kind == kinds.SOURCE and pair in files[p].code] if value else []
-            for path in holders:
-                found[path] += value * math.log(1 + len(paths) / len(holders)) * self._prior(path)
-        return found
-
-    def passages(self, path: str) -> list[tuple[float, Symbol]]:
-        """Each definition that matches, with how well. One runs up to the next."""
+    def passages(self, path: str) -> list[Passage]:
+        """The file's definitions that match, best first. For this, one runs up to the next."""
         if path not in self._passages:
-            file = self.index.files[path]
-            found = []
-            if file.kind == kinds.SOURCE:
-                lines = file.code.split("\n")
-                symbols = self.index.symbols(path)
-                values = self.values
-                wanted = set(values)
-                for symbol, end in zip(symbols, [s.line - 1 for s in symbols[1:]] + [len(lines)]):
-                    code = "".join(lines[symbol.line - 1 : end])
-                    head = lines[symbol.line - 1]
-                    damping = 1.2 * (1 - W["cb"] + W["cb"] * len(code) / 100)
-                    score = 0.0
-                    for letter in wanted.intersection(code):
-                        count = code.count(letter) + W["sym"] * (letter in head)
-                        score += values[letter] * count / (count + damping)
-                    if score:
-                        found.append((score, symbol))
-            self._passages[path] = found
+            file, found = self.index.files[path], []
+            lines, symbols = file.code.split("\n"), self.index.symbols(path) if file.outline else []
+            for symbol, end in zip(symbols, [symbol.line - 1 for symbol in symbols[1:]] + [len(lines)]):
+                code = lines[symbol.line - 1] + "".join(lines[symbol.line - 1 : end])  # its first line counts twice
+                score = _bm25(self.values, code, 0.6 + 0.006 * len(code))
+                if score:
+                    found.append(Passage(score, symbol))
+            self._passages[path] = sorted(found, reverse=True)
         return self._passages[path]
+
+    def _heading(self, path: str) -> float:
+        best, title = 0.0, self.query.title
+        for name in self.index.files[path].defined.split("\n"):
+            shared = title.intersection(name)
+            if shared:
+                best = max(best, sum(self.values.get(letter, 0) for letter in sorted(shared)) * len(shared) / len(name))
+        return best
+
+    def _phrases(self, paths: list[str]) -> _Signal:
+        """Pairs of words in the request's order, which also finds a quoted error message."""
+        values, files = self.values, self.index.files
+        pairs = dict.fromkeys(line[at : at + 2] for line in self.query.lines for at in range(len(line) - 1))
+        worth = {pair: min(values.get(pair[0], 0), values.get(pair[1], 0)) for pair in pairs}
+        found: _Signal = defaultdict(float)
+        for pair in sorted(filter(worth.get, worth), key=worth.__getitem__, reverse=True)[:_WORDS]:
+            holders = [path for path in paths if files[path].outline and pair in files[path].code]
+            for path in holders:
+                found[path] += worth[pair] * math.log(1 + len(paths) / len(holders))
+        return found
+
+    def _imported(self, near: list[str]) -> _Signal:
+        found: _Signal = defaultdict(float)
+        for importer in near[:5]:
+            for path in self.imports.of(importer):
+                if path in near:
+                    found[path] += self.scores[importer]
+        return found
+
+    def reason(self, path: str) -> str:
+        """Why the file is ranked, in a few words."""
+        file, spelled = self.index.files[path], self.query.spelled
+        places = [place for place in self.query.places if place.path == path]
+        names = [name for name, worth in sorted(self.defines.get(path, {}).items(), key=lambda n: -n[1]) if worth > 0.2]
+        held = [spelled[c] for c in self.values if c in spelled and (c in file.code or c in file.named)]
+        best = [passage.symbol for passage in self.passages(path)[:1]]
+        parts = [
+            *(f"line {place.line} is in the request" if place.line else "named in the request" for place in places[:1]),
+            f"defines {', '.join(names[:3])}" if names else "",
+            f"has {', '.join(held[:4])}" if held else "",
+            *(f"best in {symbol.name}:{symbol.line}" for symbol in best),
+        ]
+        return "; ".join(filter(None, parts)) or "has parts of the request's words"
+
+
+def _bm25(values: _Signal, code: str, damping: float) -> float:
+    score = 0.0
+    for letter in filter(code.__contains__, values):
+        count = code.count(letter)
+        score += values[letter] * count / (count + damping)
+    return score

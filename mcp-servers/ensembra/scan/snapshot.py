@@ -1,57 +1,108 @@
-"""Ranks the project's files for a request, and quotes the best with line numbers."""
+"""The context that every seat reads: ten items about the project and the request, then the code."""
 
 from __future__ import annotations
 
-import math
-import os
-import re
-from collections import Counter
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
-from ensembra.git import list_files
+from ensembra.pipeline import reuse
 from ensembra.pipeline.brief import Section
-from ensembra.redact import is_secret_file
+from ensembra.redact import redact
+from ensembra.scan import history, kinds, manifests, quoting, summary, tracing
+from ensembra.scan.excerpts import clipped, listed
+from ensembra.scan.inventory import inventory
+from ensembra.scan.ranking import FILES, Ranking
 
-MAX_FILE = 500_000
-
-
-def sources(root: str) -> dict[str, str]:
-    texts = {}
-    for path in list_files(root):
-        full = os.path.join(root, path)
-        inside = os.path.realpath(full) == os.path.normpath(full)
-        if inside and os.path.isfile(full) and os.path.getsize(full) < MAX_FILE and not is_secret_file(path):
-            with open(full, encoding="utf-8-sig", errors="replace") as file:
-                text = file.read()
-            if "\0" not in text:
-                texts[path] = text
-    return texts
+FEW_KNOWN = 0.4  # of the request's words
+CONVENTIONS = "The project's documents and conventions"
 
 
-def ranked(texts: dict[str, str], request: str) -> list[str]:
-    scores: Counter[str] = Counter()
-    lowered = {path: f"{path} {text}".lower() for path, text in texts.items()}
-    for word in set(re.findall(r"[^\W_]{3,}", request.lower())):
-        hits = {path: text.count(word) for path, text in lowered.items() if word in text}
-        for path, count in hits.items():
-            scores[path] += round(100 * math.log(1 + len(texts) / len(hits)) * count / (count + 1.5))
-    return sorted(texts, key=lambda path: -scores[path])
+def take(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> tuple[list[Section], list[Section]]:
+    """The items and the code. Titles and texts together stay within `budget` characters."""
+    found = items(ranking, settings, budget)
+    left = budget - sum(len(section.title) + len(section.text) for section in found)
+    return found, quoting.everything(ranking, left) or quoting.best(ranking, left)
 
 
-def excerpts(texts: dict[str, str], paths: list[str], budget: int) -> list[Section]:
-    sections = []
-    for rank, path in enumerate(paths):
-        numbered = "\n".join(f"{n}| {line}" for n, line in enumerate(texts[path].split("\n")[:200], 1))
-        budget -= len(numbered)
-        if budget < 0:
-            break
-        sections.append(Section(path, numbered, max(1, 90 - rank)))
-    return sections
+def is_weak(ranking: Ranking, code: list[Section]) -> bool:
+    """Whether other words would be worth a model call."""
+    index, query = ranking.index, ranking.query
+    unseen = {path for path in index.paths(kinds.SOURCE) if index.files[path].size} - {s.title for s in code}
+    named = any(worth >= 1 for names in ranking.defines.values() for worth in names.values())
+    in_source = any(index.files[path].outline for path in ranking.paths[:FILES])
+    return bool(unseen) and not query.places and not named and (query.known < FEW_KNOWN or not in_source)
 
 
-def definition(texts: dict[str, str], symbol: str) -> str | None:
-    pattern = re.compile(rf"\b(?:def|class|function|func|fn|const) {re.escape(symbol.split('.')[-1])}\b")
-    for path, text in texts.items():
-        found = pattern.search(text)
-        if found:
-            return f"{path}:{text.count(chr(10), 0, found.start()) + 1}"
-    return None
+def items(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> list[Section]:
+    index, best = ranking.index, ranking.paths[:FILES]
+    commits: list[history.Commit] = []
+    asking = threading.Thread(target=lambda: commits.extend(history.commits(index.root, best[:5])))
+    if settings["scan.history"]:
+        asking.start()  # git works while the other items are built
+    focus = tracing.focus(ranking)
+
+    def item(title: str, rows: Iterable[str], percent: int, weight: int, on: bool = True) -> list[Section]:
+        text = clipped(rows, budget * percent // 100) if on else ""
+        return [Section(title, redact(text) or "None was found.", weight)] * on
+
+    rules = summary.conventions(index, best, budget * 12 // 100)
+    shared = reuse.INVENTORY in reuse.devices(dict(settings))
+    before = [
+        *item("Project structure", summary.summary(index), 5, 85),
+        *item("The request's keywords in the code", _keywords(ranking), 7, 60),
+        *item("Call graph (heuristic: matched by name)", tracing.call_graph(ranking, focus), 8, 70),
+        *item("Data flow (heuristic: within the matched definitions)", tracing.data_flow(ranking, focus), 5, 50),
+        *item(
+            "Tests that cover these files (heuristic: by names and imports)",
+            *(tracing.covering_tests(ranking, focus), 3, 65, settings["scan.tests"]),
+        ),
+    ]
+    after = [
+        *item("Dependencies", _dependencies(ranking, budget // 60), 4, 40, settings["scan.dependencies"]),
+        *item(
+            "Configuration keys, without values", _keys(ranking, budget // 120), 3, 35, settings["scan.configuration"]
+        ),
+        *item("Reusable symbols (heuristic: uses are counted by name)", inventory(ranking), 7, 88, shared),
+        Section(CONVENTIONS, rules or "None was found.", 90),
+    ]
+    if settings["scan.history"]:
+        asking.join()
+    rows = (f"{c.id} {c.date} {c.subject} ({listed([p.rpartition('/')[2] for p in c.files], 3)})" for c in commits)
+    return [*before, *item("Git history of these files", rows, 3, 30, settings["scan.history"]), *after]
+
+
+def _keywords(ranking: Ranking) -> Iterator[str]:
+    yield from (f"{path}: {ranking.reason(path)}" for path in ranking.paths[:FILES])
+    yield from tracing.keywords(ranking)
+
+
+def _joined(label: str, names: list[str], budget: int) -> str:
+    shown = clipped(names, budget).count("\n") + 1
+    return f"{label}: {listed(names, shown)}" if names else ""
+
+
+def _by_relevance(ranking: Ranking, names: list[str]) -> list[str]:
+    wanted = [ranking.query.spelled[letter].lower() for letter in ranking.values if letter in ranking.query.spelled]
+    return sorted(names, key=lambda name: not any(word in name.lower() for word in wanted[:12]))
+
+
+def _dependencies(ranking: Ranking, each: int) -> Iterator[str]:
+    for path, names in manifests.dependencies(ranking.index, ranking.paths[:FILES]).items():
+        yield _joined(path, _by_relevance(ranking, names), each)
+
+
+def _keys(ranking: Ranking, each: int) -> Iterator[str]:
+    index = ranking.index
+    for path in ranking.paths[:5]:
+        yield _joined(path, _by_relevance(ranking, manifests.environment_keys(index, path)), each)
+    declared = set(manifests.manifests(index))
+    files = [path for path in index.paths(kinds.CONFIG) if path not in declared and not kinds.is_among_tests(path)]
+    files += [
+        path
+        for path in index.paths(kinds.SOURCE)
+        if path.endswith(("/settings.py", "/config.py")) and path.count("/") < 2
+    ]
+    for path in sorted(files, key=lambda path: (path not in ranking.paths[:30], path.count("/")))[:8]:
+        names = manifests.environment_keys(index, path) if index.files[path].outline else manifests.keys(index, path)
+        yield _joined(path, _by_relevance(ranking, names), each)

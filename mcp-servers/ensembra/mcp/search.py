@@ -1,0 +1,20 @@
+"""The `search` tool."""
+
+from __future__ import annotations
+
+from ensembra.mcp.session import ToolCall
+from ensembra.redact import redact
+from ensembra.scan import lookup
+from ensembra.scan.index import Index
+from ensembra.scan.ranking import FILES, Ranking
+from ensembra.text import printable
+
+
+def search(call: ToolCall, query: str = "", symbol: str = "", file: str = "") -> str:
+    index = Index(call.conductor.project)
+    answers = [
+        *([lookup.files(Ranking(index, query), FILES)] if query.strip() else []),
+        *([lookup.symbol(index, symbol)] if symbol.strip() else []),
+        *([lookup.file(index, file.strip())] if file.strip() else []),
+    ]
+    return printable(redact("\n\n".join(answer.text for answer in answers or [lookup.project(index)])))

@@ -1,0 +1,139 @@
+"""Follows a request through the best files: its keywords, the call graph, the flow of values, and the tests."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from ensembra.scan import kinds, references
+from ensembra.scan.excerpts import glimpse, listed, span_of
+from ensembra.scan.imports import module_name
+from ensembra.scan.quoting import matched
+from ensembra.scan.ranking import Ranking
+from ensembra.scan.references import Definition
+from ensembra.scan.symbols import FUNCTION, VALUE
+from ensembra.text import counted
+
+_SINKS = {
+    "database": r"\b(?:execute\w*|cursor|commit|fetchall|[qQ]uery(?:Row)?|Exec|findOne|findMany|save)\(|\.objects\."
+    r"|\b(?:db|prisma|knex|sqlx?|sqlite3)[.:]|\b(?:SELECT|INSERT INTO|UPDATE|DELETE FROM) ",
+    "network": r"\b(?:requests|httpx|axios|https?|urllib|socket|reqwest|smtplib|grpc)[.:]"
+    r"|\b(?:fetch|urlopen)\(|HttpClient",
+    "auth": r"(?i)\bauth(?!ors?\b)|permission|password|\bjwt|csrf|login",
+}
+_CHANGING = (
+    r"(?:\[[^\]]{0,80}\]|\.\w+)? ?(?:[-+*/|&]=|\+\+|--)|(?:\[[^\]]{0,80}\]|\.\w+) ?=(?![=>])|\.(?:append|add|push"
+)
+_CHANGING += r"|pop|update|extend|insert|remove|clear|set\w*)\("
+
+
+def focus(ranking: Ranking) -> list[Definition]:
+    """The few definitions that the request is most about."""
+    paths = [path for path in ranking.paths[:5] if ranking.index.files[path].outline]
+    each = [matched(ranking, path)[: 1 if rank > 1 else 3 - rank] for rank, path in enumerate(paths)]
+    return [Definition(path, symbol) for path, symbols in zip(paths, each) for symbol in symbols]
+
+
+def keywords(ranking: Ranking) -> Iterator[str]:
+    index, spelled = ranking.index, ranking.query.spelled
+    sources = index.paths(kinds.SOURCE)
+    for letter in [letter for letter in ranking.values if letter in spelled][:10]:
+        holders = [path for path in ranking.paths if letter in index.files[path].code]
+        places = []
+        for path in holders[:3]:
+            file = index.files[path]
+            places.append(f"{path}:{file.code.count(chr(10), 0, file.code.find(letter)) + 1}" if file.outline else path)
+        spread = counted(sum([letter in index.files[path].code for path in sources]), "source file")
+        yield f"{spelled[letter]}: in {spread}; {', '.join(places)}" if places else ""
+
+
+def call_graph(ranking: Ranking, definitions: list[Definition]) -> Iterator[str]:
+    index = ranking.index
+    ranked = [path for path in ranking.paths if index.files[path].outline]
+    for path, symbol in definitions:
+        yield f"{symbol.name} is defined at {path}:{symbol.line}"
+        if not symbol.name.startswith("__"):
+            likely = index.mentioning(symbol.name, dict.fromkeys([path, *ranked, *index.paths(kinds.SOURCE)]))
+            found = [
+                references.caller(index, use) for use in islice(references.uses(index, symbol.name, likely[:8]), 4)
+            ]
+            more = " and others" * (len(found) > 3)
+            yield f"  used at {', '.join(found[:3])}{more}" if found else "  no use was found" * (len(likely) <= 8)
+        yield _row("  calls", _callees(ranking, Definition(path, symbol)), 6)
+    for path in ranked[:3]:
+        yield _row(f"{path} imports", ranking.imports.of(path), 5)
+        yield _row(f"{path} is imported by", ranking.imports.importers(path), 5)
+
+
+def _row(label: str, items: list[str], most: int) -> str:
+    return f"{label} {listed(items, most)}" if items else ""
+
+
+def _body(ranking: Ranking, definition: Definition) -> list[tuple[int, str]]:
+    lines = ranking.index.lines(definition.path)
+    first = definition.symbol.line
+    last = min(first + 300, span_of(definition.path, lines, definition.symbol)[1])
+    body = enumerate((line.strip()[:300] for line in lines[first - 1 : last]), first)
+    return [(number, line) for number, line in body if not line.startswith(("#", "//", "*", "/*", ">>>"))]
+
+
+def _callees(ranking: Ranking, definition: Definition) -> list[str]:
+    """Those that the file itself, or one that it imports, defines."""
+    if definition.symbol.kind != FUNCTION:
+        return []
+    called = re.findall(r"\b(\w+)\(", "\n".join(line for _, line in _body(ranking, definition)))
+    paths = [*ranking.imports.of(definition.path)[:30], definition.path]
+    places = {
+        symbol.name: path
+        for path in paths
+        for symbol in ranking.index.symbols(path)
+        if symbol.kind != VALUE and (path == definition.path or not symbol.indent)
+    }
+    names = [name for name in dict.fromkeys(called) if name in places and name != definition.symbol.name]
+    return [name if places[name] == definition.path else f"{name} ({places[name]})" for name in names]
+
+
+def data_flow(ranking: Ranking, definitions: list[Definition]) -> Iterator[str]:
+    rows = [(each, number, line) for each in definitions for number, line in _body(ranking, each)]
+    for sink, pattern in _SINKS.items():
+        search = re.compile(pattern).search
+        found = {each: (number, line) for each, number, line in reversed(rows) if search(line)}
+        for each, (number, line) in list(found.items())[-2:]:
+            yield f"{each.symbol.name} may reach {sink} at {each.path}:{number}: {glimpse(line, 80)}"
+        yield "" if found or not rows else f"No sign of {sink} in these definitions."
+    steps: dict[str, dict[str, dict[str, None]]] = {}
+    changing = re.compile(_CHANGING).match
+    for each, number, line in rows:
+        for match in re.finditer(r"\b[a-z_]\w*\b(?!\()", line):
+            before, after = line[: match.start()], line[match.end() :]
+            given = number == each.symbol.line and "(" in before and before.rstrip()[-1] in "(,"
+            assigned = re.match(r"(?:: [^=]{1,60}| ):?=(?![=>])", after) or before.endswith(("for ", "const ", "let "))
+            step = "created" if given or assigned else "changed" if changing(after) else "consumed"
+            steps.setdefault(match[0], {}).setdefault(step, {})[f"{each.path}:{number}"] = None
+    lexicon, values = ranking.index.lexicon, ranking.values
+    names = [name for name, seen in steps.items() if len(seen) > 1 and "created" in seen and lexicon.letter(name)]
+    for name in sorted(names, key=lambda name: -sum(values.get(letter, 0) for letter in lexicon.code(name)))[:5]:
+        order = [step for step in ("created", "changed", "consumed") if step in steps[name]]
+        yield f"{name}: " + "; ".join(f"{step} at {listed(list(steps[name][step]), 2)}" for step in order)
+
+
+def covering_tests(ranking: Ranking, definitions: list[Definition]) -> Iterator[str]:
+    index = ranking.index
+    tests = [(path, index.files[path]) for path in index.paths(kinds.TEST) if index.files[path].size]
+    for path in [path for path in ranking.paths[:5] if index.files[path].outline]:
+        module = index.lexicon.letter(module_name(path))
+        own = index.lexicon.letter(path.rpartition("/")[2].partition(".")[0]) or module
+        names = [
+            each.symbol.name for each in definitions if each.path == path and not each.symbol.name.startswith("__")
+        ]
+        letters = [letter for letter in map(index.lexicon.letter, names) if letter]
+        signs = {
+            test: 2 * (bool(own) and own in file.named[-3:]) + sum([letter in file.code for letter in letters])
+            for test, file in tests
+            if (own and own in file.named) or (module and module in file.code)
+        }
+        likely = sorted(signs, key=lambda test: -signs[test] - ranking.scores.get(test, 0))[:3]
+        found = [test for test in likely if signs[test] or path in ranking.imports.of(test)]
+        inline = path.endswith(".rs") and "#[test]" in index.text(path)
+        yield f"{path}: {', '.join(['its own tests'] * inline + found) or 'no test was found'}"
