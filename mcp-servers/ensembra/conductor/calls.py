@@ -15,7 +15,7 @@ from ensembra.pipeline.table import Signal
 from ensembra.store import grants
 from ensembra.store.journal import new_ticket
 from ensembra.store.settings import of_role
-from ensembra.transports.link import CLAUDE, HAND, LIGHT_KINDS, Fault, NotAllowed, NotSetUp, Request, Then
+from ensembra.transports.link import CLAUDE, HAND, LIGHT_KINDS, Fault, NotAllowed, Request, Then
 
 __all__ = ["HAND", "claude_model", "first_choice", "perform"]
 SKIP = "skip"
@@ -29,18 +29,10 @@ def claude_model(run: Run, call: Call) -> str:
 
 def first_choice(run: Run, role: str) -> str:
     """Who is expected to answer for a role, for the user to read."""
-    for link in run.router.chain(role):
-        if link == CLAUDE and _claude_is_there(run, role):
-            return f"claude {claude_model(run, Call(role, ''))}"
-        if link in (CLAUDE, HAND):
-            return "by hand"
-        if not run.router.absent(link, role):
-            return f"{link} {run.router.model(link, role)}"
-    return "nobody"
-
-
-def _claude_is_there(run: Run, role: str) -> bool:
-    return run.hosted or not run.router.absent(CLAUDE, role)
+    link = run.router.holder(role, run.hosted)
+    if link is None or link == HAND:
+        return "by hand" if link else "nobody"
+    return f"{link} {claude_model(run, Call(role, '')) if link == CLAUDE else run.router.model(link, role)}"
 
 
 def perform(run: Run, call: Call, visit: int, cancel: Cancel) -> None:
@@ -69,7 +61,7 @@ def perform(run: Run, call: Call, visit: int, cancel: Cancel) -> None:
 
 
 def _fallback(run: Run, call: Call, visit: int) -> str:
-    if not (run.state.settings["claude.ask_first"] and _claude_is_there(run, call.role)):
+    if not run.state.settings["claude.ask_first"] or (not run.hosted and run.router.obstacle(CLAUDE, call.role)):
         return CLAUDE
     text = (
         f"No other provider could take the {call.role}'s seat. For this round, should such seats go to Claude, "
@@ -118,13 +110,9 @@ def _last_attempt(run: Run, call: Call, visit: int, link: str) -> Json:
 
 def _note_absence(run: Run, role: str, link: str, obstacle: Fault) -> None:
     """Shown as it happens only if the user would expect the link to work."""
-    settings = run.state.settings
     if isinstance(obstacle, NotAllowed):
         expected = obstacle.place.name not in grants.answers(run.project, grants.DESTINATIONS)
-    elif link == CLAUDE:
-        expected = False
     else:
-        asked_for = settings["profile"] != "auto" or of_role(settings, role, "chain")
-        expected = bool(asked_for) or not isinstance(obstacle, NotSetUp)
+        expected = link != CLAUDE and run.router.is_expected(role, obstacle)
     name = "claude -p" if link == CLAUDE else link
     run.note("link" if expected else "skipped", f"{name} was skipped: {obstacle}")

@@ -11,30 +11,43 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
-from urllib.parse import SplitResult, unquote, urlsplit
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from ensembra import __version__
 from ensembra.transports.address import Address
-from ensembra.transports.link import Fault, Then
+from ensembra.transports.link import MAX_REPLY, TOO_LONG, Fault, Then
 
-MAX_REPLY = 2_000_000
 CONNECT_SECONDS = 5
-_CERTIFICATE_FIX = (
+CERTIFICATE_FIX = (
     'Run "Install Certificates.command" in Python\'s folder under Applications, or set'
     if sys.platform == "darwin"
     else "Install the system's CA certificates, or set"
 ) + " SSL_CERT_FILE to the bundle that your network needs"
 
 
-def proxy_for(address: Address) -> SplitResult | None:
+class Proxy(NamedTuple):
+    host: str
+    port: int
+    headers: dict[str, str]
+
+
+def proxy_for(address: Address) -> Proxy | None:
     if address.is_loopback:
         return None
     from urllib.request import getproxies, proxy_bypass
 
-    proxy = getproxies().get(address.scheme)
-    if not proxy or proxy_bypass(f"{address.host}:{address.port}"):
+    url = getproxies().get(address.scheme)
+    if not url or proxy_bypass(f"{address.host}:{address.port}"):
         return None
-    return urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+    with suppress(ValueError):
+        proxy = urlsplit(url if "://" in url else f"http://{url}")
+        if proxy.scheme == "http" and proxy.hostname:
+            pair = base64.b64encode(unquote(f"{proxy.username}:{proxy.password or ''}").encode()).decode()
+            return Proxy(
+                proxy.hostname, proxy.port or 80, {"Proxy-Authorization": f"Basic {pair}"} if proxy.username else {}
+            )
+    raise Fault(f"the proxy cannot be used. Write {address.scheme.upper()}_PROXY as http://host:port", Then.REST_LINK)
 
 
 @cache
@@ -88,7 +101,7 @@ class Connection:
             with client.getresponse() as response:
                 content = response.read(MAX_REPLY + 1)
                 if len(content) > MAX_REPLY:
-                    raise Fault(f"the reply was over {MAX_REPLY:,} bytes")
+                    raise Fault(TOO_LONG)
                 if response.length:
                     raise http.client.IncompleteRead(b"")
                 return response.status, response.getheader("Retry-After", ""), content
@@ -97,30 +110,25 @@ class Connection:
 
     def _client(self) -> http.client.HTTPConnection:
         address, proxy = self._address, proxy_for(self._address)
-        host, port, sign_in = address.host, address.port, {}
+        host, port = (proxy or address).host, (proxy or address).port
         if proxy:
-            if proxy.scheme != "http":
-                raise Fault(f"a {proxy.scheme} proxy is not supported. Use an http:// one", Then.REST_LINK)
-            host, port = proxy.hostname or "", proxy.port or 80
             self._peer += f" through the proxy {host}:{port} (see {address.scheme.upper()}_PROXY and NO_PROXY)"
-            if proxy.username:
-                pair = unquote(f"{proxy.username}:{proxy.password or ''}")
-                sign_in["Proxy-Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
         if address.scheme == "https":
             secure = http.client.HTTPSConnection(host, port, timeout=CONNECT_SECONDS, context=_trust())
             if proxy:
-                secure.set_tunnel(address.host, address.port, sign_in)
+                secure.set_tunnel(address.host, address.port, proxy.headers)
             return secure
         if proxy:
             self._path = address.origin + self._path
-            self._headers.update(sign_in)
+            self._headers.update(proxy.headers)
         return http.client.HTTPConnection(host, port, timeout=CONNECT_SECONDS)
 
     def _explained(self, error: Exception) -> Fault:
         if isinstance(error, ssl.SSLCertVerificationError):
-            reason = f"the certificate of {self._peer} is not trusted ({error.verify_message}). {_CERTIFICATE_FIX}"
+            reason = f"the certificate of {self._peer} is not trusted ({error.verify_message}). {CERTIFICATE_FIX}"
         elif not self._socket:
-            reason = f"cannot connect to {self._peer}: {getattr(error, 'strerror', None) or error}"
+            why = getattr(error, "strerror", None) or error
+            reason = f"cannot connect to {self._peer}: {why}. Check the address and the network"
         elif isinstance(error, (OSError, http.client.IncompleteRead)):
             return Fault("the connection was reset or closed before the reply was complete", Then.RETRY)
         elif isinstance(error, ValueError):  # its text would show the header

@@ -16,11 +16,23 @@ from ensembra.transports.link import LIGHT_KINDS, Destination, Fault, Link, NotS
 from ensembra.transports.wire import Patience, Refusal, Server
 
 GOOGLE = "https://generativelanguage.googleapis.com"
+BASE_URL = "GOOGLE_GEMINI_BASE_URL"
 FREE_TIER = "On Gemini's free tier, what is sent may be read by people and used for training."
+AT_GOOGLE = Destination("gemini", f"Google's Gemini API. {FREE_TIER}")
 _KEYS = ("ENSEMBRA_GEMINI_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY")
 _KEYWORDS = ("type", "properties", "required", "additionalProperties", "enum", "items", "minItems", "description")
 _MAX_PAGES = 20
 _DAY = 86_400
+
+
+def _base() -> address.Address:
+    return address.parse(os.environ.get(BASE_URL, "").strip() or GOOGLE, BASE_URL)
+
+
+def other_party() -> Destination | None:
+    """A proxy on this machine still leads to Google. Any other address needs a consent of its own."""
+    place = _base().destination("a stand-in for Gemini, which also gets your key,")
+    return place._replace(warning=f"{place.warning} {FREE_TIER}") if place and place.name != GOOGLE else None
 
 
 class Gemini(Link):
@@ -33,15 +45,11 @@ class Gemini(Link):
         key = next(filter(None, (os.environ.get(name, "").strip().strip("\"'") for name in _KEYS)), "")
         if not key:
             raise NotSetUp("no key. Set GEMINI_API_KEY, or the plugin's Gemini option")
-        base = address.parse(os.environ.get("GOOGLE_GEMINI_BASE_URL", "").strip() or GOOGLE, "GOOGLE_GEMINI_BASE_URL")
-        return Server(base, {"x-goog-api-key": key, "X-Server-Timeout": str(self.settings[self.timeout])})
+        return Server(_base(), {"x-goog-api-key": key, "X-Server-Timeout": str(self.settings[self.timeout])})
 
     def destination(self) -> Destination:
-        base = self._server().address
-        # A proxy on this machine still leads to Google. Any other address is another party.
-        elsewhere = base.origin != GOOGLE and base.destination("a stand-in for Gemini, which also gets your key,")
-        place = elsewhere or Destination(self.name, "Google's Gemini API.")
-        return place._replace(warning=f"{place.warning} {FREE_TIER}")
+        self._server()
+        return other_party() or AT_GOOGLE
 
     def account(self) -> str:
         return "Google"

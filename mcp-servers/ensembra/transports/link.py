@@ -16,6 +16,8 @@ from ensembra.text import one_line
 
 CLAUDE, HAND = "claude", "hand"  # a ticket can always be issued, so a chain ends at either
 LIGHT_KINDS = ("triage", "terms")
+MAX_REPLY = 2_000_000
+TOO_LONG = f"the reply was over {MAX_REPLY:,} bytes"
 T = TypeVar("T")
 
 

@@ -12,7 +12,7 @@ from ensembra.pipeline.steps import FINAL_AUDITOR, Json
 from ensembra.store.settings import of_role
 from ensembra.transports import wire
 from ensembra.transports.coding_clis import CODING_CLIS, MODEL
-from ensembra.transports.link import Destination, Fault, Link, NotSetUp, Reply, Request, Then, dig
+from ensembra.transports.link import MAX_REPLY, TOO_LONG, Destination, Fault, Link, NotSetUp, Reply, Request, Then, dig
 
 _CLAUDE_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
@@ -41,7 +41,7 @@ class Program(Link):
 
     def wanted(self, role: str) -> str:
         if MODEL not in self._cli.command:
-            return "default"
+            return "default-model"
         return str(of_role(self.settings, role, "claude_model") or ("opus" if role == FINAL_AUDITOR else "sonnet"))
 
     def models(self) -> list[str]:
@@ -54,6 +54,8 @@ class Program(Link):
         done = wire.pipe(command, prompt, cli.files, {**keys, **cli.env}, seconds, cancel)
         if done.code is None:
             raise Fault(f"timed out after {seconds} s", Then.REST_LINK)
+        if len(done.output) > MAX_REPLY:
+            raise Fault(TOO_LONG)
         envelope = _object_in(done.output) if cli.answer else None
         text = dig(envelope, str, cli.answer) if envelope else done.output
         error = dig(envelope, str, "error", "message")

@@ -13,7 +13,7 @@ from ensembra.transports.attempts import Attempts, Breaker
 from ensembra.transports.coding_clis import CODING_CLIS
 from ensembra.transports.fitting import room_in
 from ensembra.transports.gemini import Gemini
-from ensembra.transports.link import CLAUDE, HAND, Destination, Fault, Link, NotAllowed, Request
+from ensembra.transports.link import CLAUDE, HAND, Destination, Fault, Link, NotAllowed, NotSetUp, Request
 from ensembra.transports.ollama import Ollama
 from ensembra.transports.openai import OpenAI
 from ensembra.transports.program import Program
@@ -90,6 +90,26 @@ class Router:
         fault = self.obstacle(link, role)
         return str(fault) if fault else None
 
+    def is_expected(self, role: str, obstacle: Fault) -> bool:
+        """Whether the user has done something to make this link work, and so would want to hear that it does not."""
+        asked_for = self._settings["profile"] != "auto" or of_role(self._settings, role, "chain")
+        return bool(asked_for) or not isinstance(obstacle, NotSetUp)
+
+    def holder(self, role: str, hosted: bool) -> str | None:
+        """The link that is expected to answer. `hosted` means that sub-agents can."""
+        for link in self.chain(role):
+            if (link == CLAUDE and hosted) or not self.obstacle(link, role):
+                return link
+            if link == CLAUDE:
+                return HAND
+        return None
+
+    def describe(self, link: str, role: str) -> str:
+        """The models of a link that has no obstacle."""
+        provider = self._links[link]
+        window = provider.window(provider.wanted(role))
+        return ", then ".join(provider.ladder(role)) + (f", with a window of {window:,} tokens" if window else "")
+
     def model(self, link: str, role: str) -> str:
         """The one that a call would start with."""
         try:
@@ -99,10 +119,13 @@ class Router:
 
     def models(self, link: str) -> list[str]:
         """What a provider offers now. Raises `Fault` if it cannot be asked."""
-        self._require(self._links[link].destination())
+        self._require(self.destination(link))
         return self._links[link].models()
 
-    def places(self, link: str, role: str) -> list[Destination]:
+    def destination(self, link: str) -> Destination | None:
+        return self._links[link].destination()
+
+    def _places(self, link: str, role: str) -> list[Destination]:
         """Where a call would take text. A remote server is asked where it forwards only once it is allowed."""
         provider, found = self._links[link], []
         with suppress(Fault):
@@ -114,7 +137,7 @@ class Router:
     def destinations(self, roles: Iterable[str]) -> list[Destination]:
         """What these seats need the user's consent for."""
         pairs = [] if self._local else [(link, role) for role in roles for link in self.providers(role)]
-        return list({place.name: place for pair in pairs for place in self.places(*pair)}.values())
+        return list({place.name: place for pair in pairs for place in self._places(*pair)}.values())
 
     def cautions(self, roles: Iterable[str]) -> list[str]:
         """What the user should know about the links that do work."""
