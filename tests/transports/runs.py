@@ -1,5 +1,6 @@
 """Short runs through the server, for looking at what a chain did."""
 
+import re
 from typing import NamedTuple
 
 from tests.support.client import Client
@@ -31,7 +32,7 @@ def seen(project, step, said=""):
     report = "".join((project / path).read_text(encoding="utf-8") for path in step.get("documents", ()))
     answered = [event["by"] for event in events(project, step["run"], "answered")]
     faults = [event["fault"] for event in events(project, step["run"], "tried")]
-    return Seen(step, report.replace("\\", ""), said, answered, faults)
+    return Seen(step, re.sub(r"[\\`]", "", report), said, answered, faults)
 
 
 def run(project, arguments=ONE_SEAT, elicit=None):

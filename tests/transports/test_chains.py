@@ -13,8 +13,11 @@ from tests.support.providers import KEY
 from tests.transports.runs import ONE_SEAT, THREE_SEATS, chain, in_turn, run, seen
 
 FEATURE = f"feature {REQUEST}"
-# A reserved name. Tests that use it make our own server the proxy, so it is never looked up.
-FAR = "http://gpu.example:11434"
+
+
+def far(provider):
+    """Our own server, under a spelling that Ensembra does not take for this machine."""
+    return provider.url.replace("127.0.0.1", "127.1")
 
 
 def choosing(choice, asked):
@@ -33,7 +36,7 @@ def holders(project, step):
 def far_ollama(serve, monkeypatch):
     ollama = serve("ollama")
     monkeypatch.setenv("http_proxy", ollama.url.replace("//", "//me:pw@"))
-    monkeypatch.setenv("OLLAMA_HOST", FAR)
+    monkeypatch.setenv("OLLAMA_HOST", far(ollama))
     return ollama
 
 
@@ -67,23 +70,23 @@ def test_consent_withdrawn_in_mid_run_stops_the_next_call(project, serve):
 def test_consent_for_gemini_does_not_cover_another_base_url(project, serve, monkeypatch):
     gemini = serve("gemini")
     monkeypatch.setenv("http_proxy", gemini.url)
-    monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", "http://relay.example")
+    monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", far(gemini))
     assert "does not cover" in cli(project, "allow", "gemini").stdout
-    assert "http://relay.example" in run(project).step["say"] and not gemini.requests
-    cli(project, "allow", "http://Relay.example:80/")
+    assert far(gemini) in run(project).step["say"] and not gemini.requests
+    cli(project, "allow", f"{far(gemini).upper()}/")
     assert run(project).links == ["gemini"]
     cli(project, "allow", "--withdraw", "gemini")
     assert cli_json(project, "allow")["destinations"] == []
 
 
 def test_another_host_is_not_even_probed_until_that_address_is_allowed(project, far_ollama, monkeypatch):
-    assert f"{FAR}. The connection is not encrypted" in run(project).step["say"]
+    assert f"{far(far_ollama)}. The connection is not encrypted" in run(project).step["say"]
     cli(project, "doctor")
     assert not far_ollama.requests
-    assert cli_json(project, "allow", "ollama")["destinations"] == [FAR]
+    assert cli_json(project, "allow", "ollama")["destinations"] == [far(far_ollama)]
     assert run(project).links == ["ollama"]
-    assert far_ollama.calls[0].path == f"{FAR}/api/chat" and far_ollama.calls[0].headers["Proxy-Authorization"]
-    monkeypatch.setenv("OLLAMA_HOST", "other.example")
+    assert far_ollama.calls[0].path == f"{far(far_ollama)}/api/chat" and far_ollama.calls[0].headers["Proxy-Authorization"]
+    monkeypatch.setenv("OLLAMA_HOST", far(far_ollama).replace("127.1", "127.0.1"))
     assert run(project).step["step"] == "ask"
 
 

@@ -79,11 +79,11 @@ def test_a_faulty_server_is_passed_over(link, fault, project, serve):
 
 
 @pytest.mark.parametrize("link", ["gemini", "ollama", "openai"])
-def test_a_server_that_refuses_the_connection_is_passed_over(link, project, monkeypatch):
-    monkeypatch.setenv("GEMINI_API_KEY", "dummy-1234")
-    cli(project, "allow", "gemini")
-    chain(link, "claude", openai_endpoint="http://127.0.0.1:9", openai_model="any")
-    assert_fell_through(run(project), "nothing listens" if link == "ollama" else "cannot connect to http://127.0.0.1:9")
+def test_a_server_that_refuses_the_connection_is_passed_over(link, project, serve):
+    provider = serve(link)
+    provider.__exit__()
+    chain(link, "claude", **(provider.settings() if link == "openai" else {}))
+    assert_fell_through(run(project), (f"nothing listens at {provider.url}", f"cannot connect to {provider.url}"))
 
 
 PROGRAM_FAULTS = {
