@@ -85,7 +85,9 @@ def test_another_host_is_not_even_probed_until_that_address_is_allowed(project, 
     assert not far_ollama.requests
     assert cli_json(project, "allow", "ollama")["destinations"] == [far(far_ollama)]
     assert run(project).links == ["ollama"]
-    assert far_ollama.calls[0].path == f"{far(far_ollama)}/api/chat" and far_ollama.calls[0].headers["Proxy-Authorization"]
+    assert (
+        far_ollama.calls[0].path == f"{far(far_ollama)}/api/chat" and far_ollama.calls[0].headers["Proxy-Authorization"]
+    )
     monkeypatch.setenv("OLLAMA_HOST", far(far_ollama).replace("127.1", "127.0.1"))
     assert run(project).step["step"] == "ask"
 
