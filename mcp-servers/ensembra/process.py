@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO, NamedTuple
@@ -15,6 +16,8 @@ from ensembra.cancel import Cancel
 from ensembra.redact import keyless_environment
 
 OUTPUT_LIMIT = 4_000_000
+FLOOD = 500_000_000  # a program that prints in a loop is ended before it fills the disk
+_GLANCE_SECONDS = 0.1
 
 
 class Finished(NamedTuple):
@@ -46,15 +49,24 @@ def run_program(
             stderr=err,
             start_new_session=True,
         )
-        code = None
         try:
-            with cancel.stopping(lambda: _end_tree(child.pid)), suppress(subprocess.TimeoutExpired):
-                code = child.wait(seconds)
+            with cancel.stopping(lambda: _end_tree(child.pid)):
+                code = _wait(child, seconds, (out, err))
         finally:
             _end_tree(child.pid)
             child.wait()
         cancel.check()
         return Finished(code, _tail(out), _tail(err))
+
+
+def _wait(child: subprocess.Popen[bytes], seconds: float, outputs: Sequence[IO[bytes]]) -> int | None:
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        with suppress(subprocess.TimeoutExpired):
+            return child.wait(min(left, _GLANCE_SECONDS))
+        if sum(os.fstat(file.fileno()).st_size for file in outputs) > FLOOD:
+            _end_tree(child.pid)
+    return None
 
 
 def find_program(name: str) -> str | None:
@@ -67,7 +79,8 @@ def find_program(name: str) -> str | None:
 
 def _end_tree(pid: int) -> None:
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
+        taskkill = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")  # never the project's own
+        subprocess.run([taskkill, "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
     else:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)

@@ -26,7 +26,7 @@ class Request(NamedTuple):
     body: Any
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         reply = self.server.provider.handle(Request(self.path, self.headers, json.loads(data) if data else None))
@@ -62,7 +62,7 @@ class Provider:
         self.models = list(self.MODELS if models is None else models)
         self.requests, self.calls = [], []
         self.closing = threading.Event()
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", 0), Handler)
         self._server.provider = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 

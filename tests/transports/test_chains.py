@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from tests.support.client import Client
-from tests.support.players import Script, relay, role_of
+from tests.support.players import Script, finding, relay, role_of
 from tests.support.projects import REQUEST, cli, cli_json, configure, events, write
 from tests.support.providers import KEY
 from tests.transports.runs import ONE_SEAT, THREE_SEATS, chain, in_turn, run, seen
@@ -241,3 +241,11 @@ def test_no_secret_reaches_a_provider_a_journal_or_a_report(project, serve, monk
     texts = [sent, *(project.joinpath(path).read_text(errors="replace") for path in kept)]
     assert not [secret for secret in (token, password, own, KEY) for text in texts if secret in text]
     assert "[REDACTED] False" in sent and "HUB = " in sent
+
+
+def test_a_redacted_line_can_be_quoted_in_a_finding(project, serve):
+    write(project, {"shop/cart_total.py": '# the cart total\npassword = "swordfish99"\n'})
+    quoted = finding('password = "[REDACTED]"', path="shop/cart_total.py", line=9)
+    serve("gemini", script=Script({"analyse": {"findings": [quoted]}}))
+    (found,) = events(project, run(project).step["run"], "answered")[0]["body"]["findings"]
+    assert (found["located"], found["line"]) == (True, 2)

@@ -69,6 +69,12 @@ def test_a_quota_that_will_not_pass_soon_steps_down_at_once_and_for_later_seats(
     assert [gemini.model(call) for call in gemini.calls if "as scribe" in gemini.prompt(call)] == [STANDARD]
 
 
+def test_a_limit_that_is_always_about_to_pass_is_not_chased_for_ever(project, serve):
+    gemini = serve("gemini", before=lambda request: quota(message="Please retry in 0.1ms."))
+    assert run(project).links == ["claude"]
+    assert models_asked(gemini) == [*[STRONGEST] * 3, STANDARD, LIGHT]
+
+
 def test_the_whole_ladder_is_tried_before_gemini_is_left(project, serve):
     gemini = serve("gemini", before=lambda request: quota("RequestsPerDay", "1s"))
     assert run(project).links == ["claude"]

@@ -108,7 +108,9 @@ def test_each_flag_is_in_the_real_programs_help(link, tmp_path, monkeypatch):
 
 def test_the_real_claude_program_answers_with_no_tools_and_reads_no_file(project, tmp_path, monkeypatch):
     write(tmp_path, {"outside.txt": "NOT-FOR-MODELS"})
-    write(project, {"CLAUDE.md": "Hello.", "shop/cart_total.py": f"# cart total, see @{tmp_path}/outside.txt \n"})
+    outside = tmp_path / "outside.txt"
+    mentions = f'@{outside} or @"{outside}" or @{"x" * 600}/../../../..{outside}'
+    write(project, {"shop/cart_total.py": f"# cart total, see {mentions} \n"})
     monkeypatch.setenv("PATH", os.path.dirname(real("claude")), prepend=os.pathsep)
     cli(project, "allow", "claude")
     with MockAPI(lambda request: [text(ANSWER)]) as api:

@@ -31,7 +31,7 @@ class Breaker:
 
     def trip(self, model: str, fault: Fault) -> None:
         part = _WHOLE_LINK if fault.then is Then.REST_LINK else model
-        self._resting[part] = (time.monotonic() + (fault.wait or REST_SECONDS), str(fault))
+        self._resting[part] = (time.monotonic() + max(fault.wait or REST_SECONDS, SHORT_WAIT), str(fault))
 
     def first_awake(self, ladder: list[str]) -> str:
         reasons = {part: reason for part, (until, reason) in self._resting.copy().items() if until > time.monotonic()}
@@ -46,6 +46,7 @@ class Attempts:
         self._link, self._breaker, self._request, self._cancel = link, breaker, request, cancel
         self._started = time.monotonic()
         self._counts: Counter[Then] = Counter()
+        self._left: set[str] = set()  # a model's rest can end while the next is tried, and a call must not circle
 
     def answer(self, next_model: Callable[[], str]) -> tuple[Json, Json]:
         """`next_model` raises `Fault` once nothing more may be tried."""
@@ -57,14 +58,18 @@ class Attempts:
             except Fault as fault:
                 fault.by = by
                 pause = self._recover(model, fault)
-                try:
-                    next_model()
-                except Fault:
-                    raise fault from None
+                if not self._can_go_on(next_model):
+                    raise
                 if self._request.setback:
                     self._request.setback(fault)
             self._cancel.sleep(pause)
             model = next_model()
+
+    def _can_go_on(self, next_model: Callable[[], str]) -> bool:
+        try:
+            return next_model() not in self._left
+        except Fault:
+            return False
 
     def _prompt(self, model: str) -> tuple[str, list[str]]:
         share = _SHRINK ** self._counts[Then.SHRINK]
@@ -105,6 +110,7 @@ class Attempts:
             return fault.wait + BACKOFF_SECONDS * count * random.uniform(0.5, 1.5)
         else:
             self._breaker.trip(model, fault)
+            self._left.add(model)
         return 0
 
     def _has_time(self) -> bool:

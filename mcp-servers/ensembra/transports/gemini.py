@@ -140,7 +140,8 @@ def _read(reply: Any, model: str) -> Reply:
 
 def _about_the_account(refusal: Refusal) -> Fault | None:
     reasons = [dig(detail, str, "reason") for detail in dig(refusal.body, list, "error", "details")]
-    if "API_KEY_INVALID" in reasons or refusal.status == 401 or "API key" in refusal.message:
+    about_the_key = refusal.status in (400, 403) and "API key" in refusal.message
+    if "API_KEY_INVALID" in reasons or refusal.status == 401 or about_the_key:
         name = next(name for name in _KEYS if os.environ.get(name, "").strip())
         where = "the plugin's Gemini option" if name == _KEYS[0] else name
         reason = f"the key is not valid. Put a new one from Google AI Studio in {where}"

@@ -61,7 +61,7 @@ class Program(Link):
         error = dig(envelope, str, "error", "message")
         if done.code or error or dig(envelope, bool, "is_error"):
             said = error or (text if envelope else "") or (done.errors.strip() or text)[-300:]
-            raise Fault(f"it failed with status {done.code}: {said}", Then.REST_LINK)
+            raise Fault(f"it failed with status {done.code}: {said}", Then.REST_MODEL)
         return Reply(
             _between_braces(text) or text,
             model,

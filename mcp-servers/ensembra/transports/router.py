@@ -143,13 +143,14 @@ class Router:
         """What the user should know about the links that do work."""
         found = []
         for role in roles:
-            first_on: dict[str, str] = {}
-            for link in self.providers(role):
-                if not self.obstacle(link, role):
-                    account = self._links[link].account()
-                    first = first_on.setdefault(account, link)
-                    found.append(self._links[link].caution(role))
-                    found += [f"{link} is a weak backup for {first}: both depend on {account}."] * (first != link)
+            first = next((link for link in self.providers(role) if not self.obstacle(link, role)), None)
+            if first:
+                account = self._links[first].account()
+                found.append(self._links[first].caution(role))
+                for link in self.providers(role):
+                    with suppress(Fault):
+                        if link != first and self._links[link].account() == account and not self.obstacle(link, role):
+                            found.append(f"{link} is a weak backup for {first}: both depend on {account}.")
         return list(filter(None, dict.fromkeys(found)))
 
     def room(self) -> int:

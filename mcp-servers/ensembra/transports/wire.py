@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 LOOKUP_SECONDS = 8
 _TRANSIENT = (408, 429, 500, 502, 503, 504, 529)
-# Coding CLIs replace `@path` with that file's text. They run in an empty folder, so only these paths lead anywhere.
-_MENTION = r"@(?=[~/\\\"']|[A-Za-z]:|\S{0,500}?\.\.)"
 
 
 class Refusal(Fault):
@@ -95,7 +93,7 @@ def pipe(
     from ensembra.process import run_program
     from ensembra.store.files import write_atomic
 
-    text = re.sub(_MENTION, r"\\@", redact(prompt))
+    text = re.sub(r"@\S+", _disarmed, redact(prompt))
     try:
         with tempfile.TemporaryDirectory(prefix="ensembra-") as folder:
             for name, content in files.items():
@@ -103,3 +101,9 @@ def pipe(
             return run_program(command, folder, seconds, cancel, text, {**env, "PWD": folder})
     except OSError as error:
         raise Fault(f"could not be run: {error.strerror or error}", Then.REST_LINK) from None
+
+
+def _disarmed(mention: re.Match[str]) -> str:
+    """Coding CLIs replace `@path` with that file's text. From an empty folder, only these paths lead anywhere."""
+    leaves = re.search(r"@(?:[~/\"']|[A-Za-z]:)|\.\.|\\", mention[0])
+    return mention[0].replace("@", "\\@") if leaves else mention[0]
