@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import os
-
 from ensembra.cancel import Cancel
+from ensembra.conductor import reviewed
+from ensembra.conductor.locating import located as located
 from ensembra.conductor.run import Run
-from ensembra.evidence.quotes import line_of
+from ensembra.evidence import diff, layout
 from ensembra.evidence.trees import Trees
 from ensembra.pipeline.brief import Section
 from ensembra.pipeline.steps import Json
 from ensembra.process import run_program
-from ensembra.redact import redact
 from ensembra.store import grants
 
 
@@ -44,6 +43,8 @@ def before_execute(run: Run, cancel: Cancel) -> Json:
 
 
 def confirm(run: Run, cancel: Cancel) -> Json:
+    if run.state.mode == "review":
+        return {"tree": reviewed.subject(run).after}
     return {"tree": Trees(run.project).snapshot()}
 
 
@@ -54,33 +55,35 @@ def measure(run: Run, cancel: Cancel) -> Json:
     name a stored list of sections. `findings` are the code's own, `signals` stop for the user, `auditors` are
     called in for risk, and `caveats` go into the headline.
     """
-    trees, before, now = Trees(run.project), run.state.facts["prepare"], baseline(run, cancel)
+    trees, now = Trees(run.project), baseline(run, cancel)
+    if run.state.mode == "review":
+        subject = reviewed.subject(run)
+        before: Json = {"tree": subject.before, "checks": []}
+        now["base"] = subject.base
+    else:
+        before = run.state.facts["prepare"]
     failed = {check["command"] for check in before["checks"] if check["status"] == "failed"}
     for check in now["checks"]:
         if check["status"] == "failed" and check["command"] not in failed:
             check.update(status="broken", signature=check["output"])
-    paths = trees.changed(before["tree"], now["tree"])
-    diff, room = "".join(trees.patch(before["tree"], now["tree"], path) for path in paths), run.router.room()
-    pieces = [redact(diff)[start : start + room] for start in range(0, len(diff), room)]
+    changes = list(map(layout.redacted, diff.changes(trees, before["tree"], now["tree"])))
     results = "\n".join(f"{c['command']}: {c['status']}\n{c['output']}" for c in now["checks"])
     return {
         **now,
-        "files": [{"path": path} for path in paths],
-        "parts": [run.journal.put([Section("The diff", piece)]) for piece in pieces],
+        "files": [
+            {
+                "path": c.path,
+                "status": c.status,
+                "added": len(c.added),
+                "removed": len(c.removed),
+                **({"old_path": c.old_path} if c.status == "renamed" else {}),
+            }
+            for c in changes
+        ],
+        "before": before["tree"],
+        "patch": run.journal.put(layout.patch(changes)),
+        "parts": [run.journal.put(part) for part in layout.parts(changes, run.router.room())],
         "notes": run.journal.put([Section("Checks", results or "No checks ran.")]),
         "caveats": [f"`{command}` failed before" for command in failed] if now["checks"] else ["no checks ran"],
         **{name: [] for name in ("findings", "signals", "auditors")},
     }
-
-
-def located(run: Run, findings: list[Json]) -> list[Json]:
-    """Each finding with `located`, and its line corrected."""
-    marked = []
-    for finding in findings:
-        path = os.path.realpath(os.path.join(run.project.root, finding["path"]))
-        line = None
-        if path.startswith(run.project.root + os.sep) and os.path.isfile(path):
-            with open(path, encoding="utf-8", errors="replace") as file:
-                line = line_of(redact(finding["quote"]), redact(file.read()), finding["line"])
-        marked.append({**finding, "located": line is not None, "line": line or finding["line"]})
-    return marked

@@ -1,13 +1,35 @@
-"""Snapshots of the working tree, in a repository of our own, so the user's index is never touched."""
+"""Snapshots of the working tree, in a repository of our own that reads no configuration but its own."""
 
 from __future__ import annotations
 
 import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 
+from ensembra.evidence import working
+from ensembra.evidence.plumbing import blobs, joined, listing, split
+from ensembra.evidence.working import Entry
 from ensembra.git import git, list_files
-from ensembra.redact import is_secret_file
 from ensembra.store.files import Lock, write_atomic
 from ensembra.store.project import Project
+
+EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+# This file outranks every .gitattributes, so bytes are stored as they are and only content says what is binary.
+_ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !eol !diff\n"
+# No ref leads to a snapshot, and undo needs it days later.
+_CONFIGURATION = {"gc.pruneExpire": "never", "core.compression": "1", "core.protectNTFS": "false"}
+_ISOLATION = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_CONFIG_PARAMETERS": "",
+    "GIT_DIFF_OPTS": "",
+    "GIT_DEFAULT_HASH": "sha1",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES": "",
+    "GIT_LITERAL_PATHSPECS": "1",
+}
+MANY_FILES = 200  # from here on, one pack is much faster to write than a file for each object
 
 
 class Trees:
@@ -15,27 +37,85 @@ class Trees:
         self._root, self._store = project.root, project.private("trees")
         self._lock = project.private("trees.lock")
 
-    def _git(self, *args: str, stdin: bytes = b"") -> bytes:
-        return git(self._root, *args, stdin=stdin, env={"GIT_DIR": self._store, "GIT_WORK_TREE": self._root})
+    def git(self, *args: str, stdin: bytes = b"", index: str = "index") -> bytes:
+        places = {"GIT_DIR": self._store, "GIT_WORK_TREE": self._root}
+        env = {**_ISOLATION, **places, "GIT_INDEX_FILE": os.path.join(self._store, index)}
+        return git(self._root, *args, stdin=stdin, env=env)
 
-    def snapshot(self) -> str:
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
         with Lock(self._lock):
-            if not os.path.isdir(self._store):
-                git(self._root, "init", "-q", "--bare", "--template=", self._store)
-                write_atomic(os.path.join(self._store, "info", "attributes"), "* -text -filter -ident\n")
-            paths = self._git("ls-files", "-z") + b"".join(os.fsencode(p) + b"\0" for p in list_files(self._root))
-            self._git("update-index", "-z", "--add", "--remove", "--replace", "--stdin", stdin=paths)
-            return self._git("write-tree").decode().strip()
+            attributes = os.path.join(self._store, "info", "attributes")
+            if not os.path.exists(attributes):
+                os.makedirs(self._store, 0o700, exist_ok=True)
+                git(self._store, "init", "-q", "--bare", "--template=", env=_ISOLATION)
+                for name, value in _CONFIGURATION.items():
+                    self.git("config", name, value)
+                write_atomic(attributes, _ATTRIBUTES)
+            for name in ("index.lock", "edit.lock"):  # left by a git that was killed
+                with suppress(FileNotFoundError):
+                    os.remove(os.path.join(self._store, name))
+            yield
+
+    def snapshot(self, also: Iterable[str] = ()) -> str:
+        """The project's files as they are now. `also` names ignored files to take in."""
+        with self._writing():
+            known, touched, wanted = self._survey()
+            wanted.update(also)
+            due = wanted & touched | wanted - known
+            present = {path for path in due if working.mode_of(self._root, path)}
+            gone = known - wanted | (due - present) & known
+            if gone:
+                self.git("update-index", "-z", "--force-remove", "--stdin", stdin=joined(gone))
+            if present:
+                packed = ["-c", "core.bigFileThreshold=1"] * (len(present) >= MANY_FILES)
+                self.git(*packed, "update-index", "-z", "--add", "--replace", "--stdin", stdin=joined(sorted(present)))
+            return self.git("write-tree").decode().strip()
+
+    def _survey(self) -> tuple[set[str], set[str], set[str]]:
+        """The files of the last snapshot, those of them touched since, and the project's files."""
+        wanted: list[set[str]] = []
+
+        def walk() -> None:
+            with suppress(Exception):  # it is met again below, in the thread that can report it
+                wanted.append(set(list_files(self._root)))
+
+        walker = threading.Thread(target=walk)
+        walker.start()
+        known, touched = (set(split(self.git(*ask, "-z"))) for ask in (["ls-files"], ["diff-files", "--name-only"]))
+        walker.join()
+        return known, touched, wanted[0] if wanted else set(list_files(self._root))
+
+    def edited(self, tree: str, entries: Mapping[str, Entry]) -> str:
+        """A tree like this one, with these entries put in or, for None, taken out."""
+        if not entries and tree != EMPTY:
+            return tree
+        files = {path: entry for path, entry in entries.items() if entry}
+        stream = b"".join(
+            b"blob\nmark :1\ndata %d\n%b\nget-mark :1\n" % (len(data), data) for _, data in files.values()
+        )
+        with self._writing():
+            ids = self.git("fast-import", "--quiet", stdin=stream).decode().split() if files else []
+            rows = [f"0 {'0' * 40}\t{path}" for path in entries if path not in files]
+            rows += [f"{mode} {name}\t{path}" for (path, (mode, _)), name in zip(files.items(), ids)]
+            self.git("read-tree", tree, index="edit")
+            self.git("update-index", "-z", "--index-info", stdin=joined(rows), index="edit")
+            return self.git("write-tree", index="edit").decode().strip()
+
+    def statuses(self, before: str, after: str) -> dict[str, str]:
+        """For each path that differs, git's letter: A added, D deleted, M or T modified."""
+        rows = split(self.git("diff-tree", "-r", "-z", "--name-status", before, after)) if before != after else []
+        return dict(zip(rows[1::2], rows[::2]))
 
     def changed(self, before: str, after: str) -> list[str]:
-        return os.fsdecode(self._git("diff-tree", "-r", "-z", "--name-only", before, after)).split("\0")[:-1]
+        return list(self.statuses(before, after))
 
-    def entry(self, tree: str, path: str) -> tuple[str, bytes] | None:
+    def entry(self, tree: str, path: str) -> Entry:
         """A file's git mode and exact bytes (a link's target), or None if the tree lacks it."""
-        row = self._git("ls-tree", "-z", tree, "--", f":(literal){path}").split(None, 3)
-        return (row[0].decode(), self._git("cat-file", "blob", row[2].decode())) if row[1:2] == [b"blob"] else None
+        return self.entries(tree, [path])[path]
 
-    def patch(self, before: str, after: str, path: str) -> str:
-        if is_secret_file(path):
-            return f"{path} changed. It holds secrets, so it is not shown.\n"
-        return self._git("diff-tree", "-p", "-U10", before, after, "--", f":(literal){path}").decode("utf-8", "replace")
+    def entries(self, tree: str, paths: Iterable[str]) -> dict[str, Entry]:
+        wanted = list(paths)
+        listed = listing(self.git, tree, *(wanted if len(wanted) == 1 else ())) if wanted else {}
+        contents = blobs(self.git, (listed[path][1] for path in wanted if path in listed))
+        return {path: (listed[path][0], contents[listed[path][1]]) if path in listed else None for path in wanted}

@@ -1,0 +1,47 @@
+"""One file's part in a diff."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Hunk(NamedTuple):
+    """The lines that went and the lines that came, counted from 0, with no context."""
+
+    old: range
+    new: range
+
+
+class Change(NamedTuple):
+    path: str
+    status: str  # added, modified, deleted or renamed
+    old_path: str
+    old: list[str]  # both are empty if the content is withheld
+    new: list[str]
+    hunks: list[Hunk]
+    remarks: tuple[str, ...] = ()  # what no hunk shows, such as a new mode
+    withheld: str = ""  # why the content is not shown
+
+    @property
+    def added(self) -> list[int]:
+        """Line numbers in the new text."""
+        return [index + 1 for hunk in self.hunks for index in hunk.new]
+
+    @property
+    def removed(self) -> list[int]:
+        """Line numbers in the old text."""
+        return [index + 1 for hunk in self.hunks for index in hunk.old]
+
+    @property
+    def added_text(self) -> str:
+        return "\n".join(self.new[line - 1] for line in self.added)
+
+    @property
+    def removed_text(self) -> str:
+        return "\n".join(self.old[line - 1] for line in self.removed)
+
+    @property
+    def heading(self) -> str:
+        status = f"renamed from {self.old_path}" if self.status == "renamed" else self.status
+        hidden = [f"{self.withheld}, so not shown"] * bool(self.withheld)
+        return f"{self.path} ({'; '.join([status, *self.remarks, *hidden])})"

@@ -1,0 +1,48 @@
+"""What a path's name says about a file."""
+
+from __future__ import annotations
+
+import re
+
+_SOURCE = (
+    r"(?i)\.(?:py|pyx|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|rb|php|cs|fs|swift|mm?|c|cc|cpp|cxx|h|hpp"
+    r"|exs?|erl|hs|ml|clj|dart|lua|pl|r|jl|zig|sol|sh|bash|zsh|ps1|bat|sql|tf)$"
+)
+_TEST = (
+    r"(?:^|/)(?:[Tt]ests?|testing|__tests__|specs?|e2e|testdata)/"
+    r"|(?:^|/)(?:test_[^/]*|tests?\.\w+|conftest\.py)$|(?:[._-](?:tests?|spec)|[a-z0-9]Tests?)\.\w+$"
+)
+_CACHE = (
+    r"(?:^|/)(?:__pycache__|node_modules|\.venv|\.tox|\.nox|\.hypothesis|\.\w+_cache|\.nyc_output|[^/]+\.egg-info)/"
+    r"|(?:^|/)(?:\.coverage|\.DS_Store|\.eslintcache)$"
+)
+_BUILT = r"(?:^|/)(?:dist|build|target|out|vendor|venv|coverage|htmlcov|site-packages|\.next|\.nuxt|\.gradle)/"
+_ENV = r"(?i)(?:^|/)(?:\.env(?:\.[^/]+)?|\.envrc|[^/]+\.env)$"
+_TEMPLATE = r"(?i)[._-](?:example|sample|template|dist|tpl)\b"
+
+
+def is_source(path: str) -> bool:
+    return re.search(_SOURCE, path) is not None
+
+
+def is_test(path: str) -> bool:
+    return re.search(_TEST, path) is not None
+
+
+def is_product(path: str) -> bool:
+    """Code that runs for the project's users."""
+    return is_source(path) and not is_test(path)
+
+
+def is_cache(path: str) -> bool:
+    """What tools keep for themselves."""
+    return re.search(_CACHE, path) is not None
+
+
+def is_built(path: str) -> bool:
+    return re.search(_BUILT, path) is not None
+
+
+def is_env(path: str) -> bool:
+    """A file of real environment values, as against a template for one."""
+    return re.search(_ENV, path) is not None and not re.search(_TEMPLATE, path.rpartition("/")[2])
