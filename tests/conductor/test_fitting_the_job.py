@@ -4,7 +4,7 @@ import pytest
 
 from ensembra.pipeline import risk, triage
 from tests.support.players import Script, relay
-from tests.support.projects import REQUEST, configure, events
+from tests.support.projects import REQUEST, configure, events, write
 
 
 @pytest.mark.parametrize(
@@ -51,6 +51,11 @@ def test_a_model_cannot_wave_risky_ground_through(server):
     script = Script({"triage": {"preset": "feature", "depth": "quick"}})
     relay(server, server.call("start", arguments="refunds, but in the cart"), script, until=["execute"])
     assert script.count("propose") == 6
+
+
+def test_harmless_words_about_risky_code_get_the_team(server, project):
+    write(project, {"shop/billing.py": "def settle(order):\n    return order\n"})
+    assert "touches payments" in server.call("start", arguments="rename settle to close")["say"]
 
 
 def test_a_named_quick_depth_on_risky_ground_is_changed_only_by_asking(server):

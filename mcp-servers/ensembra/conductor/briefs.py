@@ -45,8 +45,9 @@ def _context(run: Run, call: Call) -> list[Section]:
     if call.kind in _AUDITS and "context" in facts["measure"]:
         return _stored(run, facts["measure"]["context"])
     gathered = facts["context" if call.kind == "consult" else "gather"]
-    parts = gathered.get("parts") if call.kind in ("analyse", "handover") else None
-    sections = _stored(run, gathered["context"]) + (_stored(run, parts[call.part]) if parts else [])
+    parts = gathered.get("parts") if call.kind == "analyse" else None
+    own = parts[call.part] if parts else gathered.get("by_role", {}).get(call.role)
+    sections = _stored(run, gathered["context"]) + (_stored(run, own) if own else [])
     if call.kind in _AUDITS and run.state.mode == "change":
         return [section._replace(title=f"{section.title} (before the change)") for section in sections]
     return sections

@@ -68,7 +68,7 @@ class Conductor:
         if not recent:
             raise EnsembraError("There is no run in this project yet. Start one with /ensembra:run or ensembra run.")
         unfinished = [state for state in recent if state.stage is not Stage.DONE]
-        editing = [state for state in unfinished if state.mode == "change"]
+        editing = list(filter(claim.holds_tree, unfinished))
         newest = [state for state in recent[:1] if state.outcome == Signal.HALTED or flow.resumption(state)]
         return (editing or newest or unfinished or [s for s in recent if flow.resumption(s)] or recent)[0].id
 

@@ -10,19 +10,13 @@ from ensembra.cancel import Cancel
 from ensembra.conductor import (
     budget,
     calls,
-    document,
-    gather,
-    learning,
-    measure,
     narration,
     planning,
-    recall,
     replies,
-    setup,
-    team,
 )
 from ensembra.conductor.run import Run
 from ensembra.conductor.seats import Seats
+from ensembra.conductor.work import WORK
 from ensembra.errors import Interrupted
 from ensembra.pipeline import flow
 from ensembra.pipeline.fold import BACKGROUND_WORK, IllegalEvent
@@ -35,22 +29,6 @@ UNCLAIMED_SECONDS = 4
 # When some seats are still with a provider, this long lets the others' tickets go out in one dispatch.
 GATHERING_SECONDS = 0.5
 POLL_SECONDS = 0.1  # for what another process appends; our own events wake the loop at once
-
-WORK: dict[str, Callable[[Run, Cancel], Json]] = {
-    "setup": setup.setup,
-    "sort": team.sort,
-    "team": team.team,
-    "gather": gather.gather,
-    "context": gather.gather,
-    "baseline": measure.baseline,
-    "draft": planning.draft,
-    "prepare": planning.prepare,
-    "measure": planning.measure_against_plan,
-    "confirm": measure.confirm,
-    "recall": recall.recall,
-    "learn": learning.learn,
-    "write": document.write,
-}
 
 
 class Driver:

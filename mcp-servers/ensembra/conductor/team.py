@@ -10,6 +10,8 @@ from ensembra.pipeline import risk, triage, usage
 from ensembra.pipeline.answers import NO_TEAM
 from ensembra.pipeline.flow import TRIAGE
 from ensembra.pipeline.steps import FINAL_AUDITOR, ORCHESTRATOR, SCRIBE, Ask, Json
+from ensembra.scan.index import Index
+from ensembra.scan.ranking import Ranking
 from ensembra.store import claim
 from ensembra.store.settings import of_role
 
@@ -55,10 +57,15 @@ def _picked(run: Run) -> triage.Sorting:
     if picked.preset == NO_TEAM and set(state.options) - {"profile"}:
         picked = triage.Sorting("ops", "quick", "It is small, but its options ask for a run.")
     if not _named(run, "preset"):
+        if picked.depth == "quick" and picked.preset != NO_TEAM and not grounds:
+            # The words can be harmless where the code is not.
+            grounds = risk.grounds("", Ranking(Index(run.project), state.request, ()).paths[:1])
         picked = triage.guarded(state.request, picked, grounds)
     if depth == "quick" and grounds and run.presets[picked.preset]["mode"] == "change":
         text = f"This touches {' and '.join(grounds)}, and quick depth skips the specialists. Which depth?"
         depth = state.decided(Ask("depth", text, ("standard", "quick"), "standard"))
+    if state.options.get("clarify") and (depth or picked.depth) == "quick":
+        depth = "standard"
     return picked._replace(depth=depth or picked.depth)
 
 

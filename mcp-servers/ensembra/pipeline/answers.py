@@ -7,22 +7,13 @@ from collections.abc import Callable
 from typing import Any
 
 from ensembra.errors import InvalidAnswer
-from ensembra.pipeline import consensus, findings, reuse, verdict
+from ensembra.pipeline import consensus, findings, handover, reuse, verdict
 from ensembra.pipeline.shapes import conform, flag, many, one_of, record, text, whole
 from ensembra.pipeline.state import State
 from ensembra.pipeline.steps import Call, Json
 
 MAX_ANSWER = 100_000
 NO_TEAM = "none"
-# The sections of a handover that each seat writes.
-HANDOVER_TOPICS = {
-    "planner": ("summary", "purpose", "next_steps"),
-    "architect": ("architecture", "further_reading"),
-    "developer": ("build_and_run", "recent_changes", "dependencies"),
-    "security": ("security",),
-    "qa": ("tests",),
-    "devils-advocate": ("pitfalls",),
-}
 
 _STANCE = one_of(("support", "oppose", "abstain"), "On doing the work at all, not on a detail of it.")
 _CONCERNS = many(
@@ -140,13 +131,6 @@ def _triage(state: State, call: Call) -> Json:
     )
 
 
-def _handover(state: State, call: Call) -> Json:
-    topics = HANDOVER_TOPICS.get(call.role, ("pitfalls",))
-    return record(
-        **{topic: many(text(), "Short paragraphs; empty if there is nothing to say.", most=12) for topic in topics}
-    )
-
-
 _SCHEMAS: dict[str, Callable[[State, Call], Json]] = {
     "triage": _triage,
     "terms": lambda state, call: record(terms=_TERMS),
@@ -156,7 +140,7 @@ _SCHEMAS: dict[str, Callable[[State, Call], Json]] = {
     "plan": _plan,
     "ratify": lambda state, call: record(summary=text("Why, in one or two sentences."), stance=_STANCE),
     "analyse": lambda state, call: record(findings=_FINDINGS, summary=text("Your answer to the request.")),
-    "handover": _handover,
+    "handover": handover.schema,
     "audit": lambda state, call: record(findings=_FINDINGS, summary=text("One sentence."), verdict=_VERDICT),
     "final": _final,
     "document": _document,

@@ -91,6 +91,8 @@ def parse(given: str | Sequence[str], presets: Sequence[str]) -> tuple[str, Json
         raise EnsembraError("The request is empty. Say what you want, as in: feature add a --json flag to list")
     if options.get("preset") != "review" and any(name in options for name in _REVIEW_ONLY):
         raise EnsembraError("--staged and --range choose what to review. Use them with the review preset.")
+    if options.get("clarify") and ("plan" in options or options.get("depth") == "quick"):
+        raise EnsembraError("--clarify needs the planner, whom --plan and quick depth skip. Drop one of them.")
     if all(name in options for name in _REVIEW_ONLY):
         raise EnsembraError("--staged and --range name different changes. Give one of them.")
     return request, options

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensembra.errors import EnsembraError
+from ensembra.pipeline.state import State
 from ensembra.pipeline.table import Stage
 from ensembra.store.files import Lock, read_object, write_object
 from ensembra.store.journal import Journal
@@ -12,13 +13,17 @@ from ensembra.store.project import Project
 _HOLDING_NOTHING = (Stage.SETUP, Stage.TRIAGE, Stage.GATHER, Stage.DONE)
 
 
+def holds_tree(state: State) -> bool:
+    return state.mode == "change" and state.stage not in _HOLDING_NOTHING
+
+
 def require_free(project: Project, run: str = "") -> None:
     holder = read_object(project.private("editing.json")).get("run", run)
     try:
-        stage = Journal(project, holder).state.stage if holder != run else Stage.DONE
+        taken = holder != run and holds_tree(Journal(project, holder).state)
     except EnsembraError:  # its journal is gone or damaged, so it can never go on
         return
-    if stage not in _HOLDING_NOTHING:
+    if taken:
         raise EnsembraError(
             f"Run {holder} is still editing this project. Finish it with /ensembra:resume (ensembra resume), "
             "or end it with /ensembra:resume cancel (ensembra resume --cancel)."

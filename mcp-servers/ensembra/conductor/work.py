@@ -1,0 +1,26 @@
+"""The function that does each kind of work that the pipeline can ask for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ensembra.cancel import Cancel
+from ensembra.conductor import document, gather, learning, measure, planning, recall, setup, team
+from ensembra.conductor.run import Run
+from ensembra.pipeline.steps import Json
+
+WORK: dict[str, Callable[[Run, Cancel], Json]] = {
+    "setup": setup.setup,
+    "sort": team.sort,
+    "team": team.team,
+    "gather": gather.gather,
+    "context": gather.gather,
+    "baseline": measure.baseline,
+    "draft": planning.draft,
+    "prepare": planning.prepare,
+    "measure": planning.measure_against_plan,
+    "confirm": measure.confirm,
+    "recall": recall.recall,
+    "learn": learning.learn,
+    "write": document.write,
+}
