@@ -13,7 +13,7 @@ PAIRS = {seeded.name: (seeded, clean) for seeded, clean in load.pairs()}
 
 
 def test_each_language_has_each_kind_of_defect_twice():
-    spread = Counter((name.partition("/")[0], seeded.kind) for name, (seeded, _) in PAIRS.items())
+    spread = Counter((seeded.language, seeded.kind) for seeded, _ in PAIRS.values())
     kinds = ("logic", "injection", "authorization", "test", "helper")
     assert spread == {(language, kind): 2 for language in load.LANGUAGES for kind in kinds}
 

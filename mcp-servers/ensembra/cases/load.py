@@ -25,6 +25,10 @@ class Case(NamedTuple):
     places: dict[str, list[int]]  # the defect's lines, by path
     removed: dict[str, list[str]]  # the lines that it took the place of
 
+    @property
+    def language(self) -> str:
+        return self.name.partition("/")[0]
+
 
 def pairs() -> list[tuple[Case, Case]]:
     """Each seeded case with its clean twin."""
