@@ -1,6 +1,9 @@
 import json
 import os
 import shlex
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,7 +12,7 @@ from benchmarks.defects import invented, located
 from ensembra.cases import load
 from ensembra.store import ledger
 from tests.support.players import Script
-from tests.support.projects import cli, cli_json, configure, git
+from tests.support.projects import LAUNCH, cli, cli_json, configure, git
 from tests.support.providers import Gemini, Ollama
 from tests.support.real_ollama import MODEL, real_ollama
 
@@ -80,6 +83,7 @@ def test_it_changes_nothing_and_its_commands_seat_the_model(project, ollama, tmp
     assert [call.partition(":")[2] for call in ollama.script.calls[::2]] == list(SEATS)
     assert len(ollama.calls) == len(ledger.today()) == 8
     assert "You are the test engineer" in ollama.script.briefs["audit:qa"]
+    assert "def format_amount" in ollama.script.briefs["audit:architect"]
     assert "shop/cart.py" not in json.dumps([call.body for call in ollama.calls])
     home = Path(os.environ["ENSEMBRA_HOME"])
     assert not [*home.glob("config.json"), *home.glob("projects/*"), *(tmp_path / "scratch").iterdir()]
@@ -150,6 +154,21 @@ def test_repairs_count_toward_the_calls(project, monkeypatch):
         ollama.use(monkeypatch)
         result = audition(project, "--seat", "qa", "--calls", 5)
     assert len(ollama.calls) == len(ledger.today()) == result["calls"] == 5
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_a_stopped_audition_reports_what_it_has_heard(project, monkeypatch):
+    def stop_at_the_third(request):
+        if len(ollama.calls) == 3:
+            process.send_signal(signal.SIGTERM)
+            ollama.closing.wait()
+
+    with Ollama(sharp(), before=stop_at_the_third) as ollama:
+        ollama.use(monkeypatch)
+        command = [*LAUNCH, "doctor", "--audition", "--json", "--seat", "qa"]
+        process = subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE)
+        result = json.loads(process.communicate(timeout=120)[0])
+    assert (result["hearings"][0]["right"], result["notes"][-1]) == (1, "It was stopped early.")
 
 
 def test_the_real_smollm2_is_unfit_for_the_security_seat(project):

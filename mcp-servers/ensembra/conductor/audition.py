@@ -17,6 +17,7 @@ from ensembra.conductor.rehearsal import held_at_audit
 from ensembra.conductor.run import Run
 from ensembra.errors import EnsembraError, unknown
 from ensembra.pipeline import answers, usage
+from ensembra.pipeline.brief import Section
 from ensembra.pipeline.steps import Call, Json, Undecided
 from ensembra.store import agents, grants, ledger, settings, trust
 from ensembra.store.project import Project
@@ -37,59 +38,59 @@ class Audition:
     def __init__(self, folder: str, seats: Sequence[str], limit: int, progress: Callable[[str], None]) -> None:
         self._project, self._limit, self._progress = Project(folder), limit, progress
         trusted = bool(trust.accepted(self._project))
-        self.settings = settings.load(self._project, agents.load(self._project, trusted), trusted)
-        self._usual = Router(self.settings, self._allowed)
-        self.seats = [seat for seat in SEATS if seat in seats or not seats]
-        self.hearings: list[Hearing] = []
-        self.notes: list[str] = []
-        self.calls = 0
+        self._settings = settings.load(self._project, agents.load(self._project, trusted), trusted)
+        self._usual = Router(self._settings, self._allowed)
+        self._seats = [seat for seat in SEATS if seat in seats or not seats]
+        self._hearings: list[Hearing] = []
+        self._notes: list[str] = []
+        self._calls = 0
         self._runs: dict[tuple[str, bool], Run] = {}
         self._scratch = ExitStack()
 
     def hold(self, named: Sequence[Model]) -> None:
         """Every model gets the same cases, as many as the calls allow."""
-        calls, least = self._limit, 2 * len(self.seats)
+        calls, least = self._limit, 2 * len(self._seats)
         if calls < least:
             raise EnsembraError(f"Each seat takes two calls. Give --calls {least} or more, or fewer seats with --seat.")
         models = self._reachable(list(dict.fromkeys(named)))
         room = calls // least if named else max(1, calls // (least * MIN_PAIRS))
         heard, rest = models[:room], list(map(str, models[room:]))
         if rest:
-            self.notes.append(f"No calls were left for {some_of(rest)}. Raise --calls, or use --model.")
-        programme = _programme(self.seats, calls // (least * len(heard)))
+            self._notes.append(f"No calls were left for {some_of(rest)}. Raise --calls, or use --model.")
+        programme = _programme(self._seats, calls // (least * len(heard)))
         self._progress(f"{2 * len(programme)} cases each for {', '.join(map(str, heard))}.")
         with self._scratch:
             try:
                 for model in heard:  # one at a time, so that a local server loads each once
                     self._hear(model, programme)
             except Undecided as paused:
-                self.notes.append(f"It stopped early, because {paused.ask.key} is used up.")
+                self._notes.append(f"It stopped early, because {paused.ask.key} is used up.")
             except _NoCallsLeft:
-                self.notes.append("It stopped early, because second tries used up the calls.")
+                self._notes.append("It stopped early, because second tries used up the calls.")
             except KeyboardInterrupt:
-                self.notes.append("It was stopped early.")
+                self._notes.append("It was stopped early.")
 
     def result(self) -> Json:
-        chosen = {seat: casting.best(self.hearings, seat) for seat in self.seats}
-        changes = [casting.changes(self.hearings, seat, self._holder(seat)) for seat in self.seats]
+        chosen = {seat: casting.best(self._hearings, seat) for seat in self._seats}
+        changes = [casting.changes(self._hearings, seat, self._holder(seat)) for seat in self._seats]
         return {
-            "hearings": [hearing.result() for hearing in self.hearings],
+            "hearings": [hearing.result() for hearing in self._hearings],
             "proposal": {seat: hearing and str(hearing.model) for seat, hearing in chosen.items()},
             "settings": {key: value for change in changes for key, value in change.items()},
-            "calls": self.calls,
-            "notes": self.notes,
+            "calls": self._calls,
+            "notes": self._notes,
         }
 
     def _holder(self, seat: str) -> Model | None:
         """Who answers for the seat today, if Claude could be put in its place."""
         link = next((link for link in self._usual.providers(seat) if not self._usual.absent(link, seat)), None)
-        return (
-            Model.named(link, self._usual.model(link, seat)) if link and self.settings["profile"] != "local" else None
-        )
+        if link is None or self._settings["profile"] == "local":
+            return None
+        return Model.named(link, self._usual.model(link, seat))
 
     def _router(self, model: Model) -> Router:
-        chosen = {f"performers.{seat}.{model.link}_model": model.name for seat in self.seats}
-        return Router({**self.settings, **chosen}, self._allowed)
+        chosen = {f"performers.{seat}.{model.link}_model": model.name for seat in self._seats}
+        return Router({**self._settings, **chosen}, self._allowed)
 
     def _allowed(self) -> list[str]:
         return grants.allowed(self._project, grants.DESTINATIONS)
@@ -100,13 +101,13 @@ class Audition:
                 raise unknown("provider", model.link, LINKS)
         models = []
         for model in named or [model for link in LINKS for model in self._offered(link)]:
-            reason = self._router(model).absent(model.link, self.seats[0])
+            reason = self._router(model).absent(model.link, self._seats[0])
             if reason:
-                self.notes.append(f"{model} was skipped: {reason}")
+                self._notes.append(f"{model} was skipped: {reason}")
             else:
                 models.append(model)
         if not models:
-            raise EnsembraError(f"There is no model to audition. {'; '.join(self.notes)}. See `ensembra doctor`.")
+            raise EnsembraError(f"There is no model to audition. {'; '.join(self._notes)}. See `ensembra doctor`.")
         places = Counter[str]()  # providers take turns, so that one long list does not use up the calls
         return sorted(models, key=lambda model: _counted(places, model.link))
 
@@ -115,14 +116,14 @@ class Audition:
         try:
             models = [Model.named(link, name) for name in self._usual.models(link)]
         except Fault as fault:
-            self.notes.append(f"{link} was skipped: {fault}")
+            self._notes.append(f"{link} was skipped: {fault}")
             return []
-        in_use = {Model.named(link, self._usual.model(link, seat)) for seat in self.seats}
+        in_use = {Model.named(link, self._usual.model(link, seat)) for seat in self._seats}
         return sorted(models, key=lambda model: (model not in in_use, model.name not in LADDER))
 
     def _hear(self, model: Model, programme: list[tuple[str, tuple[load.Case, load.Case]]]) -> None:
-        router, hearings = self._router(model), {seat: Hearing(model, seat) for seat in self.seats}
-        self.hearings += hearings.values()
+        router, hearings = self._router(model), {seat: Hearing(model, seat) for seat in self._seats}
+        self._hearings += hearings.values()
         outages = 0
         for seat, pair in programme:
             marks = []
@@ -130,7 +131,7 @@ class Audition:
                 mark = self._marked(router, hearings[seat], case)
                 outages = 0 if mark else outages + 1
                 if outages == MAX_OUTAGES:
-                    self.notes.append(f"{model} stopped answering: {hearings[seat].fault}")
+                    self._notes.append(f"{model} stopped answering: {hearings[seat].fault}")
                     return
                 marks += [mark] if mark else []
             if len(marks) == len(pair):  # one twin alone says nothing: blocking or passing everything gets it right
@@ -143,7 +144,7 @@ class Audition:
         run, call, model = self._run(case), Call(hearing.seat, "audit"), hearing.model
 
         def admit() -> None:
-            if self.calls >= self._limit:
+            if self._calls >= self._limit:
                 raise _NoCallsLeft
             budget.admit(run, call, model.link)
 
@@ -155,7 +156,7 @@ class Audition:
         schema = answers.schema(run.state, call)
         accept = partial(accepted, run, call, schema)
         # The model is named in the request, or another could stand in for it and be marked in its place.
-        request = Request(call.role, call.kind, brief(run, call), schema, accept, setback, model=model.name)
+        request = Request(call.role, call.kind, _brief(run, call, case), schema, accept, setback, model=model.name)
         try:
             body, by = router.call(model.link, request, Cancel())
         except Fault as fault:
@@ -168,16 +169,22 @@ class Audition:
     def _charge(self, hearing: Hearing, by: Json) -> None:
         if usage.is_spending(by):
             ledger.add(by)
-            self.calls += 1
+            self._calls += 1
             hearing.seconds += by["seconds"]
 
     def _run(self, case: load.Case) -> Run:
         if (case.name, case.seeded) not in self._runs:
             # The day's budgets hold. A run's are for the user's work, and the limit on calls stands in for them.
-            limits = {key: value for key, value in self.settings.items() if key.startswith("budget.day.")}
-            limits.update({key: 0 for key in self.settings if key.startswith("budget.run.")})
+            limits = {key: value for key, value in self._settings.items() if key.startswith("budget.day.")}
+            limits.update({key: 0 for key in self._settings if key.startswith("budget.run.")})
             self._runs[case.name, case.seeded] = self._scratch.enter_context(held_at_audit(case, limits))
         return self._runs[case.name, case.seeded]
+
+
+def _brief(run: Run, call: Call, case: load.Case) -> list[Section]:
+    """The model is on trial, and not the scan: both twins come with the file that it takes to tell them apart."""
+    *shared, role, task = brief(run, call)
+    return [*shared, Section(case.needs, case.after.get(case.needs, "")), role, task]
 
 
 def _counted(counter: Counter[str], name: str) -> int:
