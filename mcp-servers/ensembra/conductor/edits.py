@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from ensembra.conductor.run import Run
 from ensembra.errors import EnsembraError
 from ensembra.evidence import restore
-from ensembra.evidence.restore import Entry
 from ensembra.evidence.trees import Trees
-from ensembra.pipeline.steps import Json
+from ensembra.evidence.working import Entry
 from ensembra.pipeline.table import Stage
-from ensembra.redact import redact
 from ensembra.store import claim
 from ensembra.store.journal import Journal, run_ids
 from ensembra.store.project import Project
@@ -56,22 +54,17 @@ def mark_stop(run: Run) -> None:
             run.note("undo", f"The edits so far could not be recorded for undo: {error}")
 
 
-def measured(paths: Iterable[str], measure: Json) -> list[str]:
-    """The paths that a measurement counted as the run's. The journal holds their names redacted."""
-    counted = {file.get(key) for file in measure["files"] for key in ("path", "old_path")}
-    return [path for path in paths if redact(path) in counted]
-
-
-def entries(trees: Trees, tree: str, paths: Iterable[str]) -> dict[str, Entry]:
-    return {path: trees.entry(tree, path) for path in paths}
+def start_tree(run: Run) -> str:
+    """The tree that the run's change is measured against."""
+    facts = run.state.facts
+    return str(facts.get("measure", {}).get("before") or facts["prepare"]["tree"])
 
 
 def uncovered(trees: Trees, tree: str, before: dict[str, Entry]) -> set[str]:
     """Files that only look new: `tree` ignored them, so they may have been there all along."""
     new = [path for path, entry in before.items() if entry is None]
-    if not (new and any(path.rpartition("/")[2] == ".gitignore" for path in before)):
-        return set()
-    return restore.ignored(new, entries(trees, tree, restore.rule_files(new, ".gitignore"))).intersection(new)
+    rules = trees.entries(tree, restore.rule_files(new, ".gitignore") if new else ())
+    return restore.ignored(new, rules).intersection(new) if any(rules.values()) else set()
 
 
 def listed(rows: Sequence[str]) -> list[str]:

@@ -95,6 +95,7 @@ def step(run: Run) -> Json:
     say = f"Work is open in {counted(len(workers), 'worktree')}."
     if not run.hosted:
         say += "".join(f"\n  {worker['folder']}  (its steps: {worker['brief']})" for worker in workers)
+        say += "\nWork in those, and resume from the project's own folder."
     return {"say": say, "do": _DO, "workers": workers}
 
 

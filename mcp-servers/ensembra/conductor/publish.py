@@ -10,11 +10,11 @@ from ensembra.cancel import Cancel
 from ensembra.conductor import edits
 from ensembra.conductor.run import Run
 from ensembra.errors import EnsembraError
-from ensembra.evidence import commit, push, restore
+from ensembra.evidence import commit, push, restore, working
 from ensembra.evidence.merge import Conflict, merged
 from ensembra.evidence.repository import Repository
-from ensembra.evidence.restore import Entry
 from ensembra.evidence.trees import Trees
+from ensembra.evidence.working import Entry
 from ensembra.pipeline import summary
 from ensembra.pipeline.steps import Json
 from ensembra.pipeline.table import Signal
@@ -78,32 +78,30 @@ def _branch(repo: Repository, wanted: str) -> str:
     return wanted
 
 
-def _audited_paths(run: Run, trees: Trees) -> list[str]:
-    first, measure = run.state.facts["prepare"]["tree"], run.state.facts["measure"]
-    paths = edits.measured(trees.changed(first, measure["tree"]), measure)
-    moved = sorted(set(paths).intersection(trees.changed(measure["tree"], trees.snapshot())))
+def _require_audited(root: str, audited: dict[str, Entry]) -> None:
+    moved = [path for path, entry in audited.items() if working.read(root, path) != entry]
     if moved:
         raise EnsembraError(
             f"Changed since the audit: {one_line(', '.join(moved), 200)}. Put that back, or have the work "
             "audited as it is now with /ensembra:review and commit it by hand."
         )
-    for folder in {folder for path in paths for folder in restore.folders_above(path)}:
-        if os.path.lexists(os.path.join(run.project.root, folder, ".git")):
+
+
+def _paths(repo: Repository, changed: list[str]) -> list[str]:
+    for folder in {folder for path in changed for folder in restore.folders_above(path)}:
+        if os.path.lexists(os.path.join(repo.root, folder, ".git")):
             raise EnsembraError(f"The run changed files in {folder}, a repository of its own. Commit by hand.")
-    return paths
+    ignored = repo.ignored([path for path in changed if working.mode_of(repo.root, path)])
+    return [path for path in changed if path not in ignored]
 
 
 def _files(run: Run, repo: Repository) -> dict[str, File]:
-    trees = Trees(run.project)
-    first, audited = (run.state.facts[name]["tree"] for name in ("prepare", "measure"))
-    paths = _audited_paths(run, trees)
+    trees, first, audited = Trees(run.project), edits.start_tree(run), run.state.facts["measure"]["tree"]
+    paths = _paths(repo, trees.changed(first, audited))
+    _require_audited(repo.root, trees.entries(audited, paths))
+    rules = restore.rule_files(paths, ".gitattributes")
     before, after = (
-        commit.as_added(
-            repo,
-            edits.entries(trees, tree, paths),
-            edits.entries(trees, tree, restore.rule_files(paths, ".gitattributes")),
-        )
-        for tree in (first, audited)
+        commit.as_added(repo, trees.entries(tree, paths), trees.entries(tree, rules)) for tree in (first, audited)
     )
     head, staged, uncovered = repo.committed(paths), repo.staged(paths), edits.uncovered(trees, first, before)
     files = {}

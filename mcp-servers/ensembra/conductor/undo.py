@@ -36,9 +36,9 @@ class Undo(NamedTuple):
 def prepare(project: Project, name: str, unplanned_too: bool) -> Undo:
     """Changes nothing."""
     run, trees = edits.ended(project, name), Trees(project)
-    first = run.state.facts["prepare"]["tree"]
+    first = edits.start_tree(run)
     last, paths, doubts = _trail(run, trees, first, unplanned_too)
-    before, after = edits.entries(trees, first, paths), edits.entries(trees, last, paths)
+    before, after = trees.entries(first, paths), trees.entries(last, paths)
     doubts.update(dict.fromkeys(edits.uncovered(trees, first, before), UNCOVERED))
     changes = [Swap(path, after[path], before[path]) for path in paths if after[path] != before[path]]
     found = restore.survey(project.root, [change for change in changes if change.path not in doubts])
@@ -68,7 +68,7 @@ def _trail(run: Run, trees: Trees, tree: str, unplanned_too: bool) -> tuple[str,
         if visit.stage is Stage.MEASURE and visit.via is not Signal.NEXT:  # during an audit, or before a resume
             doubts.update(dict.fromkeys(changed, EDITED))
         elif "files" in facts:
-            paths.update(edits.measured(changed, facts))
+            paths.update(changed)
         else:
             # A run may lie at Execute for days before it is cancelled, while the user works on.
             strays = [path for path in changed if path not in paths and os.path.normpath(path) not in planned]
@@ -100,7 +100,7 @@ def perform(undo: Undo) -> Json:
         claim.require_free(project)
         os.makedirs(project.private("undo"), exist_ok=True)
         backup = tempfile.mkdtemp(prefix=f"{run.state.id}-{time.strftime('%H%M%S')}-", dir=project.private("undo"))
-        restore.lay_out(backup, {swap.path: swap.now for swap in undo.swaps})
+        restore.apply(os.path.realpath(backup), [Swap(s.path, None, s.now) for s in undo.swaps if s.now])
         try:
             missed = restore.apply(project.root, undo.swaps)
         except OSError as error:

@@ -8,8 +8,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from ensembra.errors import EnsembraError
-from ensembra.evidence.repository import Repository, joined, split
-from ensembra.evidence.restore import Entry, lay_out
+from ensembra.evidence.plumbing import joined, split
+from ensembra.evidence.repository import Repository
+from ensembra.evidence.restore import lay_out
+from ensembra.evidence.working import PLAIN, Entry
 from ensembra.git import git
 
 _SIGNING_PROGRAMS = r"gpg\.(.*\.)?(program|defaultkeycommand)"
@@ -30,7 +32,7 @@ def as_added(repo: Repository, files: Mapping[str, Entry], attributes: Mapping[s
     with _scratch_index(repo) as (scratch, env):
         work, objects = os.path.join(scratch, "work"), os.path.join(scratch, "objects")
         os.mkdir(work)
-        lay_out(objects, {"info/alternates": ("100644", os.fsencode(repo.shared("objects")))})
+        lay_out(objects, {"info/alternates": (PLAIN, os.fsencode(repo.shared("objects")))})
         lay_out(work, {**attributes, **files})
         env.update(GIT_WORK_TREE=work, GIT_OBJECT_DIRECTORY=objects)
         present = [path for path, entry in files.items() if entry]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 
-from ensembra.evidence.restore import EXECUTABLE, PLAIN, Entry
+from ensembra.evidence.working import EXECUTABLE, PLAIN, Entry
 from ensembra.git import GitError, git
 
 

@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping
+from functools import partial
 
 from ensembra.errors import EnsembraError
-from ensembra.evidence.restore import Entry
+from ensembra.evidence.plumbing import blobs, joined, split
+from ensembra.evidence.working import Entry
 from ensembra.git import GitError, git
 
 _OLDEST_GIT = (2, 31)  # the first to take settings from GIT_CONFIG_COUNT, on which the filters' silence rests
+GITLINK = "160000"
 _UNFINISHED = {
     "MERGE_HEAD": "merge",
     "CHERRY_PICK_HEAD": "cherry-pick",
@@ -18,31 +21,6 @@ _UNFINISHED = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
 }
-GITLINK = "160000"
-
-
-def joined(paths: Iterable[str]) -> bytes:
-    return b"".join(os.fsencode(path) + b"\0" for path in paths)
-
-
-def split(output: bytes) -> list[str]:
-    return os.fsdecode(output).split("\0")[:-1]
-
-
-def load(root: str, env: Mapping[str, str], objects: Mapping[str, tuple[str, str]]) -> dict[str, Entry]:
-    """Turns each path's mode and object name into its mode and bytes, with one process."""
-    files = {path: named for path, named in objects.items() if named[0] != GITLINK}
-    output = git(root, "cat-file", "--batch", stdin="".join(f"{oid}\n" for _, oid in files.values()).encode(), env=env)
-    entries: dict[str, Entry] = {path: (mode, oid.encode()) for path, (mode, oid) in objects.items()}
-    end = -1
-    for path, (mode, _) in files.items():
-        start = output.index(b"\n", end + 1) + 1
-        size = output[end + 1 : start].split()[-1]
-        if not size.isdigit():
-            raise GitError(f"git lacks its copy of {path}. Fetch or repair the repository, and try again.")
-        end = start + int(size)
-        entries[path] = mode, output[start:end]
-    return entries
 
 
 class Repository:
@@ -66,6 +44,7 @@ class Repository:
     def environment(self, settings: Mapping[str, str]) -> dict[str, str]:
         """Writing an index can make git read files that it was not asked about, so every filter is switched off."""
         silent = {f"filter.{name}.{key}": "" for name in self.filters for key in ("clean", "process", "required")}
+        silent.update({key: "" for key in self.settings if re.fullmatch(r"hook\..*\.command", key)})
         pairs = {**silent, **settings}
         env = {**self._place, "GIT_CONFIG_COUNT": str(len(pairs))}
         for number, (key, value) in enumerate(pairs.items()):
@@ -75,10 +54,10 @@ class Repository:
     def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return os.fsdecode(git(self.root, *args, stdin=stdin, env=env or self.env)).rstrip("\n")
 
-    def optional(self, *args: str) -> str:
+    def optional(self, *args: str, stdin: bytes = b"") -> str:
         """For a question to which git says no by failing."""
         try:
-            return self.git(*args)
+            return self.git(*args, stdin=stdin)
         except GitError:
             return ""
 
@@ -102,6 +81,11 @@ class Repository:
         if self.git("ls-files", "--unmerged"):
             raise EnsembraError("The index has unresolved conflicts. Resolve them first.")
 
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        # With `./` before it, no name can be read as a pattern.
+        found = self.optional("check-ignore", "-z", "--stdin", stdin=joined(f"./{path}" for path in paths))
+        return {path[2:] for path in found.split("\0")}
+
     def committed(self, paths: Iterable[str]) -> dict[str, Entry]:
         rows = self.git("ls-tree", "-r", "-z", self.head) if self.head else ""
         return self._entries(rows, 2, paths, self.env)
@@ -113,4 +97,5 @@ class Repository:
         entries: dict[str, Entry] = dict.fromkeys(paths)
         listed = (row.partition("\t") for row in rows.split("\0"))
         named = {path: (fields.split()[0], fields.split()[column]) for fields, _, path in listed if path in entries}
-        return {**entries, **load(self.root, env, named)}
+        contents = blobs(partial(git, self.root, env=env), (oid for mode, oid in named.values() if mode != GITLINK))
+        return {**entries, **{path: (mode, contents.get(oid, oid.encode())) for path, (mode, oid) in named.items()}}

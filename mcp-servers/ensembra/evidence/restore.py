@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 import stat
-import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import NamedTuple, Optional
+from typing import NamedTuple
 
+from ensembra.evidence import working
+from ensembra.evidence.plumbing import split
+from ensembra.evidence.working import EXECUTABLE, LINK, PLAIN, Entry
 from ensembra.git import git
 from ensembra.redact import is_secret_file
 from ensembra.store.files import write_atomic
 
-Entry = Optional[tuple[str, bytes]]  # a git mode and the exact bytes (a link's target), or None for no file
-PLAIN, EXECUTABLE, LINK = "100644", "100755", "120000"
 OBSTACLE = ("obstacle", b"")  # a folder, a device, or a path that leads through a link; it equals no file
 
 
@@ -57,12 +57,7 @@ def read(root: str, path: str, leaving: frozenset[str] = frozenset()) -> Entry:
     recased = (other for other in leaving if other != path and other.lower() == path.lower())
     if any(os.path.samestat(status, os.lstat(os.path.join(root, other))) for other in recased):
         return None
-    if stat.S_ISLNK(status.st_mode):
-        return LINK, os.fsencode(os.readlink(full))
-    if not stat.S_ISREG(status.st_mode):
-        return OBSTACLE
-    with open(full, "rb") as file:
-        return EXECUTABLE if status.st_mode & stat.S_IXUSR and sys.platform != "win32" else PLAIN, file.read()
+    return working.read(root, path) or OBSTACLE
 
 
 def _holds_only(root: str, folder: str, files: frozenset[str]) -> bool:
@@ -99,8 +94,18 @@ def apply(root: str, swaps: Iterable[Swap]) -> list[str]:
 
 
 def lay_out(folder: str, entries: Mapping[str, Entry]) -> None:
-    """Fills a new folder of our own."""
-    apply(os.path.realpath(folder), [Swap(path, None, entry) for path, entry in entries.items() if entry])
+    """Fills a scratch folder of our own. Nothing in it has to outlast a crash, so nothing waits for the disk."""
+    folder = os.path.realpath(folder)
+    for path, entry in entries.items():
+        if entry and read(folder, path) is None:
+            full = os.path.join(folder, path)
+            os.makedirs(os.path.dirname(full), exist_ok=True)
+            if entry[0] == LINK:
+                os.symlink(os.fsdecode(entry[1]), full)
+            else:
+                with open(full, "xb") as file:
+                    file.write(entry[1])
+                os.chmod(full, int(entry[0][3:], 8))
 
 
 def _remove(root: str, path: str) -> None:
@@ -138,4 +143,4 @@ def ignored(paths: Iterable[str], rules: Mapping[str, Entry]) -> set[str]:
         git(scratch, "init", "-q", "--template=")
         lay_out(scratch, {**dict.fromkeys(paths, (PLAIN, b"")), **{p: rule for p, rule in rules.items() if rule}})
         listed = git(scratch, "ls-files", "-z", "--others", "--ignored", "--exclude-per-directory=.gitignore")
-    return set(os.fsdecode(listed).split("\0")[:-1])
+    return set(split(listed))

@@ -8,17 +8,21 @@ import stat
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from ensembra.errors import EnsembraError
-from ensembra.evidence.repository import GITLINK, joined, load, split
-from ensembra.evidence.restore import OBSTACLE, Swap, read
-from ensembra.git import OWN_FOLDER, git, list_files
+from ensembra.evidence.plumbing import blobs, joined, split
+from ensembra.evidence.repository import GITLINK
+from ensembra.evidence.restore import Swap, read
+from ensembra.evidence.trees import Trees
+from ensembra.evidence.working import PLAIN, mode_of
+from ensembra.git import OWN_FOLDER, git
 from ensembra.store.files import write_atomic
 from ensembra.store.project import Project
 
 # Inside the project and outside .claude, because anywhere else the host asks the user about every edit.
 FOLDER = ".ensembra-workers"
-_HIDE_ALL = ("100644", b"*\n")
+_HIDE_ALL = (PLAIN, b"*\n")
 _AUTHOR = {f"GIT_{who}_{what}": "Ensembra" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 _START = "refs/ensembra/start"
 
@@ -32,6 +36,7 @@ def leftovers(project: Project) -> list[str]:
 class Worktrees:
     def __init__(self, project: Project, run: str) -> None:
         self._root, self._store = project.root, project.private("workers", run)
+        self._trees = Trees(project)
         self._kept = project.private("kept", run)
         self._shelf = os.path.join(project.root, FOLDER)
         self._folder = os.path.join(self._shelf, run)
@@ -51,24 +56,22 @@ class Worktrees:
             raise EnsembraError(f"{FOLDER} is a link, or is not Ensembra's")
         self.remove(for_good=True)
         write_atomic(os.path.join(self._shelf, ".gitignore"), _HIDE_ALL[1])
-        git(self._root, "init", "-q", "--bare", "--template=", self._store)
-        exact = "* -text -filter -ident -working-tree-encoding\n"
-        write_atomic(os.path.join(self._store, "info", "attributes"), exact)
-        write_atomic(os.path.join(self._store, "info", "exclude"), f"/{OWN_FOLDER}/\n__pycache__/\nnode_modules/\n")
-        env = {"GIT_DIR": self._store, "GIT_WORK_TREE": self._root, **_AUTHOR}
-        files = joined(list_files(self._root))
-        # One uncompressed pack takes a fraction of the time that a file for each object does.
-        packed = ("-c", "core.bigFileThreshold=0", "-c", "pack.compression=0")
-        git(
-            self._root, *packed, "update-index", "-z", "--add", "--remove", "--replace", "--stdin", stdin=files, env=env
-        )
-        tree = git(self._root, "write-tree", env=env).decode().strip()
-        start = git(self._root, "commit-tree", "-m", "The project before Execute", tree, env=env).decode().strip()
-        git(self._root, "update-ref", _START, start, env=env)
+        git(self._root, "init", "-q", "--bare", "--template=", "--object-format=sha1", self._store)
+        tree = self._trees.snapshot()
+        snapshots = self._trees.git("rev-parse", "--absolute-git-dir").rstrip(b"\n")
+        for name, content in {
+            "objects/info/alternates": snapshots + b"/objects\n",
+            "info/attributes": b"* -text -filter -ident -working-tree-encoding\n",
+            "info/exclude": f"/{OWN_FOLDER}/\n__pycache__/\nnode_modules/\n".encode(),
+        }.items():
+            write_atomic(os.path.join(self._store, name), content)
+        env = {"GIT_DIR": self._store, **_AUTHOR}
+        start = git(self._store, "commit-tree", "-m", "The project before Execute", tree, env=env).decode().strip()
+        git(self._store, "update-ref", _START, start, env=env)
         numbers = range(1, count + 1)
         for number in numbers:
             add = ("worktree", "add", "-q", "--detach", "--no-checkout", self.path(number), start)
-            git(self._store, *add, env={"GIT_DIR": self._store})
+            git(self._store, *add, env=env)
         with ThreadPoolExecutor() as pool:
             list(pool.map(lambda number: self._git(number, "read-tree", "--reset", "-u", start), numbers))
 
@@ -79,17 +82,20 @@ class Worktrees:
     def changes(self, number: int, planned: Iterable[str]) -> list[Swap]:
         """What a worker did. A file that the plan names counts even if it is ignored."""
         self._git(number, "add", "--all")
-        named = [path for path in planned if read(self.path(number), path) not in (None, OBSTACLE)]
+        named = [path for path in planned if mode_of(self.path(number), path)]
         self._git(number, "update-index", "-z", "--add", "--stdin", stdin=joined(named))
         rows = split(self._git(number, "diff-index", "--cached", "-z", "--no-renames", _START))
         raw = {path: fields.lstrip(":").split() for fields, path in zip(rows[::2], rows[1::2])}
         if any(fields[1] == GITLINK for fields in raw.values()):
             raise EnsembraError("it holds a repository of its own")
-        old, new = (
-            load(self._store, {"GIT_DIR": self._store}, {p: (f[i], f[i + 2]) for p, f in raw.items() if int(f[i])})
-            for i in (0, 1)
+        sides = {path: ((old, old_id), (new, new_id)) for path, (old, new, old_id, new_id, _) in raw.items()}
+        contents = blobs(
+            partial(self._git, number), (oid for pair in sides.values() for mode, oid in pair if int(mode))
         )
-        return [Swap(path, old.get(path), new.get(path)) for path in raw]
+        return [
+            Swap(path, *((mode, contents[oid]) if int(mode) else None for mode, oid in pair))
+            for path, pair in sides.items()
+        ]
 
     def patch(self, number: int) -> bytes:
         """The changes that `changes` last found, for `git apply`."""
