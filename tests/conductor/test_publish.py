@@ -1,6 +1,7 @@
 """Publish, through the command line and the server, with a bare repository as the remote."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -111,6 +112,39 @@ def test_a_file_that_the_run_only_stopped_ignoring_counts_as_the_users(server, p
     assert cli_json(project, "publish")["earlier"] == ["notes.txt"]
     cli(project, "publish", "--yes", "--earlier", "leave")
     assert committed(project) == ["M\t.gitignore"]
+
+
+def test_a_file_that_git_now_ignores_is_left_out(server, project):
+    finished(server, lambda folder: write(folder, {"a.py": "", ":local [1].txt": "Not for the repository."}))
+    write(project, {".git/info/exclude": ":local*\n"})
+    assert cli_json(project, "publish", "--yes")["files"] == ["a.py"] and committed(project) == ["A\ta.py"]
+
+
+def test_changes_inside_a_submodule_are_refused(server, project):
+    make_project(project / "vendor")
+    git(project, "add", "vendor")
+    git(project, "commit", "-qm", "Add a submodule")
+    finished(server, lambda folder: append(folder / "vendor"))
+    assert "a repository of its own" in cli(project, "publish", "--yes").stderr
+    assert cli(project, "undo", "--yes").returncode == 0 and status(project) == []
+
+
+def test_a_linked_worktree_commits_on_its_own_branch(project, tmp_path):
+    git(project, "worktree", "add", "-qb", "side", tmp_path / "side")
+    with Client(tmp_path / "side") as server:
+        finished(server)
+    assert cli_json(tmp_path / "side", "publish", "--yes")["commit"] == head(project, "side") != head(project)
+    assert status(project) == status(tmp_path / "side") == []
+
+
+def test_a_folder_and_a_file_can_change_places(server, project):
+    def edit(folder):
+        shutil.rmtree(folder / "shop")
+        (folder / "README.md").unlink()
+        write(folder, {"shop": "Now a file.\n", "README.md/index.md": "Now a folder.\n"})
+
+    finished(server, edit)
+    assert cli_json(project, "publish", "--yes")["commit"] and status(project) == []
 
 
 def test_a_version_that_exists_only_in_the_index_is_not_lost(server, project):

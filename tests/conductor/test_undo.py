@@ -132,6 +132,17 @@ def test_an_undo_that_was_interrupted_is_finished_by_the_next(server, project):
     assert [f["path"] for f in told["files"]] == ["shop/cart.py"] and not told["refused"] and status(project) == []
 
 
+def test_a_folder_that_has_gained_a_file_is_not_replaced(server, project):
+    def edit(folder):
+        (folder / "README.md").unlink()
+        write(folder, {"README.md/index.md": "The run's.\n"})
+
+    finished(server, edit)
+    write(project, {"README.md/__pycache__/mine": "Ignored, and mine.\n"})
+    assert "README.md: a link or a folder is in the way" in cli(project, "undo", "--yes").stdout
+    assert (project / "README.md/__pycache__/mine").exists()
+
+
 def test_a_repeat_does_not_reach_back_to_an_older_run(server, project):
     first = finished(server, lambda folder: write(folder, {"first.py": ""}))
     second = finished(server)
