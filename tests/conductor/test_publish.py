@@ -278,6 +278,14 @@ def test_a_remote_inside_the_project_is_refused(server, project):
     assert "outside the project" in cli_json(project, "publish", "--yes", "--push")["error"]
 
 
+def test_a_branch_named_too_late_does_not_push_the_current_one(server, project):
+    remote, start = add_remote(project), head(project)
+    finished(server)
+    cli(project, "publish", "--yes")
+    assert "git switch -c late" in cli(project, "publish", "--branch", "late", "--push").stderr
+    assert head(remote) == start
+
+
 def test_a_push_is_never_forced(server, project):
     git(project, "commit", "-q", "--allow-empty", "-m", "Somebody else's")
     remote, theirs = add_remote(project), head(project)

@@ -63,7 +63,10 @@ def prepare(project: Project, name: str, branch: str = "") -> Publication:
         raise EnsembraError(f"Run {run.state.id} ended as {run.state.outcome}. Only a passed run can be published.")
     repo = Repository(project.root)
     repo.require_at_rest()
-    return Publication(run, repo, _branch(repo, branch), _files(run, repo))
+    plan = Publication(run, repo, _branch(repo, branch), _files(run, repo))
+    if plan.branch != repo.branch and not plan.files:  # or a push would send a branch that was not asked for
+        raise EnsembraError(f"Its changes are committed already. To branch from here: git switch -c {plan.branch}")
+    return plan
 
 
 def _branch(repo: Repository, wanted: str) -> str:
