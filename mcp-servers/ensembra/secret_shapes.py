@@ -46,14 +46,15 @@ _KEY_LINE = (
 )
 
 _NAMES = ("pass", "pwd", "secret", "token", "key", "credential")
+_BARE = r"[^\s\"'`,;&\\()\[\]{}<>]"
 _ASSIGNMENT = (
     r"(?P<word>pass(?:word|wd|phrase|(?<=_pass))|pwd|secret|token|credentials?"
     r"|key(?:(?<=apikey)|(?<=api[_-]key)|(?<=(?:access|master|client)[_-]key)|(?<=accesskey)|(?<=auth_key)"
     r"|(?<=(?:private|signing|license)[_-]key)|(?<=(?:private|account)key)|(?<=encryption_key)))"
     r"(?:[_-]?key)?(?P<more>\w{0,20})(?:\\?[\"']\]?)?"
     r"(?P<sign>(?:: ?&?\w{1,12})?[ \t]{0,40}(?::=|=>|[=!]==?|=)|:|,|>)[ \t]{0,40}"
-    r"(?:[bru]?(?P<quote>\\?[\"'`])(?P<quoted>[^\n]{0,500}?)(?P=quote)"
-    r"|(?P<bare>[^\s\"'`,;&\\()\[\]{}<>]{4,500})(?=(?P<next>[^\n]?)))"
+    r"(?:[bru]?(?P<quote>\"{3}|'{3}|\\?[\"'`])(?P<quoted>(?:[^\n\\]|\\.){0,2000}?)(?P=quote)"
+    rf"|(?P<bare>{_BARE}{{4,200}})(?=(?P<next>[^\n]?)))"
 )
 _TEMPLATE = (
     r"\$[{(]|^\$[A-Za-z_]\w*$|\{[\w.{ \[\]]*\}|%[(s]|^<.*>$|^[*x.]+$|^[A-Z]+(?:_[A-Z]+)+$|^\w+://|^[.~]*/[a-z]+/"
@@ -132,15 +133,16 @@ def _key_body(text: str, at: int) -> Iterator[tuple[int, int]]:
 
 
 def _assignments(text: str, lower: str) -> Iterator[Found]:
-    for match in re.finditer(_ASSIGNMENT, lower):
+    search, rest, at = re.compile(_ASSIGNMENT).search, re.compile(f"{_BARE}*").match, 0
+    while match := search(lower, at):
         start, end = match.span("quoted" if match["quote"] else "bare")
         value, name = text[start:end], text[match.start() : match.end("more")]
+        at = start  # what is no secret may hold one, as in token_url = "https://host/?token=..."
         if len(value) >= 4 and not re.search(_TEMPLATE, value) and _is_literal_secret(match, name, value):
+            longer = rest(text, end)
+            at = longer.end() if longer else end
             kind = "password" if match["word"].startswith("p") else "secret"
-            yield Found(start, end, f"hard-coded {kind}", _is_random(value, 12) and not match["more"])
-        elif "=" in value or ":" in value:  # as in key="password=hunter2"
-            for found in _assignments(value, lower[start:end]):
-                yield found._replace(start=start + found.start, end=start + found.end)
+            yield Found(start, at, f"hard-coded {kind}", _is_random(value, 12) and not match["more"])
 
 
 def _is_literal_secret(match: re.Match[str], name: str, value: str) -> bool:

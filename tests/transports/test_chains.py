@@ -1,5 +1,7 @@
 """Profiles, consent, the repair, the breaker, and picking a chain up again."""
 
+import base64
+import hashlib
 import json
 import os
 import threading
@@ -8,7 +10,7 @@ import pytest
 
 from tests.support.client import Client
 from tests.support.players import Script, finding, relay, role_of
-from tests.support.projects import REQUEST, cli, cli_json, configure, events, write
+from tests.support.projects import REQUEST, append, cli, cli_json, configure, events, write
 from tests.support.providers import KEY
 from tests.transports.runs import ONE_SEAT, THREE_SEATS, chain, in_turn, run, seen
 
@@ -249,3 +251,14 @@ def test_a_redacted_line_can_be_quoted_in_a_finding(project, serve):
     serve("gemini", script=Script({"analyse": {"findings": [quoted]}}))
     (found,) = events(project, run(project).step["run"], "answered")[0]["body"]["findings"]
     assert (found["located"], found["line"]) == (True, 2)
+
+
+def test_a_private_key_that_a_change_adds_blocks_it_and_is_never_sent(project, serve):
+    body = [base64.b64encode(hashlib.sha384(bytes([n])).digest()).decode() for n in range(4)]
+    key = "\n".join(['KEY = """-----BEGIN PRIVATE ' + "KEY-----", *body, '-----END PRIVATE KEY-----"""', ""])
+    gemini = serve("gemini")
+    with Client(project) as client:
+        step = relay(client, client.call("start", arguments=FEATURE), edit=lambda folder, step: append(folder, key))
+        sent = json.dumps([[call.body for call in gemini.calls], client.results])
+    assert step["outcome"] == "failed" and "private key" in seen(project, step).report
+    assert not [line for line in body if line in sent]

@@ -95,6 +95,7 @@ def test_a_brief_is_fitted_to_the_window_and_both_the_model_and_the_report_are_t
     first = ollama.prompt(ollama.calls[0])
     assert all(len(ollama.prompt(call).encode()) < 4096 * 3 for call in ollama.calls)
     assert REQUEST in first and "Left out for lack of room" in first
+    assert len({ollama.prompt(call).partition("## Your role")[0] for call in ollama.calls[:6]}) == 1
     assert result.answered[0]["dropped"] and "out to fit ollama" in result.report
 
 
@@ -125,7 +126,7 @@ def test_a_large_diff_reaches_each_auditor_whole_in_parts(project, serve):
         step = relay(client, step, edit=lambda folder, step: append(folder, "\n".join([*lines, ""])))
     shown = [prompt for prompt in map(ollama.prompt, ollama.calls) if "as qa\nAudit" in prompt]
     assert step["outcome"] == "passed" and len(shown) > 1 and not seen(project, step).faults
-    assert sum(not any(line in prompt for prompt in shown) for line in lines) < len(shown)
+    assert all(any(line in prompt for prompt in shown) for line in lines)
 
 
 def test_a_whole_answer_that_was_padded_to_the_limit_is_taken(project, serve):

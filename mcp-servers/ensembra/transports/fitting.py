@@ -13,7 +13,9 @@ from ensembra.transports.link import Fault, Request, some_of
 BYTES_PER_TOKEN = 3  # numbered code and Korean are this dense; English prose has 4 or more
 _LOOSEST = 1.4  # beyond this multiple of the estimate, no text can fit
 _NOTICE_BYTES = 500
-_STEP = 2_000  # seats whose roles differ a little in length then keep the same sections, and share a prefix
+# Every seat sets aside this much for its role and task, so that all keep the same sections and share a prefix.
+_INSTRUCTIONS = 4_500
+_LEAST_ROOM = 2_000
 _BESIDE_A_DIFF = 8_000  # the role, the task, the schema and a short plan
 
 
@@ -27,7 +29,7 @@ def capacity(window: int) -> int:
 
 
 def room_in(window: int) -> int:
-    return max(_STEP, min(capacity(window) * 3 // 5, capacity(window) - _BESIDE_A_DIFF))
+    return max(_LEAST_ROOM, min(capacity(window) * 3 // 5, capacity(window) - _BESIDE_A_DIFF))
 
 
 def prompt_for(request: Request, with_schema: bool, window: int | None, share: float = 1) -> tuple[str, list[str]]:
@@ -51,13 +53,14 @@ def prompt_for(request: Request, with_schema: bool, window: int | None, share: f
 
 def _overflow(sections: list[Section], window: int, share: float) -> list[int]:
     sizes = [len(render([section]).encode("utf-8", "replace")) + 2 for section in sections]
-    limit = int(capacity(window) * share)
+    unused = max(0, _INSTRUCTIONS - sum(size for size, section in zip(sizes, sections) if not section.data))
+    limit = int(capacity(window) * share) - unused
     if sum(sizes) <= limit:
         return []
     required = sum(size for size, section in zip(sizes, sections) if section.weight >= REQUIRED)
     if required > capacity(window) * _LOOSEST:
         raise Fault(f"the brief needs about {required // BYTES_PER_TOKEN:,} tokens, and the window is {window:,}")
-    spare, lost = (limit - required - _NOTICE_BYTES) // _STEP * _STEP, []
+    spare, lost = limit - required - _NOTICE_BYTES, []
     for index, section in sorted(enumerate(sections), key=lambda pair: -pair[1].weight):
         if section.weight < REQUIRED and sizes[index] > spare:
             lost.append(index)
