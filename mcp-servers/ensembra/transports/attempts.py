@@ -114,7 +114,7 @@ class Attempts:
         return 0
 
     def _has_time(self) -> bool:
-        return bool(time.monotonic() - self._started < self._link.settings[self._link.timeout])
+        return self._link.patience.left(self._started) > 0
 
 
 def _tokens(prompt: str, reply: Reply) -> Json:

@@ -13,7 +13,7 @@ from ensembra.transports import address
 from ensembra.transports.fitting import trimmed
 from ensembra.transports.gemini_models import LADDER, LIGHT_THINKING, RETIRED
 from ensembra.transports.link import LIGHT_KINDS, Destination, Fault, Link, NotSetUp, Reply, Request, Then, dig, some_of
-from ensembra.transports.wire import Patience, Refusal, Server
+from ensembra.transports.wire import Refusal, Server
 
 GOOGLE = "https://generativelanguage.googleapis.com"
 BASE_URL = "GOOGLE_GEMINI_BASE_URL"
@@ -45,7 +45,7 @@ class Gemini(Link):
         key = next(filter(None, (os.environ.get(name, "").strip().strip("\"'") for name in _KEYS)), "")
         if not key:
             raise NotSetUp("no key. Set GEMINI_API_KEY, or the plugin's Gemini option")
-        return Server(_base(), {"x-goog-api-key": key, "X-Server-Timeout": str(self.settings[self.timeout])})
+        return Server(_base(), {"x-goog-api-key": key, "X-Server-Timeout": str(self.patience.seconds)})
 
     def destination(self) -> Destination:
         self._server()
@@ -105,7 +105,7 @@ class Gemini(Link):
         body = {"contents": [{"role": "user", "parts": [{"text": prompt}]}], "store": False, "generationConfig": config}
         path = f"/{'v1beta' if _is_alias(model) else 'v1'}/models/{quote(model, safe='')}:generateContent"
         try:
-            return _read(self._server().exchange(path, body, Patience(self.settings[self.timeout]), cancel), model)
+            return _read(self._server().exchange(path, body, self.patience, cancel), model)
         except Refusal as refusal:
             raise _about_the_account(refusal) or _about_the_model(refusal, model) or refusal from None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from enum import Enum, auto
@@ -78,15 +79,30 @@ class Destination(NamedTuple):
     warning: str
 
 
+class Patience:
+    """How long a call may take. A server that works through a queue starts it afresh with each call that it ends."""
+
+    def __init__(self, seconds: float, queued: bool = False) -> None:
+        self.seconds, self._queued, self._last_reply = seconds, queued, float("-inf")
+
+    def left(self, started: float) -> float:
+        return max(started, self._last_reply) + self.seconds - time.monotonic()
+
+    def replied(self) -> None:
+        if self._queued:
+            self._last_reply = time.monotonic()
+
+
 class Link(ABC):
     """One provider. Any method may raise `Fault`, with what the user can do about it."""
 
     name: str
-    timeout = "timeouts.remote"
+    queues = False  # a server of the user's own, which may take its calls in turn
     reads_schema = False  # whether the model sees the schema without its being in the prompt
 
     def __init__(self, settings: Json) -> None:
         self.settings = settings
+        self.patience = Patience(settings["timeouts.local" if self.queues else "timeouts.remote"], self.queues)
         self._learned: dict[str, Any] = {}
         self._lock = threading.RLock()
 

@@ -14,10 +14,10 @@ from ensembra.store.settings import of_role
 from ensembra.transports import address
 from ensembra.transports.fitting import answer_tokens, for_grammar
 from ensembra.transports.link import Destination, Fault, Link, NotSetUp, Reply, Request, Then, dig, some_of
-from ensembra.transports.wire import Patience, Refusal, Server
+from ensembra.transports.wire import Refusal, Server
 
 PORT = 11_434
-CLOUD = Destination("ollama-cloud", "Ollama's cloud, which serves this model.")
+CLOUD = Destination("ollama-cloud", "Ollama's cloud, by way of your Ollama server.")
 _OLDEST = (0, 12, 6)  # earlier versions ignore `truncate` and `shift`
 _KNOCK_SECONDS = 0.08  # loopback accepts at once, but Windows takes two seconds to refuse
 
@@ -32,11 +32,7 @@ def _tagged(model: str) -> str:
 
 class Ollama(Link):
     name = "ollama"
-    timeout = "timeouts.local"
-
-    def __init__(self, settings: Json) -> None:
-        super().__init__(settings)
-        self._patience = Patience(settings[self.timeout], queued=True)
+    queues = True
 
     def _server(self) -> Server:
         if not self.settings["ollama.enabled"]:
@@ -116,10 +112,8 @@ class Ollama(Link):
             **dict.fromkeys(("stream", "truncate", "shift"), False),
         }
         try:
-            reply = self._server().exchange("/api/chat", body, self._patience, cancel)
+            reply = self._server().exchange("/api/chat", body, self.patience, cancel)
         except Refusal as refusal:
-            if refusal.status == 400 and "context" in refusal.message:
-                raise Fault(f"the brief is too long for the window ({refusal})", Then.SHRINK) from None
             if refusal.status in (403, 404) or "memory" in refusal.message:
                 raise Fault(str(refusal), Then.REST_MODEL) from None
             raise

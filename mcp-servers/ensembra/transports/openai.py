@@ -6,13 +6,12 @@ import os
 import re
 
 from ensembra.cancel import Cancel
-from ensembra.pipeline.steps import Json
 from ensembra.store.settings import of_role
 from ensembra.transports import address
 from ensembra.transports.fitting import BYTES_PER_TOKEN, for_grammar
 from ensembra.transports.link import Destination, Fault, Link, NotSetUp, Reply, Request, Then, dig, some_of
 from ensembra.transports.ollama import CLOUD, is_cloud_name
-from ensembra.transports.wire import Patience, Refusal, Server
+from ensembra.transports.wire import Refusal, Server
 
 OPENAI = "https://api.openai.com"
 _KEY = "ENSEMBRA_OPENAI_API_KEY"
@@ -21,11 +20,7 @@ _USUAL_WINDOWS = (2_048, 4_096, 8_192, 16_384, 32_768)
 
 class OpenAI(Link):
     name = "openai"
-    timeout = "timeouts.local"
-
-    def __init__(self, settings: Json) -> None:
-        super().__init__(settings)
-        self._patience = Patience(settings[self.timeout], queued=True)
+    queues = True
 
     def _server(self) -> Server:
         if not self.settings["openai.endpoint"].strip():
@@ -70,10 +65,8 @@ class OpenAI(Link):
         form = {"type": "json_schema", "json_schema": {"name": "answer", "schema": for_grammar(request.schema)}}
         body = {"model": model, "messages": [{"role": "user", "content": prompt}], "response_format": form}
         try:
-            reply = self._server().exchange("/chat/completions", body, self._patience, cancel)
+            reply = self._server().exchange("/chat/completions", body, self.patience, cancel)
         except Refusal as refusal:
-            if refusal.status in (400, 413) and "context" in refusal.message:
-                raise Fault(f"the brief is too long for the window ({refusal})", Then.SHRINK) from None
             if refusal.status == 401:
                 raise Fault(f"the key was refused. Set {_KEY} ({refusal})", Then.REST_LINK) from None
             if refusal.status == 404:

@@ -48,7 +48,7 @@ class Program(Link):
         raise Fault("it has no list of models")
 
     def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply:
-        cli, seconds = self._cli, self.settings[self.timeout]
+        cli, seconds = self._cli, self.patience.seconds
         command = [self._path(), *(model if word == MODEL else word for word in cli.command[1:])]
         keys = {name: value for name, value in os.environ.items() if re.fullmatch(cli.own_keys, name)}
         done = wire.pipe(command, prompt, cli.files, {**keys, **cli.env}, seconds, cancel)

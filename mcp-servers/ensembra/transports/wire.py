@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ensembra.cancel import Cancel
 from ensembra.redact import redact, redact_all
 from ensembra.transports.address import Address
-from ensembra.transports.link import Fault, Then, dig
+from ensembra.transports.link import Fault, Patience, Then, dig
 
 if TYPE_CHECKING:
     from ensembra.process import Finished
@@ -28,21 +28,10 @@ class Refusal(Fault):
         self.message = dig(body, str, "error", "message") or dig(body, str, "error") or dig(body, str, "message")
         said = "a redirect, which is never followed" if 300 <= status < 400 else self.message
         then = Then.RETRY if status in _TRANSIENT else Then.MOVE_ON if status in (400, 413, 422) else Then.REST_LINK
-        super().__init__(f"HTTP {status}" + f": {said}" * bool(said), then, wait)
-
-
-class Patience:
-    """How long a call may take. A server that works through a queue starts it afresh with each call that it ends."""
-
-    def __init__(self, seconds: float, queued: bool = False) -> None:
-        self.seconds, self._queued, self._last_reply = seconds, queued, float("-inf")
-
-    def left(self, started: float) -> float:
-        return max(started, self._last_reply) + self.seconds - time.monotonic()
-
-    def replied(self) -> None:
-        if self._queued:
-            self._last_reply = time.monotonic()
+        reason = f"HTTP {status}" + f": {said}" * bool(said)
+        if then is Then.MOVE_ON and "context" in self.message:  # the wording varies, and always has this word
+            reason, then = f"the brief is too long for the window ({reason})", Then.SHRINK
+        super().__init__(reason, then, wait)
 
 
 class Server(NamedTuple):
@@ -84,7 +73,12 @@ class Server(NamedTuple):
 
 
 def pipe(
-    command: Sequence[str], prompt: str, files: Mapping[str, str], env: Mapping[str, str], seconds: int, cancel: Cancel
+    command: Sequence[str],
+    prompt: str,
+    files: Mapping[str, str],
+    env: Mapping[str, str],
+    seconds: float,
+    cancel: Cancel,
 ) -> Finished:
     """Runs a program in a folder that holds only `files`, so that it loads no project's configuration."""
     import os
