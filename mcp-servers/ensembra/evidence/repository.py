@@ -8,12 +8,12 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 
 from ensembra.errors import EnsembraError
+from ensembra.evidence.history import SUBMODULE
 from ensembra.evidence.plumbing import blobs, joined, split
 from ensembra.evidence.working import Entry
 from ensembra.git import GitError, git
 
 _OLDEST_GIT = (2, 31)  # the first to take settings from GIT_CONFIG_COUNT, on which the filters' silence rests
-GITLINK = "160000"
 _UNFINISHED = {
     "MERGE_HEAD": "merge",
     "CHERRY_PICK_HEAD": "cherry-pick",
@@ -97,5 +97,5 @@ class Repository:
         entries: dict[str, Entry] = dict.fromkeys(paths)
         listed = (row.partition("\t") for row in rows.split("\0"))
         named = {path: (fields.split()[0], fields.split()[column]) for fields, _, path in listed if path in entries}
-        contents = blobs(partial(git, self.root, env=env), (oid for mode, oid in named.values() if mode != GITLINK))
+        contents = blobs(partial(git, self.root, env=env), (oid for mode, oid in named.values() if mode != SUBMODULE))
         return {**entries, **{path: (mode, contents.get(oid, oid.encode())) for path, (mode, oid) in named.items()}}

@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import partial
 
 from ensembra.errors import EnsembraError
+from ensembra.evidence.history import SUBMODULE
 from ensembra.evidence.plumbing import blobs, joined, split
-from ensembra.evidence.repository import GITLINK
 from ensembra.evidence.restore import Swap, read
 from ensembra.evidence.trees import Trees
 from ensembra.evidence.working import PLAIN, mode_of
@@ -86,7 +86,7 @@ class Worktrees:
         self._git(number, "update-index", "-z", "--add", "--stdin", stdin=joined(named))
         rows = split(self._git(number, "diff-index", "--cached", "-z", "--no-renames", _START))
         raw = {path: fields.lstrip(":").split() for fields, path in zip(rows[::2], rows[1::2])}
-        if any(fields[1] == GITLINK for fields in raw.values()):
+        if any(fields[1] == SUBMODULE for fields in raw.values()):
             raise EnsembraError("it holds a repository of its own")
         sides = {path: ((old, old_id), (new, new_id)) for path, (old, new, old_id, new_id, _) in raw.items()}
         contents = blobs(
