@@ -95,6 +95,14 @@ def test_an_invented_quote_is_asked_for_again_and_then_cannot_block(server):
     assert script.count("audit:qa") == 2 and "os.system(percent)" in script.briefs["final:final-auditor"]
 
 
+@pytest.mark.parametrize("baseless", [objection(quote="os.system(percent)"), objection(severity="low")])
+def test_a_final_verdict_without_grounds_is_asked_for_again_and_neither_blocks_nor_passes(server, baseless):
+    script = Script({"final": [baseless] * 3})
+    done = run(server, script, "ops")
+    assert (done["outcome"], script.count("final")) == ("unreviewed", 2) and "rework" not in done["say"]
+    assert relay(server, server.call("advance", resume=True), script)["outcome"] == "passed"
+
+
 def test_lesser_findings_cause_no_rework(server):
     script = Script({"audit": objection(severity="medium")})
     assert run(server, script)["outcome"] == "passed" and script.count("audit") == 5

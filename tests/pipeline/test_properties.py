@@ -103,11 +103,11 @@ class Chaos(Simulation):
         assert self.measured["tree"] == self.tree and self.measured["files"]
         assert self.measured["checks"][0]["status"] != "broken"
         assert self.reads["final-auditor"]["tree"] == self.tree
+        assert all("verdict" not in part[-1] for part in self.reads["final-auditor"]["parts"].values())
         for role in [*self.preset["auditors"], "final-auditor"]:
             read = self.reads[role]
             assert sorted(read["parts"]) == list(range(read["total"]))
             for said in (said for part in read["parts"].values() for said in part):
-                assert role != "final-auditor" or "verdict" not in said
                 for found in said.get("findings", ()):
                     assert not found["located"] or found["severity"] == "low" or found["quote"] in self.dismissed
 

@@ -71,7 +71,7 @@ def _task(run: Run, call: Call, has_tools: bool) -> str:
         lines += [tasks.PART.format(number=call.part + 1, total=total)] * (total > 1)
         lines += [tasks.RECHECK] * bool(exhibits.earlier_blockers(state))
     if call.again:
-        lines.append(tasks.SUPPLIED if call.kind == "propose" else tasks.MISQUOTED)
+        lines.append({"propose": tasks.SUPPLIED, "final": tasks.GROUNDLESS}.get(call.kind, tasks.MISQUOTED))
     lines += [tasks.TOOLS] * (has_tools and call.kind == "propose")
     language = state.settings["reports.language"] if call.kind in ("document", "handover") else ""
     lines.append(tasks.LANGUAGE.format(language=language or "the language of the request"))

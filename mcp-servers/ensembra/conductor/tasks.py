@@ -58,6 +58,10 @@ MISQUOTED = (
     "The quotes of the findings listed above were not found in their files. Give each again with an exact "
     "quote and the right path, or leave it out if you cannot. Repeat no other finding."
 )
+GROUNDLESS = (
+    "Your first verdict withheld a pass without a high or critical finding whose quote is in the code, an unmet "
+    "criterion or an upheld dispute. Give the whole verdict again: with such grounds, or as a pass."
+)
 RECHECK = "The work was sent back once already. Check that the earlier blockers are fixed, and that the fix is sound."
 PART = "This is part {number} of {total}. The other parts are read separately, so what you do not see may be there."
 TOOLS = "The brief holds the likely code. Open other files only for what it lacks, and then omit `needs`."

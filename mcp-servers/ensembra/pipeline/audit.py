@@ -95,16 +95,20 @@ def audit(state: State) -> Todo:
 
 def final(state: State) -> Todo:
     visit, calls = state.visit, verdict.final_calls(state)
+    calls += [c._replace(again=True) for c in calls if (body := visit.body(c)) and verdict.is_groundless(body)]
     if visit.pending(calls):
         return visit.pending(calls)
     if visit.failures:
         return move(Signal.UNREVIEWED, reason="No answer from the final auditor.")
     rulings, blockers = verdict.rulings(state, visit), verdict.final_blockers(state, visit)
-    if any(answer.body["verdict"] == "fail" for answer in visit.answers.values()):
+    said = verdict.verdicts(visit)
+    if any(body["verdict"] == "fail" and not verdict.is_groundless(body) for body in said):
         return move(Signal.FAILED, reason="The final auditor failed it.", blockers=blockers, rulings=rulings)
     if blockers:
         back = _send_back(state, blockers, "final")
         return move(back.signal, **back.detail, rulings=rulings)
+    if any(map(verdict.is_groundless, said)):
+        return move(Signal.UNREVIEWED, reason="The final auditor withheld a pass, citing nothing that is in the code.")
     return unless_stale(state) or move(Signal.PASSED, rulings=rulings)
 
 

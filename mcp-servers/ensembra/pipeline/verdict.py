@@ -18,6 +18,23 @@ def final_calls(state: State) -> list[Call]:
     return part_calls(FINAL_AUDITOR, "final", len(state.facts["measure"]["parts"]))
 
 
+def verdicts(final: Visit) -> list[Json]:
+    """The final auditor's last word on each part."""
+    answers = sorted(final.answers.values(), key=lambda answer: answer.call.again)
+    return list({answer.call.part: answer.body for answer in answers}.values())
+
+
+def is_groundless(body: Json) -> bool:
+    """Whether a final verdict withholds a pass for nothing that can be found. `fail` may judge the whole."""
+    if body["verdict"] == "pass" or (body["verdict"] == "fail" and not any(map(findings.is_grave, body["findings"]))):
+        return False
+    return not (
+        any(map(findings.blocks, body["findings"]))
+        or any(mark["status"] == "unmet" for mark in body.get("criteria", ()))
+        or any(ruling["ruling"] == "upheld" for ruling in body.get("rulings", ()))
+    )
+
+
 def auditors(state: State) -> list[str]:
     """The preset's, and any that the risk in a diff has called in. Risk never takes one away."""
     called = [role for v in state.all(Stage.MEASURE) for role in v.facts.get("measure", {}).get("auditors", ())]
@@ -77,7 +94,7 @@ def specialist_blockers(state: State) -> list[Json]:
 
 def rulings(state: State, final: Visit) -> dict[str, Json]:
     """A dispute is dismissed only if the final auditor says so, and says the opposite for no part."""
-    given = [ruling for answer in final.answers.values() for ruling in answer.body.get("rulings", ())]
+    given = [ruling for body in verdicts(final) for ruling in body.get("rulings", ())]
     decided = {}
     for dispute in open_disputes(state):
         said = {r["ruling"]: r["reason"] for r in given if r["finding"] == dispute["id"]}
@@ -91,7 +108,7 @@ def criteria(state: State) -> list[Json]:
     final = state.last(Stage.FINAL)
     texts = state.plan["criteria"] if state.plan else []
     current = final and state.plan and final.index >= state.plan["visit"]
-    sheets = [answer.body.get("criteria", ()) for answer in final.answers.values()] if final and current else []
+    sheets = [body.get("criteria", ()) for body in verdicts(final)] if final and current else []
     marked = []
     for number, text in enumerate(texts):
         marks = {sheet[number]["status"]: sheet[number]["evidence"] for sheet in sheets if number < len(sheet)}
@@ -113,9 +130,7 @@ def final_blockers(state: State, final: Visit) -> list[Json]:
         for mark in criteria(state)
         if mark["status"] == "unmet"
     ]
-    blockers = upheld + [f for f in own if not any(findings.same(f, d) for d in upheld)] + unmet
-    withheld = [answer.body for answer in final.answers.values() if answer.body["verdict"] != "pass"]
-    return blockers or [{"signature": "verdict", "problem": body["summary"]} for body in withheld]
+    return upheld + [f for f in own if not any(findings.same(f, d) for d in upheld)] + unmet
 
 
 def obstacles(state: State) -> list[str]:
@@ -128,7 +143,8 @@ def obstacles(state: State) -> list[str]:
         "an auditor has not answered": not unanswered(state, audit),
         "a specialist's blocker is open": not specialist_blockers(state),
         "the final auditor has not read every part": all(c.seat in final.answers for c in final_calls(state)),
-        "the final auditor has not passed it": not final_blockers(state, final),
+        "the final auditor has not passed it": all(body["verdict"] == "pass" for body in verdicts(final)),
+        "a blocker of the final auditor's is open": not final_blockers(state, final),
         "the tree is not the one audited": final.facts.get("confirm", {}).get("tree") == measure["tree"],
     }
     return [fault for fault, holds in conditions.items() if not holds]
