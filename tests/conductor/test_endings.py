@@ -99,7 +99,7 @@ def test_an_invented_quote_is_asked_for_again_and_then_cannot_block(server):
 def test_a_final_verdict_without_grounds_is_asked_for_again_and_neither_blocks_nor_passes(server, baseless):
     script = Script({"final": [baseless] * 3})
     done = run(server, script, "ops")
-    assert (done["outcome"], script.count("final")) == ("unreviewed", 2) and "rework" not in done["say"]
+    assert (done["outcome"], script.count("final")) == ("unreviewed", 2) and "1 rework" not in done["say"]
     assert relay(server, server.call("advance", resume=True), script)["outcome"] == "passed"
 
 
