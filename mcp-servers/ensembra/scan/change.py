@@ -12,8 +12,9 @@ from ensembra.redact import redact
 from ensembra.scan import excerpts, kinds, references, summary
 from ensembra.scan.copies import Edited, near_copies
 from ensembra.scan.excerpts import Span
-from ensembra.scan.index import MAX_FILE, Index, decoded
+from ensembra.scan.index import Index
 from ensembra.scan.languages import language_of
+from ensembra.scan.reader import MAX_FILE, decoded
 from ensembra.scan.snapshot import CONVENTIONS
 from ensembra.scan.symbols import FUNCTION, Symbol, parse
 

@@ -31,11 +31,14 @@ def module_name(path: str) -> str:
 class Imports:
     def __init__(self, index: Index) -> None:
         self._index = index
+        self._resolved: dict[str, list[str]] = {}
 
     def of(self, path: str) -> list[str]:
         """The project's files that this one imports."""
-        found = (target for written in self._index.written_imports(path) for target in self.resolve(path, written))
-        return [target for target in dict.fromkeys(found) if target != path]
+        if path not in self._resolved:
+            found = (target for written in self._index.written_imports(path) for target in self.resolve(path, written))
+            self._resolved[path] = [target for target in dict.fromkeys(found) if target != path]
+        return self._resolved[path]
 
     def importers(self, path: str, with_tests: bool = False) -> list[str]:
         index, name, family = self._index, module_name(path), _family(path)

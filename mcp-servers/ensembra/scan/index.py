@@ -8,36 +8,29 @@ import stat
 import threading
 import time
 import zlib
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from ensembra.errors import EnsembraError
 from ensembra.git import unignored_files
 from ensembra.redact import redact
 from ensembra.scan import kinds
 from ensembra.scan.languages import language_of
-from ensembra.scan.lexicon import Encoder, Lexicon
-from ensembra.scan.symbols import Symbol, parse
+from ensembra.scan.lexicon import Lexicon
+from ensembra.scan.reader import MAX_FILE, File, contents, decoded, digest, read
+from ensembra.scan.symbols import Parsed, Symbol, parse
 from ensembra.scan.words import split, whole
 from ensembra.store.files import write_atomic
 from ensembra.store.project import Project
 
-MAX_FILES, MAX_BYTES, MAX_FILE = 100_000, 600_000_000, 2_000_000
+MAX_FILES, MAX_BYTES = 100_000, 600_000_000
 _Stamp = tuple[int, int, int]
 _Rows = dict[str, tuple[_Stamp, Any]]  # by path; the second part is a `File`'s fields, or None if it stays out
 _UNSETTLED = (0, 0, 0)
 _opening = threading.Lock()
-_latest: dict[str, tuple[dict[str, str], _Rows]] = {}  # one project, so that a server's memory stays flat
-
-
-class File(NamedTuple):
-    kind: str
-    size: int
-    code: str  # see `lexicon`; line for line in source files
-    named: str  # the code of the path
-    defined: str  # the code of the names that it defines, one a line
-    outline: bytes  # symbols and imports, unpacked when they are asked for
+_latest: dict[str, tuple[Lexicon, _Rows]] = {}  # one project, so that a server's memory stays flat
 
 
 class Index:
@@ -49,11 +42,14 @@ class Index:
             self.lexicon, rows = _refreshed(project)
         self.files = {path: File._make(fields) for path, (_, fields) in rows.items() if fields}
         self.sources = [(path, file) for path, file in self.files.items() if file.outline]
+        self._by_kind: dict[str, list[str]] = defaultdict(list)
+        for path, file in self.files.items():
+            self._by_kind[file.kind].append(path)
         self._lines: dict[str, list[str]] = {}
-        self._outlines: dict[str, tuple[list[Symbol], list[str]]] = {}
+        self._symbols: dict[str, list[Symbol]] = {}
 
     def paths(self, *wanted: str) -> list[str]:
-        return [path for path, file in self.files.items() if file.kind in wanted]
+        return [path for kind in wanted for path in self._by_kind[kind]]
 
     def text(self, path: str) -> str:
         """Not fit to show yet: `excerpts` redacts what it cuts. Only a key block could be cut in half."""
@@ -64,21 +60,25 @@ class Index:
         if path not in self._lines:
             lines = self.text(path).removesuffix("\n").split("\n")
             # An editor may have shortened the file since its symbols were found.
-            last = max((symbol.line for symbol in self._outline(path)[0]), default=0)
+            last = self.files[path].code.count("\n") if path in self.files else 0
             self._lines[path] = lines + [""] * (last - len(lines))
         return self._lines[path]
 
     def symbols(self, path: str) -> list[Symbol]:
-        return self._outline(path)[0]
+        if path not in self._symbols:
+            file = self.files[path]
+            rows = marshal.loads(file.outline) if file.outline else self._parsed(path)[0]
+            self._symbols[path] = list(map(Symbol._make, rows))
+        return self._symbols[path]
 
-    def written_imports(self, path: str) -> list[str]:
-        return self._outline(path)[1]
+    def written_imports(self, path: str) -> Sequence[str]:
+        file = self.files[path]
+        return file.imports if file.outline else self._parsed(path)[1]
 
     def defining(self, name: str) -> list[str]:
         """The source files that define exactly this name."""
-        spelled, letter = name.encode("utf-8", "replace"), self.lexicon.letter(name)
-        likely = [path for path, file in self.sources if letter in file.defined and spelled in file.outline]
-        return [path for path in likely if any(symbol.name == name for symbol in self.symbols(path))]
+        spaced, letter = f" {name} ", self.lexicon.letter(name)
+        return [path for path, file in self.sources if letter in file.defined and spaced in file.names]
 
     def mentioning(self, name: str, paths: Iterable[str]) -> list[str]:
         """Those of `paths` that may hold the name; a few hold only another spelling of it."""
@@ -87,54 +87,28 @@ class Index:
             return [path for path in paths if letter in self.files[path].code]
         return [] if whole(name) in split(name) else list(paths)  # a name such as `when` is not indexed
 
-    def _outline(self, path: str) -> tuple[list[Symbol], list[str]]:
-        if path not in self._outlines:
-            file, language = self.files.get(path), language_of(path)
-            if file and file.outline:
-                symbols, imports = marshal.loads(file.outline)
-            else:
-                symbols, imports = parse(language, self.text(path)) if language else ([], [])
-            self._outlines[path] = list(map(Symbol._make, symbols)), imports
-        return self._outlines[path]
-
-
-def read(root: str, path: str) -> bytes:
-    """Empty for a file that is gone, too large, not a plain file, or reached through a link."""
-    full = os.path.normpath(os.path.join(root, path))
-    return _contents(full) if os.path.realpath(full) == full and os.path.isfile(full) else b""
-
-
-def _contents(full: str) -> bytes:
-    try:
-        with open(full, "rb", buffering=0) as file:
-            data = file.read() if os.fstat(file.fileno()).st_size <= MAX_FILE else b""
-    except OSError:
-        return b""
-    return data.replace(b"\r\n", b"\n") if b"\r" in data else data
-
-
-def decoded(data: bytes) -> str:
-    return data.decode("utf-8", "replace").removeprefix("\ufeff")
+    def _parsed(self, path: str) -> Parsed:
+        """Tests are parsed only when they are asked about."""
+        language = language_of(path)
+        return parse(language, self.text(path)) if language else ([], [])
 
 
 def _refreshed(project: Project) -> tuple[Lexicon, _Rows]:
     cache = project.private("scan.index")
     listing = unignored_files(project.root)  # git works while the cache is loaded
-    letters, old = _latest.get(cache) or _load(cache)
+    lexicon, old = _latest.get(cache) or _load(cache)
     stamps = _stamps(project.root, listing())
-    lexicon = Lexicon(letters)
     stale = {path: kinds.kind_of(path) for path, stamp in stamps.items() if path not in old or old[path][0] != stamp}
-    _refuse_beyond(MAX_BYTES, sum(stamps[path][0] for path, kind in stale.items() if kind), "bytes of text")
-    encoder, fresh, began = Encoder(lexicon), {}, time.time_ns()
-    # Source comes first, so that its words get the characters that take the least memory.
-    for path, kind in sorted(stale.items(), key=lambda item: item[1] != kinds.SOURCE):
-        fields = _fields(encoder, path, kind, _contents(os.path.join(project.root, path))) if kind else None
-        fresh[path] = (stamps[path] if _settled(stamps[path], began) else _UNSETTLED, fields)
+    jobs = [(path, kind, stamps[path][0]) for path, kind in stale.items() if kind]
+    _refuse_beyond(MAX_BYTES, sum(size for _, _, size in jobs), "bytes of text to read")
+    began = time.time_ns()
+    entries = digest(project.root, jobs, lexicon)
+    fresh = {path: (stamps[path] if _settled(stamps[path], began) else _UNSETTLED, entries.get(path)) for path in stale}
     rows = {path: fresh.get(path) or old[path] for path in stamps}
     if fresh or len(rows) != len(old):
-        _save(cache, letters, rows)
+        _save(cache, lexicon, rows)
     _latest.clear()
-    _latest[cache] = letters, rows
+    _latest[cache] = lexicon, rows
     return lexicon, rows
 
 
@@ -166,36 +140,34 @@ def _settled(stamp: _Stamp, now: int) -> bool:
     return all(abs(now - moment) > tick for moment in stamp[1:])
 
 
-def _fields(encoder: Encoder, path: str, kind: str, data: bytes) -> tuple[Any, ...] | None:
-    if not kinds.is_written_by_hand(data, kind):
-        return None
-    named, language = encoder.in_order(os.fsencode(os.path.splitext(path)[0])), language_of(path)
-    if not (language and kind == kinds.SOURCE):
-        return kind, len(data), encoder.distinct(data), named, "", b""
-    symbols, imports = parse(language, decoded(data))
-    defined = encoder.in_order("\n".join([symbol[0] for symbol in symbols]).encode())
-    return kind, len(data), encoder.in_order(data), named, defined, marshal.dumps((symbols, imports))
-
-
 def _seal(payload: bytes | memoryview) -> bytes:
     """Differs if the cache was damaged, or was written by other rules than these."""
     here = os.path.dirname(__file__)
-    rules = ("index.py", "kinds.py", "languages.py", "lexicon.py", "symbols.py", "words.py", "../redact.py")
-    written = b"".join(_contents(os.path.join(here, name)) for name in rules)
+    rules = (
+        "index.py",
+        "kinds.py",
+        "languages.py",
+        "lexicon.py",
+        "reader.py",
+        "symbols.py",
+        "words.py",
+        "../redact.py",
+    )
+    written = b"".join(contents(os.path.join(here, name)) for name in rules)
     return zlib.crc32(payload, zlib.crc32(written, marshal.version)).to_bytes(4, "big")
 
 
-def _load(cache: str) -> tuple[dict[str, str], _Rows]:
+def _load(cache: str) -> tuple[Lexicon, _Rows]:
     with suppress(OSError, ValueError, EOFError), open(cache, "rb") as file:
         seal, payload = file.read(4), file.read()
         if seal == _seal(payload):
-            letters, rows = marshal.loads(payload)
-            return letters, rows
-    return {}, {}
+            known, rows = marshal.loads(payload)
+            return Lexicon(known.split()), rows
+    return Lexicon([]), {}
 
 
-def _save(cache: str, letters: dict[str, str], rows: _Rows) -> None:
+def _save(cache: str, lexicon: Lexicon, rows: _Rows) -> None:
     """Whole or not at all, so two processes need no lock. A scan works without it."""
-    payload = marshal.dumps((letters, rows))
+    payload = marshal.dumps((" ".join(lexicon), rows), 2)  # later versions spend time looking for repeats
     with suppress(OSError):
         write_atomic(cache, _seal(payload) + payload, 0o600)

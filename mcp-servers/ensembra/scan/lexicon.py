@@ -7,34 +7,39 @@ code depends on no other file, so one edit costs one file's work.
 from __future__ import annotations
 
 import sys
+from itertools import chain
 
 from ensembra.scan.words import split, whole, words
 
-_FIRST = 32  # lower characters are left for line breaks and separators
+# Past a million words, some share a letter: a little noise in the ranking, and no failure.
+_LETTERS = range(ord(" "), sys.maxunicode)
 _LINE = b"\x01"
 _WORD_BYTES = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
 _WORDS_AND_LINES = _WORD_BYTES[:10] + b"\n" + _WORD_BYTES[11:]
 
 
-class Lexicon:
-    def __init__(self, letters: dict[str, str]) -> None:
-        self.letters = letters
+class Lexicon(dict[str, str]):
+    """By word. Looking a word up with brackets learns it."""
 
-    def learn(self, word: str) -> str:
-        letter = self.letters.get(word)
-        if letter is None:
-            # Past a million words, some share a letter: a little noise in the ranking, and no failure.
-            letter = self.letters[word] = chr(_FIRST + len(self.letters) % (sys.maxunicode - _FIRST))
+    def __init__(self, known: list[str]) -> None:
+        super().__init__(zip(known, map(chr, chain(*[_LETTERS] * (1 + len(known) // len(_LETTERS))))))
+
+    def __missing__(self, word: str) -> str:
+        letter = self[word] = chr(_LETTERS[len(self) % len(_LETTERS)])
         return letter
+
+    def adopt(self, words: list[str]) -> list[str]:
+        """Learns another lexicon's words. The result is the table that `str.translate` needs for its code."""
+        return [*map(chr, range(_LETTERS.start)), *map(self.__getitem__, words)]
 
     def code(self, text: str) -> str:
         """Words that the project does not have are left out."""
-        return "".join([self.letters.get(word, "") for word in words(text)])
+        return "".join([self.get(word, "") for word in words(text)])
 
     def letter(self, name: str) -> str:
         """Empty if the project has no such word."""
         word = whole(name)
-        return self.letters.get(word, "") if word in split(name) else ""
+        return self.get(word, "") if word in split(name) else ""
 
 
 class Encoder(dict[bytes, str]):
@@ -42,7 +47,7 @@ class Encoder(dict[bytes, str]):
 
     def __init__(self, lexicon: Lexicon) -> None:
         super().__init__({_LINE: "\n"})
-        self._learn = lexicon.learn
+        self._learn = lexicon.__getitem__
 
     def __missing__(self, token: bytes) -> str:
         code = self[token] = "".join(map(self._learn, split(token.decode("utf-8", "replace"))))

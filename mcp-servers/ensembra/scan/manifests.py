@@ -88,12 +88,17 @@ _READERS: dict[str, Callable[[str], Iterator[str]]] = {
     r".*\.csproj": _matching(r"<PackageReference Include=\"([^\"]*)\"(?: Version=\"([^\"]*))?"),
     r"Package\.swift": _matching(r"url: \"[^\"\n]{0,200}/([\w.-]+)\"[^\"\n]{0,60}\"([^\"\n]*)"),
 }
+_IN_CODE = ("setup.py", ".gradle.kts", "Package.swift")
 _MANIFEST = re.compile("|".join(f"({pattern})" for pattern in _READERS))
 
 
 def manifests(index: Index) -> list[str]:
     """Outermost first."""
-    found = [path for path in index.files if _MANIFEST.fullmatch(path.rpartition("/")[2])]
+    likely = [
+        *index.paths(kinds.CONFIG, kinds.OTHER, kinds.DOC),
+        *(p for p, _ in index.sources if p.endswith(_IN_CODE)),
+    ]
+    found = [path for path in likely if _MANIFEST.fullmatch(path.rpartition("/")[2])]
     return sorted(found, key=lambda path: path.count("/"))
 
 

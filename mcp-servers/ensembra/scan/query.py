@@ -55,7 +55,7 @@ def read(index: Index, request: str, paths: Iterable[str] = ()) -> Query:
     counts, titled = Counter(words(prose) or words(text)), set(words(title))
     tokens = _TOKEN.findall(title)
     joined = {whole(first + second): f"{first} {second}" for first, second in zip(tokens, tokens[1:])}
-    letters, weights = index.lexicon.letters, {}
+    letters, weights = index.lexicon, {}
     for word in filter(letters.__contains__, [*counts, *joined]):  # "query set" may be written `QuerySet`
         weight = 1 + math.log(counts[word] or 1) + (word in titled)
         weights[letters[word]] = weight * (0.3 if word in BOILERPLATE else 1)

@@ -6,7 +6,9 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import compress, filterfalse, repeat
+from operator import contains
+from typing import NamedTuple, TypeVar
 
 from ensembra.scan import kinds, query
 from ensembra.scan.imports import Imports
@@ -14,6 +16,7 @@ from ensembra.scan.index import Index
 from ensembra.scan.symbols import Symbol
 
 FILES = 10  # how many a reader is shown
+_Key = TypeVar("_Key")
 _Signal = dict[str, float]  # by path
 _WEIGHTS = {
     "words": 1.0,  # BM25
@@ -91,14 +94,32 @@ class Ranking:
         in_paths = Counter("".join(["".join(set(files[path].named)) for path in sources]))
         of_paths = {letter: weights[letter] * self._rarity(in_paths[letter]) for letter in weights}
         of_title = {letter: value for letter, value in self.values.items() if letter in self.query.title}
-        signals: dict[str, _Signal] = {"words": {}, "title": {}, "path": {}, "definitions": {}}
-        for path, file in files.items():
-            signals["path"][path] = sum([of_paths[letter] for letter in sorted(of_paths.keys() & file.named)])
-            signals["title"][path] = sum([v for c, v in of_title.items() if c in file.code or c in file.named])
-            signals["words"][path] = _bm25(self.values, file.code, 0.4 + 1.1 * len(file.code) / length)
-            if file.defined:
-                signals["definitions"][path] = _bm25(self.values, file.defined, 0.5 + 0.7 * len(file.defined) / names)
-        return signals
+        named = {path: of_paths.keys() & file.named for path, file in files.items()}
+        everywhere = [file.named + file.code for file in files.values()]
+        title: _Signal = defaultdict(float)
+        for letter, value in of_title.items():
+            for path in compress(files, map(contains, everywhere, repeat(letter))):
+                title[path] += value
+        return {
+            "words": self._bm25(
+                [(path, file.code, 0.4 + 1.1 * len(file.code) / length) for path, file in files.items()]
+            ),
+            "title": title,
+            "path": {path: math.fsum(map(of_paths.__getitem__, held)) for path, held in named.items() if held},
+            "definitions": self._bm25(
+                [(p, f.defined, 0.5 + 0.7 * len(f.defined) / names) for p, f in self.index.sources]
+            ),
+        }
+
+    def _bm25(self, texts: list[tuple[_Key, str, float]]) -> dict[_Key, float]:
+        """Each text comes with the count at which a word earns half of its value there."""
+        scores: dict[_Key, float] = defaultdict(float)
+        codes = [code for _, code, _ in texts]
+        for letter, value in self.values.items():
+            for key, code, half in compress(texts, map(contains, codes, repeat(letter))):
+                count = code.count(letter)
+                scores[key] += value * count / (count + half)
+        return scores
 
     def _defined_names(self) -> dict[str, _Signal]:
         """By file, the names in the request that it defines. A name that many files define says little."""
@@ -113,22 +134,20 @@ class Ranking:
     def passages(self, path: str) -> list[Passage]:
         """The file's definitions that match, best first. For this, one runs up to the next."""
         if path not in self._passages:
-            file, found = self.index.files[path], []
+            file = self.index.files[path]
             lines, symbols = file.code.split("\n"), self.index.symbols(path) if file.outline else []
-            for symbol, end in zip(symbols, [symbol.line - 1 for symbol in symbols[1:]] + [len(lines)]):
-                code = lines[symbol.line - 1] + "".join(lines[symbol.line - 1 : end])  # its first line counts twice
-                score = _bm25(self.values, code, 0.6 + 0.006 * len(code))
-                if score:
-                    found.append(Passage(score, symbol))
-            self._passages[path] = sorted(found, reverse=True)
+            ends = [symbol.line - 1 for symbol in symbols[1:]] + [len(lines)]
+            # The first line counts twice.
+            codes = [lines[s.line - 1] + "".join(lines[s.line - 1 : end]) for s, end in zip(symbols, ends)]
+            scores = self._bm25([(symbol, code, 0.6 + 0.006 * len(code)) for symbol, code in zip(symbols, codes)])
+            self._passages[path] = sorted(map(Passage, scores.values(), scores), reverse=True)
         return self._passages[path]
 
     def _heading(self, path: str) -> float:
         best, title = 0.0, self.query.title
-        for name in self.index.files[path].defined.split("\n"):
-            shared = title.intersection(name)
-            if shared:
-                best = max(best, sum(self.values.get(letter, 0) for letter in sorted(shared)) * len(shared) / len(name))
+        for name in filterfalse(title.isdisjoint, self.index.files[path].defined.split("\n")):
+            shared = [self.values.get(letter, 0) for letter in title.intersection(name)]
+            best = max(best, math.fsum(shared) * len(shared) / len(name))
         return best
 
     def _phrases(self, paths: list[str]) -> _Signal:
@@ -165,11 +184,3 @@ class Ranking:
             *(f"best in {symbol.name}:{symbol.line}" for symbol in best),
         ]
         return "; ".join(filter(None, parts)) or "has parts of the request's words"
-
-
-def _bm25(values: _Signal, code: str, damping: float) -> float:
-    score = 0.0
-    for letter in filter(code.__contains__, values):
-        count = code.count(letter)
-        score += values[letter] * count / (count + damping)
-    return score

@@ -10,7 +10,7 @@ from ensembra.scan import kinds
 from ensembra.scan.excerpts import enclosing
 from ensembra.scan.imports import module_name
 from ensembra.scan.index import Index
-from ensembra.scan.symbols import VALUE, Symbol
+from ensembra.scan.symbols import VALUE, Symbol, in_prose
 
 _NO_USE = ("#", "//", "/*", "* ", ">>>", "import ", "from ", "use ", "pub use ", "using ", "export {", "__all__")
 _CALLED = re.compile(r"!?\(|<[^()<>]{0,100}>\(|::|\.\w{1,80}\(|\{")
@@ -72,10 +72,12 @@ def uses(index: Index, name: str, paths: Iterable[str] | None = None) -> Iterato
     for path in index.mentioning(name, index.paths(kinds.SOURCE) if paths is None else paths):
         lines = index.lines(path)
         numbers = [number for number, line in enumerate(lines, 1) if name in line]
-        defined = {symbol.line for symbol in index.symbols(path) if symbol.name == name} if numbers else set()
+        if not numbers:
+            continue
+        passed_over = in_prose(path, lines) | {symbol.line for symbol in index.symbols(path) if symbol.name == name}
         for number in numbers:
             line = lines[number - 1].strip()
-            if number not in defined and not line.startswith(_NO_USE) and _is_use(line, pattern, name, path):
+            if number not in passed_over and not line.startswith(_NO_USE) and _is_use(line, pattern, name, path):
                 yield Use(path, number)
 
 

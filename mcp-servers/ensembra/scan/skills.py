@@ -6,8 +6,8 @@ import os
 import re
 
 from ensembra.scan.excerpts import glimpse
-from ensembra.scan.index import decoded, read
 from ensembra.scan.query import BOILERPLATE
+from ensembra.scan.reader import decoded, read
 from ensembra.scan.words import words
 
 _PLACES = {"skill": ("skills", "{}/SKILL.md"), "agent": ("agents", "{}")}

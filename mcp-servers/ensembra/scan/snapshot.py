@@ -54,7 +54,7 @@ def items(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> list[Se
         *item("Call graph (heuristic: matched by name)", tracing.call_graph(ranking, focus), 8, 70),
         *item("Data flow (heuristic: within the matched definitions)", tracing.data_flow(ranking, focus), 5, 50),
         *item(
-            "Tests that cover these files (heuristic: by names and imports)",
+            "Tests that cover these files (heuristic: by their names and words)",
             *(tracing.covering_tests(ranking, focus), 3, 65, settings["scan.tests"]),
         ),
     ]
@@ -97,7 +97,11 @@ def _keys(ranking: Ranking, each: int) -> Iterator[str]:
     for path in ranking.paths[:5]:
         yield _joined(path, _by_relevance(ranking, manifests.environment_keys(index, path)), each)
     declared = set(manifests.manifests(index))
-    files = [path for path in index.paths(kinds.CONFIG) if path not in declared and not kinds.is_among_tests(path)]
+    files = [
+        path
+        for path in index.paths(kinds.CONFIG)
+        if path not in declared and not kinds.is_among_tests(path) and not path.startswith("docs/")
+    ]
     files += [
         path
         for path in index.paths(kinds.SOURCE)

@@ -6,8 +6,9 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from ensembra.scan.languages import Language
+from ensembra.scan.languages import Language, language_of
 
+Parsed = tuple[list[tuple[str, str, int, int]], list[str]]  # the fields of each `Symbol`; each import as written
 FUNCTION, TYPE, VALUE, _IMPORT = "function", "type", "value", "import"
 _GOES_ON = (")", "]", "{", ">", "where", "rescue", "ensure")
 _ATTACHED = ("@", "#", "//", "/*", "*", "[")
@@ -34,8 +35,7 @@ def _fence(language: Language | None, text: str) -> str:
     return language.fence if language and language.fence and text.count(language.fence) % 2 == 0 else "\0"
 
 
-def parse(language: Language, text: str) -> tuple[list[tuple[str, str, int, int]], list[str]]:
-    """The fields of each `Symbol`, and each import as it is written."""
+def parse(language: Language, text: str) -> Parsed:
     pattern, kinds = _rules(language)
     text, fence = "\n" + text, _fence(language, text)
     symbols, imports = [], []
@@ -52,6 +52,18 @@ def parse(language: Language, text: str) -> tuple[list[tuple[str, str, int, int]
         else:
             symbols.append((match[group], kinds[group], line, len(match[1])))
     return symbols, imports
+
+
+def in_prose(path: str, lines: list[str]) -> set[int]:
+    """The numbers of the lines of docstrings and the like, which mention names without using them."""
+    language = language_of(path)
+    if not language or language.fence != '"""':
+        return set()
+    fenced = [number for number, line in enumerate(lines, 1) if '"""' in line]
+    edges = [number for number in fenced if lines[number - 1].count('"""') % 2]
+    pairs = zip(edges[::2], edges[1::2]) if len(edges) % 2 == 0 else ()
+    inside = {number for first, last in pairs for number in range(first + 1, last + 1)}
+    return inside | {number for number in fenced if lines[number - 1].lstrip(" \tr").startswith('"""')}
 
 
 def is_public(language: Language, lines: list[str], symbol: Symbol) -> bool:

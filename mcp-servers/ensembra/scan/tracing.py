@@ -9,10 +9,11 @@ from itertools import islice
 from ensembra.scan import kinds, references
 from ensembra.scan.excerpts import glimpse, listed, span_of
 from ensembra.scan.imports import module_name
+from ensembra.scan.languages import language_of
 from ensembra.scan.quoting import matched
 from ensembra.scan.ranking import Ranking
 from ensembra.scan.references import Definition
-from ensembra.scan.symbols import FUNCTION, VALUE
+from ensembra.scan.symbols import FUNCTION, TYPE, VALUE, in_prose
 from ensembra.text import counted
 
 _SINKS = {
@@ -73,9 +74,11 @@ def _row(label: str, items: list[str], most: int) -> str:
 def _body(ranking: Ranking, definition: Definition) -> list[tuple[int, str]]:
     lines = ranking.index.lines(definition.path)
     first = definition.symbol.line
-    last = min(first + 300, span_of(definition.path, lines, definition.symbol)[1])
-    body = enumerate((line.strip()[:300] for line in lines[first - 1 : last]), first)
-    return [(number, line) for number, line in body if not line.startswith(("#", "//", "*", "/*", ">>>"))]
+    last = span_of(definition.path, lines, definition.symbol)[1] if definition.symbol.kind != TYPE else first
+    body = [line.strip()[:300] for line in lines[first - 1 : min(first + 300, last)]]
+    prose = in_prose(definition.path, body)
+    code = [(at, line) for at, line in enumerate(body, 1) if not line.startswith(("#", "//", "* ", "/*"))]
+    return [(first + at - 1, line) for at, line in code if at not in prose]
 
 
 def _callees(ranking: Ranking, definition: Definition) -> list[str]:
@@ -107,7 +110,8 @@ def data_flow(ranking: Ranking, definitions: list[Definition]) -> Iterator[str]:
     for each, number, line in rows:
         for match in re.finditer(r"\b[a-z_]\w*\b(?!\()", line):
             before, after = line[: match.start()], line[match.end() :]
-            given = number == each.symbol.line and "(" in before and before.rstrip()[-1] in "(,"
+            in_header = number == each.symbol.line and before.rstrip().endswith(("(", ","))
+            given = in_header or (not before and match[0] not in steps and after.startswith((",", ":", "=")))
             assigned = re.match(r"(?:: [^=]{1,60}| ):?=(?![=>])", after) or before.endswith(("for ", "const ", "let "))
             step = "created" if given or assigned else "changed" if changing(after) else "consumed"
             steps.setdefault(match[0], {}).setdefault(step, {})[f"{each.path}:{number}"] = None
@@ -119,21 +123,20 @@ def data_flow(ranking: Ranking, definitions: list[Definition]) -> Iterator[str]:
 
 
 def covering_tests(ranking: Ranking, definitions: list[Definition]) -> Iterator[str]:
-    index = ranking.index
-    tests = [(path, index.files[path]) for path in index.paths(kinds.TEST) if index.files[path].size]
+    index, top = ranking.index, max(ranking.scores.values(), default=1)
+    tests = [(path, index.files[path]) for path in index.paths(kinds.TEST) if language_of(path)]
     for path in [path for path in ranking.paths[:5] if index.files[path].outline]:
-        module = index.lexicon.letter(module_name(path))
-        own = index.lexicon.letter(path.rpartition("/")[2].partition(".")[0]) or module
-        names = [
-            each.symbol.name for each in definitions if each.path == path and not each.symbol.name.startswith("__")
-        ]
-        letters = [letter for letter in map(index.lexicon.letter, names) if letter]
-        signs = {
-            test: 2 * (bool(own) and own in file.named[-3:]) + sum([letter in file.code for letter in letters])
-            for test, file in tests
-            if (own and own in file.named) or (module and module in file.code)
-        }
-        likely = sorted(signs, key=lambda test: -signs[test] - ranking.scores.get(test, 0))[:3]
-        found = [test for test in likely if signs[test] or path in ranking.imports.of(test)]
+        stem = path.rpartition("/")[2].removesuffix(".go") if path.endswith(".go") else module_name(path)
+        own = set(index.lexicon.code(stem)[1:] or index.lexicon.code(stem))  # its parts, without the whole name
+        names = [each.symbol.name for each in definitions if each.path == path and each.symbol.name[:2] != "__"]
+        signs: dict[str, float] = {test: 1 for test, file in tests if own and own.issubset(file.named)}
+        for name in [*names, module_name(path)]:
+            holders = index.mentioning(name, [test for test, _ in tests]) if index.lexicon.letter(name) else []
+            for test in holders:  # a name that every test has says little
+                signs[test] = signs.get(test, 0) + len(holders) ** -0.5
+        folders = set(index.files[path].named)
+        for test in signs:
+            signs[test] += 0.3 * len(folders.intersection(index.files[test].named)) + ranking.scores.get(test, 0) / top
+        found = sorted(signs, key=signs.__getitem__, reverse=True)[:3]
         inline = path.endswith(".rs") and "#[test]" in index.text(path)
         yield f"{path}: {', '.join(['its own tests'] * inline + found) or 'no test was found'}"

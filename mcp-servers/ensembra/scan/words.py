@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
+from itertools import groupby
 
 _STOP = (
     "a about above after again also am an and any are as at be because been being below both but by can could did do "
@@ -11,42 +13,30 @@ _STOP = (
     "than thanks that the their them then there these they this those through to too us very was we were what when "
     "which while who why will with would you your self def"
 )
-STOP = frozenset(_STOP.split())
+_STOP_WORDS = frozenset(_STOP.split())
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_SCRIPTS = re.compile(r"[A-Za-z0-9_]+(?![^\W\u0e00-\U0010ffff])|[^\W\u0e00-\U0010ffff]+|([^\W\x00-\u0dff]+)")
-_ENDINGS = (
-    ("ization", "iz"),
-    ("ations", "at"),
-    ("ation", "at"),
-    ("tions", "t"),
-    ("tion", "t"),
-    ("ings", ""),
-    ("ing", ""),
-    ("ies", "y"),
-    ("ied", "y"),
-    ("ers", ""),
-    ("er", ""),
-    ("ors", ""),
-    ("or", ""),
-    ("ed", ""),
-    ("es", ""),
-    ("ly", ""),
-    ("ss", "ss"),
-    ("us", "us"),
-    ("s", ""),
-    ("e", ""),
-)
-_ANY_ENDING = tuple(ending for ending, _ in _ENDINGS)
-_LONGEST = 64  # anything longer is data, such as a hash
+# From Thai on, scripts join words, or words and particles, with no space.
+_JOINING = "\u0e00"
+_ENDINGS = {
+    "d": (("ied", "y"), ("ed", "")),
+    "e": (("e", ""),),
+    "g": (("ing", ""),),
+    "n": (("tion", "t"),),
+    "r": (("er", ""), ("or", "")),
+    "s": (("tions", "t"), ("ings", ""), ("ies", "y"), ("ers", ""), ("ors", ""), ("es", ""), ("us", "us"), ("s", "")),
+    "y": (("ly", ""),),
+}
+_LONGEST = 100  # anything longer is data, such as a hash
 
 
 def stem(word: str) -> str:
     """`parser`, `parsing` and `parses` all become `pars`."""
-    if word.endswith(_ANY_ENDING):
-        for ending, kept in _ENDINGS:
-            if word.endswith(ending) and len(word) - len(ending) >= (4 if ending[:2] in ("er", "or", "ly") else 3):
-                word = word[: -len(ending)] + kept
-                break
+    for ending, kept in _ENDINGS.get(word[-1:], ()):
+        if word.endswith(ending) and len(word) - len(ending) >= (4 if ending[:2] in ("er", "or", "ly") else 3):
+            word = word[: -len(ending)] + kept
+            break
+    if word.endswith("izat"):
+        return word[:-2]
     return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
 
 
@@ -58,21 +48,32 @@ def whole(identifier: str) -> str:
 def split(token: str) -> list[str]:
     """The words of one token: `getUser` gives the whole name, then `get` and `user`."""
     if not token.isascii():
-        return [word for match in _SCRIPTS.finditer(token) for word in _foreign(match)]
+        return _foreign(token)
     if len(token) > _LONGEST or token[:1].isdigit():
-        return [token] if 3 <= len(token) <= 5 else []
+        return [token] if 3 <= len(token) <= 4 else []  # a status or a port
     parts = _PARTS.findall(token)
-    found = [stem(part) for part in map(str.lower, parts) if len(part) > 1 and part not in STOP]
+    found = list(filter(None, map(_word, parts)))
     return [whole(token), *found] if len(parts) > 1 else found
 
 
-def _foreign(match: re.Match[str]) -> list[str]:
-    text = match[0]
-    if match[1]:  # these scripts join words, or words and particles, so pairs of letters stand for words
-        return [text[at : at + 2] for at in range(max(1, len(text) - 1))]
-    if text.isascii():
-        return split(text)
-    return list(dict.fromkeys([whole(text), *map(whole, filter(None, text.split("_")))]))
+@lru_cache(maxsize=30_000)
+def _word(part: str) -> str:
+    """Empty for a part that says nothing."""
+    return stem(part.lower()) if len(part) > 1 and part.lower() not in _STOP_WORDS else ""
+
+
+def _foreign(token: str) -> list[str]:
+    found = []
+    for run in re.findall(r"\w+", token):
+        for joining, letters in groupby(run, _JOINING.__le__):
+            text = "".join(letters)
+            if joining:  # pairs of letters stand for words
+                found += [text[at : at + 2] for at in range(max(1, len(text) - 1))]
+            elif text.isascii():
+                found += split(text)
+            else:
+                found += dict.fromkeys([whole(text), *map(whole, filter(None, text.split("_")))])
+    return found
 
 
 def words(text: str) -> list[str]:
