@@ -21,11 +21,16 @@ def _family(path: str) -> str:
     return _FAMILIES.get(language.name, language.name) if language else ""
 
 
-def module_name(path: str) -> str:
-    """The word by which other files refer to this one."""
+def file_name(path: str) -> str:
+    """Without its extension. A file such as `index.ts` goes by its folder's name."""
     folder, _, name = path.rpartition("/")
     stem = name.rpartition(".")[0].removesuffix(".d") or name
-    return folder.rpartition("/")[2] or stem if stem in _STANDS_FOR_FOLDER or _family(path) in _BY_FOLDER else stem
+    return folder.rpartition("/")[2] if folder and stem in _STANDS_FOR_FOLDER else stem
+
+
+def module_name(path: str) -> str:
+    """The word by which other files import this one."""
+    return path.split("/")[-2] if "/" in path and _family(path) in _BY_FOLDER else file_name(path)
 
 
 class Imports:

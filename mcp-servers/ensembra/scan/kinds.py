@@ -24,7 +24,10 @@ _NOT_OURS = (
 _GENERATED_NAME = (
     r"[.-](?:min|bundle|generated|pb|designer)\.\w+$|_pb2(?:_grpc)?\.pyi?$|-lock\.(?:json|yaml)$|^npm-shrinkwrap"
 )
-_TEST_FOLDER = re.compile(r"(?i)(?:^|/)(?:(?:\w+[_.-])?tests|__tests__|__mocks__|testdata|e2e|spec)/|^test(?:ing)?/")
+# In Python, `test` below the top is more often a package that helps its users to test.
+_TEST_FOLDER = re.compile(
+    r"(?i)(?:^|/)(?:(?:\w+[_.-])?tests|__tests__|__mocks__|testdata|e2e)/|^(?:test|testing|spec)/|/test/(?!.*\.py$)"
+)
 _TEST_NAME = r"^(?:test_|conftest\.|tests?\.)|[._-](?:test|spec)s?\.\w+$|[a-z]Tests?\.\w+$"
 _GENERATED = (
     rb"(?im)^[ \t]*(?:#|//|/?\*|<!--|--|\"\"\")[^\n]{0,80}?(?:@generated|generated\b[^\n]{0,120}do not (?:edit|modify)"
@@ -58,7 +61,7 @@ def _is_not_ours(folder: str) -> bool:
 
 
 def is_among_tests(path: str) -> bool:
-    return bool(_TEST_FOLDER.search(path)) or "src/test/" in path
+    return bool(_TEST_FOLDER.search(path))
 
 
 def is_written_by_hand(data: bytes, kind: str) -> bool:

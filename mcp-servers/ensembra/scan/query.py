@@ -89,6 +89,8 @@ def _names(text: str, title_ends: int) -> dict[str, float]:
 
 
 def _sureness(token: str, before: str, after: str) -> float:
+    if token.endswith(("Error", "Exception", "Warning")):  # a symptom: the fault is seldom where it is defined
+        return 0.15
     if _CODE_LIKE.search(token) or before in ("`", ".") or after in ("`", "("):
         return 1.0
     return 0.6 if token[0].isupper() else 0.25

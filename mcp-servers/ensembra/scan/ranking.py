@@ -11,7 +11,7 @@ from operator import contains
 from typing import NamedTuple, TypeVar
 
 from ensembra.scan import kinds, query
-from ensembra.scan.imports import Imports
+from ensembra.scan.imports import Imports, file_name
 from ensembra.scan.index import Index
 from ensembra.scan.symbols import Symbol
 
@@ -20,19 +20,20 @@ _Key = TypeVar("_Key")
 _Signal = dict[str, float]  # by path
 _WEIGHTS = {
     "words": 1.0,  # BM25
-    "title": 1.6,  # how much of the first line the file has at all
-    "path": 1.3,
+    "title": 2.0,  # how much of the first line the file has at all
+    "path": 1.6,
     "definitions": 1.0,  # the request's words, among the names that the file defines
-    "named": 0.8,  # it defines a name that the request quotes
+    "named": 0.9,  # it defines a name that the request quotes
     "pointed": 1.2,  # a path, a module or a frame in the request
-    "passage": 1.4,  # its best single definition
+    "passage": 1.2,  # its best single definition
     "heading": 0.7,  # a definition whose name is made of the first line's words
+    "module": 0.6,  # the file is called by one of the most telling words
     "phrases": 1.0,
-    "imported": 0.5,  # the best files import it
+    "imported": 0.9,  # the best files import it
 }
 _PRIORS = {kinds.SOURCE: 1.0, kinds.TEST: 0.45, kinds.DOC: 0.45, kinds.CONFIG: 0.7, kinds.OTHER: 0.7}
 _ASKED_FOR = {kinds.TEST: "test spec", kinds.DOC: "docs documentation readme changelog typo"}
-_SIDE_SHOW = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|demos?|bench(?:es|marks?)?|docs?|fixtures|website)/")
+_SIDE_SHOW = re.compile(r"(?:^|/)(?:examples?|samples?|demos?|bench\w*|docs?|fixtures|website)/|\.(?:d\.ts|pyi)$")
 _WORDS, _CLOSER = 50, 30  # how many words are searched for, and how many files get the costlier signals
 
 
@@ -63,6 +64,9 @@ class Ranking:
         near = self._best()[:_CLOSER]
         self._add("passage", {path: self.passages(path)[0].score for path in near if self.passages(path)})
         self._add("heading", {path: self._heading(path) for path in near})
+        self._add(
+            "module", {path: self._own_name(path) ** 2 for path in near}, max(self.values.values(), default=1) ** 2
+        )
         self._add("phrases", self._phrases(near))
         self._add("imported", self._imported(near))
         self.paths = self._best()
@@ -142,6 +146,9 @@ class Ranking:
             scores = self._bm25([(symbol, code, 0.6 + 0.006 * len(code)) for symbol, code in zip(symbols, codes)])
             self._passages[path] = sorted(map(Passage, scores.values(), scores), reverse=True)
         return self._passages[path]
+
+    def _own_name(self, path: str) -> float:
+        return self.values.get(self.index.lexicon.letter(file_name(path)), 0)
 
     def _heading(self, path: str) -> float:
         best, title = 0.0, self.query.title

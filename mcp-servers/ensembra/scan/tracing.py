@@ -8,7 +8,7 @@ from itertools import islice
 
 from ensembra.scan import kinds, references
 from ensembra.scan.excerpts import glimpse, listed, span_of
-from ensembra.scan.imports import module_name
+from ensembra.scan.imports import file_name, module_name
 from ensembra.scan.languages import language_of
 from ensembra.scan.quoting import matched
 from ensembra.scan.ranking import Ranking
@@ -126,8 +126,8 @@ def covering_tests(ranking: Ranking, definitions: list[Definition]) -> Iterator[
     index, top = ranking.index, max(ranking.scores.values(), default=1)
     tests = [(path, index.files[path]) for path in index.paths(kinds.TEST) if language_of(path)]
     for path in [path for path in ranking.paths[:5] if index.files[path].outline]:
-        stem = path.rpartition("/")[2].removesuffix(".go") if path.endswith(".go") else module_name(path)
-        own = set(index.lexicon.code(stem)[1:] or index.lexicon.code(stem))  # its parts, without the whole name
+        code = index.lexicon.code(file_name(path))
+        own = set(code[1:] or code)  # its parts, without the whole name
         names = [each.symbol.name for each in definitions if each.path == path and each.symbol.name[:2] != "__"]
         signs: dict[str, float] = {test: 1 for test, file in tests if own and own.issubset(file.named)}
         for name in [*names, module_name(path)]:
