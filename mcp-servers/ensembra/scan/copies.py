@@ -15,8 +15,8 @@ from ensembra.scan.references import Definition
 from ensembra.scan.symbols import FUNCTION, Symbol, last_line
 
 ALIKE = 0.8
-_FEWEST_TOKENS, _MOST_TOKENS, _MOST_ADDED = 20, 3_000, 200
-_FILES, _RIVALS = 12, 6
+_FEWEST_TOKENS, _MOST_TOKENS, _MOST_ADDED = 12, 3_000, 200
+_FILES, _RIVALS = 20, 10
 _TOKEN = re.compile(
     r"(\"\"\"[\s\S]*?(?:\"\"\"|\Z)|/\*[\s\S]*?(?:\*/|\Z)|(?:# |// ?)[^\n]*|[;,{}])"
     r"|\"(?:[^\"\\\n]|\\.)*\"?|'(?:[^'\\\n]|\\.){0,200}'|[\w$]+|\S"
@@ -24,6 +24,8 @@ _TOKEN = re.compile(
 _DECLARED = re.compile(
     r"\b(?:const|let|var|val|mut|for|as|lambda) \(?([\w$]+)(?:, ?([\w$]+))?|(?<![\w$.])([\w$]+)(?:, ([\w$]+))? :?=[ >]"
 )
+_ANNOTATED = re.compile(r"(?m)^([ \t]{0,80}(?:\w{3,5} ){0,2}\w{1,80}): [^=\n]{1,120} = ")
+_BODY_STARTS = {"py": r":(?:  ?#[^\n]*)?\n", "rb": r"\n"}
 _BY_CONVENTION = re.compile(r"__\w+__|constructor|new|init|default|fmt|main|toString|equals|hashCode|String|Error")
 
 
@@ -58,14 +60,13 @@ class _Finder:
         shape = self._shape(added)
         if not _FEWEST_TOKENS <= len(shape) <= _MOST_TOKENS or _BY_CONVENTION.fullmatch(added.symbol.name):
             return None
-        found = [Copy(added, rival, _likeness(shape, self._shape(rival))) for rival in self._rivals(added)]
-        # Two short functions are alike by chance more often.
-        least = ALIKE + 0.15 * (len(shape) < 2 * _FEWEST_TOKENS)
+        found = [Copy(added, rival, _likeness(shape, self._shape(rival))) for rival in self._rivals(added, shape)]
+        least = ALIKE + (1 - ALIKE) * min(1, max(0, 2 - len(shape) / 20))  # short ones are alike by chance more often
         return max((copy for copy in found if copy.likeness >= least), key=lambda copy: copy.likeness, default=None)
 
-    def _rivals(self, added: Definition) -> list[Definition]:
+    def _rivals(self, added: Definition, shape: list[str]) -> list[Definition]:
         """The functions that share most of its rarer words. Only these are read and compared."""
-        own = set(self._index.lexicon.code("\n".join(self._body(added))))
+        own = set(self._index.lexicon.code(" ".join(shape)))
         worth = dict(Counter({letter: self._rarity(letter) for letter in sorted(own)}).most_common(30))
         files = Counter(
             {
@@ -75,15 +76,14 @@ class _Finder:
         )
         paths = [added.path, *(path for path, _ in files.most_common(_FILES))]
         later = set(self.added[self.added.index(added) :])  # of two added twins, the second is the copy
-        shares = Counter(
-            {
-                Definition(path, symbol): sum([worth.get(letter, 0) for letter in own & letters]) / len(own | letters)
-                for path in dict.fromkeys(paths)
-                for symbol, letters in self._functions(path)
-                if letters and Definition(path, symbol) not in later
-            }
-        )
-        return [rival for rival, _ in shares.most_common(_RIVALS) if not self._related(added, rival)]
+        shares = {
+            Definition(path, symbol): math.fsum(map(worth.__getitem__, letters & worth.keys()))
+            / math.log(len(letters) + 20)
+            for path in dict.fromkeys(paths)
+            for symbol, letters in self._functions(path)
+            if Definition(path, symbol) not in later
+        }
+        return [rival for rival, _ in Counter(shares).most_common(_RIVALS) if not self._related(added, rival)]
 
     def _related(self, added: Definition, rival: Definition) -> bool:
         """Nested in one another, or the same method of two classes, which an interface asks for."""
@@ -119,7 +119,7 @@ class _Finder:
         return lines[symbol.line - 1 : last_line(language_of(path), lines, symbol)]
 
     def _shape(self, definition: Definition) -> list[str]:
-        return _shape("\n".join(self._body(definition))[:50_000], definition.symbol.name)
+        return _shape("\n".join(self._body(definition))[:50_000], definition)
 
 
 def _added_functions(edit: Edited) -> Iterator[Symbol]:
@@ -131,11 +131,16 @@ def _added_functions(edit: Edited) -> Iterator[Symbol]:
                 yield symbol
 
 
-def _shape(text: str, name: str) -> list[str]:
+def _shape(text: str, definition: Definition) -> list[str]:
     """The tokens of the body, with no comments, and with one blank for every name that the function chose itself."""
-    header = re.search(r"\{\s|:\n|=> |\n(?![ \t]*[\w$]+[,:=])(?![ \t]*\))", text)
+    header = re.search(_BODY_STARTS.get(definition.path.rpartition(".")[2], r"\{\n|=>\s(?![^\n]{0,200}\{\n)"), text)
     signature, body = (text[: header.start()], text[header.end() :]) if header else ("", text)
-    own = {name, *re.findall(r"[(,]\s*[*&]*([\w$]+)", signature), *(n for row in _DECLARED.findall(body) for n in row)}
+    body = _ANNOTATED.sub(r"\1 = ", body)
+    own = {
+        definition.symbol.name,
+        *re.findall(r"[(,]\s*[*&]*([\w$]+)", signature),
+        *(n for row in _DECLARED.findall(body) for n in row),
+    }
     tokens = [match[0] for match in _TOKEN.finditer(body) if not match[1]]
     blanked = ["_" if token in own and before != "." else token for before, token in zip(["", *tokens], tokens)]
     return [piece for token in blanked for piece in (_in_string(token, own) if token[0] in "\"'" else [token])]

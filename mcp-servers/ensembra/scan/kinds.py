@@ -46,7 +46,7 @@ def kind_of(path: str) -> str | None:
     if is_secret_file(path) or _is_not_ours(path[: -len(name)]) or re.search(_GENERATED_NAME, name):
         return None
     ending = name.rpartition(".")[2].lower()
-    if name.startswith(".env") or (ending in _CONFIGS and not path.startswith(".github/")):
+    if (name[0] == "." and not language_of(path)) or (ending in _CONFIGS and not path.startswith(".github/")):
         return CONFIG
     if is_among_tests(path) or (language_of(path) and re.search(_TEST_NAME, name)):
         return TEST

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ensembra.pipeline.brief import Section
 from ensembra.scan import excerpts, kinds, manifests, references
 from ensembra.scan.excerpts import Span
+from ensembra.scan.imports import file_name
 from ensembra.scan.index import Index
 from ensembra.scan.query import files_named
 from ensembra.scan.ranking import Ranking
@@ -57,9 +58,11 @@ def _weighed(sections: list[Section]) -> list[Section]:
 
 
 def _may_quote(ranking: Ranking, path: str) -> bool:
-    """A configuration file's values are shown only to a request that names the file."""
-    file = ranking.index.files[path]
-    return file.size > 0 and (file.kind != kinds.CONFIG or any(place.path == path for place in ranking.query.places))
+    """A configuration file's values are shown only to a request that names the file, as "docker compose" does."""
+    file, query = ranking.index.files[path], ranking.query
+    parts = set(ranking.index.lexicon.code(file_name(path).replace("-", " ")))
+    named = any(place.path == path for place in query.places) or (len(parts) > 1 and parts <= query.weights.keys())
+    return file.size > 0 and (file.kind != kinds.CONFIG or named)
 
 
 def _chosen(ranking: Ranking, path: str, budget: int) -> list[Span]:

@@ -36,8 +36,9 @@ def is_weak(ranking: Ranking, code: list[Section]) -> bool:
 
 def items(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> list[Section]:
     index, best = ranking.index, ranking.paths[:FILES]
+    sources = [path for path in best if index.files[path].outline]
     commits: list[history.Commit] = []
-    asking = threading.Thread(target=lambda: commits.extend(history.commits(index.root, best[:5])))
+    asking = threading.Thread(target=lambda: commits.extend(history.commits(index.root, sources[:5] or best[:5])))
     if settings["scan.history"]:
         asking.start()  # git works while the other items are built
     focus = tracing.focus(ranking)
