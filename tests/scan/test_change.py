@@ -57,6 +57,15 @@ def test_a_copy_is_found_under_other_names_and_without_its_types(build):
     assert "batches at b.js:1 is " in shown(build({"lib/a.ts": CHUNK}), {"b.js": BATCHES})[COPIES].text
 
 
+def test_a_one_line_helper_is_found_when_it_is_the_same(project):
+    assert COPIES in shown(project, {"b.py": SHOP["shop/utils.py"].replace("format_price", "money")})
+
+
+def test_stubs_are_not_copies(project):
+    stub = 'def {}(self):\n    raise NotImplementedError("a subclass must provide this method itself, always")\n'
+    assert COPIES not in shown(project, {"b.py": stub.format("size") + stub.format("url")})
+
+
 def test_of_two_added_twins_one_is_the_copy(project):
     assert shown(project, {"a.py": SLUG, "b.py": RENAMED})[COPIES].text.count("% like") == 1
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 
 import pytest
 
@@ -90,6 +91,17 @@ def test_a_security_audit_of_3000_files_reads_the_riskiest_first_and_counts_trul
 def test_a_question_about_one_subject_takes_one_part(large):
     say, parts = survey(large, "source-analysis explain how the cart receipt works")
     assert parts == [["shop/cart.py"]] and "1 of 1 files examined" in say
+
+
+def test_a_subject_in_korean_is_narrowed_by_search_terms(large):
+    step, script = run(large, "source-analysis 영수증은 어떻게 만들어지나요", {"terms": {"terms": ["receipt"]}})
+    assert "1 of 1 files examined" in step["say"] and script.count("analyse") == 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file name that is not UTF-8")
+def test_a_run_survives_a_file_name_that_is_not_text(project):
+    write(project, {"cart\udce9.py": "def discount_total(): ...\n"})
+    assert "def discount_total" in run(project, f"bugfix {REQUEST}")[1].briefs["propose:qa"]
 
 
 def test_a_file_larger_than_a_brief_is_shown_whole_and_counted_once(build):

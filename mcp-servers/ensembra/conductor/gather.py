@@ -8,9 +8,10 @@ from ensembra.pipeline import reuse
 from ensembra.pipeline.brief import Section
 from ensembra.pipeline.flow import search_terms
 from ensembra.pipeline.steps import Json
-from ensembra.scan import change, quoting, references, skills, snapshot, summary
+from ensembra.scan import change, quoting, references, skills, snapshot
 from ensembra.scan.index import Index
 from ensembra.scan.ranking import FILES, Ranking
+from ensembra.scan.summary import summary
 from ensembra.scan.survey import survey
 
 
@@ -18,35 +19,42 @@ def gather(run: Run, cancel: Cancel) -> Json:
     """`context` and each of `parts` name a stored list of sections. `weak` asks for search terms."""
     state, index = run.state, Index(run.project)
     cancel.check()
-    terms = " ".join(search_terms(state) or ())
-    request = f"{terms} {state.request}"  # on the first line, where words count most
-    ranking = Ranking(index, request, state.options.get("paths", ()))
-    facts = {"files": ranking.paths[:FILES], "total": len(index.files), "weak": False, "skills": []}
-    budget = state.settings["scan.budget"]
+    facts = {"files": [], "total": len(index.files), "examined": 0, "weak": False, "skills": []}
     if state.mode == "review":  # the diff decides what is worth reading: see `about_change`
-        outline = Section("Project structure", "\n".join(summary.summary(index)), 85)
-        return {**facts, "context": run.journal.put([outline]), "examined": 0}
-    if state.mode == "analysis":
-        return {**facts, **_for_analysis(run, ranking)}
-    items, code = snapshot.take(ranking, state.settings, budget // 2 if state.mode == "consult" else budget)
-    facts["weak"] = bool(state.request) and snapshot.is_weak(ranking, code)
-    facts["skills"] = skills.fitting(index.root, request) if state.mode == "change" else []
-    return {**facts, "context": run.journal.put(items + code), "examined": len(code)}
+        return {**facts, "context": run.journal.put([Section(snapshot.STRUCTURE, "\n".join(summary(index)), 85)])}
+    terms = " ".join(search_terms(state) or ())
+    return {**facts, **(_for_analysis if state.mode == "analysis" else _for_request)(run, index, terms)}
 
 
-def _for_analysis(run: Run, ranking: Ranking) -> Json:
+def _for_request(run: Run, index: Index, terms: str) -> Json:
     state = run.state
-    most = max(1, state.settings["budget.survey_calls"] // max(1, len(state.preset["seats"])))
-    found = survey(ranking, state.request, run.router.room(), most, bool(state.preset.get("riskiest_first")))
+    request = f"{terms} {state.request.lstrip()}"  # on the first line, where words count most
+    ranking = Ranking(index, request, state.options.get("paths", ()))
+    budget = state.settings["scan.budget"] // (2 if state.mode == "consult" else 1)
+    items, code = snapshot.take(ranking, state.settings, budget)
     return {
+        "files": ranking.paths[:FILES],
+        "context": run.journal.put(items + code),
+        "examined": len(code),
+        "weak": bool(state.request) and snapshot.is_weak(ranking, code),
+        "skills": skills.fitting(index.root, request) if state.mode == "change" else [],
+    }
+
+
+def _for_analysis(run: Run, index: Index, terms: str) -> Json:
+    state = run.state
+    ranking = Ranking(index, state.request, state.options.get("paths", ()))
+    most = max(1, state.settings["budget.survey_calls"] // max(1, len(state.preset["seats"])))
+    by_risk = bool(state.preset.get("riskiest_first"))
+    found = survey(ranking, state.request, terms, run.router.room(), most, by_risk)
+    return {
+        "files": list(dict.fromkeys(section.title for part in found.parts for section in part))[:FILES],
         "context": run.journal.put(snapshot.items(ranking, state.settings, state.settings["scan.budget"] // 2)),
         "parts": [run.journal.put(part) for part in found.parts],
         "part_files": found.completed,
         "examined": sum(found.completed),
         "total": found.total,
-        "weak": found.total > sum(found.completed)
-        and ranking.query.known < snapshot.FEW_KNOWN
-        and not ranking.query.places,
+        "weak": len(found.parts) > 1 and not by_risk and not ranking.query.places and ranking.is_foreign(),
     }
 
 

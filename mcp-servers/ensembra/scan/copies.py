@@ -15,7 +15,7 @@ from ensembra.scan.references import Definition
 from ensembra.scan.symbols import FUNCTION, Symbol, last_line
 
 ALIKE = 0.8
-_FEWEST_TOKENS, _MOST_TOKENS, _MOST_ADDED = 12, 3_000, 200
+_FEWEST_TOKENS, _MOST_TOKENS, _MOST_ADDED = 10, 3_000, 200
 _FILES, _RIVALS = 20, 10
 _TOKEN = re.compile(
     r"(\"\"\"[\s\S]*?(?:\"\"\"|\Z)|/\*[\s\S]*?(?:\*/|\Z)|(?:# |// ?)[^\n]*|[;,{}])"
@@ -25,6 +25,7 @@ _DECLARED = re.compile(
     r"\b(?:const|let|var|val|mut|for|as|lambda) \(?([\w$]+)(?:, ?([\w$]+))?|(?<![\w$.])([\w$]+)(?:, ([\w$]+))? :?=[ >]"
 )
 _ANNOTATED = re.compile(r"(?m)^([ \t]{0,80}(?:\w{3,5} ){0,2}\w{1,80}): [^=\n]{1,120} = ")
+_REFUSALS = ("raise", "throw", "panic", "unimplemented")  # a body that begins so is a stub
 _BODY_STARTS = {"py": r":(?:  ?#[^\n]*)?\n", "rb": r"\n"}
 _BY_CONVENTION = re.compile(r"__\w+__|constructor|new|init|default|fmt|main|toString|equals|hashCode|String|Error")
 
@@ -134,7 +135,9 @@ def _added_functions(edit: Edited) -> Iterator[Symbol]:
 def _shape(text: str, definition: Definition) -> list[str]:
     """The tokens of the body, with no comments, and with one blank for every name that the function chose itself."""
     header = re.search(_BODY_STARTS.get(definition.path.rpartition(".")[2], r"\{\n|=>\s(?![^\n]{0,200}\{\n)"), text)
-    signature, body = (text[: header.start()], text[header.end() :]) if header else ("", text)
+    if not header:
+        return []
+    signature, body = text[: header.start()], text[header.end() :]
     body = _ANNOTATED.sub(r"\1 = ", body)
     own = {
         definition.symbol.name,
@@ -142,6 +145,8 @@ def _shape(text: str, definition: Definition) -> list[str]:
         *(n for row in _DECLARED.findall(body) for n in row),
     }
     tokens = [match[0] for match in _TOKEN.finditer(body) if not match[1]]
+    if tokens and tokens[0] in _REFUSALS:
+        return []
     blanked = ["_" if token in own and before != "." else token for before, token in zip(["", *tokens], tokens)]
     return [piece for token in blanked for piece in (_in_string(token, own) if token[0] in "\"'" else [token])]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import marshal
 import os
 import stat
@@ -11,7 +12,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from ensembra.errors import EnsembraError
 from ensembra.git import unignored_files
@@ -30,7 +31,16 @@ _Stamp = tuple[int, int, int]
 _Rows = dict[str, tuple[_Stamp, Any]]  # by path; the second part is a `File`'s fields, or None if it stays out
 _UNSETTLED = (0, 0, 0)
 _opening = threading.Lock()
-_latest: dict[str, tuple[Lexicon, _Rows]] = {}  # one project, so that a server's memory stays flat
+
+
+class _View(NamedTuple):
+    lexicon: Lexicon
+    rows: _Rows
+    begun: int = 0  # a turn, from `_turns`
+
+
+_turns = itertools.count(1)
+_latest: dict[str, _View] = {}  # by cache file; one project, so that a server's memory stays flat
 
 
 class Index:
@@ -38,8 +48,7 @@ class Index:
 
     def __init__(self, project: Project) -> None:
         self.root = project.root
-        with _opening:
-            self.lexicon, rows = _refreshed(project)
+        self.lexicon, rows, _ = _current(project)
         self.files = {path: File._make(fields) for path, (_, fields) in rows.items() if fields}
         self.sources = [(path, file) for path, file in self.files.items() if file.outline]
         self._by_kind: dict[str, list[str]] = defaultdict(list)
@@ -90,13 +99,23 @@ class Index:
     def _parsed(self, path: str) -> Parsed:
         """Tests are parsed only when they are asked about."""
         language = language_of(path)
-        return parse(language, self.text(path)) if language else ([], [])
+        return parse(language, "\n".join(self.lines(path))) if language else ([], [])
 
 
-def _refreshed(project: Project) -> tuple[Lexicon, _Rows]:
-    cache = project.private("scan.index")
-    listing = unignored_files(project.root)  # git works while the cache is loaded
-    lexicon, old = _latest.get(cache) or _load(cache)
+def _current(project: Project) -> _View:
+    """Threads that ask together share one refresh, provided that it began after they asked."""
+    cache, asked = project.private("scan.index"), next(_turns)
+    with _opening:
+        if cache not in _latest or _latest[cache].begun < asked:
+            view = _refreshed(project, cache)
+            _latest.clear()
+            _latest[cache] = view
+        return _latest[cache]
+
+
+def _refreshed(project: Project, cache: str) -> _View:
+    begun, listing = next(_turns), unignored_files(project.root)  # git works while the cache is loaded
+    lexicon, old, _ = _latest.get(cache) or _load(cache)
     stamps = _stamps(project.root, listing())
     stale = {path: kinds.kind_of(path) for path, stamp in stamps.items() if path not in old or old[path][0] != stamp}
     jobs = [(path, kind, stamps[path][0]) for path, kind in stale.items() if kind]
@@ -107,9 +126,7 @@ def _refreshed(project: Project) -> tuple[Lexicon, _Rows]:
     rows = {path: fresh.get(path) or old[path] for path in stamps}
     if fresh or len(rows) != len(old):
         _save(cache, lexicon, rows)
-    _latest.clear()
-    _latest[cache] = lexicon, rows
-    return lexicon, rows
+    return _View(lexicon, rows, begun)
 
 
 def _stamps(root: str, listed: list[str]) -> dict[str, _Stamp]:
@@ -157,13 +174,13 @@ def _seal(payload: bytes | memoryview) -> bytes:
     return zlib.crc32(payload, zlib.crc32(written, marshal.version)).to_bytes(4, "big")
 
 
-def _load(cache: str) -> tuple[Lexicon, _Rows]:
+def _load(cache: str) -> _View:
     with suppress(OSError, ValueError, EOFError), open(cache, "rb") as file:
         seal, payload = file.read(4), file.read()
         if seal == _seal(payload):
             known, rows = marshal.loads(payload)
-            return Lexicon(known.split()), rows
-    return Lexicon([]), {}
+            return _View(Lexicon(known.split()), rows)
+    return _View(Lexicon([]), {})
 
 
 def _save(cache: str, lexicon: Lexicon, rows: _Rows) -> None:

@@ -46,7 +46,7 @@ class Query(NamedTuple):
     names: dict[str, float]  # the tokens that may name a symbol, and how surely
     places: list[Place]
     lines: list[str]  # the code of each line, for phrases
-    known: float  # the share of its telling words that the project has
+    telling: list[str]  # the letter of each word that is no boilerplate; empty for one that the project lacks
 
 
 def read(index: Index, request: str, paths: Iterable[str] = ()) -> Query:
@@ -60,7 +60,6 @@ def read(index: Index, request: str, paths: Iterable[str] = ()) -> Query:
         weight = 1 + math.log(counts[word] or 1) + (word in titled)
         weights[letters[word]] = weight * (0.3 if word in BOILERPLATE else 1)
     spelled = {word: token for token in reversed(_TOKEN.findall(text)) for word in split(token)[:1]}
-    telling = [word for word in counts if word not in BOILERPLATE]
     return Query(
         weights,
         {letters[word] for word in [*titled, *joined] if word in letters and letters[word] in weights},
@@ -68,7 +67,7 @@ def read(index: Index, request: str, paths: Iterable[str] = ()) -> Query:
         _names(text, len(title)),
         [*_places(index, text), *(Place(path, 0, GIVEN) for name in paths for path in files_named(index, name)[:50])],
         [code for code in map(index.lexicon.code, dict.fromkeys(text.split("\n"))) if len(code) > 1],
-        sum(word in letters for word in telling) / len(telling) if telling else 1,
+        [letters.get(word, "") for word in counts if word not in BOILERPLATE],
     )
 
 

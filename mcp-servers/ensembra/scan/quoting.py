@@ -136,7 +136,7 @@ def asked_for(index: Index, wanted: list[str], budget: int) -> list[Section]:
         for path, spans in found.items():
             lines, room = index.lines(path), share // len(found) - len(path)
             if index.files[path].kind == kinds.CONFIG:
-                text = excerpts.clipped(["Keys only:", *manifests.keys(index, path)], room)
+                text = excerpts.clipped(["Keys only:", *map(excerpts.glimpse, manifests.keys(index, path))], room)
             else:
                 text = excerpts.quoted(lines, excerpts.fitting(lines, spans, room))
             sections.append(Section(path, text))

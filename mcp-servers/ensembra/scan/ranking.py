@@ -177,6 +177,12 @@ class Ranking:
                     found[path] += self.scores[importer]
         return found
 
+    def is_foreign(self) -> bool:
+        """Whether the code lacks most of the request's words, as when they are in two languages."""
+        files, telling = [self.index.files[path] for path in self._sources], self.query.telling[:_WORDS]
+        held = [c for c in telling if c and any(c in file.code or c in file.named for file in files)]
+        return len(held) < 0.3 * len(telling)
+
     def reason(self, path: str) -> str:
         """Why the file is ranked, in a few words."""
         file, spelled = self.index.files[path], self.query.spelled

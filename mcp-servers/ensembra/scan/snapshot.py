@@ -14,7 +14,7 @@ from ensembra.scan.excerpts import clipped, listed
 from ensembra.scan.inventory import inventory
 from ensembra.scan.ranking import FILES, Ranking
 
-FEW_KNOWN = 0.4  # of the request's words
+STRUCTURE = "Project structure"
 CONVENTIONS = "The project's documents and conventions"
 
 
@@ -31,7 +31,7 @@ def is_weak(ranking: Ranking, code: list[Section]) -> bool:
     unseen = {path for path in index.paths(kinds.SOURCE) if index.files[path].size} - {s.title for s in code}
     named = any(worth >= 1 for names in ranking.defines.values() for worth in names.values())
     in_source = any(index.files[path].outline for path in ranking.paths[:FILES])
-    return bool(unseen) and not query.places and not named and (query.known < FEW_KNOWN or not in_source)
+    return bool(unseen) and not query.places and not named and (ranking.is_foreign() or not in_source)
 
 
 def items(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> list[Section]:
@@ -50,7 +50,7 @@ def items(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> list[Se
     rules = summary.conventions(index, best, budget * 12 // 100)
     shared = reuse.INVENTORY in reuse.devices(dict(settings))
     before = [
-        *item("Project structure", summary.summary(index), 5, 85),
+        *item(STRUCTURE, summary.summary(index), 5, 85),
         *item("The request's keywords in the code", _keywords(ranking), 7, 60),
         *item("Call graph (heuristic: matched by name)", tracing.call_graph(ranking, focus), 8, 70),
         *item("Data flow (heuristic: within the matched definitions)", tracing.data_flow(ranking, focus), 5, 50),

@@ -15,6 +15,7 @@ from ensembra.scan.index import Index
 from ensembra.scan.query import files_named
 from ensembra.scan.quoting import whole_cost
 from ensembra.scan.ranking import Ranking
+from ensembra.scan.words import words
 
 # Words that say how to look, and not where.
 _NO_SUBJECT = (
@@ -24,6 +25,7 @@ _NO_SUBJECT = (
     "architecture structure design overview quality performance health debt full complete file main overall potential "
     "possible common top general deep thorough work issue problem run perform tell smell before release"
 )
+_ALL_OF_IT = r"(?i)\b(?:whole|entire) (?:project|code|repo|app|service|system)|전체"
 _RISKS = {
     3: "eval exec subprocess popen shell pickle unserialize deserialize innerHTML cursor sql password csrf jwt",
     2: "auth authenticate token secret crypto hmac session cookie permission upload redirect execute sanitize escape",
@@ -39,12 +41,14 @@ class Survey(NamedTuple):
     total: int  # files in the scope
 
 
-def survey(ranking: Ranking, request: str, room: int, most: int, riskiest_first: bool) -> Survey:
+def survey(ranking: Ranking, request: str, terms: str, room: int, most: int, riskiest_first: bool) -> Survey:
+    """`ranking` is for the request alone. A model's search terms narrow the scope only if the request cannot."""
     index = ranking.index
     code = [path for path in index.paths(kinds.SOURCE, kinds.OTHER) if index.files[path].size]
     scope = _named(ranking, request)
-    if not scope and sum(whole_cost(index, path) for path in code) > room:
-        scope = _on_subject(ranking, code)
+    if not scope and sum(whole_cost(index, path) for path in code) > room and not re.search(_ALL_OF_IT, request):
+        translated = terms and ranking.is_foreign() and not riskiest_first
+        scope = _on_subject(index, terms if translated else " ".join(ranking.query.spelled.values()), code)
         most = min(most, _SUBJECT_PARTS) if scope else most
     scope = scope or code or [path for path in index.paths(kinds.TEST, kinds.DOC) if index.files[path].size]
     worth = _risks(index, scope) if riskiest_first else {path: ranking.scores.get(path, 0) for path in scope}
@@ -53,39 +57,38 @@ def survey(ranking: Ranking, request: str, room: int, most: int, riskiest_first:
 
 
 def _named(ranking: Ranking, request: str) -> list[str]:
-    """A bare word is taken for a folder only when the request is nothing else."""
+    """A bare word is taken for a folder only when the request is nothing else, or calls it one."""
     index = ranking.index
     tokens = [token.rstrip(".") for token in re.findall(r"[\w@+./\\-]+", request[:5_000])]
     names = [token for token in tokens if "/" in token or "\\" in token or len(tokens) == 1]
+    names += re.findall(r"([\w-]{1,100})`? (?:folder|directory|package)\b", request[:5_000])
     found = [path for name in dict.fromkeys(names) if name.strip("/") for path in _under(index, name)]
     found += [place.path for place in ranking.query.places]
     return [path for path in dict.fromkeys(found) if index.files[path].size]
 
 
 def _under(index: Index, name: str) -> list[str]:
-    paths = files_named(index, name) or [path for path in index.files if f"/{name.strip('/')}/" in path]
+    paths = files_named(index, name) or [path for path in index.files if f"/{name.strip('/')}/" in f"/{path}"]
     code = [path for path in paths if index.files[path].kind in (kinds.SOURCE, kinds.OTHER)]
     return code or [path for path in paths if index.files[path].kind != kinds.CONFIG]
 
 
-def _on_subject(ranking: Ranking, code: list[str]) -> list[str]:
-    index = ranking.index
-    general = set(index.lexicon.code(_NO_SUBJECT))
-    subject = [word for letter, word in ranking.query.spelled.items() if letter not in general]
-    narrowed = Ranking(index, " ".join(subject))
+def _on_subject(index: Index, text: str, code: list[str]) -> list[str]:
+    general = set(words(_NO_SUBJECT))
+    narrowed = Ranking(index, " ".join(token for token in text.split() if not general.issuperset(words(token))))
     paths = list(filter(set(code).__contains__, narrowed.paths))[:_SUBJECT_FILES]
     return [path for path in paths if narrowed.scores[path] > 0.55 * narrowed.scores[paths[0]]]
 
 
 def _risks(index: Index, paths: list[str]) -> dict[str, float]:
     """Sinks, auth and input handling, by their words. A long file has more of every word, so length counts against."""
-    signs = {index.lexicon.letter(word): weight for weight, words in _RISKS.items() for word in words.split()}
+    signs = {index.lexicon.letter(word): weight for weight, row in _RISKS.items() for word in row.split()}
     signs.pop("", None)
     found = {}
     for path in paths:
         code = index.files[path].code
-        words = sum([weight * min(3, code.count(letter)) for letter, weight in signs.items()])
-        found[path] = (words + 4 * len(grounds("", [path]))) / math.log(len(code) + 50)
+        signs_held = sum([weight * min(3, code.count(letter)) for letter, weight in signs.items()])
+        found[path] = (signs_held + 4 * len(grounds("", [path]))) / math.log(len(code) + 50)
     return found
 
 
