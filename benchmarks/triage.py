@@ -1,54 +1,75 @@
 """Model calls that triage leads to, against always running `feature`.
 
 Half of the requests are real issues (an even sample of --cases), and half are the small chores and questions in
-data/chores.tsv, whose `risky` labels are model-labelled. Each is started through the real command line, and the
-figure is the run's own count of calls with no second round and no rework, on both sides. No model is asked: where
-the rules are unsure, the request is charged the triage call and a whole `feature`, which is the worst case.
+data/chores.tsv, which a model wrote and labelled without seeing the rules. Each is started through the real
+server, and the figure is the run's own count of calls with no second round and no rework, on both sides.
+
+Where the rules are unsure, the triage seat gets the answer that a model gave to that very brief, kept in
+data/triage.json under the request's hash. A request without one is charged the call and a whole `feature`;
+--briefs DIR writes out the briefs of those, to be answered.
 """
 
+import argparse
+import hashlib
 import json
 from collections import Counter
 from pathlib import Path
 
 from benchmarks.common import options, scratch_user
-from tests.support.projects import cli, cli_json, events, make_project
+from tests.support.client import Client
+from tests.support.projects import cli, events, make_project, write
+
+DATA = Path(__file__).parent / "data"
+RECORDED = json.loads((DATA / "triage.json").read_text("utf-8"))
 
 
-def sorted_by_product(project, request, *preset):
-    step = cli_json(project, "run", *preset, "--", request)
-    asked = [event for event in events(project, step["run"], "ticketed") if event["call"][1] == "triage"]
-    if asked:
-        cli(project, "seat", asked[0]["ticket"], "--skip")
-        cli(project, "resume", step["run"])
-    team = next(event["facts"] for event in events(project, step["run"], "worked") if event["name"] == "team")
-    cli(project, "resume", step["run"], "--cancel")
-    path = f"{team['preset']['name']} {team['depth']}" if "preset" in team else "no team"
-    return ("unsure" if asked else path), len(asked) + team.get("calls", [0])[0]
+def sorted_by_product(server, request, briefs=None, preset=""):
+    """The path taken, its calls, and whether a model was asked."""
+    project, name = server.folder, hashlib.sha256(request.encode()).hexdigest()[:12]
+    run = server.call("start", arguments=f"{preset} -- {request}")["run"]
+    asked = [event["ticket"] for event in events(project, run, "ticketed") if event["call"][1] == "triage"]
+    for ticket in asked:
+        if name in RECORDED:
+            server.call("seat", ticket=ticket, answer=RECORDED[name])
+        else:
+            write(briefs or project.parent, {f"{name}.md": cli(project, "seat", ticket).stdout})
+            cli(project, "seat", ticket, "--skip")
+        server.call("advance", run=run)
+    team = next(event["facts"] for event in events(project, run, "worked") if event["name"] == "team")
+    if "preset" not in team:
+        return "no team", len(asked), bool(asked)
+    server.call("decide", run=run, choice="cancel")
+    return f"{team['preset']['name']} {team['depth']}", len(asked) + team["calls"][0], bool(asked)
 
 
-def main():
-    rows = [
-        line.split("\t") for line in (Path(__file__).parent / "data" / "chores.tsv").read_text("utf-8").splitlines()
-    ]
+def requests():
+    rows = [line.split("\t") for line in (DATA / "chores.tsv").read_text("utf-8").splitlines()]
     groups = {"chores and questions": [(request, label == "risky") for label, request in rows]}
     if options().cases:
         issues = Path(options().cases).read_text("utf-8").splitlines()
-        groups["issues"] = [
-            (json.loads(issues[n * len(issues) // len(rows)])["request"], False) for n in range(len(rows))
-        ]
-    with scratch_user() as folder:
-        project = make_project(Path(folder, "project"))
-        feature = sorted_by_product(project, "add a wish list", "feature")[1]
-        totals = []
-        for name, requests in groups.items():
-            results = [(*sorted_by_product(project, request), risky) for request, risky in requests]
-            totals += [calls for _, calls, _ in results]
-            waved = sum(risky and (path == "no team" or "quick" in path) for path, _, risky in results)
-            share = sum(calls for _, calls, _ in results) / feature / len(results)
-            print(f"{len(results)} {name}: {share:.0%} of the calls")
-            print(f"  {dict(Counter(path for path, _, _ in results).most_common())}")
-            print(f"  risky and sent down the quick path: {waved} of {sum(risky for _, risky in requests)}")
-        print(f"all {len(totals)}: {sum(totals) / feature / len(totals):.0%} of the calls of always running feature")
+        sample = (json.loads(issues[number * len(issues) // len(rows)]) for number in range(len(rows)))
+        on_risky_ground = ("/auth/", "/sessions/", "/migrations/")
+        groups["issues"] = [(c["request"], any(w in f for w in on_risky_ground for f in c["files"])) for c in sample]
+    return groups
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--briefs")
+    briefs, totals = parser.parse_known_args()[0].briefs, []
+    with scratch_user() as folder, Client(make_project(Path(folder, "project"))) as server:
+        feature = sorted_by_product(server, "add a wish list", preset="feature")[1]
+        for name, group in requests().items():
+            paths, calls, asked = zip(*(sorted_by_product(server, request, briefs) for request, _ in group))
+            totals += calls
+            risky = [path for path, (_, flagged) in zip(paths, group) if flagged]
+            waved = sum(path == "no team" or "quick" in path for path in risky)
+            print(
+                f"{len(group)} {name}: {sum(calls) / feature / len(group):.0%} of the calls; {sum(asked)} asked a model"
+            )
+            print(f"  {dict(Counter(paths).most_common())}")
+            print(f"  risky and sent down the quick path: {waved} of {len(risky)}")
+    print(f"all {len(totals)}: {sum(totals) / feature / len(totals):.0%} of the calls of always running feature")
 
 
 if __name__ == "__main__":

@@ -22,9 +22,10 @@ from tests.support.projects import REQUEST, configure, events, write
         ("Empty carts\n\nTraceback (most recent call last):\n  File 'a.py'", "bugfix", "standard"),
         ("장바구니 합계 버그 고쳐줘", "bugfix", "standard"),
         ("change the default session timeout for login", "feature", "standard"),
+        ("rename the users table to people", "refactor", "standard"),
         ("bump the stripe client", "ops-safe", "standard"),
         ("fix the typo in the migration", "ops", "standard"),
-        ("How are passwords stored?", "source-analysis", "standard"),
+        ("How does login work?", "source-analysis", "standard"),
     ],
 )
 def test_the_rules(request_, preset, depth):
@@ -47,9 +48,10 @@ def test_one_light_call_settles_an_unclear_request_and_quick_takes_three_in_all(
     assert "Lens: security" in script.briefs["plan:orchestrator"]
 
 
-def test_a_model_cannot_wave_risky_ground_through(server):
-    script = Script({"triage": {"preset": "feature", "depth": "quick"}})
-    relay(server, server.call("start", arguments="refunds, but in the cart"), script, until=["execute"])
+@pytest.mark.parametrize("request_, risky", [("refunds, but in the cart", []), ("give it all back", ["payments"])])
+def test_a_model_cannot_wave_risky_ground_through(server, request_, risky):
+    script = Script({"triage": {"preset": "feature", "depth": "quick", "risky": risky}})
+    relay(server, server.call("start", arguments=request_), script, until=["execute"])
     assert script.count("propose") == 6
 
 

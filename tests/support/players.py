@@ -90,6 +90,12 @@ def edit_once(folder, step):
     append(folder, *([f"# attempt {step['id']}\n"] if "findings" in step else []))
 
 
+def whole_brief(client, ticket):
+    first = client.call("seat", ticket=ticket)
+    rest = [client.call("seat", ticket=ticket, page=page)["brief"] for page in range(2, first.get("pages", 1) + 1)]
+    return "".join([first["brief"], *rest]), first["schema"]
+
+
 def relay(client, step, script=None, edit=edit_once, until=()):
     """Follows steps over MCP until the run ends, asks, or reaches a step in `until`. `edit` may return disputes."""
     script = script or Script()
@@ -98,7 +104,7 @@ def relay(client, step, script=None, edit=edit_once, until=()):
             return step
         extra = {}
         for agent in step.get("agents", ()):
-            answer = script.answer(**client.call("seat", ticket=agent["ticket"]))
+            answer = script.answer(*whole_brief(client, agent["ticket"]))
             if answer is None:
                 assert cli(client.folder, "seat", agent["ticket"], "--skip").returncode == 0
             else:

@@ -13,6 +13,7 @@ from ensembra.pipeline.steps import Call
 from ensembra.pipeline.table import Stage
 
 _WITHOUT_CONTEXT = ("triage", "document")
+_WITHOUT_ROLE = ("triage", "terms")  # the orchestrator's prompt is about plans
 _AUDITS = ("audit", "final")
 
 
@@ -29,7 +30,7 @@ def brief(run: Run, call: Call, has_prompt: bool = False) -> list[Section]:
         *(_MATERIAL[call.kind](run, call) if call.kind in _MATERIAL else ()),
         Section("Guidance from the user", _guidance(run, call)),
         *_follow_up(run, call),
-        Section("Your role", _prompt(run, call.role, has_prompt), data=False),
+        Section("Your role", "" if call.kind in _WITHOUT_ROLE else _prompt(run, call.role, has_prompt), data=False),
         Section(f"Your task, as {call.role}", _task(run, call, has_prompt), data=False),
     ]
 

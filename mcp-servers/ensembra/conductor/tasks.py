@@ -15,9 +15,11 @@ _FINDINGS = (
 
 TASKS = {
     "triage": (
-        "Choose the preset and depth for this request. `none` is for a typo or a plain question, which needs no "
-        "team. `quick` is for a small change in a known place. `standard` is for work with a design choice in it "
-        "or an unknown cause. `full` is for work that is hard to take back. Also give search terms."
+        "Choose the cheapest preset and depth that will do this well. `none` is for a question, a typo or an edit "
+        "of one obvious value, which needs no team. `quick` is one plan and one audit: right when the request "
+        "shows where the change goes and there is one sensible way to make it. `standard` calls the whole team: "
+        "right for a design choice, an unknown cause or several modules. `full` is for work that is hard to take "
+        "back. Wrong behaviour is `bugfix`, even where the mending adds code. Also give search terms."
     ),
     "terms": "The request's own words found little in this project. Give the words that its code would use.",
     "clarify": (

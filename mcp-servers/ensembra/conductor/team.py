@@ -53,7 +53,7 @@ def _picked(run: Run) -> triage.Sorting:
     state = run.state
     said = {**state.facts["sort"], **(state.visit.body(TRIAGE) or {})}
     picked = triage.Sorting(said["preset"], said["depth"], said["reason"])
-    grounds, depth = risk.grounds(state.request), _named(run, "depth")
+    grounds, depth = risk.grounds(state.request) or said.get("risky", []), _named(run, "depth")
     if picked.preset == NO_TEAM and set(state.options) - {"profile"}:
         picked = triage.Sorting("ops", "quick", "It is small, but its options ask for a run.")
     if not _named(run, "preset"):

@@ -124,6 +124,7 @@ def _document(state: State, call: Call) -> Json:
 
 def _triage(state: State, call: Call) -> Json:
     return record(
+        risky=many(one_of(("auth", "payments", "migrations")), "Whichever of these it concerns at all.", most=3),
         reason=text("One sentence, for the user."),
         preset=one_of([*state.facts["sort"]["choices"], NO_TEAM]),
         depth=one_of(("standard", "quick", "full")),

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ensembra.pipeline import risk
 from ensembra.pipeline.answers import NO_TEAM
 
 SHORT = 160  # characters: more than this is not a small request
@@ -21,10 +22,13 @@ class Sorting(NamedTuple):
 class Rule(NamedTuple):
     pattern: str
     sorting: Sorting
-    scope: str = "title"  # `short`: only a short request; `title`: its first line; `all`: anywhere in it
+    scope: str = "title"  # its first line; `short` or `report`: only for a short or a long request; `all`: anywhere
 
 
-_COURTESY = r"^\W*(?:(?:please|pls|(?:can|could|would) (?:you|we)|let'?s|i (?:want|need|'d like) to)\s+)*"
+_COURTESY = (
+    r"^\W*(?:(?:please|pls|hey|hi|oops|just|also|quick (?:one|question)|(?:can|could|would) (?:you|we)|let'?s"
+    r"|i (?:want|need|'d like) to)\b\W+)*"
+)
 _WIDE = (
     r"\b(?:all|every|everywhere|across|whole|entire|throughout)\b|\b(?:and|then) (?:add|make|fix|rewrite)\b|전체|모든"
 )
@@ -38,6 +42,16 @@ _UPKEEP = (
     r"|dockerfile|ci|lint\w*|formatter|pre-commit|type hints?|unused|dead code|trailing whitespace)\b"
 )
 _DETAIL = r"\b(?:flag|option|log (?:line|message)|error message|tooltip|label|placeholder|alias|default|timeout|test)\b"
+
+_CONTRAST = r"\b(?:not|never|no longer|should|missing|instead of|unable|bad|issue with|problem)\b|n't\b|\wwarning\b"
+# Far wider than the risk table, since a false alarm here costs only the one call that settles it.
+_NEAR_RISK = (
+    r"\b(?:users?|accounts?|admin\w*|roles?|members?|owner\w*|access|allowed|private|sign\w*|log(?:ged|s)? ?(?:in|out)"
+    r"|tokens?|keys?|secrets?|cookies?|hash\w*|verif\w+|expir\w+|guard|otp|sso|cors|lock\w*|attempts?"
+    r"|money|pa(?:y|id)\w*|pric\w+|charg\w+|cards?|orders?|tax\w*|vat|fees?|plans?|trial|subscri\w+|coupons?|currenc\w+"
+    r"|tables?|columns?|fields?|schemas?|index|databases?|db|sql\w*|null\w*|constraints?|backfill|models?)\b|[$€£₩]"
+    r"|사용자|계정|관리자|토큰|가격|요금|주문|구독|테이블|컬럼"
+)
 
 QUESTION = Sorting(NO_TEAM, "quick", "It is a question.")
 # The first rule that matches decides.
@@ -69,6 +83,11 @@ RULES = (
         "short",
     ),
     Rule(
+        r"^(?:delete|remove|get rid of|sort|silence|reword|uncomment|comment out)\b",
+        Sorting("ops", "quick", "It is a small clean-up."),
+        "short",
+    ),
+    Rule(
         r"^(?:refactor\w*|restructure|split|simplify|clean ?up|deduplicate|reorgani[sz]e|rename|extract)\b"
         r"|리팩[터토]링",
         Sorting("refactor", "standard", "It changes the structure and not the behaviour."),
@@ -88,6 +107,7 @@ RULES = (
         Sorting("bugfix", "standard", "It has a stack trace or steps to reproduce."),
         "all",
     ),
+    Rule(_CONTRAST, Sorting("bugfix", "standard", "It says that something is not as it should be."), "report"),
 )
 UNSURE = Sorting("feature", "standard", "Nothing marks it as smaller than a feature.", sure=False)
 
@@ -98,10 +118,14 @@ def sort(request: str) -> Sorting:
     small = len(text) <= SHORT and "\n" not in text and not re.search(_WIDE, text)
     scopes = {
         "short": title if small else "",
+        "report": title if len(text) > SHORT else "",
         "title": title,
         "all": "\n".join(line[:500] for line in text.split("\n")),
     }
-    return next((rule.sorting for rule in RULES if re.search(rule.pattern, scopes[rule.scope], re.MULTILINE)), UNSURE)
+    found = next((rule.sorting for rule in RULES if re.search(rule.pattern, scopes[rule.scope], re.MULTILINE)), UNSURE)
+    if found.depth == "quick" and not risk.grounds(request) and re.search(_NEAR_RISK, text.replace("_", " ")):
+        return guarded(request, found, ["what may be risky ground"])._replace(sure=False)
+    return found
 
 
 def guarded(request: str, sorting: Sorting, grounds: Sequence[str]) -> Sorting:
