@@ -70,7 +70,7 @@ def _script():
     negative = finding(problem="A percentage over 100 makes the total negative. Refuse it.")
     loose = "A percentage such as 12.5 makes the cents a float. Take whole numbers."
     floats = finding("def discounted(items, percent):", "low", problem=loose)
-    marks = [{"evidence": place, "status": "met"} for place in ("check_cart.py:3", "shop/cart.py:14")]
+    marks = [{"evidence": place, "status": "met"} for place in ("check_cart.py:3", "shop/cart.py:15")]
     return Script(
         {
             "propose": {"reuse_analysis": reuse},

@@ -22,7 +22,9 @@ def read(project, done, index=0):
 
 
 def documents(project):
-    return {path: path.read_bytes() for path in (project / OWN).rglob("*.md") if "runs" not in path.parts}
+    return {
+        path: path.read_bytes() for path in (project / OWN).rglob("*.md") if not {"runs", "lessons"} & set(path.parts)
+    }
 
 
 def test_a_feature_writes_three_documents_that_open_with_the_verdict(server, project):
@@ -161,3 +163,8 @@ def test_a_planted_link_gets_nothing_written_through_it(server, project, tmp_pat
     planted.unlink()
     assert server.call("advance")["outcome"] == "passed" and len(documents(project)) == 3
     assert not (tmp_path / "victim").exists()
+
+
+def test_a_failed_change_has_its_blocker_once_in_the_report_and_in_the_impact(server, project):
+    done = run(server, {"final": {"verdict": "fail", "findings": [finding()]}}, f"ops-safe {REQUEST}")
+    assert [read(project, done, index).count("goes negative") for index in (0, 1)] == [1, 1]

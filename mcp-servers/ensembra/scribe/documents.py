@@ -76,7 +76,7 @@ def _impact(state: State, status: Block) -> list[Block]:
         *prose(task.written(state).get("impact", "")),
         *section("What changed", review.files(state)),
         *review.assurance(state, level=2),
-        *review.found(state),
+        *section("Findings", review.listed(summary.all_findings(state))),
         *debate.dissent(state),
         *section("Rolling back", prose(undo)),
     ]

@@ -42,7 +42,7 @@ def claim(blocker: Json) -> Item:
     """A finding, or a blocker that has no place: a failing check or an unmet criterion."""
     if "path" not in blocker:
         first, _, output = blocker["problem"].partition("\n")
-        return Item(first, _tail(output))
+        return Item(first.removesuffix(":"), _tail(output))
     said: Line = [mark(blocker["severity"]), " ", place(blocker), " ", findings.problem(blocker)]
     return Item([said, f" ({', '.join(blocker['roles'])})"], _tail(blocker["quote"]))
 

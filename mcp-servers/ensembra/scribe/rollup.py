@@ -89,7 +89,7 @@ def _task(state: State) -> Json:
         return {**row, "open": [counted(len(found), "finding")] if found else [], "next": way_on}
     detail = task.ending(state)
     decided = [plan.draft(state).get("decision")] if state.plan and state.plan["by"] != "user" else []
-    standing = [findings.describe(blocker).partition("\n")[0] for blocker in detail.get("blockers") or found]
+    standing = [findings.describe(blocker).partition(":\n")[0] for blocker in detail.get("blockers") or found]
     row.update(
         consensus=consensus.percent(state, consensus.last_tally(state)),
         reworks=len(audit.reworks(state)),

@@ -19,6 +19,7 @@ MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError
 _WAYS_ON = {
     "halted": "To go ahead anyway: `ensembra resume {} --overrule`",
     "unreviewed": "This is neither a pass nor a fail. To try again: `ensembra resume {}`",
+    "failed": "Fix what blocked it, then: `ensembra review`",
     "planned": "To carry it out: `ensembra resume {}`",
     None: "To go on: `ensembra resume {}`",
 }
@@ -38,6 +39,8 @@ def started(state: State, form: str = "%Y-%m-%d") -> str:
 
 
 def way_on(state: State) -> str:
+    if state.outcome == "failed" and not review.measured(state).get("files"):
+        return ""
     return _WAYS_ON.get(state.outcome, "").format(state.id)
 
 
