@@ -6,8 +6,8 @@ a server that takes its calls in turn. With --trees it is repeated on the first 
 
 Absent providers: a one-seat run up to its ticket, against the same run with the `claude` profile. Best of fifteen.
 
-Prefix: with --ollama DIR (as .ci/components/ollama.sh fills it), the requests of a `source-analysis` round go to a
-real Ollama in turn, and its own `prompt_eval_duration` is read.
+Prefix: with --ollama DIR (as .ci/components/ollama.sh fills it), three requests of a `feature` run's first round go
+to a real Ollama in turn, and its own `prompt_eval_duration` is read.
 """
 
 import argparse
@@ -93,8 +93,8 @@ def prefix(folder, installed):
     sources = sorted((ROOT / "mcp-servers" / "ensembra" / "transports").glob("*.py"))
     project = make_project(folder, {path.name: path.read_bytes() for path in sources})
     with Ollama(models=[MODEL]) as recorder, real_ollama(installed) as url:
-        configure({"ollama.endpoint": recorder.url, "ollama.model": MODEL, "ollama.context": 6144})
-        cli(project, "run", "source-analysis how is a fault retried")
+        configure({"ollama.endpoint": recorder.url, "ollama.model": MODEL, "ollama.context": 5120})
+        cli(project, "run", "feature --plan-only retry a fault once more")
         replies = []
         for call in recorder.calls[:3]:
             body = {**call.body, "options": {**call.body["options"], "num_predict": 1}}
