@@ -68,17 +68,27 @@ class Imports:
             return self._python(folder, written)
         if family == "Rust":
             return self._rust(importer, written)
-        if family == "Go":
-            inside = (posixpath.join(top, written[len(name) + 1 :]) for name, top in self._go_modules(written))
-            return [path for top in inside for path in self._folders[family].get(top.rstrip("/"), ())]
         if family in _BY_FOLDER:
-            endings = ("/" + written, "/" + written.replace(".", "/"), "/" + "/".join(written.split(".")[1:]))
-            return [p for top, paths in self._folders[family].items() if f"/{top}".endswith(endings) for p in paths]
+            return self._used_of(importer, self._package(family, written))
         if family == "Java" or "\\" in written:
             parts = re.split(r"[.\\]", written.strip(".\\"))
             tries = (parts, parts[:-1]) if family == "Java" else (parts, parts[1:], parts[2:])
             return next(filter(None, (self._ending(importer, "/".join(names)) for names in tries)), [])
         return self._by_path(importer, written)
+
+    def _package(self, family: str, written: str) -> list[str]:
+        folders = self._folders[family]
+        if family == "Go":
+            modules = [(name, top) for name, top in self._go_roots if f"{written}/".startswith(f"{name}/")]
+            return [path for name, top in modules for path in folders.get((top + written[len(name) :]).strip("/"), ())]
+        endings = ("/" + written, "/" + written.replace(".", "/"), "/" + "/".join(written.split(".")[1:]))
+        return [path for top, paths in folders.items() if f"/{top}".endswith(endings) for path in paths]
+
+    def _used_of(self, importer: str, package: list[str]) -> list[str]:
+        """The files of a package that define a word which the importer has."""
+        files, code = self._index.files, self._index.files[importer].code
+        used = [path for path in package if any(name[0] in code for name in files[path].defined.split("\n") if name)]
+        return used or package[:1]
 
     def _by_path(self, importer: str, written: str) -> list[str]:
         family = _family(importer)
@@ -135,9 +145,6 @@ class Imports:
         crates = dict.fromkeys([names[0], names[0].replace("_", "-")])
         tries = ("/".join([crate, "src", *names[1:end]]) for end in range(len(names), 0, -1) for crate in crates)
         return next(filter(None, (self._ending(importer, name) for name in tries)), [])
-
-    def _go_modules(self, written: str) -> list[tuple[str, str]]:
-        return [(name, top) for name, top in self._go_roots if f"{written}/".startswith(f"{name}/")]
 
     def _exact(self, family: str, key: str) -> list[str]:
         return self._modules.get((family, posixpath.normpath(key)), [])

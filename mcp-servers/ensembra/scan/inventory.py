@@ -4,37 +4,34 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
-from ensembra.scan import kinds
 from ensembra.scan.excerpts import glimpse
 from ensembra.scan.imports import module_name
+from ensembra.scan.index import Index
 from ensembra.scan.languages import language_of
 from ensembra.scan.ranking import Ranking
 from ensembra.scan.references import Definition
-from ensembra.scan.symbols import VALUE, is_public
+from ensembra.scan.symbols import FUNCTION, TYPE, VALUE, is_public
 from ensembra.text import counted
 
 _SHARED = re.compile(r"(?i)(?:^|[/_.-])(?:util(?:s|ities)?|libs?|common|shared|helpers?|hooks|support|tools)[/_.-]")
-_FILES, _CANDIDATES, _SHOWN = 40, 50, 15
+_FILES, _CANDIDATES, _SHOWN, _MANY = 40, 40, 15, 5
+_WORTH = {FUNCTION: 1.0, TYPE: 0.75, VALUE: 0.5}
 
 
 def inventory(ranking: Ranking) -> Iterator[str]:
     index = ranking.index
-    sources = [path for path in index.paths(kinds.SOURCE) if index.files[path].defined]
+    sources = [path for path, file in index.sources if file.defined]
     scored = []
-    for fit, (path, symbol) in _candidates(ranking, sources):
-        users = _users(ranking, Definition(path, symbol))
-        if users >= 2 or _SHARED.search(path) or (users and len(sources) < 30):
-            scored.append((fit * (1 + min(users, 10) / 10), users, Definition(path, symbol)))
-    shown = 0
-    for _, users, definition in sorted(scored, reverse=True):
-        language, lines = language_of(definition.path), ranking.index.lines(definition.path)
-        if language and is_public(language, lines, definition.symbol):
-            signature = glimpse(lines[definition.symbol.line - 1].rstrip(" {:"), 100)
-            yield f"{definition.place} {signature} (used in {counted(users, 'other file')})"
-            shown += 1
-        if shown == _SHOWN:
-            return
+    for fit, definition in _candidates(ranking, sources):
+        users = len(list(islice(_users(index, definition), _MANY)))
+        if users >= 2 or _SHARED.search(definition.path) or (users and len(sources) < 30):
+            scored.append((fit * (1 + users / _MANY), users, definition))
+    for _, users, (path, symbol) in sorted(scored, reverse=True)[:_SHOWN]:
+        signature = glimpse(index.lines(path)[symbol.line - 1].rstrip(" {:"), 100)
+        spread = f"{_MANY} or more other files" if users == _MANY else counted(users, "other file")
+        yield f"{path}:{symbol.line} {signature} (used in {spread})"
 
 
 def _candidates(ranking: Ranking, sources: list[str]) -> list[tuple[float, Definition]]:
@@ -59,22 +56,25 @@ def _candidates(ranking: Ranking, sources: list[str]) -> list[tuple[float, Defin
                 named = sum([values.get(letter, 0) for letter in dict.fromkeys(name)])
                 told = sum([values[c] for c in sorted(values.keys() & "".join(lines[max(0, symbol.line - 3) :][:8]))])
                 fit = (named + 0.25 * told) / unit + 0.5 * near + 0.3 * (path in at_hand and name[0] in in_use)
-                found.append((fit * (0.5 if symbol.kind == VALUE else 1), Definition(path, symbol)))
-    return sorted(found, reverse=True)[:_CANDIDATES]
+                found.append((fit * _WORTH[symbol.kind], Definition(path, symbol)))
+    public = (each for each in sorted(found, reverse=True) if _can_be_called(index, each[1]))
+    return list(islice(public, _CANDIDATES))
 
 
-def _users(ranking: Ranking, definition: Definition) -> int:
+def _can_be_called(index: Index, definition: Definition) -> bool:
+    language, lines = language_of(definition.path), index.lines(definition.path)
+    is_go_method = lines[definition.symbol.line - 1].startswith("func (")
+    return language is not None and not is_go_method and is_public(language, lines, definition.symbol)
+
+
+def _users(index: Index, definition: Definition) -> Iterator[str]:
     """Other files that have the name, and import it or its module or need no import."""
-    path, symbol = definition
-    letter, folder = ranking.index.lexicon.letter(symbol.name), path.rpartition("/")[0]
-    holders = [other for other, file in ranking.index.sources if letter in file.code] if letter else []
-    signs = (symbol.name, module_name(path))
-    needs_no_import = path.endswith((".go", ".java", ".kt", ".cs", ".swift", ".rb"))
-    return sum(
-        other != path
-        and (
-            (needs_no_import and other.rpartition("/")[0] == folder)
-            or any(sign in written for written in ranking.index.written_imports(other) for sign in signs)
-        )
-        for other in holders
-    )
+    path, name = definition.path, definition.symbol.name
+    letter, module = index.lexicon.letter(name), module_name(path)
+    near = path.rpartition("/")[0] if path.endswith((".go", ".java", ".kt", ".cs", ".swift", ".rb")) else None
+    for other, file in index.sources if letter else ():
+        if letter in file.code and other != path:
+            imports = " ".join(file.imports)
+            in_reach = module in imports or other.rpartition("/")[0] == near
+            if name in imports or (in_reach and name in index.text(other)):
+                yield other

@@ -79,7 +79,7 @@ LANGUAGES = (
         "go",
         functions=(rf"{_TOP}func (?:\([^()\n]{{1,200}}\) )?{_NAME}",),
         types=(rf"type {_NAME}", rf"{_NAME} (?:struct|interface) \{{"),
-        values=(rf"{_TOP}(?:var|const) {_NAME}",),
+        values=(rf"{_TOP}(?:var|const) (?!_ ){_NAME}",),
         imports=(r"(?:import )?(?:[\w.]{1,60} )?\"([\w./~-]{1,300})\"(?= ?//|\n)",),
         private=r"\b[a-z_]\w*$",
         fence="`",

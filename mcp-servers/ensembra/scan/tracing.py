@@ -18,8 +18,8 @@ from ensembra.text import counted
 
 _SINKS = {
     "database": r"\b(?:execute\w*|cursor|commit|fetchall|[qQ]uery(?:Row)?|Exec|findOne|findMany|save)\(|\.objects\."
-    r"|\b(?:db|prisma|knex|sqlx?|sqlite3)[.:]|\b(?:SELECT|INSERT INTO|UPDATE|DELETE FROM) ",
-    "network": r"\b(?:requests|httpx|axios|https?|urllib|socket|reqwest|smtplib|grpc)[.:]"
+    r"|\b(?:db|prisma|knex|sqlx?|sqlite3)(?:\.|::)|\b(?:SELECT|INSERT INTO|UPDATE|DELETE FROM) ",
+    "network": r"\b(?:requests|httpx|axios|https?|urllib|socket|reqwest|smtplib|grpc)(?:\.|::)"
     r"|\b(?:fetch|urlopen)\(|HttpClient",
     "auth": r"(?i)\bauth(?!ors?\b)|permission|password|\bjwt|csrf|login",
 }
@@ -116,8 +116,9 @@ def data_flow(ranking: Ranking, definitions: list[Definition]) -> Iterator[str]:
             step = "created" if given or assigned else "changed" if changing(after) else "consumed"
             steps.setdefault(match[0], {}).setdefault(step, {})[f"{each.path}:{number}"] = None
     lexicon, values = ranking.index.lexicon, ranking.values
-    names = [name for name, seen in steps.items() if len(seen) > 1 and "created" in seen and lexicon.letter(name)]
-    for name in sorted(names, key=lambda name: -sum(values.get(letter, 0) for letter in lexicon.code(name)))[:5]:
+    followed = [name for name, seen in steps.items() if len(seen) > 1 and "created" in seen and lexicon.letter(name)]
+    worth = {name: sum(values.get(c, 0) for c in lexicon.code(name)) + ("changed" in steps[name]) for name in followed}
+    for name in sorted(filter(worth.get, worth), key=lambda name: -worth[name])[:5] or followed[:2]:
         order = [step for step in ("created", "changed", "consumed") if step in steps[name]]
         yield f"{name}: " + "; ".join(f"{step} at {listed(list(steps[name][step]), 2)}" for step in order)
 
