@@ -1,89 +1,95 @@
-"""The evidence of a run: the tree before and after Execute, the diff, and located findings."""
+"""The evidence of a run, as the facts that the audit's rules read."""
 
 from __future__ import annotations
 
 from ensembra.cancel import Cancel
-from ensembra.conductor import reviewed
-from ensembra.conductor.locating import located as located
+from ensembra.conductor import checking, gather, made, remarks, reviewed
+from ensembra.conductor.locating import located
+from ensembra.conductor.made import baseline
 from ensembra.conductor.run import Run
+from ensembra.conductor.subject import Subject
 from ensembra.evidence import diff, layout
+from ensembra.evidence.history import History
+from ensembra.evidence.ignored import Ignored
 from ensembra.evidence.trees import Trees
-from ensembra.pipeline.brief import Section
+from ensembra.pipeline import drift, risk, signatures
+from ensembra.pipeline.change import Change
 from ensembra.pipeline.steps import Json
-from ensembra.process import run_program
-from ensembra.store import grants
+from ensembra.store.settings import of_role
+
+__all__ = ["approve_checks", "baseline", "before_execute", "confirm", "located", "measure"]
 
 
 def approve_checks(run: Run, preset: Json) -> None:
-    """Asks about the checks that a preset requires and the user has not ruled on."""
-    from ensembra.conductor.setup import granted
-
-    new = [command for command in preset["checks"] if command not in grants.answers(run.project, grants.CHECKS)]
-    if new:
-        granted(run, grants.CHECKS, new, f"May Ensembra run these as this project's checks? {'; '.join(new)}")
-
-
-def baseline(run: Run, cancel: Cancel) -> Json:
-    """The checks before any edit, and the tree as they leave it."""
-    checks = []
-    for command in grants.allowed(run.project, grants.CHECKS):
-        done = run_program(command, run.project.root, run.state.settings["timeouts.check"], cancel)
-        output = (done.output + done.errors)[-2000:]
-        checks.append({"command": command, "status": "failed" if done.code != 0 else "passed", "output": output})
-    return {"checks": checks, **confirm(run, cancel)}
+    if preset["mode"] == "review":  # before any question that would be asked in vain
+        reviewed.require_reviewable(run.project, run.state.options)
+    checking.ask_about(run, preset["checks"])
 
 
 def before_execute(run: Run, cancel: Cancel) -> Json:
-    """The `tree` and `checks` that the change is measured against, and `signals` that stop for the user."""
-    early = run.state.facts["baseline"]
+    """The `tree`, `checks` and `head` that the change is measured against, and `signals` that stop for the user."""
+    root, trees, early = run.project.root, Trees(run.project), run.state.facts["baseline"]
+    current = early["tree"] == trees.snapshot() and [c["command"] for c in early["checks"]] == checking.approved(run)
     return {
-        **(early if early["tree"] == confirm(run, cancel)["tree"] else baseline(run, cancel)),
-        "signals": [],
+        **(early if current else baseline(run, cancel)),
+        "head": History(root).commit(),
+        "ignored": run.journal.put(Ignored(root, trees).record()),
+        "signals": risk.in_plan((run.state.plan or {})["text"]),
     }
 
 
 def confirm(run: Run, cancel: Cancel) -> Json:
-    if run.state.mode == "review":
-        return {"tree": reviewed.subject(run).after}
-    return {"tree": Trees(run.project).snapshot()}
+    return {"tree": reviewed.fingerprint(run) if run.state.mode == "review" else made.fingerprint(run)}
 
 
 def measure(run: Run, cancel: Cancel) -> Json:
-    """The facts that the audit's rules read.
+    """A check's status is `passed`, `broken` (newly failing) or `failed` (as before).
 
-    A check's status is `passed`, `broken` (newly failing) or `failed` (as before). `notes` and each of `parts`
-    name a stored list of sections. `findings` are the code's own, `signals` stop for the user, `auditors` are
-    called in for risk, and `caveats` go into the headline.
+    `notes`, `context` and each of `parts` name a stored list of sections, and `patch` a stored text. `findings` are
+    the code's own, `signals` stop for the user, `auditors` are called in for risk, and `caveats` go into the headline.
     """
-    trees, now = Trees(run.project), baseline(run, cancel)
-    if run.state.mode == "review":
-        subject = reviewed.subject(run)
-        before: Json = {"tree": subject.before, "checks": []}
-        now["base"] = subject.base
-    else:
-        before = run.state.facts["prepare"]
-    failed = {check["command"] for check in before["checks"] if check["status"] == "failed"}
-    for check in now["checks"]:
-        if check["status"] == "failed" and check["command"] not in failed:
-            check.update(status="broken", signature=check["output"])
-    changes = list(map(layout.redacted, diff.changes(trees, before["tree"], now["tree"])))
-    results = "\n".join(f"{c['command']}: {c['status']}\n{c['output']}" for c in now["checks"])
+    state = run.state
+    subject = reviewed.subject(run, cancel) if state.mode == "review" else made.subject(run, cancel)
+    changes = diff.changes(Trees(run.project), subject.before, subject.after)
+    checks = checking.judged(subject.checks, subject.earlier)
+    goes_on = changes and all(check["status"] != "broken" for check in checks)
+    wants_proof = goes_on and (state.preset["prove"] or state.options.get("tdd"))
+    facts = {
+        **subject.facts,
+        **_risk(run, subject, changes),
+        "before": subject.before,
+        "tree": subject.after,
+        "files": list(map(_file, changes)),
+        "checks": checks,
+        "findings": [finding for change in changes for finding in remarks.added_secrets(change)],
+        "drift": drift.drift(state.plan["files"] if state.plan else [], changes),
+        "proof": checking.proven(run, cancel, changes, subject.before) if wants_proof else None,
+    }
+    facts["caveats"] = remarks.caveats(subject, changes, facts, state.preset["checks"])
+    shown = list(map(layout.redacted, changes))
+    texts = [{"path": c.path, "text": "\n".join(c.new) + "\n", "added": c.added} for c in shown if c.new]
     return {
-        **now,
-        "files": [
-            {
-                "path": c.path,
-                "status": c.status,
-                "added": len(c.added),
-                "removed": len(c.removed),
-                **({"old_path": c.old_path} if c.status == "renamed" else {}),
-            }
-            for c in changes
-        ],
-        "before": before["tree"],
-        "patch": run.journal.put(layout.patch(changes)),
-        "parts": [run.journal.put(part) for part in layout.parts(changes, run.router.room())],
-        "notes": run.journal.put([Section("Checks", results or "No checks ran.")]),
-        "caveats": [f"`{command}` failed before" for command in failed] if now["checks"] else ["no checks ran"],
-        **{name: [] for name in ("findings", "signals", "auditors")},
+        **facts,
+        "parts": [run.journal.put(part) for part in layout.parts(shown, run.router.room())],
+        "notes": run.journal.put(remarks.notes(subject, shown, facts)),
+        "context": run.journal.put(gather.about_change(run, texts) if goes_on else []),
+        "patch": run.journal.put(layout.patch(shown)),
+    }
+
+
+def _file(change: Change) -> Json:
+    counts = {"added": len(change.added), "removed": len(change.removed)}
+    renamed = {"old_path": change.old_path} if change.status == "renamed" else {}
+    return {"path": change.path, "status": change.status, **counts, **renamed}
+
+
+def _risk(run: Run, subject: Subject, changes: list[Change]) -> Json:
+    names = list(signatures.changed(changes))
+    callers = gather.callers(run, names) if names else {}
+    found = risk.assessed(risk.Case(changes, run.state.request, callers, subject.ignored_env))
+    roles = dict.fromkeys(rule.auditor for rule, _ in found if rule.auditor)
+    return {
+        "risk": [sentence for _, sentence in found],
+        "signals": [sentence for rule, sentence in found if rule.stops],
+        "auditors": [role for role in roles if of_role(run.state.settings, role, "enabled")],
     }

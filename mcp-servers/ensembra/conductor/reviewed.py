@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from typing import NamedTuple
+from collections.abc import Collection
 
+from ensembra.cancel import Cancel
+from ensembra.conductor import checking
 from ensembra.conductor.run import Run
+from ensembra.conductor.subject import Subject, is_document
 from ensembra.evidence import revisions
+from ensembra.evidence.restore import PLAIN
+from ensembra.evidence.revisions import Pairs
 from ensembra.evidence.trees import EMPTY, Trees
-from ensembra.evidence.working import PLAIN
 from ensembra.git import OWN_FOLDER
-from ensembra.pipeline.kinds import is_cache
+from ensembra.pipeline.kinds import is_cache, is_source
 from ensembra.pipeline.steps import Json
 from ensembra.store.project import Project
 
-_DATED = r"(?:reports/(?:tasks|daily|weekly)|requests|transfer)/\d{4}-[^/]*\.md"
-
-
-class Subject(NamedTuple):
-    base: str | None  # the commit that the change starts from
-    before: str
-    after: str
-    label: str
+_ELSEWHERE = "the working files differ from what is reviewed"
 
 
 def require_reviewable(project: Project, options: Json) -> None:
@@ -31,25 +27,76 @@ def require_reviewable(project: Project, options: Json) -> None:
         revisions.span(history, options["range"])
 
 
-def is_document(run: Run, path: str) -> bool:
-    return re.fullmatch(f"{re.escape(run.state.settings['reports.folder'])}/{_DATED}", path) is not None
+def subject(run: Run, cancel: Cancel) -> Subject:
+    known = _known_litter(run)
+    base, tip, pairs = _compared(run, known)
+    if tip:
+        run.note("review", f"The review covers {str(base)[:10]}..{tip[:10]}.")
+    can_run = bool(pairs and checking.approved(run))
+    elsewhere = can_run and not _is_checked_out(run, tip)
+    checks, litter = [], known
+    if can_run and not elsewhere:
+        history = revisions.opened(run.project.root)
+        untracked = set(history.untracked())
+        checks = checking.results(run, cancel)
+        litter = sorted({*known, *set(history.untracked()) - untracked})
+        pairs = _compared(run, litter)[2] if _is_of_working_files(run) else pairs
+    before, after = _trees(run, base, pairs)
+    earlier = checking.failed_without(run, cancel, checks, before, after)
+    caveats = [f"no checks ran: {_ELSEWHERE}"] * elsewhere
+    return Subject(before, after, checks, earlier, caveats, {"base": base, "litter": run.journal.put(litter)}, [])
 
 
-def subject(run: Run, without: frozenset[str] = frozenset()) -> Subject:
-    options, history = run.state.options, revisions.opened(run.project.root)
+def fingerprint(run: Run) -> str:
+    base, _, pairs = _compared(run, _known_litter(run))
+    return _trees(run, base, pairs)[1]
+
+
+def _known_litter(run: Run) -> list[str]:
     measured = run.state.facts.get("measure")
-    base = measured["base"] if measured else history.commit()  # so a commit in mid-run changes nothing
-    if "range" in options:
-        base, tip = revisions.span(history, options["range"])
-        pairs, label = revisions.committed(history, base, tip), f"{base[:10]}..{tip[:10]}"
-    elif options.get("staged"):
-        pairs, label = revisions.committed(history, base, None), "the staged changes"
+    return list(run.journal.get(measured["litter"])) if measured else []
+
+
+def _is_of_working_files(run: Run) -> bool:
+    return not run.state.options.keys() & {"staged", "range"}
+
+
+def _compared(run: Run, litter: Collection[str]) -> tuple[str | None, str | None, Pairs]:
+    """The base commit, a range's tip, and the files that differ."""
+    history, measured = revisions.opened(run.project.root), run.state.facts.get("measure")
+    base, tip = measured["base"] if measured else history.commit(), None  # a commit in mid-run changes nothing
+    if "range" in run.state.options:
+        base, tip = revisions.span(history, run.state.options["range"])
+    if _is_of_working_files(run):
+        pairs = _working(revisions.uncommitted(history, base), set(litter))
     else:
-        found, label = revisions.uncommitted(history, base).items(), "the uncommitted work"
-        pairs = {p: pair for p, pair in found if not (p.startswith(f"{OWN_FOLDER}/") or (is_cache(p) and not pair[0]))}
-    pairs = {path: pair for path, pair in pairs.items() if path not in without and not is_document(run, path)}
+        pairs = revisions.committed(history, base, tip)
+    return base, tip, {path: pair for path, pair in pairs.items() if not is_document(run, path, pair[1])}
+
+
+def _working(pairs: Pairs, litter: Collection[str] = ()) -> Pairs:
+    return {
+        path: (old, new)
+        for path, (old, new) in pairs.items()
+        if not (path.startswith(f"{OWN_FOLDER}/") or path in litter or (is_cache(path) and not old))
+    }
+
+
+def _is_checked_out(run: Run, tip: str | None) -> bool:
+    """Checks read the working files. Untracked code may be just what a commit lacks; an untracked note is not."""
+    history = revisions.opened(run.project.root)
+    if _is_of_working_files(run):
+        return True
+    head = history.commit()
+    wanted = revisions.committed(history, head, tip)
+    found = _working(revisions.uncommitted(history, head))
+    differing = [path for path in {**_working(wanted), **found} if wanted.get(path) != found.get(path)]
+    return not any(path in wanted or found[path][0] or is_source(path) for path in differing)
+
+
+def _trees(run: Run, base: str | None, pairs: Pairs) -> tuple[str, str]:
     # With this in both, the second tree alone is a fingerprint: it differs when a further file is deleted.
-    label_entry = {f"{OWN_FOLDER}/reviewed": (PLAIN, ascii([base, sorted(pairs)]).encode())}
-    trees = Trees(run.project)
-    before, after = (trees.edited(EMPTY, {**{p: pair[n] for p, pair in pairs.items()}, **label_entry}) for n in (0, 1))
-    return Subject(base, before, after, label)
+    label = {f"{OWN_FOLDER}/reviewed/{run.state.id}": (PLAIN, ascii([base, sorted(pairs)]).encode())}
+    sides = ({**{path: pair[side] for path, pair in pairs.items()}, **label} for side in (0, 1))
+    before, after = (Trees(run.project).edited(EMPTY, entries) for entries in sides)
+    return before, after

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ensembra.evidence import working
 from ensembra.evidence.plumbing import Listing, blobs, listing, split
-from ensembra.evidence.working import PLAIN, Entry
+from ensembra.evidence.restore import PLAIN, Entry
 from ensembra.git import GitError, git
 
 SUBMODULE = "160000"
@@ -35,9 +35,13 @@ class History:
         return found if found and found.isalnum() else None
 
     @cached_property
+    def folder(self) -> str:
+        return os.path.realpath(os.fsdecode(self.git("rev-parse", "--absolute-git-dir")).rstrip("\n"))
+
+    @cached_property
     def configuration(self) -> dict[str, str]:
         rows = (row.partition("\n") for row in split(self.git("config", "-z", "--list")))
-        return {name: value for name, _, value in rows}
+        return {name: value if given else "true" for name, given, value in rows}
 
     def files(self, commit: str | None, *paths: str) -> Listing:
         return listing(self.git, commit, *paths) if commit else {}
@@ -55,7 +59,14 @@ class History:
 
     def modified(self) -> set[str]:
         """Tracked files that may differ from the index, with those that git was told not to look at."""
-        seen = split(self.git("ls-files", "-z", "--modified"))
+        # Looking at a file would run its filter. The user's own filters, such as LFS, write to the repository.
+        drivers = {name.rpartition(".")[0] for name in self.configuration if name.startswith("filter.")}
+        off = {f"{driver}.{key}": "" for driver in drivers for key in ("clean", "process", "required")}
+        settings = {**off, "core.trustctime": "true", "core.checkStat": "default"}
+        env = {"GIT_DIR": self.folder, "GIT_WORK_TREE": self.root, "GIT_CONFIG_COUNT": str(len(settings))}
+        for number, (name, value) in enumerate(settings.items()):
+            env.update({f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": value})
+        seen = split(git(self.root, "ls-files", "-z", "--modified", env={**self._env, **env}))
         unwatched = [path for (tag, *_), path in self._index if tag != "H" and working.mode_of(self.root, path)]
         return {*seen, *unwatched, *self.conflicts()}
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ensembra.errors import EnsembraError
 from ensembra.evidence import working
 from ensembra.evidence.history import SUBMODULE, History
-from ensembra.evidence.working import LINK, PLAIN, Entry
+from ensembra.evidence.restore import LINK, PLAIN, Entry
 from ensembra.git import list_files
 
 Pairs = dict[str, tuple[Entry, Entry]]  # by path: before and after
@@ -29,9 +29,8 @@ def opened(root: str) -> History:
         raise EnsembraError(
             f"{root} is not in a git repository, so there is nothing to compare it with. Run `git init`."
         )
-    folder = os.path.realpath(os.fsdecode(history.git("rev-parse", "--absolute-git-dir")).strip())
     index = os.path.realpath(os.path.join(root, os.environ.get("GIT_INDEX_FILE", "")))
-    return History(root, index) if os.path.dirname(index) == folder and os.path.isfile(index) else history
+    return History(root, index) if os.path.dirname(index) == history.folder and os.path.isfile(index) else history
 
 
 def span(history: History, revision: str) -> Span:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import stat
-from typing import Optional
 
-Entry = Optional[tuple[str, bytes]]  # git's mode and the exact bytes; None where there is no file
-PLAIN, EXECUTABLE, LINK = "100644", "100755", "120000"
+from ensembra.evidence import restore
+from ensembra.evidence.restore import EXECUTABLE, LINK, PLAIN, Entry
 
 
 def mode_of(root: str, path: str) -> str | None:
@@ -25,13 +24,7 @@ def mode_of(root: str, path: str) -> str | None:
 
 
 def read(root: str, path: str) -> Entry:
-    mode, full = mode_of(root, path), os.path.join(root, path)
-    if mode is None:
-        return None
-    if mode == LINK:
-        return mode, os.fsencode(os.readlink(full))
-    with open(full, "rb") as file:
-        return mode, file.read()
+    return restore.read(root, path) if mode_of(root, path) else None
 
 
 def text_of(data: bytes) -> str:

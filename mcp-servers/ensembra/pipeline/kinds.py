@@ -1,15 +1,17 @@
-"""What a path's name says about a file."""
+"""What part a changed file plays."""
 
 from __future__ import annotations
 
 import re
+
+from ensembra.pipeline.change import Change
 
 _SOURCE = (
     r"(?i)\.(?:py|pyx|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|rb|php|cs|fs|swift|mm?|c|cc|cpp|cxx|h|hpp"
     r"|exs?|erl|hs|ml|clj|dart|lua|pl|r|jl|zig|sol|sh|bash|zsh|ps1|bat|sql|tf)$"
 )
 _TEST = (
-    r"(?:^|/)(?:[Tt]ests?|testing|__tests__|specs?|e2e|testdata)/"
+    r"(?:^|/|\.)(?:[Tt]ests|__tests__|spec|e2e|testdata)/|(?:^|src/)test(?:ing)?/"
     r"|(?:^|/)(?:test_[^/]*|tests?\.\w+|conftest\.py)$|(?:[._-](?:tests?|spec)|[a-z0-9]Tests?)\.\w+$"
 )
 _CACHE = (
@@ -29,6 +31,11 @@ def is_test(path: str) -> bool:
     return re.search(_TEST, path) is not None
 
 
+def holds_tests(change: Change) -> bool:
+    """Whether it adds tests beside the code, as Rust does."""
+    return re.search(r"#\[(?:\w+::)?test\b", change.added_text) is not None
+
+
 def is_product(path: str) -> bool:
     """Code that runs for the project's users."""
     return is_source(path) and not is_test(path)
@@ -45,4 +52,4 @@ def is_built(path: str) -> bool:
 
 def is_env(path: str) -> bool:
     """A file of real environment values, as against a template for one."""
-    return re.search(_ENV, path) is not None and not re.search(_TEMPLATE, path.rpartition("/")[2])
+    return bool(re.search(_ENV, path)) and not (is_source(path) or re.search(_TEMPLATE, path.rpartition("/")[2]))
