@@ -44,13 +44,13 @@ def subject(run: Run, cancel: Cancel) -> Subject:
     statuses = trees.statuses(before, seen)
     litter = _litter(run, statuses, edited, seen)
     uncovered = ignored.uncovered(run.project.root, ignored_before, (p for p in statuses if statuses[p] == "A"))
-    left_out = {*theirs, *litter, *uncovered, *_documents(run, seen, statuses)}
+    left_out = {*theirs, *litter, *_documents(run, seen, statuses)}
     after = trees.edited(seen, trees.entries(before, left_out))
     caveats += [f"newly ignored and not audited: {some(unseen, 3)}"] * bool(unseen)
-    caveats += [f"no longer ignored and not audited: {some(uncovered, 3)}"] * bool(uncovered)
     earlier = {check["command"]: check["output"] for check in start["checks"] if check["status"] == "failed"}
     env = Ignored(run.project.root, trees).changed_env(ignored_before)
-    return Subject(before, after, checks, earlier, caveats, {"seen": seen, "litter": run.journal.put(litter)}, env)
+    facts = {"seen": seen, "litter": run.journal.put(litter)}
+    return Subject(before, after, checks, earlier, caveats, facts, env, uncovered)
 
 
 def fingerprint(run: Run) -> str:
@@ -83,7 +83,7 @@ def _litter(run: Run, statuses: dict[str, str], edited: str, seen: str) -> list[
     last = facts.get("measure", facts["prepare"])
     known = {*run.journal.get(facts["prepare"]["litter"]), *run.journal.get(last["litter"])}
     by_checks = trees.statuses(edited, seen)
-    by_hand = set(trees.changed(last.get("seen", last["tree"]), edited))
+    by_hand = set(trees.changed(last.get("seen") or last["tree"], edited))
 
     def is_litter(path: str) -> bool:
         rewritten = path in by_checks and not is_source(path)

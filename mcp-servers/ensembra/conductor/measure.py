@@ -50,7 +50,7 @@ def measure(run: Run, cancel: Cancel) -> Json:
     """
     state = run.state
     subject = reviewed.subject(run, cancel) if state.mode == "review" else made.subject(run, cancel)
-    changes = diff.changes(Trees(run.project), subject.before, subject.after)
+    changes = diff.changes(Trees(run.project), subject.before, subject.after, subject.private)
     checks = checking.judged(subject.checks, subject.earlier)
     goes_on = changes and all(check["status"] != "broken" for check in checks)
     wants_proof = goes_on and (state.preset["prove"] or state.options.get("tdd"))

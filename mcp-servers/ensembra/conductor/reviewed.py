@@ -44,7 +44,7 @@ def subject(run: Run, cancel: Cancel) -> Subject:
     before, after = _trees(run, base, pairs)
     earlier = checking.failed_without(run, cancel, checks, before, after)
     caveats = [f"no checks ran: {_ELSEWHERE}"] * elsewhere
-    return Subject(before, after, checks, earlier, caveats, {"base": base, "litter": run.journal.put(litter)}, [])
+    return Subject(before, after, checks, earlier, caveats, {"base": base, "litter": run.journal.put(litter)})
 
 
 def fingerprint(run: Run) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ensembra.conductor.run import Run
@@ -21,7 +22,8 @@ class Subject(NamedTuple):
     earlier: dict[str, str]  # by command, the output of a check that failed without the change
     caveats: list[str]
     facts: Json  # what `confirm` and `located` need later
-    ignored_env: list[str]
+    ignored_env: Sequence[str] = ()  # environment files that changed where no diff shows it
+    private: Sequence[str] = ()  # files that were ignored until the change, and stay unread
 
 
 def may_be_document(run: Run, path: str) -> bool:

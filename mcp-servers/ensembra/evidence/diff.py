@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from ensembra.errors import EnsembraError
@@ -17,7 +17,6 @@ from ensembra.redact import is_secret_file
 
 MAX_DATA_FILE = 2_000_000  # past this, a file that is not code is named and not shown
 MAX_DIFF = 10_000_000
-SECRET = "it holds secrets"
 _STATUS = {"A": "added", "D": "deleted", "R": "renamed"}
 _ABSENT = "000000"
 _MARKS = rb"\n(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)"
@@ -33,7 +32,7 @@ class _Row(NamedTuple):
     path: str
 
 
-def changes(trees: Trees, before: str, after: str) -> list[Change]:
+def changes(trees: Trees, before: str, after: str, private: Collection[str] = ()) -> list[Change]:
     """The texts are not redacted."""
     raw, _, patch = trees.git(
         "diff-tree", "-r", "-M", "-z", "--raw", "-U0", "--full-index", "--ignore-cr-at-eol", before, after
@@ -41,7 +40,9 @@ def changes(trees: Trees, before: str, after: str) -> list[Change]:
     rows, hunks = list(_rows(raw + b"\0" if raw and not raw.endswith(b"\0") else raw)), _hunks(patch)
     contents = blobs(trees.git, (name for row in rows for name in (row.old_id, row.id) if name.strip("0")))
     found = [
-        _change(row, contents.get(row.old_id, b""), contents.get(row.id, b""), hunks.get((row.old_id, row.id)))
+        Change(row.path, "added", row.path, [], [], [], withheld="it was ignored")
+        if row.path in private and row.letter == "A"
+        else _change(row, contents.get(row.old_id, b""), contents.get(row.id, b""), hunks.get((row.old_id, row.id)))
         for row in rows
     ]
     sizes = {change.path: len(change.added_text) + len(change.removed_text) for change in found}
@@ -109,7 +110,7 @@ def _within(span: range, lines: list[str]) -> range:
 
 def _reason_to_withhold(row: _Row, old: bytes, new: bytes) -> str:
     if is_secret_file(row.path) or is_secret_file(row.old_path):
-        return SECRET
+        return "it holds secrets"
     # An interpreter runs a script with a NUL in a comment, so that alone must not hide one.
     script = is_source(row.path) or new.startswith(b"#!")
     if any(b"\0" in data[:8000] and not (script and _is_utf8(data)) for data in (old, new)):

@@ -25,17 +25,19 @@ _PHRASES = {
         r"|(?:access|refresh|bearer|api|id|reset|expired) (?:tokens?|keys?)|tokens? (?:expir|refresh|rotat|revo)\w+"
         r"|access control|(?:two|2|multi) factor|(?:user|admin) (?:roles?|rights|access|only)|role based|privileges?"
         r"|bcrypt|argon2|auth0|okta|keycloak|magic link|remember me|cookies?|impersonat\w+)\b"
-        r"|인증|(?<![가-힣])인가|로그 ?인|로그 ?아웃|비밀 ?번호|비번|패스워드|암호|세션|권한|회원 ?가입|접근 ?제어|토큰(?!화)"
-        r"|認証|ログイン|パスワード|登录|密码|认证|权限"
+        r"|인증|(?<![가-힣])인가|로그 ?인|로그 ?아웃|비밀 ?번호|비번|패스워드|암호|세션|권한"
+        r"|회원 ?가입|접근 ?제어|토큰(?!화)|認証|ログイン|パスワード|登录|密码|认证|权限"
     ),
     PAYMENTS: (
         r"\b(?:pay(?:s|ing|wall)?|paid|(?:over)?charg(?:e[sd]?|ing)|billed|(?:credit|debit) cards?|card numbers?"
-        r"|subscriptions?|purchases?|braintree|adyen)\b|결제|환불|청구|정산|과금|송금|구독|신용 ?카드|決済|支払|支付|退款"
+        r"|subscriptions?|purchases?|braintree|adyen)\b|결제|환불|청구|정산|과금|송금|구독"
+        r"|신용 ?카드|決済|支払|支付|退款"
     ),
     MIGRATIONS: (
         r"\b(?:(?:alter|drop|truncate)\w* (?:\w+ ){0,3}(?:tables?|database)|drop\w* (?:\w+ ){0,4}columns?"
         r"|(?:add|rename|remove|delete)\w* (?:\w+ ){0,4}columns? (?:\w+ ){1,4}table|(?:db|database) schema"
-        r"|schema changes?|backfill\w*|makemigrations)\b|마이그레이션|스키마|(?:테이블|[컬칼]럼).{0,12}(?:삭제|변경|추가|제거)"
+        r"|schema changes?|backfill\w*|makemigrations)\b|마이그레이션|스키마"
+        r"|(?:테이블|[컬칼]럼).{0,12}(?:삭제|변경|추가|제거)"
         r"|(?:DB|db|데이터(?:베이스)?) ?(?:이전|이관)|マイグレーション|迁移"
     ),
 }

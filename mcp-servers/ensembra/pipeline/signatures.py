@@ -9,7 +9,8 @@ from ensembra.pipeline import kinds
 from ensembra.pipeline.change import Change
 
 _HEAD = (
-    r"(?m)^[ \t]*(?:[\w()]+ ){0,3}?(?:def|fn|fun|function\*?|func(?: \([^)\n]*\))?) +(?:self\.)?(\w+)(?:[<\[][^(\n]*)?\("
+    r"(?m)^[ \t]*(?:[\w()]+ ){0,3}?(?:def|fn|fun|function\*?|func(?: \([^)\n]*\))?) +"
+    r"(?:self\.)?(\w+)(?:[<\[][^(\n]*)?\("
     r"|^[ \t]*(?:export )?(?:const|let) (\w+) = (?:async )?\((?=[^;]{0,400}?=>)"
     r"|^[ \t]*(?:public|protected|private|static) (?:[\w<>\[\],.?]+ ){0,6}(\w+)\("
 )
