@@ -12,10 +12,11 @@ import json
 import re
 import shutil
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from benchmarks.common import options, scratch_user
-from ensembra.evidence import diff
+from ensembra.evidence import diff, working
 from ensembra.evidence.trees import Trees
 from ensembra.pipeline import risk, signatures
 from ensembra.scan import references
@@ -49,6 +50,11 @@ def releases(folder, work):
             yield None if path == paths[0] else path.name
 
 
+def calls(project, changes, function):
+    uses = [use.place for use in references.uses(Index(project), function)]
+    return signatures.calls(changes, function, uses, partial(working.read_text, project.root))
+
+
 def count(title, states, source):
     with scratch_user() as folder:
         work, before, fired, total = Path(folder, "work"), "", Counter(), 0
@@ -57,7 +63,7 @@ def count(title, states, source):
             after = Trees(project).snapshot()
             if name:
                 changes = diff.changes(Trees(project), before, after)
-                callers = {f: list(references.uses(Index(project), f)) for f in signatures.changed(changes)}
+                callers = {function: calls(project, changes, function) for function in signatures.changed(changes)}
                 alarms = [text for rule, text in risk.assessed(risk.Case(changes, callers=callers)) if rule.stops]
                 fired[bool(alarms)] += 1
                 total += 1

@@ -49,7 +49,7 @@ def test_staged_content_is_judged_and_checks_on_other_content_are_not_run(server
 
 
 @pytest.mark.parametrize(
-    "here, revision", [("work", "main"), ("main", "work"), ("work", "work"), ("main", "main..work")]
+    "here, revision", [("work", "main"), ("main", "--range work"), ("work", "work"), ("main", "main..work")]
 )
 def test_a_branch_is_reviewed_from_its_merge_base(server, project, here, revision):
     git(project, "checkout", "-qb", "work")
@@ -57,7 +57,7 @@ def test_a_branch_is_reviewed_from_its_merge_base(server, project, here, revisio
     git(project, "checkout", "-q", "main")
     commit(project, {"shop/theirs.py": "THEIRS = 1\n"})
     git(project, "checkout", "-q", here)
-    done, brief = review(server, f"--range {revision}")
+    done, brief = review(server, revision)
     assert done["outcome"] == "passed" and "+MINE" in brief and "theirs" not in diff_in(brief)
 
 

@@ -93,3 +93,14 @@ def test_six_callers_stop_and_five_do_not():
 def test_a_destructive_command_in_the_plan_is_a_signal(stops, steps):
     for step in steps.split("|"):
         assert len(risk.in_plan(f"1. {step}\n")) == stops, step
+
+
+def test_a_call_of_another_function_with_the_same_common_name_is_no_caller():
+    texts = {
+        "a.py": "from app import shelf\nshelf.write(1)\nfile.write(1)\nopen(x).write(1)\nsave = shelf.write",
+        "b.py": "from app.shelf import write\nwrite(1)",
+        "c.py": "from os import write\nwrite(1)",
+    }
+    changes = [change("app/shelf.py", "def write(a, b):", "def write(a):")]
+    uses = ["a.py:2", "a.py:3", "a.py:4", "a.py:5", "b.py:2", "c.py:2"]
+    assert signatures.calls(changes, "write", uses, texts.get) == ["a.py:2", "b.py:2"]

@@ -25,6 +25,6 @@ def main(words: list[str], as_json: bool) -> int:
     args = vars(parser.parse_intermixed_args(words))
     options = {name: value for name, value in args.items() if name != "focus" and value not in (None, False)}
     conductor = Conductor(os.getcwd(), hosted=False)
-    require_reviewable(conductor.project, options)
+    require_reviewable(conductor.project, options, " ".join(args["focus"]))
     given = [f"--{name}" if value is True else f"--{name}={value}" for name, value in options.items()]
     return drive(conductor, conductor.start(["review", *given, "--", *args["focus"]]), as_json)

@@ -10,8 +10,8 @@ from ensembra.conductor.run import Run
 from ensembra.evidence import diff, working
 from ensembra.evidence.history import History
 from ensembra.evidence.quotes import Place, Quotable
-from ensembra.evidence.restore import Entry
 from ensembra.evidence.trees import Trees
+from ensembra.evidence.working import Entry
 from ensembra.git import list_files
 from ensembra.pipeline.steps import Json
 from ensembra.redact import is_secret_file

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from ensembra.cancel import Cancel
 from ensembra.conductor import checking, gather, made, remarks, reviewed
 from ensembra.conductor.locating import located
 from ensembra.conductor.made import baseline
 from ensembra.conductor.run import Run
 from ensembra.conductor.subject import Subject
-from ensembra.evidence import diff, layout
+from ensembra.evidence import diff, layout, working
 from ensembra.evidence.history import History
 from ensembra.evidence.ignored import Ignored
 from ensembra.evidence.trees import Trees
@@ -22,7 +24,7 @@ __all__ = ["approve_checks", "baseline", "before_execute", "confirm", "located",
 
 def approve_checks(run: Run, preset: Json) -> None:
     if preset["mode"] == "review":  # before any question that would be asked in vain
-        reviewed.require_reviewable(run.project, run.state.options)
+        reviewed.require_reviewable(run.project, run.state.options, run.state.request)
     checking.ask_about(run, preset["checks"])
 
 
@@ -85,7 +87,8 @@ def _file(change: Change) -> Json:
 
 def _risk(run: Run, subject: Subject, changes: list[Change]) -> Json:
     names = list(signatures.changed(changes))
-    callers = gather.callers(run, names) if names else {}
+    uses, read = gather.callers(run, names) if names else {}, partial(working.read_text, run.project.root)
+    callers = {name: signatures.calls(changes, name, places, read) for name, places in uses.items()}
     found = risk.assessed(risk.Case(changes, run.state.request, callers, subject.ignored_env))
     roles = dict.fromkeys(rule.auditor for rule, _ in found if rule.auditor)
     return {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 
 from ensembra.cancel import Cancel
@@ -9,9 +10,10 @@ from ensembra.conductor import checking
 from ensembra.conductor.run import Run
 from ensembra.conductor.subject import Subject, is_document
 from ensembra.evidence import revisions
-from ensembra.evidence.restore import PLAIN
-from ensembra.evidence.revisions import Pairs
+from ensembra.evidence.history import History
+from ensembra.evidence.revisions import Pairs, Span
 from ensembra.evidence.trees import EMPTY, Trees
+from ensembra.evidence.working import PLAIN
 from ensembra.git import OWN_FOLDER
 from ensembra.pipeline.kinds import is_cache, is_source
 from ensembra.pipeline.steps import Json
@@ -20,11 +22,18 @@ from ensembra.store.project import Project
 _ELSEWHERE = "the working files differ from what is reviewed"
 
 
-def require_reviewable(project: Project, options: Json) -> None:
+def require_reviewable(project: Project, options: Json, request: str) -> None:
     """Refuses a folder without git, and a revision that git does not know."""
-    history = revisions.opened(project.root)
+    _span(revisions.opened(project.root), options, request)
+
+
+def _span(history: History, options: Json, request: str) -> Span | None:
+    """`review main` means a revision, though `--range` was left out."""
     if "range" in options:
-        revisions.span(history, options["range"])
+        return revisions.span(history, options["range"])
+    one_word = len(request.split()) == 1 and "staged" not in options
+    is_revision = one_word and (re.search(r"\w\.{2,3}\w", request) or history.commit(request))
+    return revisions.span(history, request) if is_revision else None
 
 
 def subject(run: Run, cancel: Cancel) -> Subject:
@@ -40,7 +49,7 @@ def subject(run: Run, cancel: Cancel) -> Subject:
         untracked = set(history.untracked())
         checks = checking.results(run, cancel)
         litter = sorted({*known, *set(history.untracked()) - untracked})
-        pairs = _compared(run, litter)[2] if _is_of_working_files(run) else pairs
+        pairs = _compared(run, litter)[2] if _is_of_working_files(run, tip) else pairs
     before, after = _trees(run, base, pairs)
     earlier = checking.failed_without(run, cancel, checks, before, after)
     caveats = [f"no checks ran: {_ELSEWHERE}"] * elsewhere
@@ -57,17 +66,16 @@ def _known_litter(run: Run) -> list[str]:
     return list(run.journal.get(measured["litter"])) if measured else []
 
 
-def _is_of_working_files(run: Run) -> bool:
-    return not run.state.options.keys() & {"staged", "range"}
+def _is_of_working_files(run: Run, tip: str | None) -> bool:
+    return not (tip or run.state.options.get("staged"))
 
 
 def _compared(run: Run, litter: Collection[str]) -> tuple[str | None, str | None, Pairs]:
     """The base commit, a range's tip, and the files that differ."""
     history, measured = revisions.opened(run.project.root), run.state.facts.get("measure")
-    base, tip = measured["base"] if measured else history.commit(), None  # a commit in mid-run changes nothing
-    if "range" in run.state.options:
-        base, tip = revisions.span(history, run.state.options["range"])
-    if _is_of_working_files(run):
+    head = measured["base"] if measured else history.commit()  # a commit in mid-run changes nothing
+    base, tip = _span(history, run.state.options, run.state.request) or (head, None)
+    if _is_of_working_files(run, tip):
         pairs = _working(revisions.uncommitted(history, base), set(litter))
     else:
         pairs = revisions.committed(history, base, tip)
@@ -85,7 +93,7 @@ def _working(pairs: Pairs, litter: Collection[str] = ()) -> Pairs:
 def _is_checked_out(run: Run, tip: str | None) -> bool:
     """Checks read the working files. Untracked code may be just what a commit lacks; an untracked note is not."""
     history = revisions.opened(run.project.root)
-    if _is_of_working_files(run):
+    if _is_of_working_files(run, tip):
         return True
     head = history.commit()
     wanted = revisions.committed(history, head, tip)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ensembra.conductor.run import Run
-from ensembra.evidence.restore import Entry
+from ensembra.evidence.working import Entry
 from ensembra.pipeline.steps import Json
 
 _SHELVES = "reports|design|requests|transfer|lessons"

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 
-from ensembra.evidence import working
+from ensembra.evidence.working import read_text
 from ensembra.git import list_files
 from ensembra.pipeline.kinds import is_test
 from ensembra.process import find_program
@@ -32,7 +32,7 @@ _ENVIRONMENTS = (".venv/Scripts", "venv/Scripts") if sys.platform == "win32" els
 def commands(root: str) -> list[str]:
     """Only commands whose program is installed. A Makefile's targets stand for what they wrap."""
     paths = set(list_files(root))
-    makefile = "".join(_text(root, name) for name in ("Makefile", "makefile", "GNUmakefile") if name in paths)
+    makefile = "".join(read_text(root, name) for name in ("Makefile", "makefile", "GNUmakefile") if name in paths)
     made = [
         f"make {name}" for name in _TARGETS if re.search(rf"(?m)^{name} *:(?!=)", makefile) and find_program("make")
     ]
@@ -43,14 +43,9 @@ def commands(root: str) -> list[str]:
     return list(dict.fromkeys(_python(root, paths) + others + made))
 
 
-def _text(root: str, path: str) -> str:
-    entry = working.read(root, path)
-    return working.text_of(entry[1]) if entry else ""
-
-
 def _node(root: str, paths: set[str]) -> list[str]:
     try:
-        scripts = dict(json.loads(_text(root, "package.json"))["scripts"])
+        scripts = dict(json.loads(read_text(root, "package.json"))["scripts"])
     except (ValueError, LookupError, TypeError, RecursionError):
         return []
     tool = next((tool for lock, tool in _NODE_TOOLS.items() if lock in paths), "npm")
@@ -60,7 +55,7 @@ def _node(root: str, paths: set[str]) -> list[str]:
 
 
 def _python(root: str, paths: set[str]) -> list[str]:
-    settings = "\n".join(_text(root, name) for name in _PYTHON_SETTINGS if name in paths)
+    settings = "\n".join(read_text(root, name) for name in _PYTHON_SETTINGS if name in paths)
     tests = sorted(path for path in paths if path.endswith(".py") and is_test(path))
     pytest, python = _program(root, "pytest"), _program(root, "python3") or _program(root, "python")
     found = []
@@ -71,7 +66,7 @@ def _python(root: str, paths: set[str]) -> list[str]:
         beside = os.path.dirname(find_program(pytest) or "") == os.path.dirname(find_program(python) or "")
         found.append(f"{python} -m pytest -q" if python and beside else f"{pytest} -q")
     elif tests and python:
-        unittest = "pytest" not in settings and any("unittest" in _text(root, path) for path in tests[:5])
+        unittest = "pytest" not in settings and any("unittest" in read_text(root, path) for path in tests[:5])
         folder = " -s tests" * (tests[0].startswith("tests/") and "tests/__init__.py" not in paths)
         found.append(f"{python} -m unittest discover{folder}" if unittest else f"{python} -m pytest -q")
     linters = {

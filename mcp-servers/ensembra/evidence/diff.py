@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from ensembra.errors import EnsembraError
 from ensembra.evidence.plumbing import blobs, split
-from ensembra.evidence.restore import EXECUTABLE, LINK
 from ensembra.evidence.trees import Trees
-from ensembra.evidence.working import text_of
+from ensembra.evidence.working import EXECUTABLE, LINK, text_of
 from ensembra.pipeline.change import Change, Hunk
 from ensembra.pipeline.kinds import is_source
 from ensembra.redact import is_secret_file

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ensembra.evidence import working
 from ensembra.evidence.plumbing import Listing, blobs, listing, split
-from ensembra.evidence.restore import PLAIN, Entry
+from ensembra.evidence.working import PLAIN, Entry
 from ensembra.git import GitError, git
 
 SUBMODULE = "160000"
@@ -31,7 +31,9 @@ class History:
             return None
 
     def commit(self, name: str = "HEAD") -> str | None:
-        found = self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        found = (
+            None if "\0" in name else self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        )
         return found if found and found.isalnum() else None
 
     @cached_property

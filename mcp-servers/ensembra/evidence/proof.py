@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
-from ensembra.evidence.restore import Entry
 from ensembra.evidence.scratch import Scratch
+from ensembra.evidence.working import Entry
 from ensembra.pipeline.kinds import is_source, is_test
 from ensembra.pipeline.steps import Json
 

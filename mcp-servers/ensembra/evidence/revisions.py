@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ensembra.errors import EnsembraError
 from ensembra.evidence import working
 from ensembra.evidence.history import SUBMODULE, History
-from ensembra.evidence.restore import LINK, PLAIN, Entry
+from ensembra.evidence.working import LINK, PLAIN, Entry
 from ensembra.git import list_files
 
 Pairs = dict[str, tuple[Entry, Entry]]  # by path: before and after
@@ -56,7 +56,7 @@ def _ends_of_branch(history: History, named: str) -> tuple[str, str]:
 
 
 def _commit(history: History, name: str) -> str:
-    commit = None if "\0" in name else history.commit(name)
+    commit = history.commit(name)
     if commit is None:
         raise EnsembraError(f"git knows no commit or branch {name[:80]!r}. Check the name, or fetch it first.")
     return commit

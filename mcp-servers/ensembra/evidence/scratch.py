@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from ensembra.cancel import Cancel
 from ensembra.evidence import restore, working
 from ensembra.evidence.checks import Result, run_check
-from ensembra.evidence.restore import PLAIN, Entry, Swap
+from ensembra.evidence.working import PLAIN, Entry
 from ensembra.git import list_files
 
 _DEPENDENCIES = ("node_modules", ".venv", "venv", "vendor")
@@ -25,7 +25,9 @@ class Scratch:
 
     def put(self, entries: Mapping[str, Entry]) -> None:
         found = {path: working.read(self._folder, path) for path in entries}
-        restore.apply(self._folder, [Swap(p, found[p], entry) for p, entry in entries.items() if found[p] != entry])
+        restore.apply(
+            self._folder, [restore.Swap(p, found[p], entry) for p, entry in entries.items() if found[p] != entry]
+        )
 
     def spoil(self, paths: Iterable[str]) -> None:
         """A command that does not notice this is not running the copy's files."""

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 from ensembra.evidence import working
 from ensembra.evidence.plumbing import blobs, joined, listing, split
-from ensembra.evidence.restore import Entry
+from ensembra.evidence.working import Entry
 from ensembra.git import git, list_files
 from ensembra.store.files import Lock, write_atomic
 from ensembra.store.project import Project

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import stat
+from typing import Optional
 
-from ensembra.evidence import restore
-from ensembra.evidence.restore import EXECUTABLE, LINK, PLAIN, Entry
+Entry = Optional[tuple[str, bytes]]  # git's mode and the exact bytes; None where there is no file
+PLAIN, EXECUTABLE, LINK = "100644", "100755", "120000"
 
 
 def mode_of(root: str, path: str) -> str | None:
@@ -24,8 +25,19 @@ def mode_of(root: str, path: str) -> str | None:
 
 
 def read(root: str, path: str) -> Entry:
-    return restore.read(root, path) if mode_of(root, path) else None
+    mode, full = mode_of(root, path), os.path.join(root, path)
+    if mode is None:
+        return None
+    if mode == LINK:
+        return mode, os.fsencode(os.readlink(full))
+    with open(full, "rb") as file:
+        return mode, file.read()
 
 
 def text_of(data: bytes) -> str:
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def read_text(root: str, path: str) -> str:
+    entry = read(root, path)
+    return text_of(entry[1]) if entry else ""

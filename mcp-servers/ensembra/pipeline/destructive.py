@@ -11,7 +11,8 @@ _NAME = r"""[\w."\[\]]+"""
 _SQL = (
     rf"(?i:\bdrop\s+(?:table|column|database|schema)\s+(?:if\s+exists\s+)?[`\w.\"\[\]]+|\btruncate\s+table\s+{_NAME}"
     rf"|\balter\s+table\s+\S+\s+drop\s+(?!constraint|index|key|primary|foreign|check)\S+"
-    rf"|\bdelete\s+from\s+{_NAME}\s*(?=;|[`'\"]))|\bTRUNCATE\s+{_NAME}|\bDELETE FROM {_NAME}[ \t]*$(?!\s*(?:WHERE|USING))"
+    rf"|\bdelete\s+from\s+{_NAME}\s*(?=;|[`'\"]))|\bTRUNCATE\s+{_NAME}"
+    rf"|\bDELETE FROM {_NAME}[ \t]*$(?!\s*(?:WHERE|USING))"
 )
 _SCHEMA_CALL = (
     r"\bmigrations\.(?:RemoveField|DeleteModel)\(|\b(?:drop_table|drop_column|remove_columns?|remove_reference)\b"

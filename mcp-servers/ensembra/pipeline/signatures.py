@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from ensembra.pipeline import kinds
 from ensembra.pipeline.change import Change
@@ -31,6 +32,34 @@ def changed(changes: Iterable[Change]) -> dict[str, bool]:
                 breaks = not all(any(_accepts(after, before) for after in come) for before in gone)
                 found[name] = found.get(name, False) or breaks
     return found
+
+
+def calls(changes: Sequence[Change], name: str, uses: Iterable[str], read: Callable[[str], str]) -> list[str]:
+    """Those uses of a name, each a `path:line`, that are calls and may well reach the function that changed."""
+    homes = [change.path for change in changes if name in changed([change])]
+    texts: dict[str, list[str]] = {}
+    found = []
+    for use in uses:
+        path, _, number = use.rpartition(":")
+        lines = texts[path] = texts.get(path) or read(path).split("\n")
+        line = "".join(lines[int(number) - 1 : int(number)])
+        if any(_reaches(name, home, path, line, lines) for home in homes):
+            found.append(use)
+    return found
+
+
+def _reaches(name: str, home: str, path: str, line: str, lines: list[str]) -> bool:
+    """A word such as `write` is the name of many functions, so its caller must also name where it comes from."""
+    call = re.search(rf"(?:\b(\w+)(?:\.|::)|([.>]))?\b{name}(?:<[^(]*>)?\(|[@<]{name}\b", line)
+    if call is None or not (name.isalpha() and name.islower()):
+        return call is not None
+    folder, file = posixpath.split(home)
+    owners = {file.partition(".")[0], posixpath.basename(folder)} - {""}
+    if call[1] or call[2]:
+        return call[1] in owners or (path == home and call[1] in ("self", "this"))
+    if path == home or (path.endswith((".go", ".kt")) and posixpath.dirname(path) == folder):
+        return True
+    return not owners.isdisjoint(re.findall(r"[\w-]+", "\n".join(lines)))
 
 
 def _declared(text: str, python: bool) -> dict[str, list[list[str]]]:
