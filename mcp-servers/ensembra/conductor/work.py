@@ -9,11 +9,28 @@ from ensembra.conductor import document, gather, learning, measure, planning, re
 from ensembra.conductor.run import Run
 from ensembra.pipeline.steps import Json
 
+
+def _gather(run: Run, cancel: Cancel) -> Json:
+    if run.state.mode != "handover":
+        return gather.gather(run, cancel)
+    from ensembra.conductor import handover
+
+    return handover.gather(run, cancel)
+
+
+def _write(run: Run, cancel: Cancel) -> Json:
+    if run.state.mode != "handover":
+        return document.write(run, cancel)
+    from ensembra.conductor import handover
+
+    return handover.write(run, cancel)
+
+
 WORK: dict[str, Callable[[Run, Cancel], Json]] = {
     "setup": setup.setup,
     "sort": team.sort,
     "team": team.team,
-    "gather": gather.gather,
+    "gather": _gather,
     "context": gather.gather,
     "baseline": measure.baseline,
     "draft": planning.draft,
@@ -22,5 +39,5 @@ WORK: dict[str, Callable[[Run, Cancel], Json]] = {
     "confirm": measure.confirm,
     "recall": recall.recall,
     "learn": learning.learn,
-    "write": document.write,
+    "write": _write,
 }
