@@ -13,7 +13,7 @@ from ensembra.pipeline.brief import Section
 from ensembra.pipeline.flow import search_terms
 from ensembra.pipeline.steps import Json, move
 from ensembra.pipeline.table import Signal
-from ensembra.scan import scope, secret_places, wide
+from ensembra.scan import scope, secret_places, summary, wide
 from ensembra.scan.citations import Citations
 from ensembra.scan.index import Index
 from ensembra.scan.material import Material
@@ -38,7 +38,8 @@ def gather(run: Run, cancel: Cancel) -> Json:
     cancel.check()
     chosen = _scope(run, index)
     if chosen.is_vague and search_terms(state) is None:
-        return {"files": chosen.files, "weak": True}
+        outline = Section("Project structure", "\n".join(summary.summary(index)))
+        return {"files": chosen.files, "context": run.journal.put([outline]), "weak": True}
     parts = Parts(index, chosen.files)
     facts = wide.facts(index, chosen, parts, state.settings)
     cancel.check()
@@ -125,5 +126,4 @@ def _told(facts: Json) -> list[str]:
         *(place for place, _ in facts["secrets"]),
         *(earlier["path"] for earlier in facts["tasks"]),
         *(name for names in (facts["dependencies"] or {}).values() for name in names),
-        *facts["tests"]["commands"],
     ]

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import islice
 
 from ensembra.git import list_files
-from ensembra.scan import commands, kinds, references
+from ensembra.scan import commands, kinds, references, summary
 from ensembra.scan.imports import module_name
 from ensembra.scan.index import Index
 from ensembra.scan.languages import language_of
@@ -19,7 +19,7 @@ from ensembra.scan.scope import folders
 from ensembra.text import counted
 
 _PLACE = re.compile(r"(.+?)(?:(?::|#L)(\d{1,9})(?:[-–]L?(\d{1,9}))?|::?([A-Za-z_$][\w$.:]*)(?:\(\))?)?")
-_SYMBOL = re.compile(r"(?:new |@)?([^\W\d][\w$]*(?:(?:\.|::|#)[\w$]+)*)(?:\(.*\))?")
+_SYMBOL = re.compile(r"(?:new |@)?([^\W\d][\w$]*(?:(?:\.|::?|#)[\w$]+)*)(?:\(.*\))?")
 _COMMAND = re.compile(r"(?:\w+=\S* )*(?:[a-z.][\w./-]*)(?: [^=(].*)?")
 _FILES = 400  # read for one citation
 _NOWHERE = "not found in the project"
@@ -44,6 +44,8 @@ class Citations:
         paths = self._found(place[1])
         if paths:
             return min((self._inside(path, place) for path in paths[:50]), key=len)
+        if cited in summary.test_commands(self._index) or commands.after_built_in(cited, self._names) == "":
+            return ""
         if " " in cited and _COMMAND.fullmatch(cited):
             steps = re.split(r" (?:&&|\|\|?) |; ", cited.partition(" #")[0])
             return next(filter(None, map(self._command, steps)), "")
@@ -88,7 +90,28 @@ class Citations:
         homes = [each.path for each in references.definitions(index, name)]
         if any(owner == module_name(path) or owner in path.split("/") for path in homes):
             return True
-        return any(_has(self._text(each.path), name) for each in references.definitions(index, owner)[:20])
+        family = self._family(owner)
+        paths = dict.fromkeys([*family.values(), *homes[:50]])
+        return any(family.keys() & self._owners(path, name) for path in paths)
+
+    def _family(self, owner: str) -> dict[str, str]:
+        """The type and those that it extends, each with its file."""
+        family: dict[str, str] = {}
+        waiting = [owner]
+        while waiting and len(family) < 20:
+            name = waiting.pop()
+            for path, symbol in references.definitions(self._index, name)[:1] if name not in family else ():
+                family[name] = path
+                waiting += re.findall(r"\b[A-Z]\w+", self._index.lines(path)[symbol.line - 1][:300])
+        return family
+
+    def _owners(self, path: str, name: str) -> set[str]:
+        """The words of each header under which the name is written: a class, an `impl`, a receiver."""
+        words, header = set[str](), ""
+        for line in self._index.lines(path):
+            header = line if re.match(r"\w|\s+(?:\w+ )*(?:class|struct|interface) [A-Z]", line) else header
+            words |= set(re.findall(r"\w+", header[:300])) if _has(line, name) else set()
+        return words
 
     def _command(self, command: str) -> str:
         script = commands.script_of(command)

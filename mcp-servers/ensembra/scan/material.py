@@ -56,22 +56,31 @@ class Material:
         }[topic]()
 
     def _purpose(self) -> list[Section]:
-        guides = [path for path in self._facts["documents"] if not re.search(f"{_CHANGES}|readme", path)]
+        guides = [path for path in self._documents("") if not re.search(f"{_CHANGES}|readme", path)]
         guides.sort(key=lambda path: not re.search(r"(?i)claude|agents|design|index|overview|intro|concept", path))
         return [*self._openings(guides[:2], 20, 70), *self._code(self._leading[:2], 18, 50)]
 
     def _architecture(self) -> list[Section]:
         parts, arrows = self._facts["graph"]["parts"], self._facts["graph"]["arrows"]
         rows = (f"{parts[start][0]} imports {parts[end][0]} (in {counted(n, 'file')})" for start, end, n in arrows)
+        folders = [name for name, files, _ in parts if files > 1]
         starts = [path for path in self._facts["entry_points"] if path in self._leading][:2]
         # An entry point is often a few lines that pass on to the real one.
         passed_to = [to for path in starts if self._parts.lines(path) < 20 for to in self._parts.imports[path][:1]]
         entries = list(dict.fromkeys(starts + passed_to))[::-1]
         return [
             *self._rows("The imports that the diagram will show", rows, 5, 92),
+            *self._rows("What each folder holds", map(self._folder, folders), 12, 91) * bool(folders),
             *self._code(entries, 12, 75),
-            *self._code([path for path in self._leading if path not in entries][:6], 50, 80),
+            *self._code([path for path in self._leading if path not in entries][:6], 46 if folders else 54, 80),
         ]
+
+    def _folder(self, folder: str) -> str:
+        """What its own index says, and its central files."""
+        inside = [path for path in self._leading if path.startswith(folder)]
+        own = [path for path in inside if re.fullmatch(r"(?:__init__|index|mod|lib|doc)\.\w+", path[len(folder) :])]
+        names = listed([path[len(folder) :] for path in inside if path not in own], 6)
+        return f"{sketches.outline(self._index, own[0]) if own else folder} Files: {names}"
 
     def _further_reading(self) -> list[Section]:
         rows = (f"{path}: {sketches.title(self._index, path)}" for path in self._facts["documents"])
@@ -97,18 +106,20 @@ class Material:
         return [
             *self._rows("Where secrets are", (": ".join(row) for row in self._facts["secrets"]), 5, 95),
             *self._variables(),
-            *self._openings(self._matching(r"(?i)security[^/]*\.(?:md|rst|txt)$")[:1], 10, 70),
+            *self._openings(self._documents("(?i)security")[:1], 10, 70),
             *self._passages("Code that guards something, or needs guarding", paths, remarks.GUARD, 48, 80),
         ]
 
     def _tests(self) -> list[Section]:
         tests, index = self._facts["tests"], self._index
+        if tests is None:
+            return []
         fixtures = [path for path in self._matching(_FIXTURES) if not is_aside(path)][:2]
-        samples = [path for path in tests["files"] if path not in fixtures][:2]
+        samples = [path for path in tests if path not in fixtures][:2]
         places = [*self._manifests(), *self._matching(_AUTOMATION)[:6]]
         mentions = re.compile(r"(?i)pytest|jest|mocha|\btests?\b")
         return [
-            *self._rows(f"Test files ({tests['count']:,})", tests["files"], 10, 92),
+            *self._rows(f"Test files ({len(tests):,})", tests, 10, 92),
             *self._rows("How tests are set up to run", remarks.passages(index, places, mentions), 14, 90),
             *self._openings(fixtures, 20, 80),
             *self._openings(samples, 18, 70),
@@ -182,13 +193,14 @@ class Material:
         return sorted(filter(re.compile(pattern).search, self._index.files), key=lambda path: path.count("/"))
 
     def _documents(self, pattern: str) -> list[str]:
-        return [path for path in self._facts["documents"] if re.search(pattern, path)]
+        usable = (p for p in self._facts["documents"] if self._scope.kind != PROJECT or wide.is_manual(p))
+        return [path for path in usable if re.search(pattern, path)]
 
     def _manifests(self) -> list[str]:
-        """The nearest to the scope, and the outermost."""
+        """The nearest above the scope."""
         start = "" if self._scope.kind == PROJECT else self._scope.files[0]
-        above = [p for p in manifests.manifests(self._index) if start.startswith(p[: p.rfind("/") + 1])]
-        return (above or manifests.manifests(self._index))[::-1][:2]
+        found = [] if self._facts["dependencies"] is None else manifests.manifests(self._index)
+        return [path for path in found[::-1] if start.startswith(path[: path.rfind("/") + 1])][:2] or found[:2]
 
     def _openings(self, paths: list[str], percent: int, weight: int) -> list[Section]:
         return self._files(paths, percent, weight, lambda path, room: sketches.opening(self._index, path, room))

@@ -18,7 +18,8 @@ WARNING = re.compile(
     r"|(?<![a-z] )(?:do not|don't)|deprecated|legacy|race|thread.safe|in sync|on purpose|intentional)"
 )
 GUARD = re.compile(
-    r"(?i)^(?!\s*(?:#|//|from |import )).*(?:secret|passw|credential|authori[sz]|authenticat|permission|csrf|hmac|jwt|signature|trust|saniti[sz]|redact"
+    r"(?i)^(?!\s*(?:#|//|from |import )|.*\brequire\().*"
+    r"(?:secret|passw|credential|authori[sz]|authenticat|permission|csrf|hmac|jwt|signature|trust|saniti[sz]|redact"
     r"|escape|safe_|httponly|samesite|subprocess|child_process|pickle|innerhtml|__proto__|\b(?:eval|exec|execute)\("
     r"|new Function)"
 )

@@ -12,7 +12,8 @@ from ensembra.scan.ranking import Ranking
 from ensembra.scan.symbols import FUNCTION, VALUE, Symbol
 
 _DECORATION = re.compile(
-    r"\s*(?:\[?!\[|[-*] \[[^\]]*\]\(#|\.\. [\w-]+:|:[\w-]+:(?: |$)|</?(?:img|p|div|a|br|picture|source|td|tr|table)\b|[-=~^\s]*$)"
+    r"\s*(?:\[?!\[|[-*] \[[^\]]*\]\(#|\.\. [\w-]+:|:[\w-]+:(?: |$)"
+    r"|</?(?:img|p|div|a|br|picture|source|td|tr|table)\b|[-=~^\s]*$)"
 )
 _DRIVING = re.compile(r"(?i)(?:main|run|handle|dispatch|execute|serve|start|parse|process|__call__)$")
 _DOCSTRING = re.compile(r'(?ms)^[ \t]{1,80}r?""".*?(?:"""|\Z)|^[ \t]{0,80}/\*\*.*?(?:\*/|\Z)')

@@ -9,7 +9,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any
 
 from ensembra.pipeline.steps import Json
@@ -23,7 +23,7 @@ from ensembra.scan.scope import PROJECT, SUBJECT, Scope
 
 DAYS, MOST_COMMITS = 30, 1_000
 _LISTED, _REPORTS = 40, 200
-_GUIDES = r"(?i)(?:^|/)(?:readme|contributing|architecture|design|develop|hacking|claude|agents|security|change|histor)"
+_GUIDES = r"(?i)readme|contributing|architecture|design|develop|hacking|claude|agents|security|change|histor"
 
 
 def facts(index: Index, scope: Scope, parts: Parts, settings: Mapping[str, Any]) -> Json:
@@ -31,17 +31,16 @@ def facts(index: Index, scope: Scope, parts: Parts, settings: Mapping[str, Any])
     central = leading(scope, parts)
     todos = list(remarks.todos(index, list(dict.fromkeys(central + scope.files))))
     near = None if scope.kind == PROJECT else scope.files[:_LISTED]
-    tests = _tests(index, scope, central)
     return {
         "scope": {"kind": scope.kind, "name": scope.name, "project": _project_name(index)},
         "size": {"files": len(parts.sources), "lines": sum(map(parts.lines, parts.sources))},
-        "entry_points": summary.entry_points(index)[:6] if scope.kind == PROJECT else [],
+        "entry_points": list(filterfalse(is_aside, summary.entry_points(index)))[:6] if near is None else [],
         "graph": parts.graph(),
         "central": [[path, parts.lines(path), parts.importers[path]] for path in central[:8]],
         "commands": commands.declared(index, near or [])[:_LISTED],
         "secrets": secret_places.places(index, scope.files)[:_LISTED],
         "variables": secret_places.variables(index, scope.files) if settings["scan.configuration"] else None,
-        "tests": {"count": len(tests), "files": tests[:200], "commands": summary.test_commands(index)},
+        "tests": _tests(index, scope, central) if settings["scan.tests"] else None,
         "history": _history(index, scope) if settings["scan.history"] else None,
         "todos": {"count": len(todos), "first": [[place, glimpse(text, 160)] for place, text in todos[:_LISTED]]},
         "tasks": list(islice(_tasks(index, scope, settings["reports.folder"]), 10)),
@@ -110,12 +109,23 @@ def _tasks(index: Index, scope: Scope, folder: str) -> Iterator[Json]:
 def _documents(index: Index, scope: Scope) -> list[str]:
     """Guides first. For part of a project, those inside it or about it, and the guides at the top."""
     found = [p for p in index.paths(kinds.DOC) if re.search(r"(?i)\.(?:mdx?|rst|adoc)$|(?:^|/)readme|^docs?/.*txt$", p)]
-    found.sort(key=lambda path: (path.count("/"), "readme" not in path.lower(), not re.search(_GUIDES, path)))
+    found.sort(
+        key=lambda path: (not is_manual(path), path.count("/"), "readme" not in path.lower(), not _is_guide(path))
+    )
     if scope.kind == PROJECT:
         return [path for path in found if not kinds.is_among_tests(path)]
     known = set(found)
     about = [path for path in (scope.ranking.paths[:60] if scope.ranking else scope.files) if path in known]
-    return list(dict.fromkeys(about[:10] + [path for path in found if "/" not in path and re.search(_GUIDES, path)]))
+    return list(dict.fromkeys(about[:10] + [path for path in found if "/" not in path and _is_guide(path)]))
+
+
+def _is_guide(path: str) -> bool:
+    return re.match(_GUIDES, posixpath.basename(path)) is not None
+
+
+def is_manual(path: str) -> bool:
+    """Markdown elsewhere is as often a prompt, a fixture or a site's content."""
+    return re.match(r"(?:(?:docs?|\.github)/.*|\.claude/CLAUDE\.md|[^/]*)$", path) is not None
 
 
 def _dependencies(index: Index, near: list[str] | None) -> dict[str, list[str]]:

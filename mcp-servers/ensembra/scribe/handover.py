@@ -135,15 +135,15 @@ def _secrets(facts: Json) -> list[Block]:
     return [*(places or prose("No secret file was found.")), *table(["Variables and settings", "Named in"], rows)]
 
 
-def _tests(tests: Json) -> list[Block]:
-    if not tests["count"]:
-        return prose("No test files were found.")
-    return _named(counted(tests["count"], "test file"), list(map(code, tests["files"])), 5)
+def _tests(tests: list[str] | None) -> list[Block]:
+    if not tests:
+        return prose(_OFF.format("scan.tests") if tests is None else "No test files were found.")
+    return _named(counted(len(tests), "test file"), list(map(code, tests)), 5)
 
 
 def _history(past: Json | None) -> list[Block]:
     if not past or not past["commits"]:
-        return prose("There is no git history." if past else _OFF.format("scan.history"))
+        return prose("Git has no commits for this." if past else _OFF.format("scan.history"))
     count = counted(past["recent"], "commit") + " or more" * past["capped"]
     hot: list[Line] = [[code(path), f" ({changes})"] for path, changes in past["hot"]]
     return [
