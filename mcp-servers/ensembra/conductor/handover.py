@@ -59,15 +59,7 @@ def gather(run: Run, cancel: Cancel) -> Json:
 
 
 def _index(run: Run) -> Index:
-    """Without Ensembra's own documents, where a citation from an earlier handover would confirm itself."""
-    index = Index(run.project)
-    own = tuple(
-        posixpath.normpath(f"{run.state.settings['reports.folder']}/{n}") + "/" for n in ("transfer", "reports")
-    )
-    index.files = {
-        path: file for path, file in index.files.items() if not (path.startswith(own) and path[-3:] == ".md")
-    }
-    return index
+    return wide.WideIndex(run.project, run.state.settings["reports.folder"])
 
 
 def _scope(run: Run, index: Index) -> scope.Scope:

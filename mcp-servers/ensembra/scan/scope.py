@@ -12,7 +12,6 @@ from ensembra.scan import kinds
 from ensembra.scan.excerpts import glimpse
 from ensembra.scan.index import Index
 from ensembra.scan.ranking import Ranking
-from ensembra.scan.snapshot import FEW_KNOWN
 
 PROJECT, PATH, SUBJECT = "project", "path", "subject"
 _EVERYTHING = (
@@ -34,7 +33,7 @@ class Scope(NamedTuple):
 
     @property
     def is_vague(self) -> bool:
-        return self.ranking is not None and (self.ranking.query.known < FEW_KNOWN or not self.files)
+        return self.ranking is not None and (self.ranking.is_foreign() or not self.files)
 
 
 def read(index: Index, request: str, terms: str) -> Scope:

@@ -8,8 +8,9 @@ import re
 from ensembra.git import list_files
 from ensembra.redact import MARK, is_secret_file, secrets_in
 from ensembra.scan import kinds, manifests
-from ensembra.scan.index import Index, decoded, read
+from ensembra.scan.index import Index
 from ensembra.scan.parts import is_aside
+from ensembra.scan.reader import decoded, read
 from ensembra.scan.remarks import holding
 
 _SECRET_NAME = r"(?i:key|secret|token|pass|pwd|credential)"
