@@ -22,9 +22,8 @@ class _Line(NamedTuple):
 
 def redacted(change: Change) -> Change:
     """Whole texts, since a hunk may hold too little of a key to tell what it is."""
-    if not change.hunks:
-        return change._replace(old=[], new=[])
-    old, new = (redact("\n".join(lines)).split("\n") if lines else [] for lines in (change.old, change.new))
+    shown = (change.old if change.removed else [], change.new if change.hunks else [])
+    old, new = (redact("\n".join(lines)).split("\n") if lines else [] for lines in shown)
     return change._replace(old=old, new=new)
 
 
