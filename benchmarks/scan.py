@@ -16,6 +16,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.common import best_of, options, scratch_user
+from tests.support.client import Client
 from tests.support.projects import LAUNCH, append, git
 
 REQUEST = """QuerySet.bulk_create() crashes on mixed case columns in unique_fields/update_fields.
@@ -99,7 +100,9 @@ def main():
             jobs["peer's later run"] = lambda: peer(own.peer, project)
         else:
             print("skipped the peer: give --peer")
-        best = best_of(7, **jobs)
+        with Client(project) as server:
+            jobs["search in a running server"] = lambda: server.call("search", query=REQUEST)
+            best = best_of(7, **jobs)
         for name, seconds in best.items():
             rival = best.get(f"peer's {name}")
             beside = f", {seconds / rival:.2f} of the peer's" if rival else ""

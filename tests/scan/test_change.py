@@ -5,7 +5,9 @@ import pytest
 from ensembra.scan.change import COPIES, sections
 from ensembra.scan.index import Index
 from ensembra.store.project import Project
-from tests.support.projects import SHOP, write
+from tests.support.client import Client
+from tests.support.players import Script, relay
+from tests.support.projects import REQUEST, SHOP, configure, write
 
 SLUG = '''def slugify(title):
     """For URLs."""
@@ -87,3 +89,13 @@ def test_a_changed_function_comes_whole_with_its_callers_and_the_conventions(bui
 
 def test_an_ignored_file_is_not_quoted_though_it_changed(build):
     assert "local.py" not in shown(build({".gitignore": "local.py\n"}), {"local.py": SLUG}, [3])
+
+
+@pytest.mark.parametrize("level", ["advisory", "off"])
+def test_auditors_are_told_of_a_copy_unless_reuse_is_off(build, level):
+    configure({"reuse.level": level})
+    script = Script()
+    with Client(build({"lib/text.py": SLUG})) as server:
+        start = server.call("start", arguments=f"bugfix {REQUEST}")
+        relay(server, start, script, lambda folder, step: write(folder, {"shop/keys.py": RENAMED}))
+    assert ("like slugify at lib/text.py:1" in script.briefs["audit:qa"]) == (level != "off")

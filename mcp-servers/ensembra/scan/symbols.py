@@ -68,8 +68,8 @@ def in_prose(path: str, lines: list[str]) -> set[int]:
 
 def is_public(language: Language, lines: list[str], symbol: Symbol) -> bool:
     header = lines[symbol.line - 1].strip()[:300]
-    named = re.search(rf"(?<![\w$]){re.escape(symbol.name)}(?![\w$])", header)
-    return not re.search(language.private, header[: named.end()] if named else header)
+    ends = (match.end() for match in re.finditer(r"[\w$]+", header) if match[0] == symbol.name)
+    return not re.search(language.private, header[: next(ends, None)])
 
 
 def first_line(lines: list[str], symbol: Symbol) -> int:
