@@ -253,12 +253,12 @@ def test_a_redacted_line_can_be_quoted_in_a_finding(project, serve):
     assert (found["located"], found["line"]) == (True, 2)
 
 
-def test_a_private_key_that_a_change_adds_is_never_sent(project, serve):
+def test_a_private_key_that_a_change_adds_blocks_it_and_is_never_sent(project, serve):
     body = [base64.b64encode(hashlib.sha384(bytes([n])).digest()).decode() for n in range(4)]
     key = "\n".join(['KEY = """-----BEGIN PRIVATE ' + "KEY-----", *body, '-----END PRIVATE KEY-----"""', ""])
     gemini = serve("gemini")
     with Client(project) as client:
-        relay(client, client.call("start", arguments=FEATURE), edit=lambda folder, step: append(folder, key))
+        step = relay(client, client.call("start", arguments=FEATURE), edit=lambda folder, step: append(folder, key))
         sent = json.dumps([[call.body for call in gemini.calls], client.results])
-    assert "private key" in sent.lower()
+    assert step["outcome"] == "failed" and "private key" in seen(project, step).report
     assert not [line for line in body if line in sent]
