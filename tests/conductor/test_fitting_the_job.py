@@ -13,6 +13,7 @@ from tests.support.projects import REQUEST, configure, events, write
         ("fix the typo in the README", "none", "quick"),
         ("Where is the cart total computed?", "none", "quick"),
         ("Why does total() crash on an empty cart?", "bugfix", "standard"),
+        ("delete doesn't work on the last item", "bugfix", "standard"),
         ("Could you add a wish list?", "feature", "standard"),
         ("bump requests to 2.32", "ops", "quick"),
         ("rename total to subtotal", "refactor", "quick"),

@@ -55,7 +55,7 @@ class Driver:
                 if self._error and not self._calling():
                     raise self._error
                 waited = time.monotonic() - began
-                step = self._step(waited) or (replies.wait(run, self.seats.open()) if waited > seconds else None)
+                step = self._step(waited) or (replies.wait() if waited > seconds else None)
                 if step:
                     return replies.told(run.state, step, said if run.hosted else [])
                 if cancel.is_set:
@@ -82,6 +82,8 @@ class Driver:
             return replies.dispatch(self.seats.hand_out(idle))
         if new:
             return replies.dispatch(self.seats.hand_out(new))
+        if not self._jobs and {ticket.model for ticket in self.seats.open()} == {calls.HAND}:
+            return replies.by_hand(self.seats.open())
         if state.stage is not Stage.EXECUTE:
             return None
         planning.take_edits(run)

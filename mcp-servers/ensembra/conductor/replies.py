@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ensembra.conductor import narration
-from ensembra.conductor.calls import HAND
 from ensembra.conductor.planning import PLAN_FILE
 from ensembra.conductor.run import Run
 from ensembra.pipeline import audit, consensus, findings, summary
@@ -24,9 +23,13 @@ def dispatch(agents: list[Json]) -> Json:
     return {"step": "dispatch", "do": do, "agents": agents}
 
 
-def wait(run: Run, tickets: list[Ticket]) -> Json:
-    by_hand = [f"{t.call.seat} waits for you: ensembra seat {t.code}" for t in tickets if t.model == HAND]
-    return {"step": "wait", "say": "\n".join(by_hand) or "Still working.", "do": "Call advance again."}
+def wait(say: str = "Still working.") -> Json:
+    return {"step": "wait", "say": say, "do": "Call advance again."}
+
+
+def by_hand(tickets: list[Ticket]) -> Json:
+    lines = [f"{ticket.call.seat} waits for you: ensembra seat {ticket.code}" for ticket in tickets]
+    return {**wait("\n".join([*lines, "Then: /ensembra:resume"])), "do": "Show the user `say`, and stop."}
 
 
 def ask(question: Ask) -> Json:
@@ -58,6 +61,8 @@ def execute(run: Run) -> Json:
         f'Fix each finding, then call advance with executed="{edit}". If one is wrong, leave the code and add '
         "disputes=[{finding: id, reason}]."
     )
+    if state.plan and state.plan["visit"] == state.visit.index:
+        step["plan"], do = state.plan["text"], f"The user has revised the plan: follow it. {do}"
     return {**step, "say": f"Sent back with {len(blockers)} to fix.", "do": do, "findings": blockers}
 
 

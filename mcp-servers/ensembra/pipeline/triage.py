@@ -65,8 +65,7 @@ RULES = (
         Sorting("source-analysis", "standard", "It asks for an assessment and no change."),
     ),
     Rule(
-        rf"^(?!.*(?:{_BROKEN}))"
-        r"(?:(?:what|where|which|who|why|how|is|are|does|do|explain)\b(?! not| about| if)|.*[까나가]요\?$)",
+        r"^(?:(?:what|where|which|who|why|how|is|are|does|do|explain)\b(?! not| about| if)|.*[까나가]요\?$)",
         QUESTION,
         "short",
     ),
@@ -83,7 +82,7 @@ RULES = (
         "short",
     ),
     Rule(
-        r"^(?:delete|remove|get rid of|sort|silence|reword|uncomment|comment out)\b",
+        r"^(?:delete|remove|get rid of|silence|reword|uncomment|comment out)\b",
         Sorting("ops", "quick", "It is a small clean-up."),
         "short",
     ),
@@ -115,7 +114,7 @@ UNSURE = Sorting("feature", "standard", "Nothing marks it as smaller than a feat
 def sort(request: str) -> Sorting:
     text = request.lower().replace("’", "'")
     title = re.sub(_COURTESY, "", text.partition("\n")[0][:500])
-    small = len(text) <= SHORT and "\n" not in text and not re.search(_WIDE, text)
+    small = len(text) <= SHORT and "\n" not in text and not re.search(f"{_WIDE}|{_BROKEN}", text)
     scopes = {
         "short": title if small else "",
         "report": title if len(text) > SHORT else "",
