@@ -21,6 +21,8 @@ _SECRET_FILE = (
     r"|[^/\\]*\.tfstate(?:\.backup)?|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|[._]netrc|\.(?:npmrc|pypirc|pgpass|htpasswd)"
     r"|\.?(?:git-)?credentials(?:\.(?:json|toml|ya?ml))?|\.?secrets\.(?:json|toml|ya?ml))$"
 )
+# Git sets these for a hook. They would point every git that we or a check start at the commit in hand.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 _TEMPLATE_ENDINGS = (".example", ".sample", ".template", ".dist")
 
 
@@ -94,4 +96,4 @@ def is_secret_file(path: str) -> bool:
 def keyless_environment() -> dict[str, str]:
     """The environment for any program that we start: no model provider's key, and all that the project needs."""
     is_key = re.compile(_PROVIDER_KEY).fullmatch
-    return {name: value for name, value in os.environ.items() if not is_key(name.upper())}
+    return {name: value for name, value in os.environ.items() if not (is_key(name.upper()) or name in _OF_A_HOOK)}

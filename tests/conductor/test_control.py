@@ -1,10 +1,12 @@
 """The user's say: supervised stages, the plan's file, and a pause of days."""
 
+import json
+
 import pytest
 
 from tests.support.client import Client, Refused
 from tests.support.players import Script, relay, relay_cli
-from tests.support.projects import REQUEST, append, cli, cli_json, write
+from tests.support.projects import REQUEST, append, cli, cli_json, configure, write
 
 MINE = "# My way\n\n## Acceptance criteria\n- Half price is 500.\n- Nothing else changes.\n"
 
@@ -85,3 +87,19 @@ def test_the_command_line_prints_the_plan_and_waits(project):
     assert relay_cli(project, cli_json(project, "resume"))["outcome"] == "passed"
     assert cli_json(project, "status", "discount")["runs"][0]["outcome"] == "passed"
     assert cli_json(project, "status", "nothing-like-it")["runs"] == []
+
+
+def test_a_seat_chained_to_the_user_stops_the_relay_until_it_is_answered(server, project):
+    configure({"performers.orchestrator.chain": ["hand"]})
+    step = server.call("start", arguments=f"ops --depth quick {REQUEST}")
+    assert step["step"] == "wait" and "stop" in step["do"]
+    ticket = step["say"].partition("ensembra seat ")[2].split()[0]
+    cli(project, "seat", ticket, "--answer", "-", stdin=json.dumps(Script().answer(**cli_json(project, "seat", ticket))))
+    done = relay(server, server.call("advance", resume=True))
+    assert done["outcome"] == "passed" and "by hand" in (project / done["documents"][0]).read_text()
+
+
+def test_a_bad_revision_is_refused_before_a_run_is_opened(server, project):
+    with pytest.raises(Refused, match="nowhere"):
+        server.call("start", arguments="review --range nowhere")
+    assert cli_json(project, "status")["runs"] == []

@@ -7,7 +7,6 @@ import os
 from ensembra.cli.console import Parser
 from ensembra.cli.drive import drive
 from ensembra.conductor.conductor import Conductor
-from ensembra.conductor.reviewed import require_reviewable
 from ensembra.pipeline import arguments
 
 _EPILOG = """With no option it reviews the uncommitted work, new files included.
@@ -25,6 +24,5 @@ def main(words: list[str], as_json: bool) -> int:
     args = vars(parser.parse_intermixed_args(words))
     options = {name: value for name, value in args.items() if name != "focus" and value not in (None, False)}
     conductor = Conductor(os.getcwd(), hosted=False)
-    require_reviewable(conductor.project, options, " ".join(args["focus"]))
     given = [f"--{name}" if value is True else f"--{name}={value}" for name, value in options.items()]
     return drive(conductor, conductor.start(["review", *given, "--", *args["focus"]]), as_json)

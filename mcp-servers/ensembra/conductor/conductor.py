@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ensembra.conductor import planning
+from ensembra.conductor import planning, reviewed
 from ensembra.conductor.driver import Driver
 from ensembra.conductor.run import Run
 from ensembra.errors import EnsembraError, unknown
@@ -44,6 +44,8 @@ class Conductor:
             claim.require_free(project)
         elif mode and any(name in options for name in ("plan", "plan_only", "clarify", "tdd", "parallel")):
             raise EnsembraError(f"{options['preset']} makes no plan and edits nothing. Drop the options about those.")
+        if mode == "review":
+            reviewed.require_reviewable(project, options, request)
         return Journal.create(project, request, options).id
 
     def consult(self, role: str, question: str, paths: Sequence[str] = ()) -> str:

@@ -19,13 +19,7 @@ from ensembra.pipeline.change import Change
 from ensembra.pipeline.steps import Json
 from ensembra.store.settings import of_role
 
-__all__ = ["approve_checks", "baseline", "before_execute", "confirm", "located", "measure"]
-
-
-def approve_checks(run: Run, preset: Json) -> None:
-    if preset["mode"] == "review":  # before any question that would be asked in vain
-        reviewed.require_reviewable(run.project, run.state.options, run.state.request)
-    checking.ask_about(run, preset["checks"])
+__all__ = ["baseline", "before_execute", "confirm", "located", "measure"]
 
 
 def before_execute(run: Run, cancel: Cancel) -> Json:

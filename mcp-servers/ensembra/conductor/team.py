@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ensembra.cancel import Cancel
-from ensembra.conductor import budget, calls, measure
+from ensembra.conductor import budget, calls, checking
 from ensembra.conductor.run import Run
 from ensembra.errors import EnsembraError, unknown
 from ensembra.pipeline import risk, triage, usage
@@ -40,7 +40,7 @@ def team(run: Run, cancel: Cancel) -> Json:
     if preset["mode"] == "change":
         claim.take(run.project, state.id)
     if preset["mode"] in ("change", "review"):
-        measure.approve_checks(run, preset)
+        checking.ask_about(run, preset["checks"])
     fewest, most = usage.estimate(preset, depth)
     tokens = fewest * usage.tokens_for_a_call(state.settings)
     budget.forecast(run, fewest, tokens)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-import sys
 import time
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -17,8 +16,6 @@ from ensembra.text import printable
 
 FAILED_OUTPUT, PASSED_OUTPUT, LONGEST_LINE = 3000, 300, 300
 _UNATTENDED = {"CI": "1", "NO_COLOR": "1", "PYTHONDONTWRITEBYTECODE": "1"}
-# Git sets these for a hook. A test that runs git would write to the commit in hand through them.
-_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 _FAILED_TEST = (
     r"(?m)^(?:(?:FAILED|ERROR) (\S+)(?: - .*)?|(?:FAIL|ERROR): (\w+ \(\S+\)).*|\s*--- FAIL: (\S+).*"
     r"|test (\S+) \.\.\. FAILED|\s*not ok \d+ - (.+)|\s*[●✕✖×] (.+?)(?: \([\d.]+ ?m?s\))?)$"
@@ -41,7 +38,7 @@ class Result(NamedTuple):
 
 def run_check(command: str, folder: str, seconds: float, cancel: Cancel, env: Mapping[str, str] = {}) -> Result:
     began = time.monotonic()
-    done = run_program(_outside_hook(command), folder, seconds, cancel, env={**_UNATTENDED, **env})
+    done = run_program(command, folder, seconds, cancel, env={**_UNATTENDED, **env})
     text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", f"{done.output}\n{done.errors}").replace(folder + os.sep, "")
     lines = [line[:LONGEST_LINE] for line in printable(redact(text.replace("\r", "\n"))).split("\n") if line.strip()]
     whole = "\n".join(lines)
@@ -54,11 +51,6 @@ def run_check(command: str, folder: str, seconds: float, cancel: Cancel, env: Ma
     output = _last(lines, PASSED_OUTPUT) if done.code == 0 else [*_useful(lines), ending]
     took = round(time.monotonic() - began, 1)
     return Result(done.code == 0, done.code is not None, "\n".join(output), failures, signature, took)
-
-
-def _outside_hook(command: str) -> str:
-    unset = 'set "{}=" & ' if sys.platform == "win32" else "unset {}; "
-    return "".join(unset.format(name) for name in _HOOK_VARIABLES if name in os.environ) + command
 
 
 def _last(lines: list[str], room: int) -> list[str]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from ensembra.conductor import decisions
+from ensembra.conductor import decisions, replies
 from ensembra.errors import EnsembraError
 from ensembra.mcp.catalog import ROLE_TOOLS
 from ensembra.mcp.session import ToolCall
@@ -81,12 +81,7 @@ def drive(call: ToolCall, run: str, ask_again: bool = False) -> Json:
                 said.append(step["say"].removesuffix(question.text).strip())
                 continue
             if closed and not closed.is_set():
-                step = {
-                    "run": run,
-                    "step": "wait",
-                    "say": "Waiting for your answer.",
-                    "do": "Call advance again.",
-                }
+                step = {"run": run, **replies.wait("Waiting for your answer.")}
         return {**step, "say": "\n".join(filter(None, [*said, step["say"]]))}
 
 

@@ -119,7 +119,7 @@ def _option(word: str, stream: Iterator[str]) -> Json:
             raise EnsembraError(f"{name} takes no value. Give it alone.")
         return {key: True}
     value = value if equals else next(stream, "")
-    if not value or value.startswith("-"):
+    if not value or (value.startswith("-") and not equals):
         raise EnsembraError(f"{name} needs a value: {takes if isinstance(takes, str) else ', '.join(takes)}.")
     if not isinstance(takes, str) and value not in takes:
         raise unknown(f"{name} value", value, takes)

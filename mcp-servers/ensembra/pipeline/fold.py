@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from ensembra.errors import EnsembraError
 from ensembra.pipeline.state import Answer, State, Ticket, Visit
@@ -57,12 +58,19 @@ def _fault(state: State, event: Json) -> str | None:
     elif kind == "decided" and not (state.question and state.question.key == event["key"]):
         return "that question is not open"
     elif "call" in event:
-        call = Call(*event["call"])
-        if visit.settled(call):
-            return f"{call.seat} has already answered"
-        if kind in ("claimed", "released") and call.seat not in visit.tickets:
-            return f"{call.seat} has no ticket"
+        seat = _call(*event["call"])[1]
+        if seat in visit.answers or seat in visit.failures:
+            return f"{seat} has already answered"
+        if kind in ("claimed", "released") and seat not in visit.tickets:
+            return f"{seat} has no ticket"
     return None
+
+
+@lru_cache(256)
+def _call(role: str, kind: str, part: int, again: bool) -> tuple[Call, str]:
+    """With its seat. Most events name one, and a roll-up folds a hundred thousand."""
+    call = Call(role, kind, part, again)
+    return call, call.seat
 
 
 def _moved(state: State, event: Json) -> None:
@@ -97,27 +105,27 @@ def _decided(state: State, event: Json) -> None:
 
 
 def _ticketed(state: State, event: Json) -> None:
-    call = Call(*event["call"])
-    state.visit.tickets[call.seat] = Ticket(event["ticket"], call, event["model"], event["at"])
+    call, seat = _call(*event["call"])
+    state.visit.tickets[seat] = Ticket(event["ticket"], call, event["model"], event["at"])
 
 
 def _claimed(state: State, event: Json) -> None:
-    state.visit.tickets[Call(*event["call"]).seat].claimed_at = event["at"]
+    state.visit.tickets[_call(*event["call"])[1]].claimed_at = event["at"]
 
 
 def _released(state: State, event: Json) -> None:
-    ticket = state.visit.tickets[Call(*event["call"]).seat]
+    ticket = state.visit.tickets[_call(*event["call"])[1]]
     ticket.claimed_at = None
     ticket.releases += 1
 
 
 def _answered(state: State, event: Json) -> None:
-    call = Call(*event["call"])
-    state.visit.answers[call.seat] = Answer(call, event["body"], event["by"], event["at"])
+    call, seat = _call(*event["call"])
+    state.visit.answers[seat] = Answer(call, event["body"], event["by"], event["at"])
 
 
 def _failed(state: State, event: Json) -> None:
-    state.visit.failures[Call(*event["call"]).seat] = event["reason"]
+    state.visit.failures[_call(*event["call"])[1]] = event["reason"]
 
 
 def _only_on_record(state: State, event: Json) -> None:

@@ -20,6 +20,10 @@ _NEXT = {
 
 def title(state: State) -> str:
     named = state.plan["title"] if state.plan else ""
+    if state.mode == "review" and not state.request:
+        named = "Review of " + state.options.get(
+            "range", "staged changes" if "staged" in state.options else "uncommitted work"
+        )
     return one_line(named or state.request.partition("\n")[0] or state.preset.get("name", "run"), 80)
 
 
@@ -38,8 +42,10 @@ def all_findings(state: State) -> list[Json]:
 def headline(state: State) -> str:
     """The outcome, with everything that limits how far it can be trusted."""
     outcome = state.outcome or f"at {state.stage.value}"
-    parts = [f"{outcome.capitalize()}{', unanimous' if outcome == Signal.PASSED and consensus.approved(state) else ''}"]
     count = consensus.last_tally(state)
+    # The step's `unanimous` needs only the gate's rate. In a sentence, the word would belie a seat that opposed.
+    unanimous = outcome == Signal.PASSED and consensus.percent(state, count) == 100
+    parts = [outcome.capitalize() + ", unanimous" * unanimous]
     if count and count.rate:
         parts.append(
             f"{consensus.percent(state, count)}% consensus in {count.round} ({counted(count.models, 'model')})"

@@ -49,6 +49,7 @@ _NEAR_RISK = (
     r"\b(?:users?|accounts?|admin\w*|roles?|members?|owner\w*|access|allowed|private|sign\w*|log(?:ged|s)? ?(?:in|out)"
     r"|tokens?|keys?|secrets?|cookies?|hash\w*|verif\w+|expir\w+|guard|otp|sso|cors|lock\w*|attempts?"
     r"|money|pa(?:y|id)\w*|pric\w+|charg\w+|cards?|orders?|tax\w*|vat|fees?|plans?|trial|subscri\w+|coupons?|currenc\w+"
+    r"|discounts?|webhooks?|receipts?|wallets?|balances?|credits?|paddle|chargebee|klarna|razorpay|customers?"
     r"|tables?|columns?|fields?|schemas?|index|databases?|db|sql\w*|null\w*|constraints?|backfill|models?)\b|[$€£₩]"
     r"|사용자|계정|관리자|토큰|가격|요금|주문|구독|테이블|컬럼"
 )
