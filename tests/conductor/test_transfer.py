@@ -61,6 +61,13 @@ def test_a_thin_project_gets_a_short_honest_document(tmp_path):
     assert all("very little code" in brief for brief in script.briefs.values())
 
 
+def test_the_diagram_leaves_out_compiled_copies_and_imports_for_the_type_checker(server, project):
+    typed = "import typing\n\nif typing.TYPE_CHECKING:\n    from shop.cart import total\n"
+    write(project, {"shop/utils.py": typed, "src/ui.ts": "export let a;\n", "lib/ui.js": "exports.a = 1;\n"})
+    text = transfer(server)[1]
+    assert text.count(" --> ") == 1 and "src/ui.ts" in text and "lib/ui.js" not in text
+
+
 def test_the_wide_scan_reaches_the_seats_and_the_document(server, project, monkeypatch):
     with monkeypatch.context() as past:
         past.setenv("GIT_AUTHOR_DATE", "2020-01-01T12:00:00")

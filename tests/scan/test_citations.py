@@ -8,7 +8,7 @@ from ensembra.store.project import Project
 from tests.support.projects import write
 
 FILES = {
-    "README.md": "Run `shop serve --port 80`, `npm run gone` or `old_total`. See shop/old.py.\n",
+    "README.md": "Run `shop serve --port 80`, `npm run gone`, `node demo/gone` or `old_total`. See shop/old.py.\n",
     "package.json": '{"scripts": {"build": "tsc", "test": "vitest"}, "dependencies": {"@acme/ui": "^1.0.0"}}',
     "Makefile": "lint:\n\truff check .\n",
     "tox.ini": "[testenv:docs]\ncommands = sphinx-build docs out\n",
@@ -35,7 +35,7 @@ INVENTED = (
     "shop/cart.py:Till | tests/test_cart.py::test_tax | subtotal | old_total | tota | Till.close | Till.total | "
     "Till.count | shop.utils.total | shop.basket | SHOP_KEY | @acme/forms | npm run gone | npm start | make build | "
     "npm install && npm run deploy | tox -e lint | pytest tests/test_tax.py | pytest --fast | shop deploy | "
-    "cargo test | docker compose up | python manage.py migrate | ../outside.py"
+    "node demo/gone | cargo test | docker compose up | python manage.py migrate | ../outside.py"
 )
 
 

@@ -120,9 +120,10 @@ class Citations:
             return "" if script in scripts else f"no {script[0]} declares it"
         bare = re.sub(f"^{commands.RUNNERS}", "", command)
         words = [word.strip("'\"") for word in re.sub(r"<[^<>]*>|\./\.\.\.|\.\.\.", " ", bare).split()]
-        for word in words:
-            if "/" in word and language_of(word.partition(":")[0]) and (doubt := self.doubt(word)):
-                return doubt
+        for before, word in zip(["", *words], words):
+            is_file = before in ("node", "sh", "bash", "pytest") or language_of(word.partition(":")[0])
+            if is_file and "/" in word and (self.doubt(word) or not self._found(word.partition(":")[0])):
+                return f"{word} is {_NOWHERE}"
         if re.sub("^tox run ", "tox ", bare) in self._declared or self._is_shown(words):
             return ""
         rest = commands.after_built_in(" ".join(words), self._names)

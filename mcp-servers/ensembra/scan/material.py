@@ -18,6 +18,7 @@ _SET_UP = r"(?i)contributing|develop|hacking|install|getting.started|quickstart|
 _CHANGES = r"(?i)(?:^|/)(?:change(?:s|log)|history|news|releases?)\.\w+$"
 _PLANS = r"(?i)(?:^|/)(?:todo|roadmap|backlog|known.issues)[^/]*$"
 _AUTOMATION = r"^\.github/workflows/|^\.gitlab-ci|^\.ci/[^/]*$|^(?:Dockerfile|Makefile|justfile|Procfile|tox\.ini)$"
+_FOLDER_INDEX = r"__init__\.py|index\.[jt]sx?|(?:mod|lib)\.rs|doc\.go"
 _FIXTURES = r"(?:^|/)(?:conftest\.py|pytest\.ini|(?:jest|vitest)\.(?:config|setup)\.\w+|(?:spec|test)_helper\.rb)$"
 
 
@@ -78,7 +79,7 @@ class Material:
     def _folder(self, folder: str) -> str:
         """What its own index says, and its central files."""
         inside = [path for path in self._leading if path.startswith(folder)]
-        own = [path for path in inside if re.fullmatch(r"(?:__init__|index|mod|lib|doc)\.\w+", path[len(folder) :])]
+        own = [path for path in inside if re.fullmatch(_FOLDER_INDEX, path[len(folder) :])]
         names = listed([path[len(folder) :] for path in inside if path not in own], 6)
         return f"{sketches.outline(self._index, own[0]) if own else folder} Files: {names}"
 

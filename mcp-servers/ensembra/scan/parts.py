@@ -14,7 +14,7 @@ from ensembra.scan.index import Index
 
 MOST_PARTS, MOST_NEIGHBOURS, MOST_ARROWS = 12, 4, 20
 _ASIDE = re.compile(
-    r"(?i)(?:^|/)(?:examples?|samples?|demos?|docs?|bench(?:marks?)?|fixtures|locales?|migrations)/|^\."
+    r"(?i)(?:^|/)(?:examples?|samples?|demos?|docs?|bench(?:marks?)?|fixtures|locales?)/|^\.|/migrations/\d"
 )
 
 
@@ -26,9 +26,10 @@ def is_aside(path: str) -> bool:
 class Parts:
     def __init__(self, index: Index, files: list[str]) -> None:
         self._index, imports = index, Imports(index)
-        sources = [path for path in files if index.files[path].kind == kinds.SOURCE and index.files[path].size]
+        written = {p for p in index.paths(kinds.SOURCE) if index.files[p].size and not _is_compiled(index, p)}
+        sources = [path for path in files if path in written]
         self.sources = [path for path in sources if not is_aside(path)] or sources
-        everywhere = {*self.sources, *(path for path in index.paths(kinds.SOURCE) if not is_aside(path))}
+        everywhere = {*self.sources, *(path for path in written if not is_aside(path))}
         self.imports = {
             path: [to for to in _imported(index, imports, path) if to in everywhere] for path in sorted(everywhere)
         }
@@ -41,7 +42,7 @@ class Parts:
         """Long and well connected first. Length alone would favour tables, and imports alone small helpers."""
 
         def weight(path: str) -> float:
-            return math.sqrt(self.lines(path)) * math.log(2 + self.importers[path] + len(self.imports[path]))
+            return math.sqrt(self.lines(path)) * math.log(2 + self.importers[path] + len(self.imports[path]) / 3)
 
         return sorted(self.sources, key=weight, reverse=True)
 
@@ -66,7 +67,9 @@ class Parts:
         arrows = [pair for pair, _ in counts.most_common() if set(pair) <= set(shown) and groups.keys() & pair]
         # Each part keeps its strongest arrow, so that none looks unused only because the drawing is full.
         strongest = [pair for name in shown for pair in [pair for pair in arrows if name in pair][:1]]
-        drawn = list(dict.fromkeys(strongest + arrows))[:MOST_ARROWS]
+        # After that, an arrow that no detour implies says more about the layers than a heavier one that is implied.
+        direct = [(a, b) for a, b in arrows if not any(counts[a, via] and counts[via, b] for via in shown)]
+        drawn = list(dict.fromkeys(strongest + direct + arrows))[:MOST_ARROWS]
         return {
             "parts": [[name, len(groups.get(name, ())), name in groups] for name in shown],
             "arrows": [[shown.index(start), shown.index(end), counts[start, end]] for start, end in drawn],
@@ -88,6 +91,13 @@ class Parts:
             del groups[name]
             groups.update(inner)
         return groups
+
+
+def _is_compiled(index: Index, path: str) -> bool:
+    """JavaScript that was built from TypeScript which is here too, as in a published package."""
+    stem, built = re.subn(r"\.(?:[cm]?js|d\.[cm]?ts)$", "", path)
+    twins = (stem, f"src/{stem}", f"src/{stem.partition('/')[2]}")
+    return bool(built) and any(twin + ending in index.files for twin in twins for ending in (".ts", ".tsx"))
 
 
 def _imported(index: Index, imports: Imports, path: str) -> list[str]:

@@ -20,7 +20,7 @@ _DOCSTRING = re.compile(r'(?ms)^[ \t]{1,80}r?""".*?(?:"""|\Z)|^[ \t]{0,80}/\*\*.
 
 
 def _prose(index: Index, path: str) -> list[str]:
-    return [line for line in index.lines(path)[:600] if not _DECORATION.match(line)]
+    return [line for line in index.lines(path)[:600] if not _DECORATION.match(line[:300])]
 
 
 def title(index: Index, path: str) -> str:

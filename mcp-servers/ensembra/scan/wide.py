@@ -113,7 +113,7 @@ def _tasks(index: Index, scope: Scope, folder: str) -> Iterator[Json]:
     names = os.listdir(full) if os.path.isdir(full) else []
     for name in sorted((n for n in names if re.fullmatch(r"\d{4}-\d\d-\d\d-[^.]*\.md", n)), reverse=True)[:_REPORTS]:
         text = html.unescape(re.sub(r"\\([^\w\s]|_)", r"\1", decoded(read(index.root, f"{shelf}/{name}"))))
-        head = re.match(r"# (.+)\s+\*\*(\w+).*\s+(?!\s|transfer,)", text)
+        head = re.match(r"# (.+)\s+\*\*(\w+).*\s+(?!\s|transfer,)", text[:2_000])
         if head and (scope.kind == PROJECT or any(place in text for place in scope.places)):
             left = "".join(re.findall(r"(?m)^## (?:Open blockers|Next steps)\n((?:\n|[- ].*\n)*)", text))
             items = [glimpse(item.replace("**", ""), 200) for item in re.findall(r"(?m)^- (.+)", left)]

@@ -21,7 +21,7 @@ def diagram(graph: Json) -> list[Block]:
         label = _label(name[len(folder) :]) + (f" ({files})" if files > 1 else "")
         rows.append(f'    p{number}["{label}"]' if inside else f'    p{number}(["{label}"])')
     rows += [f"    p{start} -->{f'|{count}|' * (count > 1)} p{end}" for start, end, count in arrows]
-    lesser = {"smaller part": graph["more_parts"], "weaker arrow": graph["more_arrows"]}
+    lesser = {"smaller part": graph["more_parts"], "other arrow": graph["more_arrows"]}
     left_out = " and ".join(counted(count, what) for what, count in lesser.items() if count)
     legend: Line = [
         "Drawn from the imports",
