@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 import pytest
 
@@ -149,6 +150,12 @@ def test_a_path_is_read_as_people_type_it(scope, server, project):
     done, text = transfer(server, scope.replace("ROOT", str(project)))
     assert done["documents"][1].endswith("-mail.md") and text.startswith("# Handover: project, mail\n")
     assert '(["shop/"])' in text and "[shop/cart.py]" not in text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_file_name_that_is_not_utf_8_does_no_harm(server, project):
+    write(project, {"shop/caf\udce9.py": "from shop.cart import total\n"})
+    assert "shop/caf.py" in transfer(server)[1]
 
 
 def test_in_a_terminal_a_path_starts_from_the_current_folder(project):

@@ -35,7 +35,8 @@ INVENTED = (
     "shop/cart.py:Till | tests/test_cart.py::test_tax | subtotal | old_total | tota | Till.close | Till.total | "
     "Till.count | shop.utils.total | shop.basket | SHOP_KEY | @acme/forms | npm run gone | npm start | make build | "
     "npm install && npm run deploy | tox -e lint | pytest tests/test_tax.py | pytest --fast | shop deploy | "
-    "node demo/gone | cargo test | docker compose up | python manage.py migrate | ../outside.py"
+    "node demo/gone | cargo test | "
+    "python shop/cart.py count | docker compose up | python manage.py migrate | ../outside.py"
 )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from os.path import realpath
 
 from ensembra.cli.console import Parser
 from ensembra.cli.drive import UNDECIDED, drive
@@ -22,7 +23,8 @@ def main(words: list[str], as_json: bool) -> int:
     conductor = Conductor(os.getcwd(), hosted=False)
     scope = args.scope
     if all(map(os.path.exists, scope)):  # in a shell, a path starts from the current folder
-        scope = [conductor.project.relative(os.path.realpath(path)) for path in scope]
+        project = conductor.project
+        scope = [project.relative(full) if full.startswith(project.root) else full for full in map(realpath, scope)]
     options = [f"--profile={args.profile}"] * bool(args.profile) + ["--supervised"] * args.supervised
     run = conductor.start(["transfer", *options, "--", *scope])
     status = drive(conductor, run, as_json)

@@ -106,11 +106,13 @@ class Citations:
         return family
 
     def _owners(self, path: str, name: str) -> set[str]:
-        """The words of each header under which the name is written: a class, an `impl`, a receiver."""
+        """The words of each header under which the name is declared: a class, an `impl`, a receiver."""
+        spelled = re.escape(name)
+        member = re.compile(rf"(?:(?<![\w.])|self\.|this\.){spelled}\s?[(=:<?;{{]|^\s*{spelled}\b|def {spelled}\b")
         words, header = set[str](), ""
         for line in self._index.lines(path):
             header = line if re.match(r"\w|\s+(?:\w+ )*(?:class|struct|interface) [A-Z]", line) else header
-            words |= set(re.findall(r"\w+", header[:300])) if _has(line, name) else set()
+            words |= set(re.findall(r"\w+", header[:300])) if name in line and member.search(line) else set()
         return words
 
     def _command(self, command: str) -> str:
@@ -132,7 +134,14 @@ class Citations:
             return "" if given and self._is_shown(given) else "no file shows this command"
         # One-letter options belong to the tool. Anything else has to come from the project.
         given = [word for word in (words[1:] if rest is None else rest.split()) if not re.fullmatch(r"-\w", word)]
-        return next((f"{word} is {_NOWHERE}" for word in given if self.doubt(word.partition("[")[0])), "")
+        files = [path for word in words for path in self._found(word) if path in self._index.files]
+        for word in given:
+            # After a script, a plain word is one of its own subcommands.
+            if files and word.isalpha() and not any(_has(self._text(path), word) for path in files[:20]):
+                return f"{word} is not in that file"
+            if self.doubt(word.partition("[")[0]):
+                return f"{word} is {_NOWHERE}"
+        return ""
 
     @cached_property
     def _declared(self) -> dict[str, str]:

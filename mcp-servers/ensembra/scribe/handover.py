@@ -26,7 +26,7 @@ from ensembra.scribe.blocks import (
     table,
 )
 from ensembra.scribe.diagram import diagram
-from ensembra.text import counted
+from ensembra.text import counted, printable
 
 Entries = Mapping[str, Sequence[Sequence[Span]]]
 _SHOWN = 10
@@ -99,7 +99,7 @@ def _found(facts: Json, here: str) -> dict[str, list[Block]]:
     """By section, in their order."""
 
     def linked(path: str, text: str = "") -> Line:
-        return link(text or path, shelf.relative(path, here))
+        return link(text or path, shelf.relative(printable(path), here))
 
     central = [[linked(path), f"{lines:,}", str(users)] for path, lines, users in facts["central"]]
     commands = [[code(name), code(how), code(path)] for name, path, how in facts["commands"]]
