@@ -13,7 +13,8 @@ FILES = {
     "Makefile": "lint:\n\truff check .\n",
     "tox.ini": "[testenv:docs]\ncommands = sphinx-build docs out\n",
     "shop/till.py": (
-        "import os\n\n\nclass Till:\n    def open(self):\n        return os.environ['TILL_KEY']\n\n\n"
+        "import os\n\n\nclass Till:\n    class Meta:\n        pass\n\n"
+        "    def open(self):\n        return os.environ['TILL_KEY']\n\n\n"
         "class Drawer:\n    def count(self):\n        return 0\n\n\nclass Kiosk(Till):\n    pass\n"
     ),
     "tests/test_cart.py": "def test_total():\n    assert True\n",

@@ -16,11 +16,13 @@ from ensembra.scan.imports import module_name
 from ensembra.scan.index import Index
 from ensembra.scan.languages import language_of
 from ensembra.scan.scope import folders
+from ensembra.scan.sketches import undocumented
 from ensembra.text import counted
 
 _PLACE = re.compile(r"(.+?)(?:(?::|#L)(\d{1,9})(?:[-–]L?(\d{1,9}))?|::?([A-Za-z_$][\w$.:]*)(?:\(\))?)?")
 _SYMBOL = re.compile(r"(?:new |@)?([^\W\d][\w$]*(?:(?:\.|::?|#)[\w$]+)*)(?:\(.*\))?")
 _COMMAND = re.compile(r"(?:\w+=\S* )*(?:[a-z.][\w./-]*)(?: [^=(].*)?")
+_HEADER = re.compile(r"\w|\s+(?:(?:public|internal) (?:\w+ )*(?:class|struct|interface) |class [\w:]*\w(?: <.*)?$)")
 _FILES = 400  # read for one citation
 _NOWHERE = "not found in the project"
 
@@ -110,8 +112,8 @@ class Citations:
         spelled = re.escape(name)
         member = re.compile(rf"(?:(?<![\w.])|self\.|this\.){spelled}\s?[(=:<?;{{]|^\s*{spelled}\b|def {spelled}\b")
         words, header = set[str](), ""
-        for line in self._index.lines(path):
-            header = line if re.match(r"\w|\s+(?:\w+ )*(?:class|struct|interface) [A-Z]", line) else header
+        for line in undocumented(self._index.lines(path)):
+            header = line if _HEADER.match(line) else header
             words |= set(re.findall(r"\w+", header[:300])) if name in line and member.search(line) else set()
         return words
 
