@@ -21,6 +21,7 @@ COMMANDS = [
     ("add", "-A"),
     ("commit", "--allow-empty", "-m", "More"),
     ("checkout", "HEAD~", "--", "shop/cart.py"),
+    ("cat-file", "--filters", "HEAD:shop/cart.py"),
 ]
 
 
