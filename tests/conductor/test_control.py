@@ -94,7 +94,9 @@ def test_a_seat_chained_to_the_user_stops_the_relay_until_it_is_answered(server,
     step = server.call("start", arguments=f"ops --depth quick {REQUEST}")
     assert step["step"] == "wait" and "stop" in step["do"]
     ticket = step["say"].partition("ensembra seat ")[2].split()[0]
-    cli(project, "seat", ticket, "--answer", "-", stdin=json.dumps(Script().answer(**cli_json(project, "seat", ticket))))
+    cli(
+        project, "seat", ticket, "--answer", "-", stdin=json.dumps(Script().answer(**cli_json(project, "seat", ticket)))
+    )
     done = relay(server, server.call("advance", resume=True))
     assert done["outcome"] == "passed" and "by hand" in (project / done["documents"][0]).read_text()
 

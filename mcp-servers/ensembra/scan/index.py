@@ -185,6 +185,6 @@ def _load(cache: str) -> _View:
 
 def _save(cache: str, lexicon: Lexicon, rows: _Rows) -> None:
     """Whole or not at all, so two processes need no lock. A scan works without it."""
-    payload = marshal.dumps((" ".join(lexicon), rows), 2)  # later versions spend time looking for repeats
+    payload = marshal.dumps((" ".join(lexicon), rows))
     with suppress(OSError):
         write_atomic(cache, _seal(payload) + payload, 0o600)

@@ -20,7 +20,7 @@ _Entries = dict[str, Any]  # by path, a `File` as a plain tuple, or None if it s
 _WORTH_A_PROCESS, _MOST_PROCESSES = 6_000_000, 4
 # A new interpreter, since forking a threaded server can deadlock. With -I it imports nothing from the project.
 _HELPER = (
-    "import sys; jobs = sys.stdin.buffer.read(); sys.path.insert(0, sys.argv[1]); "
+    "import gc, sys; gc.disable(); jobs = sys.stdin.buffer.read(); sys.path.insert(0, sys.argv[1]); "
     "from ensembra.scan.reader import help_with; help_with(jobs)"
 )
 
@@ -114,7 +114,9 @@ def help_with(jobs: bytes) -> None:
     lexicon = Lexicon([])
     root, share = marshal.loads(jobs)
     entries = _digested(root, share, lexicon)
-    sys.stdout.buffer.write(marshal.dumps((" ".join(lexicon), entries), 2))
+    sys.stdout.buffer.write(marshal.dumps((" ".join(lexicon), entries)))
+    sys.stdout.flush()
+    os._exit(0)  # the scan is waiting, and freeing every word would only hold it up
 
 
 def _collected(helper: subprocess.Popen[bytes] | None, lexicon: Lexicon) -> _Entries:
