@@ -10,21 +10,17 @@ name, with its assigned variables renamed and its comments removed.
 import argparse
 import random
 import re
-import sys
 from itertools import groupby
 from pathlib import Path
 
 from benchmarks.common import options, scratch_user
+from ensembra.scan.change import edited
+from ensembra.scan.copies import near_copies
+from ensembra.scan.excerpts import span_of
+from ensembra.scan.index import Index
+from ensembra.scan.symbols import FUNCTION
+from ensembra.store.project import Project
 from tests.support.projects import ROOT, git
-
-sys.path.insert(0, str(ROOT / "mcp-servers"))
-
-from ensembra.scan.change import edited  # noqa: E402
-from ensembra.scan.copies import near_copies  # noqa: E402
-from ensembra.scan.excerpts import span_of  # noqa: E402
-from ensembra.scan.index import Index  # noqa: E402
-from ensembra.scan.symbols import FUNCTION  # noqa: E402
-from ensembra.store.project import Project  # noqa: E402
 
 BATCH = 10  # files in one change
 

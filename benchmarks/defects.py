@@ -23,19 +23,15 @@ from collections import Counter, defaultdict
 from unittest import mock
 
 from benchmarks.common import scratch_user
+from benchmarks.defect_trials import ALONE, ARMS, PIPELINE, REVIEWER, Trial, fresh_folder
+from ensembra.cases import load, score
+from ensembra.store import agents, settings
+from ensembra.store.files import read_object, write_object
+from ensembra.store.project import Project, home
+from ensembra.transports.link import HAND
+from ensembra.transports.router import Router
 from tests.support.players import Script, objection
-from tests.support.projects import ROOT
 from tests.support.providers import Ollama
-
-sys.path.insert(0, str(ROOT / "mcp-servers"))
-
-from benchmarks.defect_trials import ALONE, ARMS, PIPELINE, REVIEWER, Trial, fresh_folder  # noqa: E402
-from ensembra.cases import load, score  # noqa: E402
-from ensembra.store import agents, settings  # noqa: E402
-from ensembra.store.files import read_object, write_object  # noqa: E402
-from ensembra.store.project import Project, home  # noqa: E402
-from ensembra.transports.link import HAND  # noqa: E402
-from ensembra.transports.router import Router  # noqa: E402
 
 SEATS = ("audit:architect", "audit:security", "audit:qa", "final")
 

@@ -7,18 +7,13 @@ over the same index's source files.
 
 import json
 import math
-import sys
 from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.common import options, scratch_user
-from tests.support.projects import ROOT
-
-sys.path.insert(0, str(ROOT / "mcp-servers"))
-
-from ensembra.scan.index import Index  # noqa: E402
-from ensembra.scan.ranking import Ranking  # noqa: E402
-from ensembra.store.project import Project  # noqa: E402
+from ensembra.scan.index import Index
+from ensembra.scan.ranking import Ranking
+from ensembra.store.project import Project
 
 
 def bm25(index, request):

@@ -11,22 +11,18 @@ import argparse
 import json
 import re
 import shutil
-import sys
 from collections import Counter
 from functools import partial
 from pathlib import Path
 
 from benchmarks.common import options, scratch_user
-from tests.support.projects import ROOT, git
-
-sys.path.insert(0, str(ROOT / "mcp-servers"))
-
-from ensembra.evidence import diff, working  # noqa: E402
-from ensembra.evidence.trees import Trees  # noqa: E402
-from ensembra.pipeline import risk, signatures  # noqa: E402
-from ensembra.scan import references  # noqa: E402
-from ensembra.scan.index import Index  # noqa: E402
-from ensembra.store.project import Project  # noqa: E402
+from ensembra.evidence import diff, working
+from ensembra.evidence.trees import Trees
+from ensembra.pipeline import risk, signatures
+from ensembra.scan import references
+from ensembra.scan.index import Index
+from ensembra.store.project import Project
+from tests.support.projects import git
 
 COMMITS = 200
 

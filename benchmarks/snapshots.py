@@ -8,18 +8,14 @@ touched files. The diff is the one that auditors read: redacted, numbered and sp
 import os
 import shutil
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 from benchmarks.common import options, scratch_user
-from tests.support.projects import ROOT, append, git, make_project
-
-sys.path.insert(0, str(ROOT / "mcp-servers"))
-
-from ensembra.evidence import diff, layout  # noqa: E402
-from ensembra.evidence.trees import Trees  # noqa: E402
-from ensembra.store.project import Project  # noqa: E402
+from ensembra.evidence import diff, layout
+from ensembra.evidence.trees import Trees
+from ensembra.store.project import Project
+from tests.support.projects import append, git, make_project
 
 ROUNDS, ROOM = 9, 120_000
 

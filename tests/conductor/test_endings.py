@@ -192,3 +192,14 @@ def test_one_editing_run_at_a_time(server):
     cancelled = server.call("decide", choice="cancel")
     assert (cancelled["run"], cancelled["outcome"]) == (first["run"], "cancelled") and cancelled["documents"]
     assert server.call("start", arguments="bugfix something else")["step"] == "dispatch"
+
+
+def test_two_faults_in_one_line_are_both_kept_and_a_retelling_is_not(server):
+    first = "A percent over 100 makes the discounted total negative, so the shop pays the customer."
+    again = "The discounted total goes negative for a percent over 100, and the customer gets money."
+    other = "Floor division drops the half cent that the receipt rounds upward, so they disagree."
+    roles = {"audit:architect": first, "audit:developer": again, "audit:qa": other}
+    script = Script({seat: objection(problem=problem) for seat, problem in roles.items()})
+    step = relay(server, run(server, script, until=["execute"]), script, until=["dispatch"])
+    (blocker,) = relay(server, step, script, until=["execute"])["findings"]
+    assert blocker["problem"] == f"{first} Also: {other}"

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from ensembra.conductor import exhibits, gather, tasks
 from ensembra.conductor.run import Run
-from ensembra.pipeline import consensus, findings
+from ensembra.pipeline import consensus, findings, reuse
 from ensembra.pipeline.brief import REQUIRED, Section
 from ensembra.pipeline.deliberation import CLARIFY, CLARIFY_KEY
 from ensembra.pipeline.steps import Call
@@ -43,14 +44,28 @@ def _context(run: Run, call: Call) -> list[Section]:
     facts = run.state.facts
     if call.kind in _WITHOUT_CONTEXT:
         return []
-    if call.kind in _AUDITS and "context" in facts["measure"]:
+    if call.kind in _AUDITS:
         return _stored(run, facts["measure"]["context"])
     gathered = facts["context" if call.kind == "consult" else "gather"]
     parts = gathered.get("parts") if call.kind == "analyse" else None
     own = parts[call.part] if parts else gathered.get("by_role", {}).get(call.role)
     sections = _stored(run, gathered["context"]) + (_stored(run, own) if own else [])
-    if call.kind in _AUDITS and run.state.mode == "change":
-        return [section._replace(title=f"{section.title} (before the change)") for section in sections]
+    # Names are enough to suggest search terms, and the excerpts are of the wrong code anyway.
+    return [section for section in sections if call.kind != "terms" or not _numbered(section)]
+
+
+def _numbered(section: Section) -> set[str]:
+    return set(re.findall(r"(?m)^\d+\| .*", section.text))
+
+
+def _more_code(run: Run, call: Call, wanted: list[str]) -> list[Section]:
+    """The named files and symbols, less the lines that the brief has already."""
+    shown = {section.title: _numbered(section) for section in _context(run, call)}
+    sections = []
+    for title, text, *_ in gather.supplied(run, list(dict.fromkeys(wanted))) if wanted else ():
+        unseen = "\n".join("..." if line in shown.get(title, ()) else line for line in text.split("\n"))
+        if unseen.strip(".\n"):
+            sections.append(Section(title, re.sub(r"(?m)(?:^\.\.\.$\n?)+", "...\n", unseen), REQUIRED - 1))
     return sections
 
 
@@ -71,11 +86,12 @@ def _task(run: Run, call: Call, has_tools: bool) -> str:
         total = len(state.facts["measure"]["parts"])
         lines += [tasks.PART.format(number=call.part + 1, total=total)] * (total > 1)
         lines += [tasks.RECHECK] * bool(exhibits.earlier_blockers(state))
+    lines += [tasks.RESPOND] * (call.kind == "plan" and bool(consensus.concerns(state)))
     if call.again:
         lines.append({"propose": tasks.SUPPLIED, "final": tasks.GROUNDLESS}.get(call.kind, tasks.MISQUOTED))
     lines += [tasks.TOOLS] * (has_tools and call.kind == "propose")
     language = state.settings["reports.language"] if call.kind in ("document", "handover") else ""
-    lines.append(tasks.LANGUAGE.format(language=language or "the language of the request"))
+    lines += [tasks.LANGUAGE.format(language=language or "the language of the request")] * (call.kind != "terms")
     return "\n\n".join(lines)
 
 
@@ -95,7 +111,7 @@ def _follow_up(run: Run, call: Call) -> list[Section]:
     if first is None:
         return []
     if call.kind == "propose":
-        return [section._replace(weight=REQUIRED - 1) for section in gather.supplied(run, first["needs"])]
+        return [*_more_code(run, call, first["needs"]), Section("Your first answer", exhibits.proposal(first), 95)]
     lost = [finding for finding in first["findings"] if findings.is_grave(finding) and not finding["located"]]
     return [Section("Your findings whose quotes were not found", exhibits.listed_findings(lost))]
 
@@ -119,7 +135,11 @@ def _for_plan(run: Run, call: Call) -> list[Section]:
             lens = "\n\n".join([*run.roles[role]["prompt"].split("\n\n")[:2], run.roles[role]["extra"]])
             sections.append(Section(f"Lens: {role}", lens, 95, data=False))
     earlier = [event["plan"]["text"] for event in state.events if event["kind"] == "planned"]
+    asked = [
+        name for visit in state.all(Stage.PROPOSE) for a in visit.answers.values() for name in a.body.get("needs", ())
+    ]
     return [
+        *(code._replace(weight=90) for code in _more_code(run, call, [*reuse.real_candidates(proposals), *asked])),
         *sections,
         Section("Remarks from the second round", exhibits.remarks(state), 95),
         Section("Concerns that the plan must answer", exhibits.concerns(state)),

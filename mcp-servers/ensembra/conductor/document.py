@@ -12,10 +12,10 @@ from ensembra.store.declared import SETTINGS
 
 def write(run: Run, cancel: Cancel) -> Json:
     """A question to one role, or a request that never got a team, leaves only its journal."""
-    return {"documents": documents.write(run.project, run.state, _folder(run)) if run.state.preset else []}
+    return {"documents": documents.write(run.project, run.state, folder(run)) if run.state.preset else []}
 
 
-def _folder(run: Run) -> str:
+def folder(run: Run) -> str:
     """Settings are fixed when a run starts, so a folder that cannot be used must not hold the run up."""
     chosen, default = str(run.state.settings["reports.folder"]), str(SETTINGS["reports.folder"].default)
     try:

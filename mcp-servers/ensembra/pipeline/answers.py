@@ -44,11 +44,16 @@ def _propose(state: State, call: Call) -> Json:
         fields["reuse_analysis"] = record(
             candidates=many(record(symbol=text(), path=text()), "Existing code that does this job, or nearly."),
             reason=text("For `new` despite a candidate: name it, and say what it cannot do."),
-            decision=one_of(("reuse", "extend", "new")),
+            decision=one_of(
+                ("reuse", "extend", "new"),
+                "`reuse`: call a candidate as it is. `extend`: change or build on it, as a fix does. `new`: neither.",
+            ),
         )
     fields["stance"] = _STANCE
     if not call.again:
-        fields["needs"] = many(text(), "Paths or symbols you cannot judge without. Usually omitted.", most=8)
+        fields["needs"] = many(
+            text(), "Unseen paths or symbols that could change your answer; you are asked again with them.", most=8
+        )
     return record(("needs",), **fields)
 
 

@@ -25,9 +25,10 @@ def propose(state: State) -> Todo:
     if tasks:
         return tasks
     count = consensus.tally(state, visit)
-    unanimous = set(count.stances.values()) == {"support"} and not consensus.concerns(state)
+    # When nobody supports the work, there is no proposal to sign.
+    settled = not count.stance.yes or (set(count.stances.values()) == {"support"} and not consensus.concerns(state))
     signing = "R2" in state.preset["rounds"] and len(consensus.proposals(state)) > 1
-    if signing and count.rate and (state.depth == "full" or not unanimous):
+    if signing and count.rate and (state.depth == "full" or not settled):
         return move(Signal.CONTESTED)
     return _gate(state)
 

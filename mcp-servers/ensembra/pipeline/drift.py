@@ -84,4 +84,5 @@ def _growth(pattern: str, change: Change) -> int:
 def check_configuration(changes: Sequence[Change], commands: Sequence[str]) -> list[str]:
     """The changed files that set what the checks do, and the scripts that the commands name."""
     named = {posixpath.normpath(word.strip("\"'")) for command in commands for word in command.split()}
+    named = {word for word in named if not word.rpartition("/")[2].startswith("test_")}  # only selects tests
     return [c.path for c in changes if re.search(_CHECK_CONFIGURATION, c.old_path) or c.old_path in named]

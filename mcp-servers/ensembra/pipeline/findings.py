@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from ensembra.pipeline.state import Visit
@@ -54,10 +55,15 @@ def merged(findings: Iterable[Json]) -> list[Json]:
         spot = finding.get("removed", False) if finding["located"] else finding["quote"]
         first = places.setdefault((finding["path"], finding["line"], spot), {**finding, "also": []})
         first["roles"] = list(dict.fromkeys(first["roles"] + finding["roles"]))
-        # Two seats may see two different faults in one line, so no wording is thrown away.
-        said = [finding["problem"], *finding.get("also", ())]
-        first["also"] += [text for text in said if text != first["problem"] and text not in first["also"]]
+        # Two seats may see two different faults in one line, so only a retelling is left out.
+        for text in [finding["problem"], *finding.get("also", ())]:
+            first["also"] += [] if _retells(text, problem(first)) else [text]
     return list(places.values())
+
+
+def _retells(text: str, known: str) -> bool:
+    new, old = (set(re.findall(r"\w{3,}", one.lower())) for one in (text, known))
+    return text in known or (len(new) >= 8 and len(new & old) * 2 >= len(new))
 
 
 def describe(blocker: Json) -> str:

@@ -42,7 +42,8 @@ def switch(current: Iterable[int], device: int, on: bool) -> list[int]:
 def real_candidates(proposals: dict[str, Json]) -> dict[str, str]:
     """Every symbol that a seat named and the index confirmed, with where it is."""
     analyses = (body.get("reuse_analysis", {}) for body in proposals.values())
-    return {c["symbol"]: c["found"] for a in analyses for c in a.get("candidates", ()) if c.get("found")}
+    by_place = {c["found"]: c["symbol"] for a in analyses for c in a.get("candidates", ()) if c.get("found")}
+    return {symbol: place for place, symbol in by_place.items()}
 
 
 def passed_over(proposals: dict[str, Json]) -> dict[str, str]:

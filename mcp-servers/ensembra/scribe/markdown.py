@@ -43,7 +43,7 @@ def _span(span: Span) -> str:
         return f"{fence}{pad}{span.text}{pad}{fence}"
     text = _escaped(span.text)
     if span.style == "link":
-        target = re.sub(r"[^\w./\-\u0300-\uffff]|\s", _percent, span.target)
+        target = re.sub(r"[^\w./\-\u0300-\ud7ff\ue000-\uffff]|\s", _percent, span.target)
         return f"[{text}]({'./' * target.startswith('/')}{target})"
     return f"**{text}**" if span.style in ("strong", "bad") else text
 
