@@ -2,8 +2,9 @@
 
 import pytest
 
-from ensembra.scan.change import COPIES, sections
+from ensembra.scan.change import CALLERS, COPIES, HELPERS, sections
 from ensembra.scan.index import Index
+from ensembra.scan.snapshot import CONVENTIONS
 from ensembra.store.project import Project
 from tests.support.client import Client
 from tests.support.players import Script, relay
@@ -82,9 +83,66 @@ def test_a_move_a_test_and_reuse_off_raise_no_alarm(build, files, copies):
 
 def test_a_changed_function_comes_whole_with_its_callers_and_the_conventions(build):
     found = shown(build({"CLAUDE.md": "Use cents."}), {"shop/cart.py": SHOP["shop/cart.py"].replace("sum", "max")}, [5])
-    conventions, callers, code = (section.text for section in found.values())
-    assert "Use cents." in conventions and "shop/cart.py:9 in receipt: return format_price(total(items))" in callers
-    assert code.startswith("...\n4| def total(items):\n5|     return max(") and "receipt" not in code
+    assert "Use cents." in found[CONVENTIONS].text
+    assert "shop/cart.py:9 in receipt: return format_price(total(items))" in found[CALLERS].text
+    assert "4| def total(items):\n5|     return max(" in found["shop/cart.py"].text
+
+
+def handlers(count):
+    return "".join(f"def view_{n}(user):\n    check_{n}(user)\n    return page({n})\n\n\n" for n in range(count))
+
+
+def test_what_added_lines_call_is_shown_with_the_constants_that_it_uses(build):
+    clock = "SCALE = 1000\n\n\ndef pause(millis):\n    sleep(millis / SCALE)\n\n\ndef unrelated():\n    pass\n"
+    added = {"shop/retry.py": "from lib import clock\n\n\ndef retry(seconds):\n    clock.pause(seconds)\n"}
+    text = shown(build({"lib/clock.py": clock}), added, copies=False)["lib/clock.py"].text
+    assert "4| def pause(millis):" in text and "1| SCALE = 1000" in text and "unrelated" not in text
+
+
+def test_a_long_file_gives_the_neighbours_of_the_change_and_a_short_one_all_of_itself(project):
+    long = shown(project, {"long.py": handlers(300)}, [501, 502, 503], copies=False)["long.py"].text
+    assert "check_99(" in long and "check_101(" in long and "check_0(" not in long
+    assert "check_0(" in shown(project, {"short.py": handlers(20)}, [98], copies=False)["short.py"].text
+
+
+def test_a_changed_constant_brings_the_functions_that_use_it(build):
+    user = "from limits import TIMEOUT\n\n\ndef wait():\n    millis = TIMEOUT * 1000\n    return poll(millis)\n"
+    found = shown(build({"wait.py": user}), {"limits.py": "TIMEOUT = 5000\nOTHER = 1\n"}, [1], copies=False)
+    assert "6|     return poll(millis)" in found["wait.py"].text
+
+
+@pytest.mark.parametrize("reuse", [True, False])
+def test_a_helper_that_was_written_again_in_other_tokens_is_shown_unless_reuse_is_off(build, filler, reuse):
+    again = "def link(post):\n    return '/' + '-'.join(post.title.lower().strip().split())\n"
+    found = shown(build({**filler, "lib/text.py": SLUG}), {"shop/links.py": again}, copies=reuse)
+    assert COPIES not in found and (HELPERS in found) == ("lib/text.py" in found) == reuse
+
+
+@pytest.mark.parametrize("budget", [2_000, 8_000, 32_000])
+def test_a_wide_change_stays_within_the_budget(build, filler, budget):
+    changes = [{"path": path, "text": text, "added": list(range(2, 160, 4))} for path, text in filler.items()]
+    found = sections(Index(Project(str(build(filler)))), changes, budget, True)
+    assert budget // 2 < sum(len(section.title) + len(section.text) for section in found) <= budget
+
+
+def audit_brief(project, files):
+    script = Script()
+    with Client(project) as server:
+        start = server.call("start", arguments=f"bugfix {REQUEST}")
+        relay(server, start, script, lambda folder, step: write(folder, files))
+    return script.briefs["audit:qa"]
+
+
+def test_a_deletion_brings_its_function_and_what_the_deleted_line_called(build):
+    body = "from state import ensure_idle\n\n\ndef tidy(user):\n" + "    step()\n" * 700
+    state = "def ensure_idle(user):\n    assert user.is_idle\n"
+    project = build({"state.py": state, "tidy.py": f"{body}    ensure_idle(user)\n    sweep()\n"})
+    brief = audit_brief(project, {"tidy.py": f"{body}    sweep()\n"})
+    assert "\n4| def tidy(user):" in brief and "2|     assert user.is_idle" in brief
+
+
+def test_a_removed_function_brings_the_code_that_still_calls_it(project):
+    assert "shop/cart.py:9 in receipt" in audit_brief(project, {"shop/utils.py": "CURRENCY = 'EUR'\n"})
 
 
 def test_an_ignored_file_is_not_quoted_though_it_changed(build):
@@ -94,8 +152,5 @@ def test_an_ignored_file_is_not_quoted_though_it_changed(build):
 @pytest.mark.parametrize("level", ["advisory", "off"])
 def test_auditors_are_told_of_a_copy_unless_reuse_is_off(build, level):
     configure({"reuse.level": level})
-    script = Script()
-    with Client(build({"lib/text.py": SLUG})) as server:
-        start = server.call("start", arguments=f"bugfix {REQUEST}")
-        relay(server, start, script, lambda folder, step: write(folder, {"shop/keys.py": RENAMED}))
-    assert ("like slugify at lib/text.py:1" in script.briefs["audit:qa"]) == (level != "off")
+    brief = audit_brief(build({"lib/text.py": SLUG}), {"shop/keys.py": RENAMED})
+    assert ("like slugify at lib/text.py:1" in brief) == (level != "off")

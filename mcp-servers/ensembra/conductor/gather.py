@@ -6,6 +6,7 @@ from ensembra.cancel import Cancel
 from ensembra.conductor.run import Run
 from ensembra.pipeline import reuse
 from ensembra.pipeline.brief import Section
+from ensembra.pipeline.change import Change
 from ensembra.pipeline.flow import search_terms
 from ensembra.pipeline.steps import Json
 from ensembra.scan import change, quoting, references, skills, snapshot
@@ -76,7 +77,18 @@ def callers(run: Run, names: list[str]) -> dict[str, list[str]]:
     return {name: [use.place for use in references.uses(index, name)] for name in names}
 
 
-def about_change(run: Run, changes: list[Json]) -> list[Section]:
-    """What auditors need beside a diff. A change has a `path`, its new `text` and its `added` line numbers."""
+def about_change(run: Run, changes: list[Change]) -> list[Section]:
+    """What auditors need beside a diff, from changes that are redacted already."""
     settings = run.state.settings
-    return change.sections(Index(run.project), changes, settings["scan.budget"], bool(reuse.devices(settings)))
+    texts = [
+        {
+            "path": each.path,
+            "text": "\n".join(each.new) + "\n",
+            "added": each.added,
+            "removed": each.removed_text,
+            "deleted_after": [hunk.new.start for hunk in each.hunks if not hunk.new],
+        }
+        for each in changes
+        if each.new or each.old
+    ]
+    return change.sections(Index(run.project), texts, settings["scan.budget"], bool(reuse.devices(settings)))

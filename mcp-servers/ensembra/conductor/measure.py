@@ -63,12 +63,11 @@ def measure(run: Run, cancel: Cancel) -> Json:
     }
     facts["caveats"] = remarks.caveats(subject, changes, facts, state.preset["checks"])
     shown = list(map(layout.redacted, changes))
-    texts = [{"path": c.path, "text": "\n".join(c.new) + "\n", "added": c.added} for c in shown if c.new]
     return {
         **facts,
         "parts": [run.journal.put(part) for part in layout.parts(shown, run.router.room())],
         "notes": run.journal.put(remarks.notes(subject, shown, facts)),
-        "context": run.journal.put(gather.about_change(run, texts) if goes_on else []),
+        "context": run.journal.put(gather.about_change(run, shown) if goes_on else []),
         "patch": run.journal.put(layout.patch(shown)),
     }
 

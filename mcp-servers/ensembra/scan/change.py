@@ -1,46 +1,86 @@
-"""What auditors need beside a diff: whole changed functions, their callers, conventions and near-copies."""
+"""What auditors need beside a diff: the code that it uses, that uses it and that stands next to it."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
-from itertools import islice
-from typing import Any
+import re
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from typing import Any, NamedTuple, TypeVar
 
 from ensembra.pipeline.brief import Section
 from ensembra.redact import redact
-from ensembra.scan import excerpts, kinds, references, summary
+from ensembra.scan import excerpts, inventory, kinds, references, summary
 from ensembra.scan.copies import Edited, near_copies
-from ensembra.scan.excerpts import Span
+from ensembra.scan.imports import Imports
 from ensembra.scan.index import Index
 from ensembra.scan.languages import language_of
+from ensembra.scan.ranking import Ranking
 from ensembra.scan.reader import MAX_FILE, decoded
+from ensembra.scan.references import Definition, Use
+from ensembra.scan.related import Related
+from ensembra.scan.selection import Piece, Selection, Source
 from ensembra.scan.snapshot import CONVENTIONS
-from ensembra.scan.symbols import FUNCTION, Symbol, parse
+from ensembra.scan.symbols import FUNCTION, TYPE, Symbol, parse
 
 COPIES = "Added functions that nearly repeat existing ones (heuristic: by their tokens)"
-_FUNCTIONS, _CALLERS = 30, 4
+CALLERS = "Uses of the changed definitions (heuristic: by name)"
+HELPERS = "Existing helpers that the change does not use (heuristic: by the words of the added code)"
+_FILES, _FUNCTIONS, _CALLERS, _HELPERS = 40, 30, 4, 10
+_SHORT_FILE = 6_000  # characters
+_Item = TypeVar("_Item")
 
 
-def sections(index: Index, changes: list[dict[str, Any]], budget: int, with_copies: bool) -> list[Section]:
-    edits = edited(index, changes)
-    touched = {edit.path: _touched(edit) for edit in edits}
+class _Changed(NamedTuple):
+    source: Source
+    added: set[int]
+    marks: list[int]  # the added lines, and those on each side of a deletion
+    touched: list[Symbol]  # the functions and constants that hold a mark
+    removed: list[str]
+
+    @property
+    def added_lines(self) -> list[str]:
+        return [line for number, line in enumerate(self.source.lines, 1) if number in self.added]
+
+
+def sections(index: Index, changes: list[dict[str, Any]], budget: int, with_reuse: bool) -> list[Section]:
+    edits, given = edited(index, changes), {change["path"]: change for change in changes}
+    foremost = sorted(edits, key=lambda edit: (kinds.kind_of(edit.path) != kinds.SOURCE, -len(edit.added)))
+    changed = {edit.path: _changed(edit, given[edit.path]) for edit in foremost[:_FILES]}
+    product = [each for path, each in changed.items() if kinds.kind_of(path) == kinds.SOURCE]
+    related = Related(index, Imports(index), [Source(edit.path, edit.lines, edit.symbols) for edit in edits])
+
+    def is_old(definition: Definition) -> bool:
+        return definition.symbol.line not in given.get(definition.path, {}).get("added", ())
+
+    used = _in_turn(related.used_by(path, each.added_lines + each.removed) for path, each in changed.items())
+    used = list(filter(is_old, dict.fromkeys(used)))
+    uses = {pair: related.uses(*pair, _CALLERS + 1) for pair in _names(product)[:_FUNCTIONS]}
+    helpers = _helpers(index, product, used) if with_reuse else []
     found = [
-        Section(COPIES, excerpts.clipped(_copies(index, edits), budget // 5) if with_copies else "", 95),
-        Section(CONVENTIONS, summary.conventions(index, [change["path"] for change in changes], budget // 8), 80),
-        Section(
-            "Callers of the changed functions (heuristic: by name)", _callers(index, edits, touched, budget // 6), 75
-        ),
+        Section(COPIES, excerpts.clipped(_copies(index, edits), budget // 5) if with_reuse else "", 95),
+        Section(CONVENTIONS, summary.conventions(index, list(given), budget // 8), 80),
+        Section(CALLERS, excerpts.clipped(_callers(index, uses), budget // 10), 75),
+        Section(HELPERS, excerpts.clipped((inventory.row(index, each) for each in helpers), budget // 20), 72),
     ]
-    budget -= sum(len(section.title) + len(section.text) for section in found)
-    # The diff already shows the whole of a function that is new.
-    spans = {edit.path: [s for s in touched[edit.path].values() if not _all_added(edit, s)] for edit in edits}
-    partial = sorted((edit for edit in edits if spans[edit.path]), key=lambda edit: len(spans[edit.path]))
-    for number, edit in enumerate(partial):
-        share = min(budget, max(2_000, budget // (len(partial) - number))) - len(edit.path)
-        text = excerpts.quoted(edit.lines, excerpts.fitting(edit.lines, spans[edit.path], share))
-        found.append(Section(edit.path, text, 85 if kinds.kind_of(edit.path) == kinds.SOURCE else 60))
-        budget -= len(text) + len(edit.path)
+    selection = Selection(budget - sum(len(section.title) + len(section.text) for section in found))
+    called = list(map(related.piece, used[: 2 * _FUNCTIONS]))
+    # A helper was found on disk, and a change on another branch may have moved it.
+    reusable = [d for _, d in helpers if d.symbol in related.source(d.path).symbols]
+    # Each reason for showing code, with its percentage of what is left when its turn comes.
+    reasons = [
+        (45, _in_turn(list(_holding(each)) for each in changed.values())),
+        (40, called),
+        (35, _in_turn(list(related.around(_elsewhere(some, changed))) for some in uses.values())),
+        (20, list(map(related.piece, reusable))),
+        (70, _in_turn(list(_neighbours(each)) for each in changed.values())),
+        (50, [related.piece(d) for piece in called[:8] for d in related.used_in(piece)[:6] if is_old(d)]),
+    ]
+    for percent, pieces in reasons:
+        selection.take(pieces, selection.left * percent // 100)
+    selection.take((piece for _, pieces in reasons[:3] for piece in pieces), selection.left)
+    for path, text in selection.texts().items():
+        found.append(Section(path, text, 60 if kinds.kind_of(path) != kinds.SOURCE else 85 if path in given else 78))
     return [section for section in found if section.text]
 
 
@@ -58,26 +98,82 @@ def edited(index: Index, changes: list[dict[str, Any]]) -> list[Edited]:
     return edits
 
 
-def _touched(edit: Edited) -> dict[Symbol, Span]:
-    spans = {s: excerpts.span_of(edit.path, edit.lines, s) for s in edit.symbols if s.kind == FUNCTION and edit.added}
-    return {symbol: span for symbol, span in spans.items() if not edit.added.isdisjoint(range(span[0], span[1] + 1))}
+def _changed(edit: Edited, change: dict[str, Any]) -> _Changed:
+    source = Source(edit.path, edit.lines, edit.symbols)
+    marks = edit.added | {line + side for line in change.get("deleted_after", ()) for side in (0, 1)}
+    spans = {symbol: source.span(symbol) for symbol in edit.symbols if symbol.kind != TYPE}
+    touched = [symbol for symbol, (first, last) in spans.items() if not marks.isdisjoint(range(first, last + 1))]
+    inside = sorted(marks.intersection(range(1, len(edit.lines) + 1)))
+    return _Changed(source, edit.added, inside, touched, change.get("removed", "").split("\n"))
 
 
-def _all_added(edit: Edited, span: Span) -> bool:
-    return edit.added.issuperset(range(span[0], span[1] + 1))
+def _in_turn(groups: Iterable[list[_Item]]) -> list[_Item]:
+    """The first of each, then the second of each, so that one large file does not use up the budget."""
+    return [item for rank in zip_longest(*groups) for item in rank if item is not None]
 
 
-def _callers(index: Index, edits: list[Edited], touched: Mapping[str, Mapping[Symbol, Span]], budget: int) -> str:
-    sources = index.paths(kinds.SOURCE)
-    changed = [(edit.path, s.name) for edit in edits if edit.path in sources for s in touched[edit.path]]
-    blocks = []
-    for path, name in [pair for pair in dict.fromkeys(changed) if not pair[1].startswith("__")][:_FUNCTIONS]:
-        nearest = sorted(index.mentioning(name, sources), key=lambda other: -len(os.path.commonprefix([other, path])))
-        uses = list(islice(references.uses(index, name, nearest), _CALLERS + 1))
-        rows = [f"  {references.caller(index, u)}: {excerpts.glimpse(index.lines(u.path)[u.line - 1])}" for u in uses]
+def _names(product: list[_Changed]) -> list[tuple[str, str]]:
+    """The path and name of what was changed, added or removed."""
+    groups = []
+    for each in product:
+        language = language_of(each.source.path)
+        gone = [symbol[0] for symbol in parse(language, "\n".join(each.removed))[0]] if language else []
+        names = dict.fromkeys([*gone, *(symbol.name for symbol in each.touched)])
+        groups.append([(each.source.path, name) for name in names if not name.startswith("__")])
+    return _in_turn(groups)
+
+
+def _holding(changed: _Changed) -> Iterator[Piece]:
+    """The diff already shows the whole of a function that is new."""
+    source = changed.source
+    for symbol in changed.touched:
+        first, last = source.span(symbol)
+        if not changed.added.issuperset(range(first, last + 1)):
+            piece = source.exactly((first, last))
+            if piece.cost > _SHORT_FILE:  # in case the whole does not fit
+                near = [n for mark in changed.marks if first <= mark <= last for n in range(mark - 12, mark + 13)]
+                yield Piece(source, [symbol.line, *(number for number in near if first <= number <= last)])
+            yield piece
+
+
+def _elsewhere(uses: list[Use], changed: dict[str, _Changed]) -> list[Use]:
+    return [use for use in uses if use.path not in changed or use.line not in changed[use.path].added]
+
+
+def _neighbours(changed: _Changed) -> Iterator[Piece]:
+    """The functions on each side of the change, and then all of a short file."""
+    source = changed.source
+    if not changed.marks or len(changed.added) >= len(source.lines):
+        return
+    functions = [symbol for symbol in source.symbols if symbol.kind == FUNCTION]
+    touched = set(changed.touched)
+    for symbol in [symbol for symbol in changed.touched if symbol.kind == FUNCTION][:_CALLERS]:
+        alike = [other for other in functions if other.indent == symbol.indent and other not in touched]
+        before, after = [s for s in alike if s.line < symbol.line], [s for s in alike if s.line > symbol.line]
+        yield from map(source.definition, _in_turn([before[::-1], after])[:3])
+    if len(source.lines) * 10 < _SHORT_FILE and source.whole().cost <= _SHORT_FILE:
+        yield source.whole()
+
+
+def _helpers(index: Index, product: list[_Changed], used: list[Definition]) -> list[inventory.Shared]:
+    """Ranked as for a request whose first line, which counts most, is the names of the changed functions."""
+    known = {definition.symbol.name for definition in used}  # their words would find other callers, and no helper
+    code = "\n".join([line for each in product for line in each.added_lines])[:8_000]
+    if not code.strip():
+        return []
+    names = " ".join([symbol.name for each in product for symbol in each.touched])
+    ranking = Ranking(index, " ".join([names, "\n", *(w for w in re.findall(r"\w+", code) if w not in known)]))
+    functions = [each for each in inventory.shared(ranking) if each.definition.symbol.kind == FUNCTION]
+    own = {Definition(each.source.path, symbol) for each in product for symbol in each.touched}.union(used)
+    ranked = ([each for each in some if each.definition not in own] for some in (inventory.alike(ranking), functions))
+    return list(dict.fromkeys(_in_turn(ranked)))[:_HELPERS]
+
+
+def _callers(index: Index, uses: dict[tuple[str, str], list[Use]]) -> Iterator[str]:
+    for (path, name), some in uses.items():
+        rows = [f"  {references.caller(index, u)}: {excerpts.glimpse(index.lines(u.path)[u.line - 1])}" for u in some]
         rows[_CALLERS:] = ["  and others"] * (len(rows) > _CALLERS)
-        blocks.append("\n".join([f"{name} ({path})", *(rows or ["  no use outside tests was found"])]))
-    return excerpts.clipped(blocks, budget)
+        yield "\n".join([f"{name} ({path})", *(rows or ["  no use outside tests was found"])])
 
 
 def _copies(index: Index, edits: list[Edited]) -> Iterator[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from ensembra.scan.excerpts import glimpse
 from ensembra.scan.imports import module_name
@@ -20,18 +21,46 @@ _FILES, _CANDIDATES, _SHOWN, _MANY = 40, 40, 15, 5
 _WORTH = {FUNCTION: 1.0, TYPE: 0.75, VALUE: 0.5}
 
 
+class Shared(NamedTuple):
+    users: int  # other files, counted up to `_MANY`
+    definition: Definition
+
+
 def inventory(ranking: Ranking) -> Iterator[str]:
+    return (row(ranking.index, each) for each in shared(ranking)[:_SHOWN])
+
+
+def shared(ranking: Ranking) -> list[Shared]:
+    """Best first."""
     index = ranking.index
     sources = [path for path, file in index.sources if file.defined]
     scored = []
     for fit, definition in _candidates(ranking, sources):
-        users = len(list(islice(_users(index, definition), _MANY)))
+        users = _spread(index, definition)
         if users >= 2 or _SHARED.search(definition.path) or (users and len(sources) < 30):
-            scored.append((fit * (1 + users / _MANY), users, definition))
-    for _, users, (path, symbol) in sorted(scored, reverse=True)[:_SHOWN]:
-        signature = glimpse(index.lines(path)[symbol.line - 1].rstrip(" {:"), 100)
-        spread = f"{_MANY} or more other files" if users == _MANY else counted(users, "other file")
-        yield f"{path}:{symbol.line} {signature} (used in {spread})"
+            scored.append((fit * (1 + users / _MANY), Shared(users, definition)))
+    return [each for _, each in sorted(scored, reverse=True)]
+
+
+def alike(ranking: Ranking) -> list[Shared]:
+    """For a request that is code: the public functions whose bodies have its words, best first."""
+    index = ranking.index
+    paths = [path for path in ranking.paths[: 3 * _FILES] if index.files[path].outline][:_FILES]
+    scored = [
+        (score * (1.3 if _SHARED.search(path) else 1) * (0.6 if symbol.indent else 1), Definition(path, symbol))
+        for path in paths
+        for score, symbol in ranking.passages(path)[:5]
+        if symbol.kind == FUNCTION and symbol.name[0] != "_"
+    ]
+    public = (definition for _, definition in sorted(scored, reverse=True) if _can_be_called(index, definition))
+    return [Shared(_spread(index, definition), definition) for definition in islice(public, _SHOWN)]
+
+
+def row(index: Index, each: Shared) -> str:
+    path, symbol = each.definition
+    signature = glimpse(index.lines(path)[symbol.line - 1].rstrip(" {:"), 100)
+    spread = f"{_MANY} or more other files" if each.users == _MANY else counted(each.users, "other file")
+    return f"{path}:{symbol.line} {signature} (used in {spread})"
 
 
 def _candidates(ranking: Ranking, sources: list[str]) -> list[tuple[float, Definition]]:
@@ -51,7 +80,9 @@ def _candidates(ranking: Ranking, sources: list[str]) -> list[tuple[float, Defin
         lines = file.code.split("\n")
         # Where everything lives in a class, the methods of a helper class are what is shared.
         methods = bool(_SHARED.search(path)) and not path.endswith((".py", ".rs", ".go"))
-        for symbol, name in zip(index.symbols(path), file.defined.split("\n")):
+        # Of overloads, the last has the body.
+        last = {(s.name, s.indent): (s, name) for s, name in zip(index.symbols(path), file.defined.split("\n"))}
+        for symbol, name in last.values():
             if name and symbol.name[0] != "_" and (not symbol.indent or methods or path.endswith(".cs")):
                 named = sum([values.get(letter, 0) for letter in dict.fromkeys(name)])
                 told = sum([values[c] for c in sorted(values.keys() & "".join(lines[max(0, symbol.line - 3) :][:8]))])
@@ -65,6 +96,10 @@ def _can_be_called(index: Index, definition: Definition) -> bool:
     language, lines = language_of(definition.path), index.lines(definition.path)
     is_go_method = lines[definition.symbol.line - 1].startswith("func (")
     return language is not None and not is_go_method and is_public(language, lines, definition.symbol)
+
+
+def _spread(index: Index, definition: Definition) -> int:
+    return len(list(islice(_users(index, definition), _MANY)))
 
 
 def _users(index: Index, definition: Definition) -> Iterator[str]:
