@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ensembra.cli.console import Parser, report
+from ensembra.cli.console import report
+from ensembra.cli.parser import Parser
 from ensembra.conductor import consent
 from ensembra.pipeline.steps import Json
 from ensembra.store.project import Project

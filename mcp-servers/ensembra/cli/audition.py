@@ -7,7 +7,8 @@ import shlex
 import signal
 
 from ensembra.cases.casting import SEATS, UNHEARD, Model
-from ensembra.cli.console import Parser, report, show
+from ensembra.cli.console import report, show
+from ensembra.cli.parser import Parser
 from ensembra.conductor.audition import Audition
 from ensembra.errors import EnsembraError
 from ensembra.pipeline.steps import Json

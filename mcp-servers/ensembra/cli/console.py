@@ -1,31 +1,13 @@
-"""The terminal: printing that no text can take over, and arguments whose errors are one line."""
+"""The terminal: printing that no text can take over, and prompts."""
 
 from __future__ import annotations
 
-import argparse
 import json
 import sys
-from typing import Any, NoReturn
+from typing import Any
 
-from ensembra.cli.main import COMMANDS
-from ensembra.errors import EnsembraError, explain
-from ensembra.redact import redact
+from ensembra.errors import explain
 from ensembra.text import printable
-
-
-class Parser(argparse.ArgumentParser):
-    def __init__(self, command: str, epilog: str = "") -> None:
-        super().__init__(
-            f"ensembra {command}",
-            description=COMMANDS[command] + ". --json prints the result as JSON.",
-            epilog=epilog,
-            # With no width, argparse would import shutil and the compression modules to find one.
-            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
-            allow_abbrev=False,
-        )
-
-    def error(self, message: str) -> NoReturn:
-        raise EnsembraError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
 def show(text: str, aside: bool = False) -> None:
@@ -40,6 +22,8 @@ def report(as_json: bool, value: Any, text: str) -> None:
 
 
 def show_error(error: Exception, as_json: bool) -> None:
+    from ensembra.redact import redact
+
     line = redact(explain(error))
     show(f"ensembra: {line}", aside=True)
     if as_json:

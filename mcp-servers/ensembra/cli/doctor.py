@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from importlib import import_module
 
-from ensembra.cli.console import Parser, report
+from ensembra.cli.console import report
+from ensembra.cli.parser import Parser
 from ensembra.conductor import doctor
 from ensembra.store.project import Project
 

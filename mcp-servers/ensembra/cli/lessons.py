@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ensembra.cli.console import Parser, report, show
+from ensembra.cli.console import report, show
+from ensembra.cli.parser import Parser
 from ensembra.conductor import learning
 from ensembra.store import lessons
 from ensembra.store.project import Project

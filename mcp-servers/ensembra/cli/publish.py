@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from ensembra.cancel import Cancel
-from ensembra.cli.console import Parser, attended, prompt, report, show
+from ensembra.cli.console import attended, prompt, report, show
+from ensembra.cli.parser import Parser
 from ensembra.cli.undo import agreed
 from ensembra.conductor import publish
 from ensembra.errors import EnsembraError

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from ensembra.cancel import Cancel
-from ensembra.cli.console import Parser, report, show
+from ensembra.cli.console import report, show
+from ensembra.cli.parser import Parser
 from ensembra.conductor import periods
 from ensembra.errors import EnsembraError, unknown
 from ensembra.store.project import Project

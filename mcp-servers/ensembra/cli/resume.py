@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ensembra.cli.console import Parser
 from ensembra.cli.drive import drive
+from ensembra.cli.parser import Parser
 from ensembra.conductor import decisions
 from ensembra.conductor.conductor import Conductor
 from ensembra.pipeline import audit

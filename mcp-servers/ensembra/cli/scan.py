@@ -6,7 +6,8 @@ import gc
 import os
 import sys
 
-from ensembra.cli.console import Parser, report
+from ensembra.cli.console import report
+from ensembra.cli.parser import Parser
 from ensembra.errors import EnsembraError
 from ensembra.pipeline.brief import render
 from ensembra.redact import redact, redact_all

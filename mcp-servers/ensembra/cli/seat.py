@@ -6,7 +6,8 @@ import json
 import os
 import sys
 
-from ensembra.cli.console import Parser, report
+from ensembra.cli.console import report
+from ensembra.cli.parser import Parser
 from ensembra.conductor.conductor import Conductor
 from ensembra.store.files import MAX_FILE, read_text
 from ensembra.store.journal import parse_ticket

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import os
 
-from ensembra.cli.console import Parser, report, show
+from ensembra.cli.console import report, show
+from ensembra.cli.parser import Parser
 from ensembra.conductor import showing
 from ensembra.errors import EnsembraError
 from ensembra.store.files import write_atomic

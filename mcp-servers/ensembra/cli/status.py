@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import os
 
-from ensembra.cli.console import Parser, report
+from ensembra.cli.console import report
 from ensembra.conductor import listing
 from ensembra.store.project import Project
 
 
 def main(words: list[str], as_json: bool) -> int:
+    wanted, limit = _parsed(words) if words else ([], listing.SHOWN)
+    rows = listing.rows(Project(os.getcwd()), wanted, limit)
+    report(as_json, {"runs": rows}, listing.table(rows, wanted))
+    return 0
+
+
+def _parsed(words: list[str]) -> tuple[list[str], int]:
+    from ensembra.cli.parser import Parser  # a fifth of the plain command's time
+
     parser = Parser("status")
     parser.add_argument("words", nargs="*", help="show only runs whose id, request, preset or outcome has them all")
     parser.add_argument("--limit", type=int, default=listing.SHOWN, help="how many runs to show")
     args = parser.parse_args(words)
-    rows = listing.rows(Project(os.getcwd()), args.words, args.limit)
-    report(as_json, {"runs": rows}, listing.table(rows, args.words))
-    return 0
+    return args.words, args.limit

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from os.path import realpath
 
-from ensembra.cli.console import Parser
 from ensembra.cli.drive import UNDECIDED, drive
+from ensembra.cli.parser import Parser
 from ensembra.conductor.conductor import Conductor
 from ensembra.pipeline import arguments
 from ensembra.pipeline.table import Signal

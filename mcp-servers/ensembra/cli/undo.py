@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ensembra.cli.console import Parser, attended, prompt, report
+from ensembra.cli.console import attended, prompt, report
+from ensembra.cli.parser import Parser
 from ensembra.conductor import undo
 from ensembra.store.project import Project
 

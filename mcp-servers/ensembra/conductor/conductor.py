@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import threading
 from collections.abc import Iterator, Sequence
@@ -76,9 +77,11 @@ class Conductor:
 
     def driver(self, run: str) -> Driver:
         with self._lock:
-            for name, driver in list(self._drivers.items()):
-                if driver.run.state.stage is Stage.DONE and name != run:
-                    del self._drivers[name]
+            ended = [name for name, one in self._drivers.items() if one.run.state.stage is Stage.DONE and name != run]
+            for name in ended:
+                del self._drivers[name]
+            if ended:  # a run is full of cycles, and left to itself the collector lets dozens pile up
+                gc.collect()
             if run not in self._drivers:
                 self._drivers[run] = Driver(Run(Journal(self.project, run), self._hosted))
             return self._drivers[run]

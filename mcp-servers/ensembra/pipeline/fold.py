@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from ensembra.errors import EnsembraError
-from ensembra.pipeline.state import Answer, State, Ticket, Visit
-from ensembra.pipeline.steps import Ask, Call, Json
+from ensembra.pipeline.state import State, Ticket, Visit
+from ensembra.pipeline.steps import Answer, Ask, Call, Json
 from ensembra.pipeline.table import TABLE, Signal, Stage
 
 FORMAT = 1

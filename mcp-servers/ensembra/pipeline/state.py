@@ -2,17 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from ensembra.pipeline.steps import Ask, Call, Json, Undecided
+from ensembra.pipeline.steps import Answer, Ask, Call, Json, Undecided
 from ensembra.pipeline.table import Signal, Stage
-
-
-class Answer(NamedTuple):
-    call: Call
-    body: Json
-    by: Json  # link, model, seconds, tokens_in, tokens_out, estimated, attested, dropped
-    at: float
 
 
 class Ticket:

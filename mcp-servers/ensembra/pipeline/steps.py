@@ -1,7 +1,6 @@
-"""What the pipeline can ask for."""
+"""What the pipeline can ask for, and what a seat gives back."""
 
-from __future__ import annotations
-
+# Annotations are not deferred here: NamedTuple would compile each one, and every command loads this file.
 from typing import Any, NamedTuple, Union
 
 from ensembra.pipeline.table import Signal
@@ -26,6 +25,13 @@ class Call(NamedTuple):
         """Unique within one visit to a stage."""
         part = f"#{self.part + 1}" if self.part else ""
         return self.role + part + ("+" if self.again else "") + ("?" if self.kind == "clarify" else "")
+
+
+class Answer(NamedTuple):
+    call: Call
+    body: Json
+    by: Json  # link, model, seconds, tokens_in, tokens_out, estimated, attested, dropped
+    at: float
 
 
 class Work(NamedTuple):

@@ -6,7 +6,6 @@ edited, can still be read, but nothing acts on it.
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import re
@@ -21,7 +20,7 @@ from ensembra.pipeline.state import State
 from ensembra.pipeline.steps import Json
 from ensembra.redact import redact_all
 from ensembra.store.files import Lock, write_atomic
-from ensembra.store.project import Project, home
+from ensembra.store.project import Project, digest, home
 
 MAX_JOURNAL = 50_000_000
 _RUN_ID = re.compile(r"[0-9]{6}-[0-9a-f]{4}")
@@ -173,7 +172,7 @@ class Journal:
     def put(self, value: Any) -> str:
         """Keeps something bulky beside the journal, under its hash, so that the seal covers it too."""
         data = json.dumps(redact_all(value)).encode()
-        name = hashlib.sha256(data).hexdigest()[:24]
+        name = digest(data, 24)
         if not os.path.exists(self.file(f"{name}.json")):
             write_atomic(self.file(f"{name}.json"), data)
         return name
@@ -181,7 +180,7 @@ class Journal:
     def get(self, name: str) -> Any:
         with open(self.file(f"{name}.json"), "rb") as file:
             data = file.read(MAX_JOURNAL)
-        if hashlib.sha256(data).hexdigest()[:24] != name:
+        if digest(data, 24) != name:
             raise DamagedJournal(f"{file.name} has been changed. Start a new run.")
         return json.loads(data)
 
@@ -202,7 +201,7 @@ def _event(kind: str, fields: Json) -> Json:
 
 
 def _digest(key: bytes, before: bytes, body: bytes) -> bytes:
-    return hashlib.blake2b(before + body, key=key, digest_size=_SEAL // 2).hexdigest().encode()
+    return digest(before + body, _SEAL, key).encode()
 
 
 def _sealed(key: bytes, before: bytes, event: Json) -> bytes:

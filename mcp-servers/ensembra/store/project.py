@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
+from _blake2 import blake2b  # hashlib would load OpenSSL, and `status` must start fast
 
 from ensembra.errors import EnsembraError
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+def digest(data: bytes, length: int, key: bytes = b"") -> str:
+    return blake2b(data, key=key, digest_size=length // 2).hexdigest()
 
 
 def home(*parts: str) -> str:
@@ -45,8 +49,7 @@ class Project:
 
     def private(self, *parts: str) -> str:
         """A path in the user's own folder for this project."""
-        digest = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
-        return home("projects", digest, *parts)
+        return home("projects", digest(os.fsencode(self.root), 16), *parts)
 
     def relative(self, path: str) -> str:
         return os.path.relpath(path, self.root).replace(os.sep, "/")
