@@ -29,6 +29,7 @@ def parse(text):
         ('feature --plan "my plan.md" add it', "add it", {"preset": "feature", "plan": "my plan.md"}),
         ("refactoring the parser is overdue", "refactoring the parser is overdue", {}),
         ("Feature flags are broken", "Feature flags are broken", {}),
+        ("revise the receipt", "revise the receipt", {}),
         ("factor out the parser", "factor out the parser", {}),
         ("first\nsecond line", "first\nsecond line", {}),
         ("장바구니에 할인 추가", "장바구니에 할인 추가", {}),

@@ -14,6 +14,7 @@ from ensembra.evidence.trees import Trees
 from ensembra.pipeline import kinds
 from ensembra.pipeline.change import Change
 from ensembra.pipeline.steps import Json
+from ensembra.redact import redact
 from ensembra.store import grants
 
 
@@ -34,12 +35,12 @@ def ask_about(run: Run, required: list[str]) -> None:
 
 
 def results(run: Run, cancel: Cancel) -> list[Json]:
-    """In turn, since checks often share a build folder."""
+    """In turn, since checks often share a build folder. Each goes by its command as the journal will hold it."""
     checks = []
     for command in approved(run):
         result = run_check(command, run.project.root, run.state.settings["timeouts.check"], cancel)
         told = {"output": result.output, "signature": result.signature, "seconds": result.seconds}
-        checks.append({"command": command, "status": "passed" if result.passed else "failed", **told})
+        checks.append({"command": redact(command), "status": "passed" if result.passed else "failed", **told})
     return checks
 
 
@@ -53,8 +54,11 @@ def failed_without(run: Run, cancel: Cancel, checks: list[Json], before: str, af
     failing, trees = [check for check in checks if check["status"] == "failed"], Trees(run.project)
     if not failing:
         return {}
+    whole = {redact(command): command for command in approved(run)}
+    runnable = [{**check, "command": whole[check["command"]]} for check in failing if check["command"] in whole]
     with scratch(run.project.root, run.state.settings["timeouts.check"], cancel) as copy:
-        return proof.failed_before(copy, failing, trees.entries(before, trees.changed(before, after)))
+        failed = proof.failed_before(copy, runnable, trees.entries(before, trees.changed(before, after)))
+    return {redact(command): output for command, output in failed.items()}
 
 
 def proven(run: Run, cancel: Cancel, changes: list[Change], before: str) -> Json:

@@ -16,7 +16,7 @@ from ensembra.pipeline import arguments, flow
 from ensembra.pipeline.steps import Json
 from ensembra.pipeline.table import Signal, Stage
 from ensembra.redact import is_secret_file
-from ensembra.store import agents, claim, presets, settings, trust
+from ensembra.store import agents, claim, presets, settings, spare, trust
 from ensembra.store.journal import Journal, recent_states
 from ensembra.store.project import Project
 
@@ -67,6 +67,7 @@ class Conductor:
 
     def latest(self) -> str:
         """The newest run that can go on, or else the newest."""
+        spare.restore(self.project)
         recent = list(recent_states(self.project, RECENT))
         if not recent:
             raise EnsembraError("There is no run in this project yet. Start one with /ensembra:run or ensembra run.")
@@ -89,6 +90,7 @@ class Conductor:
     @contextmanager
     def opened(self, run: str) -> Iterator[Run]:
         """The run as it is on disk now, held against this process's other threads."""
+        spare.restore(self.project)
         held = self.driver(run).run
         with held.changed:
             held.journal.refresh()

@@ -28,6 +28,7 @@ MAX_CALLS_AT_ONCE = 12
 UNCLAIMED_SECONDS = 4
 # When some seats are still with a provider, this long lets the others' tickets go out in one dispatch.
 GATHERING_SECONDS = 0.5
+WATCH_SECONDS = 0.5
 POLL_SECONDS = 0.1  # for what another process appends; our own events wake the loop at once
 
 
@@ -36,7 +37,7 @@ class Driver:
         self.run, self.seats = run, Seats(run)
         self._jobs: dict[tuple[int, Task], Cancel] = {}
         self._lease = Lock(run.journal.file("drive.lock"))  # so that two processes never pay for one call
-        self._driving = False
+        self._driving = self._watching = False
         self._error: Exception | None = None
         self._told = len(run.state.events)
 
@@ -123,7 +124,18 @@ class Driver:
                 if isinstance(task, Call) and (task.seat in visit.tickets or self._crowded()):
                     continue
                 self._jobs[key] = Cancel()
+                if not self._watching:
+                    self._watching = True
+                    threading.Thread(target=self._watch, daemon=True).start()
                 threading.Thread(target=self._perform, args=(key, visit.index), daemon=True).start()
+
+    def _watch(self) -> None:
+        """Between two tool calls, another process may end the run that our jobs are for, and wait for the lease."""
+        with self.run.changed:
+            while self._jobs:
+                if not self.run.changed.wait(WATCH_SECONDS):
+                    self.pump()
+            self._watching = False
 
     def _crowded(self) -> bool:
         return len(self._jobs) + len(self.seats.open()) >= MAX_CALLS_AT_ONCE

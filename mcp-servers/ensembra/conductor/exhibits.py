@@ -39,7 +39,12 @@ def listed_findings(found: Iterable[Json]) -> str:
 
 def earlier_blockers(state: State) -> str:
     sent = [visit.detail for visit in audit.reworks(state) if visit.detail["source"] != "empty"]
-    return listed_findings(blocker for detail in sent for blocker in detail["blockers"])
+    reasons = {d["id"]: d["reason"] for d in verdict.disputes(state) if d["ruling"] != "upheld"}
+    return "\n".join(
+        listed_findings([blocker]) + (f"\n  disputed: {reasons[blocker['id']]}" if blocker["id"] in reasons else "")
+        for detail in sent
+        for blocker in detail["blockers"]
+    )
 
 
 def for_final(state: State) -> dict[str, str]:

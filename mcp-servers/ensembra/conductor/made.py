@@ -87,7 +87,9 @@ def _litter(run: Run, statuses: dict[str, str], edited: str, seen: str) -> list[
 
     def is_litter(path: str) -> bool:
         rewritten = path in by_checks and not is_source(path)
-        return is_cache(path) or by_checks.get(path) == "A" or (path in known and (rewritten or path not in by_hand))
+        # New code may have been saved by a person while the checks ran.
+        created = by_checks.get(path) == "A" and (not is_source(path) or is_built(path) or path in known)
+        return is_cache(path) or created or (path in known and (rewritten or path not in by_hand))
 
     return _untracked(run, filter(is_litter, statuses))
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from ensembra.pipeline import usage
 from ensembra.pipeline.state import State
 from ensembra.pipeline.steps import Json, Move
-from ensembra.store import grants, ledger
+from ensembra.pipeline.table import Stage
+from ensembra.store import grants, ledger, spare
 from ensembra.store.journal import Journal
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ class Run:
         """Work that took time passes the visit it was begun in, and is refused if the run has moved on."""
         with self.changed:
             self.journal.append(kind, visit=self.state.visit.index if visit is None else visit, **fields)
+            (spare.keep if self.state.stage is Stage.EXECUTE else spare.drop)(self.project, self.state.id)
             if usage.is_spending(fields.get("by", {})):
                 ledger.add(fields["by"])
             self.changed.notify_all()

@@ -18,6 +18,7 @@ from ensembra.pipeline.steps import ORCHESTRATOR, Json
 from ensembra.pipeline.usage import CHARS_PER_TOKEN
 from ensembra.redact import redact
 from ensembra.store import agents
+from ensembra.store.files import Lock
 
 PAGE = 150_000  # characters; escaped as JSON, still under the result size that `seat` asks of the host
 CLAIM_SECONDS = 600
@@ -26,11 +27,12 @@ MAX_DISPATCHES = 2
 
 
 class Seats:
-    """Who is working on which ticket is known only to this process: after a restart, all are handed out anew."""
+    """Who is working on which ticket dies with this process: after a restart, all are handed out anew."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
         self._held: dict[str, float] = {}  # until when, on the monotonic clock
+        self._seated = Lock(run.journal.file("seats.lock"))  # tells another window that our agents may be at work
         self._handed: set[str] = set()
         self._brief_sizes: dict[str, int] = {}
 
@@ -42,7 +44,10 @@ class Seats:
 
     def idle(self) -> list[Ticket]:
         """Tickets for sub-agents on which none is working."""
-        return [ticket for ticket in self.open() if ticket.model != HAND and ticket.code not in self._held]
+        tickets = [ticket for ticket in self.open() if ticket.model != HAND and ticket.code not in self._held]
+        claimed = [t for t in tickets if t.claimed_at and abs(time.time() - t.claimed_at) < CLAIM_SECONDS]
+        elsewhere = claimed and not self._seated.acquire(wait=False)
+        return [ticket for ticket in tickets if not (elsewhere and ticket in claimed)]
 
     def is_new(self, ticket: Ticket) -> bool:
         return ticket.code not in self._handed
@@ -86,6 +91,7 @@ class Seats:
             if ticket.claimed_at is None:
                 run.record("claimed", call=ticket.call)
             self._held[code] = time.monotonic() + CLAIM_SECONDS
+            self._seated.acquire(wait=False)
             self._brief_sizes[code] = len(text)
             reply: Json = {"brief": text, "schema": answers.schema(run.state, ticket.call)}
         if pages > 1:
@@ -134,6 +140,8 @@ class Seats:
         for code, until in list(self._held.items()):
             if time.monotonic() > until:
                 self.release(code, "its agent did not answer in time")
+        if not any(ticket.code in self._held for ticket in self.open()):
+            self._seated.release()
 
     def forget_holders(self) -> None:
         self._held.clear()

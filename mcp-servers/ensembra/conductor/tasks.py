@@ -76,7 +76,10 @@ GROUNDLESS = (
     "Your first verdict withheld a pass without a high or critical finding whose quote is in the code, an unmet "
     "criterion or an upheld dispute. Give the whole verdict again: with such grounds, or as a pass."
 )
-RECHECK = "The work was sent back once already. Check that the earlier blockers are fixed, and that the fix is sound."
+RECHECK = (
+    "The work was sent back before. Check that those blockers are fixed, and that the fix is sound. One that is "
+    "disputed is for the final auditor to rule on, so do not raise it again."
+)
 PART = "This is part {number} of {total}. The other parts are read separately, so what you do not see may be there."
 TOOLS = "The brief holds the likely code. Open other files only for what it lacks, and then omit `needs`."
 LANGUAGE = "Write in {language}. Keep code, paths, quotes and the schema's fixed words as they are."

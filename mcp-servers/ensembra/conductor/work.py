@@ -7,7 +7,9 @@ from collections.abc import Callable
 from ensembra.cancel import Cancel
 from ensembra.conductor import document, gather, learning, measure, planning, recall, setup, team
 from ensembra.conductor.run import Run
+from ensembra.errors import explain
 from ensembra.pipeline.steps import Json
+from ensembra.pipeline.table import Signal
 
 
 def _gather(run: Run, cancel: Cancel) -> Json:
@@ -19,11 +21,17 @@ def _gather(run: Run, cancel: Cancel) -> Json:
 
 
 def _write(run: Run, cancel: Cancel) -> Json:
-    if run.state.mode != "handover":
-        return document.write(run, cancel)
-    from ensembra.conductor import handover
+    try:
+        if run.state.mode != "handover":
+            return document.write(run, cancel)
+        from ensembra.conductor import handover
 
-    return handover.write(run, cancel)
+        return handover.write(run, cancel)
+    except Exception as error:
+        if run.state.outcome != Signal.CANCELLED:
+            raise
+        run.note("reports", f"No report was written: {explain(error)}")  # cancelling is the way out of anything
+        return {"documents": []}
 
 
 WORK: dict[str, Callable[[Run, Cancel], Json]] = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -10,7 +11,7 @@ from contextlib import contextmanager, suppress
 from ensembra.evidence import working
 from ensembra.evidence.plumbing import blobs, joined, listing, split
 from ensembra.evidence.working import Entry
-from ensembra.git import git, list_files
+from ensembra.git import GitError, git, list_files
 from ensembra.store.files import Lock, write_atomic
 from ensembra.store.project import Project
 
@@ -40,7 +41,15 @@ class Trees:
     def git(self, *args: str, stdin: bytes = b"", index: str = "index") -> bytes:
         places = {"GIT_DIR": self._store, "GIT_WORK_TREE": self._root}
         env = {**_ISOLATION, **places, "GIT_INDEX_FILE": os.path.join(self._store, index)}
-        return git(self._root, *args, stdin=stdin, env=env)
+        try:
+            return git(self._root, *args, stdin=stdin, env=env)
+        except GitError as error:
+            if not re.search("bad object|not a tree|valid object name|not a git repository", str(error), re.IGNORECASE):
+                raise
+            raise GitError(
+                "This run's snapshots are not here: the project has moved, or ENSEMBRA_HOME has changed. "
+                "Put that back, or cancel the run and use `ensembra review`."
+            ) from None
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

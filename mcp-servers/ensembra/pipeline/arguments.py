@@ -103,9 +103,16 @@ def _is_preset(word: str, presets: Sequence[str]) -> bool:
     if word in presets:
         return True
     guess = nearest(word, presets, 0.8) if 4 < len(word) < 40 and word.islower() else None
-    if guess and guess[0] == word[0] and not re.fullmatch(rf"{re.escape(guess)}(?:e?[sd]|ing|er|\W)", word):
-        raise unknown("preset", word, presets)
+    if guess and _is_slip(word, guess):
+        raise EnsembraError(f"{unknown('preset', word, presets)} If it starts your request, put -- before it.")
     return False
+
+
+def _is_slip(word: str, name: str) -> bool:
+    if word[0] != name[0] or re.fullmatch(rf"{re.escape(name)}(?:e?[sd]|ing|er|\W)", word):
+        return False
+    one_wrong = len(word) == len(name) and sum(a != b for a, b in zip(word, name)) == 1
+    return one_wrong or sorted(word) == sorted(name) or nearest(word, [name], 0.85) is not None
 
 
 def _option(word: str, stream: Iterator[str]) -> Json:

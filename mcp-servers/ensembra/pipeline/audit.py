@@ -90,7 +90,19 @@ def audit(state: State) -> Todo:
     missing = verdict.unanswered(state, visit)
     if missing:
         return move(Signal.UNREVIEWED, reason=f"No answer from: {', '.join(missing)}.")
-    return move(Signal.NEXT)
+    return move(Signal.NEXT, keep=_standing_verdicts(state))
+
+
+def _standing_verdicts(state: State) -> list[str]:
+    """What the final auditor said of this very diff, before a missing answer left the run unreviewed."""
+    before = state.last(Stage.FINAL)
+    if before is None or any(visit.stage is Stage.EXECUTE for visit in state.visits[before.index :]):
+        return []
+    then = [visit for visit in state.all(Stage.MEASURE) if visit.index < before.index][-1].facts["measure"]
+    if any(then[name] != state.facts["measure"][name] for name in ("tree", "parts")):
+        return []
+    first = {seat: answer for seat, answer in before.answers.items() if not answer.call.again}
+    return [] if _plan_changed_since(state, before) else [s for s in first if not verdict.is_groundless(first[s].body)]
 
 
 def final(state: State) -> Todo:

@@ -20,11 +20,16 @@ def blocks(finding: Json) -> bool:
 
 
 def same(one: Json, other: Json) -> bool:
-    """Whether two blockers from different moments are one. Lines move, so the quote decides."""
+    """Whether `one` raises nothing that `other` did not. Lines move, so the quote and the words decide."""
     if "signature" in one or "signature" in other:
         return one.get("signature") == other.get("signature")
     first, second = ("".join(finding["quote"].split()) for finding in (one, other))
-    return bool(one["path"] == other["path"] and (first in second or second in first))
+    return (
+        one["path"] == other["path"]
+        and (first in second or second in first)
+        and SEVERITIES.index(one["severity"]) >= SEVERITIES.index(other["severity"])
+        and all(_retells(text, problem(other)) for text in [one["problem"], *one.get("also", ())])
+    )
 
 
 def second_calls(visit: Visit) -> list[Call]:

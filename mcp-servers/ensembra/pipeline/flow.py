@@ -120,16 +120,17 @@ def _ready(state: State) -> Todo:
 def _document(state: State) -> Todo:
     visit = state.visit
     worth_prose = visit.via in (Signal.PASSED, Signal.FAILED, Signal.REPORTED)
-    if worth_prose and state.mode in ("change", "analysis") and state.depth != "quick":
-        if not visit.settled(DOCUMENT):
-            return [DOCUMENT]
-        # The scribe takes time, and the pass must hold for the tree as it is when it is announced.
-        stale = audit.unless_stale(state) if visit.via is Signal.PASSED else None
-        if stale:
-            return stale
-        # Lessons go into git, and what a security audit found does not.
-        if state.settings["lessons.enabled"] and not state.preset.get("riskiest_first") and "learn" not in visit.facts:
-            return [Work("learn")]
+    has_scribe = worth_prose and state.mode in ("change", "analysis") and state.depth != "quick"
+    if has_scribe and not visit.settled(DOCUMENT):
+        return [DOCUMENT]
+    # The scribe and the user take time, and the pass must hold for the tree as it is when it is announced.
+    stale = audit.unless_stale(state) if visit.via is Signal.PASSED else None
+    if stale:
+        return stale
+    # Lessons go into git, and what a security audit found does not.
+    learns = has_scribe and state.settings["lessons.enabled"] and not state.preset.get("riskiest_first")
+    if learns and "learn" not in visit.facts:
+        return [Work("learn")]
     return _after(state, "write", move(Signal.NEXT))
 
 

@@ -11,6 +11,7 @@ import itertools
 import os
 import posixpath
 import re
+import sys
 import unicodedata
 
 from ensembra.errors import EnsembraError
@@ -26,6 +27,7 @@ _DEVICES = r"con|prn|aux|nul|(?:com|lpt)\d"  # Windows refuses these as file nam
 def slug(title: str) -> str:
     """Letters and digits of any script, with their accents and vowel signs, and hyphens between the words."""
     letters = unicodedata.normalize("NFKC", title[:500]).lower()
+    letters = os.fsdecode(letters.encode(sys.getfilesystemencoding(), "replace"))  # what a name here can hold
     name = "-".join("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in letters).split())
     if len(name.encode()) > SLUG_BYTES:
         name = name.encode()[:SLUG_BYTES].decode(errors="ignore").rsplit("-", 1)[0]

@@ -20,10 +20,10 @@ def holds_tree(state: State) -> bool:
 def require_free(project: Project, run: str = "") -> None:
     holder = read_object(project.private("editing.json")).get("run", run)
     try:
-        taken = holder != run and holds_tree(Journal(project, holder).state)
+        journal = Journal(project, holder)
     except EnsembraError:  # its journal is gone or damaged, so it can never go on
         return
-    if taken:
+    if holder != run and journal.genuine and holds_tree(journal.state):
         raise EnsembraError(
             f"Run {holder} is still editing this project. Finish it with /ensembra:resume (ensembra resume), "
             "or end it with /ensembra:resume cancel (ensembra resume --cancel)."

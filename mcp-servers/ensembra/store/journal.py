@@ -10,6 +10,7 @@ import json
 import os
 import re
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -22,8 +23,9 @@ from ensembra.redact import redact_all
 from ensembra.store.files import Lock, write_atomic
 from ensembra.store.project import Project, digest, home
 
+JOURNAL, BLOB = "journal.jsonl", ".z"
 MAX_JOURNAL = 50_000_000
-_RUN_ID = re.compile(r"[0-9]{6}-[0-9a-f]{4}")
+RUN_ID = re.compile(r"[0-9]{6}-[0-9a-f]{4}")
 _HEAD, _SEAL = b'{"seal":"', 32
 _BODY = len(_HEAD) + _SEAL
 # A third quicker than json.loads on short lines. Anything after the object breaks the seal.
@@ -38,9 +40,9 @@ def run_ids(project: Project) -> list[str]:
     """Newest first: by the date in the id, then by the journal's last write."""
     folder = project.own("runs")
     stamps = {}
-    for name in filter(_RUN_ID.fullmatch, os.listdir(folder) if os.path.isdir(folder) else ()):
+    for name in filter(RUN_ID.fullmatch, os.listdir(folder) if os.path.isdir(folder) else ()):
         try:
-            stamps[name] = (name[:6], os.stat(os.path.join(folder, name, "journal.jsonl")).st_mtime_ns)
+            stamps[name] = (name[:6], os.stat(os.path.join(folder, name, JOURNAL)).st_mtime_ns)
         except OSError:
             continue
     return sorted(stamps, key=stamps.__getitem__, reverse=True)
@@ -53,10 +55,16 @@ def new_ticket(run: str) -> str:
 
 def parse_ticket(text: str) -> tuple[str, str]:
     """The run and the ticket, from text that may have words around it."""
-    found = re.search(rf"({_RUN_ID.pattern})\.[0-9a-f]{{8}}", text[:10_000])
+    found = re.search(rf"({RUN_ID.pattern})\.[0-9a-f]{{8}}", text[:10_000])
     if not found:
         raise EnsembraError(f"{text[:40]!r} is not a ticket. Use one exactly as the run's step gave it.")
     return found[1], found[0]
+
+
+def keep_runs_out_of_git(project: Project) -> None:
+    ignore = project.own("runs", ".gitignore")
+    if not os.path.exists(ignore):
+        write_atomic(ignore, "*\n")
 
 
 def seal_key() -> bytes:
@@ -71,7 +79,7 @@ def seal_key() -> bytes:
 class Journal:
     def __init__(self, project: Project, run: str, key: bytes | None = None) -> None:
         self.project, self.id = project, run
-        self._path = self.file("journal.jsonl") if _RUN_ID.fullmatch(run) else ""
+        self._path = self.file(JOURNAL) if RUN_ID.fullmatch(run) else ""
         if not os.path.isfile(self._path):
             raise EnsembraError(f"There is no run {run[:40]!r} in this project. `ensembra status` lists them.")
         self._key = seal_key() if key is None else key
@@ -87,9 +95,7 @@ class Journal:
         with Lock(home("seal.lock")):
             if not seal_key():
                 write_atomic(home("seal.key"), os.urandom(32), 0o600)
-        ignore = project.own("runs", ".gitignore")
-        if not os.path.exists(ignore):
-            write_atomic(ignore, "*\n")
+        keep_runs_out_of_git(project)
         while True:
             run = f"{time.strftime('%y%m%d')}-{os.urandom(2).hex()}"
             try:
@@ -99,7 +105,7 @@ class Journal:
                 continue
         opened = {"format": fold.FORMAT, "run": run, "request": request, "options": options}
         line = _sealed(seal_key(), b"", _event("opened", opened))
-        write_atomic(project.own("runs", run, "journal.jsonl"), line)
+        write_atomic(project.own("runs", run, JOURNAL), line)
         return cls(project, run)
 
     def file(self, name: str) -> str:
@@ -107,7 +113,10 @@ class Journal:
 
     def refresh(self) -> bool:
         """Takes in what other processes have added. A line cut short by a crash does not count."""
-        size = os.stat(self._path).st_size
+        try:
+            size = os.stat(self._path).st_size
+        except FileNotFoundError:
+            raise DamagedJournal(f"The journal of run {self.id} has been deleted. Start a new run.") from None
         if size <= self._offset:
             return False
         if size > MAX_JOURNAL:
@@ -170,18 +179,22 @@ class Journal:
         return self.state.events[-1]
 
     def put(self, value: Any) -> str:
-        """Keeps something bulky beside the journal, under its hash, so that the seal covers it too."""
+        """Keeps something bulky beside the journal, under its hash, so that the seal covers it too.
+
+        Packed, it is also out of the way of searches and formatters that run over the project.
+        """
         data = json.dumps(redact_all(value)).encode()
         name = digest(data, 24)
-        if not os.path.exists(self.file(f"{name}.json")):
-            write_atomic(self.file(f"{name}.json"), data)
+        if not os.path.exists(self.file(name + BLOB)):
+            write_atomic(self.file(name + BLOB), zlib.compress(data, 1))
         return name
 
     def get(self, name: str) -> Any:
-        with open(self.file(f"{name}.json"), "rb") as file:
-            data = file.read(MAX_JOURNAL)
+        data = b""
+        with open(self.file(name + BLOB), "rb") as file, suppress(zlib.error):
+            data = zlib.decompressobj().decompress(file.read(MAX_JOURNAL), MAX_JOURNAL)
         if digest(data, 24) != name:
-            raise DamagedJournal(f"{file.name} has been changed. Start a new run.")
+            raise DamagedJournal(f"{file.name} has been changed. Cancel the run, and start a new one.")
         return json.loads(data)
 
 
