@@ -9,22 +9,28 @@ from ensembra.pipeline.brief import Section
 from ensembra.pipeline.change import Change
 from ensembra.pipeline.flow import search_terms
 from ensembra.pipeline.steps import Json
-from ensembra.scan import change, quoting, references, skills, snapshot
+from ensembra.scan import asked, change, references, skills, snapshot
 from ensembra.scan.index import Index
 from ensembra.scan.ranking import FILES, Ranking
 from ensembra.scan.summary import summary
 from ensembra.scan.survey import survey
+from ensembra.scan.wide import WideIndex
 
 
 def gather(run: Run, cancel: Cancel) -> Json:
     """`context` and each of `parts` name a stored list of sections. `weak` asks for search terms."""
-    state, index = run.state, Index(run.project)
+    state, index = run.state, _index(run)
     cancel.check()
     facts = {"files": [], "total": len(index.files), "examined": 0, "weak": False, "skills": []}
     if state.mode == "review":  # the diff decides what is worth reading: see `about_change`
         return {**facts, "context": run.journal.put([Section(snapshot.STRUCTURE, "\n".join(summary(index)), 85)])}
     terms = " ".join(search_terms(state) or ())
     return {**facts, **(_for_analysis if state.mode == "analysis" else _for_request)(run, index, terms)}
+
+
+def _index(run: Run) -> Index:
+    """Without Ensembra's own documents, which repeat the words of every earlier request."""
+    return WideIndex(run.project, run.state.settings["reports.folder"])
 
 
 def _for_request(run: Run, index: Index, terms: str) -> Json:
@@ -61,19 +67,19 @@ def _for_analysis(run: Run, index: Index, terms: str) -> Json:
 
 def supplied(run: Run, wanted: list[str]) -> list[Section]:
     """The files and symbols that a seat said it lacked."""
-    return quoting.asked_for(Index(run.project), wanted, run.state.settings["scan.budget"] // 2)
+    return asked.asked_for(_index(run), wanted, run.state.settings["scan.budget"] // 2)
 
 
 def definitions(run: Run, candidates: list[Json]) -> list[str | None]:
     """For each reuse candidate, `path:line` if the project really defines it."""
-    index = Index(run.project)
+    index = _index(run)
     found = (references.definitions(index, each["symbol"], each.get("path", "")) for each in candidates)
     return [places[0].place if places else None for places in found]
 
 
 def callers(run: Run, names: list[str]) -> dict[str, list[str]]:
     """For each function name, the `path:line` of every use of it outside tests."""
-    index = Index(run.project)
+    index = _index(run)
     return {name: [use.place for use in references.uses(index, name)] for name in names}
 
 
@@ -91,4 +97,4 @@ def about_change(run: Run, changes: list[Change]) -> list[Section]:
         for each in changes
         if each.new or each.old
     ]
-    return change.sections(Index(run.project), texts, settings["scan.budget"], bool(reuse.devices(settings)))
+    return change.sections(_index(run), texts, settings["scan.budget"], bool(reuse.devices(settings)))

@@ -10,10 +10,11 @@ _SOURCE = (
     r"(?i)\.(?:py|pyx|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|rb|php|cs|fs|swift|mm?|c|cc|cpp|cxx|h|hpp"
     r"|exs?|erl|hs|ml|clj|dart|lua|pl|r|jl|zig|sol|sh|bash|zsh|ps1|bat|sql|tf)$"
 )
-_TEST = (
-    r"(?:^|/|\.)(?:[Tt]ests|__tests__|spec|e2e|testdata)/|(?:^|src/)test(?:ing)?/"
-    r"|(?:^|/)(?:test_[^/]*|tests?\.\w+|conftest\.py)$|(?:[._-](?:tests?|spec)|[a-z0-9]Tests?)\.\w+$"
+_TEST_FOLDER = re.compile(
+    r"(?i)(?:^|/)(?:(?:\w+[_.-])?tests|__tests__|__mocks__|testdata|e2e|src/test|test/fixtures)/"
+    r"|^(?:test|testing|spec)/"
 )
+_TEST_NAME = r"^(?:test_|conftest\.py$|tests?\.\w+$)|(?:[._-](?:tests?|spec)|[a-z0-9]Tests?)\.\w+$"
 _CACHE = (
     r"(?:^|/)(?:__pycache__|node_modules|\.venv|\.tox|\.nox|\.hypothesis|\.\w+_cache|\.nyc_output|[^/]+\.egg-info)/"
     r"|(?:^|/)(?:\.coverage|\.DS_Store|\.eslintcache)$"
@@ -28,7 +29,13 @@ def is_source(path: str) -> bool:
 
 
 def is_test(path: str) -> bool:
-    return re.search(_TEST, path) is not None
+    return is_among_tests(path) or re.search(_TEST_NAME, path.rpartition("/")[2]) is not None
+
+
+def is_among_tests(path: str) -> bool:
+    """Below the top, `test` may also be an environment, or a Python package that helps its users to test."""
+    nested = "/test/" in path and is_source(path) and not path.endswith((".py", ".sql", ".tf", ".sh"))
+    return nested or _TEST_FOLDER.search(path) is not None
 
 
 def holds_tests(change: Change) -> bool:

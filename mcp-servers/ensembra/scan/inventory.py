@@ -58,7 +58,10 @@ def alike(ranking: Ranking) -> list[Shared]:
 
 def row(index: Index, each: Shared) -> str:
     path, symbol = each.definition
-    signature = glimpse(index.lines(path)[symbol.line - 1].rstrip(" {:"), 100)
+    heading, *following = index.lines(path)[symbol.line - 1 : symbol.line + 8]
+    for line in following:
+        heading += f" {line.strip()}" * (heading.count("(") > heading.count(")"))
+    signature = glimpse(heading.replace("( ", "(").replace(", )", ")").rstrip(" {:"), 100)
     spread = f"{_MANY} or more other files" if each.users == _MANY else counted(each.users, "other file")
     return f"{path}:{symbol.line} {signature} (used in {spread})"
 

@@ -18,6 +18,7 @@ _FROM_ENVIRONMENT = (
     r"(?:nviron(?:\.get\(|\[)|etenv\(|LookupEnv\(|env::var(?:_os)?\(|ENV(?:\.fetch\(|\[)|env[(\[]"
     r"|EnvironmentVariable\()[\"']([A-Z][A-Z0-9_]{1,80})[\"']|(?:process|meta)\.env\.([A-Z][A-Z0-9_]{1,80})"
 )
+_TYPE_VARIABLE = r"\b(?:TypeVar(?:Tuple)?|ParamSpec|NewType)\(|\bTypeAlias\b"
 
 
 def json_object(text: str) -> dict[str, Any]:
@@ -88,6 +89,18 @@ _READERS: dict[str, Callable[[str], Iterator[str]]] = {
     r".*\.csproj": _matching(r"<PackageReference Include=\"([^\"]*)\"(?: Version=\"([^\"]*))?"),
     r"Package\.swift": _matching(r"url: \"[^\"\n]{0,200}/([\w.-]+)\"[^\"\n]{0,60}\"([^\"\n]*)"),
 }
+_VERSIONS = (
+    ("Python", r"(?m)(?:requires-python|python_requires|^python) ?= ?[\"']?([<>=~^!]*[ \d][^\"'\n]{0,40})"),
+    ("Node", r"\"engines\": ?\{[^}]{0,200}\"node\": ?\"([^\"]{1,60})"),
+    ("Go", r"(?m)^go (\d[\w.]*)"),
+    ("Rust", r"(?m)^rust-version ?= ?\"([\d.]+)"),
+    ("Rust edition", r"(?m)^edition ?= ?\"(\d+)"),
+    ("PHP", r"\"php\": ?\"([^\"]{1,60})"),
+    ("Ruby", r"(?m)(?:^ruby|required_ruby_version ?=) ?[\"']([^\"'\n]{1,40})"),
+    ("Java", r"(?:<(?:maven\.compiler\.(?:source|release)|java\.version)>|JavaLanguageVersion\.of\()([\d.]+)"),
+    (".NET", r"<TargetFrameworks?>([^<]{1,60})"),
+    ("Swift", r"swift-tools-version: ?([\d.]+)"),
+)
 _IN_CODE = ("setup.py", ".gradle.kts", "Package.swift")
 _MANIFEST = re.compile("|".join(f"({pattern})" for pattern in _READERS))
 
@@ -102,12 +115,23 @@ def manifests(index: Index) -> list[str]:
     return sorted(found, key=lambda path: path.count("/"))
 
 
+def _above(index: Index, near: list[str]) -> list[str]:
+    paths = manifests(index)
+    return [p for p in paths if "/" not in p or any(f.startswith(p.rpartition("/")[0] + "/") for f in near)] or paths
+
+
+def language_versions(index: Index, near: list[str]) -> Iterator[str]:
+    """What the manifests above these files require, which limits the syntax that a change may use."""
+    for path in _above(index, near)[:5]:
+        text = index.text(path)[:_LONGEST]
+        found = [f"{name} {match[1]}" for name, pattern in _VERSIONS if (match := re.search(pattern, text))]
+        yield f"{path} requires {glimpse(', '.join(found))}" * bool(found)
+
+
 def dependencies(index: Index, near: list[str] | None = None) -> dict[str, list[str]]:
     """By manifest, as they are declared. With `near`, only the manifests above those files, if there are any."""
-    paths = manifests(index)
-    above = [p for p in paths if "/" not in p or any(f.startswith(p.rpartition("/")[0] + "/") for f in near or ())]
     found = {}
-    for path in (paths if near is None else above or paths)[:20]:
+    for path in (manifests(index) if near is None else _above(index, near))[:20]:
         name = _MANIFEST.fullmatch(path.rpartition("/")[2])
         reader = list(_READERS.values())[(name.lastindex or 1) - 1 if name else 0]
         found[path] = list(dict.fromkeys(reader(index.text(path)[:_LONGEST])))
@@ -152,7 +176,9 @@ def environment_keys(index: Index, path: str) -> list[str]:
     """The variables that a source file reads, and the names that a settings module sets."""
     if index.files[path].kind != kinds.SOURCE:
         return []
-    text = "\n".join([line for line in index.lines(path) if "nv" in line or "ENV" in line])
+    lines = index.lines(path)
+    text = "\n".join([line for line in lines if "nv" in line or "ENV" in line])
     read = [first or second for first, second in re.findall(_FROM_ENVIRONMENT, text)]
-    is_settings = re.search(r"(?:settings|config)[^/]*(?:/[^/]*)?$", path)
-    return list(dict.fromkeys(read + [s.name for s in index.symbols(path) if is_settings and s.name.isupper()]))
+    symbols = index.symbols(path) if re.search(r"(?:settings|config)[^/]*(?:/[^/]*)?$", path) else []
+    named = [s.name for s in symbols if s.name.isupper() and not re.search(_TYPE_VARIABLE, lines[s.line - 1])]
+    return list(dict.fromkeys(read + named))

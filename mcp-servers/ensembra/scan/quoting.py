@@ -1,21 +1,26 @@
-"""Chooses which code to show: the best definitions of the best files, or what someone asked for by name."""
+"""Chooses which code the snapshot shows: much of the best few files, and the best definition of the others."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from itertools import islice
 
 from ensembra.pipeline.brief import Section
-from ensembra.scan import excerpts, kinds, manifests, references
+from ensembra.scan import excerpts, kinds
 from ensembra.scan.excerpts import Span
 from ensembra.scan.imports import file_name
 from ensembra.scan.index import Index
-from ensembra.scan.query import files_named
-from ensembra.scan.ranking import Ranking
-from ensembra.scan.symbols import FUNCTION, TYPE, Symbol
+from ensembra.scan.ranking import FILES, Ranking
+from ensembra.scan.related import Related
+from ensembra.scan.selection import Piece, Selection, Source
+from ensembra.scan.symbols import FUNCTION, TYPE, VALUE, Symbol
 
-_BEST, _LEAST = 94, 10  # weights
-_SHARES = (0.3, 0.3, 0.3, 0.35, 0.4, 0.5, 0.5, 0.6, 0.7, 1.0)  # of what is left when a file's turn comes
-_SMALLEST = 200
+_BEST, _LEAST, _EXAMPLE = 94, 10, 55  # weights
+_LEADING, _CLOSE = 3, 0.6  # how many files lead, if they have this share of the best score
+_CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct", "new", "init")
+_TEST_START = re.compile(r"(\s*)(?:(?:async )?(?:def|fn|func|(?:public )?(?:void|function)) [tT]est|(?:it|test)[ (.])")
+_LONGEST_TEST = 30  # lines
 
 
 def whole_cost(index: Index, path: str) -> int:
@@ -24,37 +29,53 @@ def whole_cost(index: Index, path: str) -> int:
     return file.size + 6 * (file.code.count("\n") if file.outline else file.size // 25) + len(path) + 30
 
 
-def everything(ranking: Ranking, budget: int) -> list[Section] | None:
-    """All of a project's code, best first. None unless it fits."""
-    index = ranking.index
-    code = [path for path in index.paths(kinds.SOURCE, kinds.OTHER) if index.files[path].size]
-    if len(code) * 30 > budget or sum(whole_cost(index, path) for path in code) > budget:
-        return None
-    others = [path for path in ranking.paths[: len(_SHARES)] if path not in code and _may_quote(ranking, path)]
-    spare = (budget - sum(whole_cost(index, path) for path in code)) // max(1, len(others))
-    sections = []
-    for path in sorted([*code, *others], key=lambda path: -ranking.scores.get(path, 0)):
-        lines = index.lines(path)
-        spans = [(1, len(lines))] if path in code else _chosen(ranking, path, spare - len(path))
-        sections.append(Section(path, excerpts.quoted(lines, spans)))
-    return _weighed(sections)
+def code(ranking: Ranking, tests: list[str], budget: int) -> list[Section]:
+    """Best first. One test is taken from the first of `tests` that has a short one."""
+    index, selection = ranking.index, Selection(budget)
+    related = Related(index, ranking.imports)
+    ranked = [related.source(path) for path in ranking.paths[: 2 * FILES] if _may_quote(ranking, path)][:FILES]
+    examples = (piece for path in tests for piece in _example(ranking, related.source(path)))
+    own = [path for path in index.paths(kinds.SOURCE, kinds.OTHER) if index.files[path].size]
+    if len(own) * 30 <= budget and sum(whole_cost(index, path) for path in own) <= budget:
+        selection.take((source.exactly((1, len(source.lines))) for source in map(related.source, own)), budget)
+        for number, source in enumerate(ranked):
+            share = selection.left // (len(ranked) - number)
+            selection.take([source.exactly((1, len(source.lines))), *_preferred(ranking, source, share)], share)
+        selection.take(islice(examples, 1), selection.left)
+    elif ranked:
+        _take_best(ranking, related, ranked, selection, examples)
+    texts, order = selection.texts(), {source.path: rank for rank, source in enumerate(ranked)}
+    paths = sorted(texts, key=lambda path: (order.get(path, FILES), -ranking.scores.get(path, 0)))
+    return [
+        Section(path, texts[path], max(_EXAMPLE if path in tests else _LEAST, _BEST - 7 * rank))
+        for rank, path in enumerate(paths)
+    ]
 
 
-def best(ranking: Ranking, budget: int) -> list[Section]:
-    paths = [path for path in ranking.paths[: 2 * len(_SHARES)] if _may_quote(ranking, path)][: len(_SHARES)]
-    sections = []
-    for rank, path in enumerate(paths):
-        share = min(budget, max(_SMALLEST * 5, int(budget * max(_SHARES[rank], 1 / (len(paths) - rank)))))
-        if share >= _SMALLEST:
-            text = excerpts.quoted(ranking.index.lines(path), _chosen(ranking, path, share - len(path)))
-            sections.append(Section(path, text))
-            budget -= len(text) + len(path)
-    return _weighed(sections)
-
-
-def _weighed(sections: list[Section]) -> list[Section]:
-    shown = [section for section in sections if section.text]
-    return [section._replace(weight=max(_LEAST, _BEST - 7 * rank)) for rank, section in enumerate(shown)]
+def _take_best(
+    ranking: Ranking, related: Related, ranked: list[Source], selection: Selection, examples: Iterator[Piece]
+) -> None:
+    budget, top = selection.left, ranking.scores[ranked[0].path]
+    leading = [source for source in ranked[:_LEADING] if ranking.scores[source.path] >= _CLOSE * top]
+    for source in ranked:  # first, so that no file is left out for another's tenth function
+        share = max(1_000, budget // 10) if source in leading else budget // 32
+        first = (piece for piece in _preferred(ranking, source, share) if piece.cost < share)
+        selection.take(islice(first, 1), selection.left)
+    selection.take(islice(examples, 1), budget // 16)
+    for source in leading:
+        if ranking.index.files[source.path].size < budget:
+            selection.take([source.whole()], min(budget // 2, selection.left * 3 // 4))
+    for source in leading:
+        selection.take(_preferred(ranking, source, selection.left // 3), selection.left * 2 // 5)
+    matching = [source.definition(symbol) for source in leading for symbol in matched(ranking, source.path)[:3]]
+    shown = [piece for piece in matching if selection.shown(piece.source.path).issuperset(piece.numbers)]
+    called = (related.piece(d) for piece in shown for d in related.used_in(piece) if d.symbol.kind != TYPE)
+    selection.take(called, selection.left * 2 // 5)
+    for source in leading:
+        selection.take(_signatures(ranking, source), selection.left // 2)
+    for source in ranked:
+        if ranking.scores[source.path] >= _CLOSE * top:
+            selection.take(_preferred(ranking, source, selection.left // 2), selection.left * 2 // 3)
 
 
 def _may_quote(ranking: Ranking, path: str) -> bool:
@@ -63,33 +84,6 @@ def _may_quote(ranking: Ranking, path: str) -> bool:
     parts = set(ranking.index.lexicon.code(file_name(path).replace("-", " ")))
     named = any(place.path == path for place in query.places) or (len(parts) > 1 and parts <= query.weights.keys())
     return file.size > 0 and (file.kind != kinds.CONFIG or named)
-
-
-def _chosen(ranking: Ranking, path: str, budget: int) -> list[Span]:
-    lines = ranking.index.lines(path)
-    if ranking.index.files[path].size < budget and excerpts.cost(lines, (1, len(lines))) <= budget:
-        return [(1, len(lines))]
-    return excerpts.fitting(lines, _preferred(ranking, path, budget), budget)
-
-
-def _preferred(ranking: Ranking, path: str, budget: int) -> Iterator[Span]:
-    index = ranking.index
-    lines, symbols = index.lines(path), index.symbols(path)
-    for place in sorted(ranking.query.places, key=lambda place: -place.weight):
-        if place.path == path and place.line:
-            holders = excerpts.enclosing(path, lines, symbols, place.line)
-            whole = [excerpts.span_of(path, lines, symbol) for symbol in holders if symbol.kind == FUNCTION][:1]
-            fits = whole and excerpts.cost(lines, whole[0]) <= budget
-            yield whole[0] if fits else excerpts.around(lines, place.line, min(12, budget // 200))
-    chosen = matched(ranking, path)
-    for symbol in chosen:
-        yield _definition(index, path, symbol, budget)
-        above = (other for other in reversed(symbols) if other.line < symbol.line and other.indent < symbol.indent)
-        owner = next(above, None)
-        if owner:
-            yield owner.line, owner.line
-    if not chosen:
-        yield from _matching_lines(ranking, path)
 
 
 def matched(ranking: Ranking, path: str) -> list[Symbol]:
@@ -101,58 +95,75 @@ def matched(ranking: Ranking, path: str) -> list[Symbol]:
     return list(dict.fromkeys([*sorted(named, key=lambda symbol: symbol not in found)[:3], *found]))
 
 
-def _definition(index: Index, path: str, symbol: Symbol, budget: int) -> Span:
-    """Of a large class, only what comes before its first method."""
-    lines = index.lines(path)
-    first, last = excerpts.span_of(path, lines, symbol)
-    if symbol.kind == TYPE and excerpts.cost(lines, (first, last)) > budget // 3:
-        members = [other.line - 1 for other in index.symbols(path) if symbol.line < other.line <= last]
-        last = min(last, symbol.line + 25, *members)
-    return first, last
+def _preferred(ranking: Ranking, source: Source, room: int) -> Iterator[Piece]:
+    """The functions that the request points into, then the definitions that match, each within `room`."""
+    for place in sorted(ranking.query.places, key=lambda place: -place.weight):
+        if place.path == source.path and place.line:
+            whole = [source.exactly(source.span(s)) for s in source.holders(place.line) if s.kind == FUNCTION][:1]
+            near = source.exactly(excerpts.around(source.lines, place.line, min(12, room // 200)))
+            yield whole[0] if whole and whole[0].cost < room else near
+    chosen = matched(ranking, source.path)
+    for symbol in chosen:
+        piece = source.definition(symbol)
+        yield piece if piece.cost < room else _shortened(ranking, piece, symbol, room)
+        if symbol == chosen[0]:  # it says what the fields that a method reads can hold
+            yield from (each for each in map(source.definition, _constructors(source, symbol)) if each.cost < room)
+    if not chosen:
+        reach = min(6, room // 250)
+        spans = [excerpts.around(source.lines, n, reach) for n in _telling(ranking, source, (1, len(source.lines)))[:6]]
+        yield from map(source.exactly, spans or excerpts.fitting(source.lines, [(1, len(source.lines))], room - 1))
 
 
-def _matching_lines(ranking: Ranking, path: str) -> list[Span]:
-    """For text with no definitions to go by."""
-    lines, spelled = ranking.index.lines(path), ranking.query.spelled
-    wanted = {
-        spelled[letter].lower(): value for letter, value in list(ranking.values.items())[:12] if letter in spelled
-    }
+def _shortened(ranking: Ranking, piece: Piece, symbol: Symbol, room: int) -> Piece:
+    """Its heading, and the lines around those that have the request's words."""
+    source, inside = piece.source, set(piece.numbers)
+    kept = Piece(source, [number for number in piece.numbers if number <= symbol.line][:1] + [symbol.line])
+    telling = [number for number in _telling(ranking, source, source.span(symbol)) if number in inside]
+    for number in [*telling[:8], *piece.numbers[::7]]:
+        longer = Piece(source, [*kept.numbers, *inside.intersection(range(number - 3, number + 4))])
+        if longer.cost >= room:
+            break
+        kept = longer
+    return kept
+
+
+def _constructors(source: Source, symbol: Symbol) -> list[Symbol]:
+    """Of the class that a symbol is, or is in."""
+    owners = [each for each in source.holders(symbol.line) if each.kind == TYPE][:1]
+    return [
+        each
+        for owner in owners
+        for first, last in [source.span(owner)]
+        for each in source.symbols
+        if first < each.line <= last and each.kind == FUNCTION and each.name in (*_CONSTRUCTORS, owner.name)
+    ][:1]
+
+
+def _signatures(ranking: Ranking, source: Source) -> Iterator[Piece]:
+    """The first line of each function and type. In case not all fit: those that match, then the public ones."""
+    scores = {passage.symbol: passage.score for passage in ranking.passages(source.path)}
+    members = [symbol for symbol in source.symbols if symbol.kind != VALUE]
+    for symbol in sorted(members, key=lambda symbol: (-scores.get(symbol, 0), symbol.name[0] == "_")):
+        yield Piece(source, [*source.owner(symbol), symbol.line])
+
+
+def _example(ranking: Ranking, source: Source) -> list[Piece]:
+    """The short test with the most telling line, to show how this project writes one."""
+    starts = [(number, _TEST_START.match(line)) for number, line in enumerate(source.lines, 1)]
+    tests = [Symbol("", FUNCTION, number, len(match[1])) for number, match in starts if match]
+    tests = tests or [symbol for symbol in source.symbols if symbol.kind == FUNCTION]
+    telling = _telling(ranking, source, (1, len(source.lines)))[:10]
+    holding = [test for number in telling for test in [each for each in tests if each.line <= number][-1:]]
+    pieces = (source.folded(source.span(test)) for test in holding + tests)
+    return list(islice((piece for piece in pieces if 1 < len(piece.numbers) <= _LONGEST_TEST), 1))
+
+
+def _telling(ranking: Ranking, source: Source, span: Span) -> list[int]:
+    """The numbers of the lines that have the request's words, best first."""
+    spelled, lowered = ranking.query.spelled, [line.lower() for line in source.lines[span[0] - 1 : span[1]]]
+    wanted = {spelled[c].lower(): value for c, value in list(ranking.values.items())[:12] if c in spelled}
     worth: dict[int, float] = {}
-    lowered = [line.lower() for line in lines]
     for word, value in wanted.items():
-        for number in [number for number, line in enumerate(lowered, 1) if word in line]:
+        for number in [number for number, line in enumerate(lowered, span[0]) if word in line]:
             worth[number] = worth.get(number, 0) + value
-    numbers = sorted(worth, key=lambda number: -worth[number])[:6]
-    return [excerpts.around(lines, number, 6) for number in numbers] or [(1, len(lines))]
-
-
-def asked_for(index: Index, wanted: list[str], budget: int) -> list[Section]:
-    """Files by path and definitions by name. A model chose these, so configuration gives only its keys."""
-    sections, missing = [], []
-    for number, name in enumerate(wanted):
-        share = budget // (len(wanted) - number)
-        found = _spans_named(index, name.strip().strip("`"), share)
-        missing += [excerpts.glimpse(name)] * (not found)
-        for path, spans in found.items():
-            lines, room = index.lines(path), share // len(found) - len(path)
-            if index.files[path].kind == kinds.CONFIG:
-                text = excerpts.clipped(["Keys only:", *map(excerpts.glimpse, manifests.keys(index, path))], room)
-            else:
-                text = excerpts.quoted(lines, excerpts.fitting(lines, spans, room))
-            sections.append(Section(path, text))
-            budget -= len(text) + len(path)
-    return sections + [Section("Not in the project, or not to be shown", "\n".join(missing))] * bool(missing)
-
-
-def _spans_named(index: Index, name: str, budget: int) -> dict[str, list[Span]]:
-    path, _, rest = name.partition(":")
-    paths = files_named(index, name) or files_named(index, path)
-    line = rest.partition("-")[0]
-    if paths and line.isdecimal() and len(line) < 9:
-        return {paths[0]: [excerpts.around(index.lines(paths[0]), int(line), budget // 120)]}
-    is_path = paths or "/" in name
-    found = references.definitions(index, name, paths[0] if paths else "") if rest or not is_path else []
-    spans: dict[str, list[Span]] = {}
-    for each in found[:3]:
-        spans.setdefault(each.path, []).append(excerpts.span_of(each.path, index.lines(each.path), each.symbol))
-    return spans or {path: [(1, len(index.lines(path)))] for path in paths[:4]}
+    return sorted(worth, key=lambda number: -worth[number])

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from ensembra.scan import excerpts
 from ensembra.scan.excerpts import Span
-from ensembra.scan.symbols import TYPE, Symbol, in_prose
+from ensembra.scan.symbols import FUNCTION, TYPE, Symbol, in_prose
 
 _OPENING, _LONG_PROSE, _LONG_TYPE = 4, 8, 30  # lines
 _LEAST = 100  # characters that are worth looking further for
@@ -50,11 +50,17 @@ class Source(NamedTuple):
     def definition(self, symbol: Symbol) -> Piece:
         """Under its class's heading. Of a long class, only what comes before its first method."""
         first, last = self.span(symbol)
-        if symbol.kind == TYPE and last - first > _LONG_TYPE:
-            members = (self.span(s)[0] - 1 for s in self.symbols if symbol.line < s.line <= last)
-            last = min(next(members, last), symbol.line + _LONG_TYPE)
+        numbers = self.folded((first, last)).numbers
+        if symbol.kind == TYPE and len(numbers) > _LONG_TYPE:
+            methods = (self.span(s)[0] for s in self.symbols if symbol.line < s.line <= last and s.kind == FUNCTION)
+            end = max(symbol.line + 1, next(methods, last + 1))
+            numbers = [number for number in numbers if number < end][:_LONG_TYPE]
+        return Piece(self, [*self.owner(symbol), *numbers])
+
+    def owner(self, symbol: Symbol) -> list[int]:
+        """The line of the heading that it stands under, if any."""
         above = (s.line for s in reversed(self.symbols) if s.line < symbol.line and s.indent < symbol.indent)
-        return Piece(self, [next(above, symbol.line), *self.folded((first, last)).numbers])
+        return list(islice(above, 1)) if symbol.indent else []
 
 
 class Piece(NamedTuple):
@@ -82,9 +88,13 @@ class Selection:
         floor = max(0, self.left - most)
         for source, numbers in pieces:
             had = self.shown(source.path)
-            cost = Piece(source, list(set(numbers) - had)).cost + (0 if had else len(source.path) + 4)
-            if numbers and self.left - cost >= floor:
-                self._taken[source.path] = Piece(source, [*had, *numbers])
+            new = set(numbers) - had
+            # A gap of one blank line would look like code that was left out.
+            gaps = {n + side for n in new for side in (-1, 1) if n + 2 * side in had} - had
+            new.update(number for number in gaps if not source.lines[number - 1].strip())
+            cost = Piece(source, list(new)).cost + (0 if had else len(source.path) + 4)
+            if new and self.left - cost >= floor:
+                self._taken[source.path] = Piece(source, [*had, *new])
                 self.left -= cost
             if self.left - floor < _LEAST:
                 break

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from typing import Any
 
 from ensembra.pipeline import reuse
@@ -16,13 +18,18 @@ from ensembra.scan.ranking import FILES, Ranking
 
 STRUCTURE = "Project structure"
 CONVENTIONS = "The project's documents and conventions"
+_EMPTY = re.compile(
+    r"(?i)lets?|per|out|off|up|down|over|under|via|every|all|either|else|even|ever|much|many|where|whether|within"
+    r"|without|since|until|unless|before|between|already|really|rather|maybe|must|etc|yet|things?"
+)
 
 
 def take(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> tuple[list[Section], list[Section]]:
     """The items and the code. Titles and texts together stay within `budget` characters."""
-    found = items(ranking, settings, budget)
+    covering = tracing.covering_tests(ranking) if settings["scan.tests"] else {}
+    found = _items(ranking, settings, budget, covering)
     left = budget - sum(len(section.title) + len(section.text) for section in found)
-    return found, quoting.everything(ranking, left) or quoting.best(ranking, left)
+    return found, quoting.code(ranking, tracing.examples(covering), left)
 
 
 def is_weak(ranking: Ranking, code: list[Section]) -> bool:
@@ -35,6 +42,10 @@ def is_weak(ranking: Ranking, code: list[Section]) -> bool:
 
 
 def items(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> list[Section]:
+    return _items(ranking, settings, budget, tracing.covering_tests(ranking) if settings["scan.tests"] else {})
+
+
+def _items(ranking: Ranking, settings: Mapping[str, Any], budget: int, covering: dict[str, list[str]]) -> list[Section]:
     index, best = ranking.index, ranking.paths[:FILES]
     sources = [path for path in best if index.files[path].outline]
     commits: list[history.Commit] = []
@@ -56,7 +67,7 @@ def items(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> list[Se
         *item("Data flow (heuristic: within the matched definitions)", tracing.data_flow(ranking, focus), 5, 50),
         *item(
             "Tests that cover these files (heuristic: by their names and words)",
-            *(tracing.covering_tests(ranking, focus), 3, 65, settings["scan.tests"]),
+            *(_tests(ranking, covering), 3, 65, settings["scan.tests"]),
         ),
     ]
     after = [
@@ -74,8 +85,20 @@ def items(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> list[Se
 
 
 def _keywords(ranking: Ranking) -> Iterator[str]:
+    ranking = copy(ranking)
+    spelled = {letter: word for letter, word in ranking.query.spelled.items() if not _EMPTY.fullmatch(word)}
+    ranking.query = ranking.query._replace(spelled=spelled)  # only the words that are spelled get printed
     yield from (f"{path}: {ranking.reason(path)}" for path in ranking.paths[:FILES])
+    pages = [path for path in ranking.paths if ranking.index.files[path].kind == kinds.DOC][:4]
+    close = [path for path in pages if ranking.scores[path] > 0.6 * ranking.scores[pages[0]]]
+    yield f"Documents with these words: {', '.join(close)}" * bool(close)
     yield from tracing.keywords(ranking)
+
+
+def _tests(ranking: Ranking, covering: dict[str, list[str]]) -> Iterator[str]:
+    for path, tests in covering.items():
+        inline = path.endswith(".rs") and "#[test]" in ranking.index.text(path)
+        yield f"{path}: {', '.join(['its own tests'] * inline + tests) or 'no test was found'}"
 
 
 def _joined(label: str, names: list[str], budget: int) -> str:
@@ -89,6 +112,7 @@ def _by_relevance(ranking: Ranking, names: list[str]) -> list[str]:
 
 
 def _dependencies(ranking: Ranking, each: int) -> Iterator[str]:
+    yield from manifests.language_versions(ranking.index, ranking.paths[:FILES])
     for path, names in manifests.dependencies(ranking.index, ranking.paths[:FILES]).items():
         yield _joined(path, _by_relevance(ranking, names), each)
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from ensembra.pipeline.kinds import is_test
 from ensembra.scan import kinds, references
 from ensembra.scan.excerpts import glimpse, listed, span_of
 from ensembra.scan.imports import file_name, module_name
@@ -60,7 +61,8 @@ def call_graph(ranking: Ranking, definitions: list[Definition]) -> Iterator[str]
                 references.caller(index, use) for use in islice(references.uses(index, symbol.name, likely[:8]), 4)
             ]
             more = " and others" * (len(found) > 3)
-            yield f"  used at {', '.join(found[:3])}{more}" if found else "  no use was found" * (len(likely) <= 8)
+            unused = "  no use outside tests was found" * (len(likely) <= 8)
+            yield f"  used at {', '.join(found[:3])}{more}" if found else unused
         yield _row("  calls", _callees(ranking, Definition(path, symbol)), 6)
     for path in ranked[:3]:
         yield _row(f"{path} imports", ranking.imports.of(path), 5)
@@ -123,9 +125,13 @@ def data_flow(ranking: Ranking, definitions: list[Definition]) -> Iterator[str]:
         yield f"{name}: " + "; ".join(f"{step} at {listed(list(steps[name][step]), 2)}" for step in order)
 
 
-def covering_tests(ranking: Ranking, definitions: list[Definition]) -> Iterator[str]:
-    index, top = ranking.index, max(ranking.scores.values(), default=1)
+def covering_tests(ranking: Ranking) -> dict[str, list[str]]:
+    """For each of the best source files, the test files likeliest to cover it."""
+    index, top, definitions = ranking.index, max(ranking.scores.values(), default=1), focus(ranking)
     tests = [(path, index.files[path]) for path in index.paths(kinds.TEST) if language_of(path)]
+    # Where tests are named as such, the other files among them are fixtures.
+    named = [(path, file) for path, file in tests if _is_named_as_test(path)]
+    tests, found = named if 3 * len(named) > len(tests) else tests, {}
     for path in [path for path in ranking.paths[:5] if index.files[path].outline]:
         code = index.lexicon.code(file_name(path))
         own = set(code[1:] or code)  # its parts, without the whole name
@@ -138,6 +144,16 @@ def covering_tests(ranking: Ranking, definitions: list[Definition]) -> Iterator[
         folders = set(index.files[path].named)
         for test in signs:
             signs[test] += 0.3 * len(folders.intersection(index.files[test].named)) + ranking.scores.get(test, 0) / top
-        found = sorted(signs, key=signs.__getitem__, reverse=True)[:3]
-        inline = path.endswith(".rs") and "#[test]" in index.text(path)
-        yield f"{path}: {', '.join(['its own tests'] * inline + found) or 'no test was found'}"
+        found[path] = sorted(signs, key=signs.__getitem__, reverse=True)[:3]
+    return found
+
+
+def _is_named_as_test(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return name != "conftest.py" and is_test(name)
+
+
+def examples(covering: dict[str, list[str]]) -> list[str]:
+    """Where to take one test from: the best two files' tests, and first those that are named after them."""
+    pairs = [(path, test) for path, tests in list(covering.items())[:2] for test in tests]
+    return [test for _, test in sorted(pairs, key=lambda p: file_name(p[0]) not in re.split(r"[/._-]", p[1]))]
