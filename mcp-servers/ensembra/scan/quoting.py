@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from ensembra.pipeline.brief import Section
 from ensembra.scan import excerpts, kinds
@@ -129,14 +129,12 @@ def _shortened(ranking: Ranking, piece: Piece, symbol: Symbol, room: int) -> Pie
 
 def _constructors(source: Source, symbol: Symbol) -> list[Symbol]:
     """Of the class that a symbol is, or is in."""
-    owners = [each for each in source.holders(symbol.line) if each.kind == TYPE][:1]
-    return [
-        each
-        for owner in owners
-        for first, last in [source.span(owner)]
-        for each in source.symbols
-        if first < each.line <= last and each.kind == FUNCTION and each.name in (*_CONSTRUCTORS, owner.name)
-    ][:1]
+    heading = [symbol.line] if symbol.kind == TYPE else source.owner(symbol)
+    owner = next((each for each in source.symbols if each.kind == TYPE and each.line in heading), None)
+    if not owner:
+        return []
+    members = takewhile(lambda s: s.indent > owner.indent, (s for s in source.symbols if s.line > owner.line))
+    return [each for each in members if each.kind == FUNCTION and each.name in (*_CONSTRUCTORS, owner.name)][:1]
 
 
 def _signatures(ranking: Ranking, source: Source) -> Iterator[Piece]:

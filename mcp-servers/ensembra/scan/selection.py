@@ -11,6 +11,7 @@ from ensembra.scan.excerpts import Span
 from ensembra.scan.symbols import FUNCTION, TYPE, Symbol, in_prose
 
 _OPENING, _LONG_PROSE, _LONG_TYPE = 4, 8, 30  # lines
+_FAR = 250  # lines into a class, past which its end is not looked for
 _LEAST = 100  # characters that are worth looking further for
 
 
@@ -49,7 +50,8 @@ class Source(NamedTuple):
 
     def definition(self, symbol: Symbol) -> Piece:
         """Under its class's heading. Of a long class, only what comes before its first method."""
-        first, last = self.span(symbol)
+        lines = self.lines[: symbol.line + _FAR] if symbol.kind == TYPE else self.lines
+        first, last = excerpts.span_of(self.path, lines, symbol)
         numbers = self.folded((first, last)).numbers
         if symbol.kind == TYPE and len(numbers) > _LONG_TYPE:
             methods = (self.span(s)[0] for s in self.symbols if symbol.line < s.line <= last and s.kind == FUNCTION)
