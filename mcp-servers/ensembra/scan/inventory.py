@@ -13,6 +13,7 @@ from ensembra.scan.index import Index
 from ensembra.scan.languages import language_of
 from ensembra.scan.ranking import Ranking
 from ensembra.scan.references import Definition
+from ensembra.scan.related import NO_IMPORT_NEEDED
 from ensembra.scan.symbols import FUNCTION, TYPE, VALUE, is_public
 from ensembra.text import counted
 
@@ -109,7 +110,7 @@ def _users(index: Index, definition: Definition) -> Iterator[str]:
     """Other files that have the name, and import it or its module or need no import."""
     path, name = definition.path, definition.symbol.name
     letter, module = index.lexicon.letter(name), module_name(path)
-    near = path.rpartition("/")[0] if path.endswith((".go", ".java", ".kt", ".cs", ".swift", ".rb")) else None
+    near = path.rpartition("/")[0] if path.endswith(NO_IMPORT_NEEDED) else None
     for other, file in index.sources if letter else ():
         if letter in file.code and other != path:
             imports = " ".join(file.imports)

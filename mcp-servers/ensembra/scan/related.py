@@ -16,7 +16,7 @@ from ensembra.scan.selection import Piece, Source
 from ensembra.scan.symbols import FUNCTION, in_prose
 
 _MENTION = re.compile(r"(?<![\w$])(?:([\w$]+|[)\]])(?:\??\.|::|->))?(?=([A-Za-z_$][\w$]*)(\()?)")
-_NO_IMPORT_NEEDED = (".go", ".java", ".kt", ".cs", ".swift", ".rb")
+NO_IMPORT_NEEDED = (".go", ".java", ".kt", ".cs", ".swift", ".rb")
 _ITSELF = ("", "self", "this", "cls", "Self")
 _NAMES, _NAMESAKES, _SHORT_FUNCTION = 60, 2, 25
 
@@ -66,7 +66,7 @@ class Related:
         """By name, what the file, its imports and its package define. Of overloads, the last has the body."""
         if path not in self._reach:
             paths = [path, *(self._imports.of(path) if path in self._index.files else ())]
-            if path.endswith(_NO_IMPORT_NEEDED):
+            if path.endswith(NO_IMPORT_NEEDED):
                 folder = posixpath.dirname(path)
                 paths += [other for other, _ in self._index.sources if other.rpartition("/")[0] == folder]
             table = self._reach[path] = {}

@@ -41,9 +41,9 @@ def keywords(ranking: Ranking) -> Iterator[str]:
     index, spelled = ranking.index, ranking.query.spelled
     sources = index.paths(kinds.SOURCE)
     for letter in [letter for letter in ranking.values if letter in spelled][:10]:
-        holders = [path for path in ranking.paths if letter in index.files[path].code]
+        holders = (path for path in ranking.paths if letter in index.files[path].code)
         places = []
-        for path in holders[:3]:
+        for path in islice(holders, 3):
             file = index.files[path]
             places.append(f"{path}:{file.code.count(chr(10), 0, file.code.find(letter)) + 1}" if file.outline else path)
         spread = counted(sum([letter in index.files[path].code for path in sources]), "source file")
