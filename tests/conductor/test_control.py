@@ -81,11 +81,15 @@ def test_the_model_cannot_read_a_file_outside_the_project_as_a_plan(server, tmp_
 def test_the_command_line_prints_the_plan_and_waits(project):
     step = relay_cli(project, cli_json(project, "run", "ops", *REQUEST.split()), until=["execute"])
     assert "at execute" in cli(project, "status").stdout
-    again = cli(project, "resume")
-    assert again.returncode == 0 and "No file has changed yet" in again.stdout and step["plan"] in again.stdout
+    for _ in range(3):
+        again = cli(project, "resume", step["run"][-4:])
+        assert again.returncode == 0 and "No file has changed yet" in again.stderr and step["plan"] in again.stdout
     append(project)
-    assert relay_cli(project, cli_json(project, "resume"))["outcome"] == "passed"
+    done = relay_cli(project, cli_json(project, "resume"))
+    assert done["outcome"] == "passed" and "rework" not in done["say"]
     assert cli_json(project, "status", "discount")["runs"][0]["outcome"] == "passed"
+    cli(project, "undo", "--yes")
+    assert "passed, undone" in cli(project, "status").stdout and "was undone" in cli(project, "publish").stderr
     assert cli_json(project, "status", "nothing-like-it")["runs"] == []
 
 

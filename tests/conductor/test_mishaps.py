@@ -120,3 +120,10 @@ def test_a_cancel_from_the_terminal_ends_the_servers_check(server, project):
     step = server.call("start", arguments=f"ops {REQUEST}")
     assert cli_json(project, "resume", "--cancel")["outcome"] == "cancelled"
     assert "baseline" not in [event["name"] for event in events(project, step["run"], "worked")]
+
+
+def test_a_review_of_nothing_is_not_revived_by_a_later_resume(project):
+    assert "no change to review" in cli(project, "review").stdout
+    asked = cli_json(project, "ask", "qa", "What is tested?")
+    append(project)
+    assert cli_json(project, "resume")["run"] == asked["run"]

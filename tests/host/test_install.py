@@ -52,7 +52,7 @@ def test_resume_goes_on_in_a_new_session_and_status_shows_it(host):
     host.ask("/ensembra:resume", claude, [ROOT], allow=["Write"])
     assert claude.steps[-1]["outcome"] == "passed" and not claude.script.count("propose")
     seen = host.ask("/ensembra:status", Claude(host.project, first=call(TOOL + "report", kind="status")), [ROOT])
-    assert f"passed        {REQUEST}" in seen.main[-1].new_text
+    assert f"{'passed':17}  {REQUEST}" in seen.main[-1].new_text
 
 
 def test_the_model_cannot_decide_for_the_user_even_where_the_tool_is_allowed(host):

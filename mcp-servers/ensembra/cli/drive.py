@@ -63,7 +63,7 @@ def _settled(conductor: Conductor, run: str, question: Ask) -> bool:
 
 def _next(step: Json) -> str:
     resume = f"ensembra resume {step['run']}"
-    dispute = ' If a finding is wrong, add: --dispute ID "why"' if "findings" in step else ""
+    dispute = '\nIf a finding is wrong, add: --dispute ID "why"' if "findings" in step else ""
     return {
         "dispatch": (
             "No provider could take these seats. For each, `ensembra seat TICKET` prints the brief and "

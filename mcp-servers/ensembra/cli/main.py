@@ -16,7 +16,7 @@ COMMANDS = {
     "ask": "Put one question to one role",
     "transfer": "Write a handover for the project, a path or a subject",
     "report": "Roll up a day's or a week's runs",
-    "config": "Pick, list, get, set or reset settings",
+    "config": "Pick, list, get, set, reset or check settings",
     "undo": "Put back what a run changed",
     "publish": "Commit a run's audited changes, and write a pull request description",
     "doctor": "Check the set-up, and say how to fix each fault",
@@ -54,7 +54,8 @@ def main() -> int:
         else:
             return int(import_module(f"ensembra.cli.{command}").main(words, as_json))
     except (KeyboardInterrupt, Interrupted):
-        show("Stopped. Finished work is kept; `ensembra resume` goes on with a run.", aside=True)
+        drives = command in ("run", "resume", "review", "transfer", "ask")
+        show("Stopped." + " Finished work is kept; `ensembra resume` goes on." * drives, aside=True)
         return INTERRUPTED
     except BrokenPipeError:  # as with `| head`
         sys.stdout = sys.stderr

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 
+from ensembra.cli.console import show
 from ensembra.cli.drive import drive
 from ensembra.cli.parser import Parser
 from ensembra.conductor import decisions
 from ensembra.conductor.conductor import Conductor
-from ensembra.pipeline import audit
+from ensembra.pipeline import audit, summary
 from ensembra.pipeline.table import Stage
 
 
@@ -21,13 +22,18 @@ def main(words: list[str], as_json: bool) -> int:
     one.add_argument("--overrule", dest="choice", action="store_const", const="overrule", help="go on after a halt")
     one.add_argument("--revise", metavar="WORDS", help="change the plan")
     one.add_argument("--dispute", nargs=2, action="append", default=[], metavar=("ID", "WHY"), help="reject a finding")
+    one.add_argument("--as-is", action="store_true", help="end Execute though no file has changed")
     parser.add_argument("--note", default="", metavar="WORDS", help="your reason or answers, with a choice")
     args = parser.parse_args(words)
     conductor = Conductor(os.getcwd(), hosted=False)
-    run = args.run or conductor.latest()
+    run = conductor.find(args.run)
     with conductor.opened(run) as held:
+        if not args.run:
+            show(f"Run {run}: {summary.title(held.state)}", aside=True)
         if args.choice or args.revise is not None:
             decisions.decide(held, args.choice or "revise", args.revise or args.note)
+        elif held.state.stage is Stage.EXECUTE and not (args.dispute or args.as_is) and decisions.untouched(held):
+            show("No file has changed yet. To go on regardless, add --as-is.", aside=True)
         elif held.state.stage is Stage.EXECUTE or args.dispute:
             disputes = [{"finding": finding, "reason": reason} for finding, reason in args.dispute]
             decisions.executed(held, audit.edit_id(held.state), disputes)

@@ -17,7 +17,7 @@ from ensembra.pipeline.steps import Json
 from ensembra.pipeline.table import Signal, Stage
 from ensembra.redact import is_secret_file
 from ensembra.store import agents, claim, presets, settings, spare, trust
-from ensembra.store.journal import Journal, recent_states
+from ensembra.store.journal import Journal, recent_states, whole_id
 from ensembra.store.project import Project
 
 RECENT = 100  # how far back to look for a run to resume
@@ -46,7 +46,7 @@ class Conductor:
         elif mode and any(name in options for name in ("plan", "plan_only", "clarify", "tdd", "parallel")):
             raise EnsembraError(f"{options['preset']} makes no plan and edits nothing. Drop the options about those.")
         if mode == "review":
-            reviewed.require_reviewable(project, options, request)
+            request, options = reviewed.settled(project, request, options)
         return Journal.create(project, request, options).id
 
     def consult(self, role: str, question: str, paths: Sequence[str] = ()) -> str:
@@ -65,16 +65,17 @@ class Conductor:
         settings.load(self.project, roles, trusted)
         return roles, presets.load(self.project, roles, trusted)
 
-    def latest(self) -> str:
-        """The newest run that can go on, or else the newest."""
+    def find(self, name: str = "") -> str:
+        """The run of that name; without one, the newest that can go on, or else the newest."""
         spare.restore(self.project)
+        if name:
+            return whole_id(self.project, name)
         recent = list(recent_states(self.project, RECENT))
         if not recent:
             raise EnsembraError("There is no run in this project yet. Start one with /ensembra:run or ensembra run.")
-        unfinished = [state for state in recent if state.stage is not Stage.DONE]
-        editing = list(filter(claim.holds_tree, unfinished))
-        newest = [state for state in recent[:1] if state.outcome == Signal.HALTED or flow.resumption(state)]
-        return (editing or newest or unfinished or [s for s in recent if flow.resumption(s)] or recent)[0].id
+        waiting = [state for state in recent if state.stage is not Stage.DONE or flow.resumption(state)]
+        just_halted = [state for state in recent[:1] if state.outcome == Signal.HALTED]
+        return (list(filter(claim.holds_tree, recent)) or just_halted or waiting or recent)[0].id
 
     def driver(self, run: str) -> Driver:
         with self._lock:
@@ -90,7 +91,6 @@ class Conductor:
     @contextmanager
     def opened(self, run: str) -> Iterator[Run]:
         """The run as it is on disk now, held against this process's other threads."""
-        spare.restore(self.project)
         held = self.driver(run).run
         with held.changed:
             held.journal.refresh()

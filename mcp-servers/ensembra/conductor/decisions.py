@@ -5,6 +5,7 @@ from __future__ import annotations
 from ensembra.conductor import planning
 from ensembra.conductor.run import Run
 from ensembra.errors import EnsembraError, unknown
+from ensembra.evidence.trees import Trees
 from ensembra.pipeline import audit, flow
 from ensembra.pipeline.steps import Json, move
 from ensembra.pipeline.table import Signal, Stage
@@ -61,6 +62,13 @@ def resume(run: Run) -> None:
         if run.state.mode == "change":
             claim.take(run.project, run.state.id)
         run.move(step)
+
+
+def untouched(run: Run) -> bool:
+    """Whether the project is still as this Execute found it. Workers edit elsewhere, so with them it is not known."""
+    facts = run.state.facts
+    found = facts["measure"]["seen"] if "measure" in facts else facts["prepare"]["tree"]
+    return not run.state.options.get("parallel") and Trees(run.project).snapshot() == found
 
 
 def executed(run: Run, edit: str, disputes: list[Json]) -> None:

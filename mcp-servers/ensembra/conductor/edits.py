@@ -12,7 +12,7 @@ from ensembra.evidence.trees import Trees
 from ensembra.evidence.working import Entry
 from ensembra.pipeline.table import Stage
 from ensembra.store import claim
-from ensembra.store.journal import Journal, run_ids
+from ensembra.store.journal import Journal, run_ids, whole_id
 from ensembra.store.project import Project
 from ensembra.text import one_line
 
@@ -21,7 +21,7 @@ RECENT, SHOWN = 200, 40
 
 def ended(project: Project, name: str) -> Run:
     """The named run, or else the last that reached Execute. No run may be editing now."""
-    run = Run(Journal(project, name) if name else _last(project), hosted=False)
+    run = Run(Journal(project, whole_id(project, name)) if name else _last(project), hosted=False)
     claim.require_free(project)
     if not run.state.last(Stage.EXECUTE):
         raise EnsembraError(f"Run {run.state.id} edited nothing. `ensembra status` lists the others.")
@@ -51,7 +51,7 @@ def mark_stop(run: Run) -> None:
         try:
             run.record("worked", name="stop", facts={"tree": Trees(run.project).snapshot()})
         except (EnsembraError, OSError) as error:  # a cancel must work even when git does not
-            run.note("undo", f"The edits so far could not be recorded for undo: {error}")
+            run.note("stop", f"The edits so far could not be recorded for undo: {error}")
 
 
 def start_tree(run: Run) -> str:

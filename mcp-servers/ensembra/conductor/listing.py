@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ensembra.errors import EnsembraError
+from ensembra.pipeline.state import State
 from ensembra.pipeline.steps import Json
 from ensembra.pipeline.table import Stage
 from ensembra.store.journal import Journal, run_ids, seal_key
@@ -38,6 +39,7 @@ def _row(project: Project, run: str, key: bytes) -> Json:
             "preset": str(state.preset.get("name") or state.options.get("preset") or state.options.get("role", "")),
             "stage": state.stage.value,
             "outcome": (state.outcome if journal.genuine else "unverified") if done else None,
+            "since": since(state),
             "question": state.question.text if state.question else None,
             "request": str(state.request),
             "documents": state.facts["write"]["documents"] if done else [],
@@ -46,11 +48,18 @@ def _row(project: Project, run: str, key: bytes) -> Json:
         return {"run": run, "preset": "", "stage": "done", "outcome": "damaged", "request": str(error)}
 
 
+def since(state: State) -> str | None:
+    """What has become of a finished run's edits."""
+    topics = (event["topic"] for event in reversed(state.events) if event["kind"] == "noted")
+    return next(filter(None, map({"undo": "undone", "publish": "published"}.get, topics)), None)
+
+
 def table(found: list[Json], words: Sequence[str]) -> str:
     lines = []
     for row in found:
         status = row["outcome"] or ("needs you" if row["question"] else f"at {row['stage']}")
-        lines.append(f"{row['run']}  {one_line(row['preset'], 15):15}  {status:12}  {one_line(row['request'], 60)}")
+        status += f", {row['since']}" if row.get("since") else ""
+        lines.append(f"{row['run']}  {one_line(row['preset'], 15):15}  {status:17}  {one_line(row['request'], 60)}")
     return "\n".join(lines) or (
         "No run matches." if words else "No runs yet. Start one with /ensembra:run or ensembra run."
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ensembra.pipeline import consensus
+from ensembra.pipeline import consensus, summary
 from ensembra.pipeline.state import State
 from ensembra.pipeline.steps import Call, Json
 from ensembra.pipeline.table import Signal
@@ -70,4 +70,5 @@ def _team(state: State, facts: Json) -> str:
     calls = counted(most, "call") if fewest == most else f"{fewest}-{most} calls"
     seating = "; ".join(f"{place}: {', '.join(roles)}" for place, roles in places.items())
     reason = f" {one_line(facts['reason'], 200)}" if facts["reason"] else ""
-    return f"{facts['preset']['name']}, {facts['depth']} depth, about {calls}.{reason}\nSeats: {seating}."
+    subject = f" of {summary.reviewed(state)}" if facts["preset"]["mode"] == "review" else ""
+    return f"{facts['preset']['name']}{subject}, {facts['depth']} depth, about {calls}.{reason}\nSeats: {seating}."

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ensembra.cancel import Cancel
-from ensembra.conductor import edits
+from ensembra.conductor import edits, listing
 from ensembra.conductor.run import Run
 from ensembra.errors import EnsembraError
 from ensembra.evidence import commit, push, restore, working
@@ -81,8 +81,10 @@ def _branch(repo: Repository, wanted: str) -> str:
     return wanted
 
 
-def _require_audited(root: str, audited: dict[str, Entry]) -> None:
-    moved = [path for path, entry in audited.items() if working.read(root, path) != entry]
+def _require_audited(run: Run, audited: dict[str, Entry]) -> None:
+    moved = [path for path, entry in audited.items() if working.read(run.project.root, path) != entry]
+    if moved and listing.since(run.state) == "undone":
+        raise EnsembraError(f"Run {run.state.id} was undone. `ensembra show {run.state.id}` says where its backup is.")
     if moved:
         raise EnsembraError(
             f"Changed since the audit: {one_line(', '.join(moved), 200)}. Put that back, or have the work "
@@ -101,7 +103,7 @@ def _paths(repo: Repository, changed: list[str]) -> list[str]:
 def _files(run: Run, repo: Repository) -> dict[str, File]:
     trees, first, audited = Trees(run.project), edits.start_tree(run), run.state.facts["measure"]["tree"]
     paths = _paths(repo, trees.changed(first, audited))
-    _require_audited(repo.root, trees.entries(audited, paths))
+    _require_audited(run, trees.entries(audited, paths))
     rules = restore.rule_files(paths, ".gitattributes")
     before, after = (
         commit.as_added(repo, trees.entries(tree, paths), trees.entries(tree, rules)) for tree in (first, audited)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ensembra.cancel import Cancel
+from ensembra.conductor import listing
 from ensembra.conductor.run import Run
 from ensembra.pipeline import plan, summary
 from ensembra.pipeline.flow import search_terms
@@ -56,7 +57,7 @@ def _relevance(lesson: Lesson, wanted: set[str], likely: Sequence[str], changed:
 
 def _decisions(run: Run) -> Iterator[Lesson]:
     for state in recent_states(run.project, EARLIER_RUNS):
-        undone = any(event["kind"] == "noted" and event["topic"] == "undo" for event in state.events)
+        undone = listing.since(state) == "undone"
         if state.outcome == Signal.PASSED and state.plan and state.plan["by"] == "team" and not undone:
             text = f"{summary.title(state)}. {plan.draft(state)['decision']}"[: lessons.MAX_TEXT]
             yield Lesson(state.id, "earlier decision", text, next(iter(state.plan["files"]), ""))

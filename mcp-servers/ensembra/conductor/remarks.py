@@ -12,6 +12,7 @@ from ensembra.pipeline.steps import Json
 from ensembra.redact import redact, secrets_in
 
 MAX_ROWS = 40
+NO_CHECKS = "no checks ran"
 _DRIFT = {"unplanned": "was changed, and is not in the plan", "untouched": "is in the plan, and was not changed"}
 _PROOF = {NOT_PROVEN: "not proven by a test", UNKNOWN: "proof by test is unknown"}
 
@@ -25,7 +26,7 @@ def notes(subject: Subject, changes: list[Change], facts: Json) -> list[Section]
         _rows("Drift from the plan", [f"{d['grade']}: {d['path']} {_DRIFT[d['kind']]}" for d in facts["drift"]]),
         _rows("Risk", facts["risk"]),
         Section("Do the tests prove the change?", facts["proof"]["text"] if facts["proof"] else ""),
-        _rows("Limits of this evidence", facts["caveats"]),
+        _rows("Limits of this evidence", [caveat for caveat in facts["caveats"] if caveat != NO_CHECKS]),
     ]
 
 
@@ -45,10 +46,10 @@ def _check(check: Json, earlier: dict[str, str]) -> str:
 
 def caveats(subject: Subject, changes: list[Change], facts: Json, required: list[str]) -> list[str]:
     ran = {check["command"]: check["status"] for check in facts["checks"]}
-    explained = any(caveat.startswith("no checks ran") for caveat in subject.caveats)
+    explained = any(caveat.startswith(NO_CHECKS) for caveat in subject.caveats)
     unshown = [change.path for change in changes if change.withheld and change.status != "deleted"]
     return [
-        *["no checks ran"] * (not ran and not explained),
+        *[NO_CHECKS] * (not ran and not explained),
         *(f"the required check `{command}` was not run" for command in required if command not in ran),
         *(f"`{command}` failed before and still fails" for command, status in ran.items() if status == "failed"),
         *filter(None, [_PROOF.get((facts["proof"] or {}).get("result", ""))]),

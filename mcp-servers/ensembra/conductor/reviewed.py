@@ -22,18 +22,18 @@ from ensembra.store.project import Project
 _ELSEWHERE = "the working files differ from what is reviewed"
 
 
-def require_reviewable(project: Project, options: Json, request: str) -> None:
-    """Refuses a folder without git, and a revision that git does not know."""
-    _span(revisions.opened(project.root), options, request)
+def settled(project: Project, request: str, options: Json) -> tuple[str, Json]:
+    """Takes `review main` for `--range main`. Refuses a folder without git, and a revision that git does not know."""
+    history = revisions.opened(project.root)
+    one_word = len(request.split()) == 1 and not options.keys() & {"staged", "range"}
+    if one_word and (re.search(r"\w\.{2,3}\w", request) or history.commit(request)):
+        request, options = "", {**options, "range": request}
+    _span(history, options)
+    return request, options
 
 
-def _span(history: History, options: Json, request: str) -> Span | None:
-    """`review main` means a revision, though `--range` was left out."""
-    if "range" in options:
-        return revisions.span(history, options["range"])
-    one_word = len(request.split()) == 1 and "staged" not in options
-    is_revision = one_word and (re.search(r"\w\.{2,3}\w", request) or history.commit(request))
-    return revisions.span(history, request) if is_revision else None
+def _span(history: History, options: Json) -> Span | None:
+    return revisions.span(history, options["range"]) if "range" in options else None
 
 
 def subject(run: Run, cancel: Cancel) -> Subject:
@@ -74,7 +74,7 @@ def _compared(run: Run, litter: Collection[str]) -> tuple[str | None, str | None
     """The base commit, a range's tip, and the files that differ."""
     history, measured = revisions.opened(run.project.root), run.state.facts.get("measure")
     head = measured["base"] if measured else history.commit()  # a commit in mid-run changes nothing
-    base, tip = _span(history, run.state.options, run.state.request) or (head, None)
+    base, tip = _span(history, run.state.options) or (head, None)
     if _is_of_working_files(run, tip):
         pairs = _working(revisions.uncommitted(history, base), set(litter))
     else:

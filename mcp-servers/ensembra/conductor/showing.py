@@ -9,7 +9,7 @@ from ensembra.errors import EnsembraError
 from ensembra.pipeline import consensus, summary, usage
 from ensembra.pipeline.steps import Json
 from ensembra.scribe import page, review, sarif, task, terminal
-from ensembra.store.journal import DamagedJournal, Journal, run_ids
+from ensembra.store.journal import DamagedJournal, Journal, run_ids, whole_id
 from ensembra.store.project import Project
 
 PAGE_FILE = "run.html"
@@ -18,20 +18,13 @@ PAGE_FILE = "run.html"
 @contextmanager
 def opened(project: Project, name: str) -> Iterator[Journal]:
     """The run whose id is or ends with `name`, or else the latest task."""
-    journal = _named(project, name) if name else _latest(project)
+    journal = Journal(project, whole_id(project, name)) if name else _latest(project)
     try:
         yield journal
     except task.MISSHAPEN:
         if journal.genuine:
             raise
         raise DamagedJournal(f"Run {journal.id} has been edited, and can no longer be read.") from None
-
-
-def _named(project: Project, name: str) -> Journal:
-    matches = [run for run in run_ids(project) if run.endswith(name.lower())]
-    if len(matches) > 1:
-        raise EnsembraError(f"{name!r} fits {', '.join(matches[:5])}. Give the whole id.")
-    return Journal(project, matches[0] if matches else name)
 
 
 def _latest(project: Project) -> Journal:

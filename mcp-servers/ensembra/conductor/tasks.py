@@ -10,8 +10,8 @@ PREAMBLE = (
 _FINDINGS = (
     "Report only faults that you can point to. Code searches for each quote, and a finding whose quote is not "
     "in the named file counts for nothing; for something missing, quote the place that lacks it. `critical` and "
-    "`high` mean a broken acceptance criterion, or a wrong result, lost data or a hole that realistic use will hit. "
-    "Anything else is `medium` or `low`. An empty list is a good answer."
+    "`high` mean a broken acceptance criterion, or a wrong result, lost data or a hole that realistic use will hit, "
+    "or whatever else your role calls so. Anything else is `medium` or `low`. An empty list is a good answer."
 )
 
 TASKS = {
@@ -51,8 +51,9 @@ TASKS = {
     ),
     "audit": (
         "Audit the diff from your speciality. Judge what it adds, removes or breaks, and leave older faults alone. "
+        "Do not hunt outside your speciality, but a grave fault that you happen to see there is still a finding. "
         f"{_FINDINGS} One `high` or `critical` finding sends the work back: say `rework` if you have one, `fail` if "
-        "the plan itself is wrong, and otherwise `pass`."
+        "the whole approach is wrong, and otherwise `pass`."
     ),
     "final": (
         f"Give the final verdict on this change. {_FINDINGS} The specialists' located findings are kept, so repeat "

@@ -35,7 +35,7 @@ def team(run: Run, cancel: Cancel) -> Json:
     state = run.state
     name, depth, reason, _ = _picked(run)
     if name == NO_TEAM:
-        return {"reason": f"No team is needed. {reason} To use one anyway, name a preset."}
+        return {"reason": f"No team is needed. {reason} Deal with it directly, or name a preset to get one anyway."}
     preset = _seated(run, run.presets[name], depth)
     if preset["mode"] == "change":
         claim.take(run.project, state.id)

@@ -30,7 +30,7 @@ def consult(call: ToolCall, prompt: str, paths: Sequence[str] = ()) -> Json:
 def advance(
     call: ToolCall, run: str = "", executed: str = "", disputes: Sequence[Json] = (), resume: bool = False
 ) -> Json:
-    run = run or call.conductor.latest()
+    run = call.conductor.find(run)
     if disputes and not executed:
         raise EnsembraError("disputes go with `executed`. Give both in one call.")
     with call.conductor.opened(run) as held:
@@ -45,7 +45,7 @@ def advance(
 def decide(call: ToolCall, choice: str, run: str = "", note: str = "") -> Any:
     if choice.startswith(("undo", "publish")):
         return import_module("ensembra.mcp.aftermath").act(call, choice, run, note)
-    run = run or call.conductor.latest()
+    run = call.conductor.find(run)
     with call.conductor.opened(run) as held:
         decisions.decide(held, choice, note)
     return drive(call, run)

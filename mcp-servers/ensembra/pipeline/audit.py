@@ -29,7 +29,7 @@ def measure(state: State) -> Todo:
         return [Work("measure")]
     blockers = verdict.measured_blockers(facts)
     if not facts["files"] and state.mode == "review":
-        return move(Signal.UNREVIEWED, reason="There is no change to review.")
+        return move(Signal.UNREVIEWED, reason="There is no change to review.", for_good=True)
     if blockers:
         return _send_back(state, blockers, "specialists" if facts["files"] else "empty")
     for signal in facts["signals"] if state.mode == "change" else ():

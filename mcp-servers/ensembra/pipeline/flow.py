@@ -169,7 +169,7 @@ def resumption(state: State) -> Move | None:
         return None
     if state.outcome == Signal.PLANNED:
         return move(Signal.PROCEED)
-    if state.outcome != Signal.UNREVIEWED:
+    if state.outcome != Signal.UNREVIEWED or "for_good" in state.visits[-2].detail:
         return None
     by_mode = {"consult": Signal.CONSULT, "analysis": Signal.RETRY, "handover": Signal.RETRY}
     return move(by_mode.get(state.mode, Signal.REVIEW))

@@ -61,9 +61,9 @@ def conform(value: Any, schema: Json, where: str = "answer") -> Any:
             raise InvalidAnswer(f"{where} must have {wanted} items, and has {len(value)}.")
         return [conform(item, schema["items"], f"{where}[{n}]") for n, item in enumerate(value)]
     if kind == "object":
-        for name in schema["required"]:
-            if value.get(name) is None:
-                raise InvalidAnswer(f"{where}.{name} is missing.")
+        missing = [f"{where}.{name}" for name in schema["required"] if value.get(name) is None]
+        if missing:
+            raise InvalidAnswer(f"{', '.join(missing)} {'are' if missing[1:] else 'is'} missing.")
         fields = schema["properties"].items()
         return {k: conform(value[k], sub, f"{where}.{k}") for k, sub in fields if value.get(k) is not None}
     return value

@@ -11,6 +11,10 @@ from ensembra.pipeline.table import Signal, Stage
 from ensembra.text import counted, one_line
 
 SHOWN = 6
+_AFTER_EDITS = {
+    "passed": "Next: /ensembra:publish or /ensembra:undo (ensembra publish, undo).",
+    "failed": "The edits are still there. Mend them and /ensembra:review, or /ensembra:undo (ensembra review, undo).",
+}
 _NEXT = {
     "halted": "To go ahead anyway: /ensembra:resume overrule <why> (ensembra resume --overrule).",
     "unreviewed": "This is neither a pass nor a fail. To try again: /ensembra:resume (ensembra resume).",
@@ -18,12 +22,14 @@ _NEXT = {
 }
 
 
+def reviewed(state: State) -> str:
+    return str(state.options.get("range", "staged changes" if "staged" in state.options else "uncommitted work"))
+
+
 def title(state: State) -> str:
     named = state.plan["title"] if state.plan else ""
     if state.mode == "review" and not state.request:
-        named = "Review of " + state.options.get(
-            "range", "staged changes" if "staged" in state.options else "uncommitted work"
-        )
+        named = f"Review of {reviewed(state)}"
     return one_line(named or state.request.partition("\n")[0] or state.preset.get("name", "run"), 80)
 
 
@@ -77,6 +83,14 @@ def spending(state: State) -> str:
     return f"{counted(len(records), 'call')} ({links}), {about}{usage.tokens(records):,} tokens." if records else ""
 
 
+def _next(state: State, detail: Json) -> str:
+    outcome = state.outcome or ""
+    if "for_good" in detail:
+        return ""
+    edited = state.mode == "change" and state.facts.get("measure", {}).get("files")
+    return _NEXT.get(outcome) or (_AFTER_EDITS.get(outcome, "") if edited else "")
+
+
 def closing(state: State, documents: list[str]) -> list[str]:
     """Fits one screen; the task report has the rest."""
     detail = state.ending.detail if state.ending else {}
@@ -97,6 +111,6 @@ def closing(state: State, documents: list[str]) -> list[str]:
     lines += [
         spending(state),
         *(f"Report: {path}" for path in documents[:1]),
-        _NEXT.get(state.outcome or "", ""),
+        _next(state, detail),
     ]
     return list(filter(None, lines))

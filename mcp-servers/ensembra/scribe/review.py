@@ -136,7 +136,9 @@ def _reworks(state: State) -> list[Block]:
     disputes = {dispute["id"]: dispute for dispute in verdict.disputes(state)}
     blocks: list[Block] = []
     for number, visit in enumerate(audit.reworks(state), 1):
-        items = [Item(claim(b).line, _dispute(disputes.get(b["id"]))) for b in visit.detail["blockers"]]
+        items = [
+            Item([f"{b['id']} ", claim(b).line], _dispute(disputes.get(b["id"]))) for b in visit.detail["blockers"]
+        ]
         source = visit.detail["source"]
         by_checks = source == "specialists" and state.visits[visit.index - 1].stage is Stage.MEASURE
         sender = "the checks" if by_checks else _SENDERS[source]

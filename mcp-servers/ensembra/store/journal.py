@@ -48,6 +48,14 @@ def run_ids(project: Project) -> list[str]:
     return sorted(stamps, key=stamps.__getitem__, reverse=True)
 
 
+def whole_id(project: Project, name: str) -> str:
+    """People type only the end of an id."""
+    matches = [name] if RUN_ID.fullmatch(name) else [run for run in run_ids(project) if run.endswith(name.lower())]
+    if len(matches) > 1:
+        raise EnsembraError(f"{name!r} fits {', '.join(matches[:5])}. Give the whole id.")
+    return matches[0] if matches else name
+
+
 def new_ticket(run: str) -> str:
     """It starts with its run's id, so that `seat` needs nothing else."""
     return f"{run}.{os.urandom(4).hex()}"
@@ -81,7 +89,7 @@ class Journal:
         self.project, self.id = project, run
         self._path = self.file(JOURNAL) if RUN_ID.fullmatch(run) else ""
         if not os.path.isfile(self._path):
-            raise EnsembraError(f"There is no run {run[:40]!r} in this project. `ensembra status` lists them.")
+            raise EnsembraError(f"There is no run {run[:40]!r} in {project.root}. `ensembra status` lists them.")
         self._key = seal_key() if key is None else key
         self._offset, self._seal = 0, b""
         self.genuine = bool(self._key)
@@ -199,12 +207,12 @@ class Journal:
 
 
 def recent_states(project: Project, count: int) -> Iterator[State]:
-    """The user's own runs among the newest, leaving out damaged ones and questions to one role."""
+    """The user's own runs among the newest, leaving out damaged ones and answered questions to one role."""
     key = seal_key()
     for run in run_ids(project)[:count]:
         with suppress(EnsembraError):
             journal = Journal(project, run, key)
-            if journal.genuine and journal.state.mode != "consult":
+            if journal.genuine and not (journal.state.mode == "consult" and journal.state.ending):
                 yield journal.state
 
 
