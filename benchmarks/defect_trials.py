@@ -10,8 +10,9 @@ from ensembra.pipeline import summary
 from ensembra.pipeline.table import Stage
 from ensembra.store import agents, grants
 from ensembra.store.files import write_atomic, write_object
-from ensembra.store.journal import Journal, run_ids
+from ensembra.store.journal import Journal
 from ensembra.store.project import Project
+from ensembra.store.runs import run_ids
 from ensembra.transports.link import HAND
 from tests.support.projects import LAUNCH
 

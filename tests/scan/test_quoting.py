@@ -51,7 +51,7 @@ def test_the_best_file_comes_with_a_test_and_the_pages_that_match(build, section
     assert "5| def test_voucher():\n6|     assert" in found["tests/test_vault.py"]
     assert "Documents with these words: docs/vouchers.md" in keywords
     assert "voucher: in 1 source file" in keywords and "Let" not in keywords and "per" not in keywords
-    assert "no use outside tests was found" in found["Call graph (heuristic: matched by name)"]
+    assert "no call outside tests was found" in found["Call graph (heuristic: matched by name)"]
 
 
 def test_type_variables_are_no_keys_and_overloads_are_listed_once(build, sections):

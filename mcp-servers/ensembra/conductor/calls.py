@@ -13,7 +13,7 @@ from ensembra.pipeline import answers
 from ensembra.pipeline.steps import Ask, Call, Json
 from ensembra.pipeline.table import Signal
 from ensembra.store import grants
-from ensembra.store.journal import new_ticket
+from ensembra.store.runs import new_ticket
 from ensembra.store.settings import of_role
 from ensembra.transports.link import CLAUDE, HAND, LIGHT_KINDS, Fault, NotAllowed, Request, Then
 

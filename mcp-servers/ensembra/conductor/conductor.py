@@ -17,8 +17,9 @@ from ensembra.pipeline.steps import Json
 from ensembra.pipeline.table import Signal, Stage
 from ensembra.redact import is_secret_file
 from ensembra.store import agents, claim, presets, settings, spare, trust
-from ensembra.store.journal import Journal, recent_states, whole_id
+from ensembra.store.journal import Journal, recent_states
 from ensembra.store.project import Project
+from ensembra.store.runs import whole_id
 
 RECENT = 100  # how far back to look for a run to resume
 

@@ -12,8 +12,9 @@ from ensembra.evidence.trees import Trees
 from ensembra.evidence.working import Entry
 from ensembra.pipeline.table import Stage
 from ensembra.store import claim
-from ensembra.store.journal import Journal, run_ids, whole_id
+from ensembra.store.journal import Journal
 from ensembra.store.project import Project
+from ensembra.store.runs import run_ids, whole_id
 from ensembra.text import one_line
 
 RECENT, SHOWN = 200, 40

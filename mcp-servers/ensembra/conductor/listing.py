@@ -9,8 +9,9 @@ from ensembra.errors import EnsembraError
 from ensembra.pipeline.state import State
 from ensembra.pipeline.steps import Json
 from ensembra.pipeline.table import Stage
-from ensembra.store.journal import Journal, run_ids, seal_key
+from ensembra.store.journal import Journal, seal_key
 from ensembra.store.project import Project
+from ensembra.store.runs import run_ids
 from ensembra.text import one_line
 
 SHOWN = 10

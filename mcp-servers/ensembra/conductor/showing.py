@@ -9,8 +9,9 @@ from ensembra.errors import EnsembraError
 from ensembra.pipeline import consensus, summary, usage
 from ensembra.pipeline.steps import Json
 from ensembra.scribe import page, review, sarif, task, terminal
-from ensembra.store.journal import DamagedJournal, Journal, run_ids, whole_id
+from ensembra.store.journal import DamagedJournal, Journal
 from ensembra.store.project import Project
+from ensembra.store.runs import run_ids, whole_id
 
 PAGE_FILE = "run.html"
 

@@ -49,7 +49,7 @@ class Hooks:
         return {}
 
     def _seats(self, text: str) -> tuple[Seats, str]:
-        from ensembra.store.journal import parse_ticket
+        from ensembra.store.runs import parse_ticket
 
         run, code = parse_ticket(text)
         return self._conductor().driver(run).seats, code

@@ -14,7 +14,7 @@ from ensembra.errors import EnsembraError
 from ensembra.mcp.catalog import ROLE_TOOLS
 from ensembra.mcp.session import ToolCall
 from ensembra.pipeline.steps import Ask, Json
-from ensembra.store.journal import parse_ticket
+from ensembra.store.runs import parse_ticket
 
 ADVANCE_SECONDS = 95  # the host moves a call to the background at 120
 

@@ -52,7 +52,7 @@ def _propose(state: State, call: Call) -> Json:
     fields["stance"] = _STANCE
     if not call.again:
         fields["needs"] = many(
-            text(), "Unseen paths or symbols that could change your answer; you are asked again with them.", most=8
+            text(), "Unseen paths, path:start-end or symbols that could change your answer. You get them, once.", most=8
         )
     return record(("needs",), **fields)
 

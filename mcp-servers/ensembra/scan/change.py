@@ -75,6 +75,8 @@ def sections(index: Index, changes: list[dict[str, Any]], budget: int, with_reus
         (20, list(map(related.piece, reusable))),
         (70, _in_turn(list(_neighbours(each)) for each in changed.values())),
         (50, [related.piece(d) for piece in called[:8] for d in related.used_in(piece)[:6] if is_old(d)]),
+        # What a type's fields mean shows in the code beside it.
+        (50, [piece for d in used[:_CALLERS] if d.symbol.kind == TYPE for piece in _if_short(related.source(d.path))]),
     ]
     for percent, pieces in reasons:
         selection.take(pieces, selection.left * percent // 100)
@@ -151,8 +153,12 @@ def _neighbours(changed: _Changed) -> Iterator[Piece]:
         alike = [other for other in functions if other.indent == symbol.indent and other not in touched]
         before, after = [s for s in alike if s.line < symbol.line], [s for s in alike if s.line > symbol.line]
         yield from map(source.definition, _in_turn([before[::-1], after])[:3])
-    if len(source.lines) * 10 < _SHORT_FILE and source.whole().cost <= _SHORT_FILE:
-        yield source.whole()
+    yield from _if_short(source)
+
+
+def _if_short(source: Source) -> list[Piece]:
+    is_short = len(source.lines) * 10 < _SHORT_FILE and source.whole().cost <= _SHORT_FILE
+    return [source.whole()] if is_short else []
 
 
 def _helpers(index: Index, product: list[_Changed], used: list[Definition]) -> list[inventory.Shared]:
@@ -173,7 +179,7 @@ def _callers(index: Index, uses: dict[tuple[str, str], list[Use]]) -> Iterator[s
     for (path, name), some in uses.items():
         rows = [f"  {references.caller(index, u)}: {excerpts.glimpse(index.lines(u.path)[u.line - 1])}" for u in some]
         rows[_CALLERS:] = ["  and others"] * (len(rows) > _CALLERS)
-        yield "\n".join([f"{name} ({path})", *(rows or ["  no use outside tests was found"])])
+        yield "\n".join([f"{name} ({path})", *(rows or [references.NO_CALL])])
 
 
 def _copies(index: Index, edits: list[Edited]) -> Iterator[str]:

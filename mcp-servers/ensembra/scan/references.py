@@ -15,6 +15,7 @@ from ensembra.scan.symbols import VALUE, Symbol, in_prose
 _NO_USE = ("#", "//", "/*", "* ", ">>>", "import ", "from ", "use ", "pub use ", "using ", "export {", "__all__")
 _CALLED = re.compile(r"!?\(|<[^()<>]{0,100}>\(|::|\.\w{1,80}\(|\{")
 _SHOWN = 200
+NO_CALL = "  no call outside tests was found; it may be passed as a value"
 
 
 class Definition(NamedTuple):

@@ -61,7 +61,7 @@ def call_graph(ranking: Ranking, definitions: list[Definition]) -> Iterator[str]
                 references.caller(index, use) for use in islice(references.uses(index, symbol.name, likely[:8]), 4)
             ]
             more = " and others" * (len(found) > 3)
-            unused = "  no use outside tests was found" * (len(likely) <= 8)
+            unused = references.NO_CALL * (len(likely) <= 8)
             yield f"  used at {', '.join(found[:3])}{more}" if found else unused
         yield _row("  calls", _callees(ranking, Definition(path, symbol)), 6)
     for path in ranked[:3]:

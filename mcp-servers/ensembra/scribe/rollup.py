@@ -15,8 +15,9 @@ from ensembra.pipeline.table import Stage
 from ensembra.redact import redact
 from ensembra.scribe import debate, documents, provenance, task
 from ensembra.scribe.calendar import Period
-from ensembra.store.journal import Journal, run_ids, seal_key
+from ensembra.store.journal import Journal, seal_key
 from ensembra.store.project import Project
+from ensembra.store.runs import run_ids
 from ensembra.text import counted
 
 

@@ -9,8 +9,8 @@ import os
 import shutil
 
 from ensembra.store.files import Lock, write_atomic
-from ensembra.store.journal import BLOB, JOURNAL, RUN_ID, keep_runs_out_of_git
 from ensembra.store.project import Project
+from ensembra.store.runs import BLOB, JOURNAL, RUN_ID, keep_runs_out_of_git
 
 
 def _content(path: str) -> bytes:
