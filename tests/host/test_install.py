@@ -6,10 +6,12 @@ import shutil
 from tests.support.anthropic import call
 from tests.support.main_model import TOOL, Claude
 from tests.support.players import Script
-from tests.support.projects import REQUEST, ROOT, copy_of_product, events
-from tests.support.providers import Ollama
+from tests.support.projects import REQUEST, ROOT, append, copy_of_product, events
+from tests.support.providers import Gemini, Ollama
 
 RUN = f"/ensembra:run ops {REQUEST}"
+# Opens the form's list, picks its first choice, and accepts.
+FORM = [("Choice", "\x1b[C"), ("never", " "), ("", "\r"), ("", "\r")]
 
 
 def test_the_copy_that_a_marketplace_install_caches_runs_by_itself(host, tmp_path):
@@ -62,3 +64,21 @@ def test_the_model_cannot_decide_for_the_user_even_where_the_tool_is_allowed(hos
     eager = Claude(host.project, first=call(TOOL + "decide", choice="approve"))
     assert host.ask("/ensembra:resume", eager, [ROOT], allow=[TOOL + "decide"]).result["permission_denials"]
     assert not events(host.project, claude.steps[-1]["run"], "decided")
+
+
+def test_a_key_in_the_environment_survives_the_unset_option_and_is_used_after_a_yes_in_the_form(host):
+    claude = Claude(host.project)
+    with Gemini(Script()) as gemini:
+        env = {"GEMINI_API_KEY": "dummy-gemini-key", "GOOGLE_GEMINI_BASE_URL": gemini.url}
+        how = {"args": ["--allowedTools", "Write"], "env": env, "timeout": 120, "keys": FORM}
+        seen = host.interact(RUN, claude, lambda _: claude.finished, [ROOT], **how)
+    done = claude.steps[-1]
+    assert done.get("outcome") == "passed", seen.stderr[-1500:]
+    assert {event["by"]["link"] for event in events(host.project, done["run"], "answered")} == {"gemini", "claude"}
+
+
+def test_review_audits_uncommitted_work(host):
+    append(host.project)
+    claude = Claude(host.project, first=call(TOOL + "start", arguments="review"))
+    assert not host.ask("/ensembra:review", claude, [ROOT]).result["permission_denials"]
+    assert claude.steps[-1]["outcome"] == "passed" and len(claude.script.calls) == 4

@@ -60,8 +60,10 @@ def notice(run: Run) -> None:
             run.note("budget", f"{NOTICE_PERCENT}% of a budget is used: {meter.key} is {meter.limit:,}.")
 
 
-def forecast(run: Run, calls: int, tokens: int) -> None:
-    """Warns before the run if even its cheapest course would reach a limit."""
+def forecast(run: Run, calls: int, claude_share: float) -> None:
+    """Before the run, what its cheapest course would take from each budget that is set."""
     for meter in _meters(run, []):
-        if "claude" not in meter.key and meter.used + (calls if "calls" in meter.key else tokens) > meter.limit:
-            run.note("budget", f"By its estimate this run will pause at a budget, which stands at {meter}.")
+        own = round(calls * (claude_share if "claude" in meter.key else 1))
+        need = own if "calls" in meter.key else own * usage.tokens_for_a_call(run.state.settings)
+        pause = ", so it will pause" * (meter.used + need > meter.limit)
+        run.note("budget", f"Used so far: {meter}. This run is estimated at {need:,} more{pause}.")

@@ -42,9 +42,8 @@ def team(run: Run, cancel: Cancel) -> Json:
     if preset["mode"] in ("change", "review"):
         checking.ask_about(run, preset["checks"])
     fewest, most = usage.estimate(preset, depth)
-    tokens = fewest * usage.tokens_for_a_call(state.settings)
-    budget.forecast(run, fewest, tokens)
     seating = {role: calls.first_choice(run, role) for role in _roles(preset, depth)}
+    budget.forecast(run, fewest, sum(map(usage.is_claude, seating.values())) / len(seating))
     return {"preset": preset, "depth": depth, "reason": reason, "seating": seating, "calls": (fewest, most)}
 
 
