@@ -50,6 +50,8 @@ def one_round(project, server, times):
 
     timed("git status", git, project, "status")
     step = timed("start, to the first dispatch", server.call, "start", arguments=f"feature {REQUEST}")
+    if step["step"] == "ask":
+        step = server.call("decide", choice="never")  # the project's own checks are not our time
     step = timed("seat and advance, to Execute", relay, server, step, until=["execute"])
     append(project)
     step = timed("advance, to the audit", server.call, "advance", run=step["run"], executed=step["id"])

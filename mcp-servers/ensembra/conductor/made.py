@@ -37,10 +37,10 @@ def _untracked(run: Run, paths: Iterable[str]) -> list[str]:
 def subject(run: Run, cancel: Cancel) -> Subject:
     trees, start = Trees(run.project), run.state.facts["prepare"]
     before, ignored_before = start["tree"], run.journal.get(start["ignored"])
-    edited = _snapshot(run)[0]
+    edited, unseen = _snapshot(run)
     theirs, caveats = _other_peoples(run, edited, ignored_before["at"])
     checks = checking.results(run, cancel)
-    seen, unseen = _snapshot(run)
+    seen, unseen = _snapshot(run) if checks else (edited, unseen)
     statuses = trees.statuses(before, seen)
     litter = _litter(run, statuses, edited, seen)
     uncovered = ignored.uncovered(run.project.root, ignored_before, (p for p in statuses if statuses[p] == "A"))

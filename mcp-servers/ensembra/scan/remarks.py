@@ -13,16 +13,17 @@ from ensembra.scan.sketches import undocumented
 _TODO_WORDS = ("TODO", "FIXME", "HACK", "XXX")
 _COMMENT = r"(?:^|\s)(?:#|//|/?\*|--|<!--){1,3}\s"
 _TODO = re.compile(rf"{_COMMENT}*@?((?:{'|'.join(_TODO_WORDS)})\b.*)")
+# Signs are sought in lower-cased lines, which is several times quicker than ignoring case.
 WARNING = re.compile(
-    rf"(?i)(?:{_COMMENT}|\"\"\"|\.\. ).*\b(?:warning|careful|caution|beware|important|workaround|hack|must|never"
+    rf"(?:{_COMMENT}|\"\"\"|\.\. ).*\b(?:warning|careful|caution|beware|important|workaround|hack|must|never"
     r"|(?<![a-z] )(?:do not|don't)|deprecated|legacy|race|thread.safe|in sync|on purpose|intentional)"
 )
 GUARD = re.compile(
-    r"(?i)^(?!\s*(?:#|//|from |import )|.*\brequire\().*"
-    r"(?:secret|passw|credential|authori[sz]|authenticat|permission|csrf|hmac|jwt|signature|trust|saniti[sz]|redact"
-    r"|escape|safe_|httponly|samesite|subprocess|child_process|pickle|innerhtml|__proto__|\b(?:eval|exec|execute)\("
-    r"|new Function)"
+    r"secret|passw|credential|authori[sz]|authenticat|permission|csrf|hmac|jwt|signature|trust|saniti[sz]|redact"
+    r"|escape|safe_|httponly|samesite|subprocess|child_process|pickle|innerhtml|__proto__|new function"
+    r"|e(?<!\we)(?:val|xec|xecute)\("
 )
+_GUARDS_NOTHING = re.compile(r"\s*(?:#|//|from |import )|.{0,300}\brequire\(")
 _FILES, _IN_A_FILE = 60, 5
 
 
@@ -48,7 +49,8 @@ def passages(index: Index, paths: list[str], sign: re.Pattern[str]) -> Iterator[
     for path in paths[:_FILES]:
         lines = index.lines(path)
         searched = undocumented(lines[:5_000]) if sign is GUARD else lines[:5_000]
-        numbers = [number for number, line in enumerate(searched, 1) if sign.search(line[:300])]
+        numbers = [number for number, line in enumerate(searched, 1) if sign.search(line[:300].lower())]
+        numbers = [number for number in numbers if sign is not GUARD or not _GUARDS_NOTHING.match(searched[number - 1])]
         # Where the sign comes several times in a row, it is what the code is about.
         numbers.sort(key=lambda number: -sum(abs(number - other) < 6 for other in numbers[:200]))
         chosen: list[int] = []
