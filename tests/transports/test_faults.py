@@ -94,7 +94,7 @@ PROGRAM_FAULTS = {
     "HTML": ("print('<html></html>')", "answer is not JSON"),
     "huge": ("print('x' * 5_000_000)", "over 2,000,000 bytes"),
     "flooding": ("os.ftruncate(1, 600_000_000); time.sleep(600)", "over 2,000,000 bytes"),
-    "wrong schema": ("print(json.dumps({'response': '{}'}))", "answer.findings is missing"),
+    "wrong schema": ("print(json.dumps({'response': '{}'}))", "answer.findings, answer.summary are missing"),
 }
 
 

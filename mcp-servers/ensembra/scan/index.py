@@ -163,6 +163,7 @@ def _seal(payload: bytes | memoryview) -> bytes:
     rules = (
         "index.py",
         "kinds.py",
+        "../pipeline/kinds.py",
         "languages.py",
         "lexicon.py",
         "reader.py",
