@@ -19,7 +19,7 @@ from functools import partial
 from pathlib import Path
 from urllib.request import urlopen
 
-from benchmarks.common import best_of, options, scratch_user
+from benchmarks.common import best_of, options, refuse_checks, scratch_user
 from tests.support.client import Client
 from tests.support.players import relay, relay_cli
 from tests.support.projects import REQUEST, ROOT, SHOP, cli, cli_json, configure, events, git, make_project
@@ -53,7 +53,7 @@ def side_by_side(name, project):
         shapes.add((len(answers), len({answer["visit"] for answer in answers})))
 
     configure({"performers.final-auditor.chain": ["gemini"]})
-    cli(project, "allow", "gemini")
+    cli(refuse_checks(project), "allow", "gemini")
     with Gemini(delay=1) as parallel, Gemini(before=in_turn) as serial:
         best = best_of(
             3,

@@ -9,7 +9,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.common import options, scratch_user
+from benchmarks.common import options, refuse_checks, scratch_user
 from tests.support.client import Client
 from tests.support.players import relay
 from tests.support.projects import REQUEST, SHOP, append, cli, git, make_project
@@ -50,8 +50,6 @@ def one_round(project, server, times):
 
     timed("git status", git, project, "status")
     step = timed("start, to the first dispatch", server.call, "start", arguments=f"feature {REQUEST}")
-    if step["step"] == "ask":
-        step = server.call("decide", choice="never")  # the project's own checks are not our time
     step = timed("seat and advance, to Execute", relay, server, step, until=["execute"])
     append(project)
     step = timed("advance, to the audit", server.call, "advance", run=step["run"], executed=step["id"])
@@ -65,7 +63,7 @@ def one_round(project, server, times):
 
 def measured(project):
     times = defaultdict(list)
-    with Client(project) as server:
+    with Client(refuse_checks(project)) as server:
         for _ in range(4):
             one_round(project, server, times)
     return {name: min(seconds[1:]) for name, seconds in times.items()}

@@ -7,6 +7,10 @@ import time
 from contextlib import contextmanager
 from unittest import mock
 
+from ensembra.evidence import detect
+from ensembra.store import grants
+from ensembra.store.project import Project
+
 
 def options():
     parser = argparse.ArgumentParser()
@@ -39,3 +43,10 @@ def best_of(rounds, **jobs):
             job()
             best[name] = min(best[name], time.perf_counter() - began)
     return best
+
+
+def refuse_checks(project):
+    """A real project's own tests are not Ensembra's time, and the question about them would stop a scripted run."""
+    for command in detect.commands(str(project)):
+        grants.record(Project(str(project)), grants.CHECKS, command, False)
+    return project

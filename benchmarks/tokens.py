@@ -1,7 +1,7 @@
 """Bytes that the plugin adds to the main model's requests, in the real Claude Code with a scripted model.
 
 Idle is the first request with the plugin less the same request without it. Starting is the growth from that idle
-request to the one that holds the first step. Then come all tool results of a whole `feature` run with both rounds,
+request to the one that holds the first step. Then come all tool results of a whole `feature` run, with and without R2:
 Ensembra's own and the host's for each sub-agent, leaving out the edit itself. Needs ENSEMBRA_TEST_CLAUDE and
 .ci/isolated.
 """
@@ -11,8 +11,9 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
+from unittest import mock
 
-from benchmarks.common import options
+from benchmarks.common import options, refuse_checks
 from tests.support.anthropic import flatten, scripted
 from tests.support.main_model import Claude
 from tests.support.players import Script
@@ -40,6 +41,8 @@ def measure(binary, folder, tree):
     if tree:
         shutil.copytree(tree, host.project, dirs_exist_ok=True)
     make_project(host.project, SHOP)
+    with mock.patch.dict(os.environ, ENSEMBRA_HOME=str(host.home / ".ensembra")):
+        refuse_checks(host.project)
     bare, idle = (host.ask("hi", scripted(["ok"]), plugins).main[0].size for plugins in ([], [ROOT]))
     for depth in ("standard", "full"):
         claude = Claude(host.project, Script())

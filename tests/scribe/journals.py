@@ -2,17 +2,17 @@
 
 import time
 
-from ensembra.store.journal import _BODY, _HEAD, _sealed, seal_key
+from ensembra.store.seal import Seal, seal_key
 from tests.support.projects import journal_path
 
 
 def store(folder, events, run=None):
     """Writes the events as a run of this user's own, and returns its id."""
     run = run or events[0]["run"]
-    key, seal, lines = seal_key(), b"", []
+    seal, lines = Seal(seal_key()), []
     for event in [{**events[0], "run": run}, *events[1:]]:
-        lines.append(_sealed(key, seal, {name: value for name, value in event.items() if name != "seal"}))
-        seal = lines[-1][len(_HEAD) : _BODY]
+        lines.append(seal.line({name: value for name, value in event.items() if name != "seal"}))
+        seal.take(lines[-1])
     path = journal_path(folder, run)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(b"".join(lines))

@@ -9,9 +9,10 @@ from ensembra.errors import EnsembraError
 from ensembra.pipeline.state import State
 from ensembra.pipeline.steps import Json
 from ensembra.pipeline.table import Stage
-from ensembra.store.journal import Journal, seal_key
+from ensembra.store.journal import Journal
 from ensembra.store.project import Project
 from ensembra.store.runs import run_ids
+from ensembra.store.seal import seal_key
 from ensembra.text import one_line
 
 SHOWN = 10

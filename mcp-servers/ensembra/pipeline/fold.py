@@ -28,6 +28,11 @@ def fold(events: list[Json]) -> State:
 
 def apply(state: State, event: Json) -> None:
     check(state, event)
+    record(state, event)
+
+
+def record(state: State, event: Json) -> None:
+    """For an event that has been checked."""
     _EFFECTS[event["kind"]](state, event)
     state.events.append(event)
 

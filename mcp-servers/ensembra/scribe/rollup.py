@@ -15,9 +15,10 @@ from ensembra.pipeline.table import Stage
 from ensembra.redact import redact
 from ensembra.scribe import debate, documents, provenance, task
 from ensembra.scribe.calendar import Period
-from ensembra.store.journal import Journal, seal_key
+from ensembra.store.journal import Journal
 from ensembra.store.project import Project
 from ensembra.store.runs import run_ids
+from ensembra.store.seal import seal_key
 from ensembra.text import counted
 
 

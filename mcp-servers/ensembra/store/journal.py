@@ -1,8 +1,4 @@
-"""One append-only file for each run.
-
-Each line is sealed with the user's own key and the seal before it. A journal that came with a clone, or was
-edited, can still be read, but nothing acts on it.
-"""
+"""One append-only file for each run. One that is not `genuine` can be read, but nothing acts on it."""
 
 from __future__ import annotations
 
@@ -20,27 +16,16 @@ from ensembra.pipeline.state import State
 from ensembra.pipeline.steps import Json
 from ensembra.redact import redact_all
 from ensembra.store.files import Lock, write_atomic
-from ensembra.store.project import Project, digest, home
+from ensembra.store.project import Project, digest
 from ensembra.store.runs import BLOB, JOURNAL, RUN_ID, keep_runs_out_of_git, run_ids
+from ensembra.store.seal import Seal, made_key, seal_key
 
 MAX_JOURNAL = 50_000_000
-_HEAD, _SEAL = b'{"seal":"', 32
-_BODY = len(_HEAD) + _SEAL
-# A third quicker than json.loads on short lines. Anything after the object breaks the seal.
-_decode = json.JSONDecoder().raw_decode
+_MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, fold.IllegalEvent)
 
 
 class DamagedJournal(EnsembraError):
     pass
-
-
-def seal_key() -> bytes:
-    """Empty until this user has started a run."""
-    try:
-        with open(home("seal.key"), "rb") as file:
-            return file.read(32)
-    except FileNotFoundError:
-        return b""
 
 
 class Journal:
@@ -49,9 +34,8 @@ class Journal:
         self._path = self.file(JOURNAL) if RUN_ID.fullmatch(run) else ""
         if not os.path.isfile(self._path):
             raise EnsembraError(f"There is no run {run[:40]!r} in {project.root}. `ensembra status` lists them.")
-        self._key = seal_key() if key is None else key
-        self._offset, self._seal = 0, b""
-        self.genuine = bool(self._key)
+        self._seal, self._offset = Seal(seal_key() if key is None else key), 0
+        self.genuine = True
         self.state: State
         self.refresh()
         if not self._offset:
@@ -59,9 +43,7 @@ class Journal:
 
     @classmethod
     def create(cls, project: Project, request: str, options: Json) -> Journal:
-        with Lock(home("seal.lock")):
-            if not seal_key():
-                write_atomic(home("seal.key"), os.urandom(32), 0o600)
+        key = made_key()
         keep_runs_out_of_git(project)
         while True:
             run = f"{time.strftime('%y%m%d')}-{os.urandom(2).hex()}"
@@ -71,55 +53,52 @@ class Journal:
             except FileExistsError:
                 continue
         opened = {"format": fold.FORMAT, "run": run, "request": request, "options": options}
-        line = _sealed(seal_key(), b"", _event("opened", opened))
-        write_atomic(project.own("runs", run, JOURNAL), line)
-        return cls(project, run)
+        write_atomic(project.own("runs", run, JOURNAL), Seal(key).line(_event("opened", opened)))
+        return cls(project, run, key)
 
     def file(self, name: str) -> str:
         return self.project.own("runs", self.id, name)
 
-    def refresh(self) -> bool:
+    def refresh(self) -> None:
         """Takes in what other processes have added. A line cut short by a crash does not count."""
         try:
             size = os.stat(self._path).st_size
         except FileNotFoundError:
             raise DamagedJournal(f"The journal of run {self.id} has been deleted. Start a new run.") from None
         if size <= self._offset:
-            return False
+            return
         if size > MAX_JOURNAL:
             raise DamagedJournal(f"{self._path} is damaged: it is over {MAX_JOURNAL:,} bytes.")
         with open(self._path, "rb") as file:
             file.seek(self._offset)
-            lines = file.read().split(b"\n")[:-1]
-        for line in lines:
-            self._take(line)
-        return bool(lines)
+            data = file.read()
+        self._take(data[: data.rfind(b"\n") + 1])
 
-    def _take(self, line: bytes) -> None:
+    def _take(self, lines: bytes) -> None:
+        if not lines:
+            return
+        self.genuine &= self._seal.take(lines.replace(b"\r\n", b"\n"))
+        begun = bool(self._offset)
         try:
-            event = _decode(line.decode())[0]
-            if self._offset:
-                fold.apply(self.state, event)
-            elif event["format"] > fold.FORMAT:
-                raise DamagedJournal(f"Run {self.id} was written by a newer Ensembra. Upgrade to open it.")
-            else:
-                self.state = State({**event, "run": self.id})
-                self.genuine &= event["run"] == self.id
-        except (
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            RecursionError,
-            fold.IllegalEvent,
-        ) as error:
-            number = len(self.state.events) + 1 if self._offset else 1
-            raise DamagedJournal(
-                f"{self._path} is damaged at line {number} ({error!s:.200}). Start a new run."
-            ) from None
-        self._seal = _digest(self._key, self._seal, line[_BODY:].rstrip(b"\r"))
-        self.genuine &= line[:_BODY] == _HEAD + self._seal
-        self._offset += len(line) + 1
+            # Our own events were checked when they were written, and later rules must not reopen that.
+            events = json.loads(b"[%b]" % lines[:-1].replace(b"\n", b",")) if self.genuine else _each(lines)
+            add = fold.record if self.genuine else fold.apply
+            for event in events:
+                if begun:
+                    add(self.state, event)
+                else:
+                    self._begin(event)
+                    begun = True
+        except _MISSHAPEN as error:
+            where = f"{self._path} is damaged at line {len(self.state.events) + 1 if begun else 1}"
+            raise DamagedJournal(f"{where} ({error!s:.200}). Start a new run.") from None
+        self._offset += len(lines)
+
+    def _begin(self, opened: Json) -> None:
+        if opened["format"] > fold.FORMAT:
+            raise DamagedJournal(f"Run {self.id} was written by a newer Ensembra. Upgrade to open it.")
+        self.state = State({**opened, "run": self.id})
+        self.genuine &= opened["run"] == self.id
 
     def require_genuine(self) -> None:
         if not self.genuine:
@@ -134,7 +113,7 @@ class Journal:
             self.refresh()
             self.require_genuine()
             fold.check(self.state, event)
-            line = _sealed(self._key, self._seal, event)
+            line = self._seal.line(event)
             with open(self._path, "r+b") as file:
                 file.truncate(self._offset)
                 file.seek(self._offset)
@@ -142,7 +121,7 @@ class Journal:
                 file.flush()
                 if kind == "answered":  # the one thing that would cost money to get again
                     os.fsync(file.fileno())
-            self._take(line[:-1])
+            self._take(line)
         return self.state.events[-1]
 
     def put(self, value: Any) -> str:
@@ -180,10 +159,5 @@ def _event(kind: str, fields: Json) -> Json:
     return event
 
 
-def _digest(key: bytes, before: bytes, body: bytes) -> bytes:
-    return digest(before + body, _SEAL, key).encode()
-
-
-def _sealed(key: bytes, before: bytes, event: Json) -> bytes:
-    body = b'",' + json.dumps(event, separators=(",", ":")).encode()[1:]
-    return _HEAD + _digest(key, before, body) + body + b"\n"
+def _each(lines: bytes) -> Iterator[Any]:
+    return map(json.loads, lines[:-1].split(b"\n"))

@@ -10,8 +10,8 @@ from ensembra.errors import EnsembraError
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 
-def digest(data: bytes, length: int, key: bytes = b"") -> str:
-    return blake2b(data, key=key, digest_size=length // 2).hexdigest()
+def digest(data: bytes, length: int) -> str:
+    return blake2b(data, digest_size=length // 2).hexdigest()
 
 
 def home(*parts: str) -> str:
