@@ -96,8 +96,8 @@ def command_help(project):
 
 
 def words(text):
-    """argparse's wrapping and one of its headings differ between Python versions."""
-    return text.replace("optional arguments:", "options:").split()
+    """argparse's wrapping, its short options and one of its headings differ between Python versions."""
+    return re.sub(r"( -\w) [A-Z]+, ", r"\1, ", text).replace("optional arguments:", "options:").split()
 
 
 @pytest.mark.parametrize("page", ["CONTRACT.md", "docs/running.md", "docs/commands.md"])

@@ -17,6 +17,12 @@ def one_line(text: str, longest: int = 0) -> str:
     return line[: longest - 1] + "…" if 0 < longest < len(line) else line
 
 
+def shared_start(texts: list[str]) -> str:
+    """`os.path.commonprefix` does this, and is deprecated."""
+    first, last = min(texts, default=""), max(texts, default="")
+    return first[: next((at for at, (a, b) in enumerate(zip(first, last)) if a != b), len(first))]
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

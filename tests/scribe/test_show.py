@@ -4,7 +4,6 @@ import json
 import subprocess
 from pathlib import Path
 
-import jsonschema
 import pytest
 
 from tests.scribe import sample
@@ -125,6 +124,7 @@ def test_microsofts_validator_and_the_schema_accept_every_kind_of_run(component,
         run(server, {"propose": {"stance": "oppose"}}),
         run(server, until=["execute"]),
     ]
+    jsonschema = pytest.importorskip("jsonschema")
     schema, exports = tool / "sarif-2.1.0.json", tmp_path / "exports"
     for done in runs:
         assert cli(project, "show", done["run"], "--sarif", "-o", exports / f"{done['run']}.sarif").returncode == 0

@@ -61,7 +61,8 @@ def _drawn(menu: Menu) -> str:
     import shutil
     import textwrap
 
-    columns, width = shutil.get_terminal_size().columns, max(len(option.label) for option in menu.options)
+    columns = shutil.get_terminal_size().columns or 80  # a terminal may not know its size
+    width = max(len(option.label) for option in menu.options)
     rows = [textwrap.fill(line, columns, break_on_hyphens=False) for line in menu.question.splitlines()]
     for number, option in enumerate(menu.options):
         row = f"  {_letter(number)}) {option.label:{width}}  {option.description}"

@@ -10,6 +10,7 @@ from functools import cached_property
 from ensembra.scan import kinds
 from ensembra.scan.index import Index
 from ensembra.scan.languages import language_of
+from ensembra.text import shared_start
 
 _STANDS_FOR_FOLDER = ("__init__", "index", "mod", "lib")
 _FAMILIES = {"TypeScript": "JavaScript", "Kotlin": "Java", "C++": "C"}
@@ -155,7 +156,7 @@ class Imports:
         keys = [
             k for k in self._keys_by_name.get((family, name.rpartition("/")[2]), ()) if f"/{k}".endswith(f"/{name}")
         ]
-        nearest = max(keys, key=lambda key: len(posixpath.commonprefix([key, importer])), default="")
+        nearest = max(keys, key=lambda key: len(shared_start([key, importer])), default="")
         return self._modules.get((family, nearest), [])
 
     @cached_property

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import posixpath
 import re
 from collections import Counter, defaultdict
 
@@ -11,6 +10,7 @@ from ensembra.pipeline.steps import Json
 from ensembra.scan import kinds
 from ensembra.scan.imports import Imports
 from ensembra.scan.index import Index
+from ensembra.text import shared_start
 
 MOST_PARTS, MOST_NEIGHBOURS, MOST_ARROWS = 12, 4, 20
 _ASIDE = re.compile(
@@ -121,5 +121,5 @@ def _children(folder: str, paths: list[str]) -> dict[str, list[str]]:
 
 def _neighbour(path: str, groups: dict[str, list[str]]) -> str:
     """The largest folder around a file outside the scope that holds nothing of the scope, or else the file."""
-    shared = max(posixpath.commonprefix([path, name]).rfind("/") + 1 for name in groups) if groups else 0
+    shared = max(shared_start([path, name]).rfind("/") + 1 for name in groups) if groups else 0
     return next(iter(_children(path[:shared], [path])))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
@@ -14,6 +13,7 @@ from ensembra.scan.index import Index
 from ensembra.scan.references import Definition, Use
 from ensembra.scan.selection import Piece, Source
 from ensembra.scan.symbols import FUNCTION, in_prose
+from ensembra.text import shared_start
 
 _MENTION = re.compile(r"(?<![\w$])(?:([\w$]+|[)\]])(?:\??\.|::|->))?(?=([A-Za-z_$][\w$]*)(\()?)")
 NO_IMPORT_NEEDED = (".go", ".java", ".kt", ".cs", ".swift", ".rb")
@@ -80,7 +80,7 @@ class Related:
     def uses(self, path: str, name: str, most: int) -> list[Use]:
         """Outside tests, nearest first."""
         holders = self._index.mentioning(name, self._index.paths(kinds.SOURCE))
-        holders.sort(key=lambda other: -len(os.path.commonprefix([other, path])))
+        holders.sort(key=lambda other: -len(shared_start([other, path])))
         return list(islice(references.uses(self._index, name, holders), most))
 
     def around(self, uses: Iterable[Use]) -> Iterator[Piece]:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import posixpath
-
 from ensembra.pipeline.steps import Json
 from ensembra.scribe.blocks import Block, Line, Paragraph, Verbatim, code
-from ensembra.text import counted, one_line
+from ensembra.text import counted, one_line, shared_start
 
 
 def diagram(graph: Json) -> list[Block]:
@@ -14,7 +12,7 @@ def diagram(graph: Json) -> list[Block]:
     parts, arrows = graph["parts"], graph["arrows"]
     if not arrows:
         return []
-    shared = posixpath.commonprefix([name.rstrip("/") for name, _, _ in parts])
+    shared = shared_start([name.rstrip("/") for name, _, _ in parts])
     folder = shared[: shared.rfind("/") + 1]
     rows = ["flowchart TD"]
     for number, (name, files, inside) in enumerate(parts):
