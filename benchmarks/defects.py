@@ -6,7 +6,7 @@ context, schema and quote finding. Recall counts seeded cases that were blocked 
 finding at the defect. A false block is a clean case that was blocked. Calls are those that were answered.
 
 With no option the seats are scripted, which measures no model. It holds three promises on every case: each located
-blocker blocks, no specialist's invented quote does, and nothing passes while a seat is out.
+blocker blocks, no invented quote does, and nothing passes while a seat is out.
 
 --chain uses real models, with the models and endpoints in your own settings. --lay-out, --advance and --score leave
 the seats to be answered with `ensembra seat`. Twins go into different sets, since whoever has read one knows where
