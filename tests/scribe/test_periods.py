@@ -31,7 +31,8 @@ def at(moment):
     return datetime.fromisoformat(moment).timestamp()
 
 
-def test_a_day_has_its_tasks_figures_and_commits(server, project):
+def test_a_day_has_its_tasks_figures_and_commits(server, project, monkeypatch):
+    monkeypatch.setenv("TZ", f"MID{time.gmtime().tm_hour - 12}")  # the sample runs on for minutes, so make it noon
     sample.make(project)
     failed = run(server, {"audit:qa": objection(quote="def total(items):")})
     anew = {"candidates": [{"symbol": "total", "path": "shop/cart.py"}], "reason": "Cleaner.", "decision": "new"}
