@@ -61,6 +61,12 @@ def test_harmless_words_about_risky_code_get_the_team(server, project):
     assert "touches payments" in server.call("start", arguments="rename settle to close")["say"]
 
 
+def test_risk_that_only_the_triage_model_saw_seats_the_security_auditor(server):
+    script = Script({"triage": {"preset": "refactor", "depth": "standard", "risky": ["payments"]}})
+    relay(server, server.call("start", arguments="give it all back"), script)
+    assert "audit:security" in script.calls
+
+
 def test_a_named_quick_depth_on_risky_ground_is_changed_only_by_asking(server):
     step = server.call("start", arguments="feature --depth quick let the cart take payments")
     assert step["step"] == "ask" and "payments" in step["say"]

@@ -108,10 +108,12 @@ def test_the_scan_and_the_audit_agree_on_what_a_test_is(path, expected):
     assert is_test(path) == (kinds.kind_of(path) == kinds.TEST) == expected
 
 
-def test_earlier_reports_in_a_chosen_folder_stay_out_of_a_run(build):
+def test_earlier_reports_in_a_chosen_folder_stay_out(build, ranked):
     configure({"reports.folder": "docs/team"})
     script = Script()
-    with Client(build({"docs/team/reports/tasks/old.md": REQUEST, "docs/team/guide.md": REQUEST})) as server:
+    folder = build({"docs/team/reports/tasks/old.md": REQUEST, "docs/team/guide.md": REQUEST})
+    with Client(folder) as server:
         relay(server, server.call("start", arguments=f"bugfix {REQUEST}"), script)
-    briefs = "\n".join(script.briefs.values())
-    assert "docs/team/guide.md" in briefs and "tasks/old.md" not in briefs
+        searched = server.call("search", query=REQUEST)
+    for shown in ("\n".join(script.briefs.values()), searched, " ".join(ranked(folder, REQUEST))):
+        assert "docs/team/guide.md" in shown and "tasks/old.md" not in shown

@@ -14,7 +14,7 @@ from ensembra.redact import redact, redact_all
 from ensembra.scan import lookup, snapshot
 from ensembra.scan.index import Index
 from ensembra.scan.ranking import FILES, Ranking
-from ensembra.store import agents, settings, trust
+from ensembra.store import settings
 from ensembra.store.project import Project
 
 
@@ -33,7 +33,8 @@ def main(words: list[str], as_json: bool) -> int:
         raise EnsembraError("--limit must be 1 or more.")
     gc.disable()  # the index is many small objects, none of them garbage, and this process ends soon
     project = Project(os.getcwd())
-    index = Index(project)
+    values = settings.in_force(project)
+    index = Index(project, values["reports.folder"])
     if args.symbol:
         data, text = lookup.symbol(index, args.symbol)
     elif args.file:
@@ -45,8 +46,6 @@ def main(words: list[str], as_json: bool) -> int:
         data, text = lookup.project(index)
     data, text = redact_all(data), redact(text)
     if request.strip() and (as_json or args.context):
-        trusted = bool(trust.accepted(project))
-        values = settings.load(project, agents.load(project, trusted), trusted)
         items, code = snapshot.take(ranking, values, values["scan.budget"])
         data["weak"] = snapshot.is_weak(ranking, code)
         data["sections"] = [{"title": redact(section.title), "text": section.text} for section in items + code]

@@ -19,7 +19,7 @@ from ensembra.errors import EnsembraError, unknown
 from ensembra.pipeline import answers, usage
 from ensembra.pipeline.brief import Section
 from ensembra.pipeline.steps import Call, Json, Undecided
-from ensembra.store import agents, grants, ledger, settings, trust
+from ensembra.store import grants, ledger, settings
 from ensembra.store.project import Project
 from ensembra.transports.gemini_models import LADDER
 from ensembra.transports.link import Fault, Request, some_of
@@ -37,8 +37,7 @@ class _NoCallsLeft(Exception):  # noqa: N818
 class Audition:
     def __init__(self, folder: str, seats: Sequence[str], limit: int, progress: Callable[[str], None]) -> None:
         self._project, self._limit, self._progress = Project(folder), limit, progress
-        trusted = bool(trust.accepted(self._project))
-        self._settings = settings.load(self._project, agents.load(self._project, trusted), trusted)
+        self._settings = settings.in_force(self._project)
         self._usual = Router(self._settings, self._allowed)
         self._seats = [seat for seat in SEATS if seat in seats or not seats]
         self._hearings: list[Hearing] = []

@@ -14,12 +14,11 @@ from ensembra.scan.index import Index
 from ensembra.scan.ranking import FILES, Ranking
 from ensembra.scan.summary import summary
 from ensembra.scan.survey import survey
-from ensembra.scan.wide import WideIndex
 
 
 def gather(run: Run, cancel: Cancel) -> Json:
     """`context` and each of `parts` name a stored list of sections. `weak` asks for search terms."""
-    state, index = run.state, _index(run)
+    state, index = run.state, index_of(run)
     cancel.check()
     facts = {"files": [], "total": len(index.files), "examined": 0, "weak": False, "skills": []}
     if state.mode == "review":  # the diff decides what is worth reading: see `about_change`
@@ -28,9 +27,8 @@ def gather(run: Run, cancel: Cancel) -> Json:
     return {**facts, **(_for_analysis if state.mode == "analysis" else _for_request)(run, index, terms)}
 
 
-def _index(run: Run) -> Index:
-    """Without Ensembra's own documents, which repeat the words of every earlier request."""
-    return WideIndex(run.project, run.state.settings["reports.folder"])
+def index_of(run: Run) -> Index:
+    return Index(run.project, run.state.settings["reports.folder"])
 
 
 def _for_request(run: Run, index: Index, terms: str) -> Json:
@@ -67,19 +65,19 @@ def _for_analysis(run: Run, index: Index, terms: str) -> Json:
 
 def supplied(run: Run, wanted: list[str]) -> list[Section]:
     """The files and symbols that a seat said it lacked."""
-    return asked.asked_for(_index(run), wanted, run.state.settings["scan.budget"] // 2)
+    return asked.asked_for(index_of(run), wanted, run.state.settings["scan.budget"] // 2)
 
 
 def definitions(run: Run, candidates: list[Json]) -> list[str | None]:
     """For each reuse candidate, `path:line` if the project really defines it."""
-    index = _index(run)
+    index = index_of(run)
     found = (references.definitions(index, each["symbol"], each.get("path", "")) for each in candidates)
     return [places[0].place if places else None for places in found]
 
 
 def callers(run: Run, names: list[str]) -> dict[str, list[str]]:
     """For each function name, the `path:line` of every use of it outside tests."""
-    index = _index(run)
+    index = index_of(run)
     return {name: [use.place for use in references.uses(index, name)] for name in names}
 
 
@@ -97,4 +95,4 @@ def about_change(run: Run, changes: list[Change]) -> list[Section]:
         for each in changes
         if each.new or each.old
     ]
-    return change.sections(_index(run), texts, settings["scan.budget"], bool(reuse.devices(settings)))
+    return change.sections(index_of(run), texts, settings["scan.budget"], bool(reuse.devices(settings)))

@@ -6,6 +6,7 @@ import posixpath
 
 from ensembra.cancel import Cancel
 from ensembra.conductor import document
+from ensembra.conductor.gather import index_of
 from ensembra.conductor.run import Run
 from ensembra.errors import Interrupted
 from ensembra.pipeline import handover
@@ -34,7 +35,7 @@ _THIN = "There is very little code. One or two sentences are enough for a sectio
 
 def gather(run: Run, cancel: Cancel) -> Json:
     """`handover` names the stored facts that the document will print."""
-    state, index = run.state, _index(run)
+    state, index = run.state, index_of(run)
     cancel.check()
     chosen = _scope(run, index)
     if chosen.is_vague and search_terms(state) is None:
@@ -56,10 +57,6 @@ def gather(run: Run, cancel: Cancel) -> Json:
         "examined": len(material.quoted.intersection(chosen.files)),
         "handover": run.journal.put(facts),
     }
-
-
-def _index(run: Run) -> Index:
-    return wide.WideIndex(run.project, run.state.settings["reports.folder"])
 
 
 def _scope(run: Run, index: Index) -> scope.Scope:
@@ -96,7 +93,7 @@ def write(run: Run, cancel: Cancel) -> Json:
         return {"documents": [report]}
     facts = run.journal.get(state.facts["gather"]["handover"])
     said = pages.entries(secret_places.without_values(run.project.root, handover.written(state)))
-    citations = Citations(_index(run), _told(facts))
+    citations = Citations(index_of(run), _told(facts))
     cited = {span.text for entries in said.values() for pieces in entries for span in pieces if span.style == "code"}
     doubts = {text: citations.doubt(text) for text in cited}
     name = f"{task.started(state)}-{shelf.slug(facts['scope']['name'] or 'project')}"

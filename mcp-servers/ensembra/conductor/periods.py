@@ -14,7 +14,7 @@ from ensembra.pipeline.steps import SCRIBE, Json
 from ensembra.pipeline.table import Stage
 from ensembra.redact import redact
 from ensembra.scribe import calendar, markdown, period, rollup, shelf, terminal
-from ensembra.store import agents, grants, settings, trust
+from ensembra.store import grants, settings
 from ensembra.store.files import read_text, write_atomic
 from ensembra.store.journal import Journal
 from ensembra.store.project import Project
@@ -36,9 +36,9 @@ class Report:
     """Making one writes it, with any sentences that the scribe has already given for the same figures."""
 
     def __init__(self, project: Project, kind: str, when: str) -> None:
-        span, trusted = calendar.period(kind, when), bool(trust.accepted(project))
+        span = calendar.period(kind, when)
         self._project, self._owner = project, f"{kind}-{span.name}"
-        self._settings = settings.load(project, agents.load(project, trusted), trusted)
+        self._settings = settings.in_force(project)
         self._wanted = posixpath.join(self._settings["reports.folder"], f"reports/{kind}/{span.name}.md")
         self._pointer = project.private("periods", self._owner)  # names the run in which the scribe was asked
         self._figures = rollup.figures(project, span)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from ensembra.cancel import Cancel
-from ensembra.conductor import budget, calls, checking
+from ensembra.conductor import budget, calls, checking, gather
 from ensembra.conductor.run import Run
 from ensembra.errors import EnsembraError, unknown
 from ensembra.pipeline import risk, triage, usage
 from ensembra.pipeline.answers import NO_TEAM
 from ensembra.pipeline.flow import TRIAGE
 from ensembra.pipeline.steps import FINAL_AUDITOR, ORCHESTRATOR, SCRIBE, Ask, Json
-from ensembra.scan.index import Index
 from ensembra.scan.ranking import Ranking
 from ensembra.store import claim
 from ensembra.store.settings import of_role
@@ -33,10 +32,10 @@ def sort(run: Run, cancel: Cancel) -> Json:
 
 def team(run: Run, cancel: Cancel) -> Json:
     state = run.state
-    name, depth, reason, _ = _picked(run)
+    (name, depth, reason, _), grounds = _picked(run)
     if name == NO_TEAM:
         return {"reason": f"No team is needed. {reason} Deal with it directly, or name a preset to get one anyway."}
-    preset = _seated(run, run.presets[name], depth)
+    preset = _seated(run, run.presets[name], depth, bool(grounds))
     if preset["mode"] == "change":
         claim.take(run.project, state.id)
     if preset["mode"] in ("change", "review"):
@@ -47,8 +46,8 @@ def team(run: Run, cancel: Cancel) -> Json:
     return {"preset": preset, "depth": depth, "reason": reason, "seating": seating, "calls": (fewest, most)}
 
 
-def _picked(run: Run) -> triage.Sorting:
-    """What the user named stands, unless they agree to change it. Everything else is triage's."""
+def _picked(run: Run) -> tuple[triage.Sorting, list[str]]:
+    """With the risky grounds found. What the user named stands, unless they agree to change it."""
     state = run.state
     said = {**state.facts["sort"], **(state.visit.body(TRIAGE) or {})}
     picked = triage.Sorting(said["preset"], said["depth"], said["reason"])
@@ -58,17 +57,17 @@ def _picked(run: Run) -> triage.Sorting:
     if not _named(run, "preset"):
         if picked.depth == "quick" and picked.preset != NO_TEAM and not grounds:
             # The words can be harmless where the code is not.
-            grounds = risk.grounds("", Ranking(Index(run.project), state.request, ()).paths[:1])
+            grounds = risk.grounds("", Ranking(gather.index_of(run), state.request).paths[:1])
         picked = triage.guarded(state.request, picked, grounds)
     if depth == "quick" and grounds and run.presets[picked.preset]["mode"] == "change":
         text = f"This touches {' and '.join(grounds)}, and quick depth skips the specialists. Which depth?"
         depth = state.decided(Ask("depth", text, ("standard", "quick"), "standard"))
     if state.options.get("clarify") and (depth or picked.depth) == "quick":
         depth = "standard"
-    return picked._replace(depth=depth or picked.depth)
+    return picked._replace(depth=depth or picked.depth), grounds
 
 
-def _seated(run: Run, preset: Json, depth: str) -> Json:
+def _seated(run: Run, preset: Json, depth: str, risky: bool) -> Json:
     settings = run.state.settings
     seats, auditors = (
         [role for role in preset[field] if of_role(settings, role, "enabled")] for field in ("seats", "auditors")
@@ -78,7 +77,7 @@ def _seated(run: Run, preset: Json, depth: str) -> Json:
     if depth == "quick":
         auditors = []
         seats = seats[:1] if preset["mode"] == "analysis" else seats
-    elif risk.grounds(run.state.request) and preset["mode"] == "change" and of_role(settings, "security", "enabled"):
+    elif risky and preset["mode"] == "change" and of_role(settings, "security", "enabled"):
         auditors = list(dict.fromkeys([*auditors, "security"]))
     kept = ("task", "handover", *(() if depth == "quick" else settings["reports.documents"]))
     documents = [name for name in preset["documents"] if name in kept]

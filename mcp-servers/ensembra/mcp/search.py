@@ -7,11 +7,13 @@ from ensembra.redact import redact
 from ensembra.scan import lookup
 from ensembra.scan.index import Index
 from ensembra.scan.ranking import FILES, Ranking
+from ensembra.store import settings
 from ensembra.text import printable
 
 
 def search(call: ToolCall, query: str = "", symbol: str = "", file: str = "") -> str:
-    index = Index(call.conductor.project)
+    project = call.conductor.project
+    index = Index(project, settings.in_force(project)["reports.folder"])
     answers = [
         *([lookup.files(Ranking(index, query), FILES)] if query.strip() else []),
         *([lookup.symbol(index, symbol)] if symbol.strip() else []),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import marshal
 import os
+import posixpath
 import stat
 import threading
 import time
@@ -46,10 +47,17 @@ _latest: dict[str, _View] = {}  # by cache file; one project, so that a server's
 class Index:
     """One view of the project. Nothing is read except through it, so what it left out cannot be quoted."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, reports: str = "") -> None:
+        """Ensembra's documents under `reports` are left out. They repeat the words of every earlier request,
+        and a citation from an earlier handover would confirm itself."""
         self.root = project.root
         self.lexicon, rows, _ = _current(project)
-        self.files = {path: File._make(fields) for path, (_, fields) in rows.items() if fields}
+        own = tuple(posixpath.normpath(f"{reports}/{name}") + "/" for name in ("transfer", "reports") if reports)
+        self.files = {
+            path: File._make(fields)
+            for path, (_, fields) in rows.items()
+            if fields and not (fields[0] == kinds.DOC and path.startswith(own))
+        }
         self.sources = [(path, file) for path, file in self.files.items() if file.outline]
         self._by_kind: dict[str, list[str]] = defaultdict(list)
         for path, file in self.files.items():

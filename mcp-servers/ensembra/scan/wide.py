@@ -21,23 +21,10 @@ from ensembra.scan.languages import language_of
 from ensembra.scan.parts import Parts, is_aside
 from ensembra.scan.reader import decoded, read
 from ensembra.scan.scope import PROJECT, SUBJECT, Scope
-from ensembra.store.project import Project
 
 DAYS, MOST_COMMITS = 30, 1_000
 _LISTED, _REPORTS = 40, 200
 _GUIDES = r"(?i)readme|contributing|architecture|design|develop|hacking|claude|agents|security|change|histor"
-
-
-class WideIndex(Index):
-    """Without Ensembra's own documents, where a citation from an earlier handover would confirm itself."""
-
-    def __init__(self, project: Project, folder: str) -> None:
-        super().__init__(project)
-        own = tuple(posixpath.normpath(f"{folder}/{name}") + "/" for name in ("transfer", "reports"))
-        self.files = {p: file for p, file in self.files.items() if not (p.startswith(own) and file.kind == kinds.DOC)}
-
-    def paths(self, *wanted: str) -> list[str]:
-        return list(filter(self.files.__contains__, super().paths(*wanted)))
 
 
 def facts(index: Index, scope: Scope, parts: Parts, settings: Mapping[str, Any]) -> Json:

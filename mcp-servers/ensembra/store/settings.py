@@ -9,6 +9,7 @@ from typing import Any
 from ensembra.errors import EnsembraError
 from ensembra.pipeline import reuse
 from ensembra.pipeline.steps import Json
+from ensembra.store import agents, trust
 from ensembra.store.declared import SETTINGS, Setting
 from ensembra.store.files import blaming, read_object
 from ensembra.store.project import Project, home
@@ -52,6 +53,12 @@ def merged(sources: dict[str, Json]) -> Json:
 
 def load(project: Project, roles: Iterable[str], trusted: bool) -> Json:
     return merged(layers(project, roles, trusted))
+
+
+def in_force(project: Project) -> Json:
+    """The project's own files count only if the user has accepted them."""
+    trusted = bool(trust.accepted(project))
+    return load(project, agents.load(project, trusted), trusted)
 
 
 def read(project: Project, scope: str, known: dict[str, Setting]) -> Json:
