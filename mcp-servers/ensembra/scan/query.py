@@ -14,7 +14,7 @@ from ensembra.scan.index import Index
 from ensembra.scan.words import split, whole, words
 
 _LONGEST = 40_000  # of a pasted log, the beginning and the end say the most
-GIVEN = 10.0  # the weight of a path that was given apart from the request: it outranks every guess
+GIVEN = 15.0  # the weight of a path that was given apart from the request: it outranks every guess
 # Every report has these words and little code does, so their rarity would mislead.
 BOILERPLATE = frozenset(
     words(
@@ -25,9 +25,17 @@ BOILERPLATE = frozenset(
         "always never something way case good proposed suggest feature last modified github com https www org"
     )
 )
+# These are searched for, but never given as a reason.
+_SAYING_LITTLE = BOILERPLATE.union(
+    words(
+        "let per out off up down over under via every either else ever much many where whether within without since "
+        "until unless before between already really rather maybe must etc yet thing"
+    )
+)
 # A frame is followed to its file. Its words belong to whatever the failure passed through.
 _FRAME = re.compile(r'(?m)^[ \t]{0,20}(?:File "[^\n]*\n[^\n]*|at [^\n]{1,400}:\d[^\n]*)')
 _TOKEN = re.compile(r"\w+")
+_QUOTED = re.compile(r"`([^`\n]{1,200})`")
 _PLACE = re.compile(r"([\w@+./-]+)(?:(?:\", line |:|\(| on line )(\d{1,7}))?")
 _PARTICLE = re.compile(r"(\.[a-z]{1,6})(?=[^\x00-\x7f])")  # as in Korean, where one follows a name with no space
 _CODE_LIKE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]")
@@ -50,25 +58,40 @@ class Query(NamedTuple):
 
 
 def read(index: Index, request: str, paths: Iterable[str] = ()) -> Query:
-    text = _tidied(request)
+    text, letters = _tidied(request), index.lexicon
     title, prose = text.partition("\n")[0][:300], _FRAME.sub("", text)
-    counts, titled = Counter(words(prose) or words(text)), set(words(title))
-    tokens = _TOKEN.findall(title)
-    joined = {whole(first + second): f"{first} {second}" for first, second in zip(tokens, tokens[1:])}
-    letters, weights = index.lexicon, {}
-    for word in filter(letters.__contains__, [*counts, *joined]):  # "query set" may be written `QuerySet`
-        weight = 1 + math.log(counts[word] or 1) + (word in titled)
-        weights[letters[word]] = weight * (0.3 if word in BOILERPLATE else 1)
+    counts = Counter(words(prose) or words(text))
+    weights = {letters[word]: weight for word, weight in _weights(counts, title, prose).items() if word in letters}
     spelled = {word: token for token in reversed(_TOKEN.findall(text)) for word in split(token)[:1]}
     return Query(
         weights,
-        {letters[word] for word in [*titled, *joined] if word in letters and letters[word] in weights},
-        {letters[word]: spelled[word] for word in spelled if word in letters and word not in BOILERPLATE},
+        weights.keys() & {letters.get(word, "") for word in [*words(title), *_joined(title)]},
+        {letters[word]: token for word, token in spelled.items() if word in letters and word not in _SAYING_LITTLE},
         _names(text, len(title)),
         [*_places(index, text), *(Place(path, 0, GIVEN) for name in paths for path in files_named(index, name)[:50])],
         [code for code in map(index.lexicon.code, dict.fromkeys(text.split("\n"))) if len(code) > 1],
         [letters.get(word, "") for word in counts if word not in BOILERPLATE],
     )
+
+
+def _weights(counts: Counter[str], title: str, prose: str) -> dict[str, float]:
+    titled, quoted = set(words(title)), set(words(" ".join(_QUOTED.findall(prose))))
+    alone = {found[0] for found in map(split, set(_TOKEN.findall(prose))) if len(found) == 1}
+    names = [split(name.replace("-", "_")) for name in dict.fromkeys(re.findall(r"\w[\w-]*", prose))]
+    in_names = quoted.union(*(found for found in names if len(found) > 1))
+    # `--dry-run` and "query set" may be written `dryRun` and `QuerySet`.
+    weights = dict.fromkeys([*(found[0] for found in names if found), *_joined(prose)], 0.7)
+    weights.update(dict.fromkeys(_joined(title), 1))
+    for word, count in counts.items():
+        weights[word] = (1 + math.log(count) + (word in titled)) * (1.5 if word in quoted else 1)
+        weights[word] *= 1 if word in alone else 0.7  # `getUser` is counted whole, and again in parts
+        weights[word] *= 0.3 if word in BOILERPLATE and word not in in_names else 1
+    return weights
+
+
+def _joined(text: str) -> list[str]:
+    tokens = _TOKEN.findall(text)
+    return [whole(first + second) for first, second in zip(tokens, tokens[1:])]
 
 
 def _tidied(request: str) -> str:

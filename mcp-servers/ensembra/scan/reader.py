@@ -34,6 +34,8 @@ class File(NamedTuple):
     names: str = ""  # those names as they are written, with a space on each side
     imports: tuple[str, ...] = ()  # as they are written
     outline: bytes = b""  # its symbols, unpacked when they are asked for; empty unless it is source
+    branches: int = 0
+    commented: float = 0  # roughly, the share of its lines that are comments or docstrings
 
 
 def read(root: str, path: str) -> bytes:
@@ -86,15 +88,22 @@ def _digested(root: str, jobs: list[Job], lexicon: Lexicon) -> _Entries:
 def _entry(encoder: Encoder, path: str, kind: str, data: bytes) -> tuple[Any, ...] | None:
     if not kinds.is_written_by_hand(data, kind):
         return None
-    named, language = encoder.in_order(os.fsencode(os.path.splitext(path)[0].replace("\n", " "))), language_of(path)
+    stem = os.path.splitext(path)[0].replace("\n", " ").replace("-", "_")  # `dry-run.ts` is named after `dryRun`
+    named, language = encoder.in_order(os.fsencode(stem)), language_of(path)
     if not (language and kind == kinds.SOURCE):
         return tuple(File(kind, len(data), encoder.distinct(data), named))
     symbols, imports = parse(language, decoded(data))
     names = [symbol[0] for symbol in symbols]
     code, defined = encoder.in_order(data), encoder.in_order("\n".join(names).encode())
-    return tuple(
-        File(kind, len(data), code, named, defined, f" {' '.join(names)} ", (*imports,), marshal.dumps(symbols))
+    spaced, outline = f" {' '.join(names)} ", marshal.dumps(symbols)
+    return tuple(File(kind, len(data), code, named, defined, spaced, (*imports,), outline, *_texture(data)))
+
+
+def _texture(data: bytes) -> tuple[int, float]:
+    comments = sum(map(data.count, (b"// ", b"# ", b"  * ", b"\n * "))) + b"".join(data.split(b'"""')[1::2]).count(
+        b"\n"
     )
+    return data.count(b"if ") + data.count(b"if("), min(1, comments / (data.count(b"\n") + 5))
 
 
 def _start(stack: ExitStack, root: str, jobs: list[Job]) -> subprocess.Popen[bytes] | None:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from copy import copy
 from typing import Any
 
 from ensembra.pipeline import reuse
@@ -18,10 +16,6 @@ from ensembra.scan.ranking import FILES, Ranking
 
 STRUCTURE = "Project structure"
 CONVENTIONS = "The project's documents and conventions"
-_EMPTY = re.compile(
-    r"(?i)lets?|per|out|off|up|down|over|under|via|every|all|either|else|even|ever|much|many|where|whether|within"
-    r"|without|since|until|unless|before|between|already|really|rather|maybe|must|etc|yet|things?"
-)
 
 
 def take(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> tuple[list[Section], list[Section]]:
@@ -85,9 +79,6 @@ def _items(ranking: Ranking, settings: Mapping[str, Any], budget: int, covering:
 
 
 def _keywords(ranking: Ranking) -> Iterator[str]:
-    ranking = copy(ranking)
-    spelled = {letter: word for letter, word in ranking.query.spelled.items() if not _EMPTY.fullmatch(word)}
-    ranking.query = ranking.query._replace(spelled=spelled)  # only the words that are spelled get printed
     yield from (f"{path}: {ranking.reason(path)}" for path in ranking.paths[:FILES])
     pages = [path for path in ranking.paths if ranking.index.files[path].kind == kinds.DOC][:4]
     close = [path for path in pages if ranking.scores[path] > 0.6 * ranking.scores[pages[0]]]
