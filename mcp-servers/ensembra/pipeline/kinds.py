@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from ensembra.pipeline.change import Change
 
@@ -35,7 +36,12 @@ def is_test(path: str) -> bool:
 def is_among_tests(path: str) -> bool:
     """Below the top, `test` may also be an environment, or a Python package that helps its users to test."""
     nested = "/test/" in path and is_source(path) and not path.endswith((".py", ".sql", ".tf", ".sh"))
-    return nested or _TEST_FOLDER.search(path) is not None
+    return nested or _is_test_folder(path[: path.rfind("/") + 1])
+
+
+@lru_cache(maxsize=64)  # files come folder by folder
+def _is_test_folder(folder: str) -> bool:
+    return _TEST_FOLDER.search(folder) is not None
 
 
 def holds_tests(change: Change) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ensembra.redact import redact
 from ensembra.scan.languages import language_of
@@ -22,15 +22,14 @@ def around(lines: list[str], line: int, reach: int) -> Span:
     return max(1, line - reach), min(len(lines), line + reach)
 
 
-def enclosing(path: str, lines: list[str], symbols: list[Symbol], line: int) -> list[Symbol]:
-    """The definitions that hold a line, innermost first."""
-    found: list[Symbol] = []
+def enclosing(path: str, lines: list[str], symbols: list[Symbol], line: int) -> Iterator[Symbol]:
+    """The definitions that hold a line, innermost first. The end of a long class takes time to find."""
     indent = 10**6
     for symbol in reversed(symbols):
         if symbol.line <= line and symbol.indent < indent:
             indent = symbol.indent
-            found += [symbol] * (last_line(language_of(path), lines, symbol) >= line)
-    return found
+            if last_line(language_of(path), lines, symbol) >= line:
+                yield symbol
 
 
 def cost(lines: list[str], span: Span) -> int:

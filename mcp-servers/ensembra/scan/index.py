@@ -21,7 +21,8 @@ from ensembra.redact import redact
 from ensembra.scan import kinds
 from ensembra.scan.languages import language_of
 from ensembra.scan.lexicon import Lexicon
-from ensembra.scan.reader import MAX_FILE, File, contents, decoded, digest, read
+from ensembra.scan.reader import MAX_FILE, File, contents, decoded, read
+from ensembra.scan.sharing import digest
 from ensembra.scan.symbols import Parsed, Symbol, parse
 from ensembra.scan.words import split, whole
 from ensembra.store.files import write_atomic

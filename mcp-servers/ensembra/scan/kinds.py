@@ -40,7 +40,7 @@ def may_hold_text(path: str) -> bool:
 def kind_of(path: str) -> str | None:
     """None for a file that is secret, vendored or generated."""
     name = path.rpartition("/")[2]
-    if is_secret_file(path) or _is_not_ours(path[: -len(name)]) or re.search(_GENERATED_NAME, name):
+    if _is_not_ours(path[: -len(name)]) or _is_barred(name):
         return None
     ending = name.rpartition(".")[2].lower()
     if (name[0] == "." and not language_of(path)) or (ending in _CONFIGS and not path.startswith(".github/")):
@@ -57,10 +57,15 @@ def _is_not_ours(folder: str) -> bool:
     return bool(re.search(_NOT_OURS, folder))
 
 
+@lru_cache(maxsize=256)
+def _is_barred(name: str) -> bool:
+    return is_secret_file(name) or bool(re.search(_GENERATED_NAME, name))
+
+
 def is_written_by_hand(data: bytes, kind: str) -> bool:
     """False for what is binary, minified or marked as generated."""
     head = data[:600]
     if b"\0" in data[:8000] or (b"generated" in head.lower() and re.search(_GENERATED, head)):
         return False
-    lines = data.count(b"\n", 0, 50_000) + 1
+    lines = len(data[:50_000].split(b"\n", 20))  # past twenty, counting them would only take time
     return kind == DOC or lines > 20 or min(len(data), 50_000) < 1000 * lines

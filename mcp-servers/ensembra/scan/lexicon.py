@@ -7,7 +7,8 @@ code depends on no other file, so one edit costs one file's work.
 from __future__ import annotations
 
 import sys
-from itertools import chain
+from collections import defaultdict
+from itertools import chain, repeat
 
 from ensembra.scan.words import split, whole, words
 
@@ -18,19 +19,17 @@ _WORD_BYTES = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else
 _WORDS_AND_LINES = _WORD_BYTES[:10] + b"\n" + _WORD_BYTES[11:]
 
 
-class Lexicon(dict[str, str]):
+class Lexicon(defaultdict[str, str]):
     """By word. Looking a word up with brackets learns it."""
 
     def __init__(self, known: list[str]) -> None:
-        super().__init__(zip(known, map(chr, chain(*[_LETTERS] * (1 + len(known) // len(_LETTERS))))))
+        letters = map(chr, chain.from_iterable(repeat(_LETTERS)))
+        super().__init__(letters.__next__, zip(known, letters))
 
-    def __missing__(self, word: str) -> str:
-        letter = self[word] = chr(_LETTERS[len(self) % len(_LETTERS)])
-        return letter
-
-    def adopt(self, words: list[str]) -> list[str]:
-        """Learns another lexicon's words. The result is the table that `str.translate` needs for its code."""
-        return [*map(chr, range(_LETTERS.start)), *map(self.__getitem__, words)]
+    @staticmethod
+    def unused() -> list[str]:
+        """The characters before the first letter, with which a table for `str.translate` begins."""
+        return [*map(chr, range(_LETTERS.start))]
 
     def code(self, text: str) -> str:
         """Words that the project does not have are left out."""

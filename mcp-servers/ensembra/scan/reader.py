@@ -1,28 +1,17 @@
-"""Turns files into what the index keeps of them. A large batch is shared with helper processes."""
+"""Turns files into what the index keeps of them."""
 
 from __future__ import annotations
 
 import marshal
 import os
-import subprocess
-import sys
-from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
 
 from ensembra.scan import kinds
-from ensembra.scan.languages import language_of
-from ensembra.scan.lexicon import Encoder, Lexicon
+from ensembra.scan.languages import Language, language_of
+from ensembra.scan.lexicon import Encoder
 from ensembra.scan.symbols import parse
 
 MAX_FILE = 2_000_000
-Job = tuple[str, str, int]  # path, kind, size
-_Entries = dict[str, Any]  # by path, a `File` as a plain tuple, or None if it stays out
-_WORTH_A_PROCESS, _MOST_PROCESSES = 6_000_000, 4
-# A new interpreter, since forking a threaded server can deadlock. With -I it imports nothing from the project.
-_HELPER = (
-    "import gc, sys; gc.disable(); jobs = sys.stdin.buffer.read(); sys.path.insert(0, sys.argv[1]); "
-    "from ensembra.scan.reader import help_with; help_with(jobs)"
-)
 
 
 class File(NamedTuple):
@@ -57,35 +46,9 @@ def decoded(data: bytes) -> str:
     return data.decode("utf-8", "replace").removeprefix("\ufeff")
 
 
-def digest(root: str, jobs: list[Job], lexicon: Lexicon) -> _Entries:
-    own, *others = _shares(jobs)
-    with ExitStack() as stack:
-        helpers = [_start(stack, root, share) for share in others]
-        entries = _digested(root, own, lexicon)
-        for helper, share in zip(helpers, others):
-            entries.update(_collected(helper, lexicon) or _digested(root, share, lexicon))
-    return entries
-
-
-def _shares(jobs: list[Job]) -> list[list[Job]]:
-    """Neighbours stay together, as they have most words in common. Source is first, and gets the narrowest letters."""
-    ordered = sorted(jobs, key=lambda job: (job[1] != kinds.SOURCE, job[1]))
-    costs = [500 + size * (2 if kind == kinds.SOURCE else 1) for _, kind, size in ordered]
-    total, spent = sum(costs), -sum(costs) // 20  # a helper must start first, so the first share is the largest
-    count = max(1, min(total // _WORTH_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES))
-    shares: list[list[Job]] = [[] for _ in range(count)]
-    for job, cost in zip(ordered, costs):
-        shares[max(0, spent) * count // total].append(job)
-        spent += cost
-    return shares
-
-
-def _digested(root: str, jobs: list[Job], lexicon: Lexicon) -> _Entries:
-    encoder = Encoder(lexicon)
-    return {path: _entry(encoder, path, kind, contents(os.path.join(root, path))) for path, kind, _ in jobs}
-
-
-def _entry(encoder: Encoder, path: str, kind: str, data: bytes) -> tuple[Any, ...] | None:
+def entry(encoder: Encoder, root: str, path: str, kind: str) -> tuple[Any, ...] | None:
+    """A `File` as a plain tuple, or None if it stays out."""
+    data = contents(f"{root}/{path}")
     if not kinds.is_written_by_hand(data, kind):
         return None
     stem = os.path.splitext(path)[0].replace("\n", " ").replace("-", "_")  # `dry-run.ts` is named after `dryRun`
@@ -96,46 +59,11 @@ def _entry(encoder: Encoder, path: str, kind: str, data: bytes) -> tuple[Any, ..
     names = [symbol[0] for symbol in symbols]
     code, defined = encoder.in_order(data), encoder.in_order("\n".join(names).encode())
     spaced, outline = f" {' '.join(names)} ", marshal.dumps(symbols)
-    return tuple(File(kind, len(data), code, named, defined, spaced, (*imports,), outline, *_texture(data)))
+    branches, commented = data.count(b"if ") + data.count(b"if("), _comments(language, data) / (code.count("\n") + 5)
+    return tuple(File(kind, len(data), code, named, defined, spaced, (*imports,), outline, branches, min(1, commented)))
 
 
-def _texture(data: bytes) -> tuple[int, float]:
-    comments = sum(map(data.count, (b"// ", b"# ", b"  * ", b"\n * "))) + b"".join(data.split(b'"""')[1::2]).count(
-        b"\n"
-    )
-    return data.count(b"if ") + data.count(b"if("), min(1, comments / (data.count(b"\n") + 5))
-
-
-def _start(stack: ExitStack, root: str, jobs: list[Job]) -> subprocess.Popen[bytes] | None:
-    packages = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    pipe, command = subprocess.PIPE, [sys.executable, "-I", "-S", "-c", _HELPER, packages]
-    with suppress(OSError):
-        helper = stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL))
-        stack.callback(helper.kill)
-        assert helper.stdin
-        with helper.stdin:
-            helper.stdin.write(marshal.dumps((root, jobs)))
-        return helper
-    return None
-
-
-def help_with(jobs: bytes) -> None:
-    lexicon = Lexicon([])
-    root, share = marshal.loads(jobs)
-    entries = _digested(root, share, lexicon)
-    sys.stdout.buffer.write(marshal.dumps((" ".join(lexicon), entries)))
-    sys.stdout.flush()
-    os._exit(0)  # the scan is waiting, and freeing every word would only hold it up
-
-
-def _collected(helper: subprocess.Popen[bytes] | None, lexicon: Lexicon) -> _Entries:
-    """A helper's entries, respelled in our letters. Empty if it failed."""
-    try:
-        known, entries = marshal.loads(helper.stdout.read() if helper and helper.stdout else b"")
-    except (EOFError, ValueError):
-        return {}
-    ours = lexicon.adopt(known.split())
-    return {
-        path: entry and (*entry[:2], *(code.translate(ours) for code in entry[2:5]), *entry[5:])
-        for path, entry in entries.items()
-    }
+def _comments(language: Language, data: bytes) -> int:
+    if language.name in ("Python", "Ruby"):
+        return data.count(b"# ") + b"".join(data.split(b'"""')[1::2]).count(b"\n")
+    return sum(map(data.count, (b"// ", b"  * ", b"\n * ")))

@@ -101,5 +101,5 @@ def _is_use(line: str, pattern: re.Pattern[str], name: str, path: str) -> bool:
 
 def caller(index: Index, use: Use) -> str:
     """The place, with the definition that it is in."""
-    holders = enclosing(use.path, index.lines(use.path), index.symbols(use.path), use.line)
-    return f"{use.place} in {holders[0].name}" if holders else use.place
+    holder = next(enclosing(use.path, index.lines(use.path), index.symbols(use.path), use.line), None)
+    return f"{use.place} in {holder.name}" if holder else use.place

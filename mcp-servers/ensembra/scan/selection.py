@@ -24,7 +24,7 @@ class Source(NamedTuple):
         return excerpts.span_of(self.path, self.lines, symbol)
 
     def holders(self, line: int) -> list[Symbol]:
-        return excerpts.enclosing(self.path, self.lines, self.symbols, line)
+        return list(excerpts.enclosing(self.path, self.lines, self.symbols, line))
 
     def exactly(self, span: Span) -> Piece:
         return Piece(self, list(range(span[0], span[1] + 1)))
