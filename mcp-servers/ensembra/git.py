@@ -11,6 +11,7 @@ from ensembra.errors import EnsembraError
 from ensembra.redact import keyless_environment
 
 OWN_FOLDER = ".claude/ensembra"
+Listing = Callable[[], list[str]]
 _HARMLESS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=",  # git before 2.36 would take `false` for a program's name
@@ -112,12 +113,12 @@ def list_files(root: str) -> list[str]:
     return _listing(root, tracked=True)()
 
 
-def unignored_files(root: str) -> Callable[[], list[str]]:
+def unignored_files(root: str) -> Listing:
     """Starts listing the files that exist and match no ignore rule, tracked or not. Call the result for them."""
     return _listing(root, tracked=False)
 
 
-def _listing(root: str, tracked: bool) -> Callable[[], list[str]]:
+def _listing(root: str, tracked: bool) -> Listing:
     command: tuple[str, ...] = ("ls-files", "-z", "--others", "--exclude-standard")
     if not _is_repository(root):
         return lambda: _entered(root, _without_repository(root, command), tracked)

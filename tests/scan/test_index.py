@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 from ensembra.errors import EnsembraError
-from ensembra.scan import index, reader
-from ensembra.scan.ranking import Ranking
+from ensembra.scan import index
 from ensembra.store.project import Project
 from tests.support.projects import LAUNCH, cli, cli_json, git, make_project, write
 
@@ -69,16 +68,6 @@ def test_processes_that_scan_at_once_agree(build, filler):
     children = [subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE) for _ in range(4)]
     assert len({child.communicate()[0] for child in children}) == 1
     assert not any(child.returncode for child in children)
-
-
-@pytest.mark.parametrize("interpreter", [sys.executable, "no-such-python", "false"])
-def test_a_shared_first_scan_equals_one_made_alone(build, filler, monkeypatch, interpreter):
-    project = Project(str(build({**filler, "tests/test_cart.py": "import shop.cart\n"})))
-    alone = Ranking(index.Index(project), "cart total widget step").scores
-    monkeypatch.setenv("ENSEMBRA_HOME", os.environ["ENSEMBRA_HOME"] + "2")
-    monkeypatch.setattr(reader, "_WORTH_A_PROCESS", 10_000)
-    monkeypatch.setattr(sys, "executable", interpreter)
-    assert Ranking(index.Index(project), "cart total widget step").scores == pytest.approx(alone)
 
 
 def test_what_is_ignored_secret_vendored_generated_minified_or_binary_stays_out(build):

@@ -5,43 +5,52 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from argparse import Namespace
+from typing import NoReturn
 
 from ensembra.cli.console import report
 from ensembra.cli.parser import Parser
 from ensembra.errors import EnsembraError
-from ensembra.pipeline.brief import render
-from ensembra.redact import redact, redact_all
-from ensembra.scan import lookup, snapshot
-from ensembra.scan.index import Index
-from ensembra.scan.ranking import FILES, Ranking
-from ensembra.store import settings
+from ensembra.git import Listing, unignored_files
 from ensembra.store.project import Project
 
 
-def main(words: list[str], as_json: bool) -> int:
+def main(words: list[str], as_json: bool) -> NoReturn:
     parser = Parser("scan", "With no request and no option, it prints a summary of the project.")
     parser.add_argument("request", nargs="*", help="a line, a pasted issue or a stack trace; - reads standard input")
     parser.add_argument("--symbol", help="where this name is defined and used")
     parser.add_argument("--file", help="what this file defines and imports, and what imports it")
     parser.add_argument("--context", action="store_true", help="print the snapshot that the seats would read")
-    parser.add_argument("--limit", type=int, default=FILES, help="how many files to list")
+    parser.add_argument("--limit", type=int, help="how many files to list")
     args = parser.parse_intermixed_args(words)
     request = sys.stdin.buffer.read().decode("utf-8", "replace") if args.request == ["-"] else " ".join(args.request)
     if sum(map(bool, (request.strip(), args.symbol, args.file))) > 1:
         raise EnsembraError("Give a request, --symbol or --file, one at a time.")
-    if args.limit < 1:
+    if args.limit is not None and args.limit < 1:
         raise EnsembraError("--limit must be 1 or more.")
     gc.disable()  # the index is many small objects, none of them garbage, and this process ends soon
     project = Project(os.getcwd())
+    _answer(project, unignored_files(project.root), request, args, as_json)
+
+
+def _answer(project: Project, listing: Listing, request: str, args: Namespace, as_json: bool) -> NoReturn:
+    # These load while git lists the files.
+    from ensembra.pipeline.brief import render
+    from ensembra.redact import redact, redact_all
+    from ensembra.scan import lookup, snapshot
+    from ensembra.scan.index import Index
+    from ensembra.scan.ranking import FILES, Ranking
+    from ensembra.store import settings
+
     values = settings.in_force(project)
-    index = Index(project, values["reports.folder"])
+    index = Index(project, values["reports.folder"], listing)
     if args.symbol:
         data, text = lookup.symbol(index, args.symbol)
     elif args.file:
         data, text = lookup.file(index, project.relative(args.file) if os.path.isfile(args.file) else args.file)
     elif request.strip():
         ranking = Ranking(index, request)
-        data, text = lookup.files(ranking, args.limit)
+        data, text = lookup.files(ranking, args.limit or FILES)
     else:
         data, text = lookup.project(index)
     data, text = redact_all(data), redact(text)
@@ -51,4 +60,4 @@ def main(words: list[str], as_json: bool) -> int:
         data["sections"] = [{"title": redact(section.title), "text": section.text} for section in items + code]
         text = render(items + code)
     report(as_json, data, text)
-    return 0
+    os._exit(0)  # all is written, and freeing the index would take a tenth of the time

@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ensembra.errors import EnsembraError
-from ensembra.git import unignored_files
+from ensembra.git import Listing, unignored_files
 from ensembra.redact import redact
 from ensembra.scan import kinds
 from ensembra.scan.languages import language_of
@@ -48,11 +48,11 @@ _latest: dict[str, _View] = {}  # by cache file; one project, so that a server's
 class Index:
     """One view of the project. Nothing is read except through it, so what it left out cannot be quoted."""
 
-    def __init__(self, project: Project, reports: str = "") -> None:
+    def __init__(self, project: Project, reports: str = "", listing: Listing | None = None) -> None:
         """Ensembra's documents under `reports` are left out. They repeat the words of every earlier request,
-        and a citation from an earlier handover would confirm itself."""
+        and a citation from an earlier handover would confirm itself. `listing` is one that was just started."""
         self.root = project.root
-        self.lexicon, rows, _ = _current(project)
+        self.lexicon, rows, _ = _current(project, listing)
         own = tuple(posixpath.normpath(f"{reports}/{name}") + "/" for name in ("transfer", "reports") if reports)
         self.files = {
             path: File._make(fields)
@@ -111,20 +111,19 @@ class Index:
         return parse(language, "\n".join(self.lines(path))) if language else ([], [])
 
 
-def _current(project: Project) -> _View:
+def _current(project: Project, listing: Listing | None) -> _View:
     """Threads that ask together share one refresh, provided that it began after they asked."""
     cache, asked = project.private("scan.index"), next(_turns)
     with _opening:
         if cache not in _latest or _latest[cache].begun < asked:
-            view = _refreshed(project, cache)
+            view = _refreshed(project, cache, next(_turns), listing or unignored_files(project.root))
             _latest.clear()
             _latest[cache] = view
         return _latest[cache]
 
 
-def _refreshed(project: Project, cache: str) -> _View:
-    begun, listing = next(_turns), unignored_files(project.root)  # git works while the cache is loaded
-    lexicon, old, _ = _latest.get(cache) or _load(cache)
+def _refreshed(project: Project, cache: str, begun: int, listing: Listing) -> _View:
+    lexicon, old, _ = _latest.get(cache) or _load(cache)  # git works meanwhile
     stamps = _stamps(project.root, listing())
     stale = {path: kinds.kind_of(path) for path, stamp in stamps.items() if path not in old or old[path][0] != stamp}
     jobs = [(path, kind, stamps[path][0]) for path, kind in stale.items() if kind]

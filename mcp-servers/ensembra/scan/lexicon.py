@@ -10,11 +10,11 @@ import sys
 from collections import defaultdict
 from itertools import chain, repeat
 
-from ensembra.scan.words import split, whole, words
+from ensembra.scan.words import split, unfold, whole, words
 
 # Past a million words, some share a letter: a little noise in the ranking, and no failure.
 _LETTERS = range(ord(" "), sys.maxunicode)
-_LINE = b"\x01"
+_LINE = "\x01"
 _WORD_BYTES = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
 _WORDS_AND_LINES = _WORD_BYTES[:10] + b"\n" + _WORD_BYTES[11:]
 
@@ -41,22 +41,29 @@ class Lexicon(defaultdict[str, str]):
         return self.get(word, "") if word in split(name) else ""
 
 
-class Encoder(dict[bytes, str]):
+class Encoder(dict[str, str]):
     """Splits each distinct token once, and teaches its words to the lexicon."""
 
     def __init__(self, lexicon: Lexicon) -> None:
         super().__init__({_LINE: "\n"})
         self._learn = lexicon.__getitem__
 
-    def __missing__(self, token: bytes) -> str:
-        code = self[token] = "".join(map(self._learn, split(token.decode("utf-8", "replace"))))
+    def __missing__(self, token: str) -> str:
+        if token.isascii():
+            own, parts = unfold(token)
+            code = own and self._learn(own)
+            if parts:
+                code += "".join(map(self.__getitem__, parts))
+        else:
+            code = "".join(map(self._learn, split(token)))
+        self[token] = code
         return code
 
     def in_order(self, data: bytes) -> str:
         """Line for line."""
-        tokens = data.translate(_WORDS_AND_LINES).replace(b"\n", b" " + _LINE + b" ").split()
-        return "".join(map(self.__getitem__, tokens))
+        text = data.translate(_WORDS_AND_LINES).decode("utf-8", "replace")
+        return "".join(map(self.__getitem__, text.replace("\n", f" {_LINE} ").split()))
 
     def distinct(self, data: bytes) -> str:
         """Each token once. Tests and documents are the bulk of a project, and this is all that is asked of them."""
-        return "".join(map(self.__getitem__, set(data.translate(_WORD_BYTES).split())))
+        return "".join(map(self.__getitem__, set(data.translate(_WORD_BYTES).decode("utf-8", "replace").split())))

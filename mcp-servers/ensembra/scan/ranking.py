@@ -70,7 +70,9 @@ class Ranking:
         self.paths = self._best(self.scores)
 
     def _best(self, paths: Iterable[str]) -> list[str]:
-        return sorted(sorted(paths), key=self.scores.__getitem__, reverse=True)
+        ordered = sorted(sorted(paths), key=self.scores.__getitem__, reverse=True)
+        given = {place.path for place in self.query.places if place.weight == query.GIVEN}
+        return sorted(ordered, key=given.__contains__, reverse=True) if given else ordered
 
     def _add(self, signals: dict[str, Signal]) -> None:
         files, by_kind, prior = self.index.files, self._kinds, self._priors.get

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from collections.abc import Sequence
 from itertools import groupby
 
 _STOP = (
@@ -45,21 +45,25 @@ def whole(identifier: str) -> str:
     return stem(identifier.replace("_", "").replace("$", "").casefold())
 
 
+def unfold(token: str) -> tuple[str, Sequence[str]]:
+    """The word that an ASCII token is, if any, and the shorter tokens in it."""
+    if len(token) > _LONGEST or token[:1].isdigit():
+        return token if 3 <= len(token) <= 4 else "", ()  # a status or a port
+    parts = token.strip("_").split("_") if "_" in token else _PARTS.findall(token)
+    if len(parts) > 1:
+        return whole(token), parts
+    if "_" in token:
+        return "", parts
+    word = token.lower()
+    return stem(word) if len(word) > 1 and word not in _STOP_WORDS else "", ()
+
+
 def split(token: str) -> list[str]:
     """The words of one token: `getUser` gives the whole name, then `get` and `user`."""
     if not token.isascii():
         return _foreign(token)
-    if len(token) > _LONGEST or token[:1].isdigit():
-        return [token] if 3 <= len(token) <= 4 else []  # a status or a port
-    parts = _PARTS.findall(token)
-    found = list(filter(None, map(_word, parts)))
-    return [whole(token), *found] if len(parts) > 1 else found
-
-
-@lru_cache(maxsize=30_000)
-def _word(part: str) -> str:
-    """Empty for a part that says nothing."""
-    return stem(part.lower()) if len(part) > 1 and part.lower() not in _STOP_WORDS else ""
+    own, parts = unfold(token)
+    return [own] * bool(own) + [word for part in parts for word in split(part)]
 
 
 def _foreign(token: str) -> list[str]:
