@@ -23,7 +23,7 @@ from ensembra.scan.reader import entry
 Job = tuple[str, str, int]  # path, kind, size
 _Entries = dict[str, Any]  # by path, what `entry` returns
 _Arrivals = deque[tuple[list[str], bytes]]  # a helper's letters as ours, and a parcel from it
-_WORTH_A_PROCESS, _MOST_PROCESSES = 4_000_000, 4
+_WORTH_A_PROCESS, _MOST_PROCESSES = 5_000_000, 4
 _PARCEL = 16  # files
 # A new interpreter, since forking a threaded server can deadlock. With -I it imports nothing from the project.
 _HELPER = (
@@ -35,7 +35,7 @@ _HELPER = (
 def digest(root: str, jobs: list[Job], lexicon: Lexicon) -> _Entries:
     # Files of a kind have most words in common. Source is first, and gets the narrowest letters.
     ordered = [job[:2] for job in sorted(jobs, key=lambda job: (job[1] != kinds.SOURCE, job[1]))]
-    work = sum([500 + size for _, _, size in jobs])
+    work = sum([500 + size * (3 if kind == kinds.SOURCE else 1) for _, kind, size in jobs])
     helpers = min(work // _WORTH_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES) - 1
     encoder, entries, arrivals = Encoder(lexicon), _Entries(), _Arrivals()
     with ExitStack() as stack:
