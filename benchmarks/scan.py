@@ -112,9 +112,11 @@ def main():
         if not own.small:
             large = Path(folder, "large")
             tenfold(tree, large)
-            times = best_of(2, **first_and_later(large))
-            for (name, seconds), before, peak in zip(times.items(), small, peaks(large)):
-                print(f"tenfold, {name}: {seconds / best[name]:.1f} x the time, {peak / before:.1f} x the memory")
+            runs = first_and_later(project)
+            best = best_of(4, **runs, **{f"tenfold, {name}": job for name, job in first_and_later(large).items()})
+            for name, before, peak in zip(runs, small, peaks(large)):
+                growth = best[f"tenfold, {name}"] / best[name]
+                print(f"tenfold, {name}: {growth:.1f} x the time, {peak / before:.1f} x the memory")
     return None
 
 

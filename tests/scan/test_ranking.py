@@ -74,6 +74,7 @@ def test_a_given_path_outranks_every_guess(order):
         ("__init__", "init"),
         ("HTTPServer", "httpserv http serv"),
         ("to_base64", "tobase64 base64 bas"),
+        ("$store", "stor"),
         ("404", "404"),
         ("_", ""),
         ("a_" * 60, ""),

@@ -17,7 +17,7 @@ from ensembra.scan.signals import WORDS, Signal, Signals
 from ensembra.scan.symbols import Symbol
 
 FILES = 10  # how many a reader is shown
-# `python -m benchmarks.fitting` prints these two tables.
+# `python -m benchmarks.fitting` fits these two tables.
 WEIGHTS = {
     "words": 2.05,
     "definitions": 1.49,

@@ -1,11 +1,14 @@
-"""The evidence that a request is about a file, one signal at a time. `ranking` weighs them."""
+"""The evidence that a request is about a file, one signal at a time. `ranking` weighs them.
+
+Loops go file by file, and within that word by word. The other way round, a large project would not fit the CPU's cache.
+"""
 
 from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
 from itertools import compress, repeat
-from operator import contains
+from operator import contains, mul
 from typing import TypeVar
 
 from ensembra.scan import kinds
@@ -29,7 +32,8 @@ class Signals:
         self.sources = index.paths(kinds.SOURCE) or list(index.files)
         self._codes = [index.files[path].code for path in self.sources]
         likely = sorted(query.weights, key=query.weights.__getitem__, reverse=True)[: 4 * WORDS]
-        values = {letter: query.weights[letter] * self._rarity_of(letter) for letter in likely}
+        self._rarities = _rarities(self._codes, likely)
+        values = {letter: query.weights[letter] * self._rarities[letter] for letter in likely}
         self.values = dict(sorted(values.items(), key=lambda item: -item[1])[:WORDS])
         self.defines = self._defined_names()
         self._windows: dict[str, tuple[float, str]] = {}
@@ -51,9 +55,9 @@ class Signals:
         """These cost too much to ask of every file."""
         codes, weights = [self._index.files[path].code for path in paths], self._query.weights
         # A word that all the candidates have does not tell them apart, however rare it is elsewhere.
+        rarities = _rarities(codes, list(self.values))
         telling = {
-            letter: math.sqrt(value * weights[letter] * _rarity(_holders(codes, letter), len(codes)))
-            for letter, value in self.values.items()
+            letter: math.sqrt(value * weights[letter] * rarities[letter]) for letter, value in self.values.items()
         }
         self._windows = {path: self._best_window(path, telling) for path in paths}
         own = {path: self._index.lexicon.letter(file_name(path).replace("-", "_")) for path in paths}
@@ -84,15 +88,12 @@ class Signals:
     def bm25(self, texts: list[tuple[_Key, str, float]]) -> dict[_Key, float]:
         """Each text comes with the count at which a word earns half of its value there."""
         scores: dict[_Key, float] = defaultdict(float)
-        codes = [code for _, code, _ in texts]
-        for letter, value in self.values.items():
-            for key, code, half in compress(texts, map(contains, codes, repeat(letter))):
-                count = code.count(letter)
-                scores[key] += value * count / (count + half)
+        for key, code, half in texts:
+            for letter, value in self.values.items():
+                if letter in code:
+                    count = code.count(letter)
+                    scores[key] += value * count / (count + half)
         return scores
-
-    def _rarity_of(self, letter: str) -> float:
-        return _rarity(_holders(self._codes, letter), len(self._codes))
 
     def _in_paths(self) -> Signal:
         files, weights = self._index.files, self._query.weights
@@ -103,13 +104,10 @@ class Signals:
 
     def _home(self) -> Signal:
         """How much of the project's use of the first line's words is in this one file."""
-        shares: Signal = defaultdict(float)
-        for letter in filter(self._query.title.__contains__, self.values):
-            counts = [code.count(letter) if letter in code else 0 for code in self._codes]
-            each = self._query.weights[letter] / (sum(counts) + 2)
-            for path, count in compress(zip(self.sources, counts), counts):
-                shares[path] += each * count
-        return shares
+        letters = list(filter(self._query.title.__contains__, self.values))
+        rows = [[code.count(letter) if letter in code else 0 for letter in letters] for code in self._codes]
+        each = [self._query.weights[letter] / (sum(column) + 2) for letter, column in zip(letters, zip(*rows))]
+        return {path: sum(map(mul, each, row)) for path, row in zip(self.sources, rows) if any(row)}
 
     def _defined_names(self) -> dict[str, Signal]:
         """A name that many files define says little."""
@@ -125,7 +123,9 @@ class Signals:
         """So does a name that many files use."""
         letter, rarest = self._index.lexicon.letter, _rarity(0, len(self._codes))
         names = {name for defined in self.defines.values() for name in defined}
-        worth = {name: 2 * self._rarity_of(letter(name)) / rarest if letter(name) else 2 for name in names}
+        unknown = set(map(letter, names)) - self._rarities.keys() - {""}
+        rarities = {"": rarest, **self._rarities, **_rarities(self._codes, list(unknown))}
+        worth = {name: 2 * rarities[letter(name)] / rarest for name in names}
         return {
             path: sum([sureness * worth[name] for name, sureness in defined.items()])
             for path, defined in self.defines.items()
@@ -177,8 +177,9 @@ def _damped(signal: Signal) -> Signal:
     return {path: math.log1p(value) for path, value in signal.items()}
 
 
-def _holders(codes: list[str], letter: str) -> int:
-    return sum(map(contains, codes, repeat(letter)))
+def _rarities(codes: list[str], letters: list[str]) -> dict[str, float]:
+    holders = Counter([letter for code in codes for letter in letters if letter in code])
+    return {letter: _rarity(holders[letter], len(codes)) for letter in letters}
 
 
 def _rarity(holders: int, among: int) -> float:

@@ -54,7 +54,7 @@ def unfold(token: str) -> tuple[str, Sequence[str]]:
         return whole(token), parts
     if "_" in token:
         return "", parts
-    word = token.lower()
+    word = "".join(parts).lower()
     return stem(word) if len(word) > 1 and word not in _STOP_WORDS else "", ()
 
 
