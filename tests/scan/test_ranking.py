@@ -82,3 +82,9 @@ def test_a_given_path_outranks_every_guess(order):
 )
 def test_a_name_gives_itself_and_its_parts(token, words):
     assert split(token) == words.split()
+
+
+def test_a_word_that_says_little_is_no_reason_but_may_name_a_function(build):
+    project = build({"a.py": "where(where(rows))\n", "b.py": "def where(rows):\n    return rows\n"})
+    ranking = Ranking(Index(Project(str(project))), "`where()` drops rows")
+    assert ranking.reason("b.py").startswith("defines where; has rows;")

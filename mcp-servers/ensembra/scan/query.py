@@ -48,9 +48,10 @@ class Place(NamedTuple):
 
 
 class Query(NamedTuple):
-    weights: dict[str, float]  # by letter, as are the next two
+    weights: dict[str, float]  # by letter, as are the next three
     title: set[str]  # the words of its first line
     spelled: dict[str, str]
+    shown: dict[str, str]  # those of them that are worth giving as a reason
     names: dict[str, float]  # the tokens that may name a symbol, and how surely
     places: list[Place]
     lines: list[str]  # the code of each line, for phrases
@@ -66,6 +67,7 @@ def read(index: Index, request: str, paths: Iterable[str] = ()) -> Query:
     return Query(
         weights,
         weights.keys() & {letters.get(word, "") for word in [*words(title), *_joined(title)]},
+        {letters[word]: token for word, token in spelled.items() if word in letters and word not in BOILERPLATE},
         {letters[word]: token for word, token in spelled.items() if word in letters and word not in _SAYING_LITTLE},
         _names(text, len(title)),
         [*_places(index, text), *(Place(path, 0, GIVEN) for name in paths for path in files_named(index, name)[:50])],

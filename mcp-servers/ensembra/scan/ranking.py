@@ -104,7 +104,7 @@ class Ranking:
 
     def reason(self, path: str) -> str:
         """Why the file is ranked, in a few words."""
-        file, spelled = self.index.files[path], self.query.spelled
+        file, spelled = self.index.files[path], self.query.shown
         places = [place for place in self.query.places if place.path == path]
         names = [name for name, worth in sorted(self.defines.get(path, {}).items(), key=lambda n: -n[1]) if worth > 0.2]
         held = [spelled[c] for c in self.values if c in spelled and (c in file.code or c in file.named)]

@@ -38,7 +38,7 @@ def focus(ranking: Ranking) -> list[Definition]:
 
 
 def keywords(ranking: Ranking) -> Iterator[str]:
-    index, spelled = ranking.index, ranking.query.spelled
+    index, spelled = ranking.index, ranking.query.shown
     sources = index.paths(kinds.SOURCE)
     for letter in [letter for letter in ranking.values if letter in spelled][:10]:
         holders = (path for path in ranking.paths if letter in index.files[path].code)
