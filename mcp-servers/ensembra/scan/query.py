@@ -14,7 +14,7 @@ from ensembra.scan.index import Index
 from ensembra.scan.words import split, whole, words
 
 _LONGEST = 40_000  # of a pasted log, the beginning and the end say the most
-GIVEN = 15.0  # the weight of a path that was given apart from the request: it outranks every guess
+GIVEN = 15.0  # the weight of a path that was given apart from the request; the ranking puts these first
 # Every report has these words and little code does, so their rarity would mislead.
 BOILERPLATE = frozenset(
     words(

@@ -61,6 +61,7 @@ class Ranking:
         self._priors = {path: math.exp(sum(map(mul, TRAITS.values(), row))) for path, row in self.traits.items()}
         aside = filter(_SIDE_SHOW.search, index.paths(kinds.CONFIG, kinds.OTHER))
         self._priors.update(dict.fromkeys(aside, math.exp(TRAITS["aside"])))
+        self._given = {place.path for place in self.query.places if place.weight == query.GIVEN}
         self.evidence: dict[str, Signal] = {}
         self.scores: Signal = defaultdict(float)
         self._add(signals.of_every_file())
@@ -71,8 +72,7 @@ class Ranking:
 
     def _best(self, paths: Iterable[str]) -> list[str]:
         ordered = sorted(sorted(paths), key=self.scores.__getitem__, reverse=True)
-        given = {place.path for place in self.query.places if place.weight == query.GIVEN}
-        return sorted(ordered, key=given.__contains__, reverse=True) if given else ordered
+        return sorted(ordered, key=self._given.__contains__, reverse=True) if self._given else ordered
 
     def _add(self, signals: dict[str, Signal]) -> None:
         files, by_kind, prior = self.index.files, self._kinds, self._priors.get

@@ -1,6 +1,6 @@
 """The evidence that a request is about a file, one signal at a time. `ranking` weighs them.
 
-Loops go file by file, and within that word by word. The other way round, a large project would not fit the CPU's cache.
+Loops over every file take one file at a time. Word by word, a large project would not fit the CPU's cache.
 """
 
 from __future__ import annotations
