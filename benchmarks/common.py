@@ -7,8 +7,8 @@ import time
 from contextlib import contextmanager
 from unittest import mock
 
-from ensembra.evidence import detect
-from ensembra.store import grants
+from ensembra.evidence.checks import detect
+from ensembra.store.config import grants
 from ensembra.store.project import Project
 
 

@@ -14,11 +14,11 @@ from itertools import groupby
 from pathlib import Path
 
 from benchmarks.common import options, scratch_user
-from ensembra.scan.change import edited
-from ensembra.scan.copies import near_copies
-from ensembra.scan.excerpts import span_of
-from ensembra.scan.index import Index
-from ensembra.scan.symbols import FUNCTION
+from ensembra.scan.code.excerpts import span_of
+from ensembra.scan.context.for_diff import edited
+from ensembra.scan.context.near_copies import near_copies
+from ensembra.scan.index.index import Index
+from ensembra.scan.index.symbols import FUNCTION
 from ensembra.store.project import Project
 from tests.support.projects import ROOT, git
 

@@ -4,16 +4,17 @@ import os
 import subprocess
 from typing import NamedTuple
 
-from ensembra.cases import load, score
-from ensembra.conductor.rehearsal import NO_PROVIDERS, configure, seated
-from ensembra.pipeline import summary
-from ensembra.pipeline.table import Stage
-from ensembra.store import agents, grants
+from ensembra.features.audition import cases, score
+from ensembra.features.audition.scratch_review import NO_PROVIDERS, configure, seated
+from ensembra.pipeline import headline
+from ensembra.pipeline.model.table import Stage
+from ensembra.store.config import grants
+from ensembra.store.config import roles as agents
 from ensembra.store.files import write_atomic, write_object
-from ensembra.store.journal import Journal
 from ensembra.store.project import Project
-from ensembra.store.runs import run_ids
-from ensembra.transports.link import HAND
+from ensembra.store.runs.ids import run_ids
+from ensembra.store.runs.journal import Journal
+from ensembra.transports.core.link import HAND
 from tests.support.projects import LAUNCH
 
 PIPELINE, ALONE = ARMS = ("pipeline", "one reviewer")
@@ -27,13 +28,13 @@ _OUTCOMES = {"passed": score.PASSED, "failed": score.BLOCKED}
 
 
 class Trial(NamedTuple):
-    case: load.Case
+    case: cases.Case
     arm: str
     folder: str
 
     def start(self, chain, allowed=(), reviewer=None):
         """With no `chain`, the pipeline's seats follow the user's settings. `reviewer` holds that role's settings."""
-        load.lay_out(self.case, self.folder)
+        cases.lay_out(self.case, self.folder)
         project = Project(self.folder)
         roles = agents.load(project, False)
         values = seated(roles, chain) if chain else {}
@@ -77,7 +78,7 @@ class Trial(NamedTuple):
             given = self.answers()
             return score.of_answer(self.case, given[0].body) if given else score.Mark(self.case, score.UNREVIEWED)
         state = self._state()
-        return score.marked(self.case, _OUTCOMES.get(state.outcome, score.UNREVIEWED), summary.all_findings(state))
+        return score.marked(self.case, _OUTCOMES.get(state.outcome, score.UNREVIEWED), headline.all_findings(state))
 
 
 def fresh_folder(parent):

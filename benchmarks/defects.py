@@ -24,11 +24,12 @@ from unittest import mock
 
 from benchmarks.common import scratch_user
 from benchmarks.defect_trials import ALONE, ARMS, PIPELINE, REVIEWER, Trial, fresh_folder
-from ensembra.cases import load, score
-from ensembra.store import agents, settings
+from ensembra.features.audition import cases as load
+from ensembra.features.audition import score
+from ensembra.store.config import roles, settings
 from ensembra.store.files import read_object, write_object
 from ensembra.store.project import Project, home
-from ensembra.transports.link import HAND
+from ensembra.transports.core.link import HAND
 from ensembra.transports.router import Router
 from tests.support.players import Script, objection
 from tests.support.providers import Ollama
@@ -96,7 +97,7 @@ def real(pairs, chain, allowed):
 
 def _as_qa(project):
     """The lone reviewer sits where the user's settings put qa."""
-    values = settings.load(project, agents.load(project, False), False)
+    values = settings.load(project, roles.load(project, False), False)
     models = {key.replace(".qa.", f".{REVIEWER}."): value for key, value in values.items() if ".qa." in key}
     return {**models, f"performers.{REVIEWER}.chain": Router(values, list).chain("qa")}
 

@@ -10,7 +10,7 @@ import re
 
 from benchmarks.common import options, scratch_user
 from benchmarks.localization import DATA, accuracy, rankings
-from ensembra.scan.ranking import CANDIDATES, TRAITS, WEIGHTS, Ranking
+from ensembra.scan.ranking.ranking import CANDIDATES, TRAITS, WEIGHTS, Ranking
 
 
 def rows_of(index, request):

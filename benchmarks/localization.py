@@ -17,8 +17,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.common import options, scratch_user
-from ensembra.scan.index import Index
-from ensembra.scan.ranking import Ranking
+from ensembra.scan.index.index import Index
+from ensembra.scan.ranking.ranking import Ranking
 from ensembra.store.project import Project
 
 DATA = Path(__file__).parent / "data" / "localization"

@@ -16,11 +16,12 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.common import options, scratch_user
-from ensembra.evidence import diff, working
-from ensembra.evidence.trees import Trees
-from ensembra.pipeline import risk, signatures
-from ensembra.scan import references
-from ensembra.scan.index import Index
+from ensembra.evidence.diffs import diff
+from ensembra.evidence.repo import working_files
+from ensembra.evidence.repo.snapshots import Trees
+from ensembra.pipeline.risk import rules, signatures
+from ensembra.scan.code import references
+from ensembra.scan.index.index import Index
 from ensembra.store.project import Project
 from tests.support.projects import git
 
@@ -52,7 +53,7 @@ def releases(folder, work):
 
 def calls(project, changes, function):
     uses = [use.place for use in references.uses(Index(project), function)]
-    return signatures.calls(changes, function, uses, partial(working.read_text, project.root))
+    return signatures.calls(changes, function, uses, partial(working_files.read_text, project.root))
 
 
 def count(title, states, source):
@@ -64,7 +65,7 @@ def count(title, states, source):
             if name:
                 changes = diff.changes(Trees(project), before, after)
                 callers = {function: calls(project, changes, function) for function in signatures.changed(changes)}
-                alarms = [text for rule, text in risk.assessed(risk.Case(changes, callers=callers)) if rule.stops]
+                alarms = [text for rule, text in rules.assessed(rules.Case(changes, callers=callers)) if rule.stops]
                 fired[bool(alarms)] += 1
                 total += 1
                 for alarm in alarms:
@@ -85,7 +86,7 @@ def main():
         count("patch releases", releases, given.trees)
     if given.cases:
         rows = map(json.loads, Path(given.cases).read_text(encoding="utf-8").splitlines())
-        alarms = [risk.in_plan("\n".join(value for value in row.values() if isinstance(value, str))) for row in rows]
+        alarms = [rules.in_plan("\n".join(value for value in row.values() if isinstance(value, str))) for row in rows]
         print(*(f"  {alarm[0]}\n" for alarm in alarms if alarm), end="", sep="")
         print(f"texts as plans: a signal on {sum(map(bool, alarms))} of {len(alarms)}")
     if not (histories or given.trees or given.cases):

@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 from benchmarks.common import options, scratch_user
-from ensembra.evidence import diff, layout
-from ensembra.evidence.trees import Trees
+from ensembra.evidence.diffs import diff, diff_text
+from ensembra.evidence.repo.snapshots import Trees
 from ensembra.store.project import Project
 from tests.support.projects import append, git, make_project
 
@@ -35,7 +35,7 @@ def compare(release, folder):
     before, sources = trees.snapshot(), git(project, "ls-files", "*.py").splitlines()
 
     def ours():
-        layout.parts(list(map(layout.redacted, diff.changes(trees, before, trees.snapshot()))), ROOM)
+        diff_text.parts(list(map(diff_text.redacted, diff.changes(trees, before, trees.snapshot()))), ROOM)
 
     def gits():
         for command in ("status", "diff"):

@@ -7,10 +7,12 @@ import pytest
 
 from ensembra.cli.main import COMMANDS
 from ensembra.mcp.catalog import ROLE_TOOLS, TOOLS
-from ensembra.pipeline import answers, arguments, usage
-from ensembra.pipeline.steps import Call
-from ensembra.pipeline.table import TABLE, Signal, Stage
-from ensembra.store import agents, presets
+from ensembra.pipeline import schemas, usage
+from ensembra.pipeline.model.steps import Call
+from ensembra.pipeline.model.table import TABLE, Signal, Stage
+from ensembra.pipeline.request import arguments
+from ensembra.store.config import presets
+from ensembra.store.config import roles as agents
 from ensembra.store.project import Project
 from tests.support.projects import ROOT, cli
 from tests.support.simulation import Simulation
@@ -66,7 +68,7 @@ def fields(schema):
 def answer_table(project):
     state = Simulation().run(until=Stage.FINAL)
     kinds = ("propose", "sign", "plan", "ratify", "audit", "final", "analyse", "document", "consult")
-    return table(["Call", "Answer"], [[kind, f"`{fields(answers.schema(state, Call('qa', kind)))}`"] for kind in kinds])
+    return table(["Call", "Answer"], [[kind, f"`{fields(schemas.schema(state, Call('qa', kind)))}`"] for kind in kinds])
 
 
 def tool_table(project):

@@ -10,7 +10,14 @@ from ensembra import __version__
 from tests.support.projects import ROOT
 
 PACKAGE = ROOT / "mcp-servers" / "ensembra"
-FLOORS = [{"cli", "mcp"}, {"conductor"}, {"transports", "scan", "evidence", "scribe", "cases"}, {"store"}, {"pipeline"}]
+FLOORS = [
+    {"cli", "mcp"},
+    {"features"},
+    {"conductor"},
+    {"transports", "scan", "evidence", "scribe"},
+    {"store"},
+    {"pipeline"},
+]
 SOURCES = sorted(PACKAGE.rglob("*.py"))
 
 
@@ -37,7 +44,7 @@ def test_imports_run_downward_only():
 
 def test_the_pipeline_does_no_input_or_output():
     forbidden = {"os", "sys", "io", "time", "random", "subprocess", "socket", "threading", "pathlib", "git", "process"}
-    for path in (PACKAGE / "pipeline").glob("*.py"):
+    for path in (PACKAGE / "pipeline").rglob("*.py"):
         assert not forbidden & {part for name in imports(path) for part in name[:2]}, path
         assert "open(" not in path.read_text("utf-8"), path
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from benchmarks.defects import located
-from ensembra.cases import load
+from ensembra.features.audition import cases
 from tests.support.players import Script
 from tests.support.projects import ROOT, cli_json, configure
 from tests.support.providers import Gemini
@@ -39,7 +39,7 @@ def test_a_real_chain_is_used_only_when_it_is_allowed(monkeypatch):
 
 
 def test_seats_can_be_played_blind_by_hand(tmp_path, monkeypatch):
-    seeded = next(seeded for seeded, _ in load.pairs() if seeded.name == "go/file-page")
+    seeded = next(seeded for seeded, _ in cases.pairs() if seeded.name == "go/file-page")
     folder = tmp_path / "blind"
     listed = benchmark("--lay-out", folder, "--only", seeded.name)
     assert not re.search("seeded|clean|file-page", listed)

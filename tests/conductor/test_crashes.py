@@ -13,8 +13,8 @@ from collections import Counter
 import pytest
 
 from ensembra.errors import EnsembraError
-from ensembra.store.journal import Journal
 from ensembra.store.project import Project
+from ensembra.store.runs.journal import Journal
 from tests.support.client import Client, Refused
 from tests.support.players import Script, objection, relay, relay_cli
 from tests.support.projects import LAUNCH, REQUEST, SHOP, append, cli, cli_json, events, journal_path, write

@@ -3,7 +3,7 @@
 import threading
 
 from ensembra.cancel import Cancel
-from ensembra.conductor import seats
+from ensembra.conductor.calls import tickets as seats
 from ensembra.conductor.conductor import Conductor
 from tests.support.players import Script
 from tests.support.projects import REQUEST

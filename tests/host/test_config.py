@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.store.test_own_team import EXAMPLE, LENS
+from tests.store.config.test_presets_and_roles import EXAMPLE, LENS
 from tests.support.anthropic import call, flatten, text
 from tests.support.main_model import TOOL, Claude
 from tests.support.projects import REQUEST, ROOT, cli, events, write

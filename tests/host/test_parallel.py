@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.support.aftermath import QUICK, TWO_STEPS, status
 from tests.support.anthropic import call, flatten, text
+from tests.support.finished_runs import QUICK, TWO_STEPS, status
 from tests.support.main_model import TOOL, Claude
 from tests.support.players import Script
 from tests.support.projects import EDIT, ROOT, SHOP

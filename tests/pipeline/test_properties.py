@@ -6,9 +6,11 @@ from collections import Counter
 
 import pytest
 
-from ensembra.pipeline import audit, consensus, flow, fold, summary
-from ensembra.pipeline.steps import Move
-from ensembra.pipeline.table import TABLE, Signal, Stage
+from ensembra.pipeline import flow, fold, headline
+from ensembra.pipeline.audit import stages
+from ensembra.pipeline.deliberation import consensus
+from ensembra.pipeline.model.steps import Move
+from ensembra.pipeline.model.table import TABLE, Signal, Stage
 from tests.support.simulation import Simulation
 
 PRESETS = ("feature", "bugfix", "refactor", "ops", "ops-safe", "review", "security-audit", "transfer")
@@ -130,11 +132,11 @@ def test_every_run_ends_and_none_passes_without_the_conditions(batch):
         print(seed)
         if state.outcome == "passed":
             chaos.check_pass()
-        sources = Counter(visit.detail["source"] for visit in audit.reworks(state))
+        sources = Counter(visit.detail["source"] for visit in stages.reworks(state))
         assert sources["specialists"] <= 2 and sources["final"] <= 1
         if state.all(Stage.EXECUTE) and state.depth != "quick":
             assert consensus.approved(state) or any("overruled" in visit.detail for visit in state.visits)
-        assert summary.closing(state, [])
+        assert headline.closing(state, [])
     assert {"passed", "failed", "unreviewed", "reported", "cancelled"} <= set(outcomes)
 
 
@@ -146,7 +148,7 @@ def test_any_prefix_of_a_journal_is_a_state_that_can_go_on(seed):
         step = flow.todo(state)
         assert step or state.stage is Stage.DONE
         assert not isinstance(step, Move) or step.signal in TABLE[state.stage]
-        assert summary.headline(state)
+        assert headline.headline(state)
 
 
 @pytest.mark.parametrize("seed", range(60))

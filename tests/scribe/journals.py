@@ -2,7 +2,7 @@
 
 import time
 
-from ensembra.store.seal import Seal, seal_key
+from ensembra.store.runs.seal import Seal, seal_key
 from tests.support.projects import journal_path
 
 

@@ -35,7 +35,7 @@ def test_a_run_is_printed_with_its_verdict_first_and_who_fell_back(project):
 
 
 def test_a_run_can_be_shown_at_every_moment_of_its_life(project):
-    from ensembra.conductor import showing
+    from ensembra.features import show
     from ensembra.store.project import Project
 
     run = sample.make(project)
@@ -43,10 +43,10 @@ def test_a_run_can_be_shown_at_every_moment_of_its_life(project):
     lines = path.read_bytes().splitlines(keepends=True)
     for count in range(1, len(lines)):
         path.write_bytes(b"".join(lines[:count]))
-        with showing.opened(Project(project), run) as journal:
+        with show.opened(Project(project), run) as journal:
             ended = journal.state.outcome == "passed"
-            assert ("Passed" in showing.as_text(journal)) == ("Passed" in showing.as_page(journal)) == ended
-            assert showing.as_sarif(journal)["runs"][0]["invocations"][0]["executionSuccessful"] == ended
+            assert ("Passed" in show.as_text(journal)) == ("Passed" in show.as_page(journal)) == ended
+            assert show.as_sarif(journal)["runs"][0]["invocations"][0]["executionSuccessful"] == ended
 
 
 def test_a_question_to_one_role_is_shown_by_name_but_is_never_the_latest(server, project):

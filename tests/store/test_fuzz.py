@@ -5,9 +5,10 @@ import random
 
 import pytest
 
-from ensembra.conductor import instructions
 from ensembra.errors import EnsembraError
-from ensembra.store import agents, presets, settings
+from ensembra.features.config import subcommands
+from ensembra.store.config import presets, settings
+from ensembra.store.config import roles as agents
 from ensembra.store.project import Project
 from tests.support.projects import write
 
@@ -83,8 +84,8 @@ def test_whatever_is_typed_leaves_valid_settings(project):
         start = dice.choice([*KEYS, "undo", "reset", "reuse", "get", "list", "set"])
         try:
             saved += bool(
-                instructions.perform(here, " ".join([start, *dice.sample(said, dice.randrange(3))])).get("saved")
+                subcommands.perform(here, " ".join([start, *dice.sample(said, dice.randrange(3))])).get("saved")
             )
         except EnsembraError as error:
             assert "\n" not in str(error)
-    assert saved > 10 and instructions.perform(here, "check")["accepted"]
+    assert saved > 10 and subcommands.perform(here, "check")["accepted"]

@@ -2,11 +2,12 @@
 
 import json
 
-from ensembra.pipeline import answers, flow, fold, plan
-from ensembra.pipeline.state import State
-from ensembra.pipeline.steps import Ask, Call, Edit, Move, Work
-from ensembra.pipeline.table import Stage
-from ensembra.store.declared import SETTINGS
+from ensembra.pipeline import flow, fold, schemas
+from ensembra.pipeline.deliberation import plan
+from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.steps import Ask, Call, Edit, Move, Work
+from ensembra.pipeline.model.table import Stage
+from ensembra.store.config.declarations import SETTINGS
 from tests.support.players import PLAN, filled
 from tests.support.projects import ROOT
 
@@ -50,7 +51,7 @@ class Simulation:
             self.emit("worked", name=task.name, facts=self.work(task.name))
 
     def _call(self, call):
-        schema = answers.schema(self.state, call)
+        schema = schemas.schema(self.state, call)
         said = self.say(call, schema)
         if said is None:
             return self.emit("failed", call=call, reason="down")

@@ -6,8 +6,8 @@ import os
 
 from ensembra.cli.console import report
 from ensembra.cli.parser import Parser
-from ensembra.conductor import consent
-from ensembra.pipeline.steps import Json
+from ensembra.features import allow as consent
+from ensembra.json_schema import Json
 from ensembra.store.project import Project
 
 _EPILOG = """\

@@ -6,12 +6,12 @@ import os
 import shlex
 import signal
 
-from ensembra.cases.casting import SEATS, UNHEARD, Model
 from ensembra.cli.console import report, show
 from ensembra.cli.parser import Parser
-from ensembra.conductor.audition import Audition
 from ensembra.errors import EnsembraError
-from ensembra.pipeline.steps import Json
+from ensembra.features.audition.audition import Audition
+from ensembra.features.audition.recommend import SEATS, UNHEARD, Model
+from ensembra.json_schema import Json
 from ensembra.text import counted
 
 DEFAULT_CALLS = 48

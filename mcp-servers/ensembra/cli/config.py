@@ -7,24 +7,24 @@ import os
 from contextlib import suppress
 
 from ensembra.cli.console import attended, prompt, report, show
-from ensembra.conductor import instructions
-from ensembra.pipeline.steps import Json
+from ensembra.features.config import subcommands
+from ensembra.json_schema import Json
 from ensembra.store.project import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ensembra.conductor.menus import Menu
+    from ensembra.features.config.menus import Menu
 
 
 def main(words: list[str], as_json: bool) -> int:
     if {"-h", "--help"} & set(words):
-        show(f"usage: ensembra config [COMMAND] [--json]\n\n{instructions.USAGE}")
+        show(f"usage: ensembra config [COMMAND] [--json]\n\n{subcommands.USAGE}")
         return 0
     project = Project(os.getcwd())
     if not words and attended():
         result = _pick(project)
     else:
-        result = instructions.perform(project, " ".join(word or '""' for word in words))
+        result = subcommands.perform(project, " ".join(word or '""' for word in words))
     say = result.pop("say")
     if "value" in result and not as_json:  # so that `$(ensembra config get KEY)` is the value alone
         value = result["value"]
@@ -36,7 +36,7 @@ def main(words: list[str], as_json: bool) -> int:
 
 
 def _pick(project: Project) -> Json:
-    from ensembra.conductor.picker import Picker
+    from ensembra.features.config.picker import Picker
 
     picker = Picker(project)
     show("Type an option's letter or name. Enter goes back, and `quit` leaves without saving.", aside=True)

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from ensembra.cli.console import report
 from ensembra.cli.parser import Parser
-from ensembra.conductor import doctor
+from ensembra.features import doctor
 from ensembra.store.project import Project
 
 

@@ -9,8 +9,9 @@ from ensembra.cli.console import attended, prompt, report, show
 from ensembra.conductor import decisions
 from ensembra.conductor.conductor import Conductor
 from ensembra.errors import EnsembraError
-from ensembra.pipeline import findings
-from ensembra.pipeline.steps import Ask, Json
+from ensembra.json_schema import Json
+from ensembra.pipeline.audit import findings
+from ensembra.pipeline.model.steps import Ask
 
 BLOCKED, UNDECIDED = 1, 2
 _EXIT = {"failed": BLOCKED, "halted": BLOCKED, "unreviewed": UNDECIDED}

@@ -6,7 +6,8 @@ import os
 
 from ensembra.cli.console import report, show
 from ensembra.cli.parser import Parser
-from ensembra.conductor import learning
+from ensembra.conductor.jobs import learn
+from ensembra.features import lessons as learning
 from ensembra.store import lessons
 from ensembra.store.project import Project
 
@@ -31,7 +32,7 @@ def main(words: list[str], as_json: bool) -> int:
         parser.error(f"{args.action} takes {'no words' if text else 'words'}: it will {_ACTIONS[args.action]}")
     if args.action == "add":
         name = learning.add(project, text, args.code)
-        offer = learning.offer(project, name)
+        offer = learn.offer(project, name)
         report(as_json, {"name": name, "offer": offer}, f"Added {name}.\n{offer}".strip())
     elif args.action == "skill":
         path = learning.draft_skill(project, text)
@@ -46,7 +47,7 @@ def _select(project: Project, action: str, text: str, as_json: bool) -> None:
     for fault in faults:
         show(f"Skipped: {fault}", aside=True)
     if action in ("search", "forget"):
-        chosen = learning.search(chosen, text) if action == "search" else [learning.named(chosen, text)]
+        chosen = learning.search(chosen, text) if action == "search" else [learn.named(chosen, text)]
     stale = {lesson for lesson in chosen if lessons.is_stale(project, lesson)}
     chosen = [lesson for lesson in chosen if lesson in stale or action != "prune"]
     lines = []

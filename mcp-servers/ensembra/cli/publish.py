@@ -8,9 +8,9 @@ from ensembra.cancel import Cancel
 from ensembra.cli.console import attended, prompt, report, show
 from ensembra.cli.parser import Parser
 from ensembra.cli.undo import agreed
-from ensembra.conductor import publish
 from ensembra.errors import EnsembraError
-from ensembra.pipeline.steps import Json
+from ensembra.features import publish
+from ensembra.json_schema import Json
 from ensembra.store.project import Project
 
 NOT_PUSHED = 1

@@ -7,8 +7,8 @@ import os
 from ensembra.cancel import Cancel
 from ensembra.cli.console import report, show
 from ensembra.cli.parser import Parser
-from ensembra.conductor import periods
 from ensembra.errors import EnsembraError, unknown
+from ensembra.features import period_report
 from ensembra.store.project import Project
 
 
@@ -18,16 +18,16 @@ def main(words: list[str], as_json: bool) -> int:
     parser.add_argument("--date", default="", help="2027-01-01, 2026-W53, yesterday or last; today if not given")
     parser.add_argument("--no-prose", action="store_true", help="do not ask the scribe for its sentences")
     args = parser.parse_args(words)
-    if args.kind not in periods.KINDS:
-        raise unknown("report", args.kind, periods.KINDS)
-    rolled = periods.Report(Project(os.getcwd()), args.kind, args.date)
+    if args.kind not in period_report.KINDS:
+        raise unknown("report", args.kind, period_report.KINDS)
+    rolled = period_report.Report(Project(os.getcwd()), args.kind, args.date)
     report(as_json, rolled.as_json(), "" if as_json else rolled.as_text(whole=True))
     if not args.no_prose and rolled.wants_sentences(hosted=False):
         _add_sentences(rolled)
     return 0
 
 
-def _add_sentences(rolled: periods.Report) -> None:
+def _add_sentences(rolled: period_report.Report) -> None:
     from ensembra.conductor.conductor import Conductor
 
     show("Asking the scribe for a few sentences…", aside=True)
@@ -38,4 +38,4 @@ def _add_sentences(rolled: periods.Report) -> None:
         show(str(error), aside=True)
     finally:
         conductor.interrupt()
-    show(rolled.sentences or periods.NO_SENTENCES, aside=True)
+    show(rolled.sentences or period_report.NO_SENTENCES, aside=True)

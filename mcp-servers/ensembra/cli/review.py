@@ -7,7 +7,7 @@ import os
 from ensembra.cli.drive import drive
 from ensembra.cli.parser import Parser
 from ensembra.conductor.conductor import Conductor
-from ensembra.pipeline import arguments
+from ensembra.pipeline.request import arguments
 
 _EPILOG = """With no option it reviews the uncommitted work, new files included.
 Exit codes: 0 passed, 1 blocked, 2 could not review."""

@@ -7,8 +7,8 @@ import os
 from ensembra.cli.console import show
 from ensembra.cli.drive import drive
 from ensembra.conductor.conductor import Conductor
-from ensembra.pipeline import arguments
-from ensembra.store import presets
+from ensembra.pipeline.request import arguments
+from ensembra.store.config import presets
 
 
 def main(words: list[str], as_json: bool) -> int:

@@ -35,28 +35,29 @@ def main(words: list[str], as_json: bool) -> NoReturn:
 
 def _answer(project: Project, listing: Listing, request: str, args: Namespace, as_json: bool) -> NoReturn:
     # These load while git lists the files.
-    from ensembra.pipeline.brief import render
     from ensembra.redact import redact, redact_all
-    from ensembra.scan import lookup, snapshot
-    from ensembra.scan.index import Index
-    from ensembra.scan.ranking import FILES, Ranking
-    from ensembra.store import settings
+    from ensembra.scan import search
+    from ensembra.scan.context import for_request
+    from ensembra.scan.index.index import Index
+    from ensembra.scan.ranking.ranking import FILES, Ranking
+    from ensembra.sections import render
+    from ensembra.store.config import settings
 
     values = settings.in_force(project)
     index = Index(project, values["reports.folder"], listing)
     if args.symbol:
-        data, text = lookup.symbol(index, args.symbol)
+        data, text = search.symbol(index, args.symbol)
     elif args.file:
-        data, text = lookup.file(index, project.relative(args.file) if os.path.isfile(args.file) else args.file)
+        data, text = search.file(index, project.relative(args.file) if os.path.isfile(args.file) else args.file)
     elif request.strip():
         ranking = Ranking(index, request)
-        data, text = lookup.files(ranking, args.limit or FILES)
+        data, text = search.files(ranking, args.limit or FILES)
     else:
-        data, text = lookup.project(index)
+        data, text = search.project(index)
     data, text = redact_all(data), redact(text)
     if request.strip() and (as_json or args.context):
-        items, code = snapshot.take(ranking, values, values["scan.budget"])
-        data["weak"] = snapshot.is_weak(ranking, code)
+        items, code = for_request.take(ranking, values, values["scan.budget"])
+        data["weak"] = for_request.is_weak(ranking, code)
         data["sections"] = [{"title": redact(section.title), "text": section.text} for section in items + code]
         text = render(items + code)
     report(as_json, data, text)

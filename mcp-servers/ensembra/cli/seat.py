@@ -10,7 +10,7 @@ from ensembra.cli.console import report
 from ensembra.cli.parser import Parser
 from ensembra.conductor.conductor import Conductor
 from ensembra.store.files import MAX_FILE, read_text
-from ensembra.store.runs import parse_ticket
+from ensembra.store.runs.ids import parse_ticket
 
 
 def main(words: list[str], as_json: bool) -> int:

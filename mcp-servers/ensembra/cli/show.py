@@ -7,8 +7,8 @@ import os
 
 from ensembra.cli.console import report, show
 from ensembra.cli.parser import Parser
-from ensembra.conductor import showing
 from ensembra.errors import EnsembraError
+from ensembra.features import show as showing
 from ensembra.store.files import write_atomic
 from ensembra.store.project import Project
 

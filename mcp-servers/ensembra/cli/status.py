@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 
 from ensembra.cli.console import report
-from ensembra.conductor import listing
+from ensembra.features import status
 from ensembra.store.project import Project
 
 
 def main(words: list[str], as_json: bool) -> int:
-    wanted, limit = _parsed(words) if words else ([], listing.SHOWN)
-    rows = listing.rows(Project(os.getcwd()), wanted, limit)
-    report(as_json, {"runs": rows}, listing.table(rows, wanted))
+    wanted, limit = _parsed(words) if words else ([], status.SHOWN)
+    rows = status.rows(Project(os.getcwd()), wanted, limit)
+    report(as_json, {"runs": rows}, status.table(rows, wanted))
     return 0
 
 
@@ -21,6 +21,6 @@ def _parsed(words: list[str]) -> tuple[list[str], int]:
 
     parser = Parser("status")
     parser.add_argument("words", nargs="*", help="show only runs whose id, request, preset or outcome has them all")
-    parser.add_argument("--limit", type=int, default=listing.SHOWN, help="how many runs to show")
+    parser.add_argument("--limit", type=int, default=status.SHOWN, help="how many runs to show")
     args = parser.parse_args(words)
     return args.words, args.limit

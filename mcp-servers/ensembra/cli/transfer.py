@@ -8,8 +8,8 @@ from os.path import realpath
 from ensembra.cli.drive import UNDECIDED, drive
 from ensembra.cli.parser import Parser
 from ensembra.conductor.conductor import Conductor
-from ensembra.pipeline import arguments
-from ensembra.pipeline.table import Signal
+from ensembra.pipeline.model.table import Signal
+from ensembra.pipeline.request import arguments
 
 _EPILOG = "With no scope it covers the whole project. Exit code 2 means that there is no complete handover."
 

@@ -6,7 +6,7 @@ import os
 
 from ensembra.cli.console import attended, prompt, report
 from ensembra.cli.parser import Parser
-from ensembra.conductor import undo
+from ensembra.features import undo
 from ensembra.store.project import Project
 
 INCOMPLETE = 1

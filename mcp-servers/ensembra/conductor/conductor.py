@@ -8,18 +8,22 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ensembra.conductor import planning, reviewed
+from ensembra.conductor.core.run import Run
 from ensembra.conductor.driver import Driver
-from ensembra.conductor.run import Run
+from ensembra.conductor.jobs import plan_file
+from ensembra.conductor.measure import reviewed_change
 from ensembra.errors import EnsembraError, unknown
-from ensembra.pipeline import arguments, flow
-from ensembra.pipeline.steps import Json
-from ensembra.pipeline.table import Signal, Stage
+from ensembra.json_schema import Json
+from ensembra.pipeline import flow
+from ensembra.pipeline.model.table import Signal, Stage
+from ensembra.pipeline.request import arguments
 from ensembra.redact import is_secret_file
-from ensembra.store import agents, claim, presets, settings, spare, trust
-from ensembra.store.journal import Journal, recent_states
+from ensembra.store.config import presets, settings, trust
+from ensembra.store.config import roles as agents
 from ensembra.store.project import Project
-from ensembra.store.runs import whole_id
+from ensembra.store.runs import backup, edit_lock
+from ensembra.store.runs.ids import whole_id
+from ensembra.store.runs.journal import Journal, recent_states
 
 RECENT = 100  # how far back to look for a run to resume
 
@@ -39,15 +43,15 @@ class Conductor:
             path = os.path.realpath(os.path.join(self._folder, options["plan"]))
             if is_secret_file(path) or (self._hosted and not path.startswith(project.root + os.sep)):
                 raise EnsembraError("--plan takes a Markdown file inside the project. Move the plan there.")
-            options["plan"] = planning.read_plan(path)
+            options["plan"] = plan_file.read_plan(path)
             options.setdefault("preset", "feature")
         mode = known.get(options.get("preset", ""), {}).get("mode")
         if mode == "change":
-            claim.require_free(project)
+            edit_lock.require_free(project)
         elif mode and any(name in options for name in ("plan", "plan_only", "clarify", "tdd", "parallel")):
             raise EnsembraError(f"{options['preset']} makes no plan and edits nothing. Drop the options about those.")
         if mode == "review":
-            request, options = reviewed.settled(project, request, options)
+            request, options = reviewed_change.settled(project, request, options)
         return Journal.create(project, request, options).id
 
     def consult(self, role: str, question: str, paths: Sequence[str] = ()) -> str:
@@ -68,7 +72,7 @@ class Conductor:
 
     def find(self, name: str = "") -> str:
         """The run of that name; without one, the newest that can go on, or else the newest."""
-        spare.restore(self.project)
+        backup.restore(self.project)
         if name:
             return whole_id(self.project, name)
         recent = list(recent_states(self.project, RECENT))
@@ -76,7 +80,7 @@ class Conductor:
             raise EnsembraError("There is no run in this project yet. Start one with /ensembra:run or ensembra run.")
         waiting = [state for state in recent if state.stage is not Stage.DONE or flow.resumption(state)]
         just_halted = [state for state in recent[:1] if state.outcome == Signal.HALTED]
-        return (list(filter(claim.holds_tree, recent)) or just_halted or waiting or recent)[0].id
+        return (list(filter(edit_lock.holds_tree, recent)) or just_halted or waiting or recent)[0].id
 
     def driver(self, run: str) -> Driver:
         with self._lock:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from ensembra.conductor import planning
-from ensembra.conductor.run import Run
+from ensembra.conductor.core.run import Run
+from ensembra.conductor.jobs import plan_file
 from ensembra.errors import EnsembraError, unknown
-from ensembra.evidence.trees import Trees
-from ensembra.pipeline import audit, flow
-from ensembra.pipeline.steps import Json, move
-from ensembra.pipeline.table import Signal, Stage
-from ensembra.store import claim
+from ensembra.evidence.repo.snapshots import Trees
+from ensembra.json_schema import Json
+from ensembra.pipeline import flow
+from ensembra.pipeline.audit import stages
+from ensembra.pipeline.model.steps import move
+from ensembra.pipeline.model.table import Signal, Stage
+from ensembra.store.runs import edit_lock
 
 NEED_WORDS = ("revise", "answer")
 
@@ -37,12 +39,12 @@ def decide(run: Run, choice: str, note: str, key: str | None = None) -> None:
         step = flow.overruling(state, note)
         if step is None:
             raise EnsembraError(f"Run {state.id} is not halted, so there is nothing to overrule.")
-        claim.take(run.project, state.id)
+        edit_lock.take(run.project, state.id)
         run.move(step)
     elif choice == "revise":
         if state.stage not in (Stage.READY, Stage.EXECUTE) and state.outcome != Signal.PLANNED:
             raise EnsembraError("The plan can be revised once it is written, and until Execute ends.")
-        planning.amend(run, note)
+        plan_file.amend(run, note)
     elif question:
         raise unknown("choice", choice, question.choices)
     else:
@@ -50,17 +52,17 @@ def decide(run: Run, choice: str, note: str, key: str | None = None) -> None:
 
 
 def _keep_edits(run: Run) -> None:
-    from ensembra.conductor import edits, parallel
+    from ensembra.conductor.jobs import parallel
 
     parallel.join(run, apply=False)
-    edits.mark_stop(run)
+    _mark_stop(run)
 
 
 def resume(run: Run) -> None:
     step = flow.resumption(run.state)
     if step:
         if run.state.mode == "change":
-            claim.take(run.project, run.state.id)
+            edit_lock.take(run.project, run.state.id)
         run.move(step)
 
 
@@ -75,8 +77,8 @@ def executed(run: Run, edit: str, disputes: list[Json]) -> None:
     state = run.state
     if state.stage is not Stage.EXECUTE:
         raise EnsembraError(f"Run {state.id} is at {state.stage.value}, not at Execute. Advance it without `executed`.")
-    if edit != audit.edit_id(state):
-        raise EnsembraError(f"The open Execute step is {audit.edit_id(state)!r}. Finish that one, then give its id.")
+    if edit != stages.edit_id(state):
+        raise EnsembraError(f"The open Execute step is {stages.edit_id(state)!r}. Finish that one, then give its id.")
     disputable = {b["id"]: b for b in state.visit.detail.get("blockers", ()) if "quote" in b}
     raised = {}
     for dispute in disputes:
@@ -86,10 +88,20 @@ def executed(run: Run, edit: str, disputes: list[Json]) -> None:
         if not dispute["reason"].strip():
             raise EnsembraError(f"The dispute of {dispute['finding']} has no reason. Say why the finding is wrong.")
         raised[dispute["finding"]] = {**disputable[dispute["finding"]], "reason": dispute["reason"]}
-    planning.take_edits(run)
+    plan_file.take_edits(run)
     if state.options.get("parallel"):
-        from ensembra.conductor import parallel
+        from ensembra.conductor.jobs import parallel
 
         if parallel.join(run, apply=True):
             return
     run.move(move(Signal.NEXT, disputes=list(raised.values())))
+
+
+def _mark_stop(run: Run) -> None:
+    """Notes the tree when a run is cancelled with edits unmeasured, so that later work is not taken for them."""
+    visit = run.state.visit
+    if visit.stage in (Stage.EXECUTE, Stage.MEASURE) and not visit.facts.keys() & {"measure", "stop"}:
+        try:
+            run.record("worked", name="stop", facts={"tree": Trees(run.project).snapshot()})
+        except (EnsembraError, OSError) as error:  # a cancel must work even when git does not
+            run.note("stop", f"The edits so far could not be recorded for undo: {error}")

@@ -7,21 +7,19 @@ import time
 from collections.abc import Callable
 
 from ensembra.cancel import Cancel
-from ensembra.conductor import (
-    budget,
-    calls,
-    narration,
-    planning,
-    replies,
-)
-from ensembra.conductor.run import Run
-from ensembra.conductor.seats import Seats
-from ensembra.conductor.work import WORK
+from ensembra.conductor import progress as narration
+from ensembra.conductor import replies
+from ensembra.conductor.calls import budget, chain
+from ensembra.conductor.calls.tickets import Seats
+from ensembra.conductor.core.run import Run
+from ensembra.conductor.jobs import plan_file
+from ensembra.conductor.jobs.registry import WORK
 from ensembra.errors import Interrupted
+from ensembra.json_schema import Json
 from ensembra.pipeline import flow
 from ensembra.pipeline.fold import BACKGROUND_WORK, IllegalEvent
-from ensembra.pipeline.steps import Ask, Call, Json, Move, Task, Undecided, Work
-from ensembra.pipeline.table import Stage
+from ensembra.pipeline.model.steps import Ask, Call, Move, Task, Undecided, Work
+from ensembra.pipeline.model.table import Stage
 from ensembra.store.files import Lock
 
 MAX_CALLS_AT_ONCE = 12
@@ -83,11 +81,11 @@ class Driver:
             return replies.dispatch(self.seats.hand_out(idle))
         if new:
             return replies.dispatch(self.seats.hand_out(new))
-        if not self._jobs and {ticket.model for ticket in self.seats.open()} == {calls.HAND}:
+        if not self._jobs and {ticket.model for ticket in self.seats.open()} == {chain.HAND}:
             return replies.by_hand(self.seats.open())
         if state.stage is not Stage.EXECUTE:
             return None
-        planning.take_edits(run)
+        plan_file.take_edits(run)
         return replies.execute(run)
 
     def pump(self) -> None:
@@ -150,7 +148,7 @@ class Driver:
         try:
             try:
                 if isinstance(task, Call):
-                    calls.perform(run, task, visit, cancel)
+                    chain.perform(run, task, visit, cancel)
                 elif isinstance(task, Work):
                     run.record("worked", visit, name=task.name, facts=WORK[task.name](run, cancel))
             except Undecided as waiting:

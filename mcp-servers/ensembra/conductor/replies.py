@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from ensembra.conductor import narration
-from ensembra.conductor.planning import PLAN_FILE
-from ensembra.conductor.run import Run
-from ensembra.pipeline import audit, consensus, findings, summary
+from ensembra.conductor import progress
+from ensembra.conductor.core.run import Run
+from ensembra.conductor.jobs.plan_file import PLAN_FILE
+from ensembra.json_schema import Json
+from ensembra.pipeline import headline
+from ensembra.pipeline.audit import findings, stages
+from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.flow import consult_call
-from ensembra.pipeline.state import State, Ticket
-from ensembra.pipeline.steps import Ask, Json
-from ensembra.pipeline.table import Signal, Stage
+from ensembra.pipeline.model.state import State, Ticket
+from ensembra.pipeline.model.steps import Ask
+from ensembra.pipeline.model.table import Signal, Stage
 
 
 def told(state: State, step: Json, events: list[Json]) -> Json:
     """Adds what has happened since the last reply."""
-    say = "\n".join(filter(None, [*narration.lines(state, events, brief=True), step.get("say")]))
+    say = "\n".join(filter(None, [*progress.lines(state, events, brief=True), step.get("say")]))
     return {"run": state.id, "step": step["step"], **step, "say": say}
 
 
@@ -43,7 +46,7 @@ def plan_path(run: Run) -> str:
 
 def execute(run: Run) -> Json:
     state = run.state
-    edit = audit.edit_id(state)
+    edit = stages.edit_id(state)
     step = {"step": "execute", "id": edit}
     sent = state.visit.detail
     if state.visit.via is not Signal.REWORK or sent["source"] == "empty":
@@ -51,7 +54,7 @@ def execute(run: Run) -> Json:
         do = f'Carry out the plan; do not commit. Then call advance with executed="{edit}".'
         step.update(say=say, do=do, plan=(state.plan or {})["text"])
         if state.options.get("parallel") and edit == "e1":
-            from ensembra.conductor import parallel
+            from ensembra.conductor.jobs import parallel
 
             step.update(parallel.step(run))
         return step
@@ -69,13 +72,13 @@ def execute(run: Run) -> Json:
 def done(run: Run) -> Json:
     state = run.state
     if "join" in state.facts:
-        from ensembra.conductor import parallel
+        from ensembra.conductor.jobs import parallel
 
         parallel.tidy(run)
     documents = state.facts["write"]["documents"]
     step = {
         "step": "done",
-        "say": "\n".join(summary.closing(state, documents)),
+        "say": "\n".join(headline.closing(state, documents)),
         "do": "Show the user `say` as it is, and stop.",
         "outcome": state.outcome,
         "consensus": consensus.percent(state, consensus.last_tally(state)),

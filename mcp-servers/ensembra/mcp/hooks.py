@@ -9,11 +9,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ensembra.errors import EnsembraError
-from ensembra.pipeline.steps import Json
+from ensembra.json_schema import Json
 
 if TYPE_CHECKING:
+    from ensembra.conductor.calls.tickets import Seats
     from ensembra.conductor.conductor import Conductor
-    from ensembra.conductor.seats import Seats
 
 _PREFIX = "mcp__plugin_ensembra_engine__"
 _OURS = "ensembra:"
@@ -49,7 +49,7 @@ class Hooks:
         return {}
 
     def _seats(self, text: str) -> tuple[Seats, str]:
-        from ensembra.store.runs import parse_ticket
+        from ensembra.store.runs.ids import parse_ticket
 
         run, code = parse_ticket(text)
         return self._conductor().driver(run).seats, code

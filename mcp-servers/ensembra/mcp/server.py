@@ -8,7 +8,7 @@ from _thread import allocate_lock, start_new_thread
 
 from ensembra import __version__
 from ensembra.mcp.catalog import HOOK, TOOLS
-from ensembra.mcp.wire import INVALID_PARAMS, NO_SUCH_METHOD, Wire
+from ensembra.mcp.jsonrpc import INVALID_PARAMS, NO_SUCH_METHOD, Wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -12,11 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError, Interrupted, explain, unknown
+from ensembra.json_schema import Json, conform
 from ensembra.mcp.catalog import HOOK, ROLE_TOOLS, TOOLS
 from ensembra.mcp.hooks import Hooks
-from ensembra.mcp.wire import Wire
-from ensembra.pipeline.shapes import conform
-from ensembra.pipeline.steps import Json
+from ensembra.mcp.jsonrpc import Wire
 from ensembra.redact import redact
 
 if TYPE_CHECKING:
@@ -91,7 +90,7 @@ class Session:
             if call.tool_use:
                 raise EnsembraError("Only the host's hooks may call this.")
             return self.hooks.handle({name: str(value) for name, value in arguments.items()})
-        module = import_module(f"ensembra.mcp.{_MODULES.get(call.name, 'runs')}")
+        module = import_module(f"ensembra.mcp.tools.{_MODULES.get(call.name, 'runs')}")
         return getattr(module, "consult" if call.name in ROLE_TOOLS else call.name)(
             call, **_checked(call.name, arguments)
         )

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ensembra.pipeline import audit, deliberation, findings
-from ensembra.pipeline.state import State
-from ensembra.pipeline.steps import ORCHESTRATOR, SCRIBE, Ask, Call, Move, Todo, Undecided, Work, move
-from ensembra.pipeline.table import APPROVALS, Signal, Stage
+from ensembra.pipeline.audit import findings, stages
+from ensembra.pipeline.deliberation import rounds
+from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.steps import ORCHESTRATOR, SCRIBE, Ask, Call, Move, Todo, Undecided, Work, move
+from ensembra.pipeline.model.table import APPROVALS, Signal, Stage
 from ensembra.text import one_line
 
 TRIAGE = Call(ORCHESTRATOR, "triage")
@@ -84,7 +85,7 @@ def _gather(state: State) -> Todo:
         return move(Signal.REVIEW)
     if state.facts["gather"]["weak"] and search_terms(state) is None:
         return move(Signal.LOST)
-    if audit.must_recall(state):
+    if stages.must_recall(state):
         return [Work("recall")]
     alone = state.mode == "change" and (state.depth == "quick" or "plan" in state.options)
     return move(Signal.DRAFT if alone else Signal.NEXT)
@@ -124,7 +125,7 @@ def _document(state: State) -> Todo:
     if has_scribe and not visit.settled(DOCUMENT):
         return [DOCUMENT]
     # The scribe and the user take time, and the pass must hold for the tree as it is when it is announced.
-    stale = audit.unless_stale(state) if visit.via is Signal.PASSED else None
+    stale = stages.unless_stale(state) if visit.via is Signal.PASSED else None
     if stale:
         return stale
     # Lessons go into git, and what a security audit found does not.
@@ -149,7 +150,7 @@ def _supervised(state: State, step: Move) -> Move:
         return step
     if choice == "cancel":
         return move(Signal.CANCELLED, reason=f"The user cancelled after the {name} stage.")
-    return move(Signal.REDO, **(audit.fresh_audit(state) if state.stage is Stage.AUDIT else {}))
+    return move(Signal.REDO, **(stages.fresh_audit(state) if state.stage is Stage.AUDIT else {}))
 
 
 def _produced(state: State) -> list[str]:
@@ -189,15 +190,15 @@ _STAGES: dict[Stage, Callable[[State], Todo]] = {
     Stage.TRIAGE: _triage,
     Stage.GATHER: _gather,
     Stage.TERMS: _terms,
-    Stage.PROPOSE: deliberation.propose,
-    Stage.SIGN: deliberation.sign,
-    Stage.PLAN: deliberation.plan,
-    Stage.RATIFY: deliberation.ratify,
+    Stage.PROPOSE: rounds.propose,
+    Stage.SIGN: rounds.sign,
+    Stage.PLAN: rounds.plan,
+    Stage.RATIFY: rounds.ratify,
     Stage.READY: _ready,
-    Stage.EXECUTE: audit.execute,
-    Stage.MEASURE: audit.measure,
-    Stage.AUDIT: audit.audit,
-    Stage.FINAL: audit.final,
+    Stage.EXECUTE: stages.execute,
+    Stage.MEASURE: stages.measure,
+    Stage.AUDIT: stages.audit,
+    Stage.FINAL: stages.final,
     Stage.DOCUMENT: _document,
     Stage.DONE: lambda state: [],
 }

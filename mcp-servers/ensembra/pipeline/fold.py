@@ -6,9 +6,10 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from ensembra.errors import EnsembraError
-from ensembra.pipeline.state import State, Ticket, Visit
-from ensembra.pipeline.steps import Answer, Ask, Call, Json
-from ensembra.pipeline.table import TABLE, Signal, Stage
+from ensembra.json_schema import Json
+from ensembra.pipeline.model.state import State, Ticket, Visit
+from ensembra.pipeline.model.steps import Answer, Ask, Call
+from ensembra.pipeline.model.table import TABLE, Signal, Stage
 
 FORMAT = 1
 # These outlive a stage: the first checks run while the seats deliberate.
@@ -55,7 +56,7 @@ def _fault(state: State, event: Json) -> str | None:
         if Signal(event["signal"]) not in TABLE[visit.stage]:
             return f"{event['signal']} leads nowhere from here"
         if event["signal"] == Signal.PASSED:
-            from ensembra.pipeline.verdict import obstacles  # here, to keep `status` quick to start
+            from ensembra.pipeline.audit.verdict import obstacles  # here, to keep `status` quick to start
 
             return "; ".join(obstacles(state)) or None
     elif kind == "worked" and event["name"] in visit.facts:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ensembra.pipeline.state import State
-from ensembra.pipeline.steps import Json
+from ensembra.json_schema import Json
+from ensembra.pipeline.model.state import State
 
 CHARS_PER_TOKEN = 4
 

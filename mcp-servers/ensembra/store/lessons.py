@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ensembra.errors import EnsembraError
 from ensembra.redact import is_secret_file, redact
-from ensembra.store.agents import split
+from ensembra.store.config.roles import split
 from ensembra.store.files import MAX_FILE
 from ensembra.store.project import Project
 

@@ -7,16 +7,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from ensembra.cancel import Cancel
-from ensembra.pipeline.steps import FINAL_AUDITOR, Json
-from ensembra.store.settings import of_role
-from ensembra.transports.attempts import Attempts, Breaker
-from ensembra.transports.coding_clis import CODING_CLIS
-from ensembra.transports.fitting import room_in
-from ensembra.transports.gemini import Gemini
-from ensembra.transports.link import CLAUDE, HAND, Destination, Fault, Link, NotAllowed, NotSetUp, Request
-from ensembra.transports.ollama import Ollama
-from ensembra.transports.openai import OpenAI
-from ensembra.transports.program import Program
+from ensembra.json_schema import Json
+from ensembra.pipeline.model.steps import FINAL_AUDITOR
+from ensembra.store.config.settings import of_role
+from ensembra.transports.core.fit_prompt import room_in
+from ensembra.transports.core.link import CLAUDE, HAND, Destination, Fault, Link, NotAllowed, NotSetUp, Request
+from ensembra.transports.providers.coding_cli import Program
+from ensembra.transports.providers.coding_cli_table import CODING_CLIS
+from ensembra.transports.providers.gemini import Gemini
+from ensembra.transports.providers.ollama import Ollama
+from ensembra.transports.providers.openai import OpenAI
+from ensembra.transports.retries import Attempts, Breaker
 
 MAX_ROOM = 120_000
 _MIXED = {"architect": "gemini", "security": "ollama", "qa": "ollama"}

@@ -1,1 +1,0 @@
-"""Small changes with one seeded defect each, their clean twins, and how a review of one is marked."""

@@ -1,0 +1,1 @@
+"""Model calls: what a seat is told, who answers, and how the answer is checked."""

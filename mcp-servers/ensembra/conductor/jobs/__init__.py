@@ -1,0 +1,1 @@
+"""The work that a run does without a model."""

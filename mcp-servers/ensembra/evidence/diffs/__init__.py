@@ -1,0 +1,1 @@
+"""Works out what changed, and lays it out for auditors."""

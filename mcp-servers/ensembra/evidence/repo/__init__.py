@@ -1,0 +1,1 @@
+"""Reads and writes git repositories: the user's, and Ensembra's own store of snapshots."""

@@ -1,0 +1,1 @@
+"""Changes the user's files and repository: undo, merge, commit and push."""

@@ -1,0 +1,1 @@
+"""The `config` command: showing, changing and undoing settings."""

@@ -1,0 +1,13 @@
+"""/ensembra:doctor"""
+
+from __future__ import annotations
+
+from ensembra.errors import EnsembraError
+from ensembra.features import doctor
+from ensembra.mcp.session import ToolCall
+
+
+def report(call: ToolCall, kind: str, words: str) -> str:
+    if words.strip():
+        raise EnsembraError("This takes no arguments. For an audition, run `ensembra doctor --audition` in a terminal.")
+    return doctor.table(doctor.examine(call.conductor.project, hosted=True))

@@ -1,0 +1,1 @@
+"""The rules from Execute to the final verdict."""

@@ -1,0 +1,1 @@
+"""The rules from the first round of proposals to the plan."""

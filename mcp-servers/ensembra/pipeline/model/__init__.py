@@ -1,0 +1,1 @@
+"""What a run is made of: its stages, its state and its records."""

@@ -1,0 +1,1 @@
+"""Reads a request, and picks the preset and depth for it."""

@@ -1,0 +1,138 @@
+"""Picks a preset and a depth from the request's words, and says when it is not sure."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ensembra.pipeline.risk import rules
+from ensembra.pipeline.schemas import NO_TEAM
+
+SHORT = 160  # characters: more than this is not a small request
+
+
+class Sorting(NamedTuple):
+    preset: str
+    depth: str
+    reason: str
+    sure: bool = True
+
+
+class Rule(NamedTuple):
+    pattern: str
+    sorting: Sorting
+    scope: str = "title"  # its first line; `short` or `report`: only for a short or a long request; `all`: anywhere
+
+
+_COURTESY = (
+    r"^\W*(?:(?:please|pls|hey|hi|oops|just|also|quick (?:one|question)|(?:can|could|would) (?:you|we)|let'?s"
+    r"|i (?:want|need|'d like) to)\b\W+)*"
+)
+_WIDE = (
+    r"\b(?:all|every|everywhere|across|whole|entire|throughout)\b|\b(?:and|then) (?:add|make|fix|rewrite)\b|전체|모든"
+)
+_BROKEN = (
+    r"\b(?:bug|crash\w*|fail(?:s|ed|ing|ure)?|broken?|breaks|wrong(?:ly)?|incorrect(?:ly)?|regression|hangs?|leaks?"
+    r"|raises?|throws?|ignore[sd]|unexpected\w*|inconsistent|invalid|flaky|cannot|can't|doesn't|does not|don't|isn't"
+    r"|not work\w*)\b|\w(?:error|exception)\b|버그|오류|에러|고쳐|안 ?[돼되됩]"
+)
+_UPKEEP = (
+    r"\b(?:readme|changelog|docs?|docstrings?|comments?|licen[cs]e|copyright|badge|gitignore|editorconfig|makefile"
+    r"|dockerfile|ci|lint\w*|formatter|pre-commit|type hints?|unused|dead code|trailing whitespace)\b"
+)
+_DETAIL = r"\b(?:flag|option|log (?:line|message)|error message|tooltip|label|placeholder|alias|default|timeout|test)\b"
+
+_CONTRAST = r"\b(?:not|never|no longer|should|missing|instead of|unable|bad|issue with|problem)\b|n't\b|\wwarning\b"
+# Far wider than the risk table, since a false alarm here costs only the one call that settles it.
+_NEAR_RISK = (
+    r"\b(?:users?|accounts?|admin\w*|roles?|members?|owner\w*|access|allowed|private|sign\w*|log(?:ged|s)? ?(?:in|out)"
+    r"|tokens?|keys?|secrets?|cookies?|hash\w*|verif\w+|expir\w+|guard|otp|sso|cors|lock\w*|attempts?"
+    r"|money|pa(?:y|id)\w*|pric\w+|charg\w+|cards?|orders?|tax\w*|vat|fees?|plans?|trial|subscri\w+|coupons?|currenc\w+"
+    r"|discounts?|webhooks?|receipts?|wallets?|balances?|credits?|paddle|chargebee|klarna|razorpay|customers?"
+    r"|tables?|columns?|fields?|schemas?|index|databases?|db|sql\w*|null\w*|constraints?|backfill|models?)\b|[$€£₩]"
+    r"|사용자|계정|관리자|토큰|가격|요금|주문|구독|테이블|컬럼"
+)
+
+QUESTION = Sorting(NO_TEAM, "quick", "It is a question.")
+# The first rule that matches decides.
+RULES = (
+    Rule(
+        r"^(?:audit|check|scan|review|find|look)\b.*\b(?:secur|vulnerab|owasp|injection|xss)|보안 ?(?:점검|감사)",
+        Sorting("security-audit", "standard", "It asks for a look at security."),
+    ),
+    Rule(
+        r"^(?:analy[sz]e|assess|evaluate)\b|^(?:explain|describe)\b.*\b(?:architecture|design|structure)|분석해",
+        Sorting("source-analysis", "standard", "It asks for an assessment and no change."),
+    ),
+    Rule(
+        r"^(?:(?:what|where|which|who|why|how|is|are|does|do|explain)\b(?! not| about| if)|.*[까나가]요\?$)",
+        QUESTION,
+        "short",
+    ),
+    Rule(r"\b(?:typos?|misspel\w+|spelling)\b|오타", Sorting(NO_TEAM, "quick", "It is a typo."), "short"),
+    Rule(
+        rf"^(?:bump|pin|unpin|reformat|document)\b|^(?:add|update|fix|remove|delete|mention|run|enable)\b.*{_UPKEEP}",
+        Sorting("ops", "quick", "It is a small chore."),
+        "short",
+    ),
+    Rule(r"^(?:rename|inline|extract|move)\b", Sorting("refactor", "quick", "It is one small refactoring."), "short"),
+    Rule(
+        rf"^(?:add|change|set|raise|lower|increase|reduce|update)\b.*{_DETAIL}",
+        Sorting("feature", "quick", "It is a small change in a known place."),
+        "short",
+    ),
+    Rule(
+        r"^(?:delete|remove|get rid of|silence|reword|uncomment|comment out)\b",
+        Sorting("ops", "quick", "It is a small clean-up."),
+        "short",
+    ),
+    Rule(
+        r"^(?:refactor\w*|restructure|split|simplify|clean ?up|deduplicate|reorgani[sz]e|rename|extract)\b"
+        r"|리팩[터토]링",
+        Sorting("refactor", "standard", "It changes the structure and not the behaviour."),
+    ),
+    Rule(
+        r"^(?:upgrade|deploy|bump|rotate|provision|migrate)\b|배포",
+        Sorting("ops", "standard", "It is operations work."),
+    ),
+    Rule(
+        r"^(?:add|implement|support|allow|create|build|introduce|provide|feature request)\b|추가해|구현해|만들어",
+        Sorting("feature", "standard", "It asks for something new."),
+    ),
+    Rule(rf"^fix\w*\b|{_BROKEN}", Sorting("bugfix", "standard", "It reports something that is broken.")),
+    Rule(
+        r"traceback \(most recent|^[ \t]+at \S+ \(\S+:\d+|\bpanicked at\b"
+        r"|steps to reproduce|expected (?:behaviou?r|result)",
+        Sorting("bugfix", "standard", "It has a stack trace or steps to reproduce."),
+        "all",
+    ),
+    Rule(_CONTRAST, Sorting("bugfix", "standard", "It says that something is not as it should be."), "report"),
+)
+UNSURE = Sorting("feature", "standard", "Nothing marks it as smaller than a feature.", sure=False)
+
+
+def sort(request: str) -> Sorting:
+    text = request.lower().replace("’", "'")
+    title = re.sub(_COURTESY, "", text.partition("\n")[0][:500])
+    small = len(text) <= SHORT and "\n" not in text and not re.search(f"{_WIDE}|{_BROKEN}", text)
+    scopes = {
+        "short": title if small else "",
+        "report": title if len(text) > SHORT else "",
+        "title": title,
+        "all": "\n".join(line[:500] for line in text.split("\n")),
+    }
+    found = next((rule.sorting for rule in RULES if re.search(rule.pattern, scopes[rule.scope], re.MULTILINE)), UNSURE)
+    if found.depth == "quick" and not rules.grounds(request) and re.search(_NEAR_RISK, text.replace("_", " ")):
+        return guarded(request, found, ["what may be risky ground"])._replace(sure=False)
+    return found
+
+
+def guarded(request: str, sorting: Sorting, grounds: Sequence[str]) -> Sorting:
+    """Whoever sorted it, a request on risky ground gets the whole team."""
+    if not grounds or (sorting.depth != "quick" and sorting.preset not in (NO_TEAM, "ops")):
+        return sorting
+    asks = sorting == QUESTION or request.rstrip().endswith("?")
+    preset = {NO_TEAM: "source-analysis" if asks else "ops", "ops": "ops-safe"}.get(sorting.preset, sorting.preset)
+    depth = "standard" if sorting.depth == "quick" else sorting.depth
+    return Sorting(preset, depth, f"It touches {' and '.join(grounds)}, so nothing is skipped.")

@@ -1,0 +1,1 @@
+"""What makes a change risky, and where it departs from its plan."""

@@ -1,0 +1,1 @@
+"""Follows imports and references, and quotes code."""

@@ -1,0 +1,1 @@
+"""Chooses the code that a seat reads in its brief."""

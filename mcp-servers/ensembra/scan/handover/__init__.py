@@ -1,0 +1,1 @@
+"""Collects the facts and the reading for a handover document."""

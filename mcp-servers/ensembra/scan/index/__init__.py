@@ -1,0 +1,1 @@
+"""Reads a project's files into an index of words and symbols."""

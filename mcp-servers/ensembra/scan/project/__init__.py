@@ -1,0 +1,1 @@
+"""Describes a project as a whole: its layout, manifests, commands and history."""

@@ -1,0 +1,1 @@
+"""Settings, presets, roles, and what the user has allowed."""

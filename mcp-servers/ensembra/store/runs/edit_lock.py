@@ -1,0 +1,36 @@
+"""A working tree has one editing run at a time."""
+
+from __future__ import annotations
+
+from ensembra.errors import EnsembraError
+from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.table import Stage
+from ensembra.store.files import Lock, read_object, write_object
+from ensembra.store.project import Project
+from ensembra.store.runs.journal import Journal
+
+# Until its scan has worked, a run holds nothing, so one that could not even start blocks no other.
+_HOLDING_NOTHING = (Stage.SETUP, Stage.TRIAGE, Stage.GATHER, Stage.DONE)
+
+
+def holds_tree(state: State) -> bool:
+    return state.mode == "change" and state.stage not in _HOLDING_NOTHING
+
+
+def require_free(project: Project, run: str = "") -> None:
+    holder = read_object(project.private("editing.json")).get("run", run)
+    try:
+        journal = Journal(project, holder)
+    except EnsembraError:  # its journal is gone or damaged, so it can never go on
+        return
+    if holder != run and journal.genuine and holds_tree(journal.state):
+        raise EnsembraError(
+            f"Run {holder} is still editing this project. Finish it with /ensembra:resume (ensembra resume), "
+            "or end it with /ensembra:resume cancel (ensembra resume --cancel)."
+        )
+
+
+def take(project: Project, run: str) -> None:
+    with Lock(project.private("editing.lock")):
+        require_free(project, run)
+        write_object(project.private("editing.json"), {"run": run})

@@ -1,0 +1,1 @@
+"""What all providers share, including the one place where text leaves."""
