@@ -22,7 +22,17 @@ from urllib.request import urlopen
 from benchmarks.common import best_of, options, refuse_checks, scratch_user
 from tests.support.client import Client
 from tests.support.players import relay, relay_cli
-from tests.support.projects import REQUEST, ROOT, SHOP, cli, cli_json, configure, events, git, make_project
+from tests.support.projects import (
+    REQUEST,
+    ROOT,
+    SHOP,
+    cli,
+    cli_json,
+    configure,
+    events,
+    git,
+    make_project,
+)
 from tests.support.providers import KEY, Gemini, Ollama
 from tests.support.real_ollama import MODEL, real_ollama
 
@@ -72,7 +82,9 @@ def side_by_side(name, project):
 def absent(project):
     def one_seat(profile, key=""):
         os.environ["GEMINI_API_KEY"] = key
-        assert cli_json(project, "run", f"source-analysis --depth quick --profile {profile} cart")["agents"]
+        assert cli_json(project, "run", f"source-analysis --depth quick --profile {profile} cart")[
+            "agents"
+        ]
 
     with Gemini() as gone:
         os.environ["GOOGLE_GEMINI_BASE_URL"] = gone.url
@@ -83,7 +95,10 @@ def absent(project):
         refusing=partial(one_seat, "auto", KEY),
     )
     os.environ.pop("GEMINI_API_KEY")
-    for name, what in (("unset", "no key and no Ollama"), ("refusing", "Gemini refusing connections")):
+    for name, what in (
+        ("unset", "no key and no Ollama"),
+        ("refusing", "Gemini refusing connections"),
+    ):
         print(
             f"{what}: {(best[name] - best['floor']) * 1000:+.0f} ms, {best[name] / best['floor']:.2f} times the floor"
         )
@@ -103,7 +118,9 @@ def prefix(folder, installed):
     for number, reply in enumerate(replies, 1):
         spent = reply["prompt_eval_duration"]
         share = spent / replies[0]["prompt_eval_duration"]
-        print(f"seat {number}: {reply['prompt_eval_count']:,} tokens in {spent / 1e9:.1f} s, {share:.2f} of the first")
+        print(
+            f"seat {number}: {reply['prompt_eval_count']:,} tokens in {spent / 1e9:.1f} s, {share:.2f} of the first"
+        )
 
 
 def main():
@@ -116,7 +133,8 @@ def main():
         if trees:
             release = min(path for path in Path(trees).iterdir() if path.is_dir())
             large = make_project(
-                shutil.copytree(release, Path(folder, "large")), {"shop/cart.py": SHOP["shop/cart.py"]}
+                shutil.copytree(release, Path(folder, "large")),
+                {"shop/cart.py": SHOP["shop/cart.py"]},
             )
             side_by_side(f"{release.name} ({git(large, 'ls-files').count(chr(10)):,} files)", large)
         else:

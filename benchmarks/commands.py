@@ -49,10 +49,14 @@ def one_round(project, server, times):
         return result
 
     timed("git status", git, project, "status")
-    step = timed("start, to the first dispatch", server.call, "start", arguments=f"feature {REQUEST}")
+    step = timed(
+        "start, to the first dispatch", server.call, "start", arguments=f"feature {REQUEST}"
+    )
     step = timed("seat and advance, to Execute", relay, server, step, until=["execute"])
     append(project)
-    step = timed("advance, to the audit", server.call, "advance", run=step["run"], executed=step["id"])
+    step = timed(
+        "advance, to the audit", server.call, "advance", run=step["run"], executed=step["id"]
+    )
     assert timed("seat and advance, to done", relay, server, step)["outcome"] == "passed"
     for words in COMMANDS:
         done = timed("ensembra " + " ".join(words).replace(REQUEST, "…"), cli, project, *words)
@@ -74,10 +78,15 @@ def main():
     with scratch_user() as folder:
         columns = {"five files": measured(make_project(Path(folder, "small"), SHOP))}
         for tree in trees:
-            columns[tree.name] = measured(make_project(shutil.copytree(tree, Path(folder, "large")), SHOP))
+            columns[tree.name] = measured(
+                make_project(shutil.copytree(tree, Path(folder, "large")), SHOP)
+            )
     print(f"{'':34}" + "".join(f"{name:>20}" for name in columns))
     for name in columns["five files"]:
-        cells = (f"{best[name] * 1000:9.0f} ms {best[name] / best['git status']:6.1f}x" for best in columns.values())
+        cells = (
+            f"{best[name] * 1000:9.0f} ms {best[name] / best['git status']:6.1f}x"
+            for best in columns.values()
+        )
         print(f"{name:34}" + "".join(cells))
 
 

@@ -28,7 +28,11 @@ def scratch_user():
             "HOME": folder,
             "ENSEMBRA_HOME": os.path.join(folder, "home"),
             "OLLAMA_HOST": "127.0.0.1:9",
-            **{f"GIT_{who}_{what}": "bench" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
+            **{
+                f"GIT_{who}_{what}": "bench"
+                for who in ("AUTHOR", "COMMITTER")
+                for what in ("NAME", "EMAIL")
+            },
         }
         with mock.patch.dict(os.environ, env, clear=True):
             yield folder

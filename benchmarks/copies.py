@@ -26,7 +26,9 @@ BATCH = 10  # files in one change
 
 
 def functions(index):
-    return {path: [s for s in index.symbols(path) if s.kind == FUNCTION] for path, _ in index.sources}
+    return {
+        path: [s for s in index.symbols(path) if s.kind == FUNCTION] for path, _ in index.sources
+    }
 
 
 def step(before, index, show):
@@ -34,14 +36,18 @@ def step(before, index, show):
     changes, total = [], 0
     for path, symbols in functions(index).items():
         old = {symbol.name for symbol in before.get(path, ())}
-        spans = [span_of(path, index.lines(path), symbol) for symbol in symbols if symbol.name not in old]
+        spans = [
+            span_of(path, index.lines(path), symbol) for symbol in symbols if symbol.name not in old
+        ]
         added = [number for first, last in spans for number in range(first, last + 1)]
         changes += [{"path": path, "text": index.text(path), "added": added}] * bool(added)
         total += len(spans)
     batches = (edited(index, changes[at : at + BATCH]) for at in range(0, len(changes), BATCH))
     found = [copy for edits in batches for copy in near_copies(index, edits)]
     for added, original, likeness in found if show else ():
-        print(f"  {likeness:.2f} {added.symbol.name} {added.place} ~ {original.symbol.name} {original.place}")
+        print(
+            f"  {likeness:.2f} {added.symbol.name} {added.place} ~ {original.symbol.name} {original.place}"
+        )
     return total, len(found)
 
 
@@ -49,25 +55,39 @@ def seeded(index):
     bodies = []
     for path, symbols in functions(index).items():
         spans = [(s, span_of(path, index.lines(path), s)[1]) for s in symbols if not s.indent]
-        bodies += [(path, s.name, index.lines(path)[s.line - 1 : last]) for s, last in spans if 5 <= last - s.line < 40]
+        bodies += [
+            (path, s.name, index.lines(path)[s.line - 1 : last])
+            for s, last in spans
+            if 5 <= last - s.line < 40
+        ]
     sample, found = random.Random(0).sample(bodies, min(50, len(bodies))), 0
     for path, name, lines in sample:
         text = re.sub(r'(?s)""".*?"""|(?:# |// )[^\n]*', "", "\n".join(lines))
-        for number, old in enumerate([name, *sorted(set(re.findall(r"(?<![.\w])(\w+) :?= ", text)))]):
+        for number, old in enumerate(
+            [name, *sorted(set(re.findall(r"(?<![.\w])(\w+) :?= ", text)))]
+        ):
             text = re.sub(rf"(?<![.\w]){re.escape(old)}\b", f"renamed{number}", text)
-        change = {"path": "seeded" + Path(path).suffix, "text": text, "added": range(1, len(lines) + 1)}
+        change = {
+            "path": "seeded" + Path(path).suffix,
+            "text": text,
+            "added": range(1, len(lines) + 1),
+        }
         found += bool(near_copies(index, edited(index, [change])))
     return found, len(sample)
 
 
 def report(name, counts):
     added, pointed = map(sum, zip(*counts))
-    print(f"{name}: {pointed} of {added} added functions ({pointed / max(1, added):.1%}) in {len(counts)} changes")
+    print(
+        f"{name}: {pointed} of {added} added functions ({pointed / max(1, added):.1%}) in {len(counts)} changes"
+    )
 
 
 def releases(trees, show):
     folders = [
-        (*match.groups(), path) for path in trees.iterdir() if (match := re.fullmatch(r"(.+)-([\d.]+)", path.name))
+        (*match.groups(), path)
+        for path in trees.iterdir()
+        if (match := re.fullmatch(r"(.+)-([\d.]+)", path.name))
     ]
     ordered = sorted(folders, key=lambda row: (row[0], list(map(int, row[1].split(".")))))
     for name, rows in groupby(ordered, key=lambda row: row[0]):
@@ -84,7 +104,9 @@ def releases(trees, show):
 def commits(repository, folder, show):
     git(folder, "clone", "-q", str(repository), "walked")
     clone, counts, before = Path(folder, "walked"), [], None
-    for commit in git(clone, "rev-list", "--reverse", "--first-parent", "--max-count=200", "HEAD").split():
+    for commit in git(
+        clone, "rev-list", "--reverse", "--first-parent", "--max-count=200", "HEAD"
+    ).split():
         git(clone, "checkout", "-q", commit)
         index = Index(Project(str(clone)))
         counts += [step(before, index, show)] if before else []

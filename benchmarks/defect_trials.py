@@ -50,7 +50,11 @@ class Trial(NamedTuple):
 
     def _ensembra(self, command, *words):
         done = subprocess.run(
-            [*LAUNCH, command, "--json", *words], cwd=self.folder, input="", capture_output=True, encoding="utf-8"
+            [*LAUNCH, command, "--json", *words],
+            cwd=self.folder,
+            input="",
+            capture_output=True,
+            encoding="utf-8",
         )
         if '"step"' not in done.stdout:
             raise SystemExit(f"ensembra {command} failed in {self.folder}: {done.stderr}")
@@ -67,7 +71,9 @@ class Trial(NamedTuple):
     def tickets(self):
         visit = self._state().visit
         waiting = [ticket for ticket in visit.tickets.values() if not visit.settled(ticket.call)]
-        return [ticket for ticket in waiting if self.arm == PIPELINE or ticket.call.seat == REVIEWER]
+        return [
+            ticket for ticket in waiting if self.arm == PIPELINE or ticket.call.seat == REVIEWER
+        ]
 
     def answers(self):
         given = [answer for visit in self._state().visits for answer in visit.answers.values()]
@@ -76,9 +82,15 @@ class Trial(NamedTuple):
     def mark(self):
         if self.arm == ALONE:
             given = self.answers()
-            return score.of_answer(self.case, given[0].body) if given else score.Mark(self.case, score.UNREVIEWED)
+            return (
+                score.of_answer(self.case, given[0].body)
+                if given
+                else score.Mark(self.case, score.UNREVIEWED)
+            )
         state = self._state()
-        return score.marked(self.case, _OUTCOMES.get(state.outcome, score.UNREVIEWED), headline.all_findings(state))
+        return score.marked(
+            self.case, _OUTCOMES.get(state.outcome, score.UNREVIEWED), headline.all_findings(state)
+        )
 
 
 def fresh_folder(parent):

@@ -50,7 +50,9 @@ def located(case, turn):
 
 def invented(case, turn):
     path = next(path for path, text in case.after.items() if text != case.before.get(path))
-    return Script({"audit": objection(path=path, quote="eval(request.payload)", severity="critical")})
+    return Script(
+        {"audit": objection(path=path, quote="eval(request.payload)", severity="critical")}
+    )
 
 
 def outage(case, turn):
@@ -76,7 +78,9 @@ def scripted(pairs):
                     ollama.script = script(case, turn)
                     trials.append(Trial(case, arm, fresh_folder(folder)).start(["ollama"]))
             broken = [trial for trial in trials if not holds(trial.mark())]
-            print(f"Scripted seats, {promise}: held in {len(trials) - len(broken)} of {len(trials)} runs")
+            print(
+                f"Scripted seats, {promise}: held in {len(trials) - len(broken)} of {len(trials)} runs"
+            )
             report(trials, broken)
             kept = kept and not broken
     return 0 if kept else 1
@@ -84,7 +88,10 @@ def scripted(pairs):
 
 def real(pairs, chain, allowed):
     own = read_object(home("config.json"))
-    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, ENSEMBRA_HOME=f"{folder}/home"):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.dict(os.environ, ENSEMBRA_HOME=f"{folder}/home"),
+    ):
         write_object(home("config.json"), own)
         links = [] if chain == "mine" else chain.split(",")
         reviewer = {} if links else _as_qa(Project(folder))
@@ -98,7 +105,11 @@ def real(pairs, chain, allowed):
 def _as_qa(project):
     """The lone reviewer sits where the user's settings put qa."""
     values = settings.load(project, roles.load(project, False), False)
-    models = {key.replace(".qa.", f".{REVIEWER}."): value for key, value in values.items() if ".qa." in key}
+    models = {
+        key.replace(".qa.", f".{REVIEWER}."): value
+        for key, value in values.items()
+        if ".qa." in key
+    }
     return {**models, f"performers.{REVIEWER}.chain": Router(values, list).chain("qa")}
 
 
@@ -110,8 +121,12 @@ def lay_out(pairs, folder, key):
     for turn, pair in enumerate(random.sample(pairs, len(pairs)), first):
         for case, name in zip(pair, "ab" if turn % 2 else "ba"):
             trials += [Trial(case, arm, fresh_folder(os.path.join(folder, name))) for arm in ARMS]
-    trials.sort(key=lambda trial: trial.folder)  # so that no time stamp tells of the order of the cases
-    write_object(key, {trial.folder: [trial.case.name, trial.case.seeded, trial.arm] for trial in trials})
+    trials.sort(
+        key=lambda trial: trial.folder
+    )  # so that no time stamp tells of the order of the cases
+    write_object(
+        key, {trial.folder: [trial.case.name, trial.case.seeded, trial.arm] for trial in trials}
+    )
     for trial in trials:
         trial.start([HAND])
     return trials
@@ -119,9 +134,14 @@ def lay_out(pairs, folder, key):
 
 def laid_out(key):
     if not os.path.isfile(key):
-        raise SystemExit(f"There is no answer key at {key}. Give the --key that --lay-out was given.")
+        raise SystemExit(
+            f"There is no answer key at {key}. Give the --key that --lay-out was given."
+        )
     cases = {(case.name, case.seeded): case for pair in load.pairs() for case in pair}
-    return [Trial(cases[name, seeded], arm, folder) for folder, (name, seeded, arm) in read_object(key).items()]
+    return [
+        Trial(cases[name, seeded], arm, folder)
+        for folder, (name, seeded, arm) in read_object(key).items()
+    ]
 
 
 def list_tickets(trials):
@@ -131,7 +151,11 @@ def list_tickets(trials):
         for ticket in trial.tickets():
             part = os.path.basename(os.path.dirname(trial.folder))
             waiting[f"{ticket.call.role}, set {part}"].append(f"{trial.folder} {ticket.code}")
-    print(f"With ENSEMBRA_HOME={home()}, in each folder: ensembra seat TICKET" if waiting else "No ticket is open.")
+    print(
+        f"With ENSEMBRA_HOME={home()}, in each folder: ensembra seat TICKET"
+        if waiting
+        else "No ticket is open."
+    )
     for heading, lines in sorted(waiting.items()):
         print(f"\n# {heading}", *lines, sep="\n")
 
@@ -140,7 +164,10 @@ def report(trials, wrong):
     calls = {}
     for arm in ARMS:
         own = [trial for trial in trials if trial.arm == arm]
-        marks, given = [trial.mark() for trial in own], [answer for trial in own for answer in trial.answers()]
+        marks, given = (
+            [trial.mark() for trial in own],
+            [answer for trial in own for answer in trial.answers()],
+        )
         count, calls[arm] = score.tally(marks), len(given)
         who = Counter(f"{answer.by['link']} {answer.by['model']}".strip() for answer in given)
         print(
@@ -150,16 +177,24 @@ def report(trials, wrong):
         )
     if calls[ALONE]:
         print(f"  calls, pipeline to one reviewer: {calls[PIPELINE] / calls[ALONE]:.2f}")
-    for line in sorted(f"  wrong: {_label(trial)}: {trial.mark().outcome} ({trial.folder})" for trial in wrong):
+    for line in sorted(
+        f"  wrong: {_label(trial)}: {trial.mark().outcome} ({trial.folder})" for trial in wrong
+    ):
         print(line)
 
 
 def _by_kind(marks):
     groups = defaultdict(list)
     for mark in marks:
-        for name in (mark.case.kind, *["needs other code"] * bool(mark.case.needs)) if mark.case.seeded else ():
+        for name in (
+            (mark.case.kind, *["needs other code"] * bool(mark.case.needs))
+            if mark.case.seeded
+            else ()
+        ):
             groups[name].append(mark.caught)
-    return ", ".join(f"{name} {sum(caught)}/{len(caught)}" for name, caught in sorted(groups.items()))
+    return ", ".join(
+        f"{name} {sum(caught)}/{len(caught)}" for name, caught in sorted(groups.items())
+    )
 
 
 def _label(trial):
@@ -170,23 +205,41 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False
     )
-    parser.add_argument("--only", nargs="+", metavar="WORD", help="the changes with this name, language or kind")
-    parser.add_argument("--every", type=int, default=1, choices=range(1, 31), metavar="N", help="every Nth change")
+    parser.add_argument(
+        "--only", nargs="+", metavar="WORD", help="the changes with this name, language or kind"
+    )
+    parser.add_argument(
+        "--every", type=int, default=1, choices=range(1, 31), metavar="N", help="every Nth change"
+    )
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument(
-        "--chain", metavar="LINKS", help="for every seat, as in gemini,ollama; `mine` follows your settings"
+        "--chain",
+        metavar="LINKS",
+        help="for every seat, as in gemini,ollama; `mine` follows your settings",
     )
     mode.add_argument("--lay-out", metavar="DIR", help="open the cases for answering by hand")
-    mode.add_argument("--advance", metavar="DIR", help="move them all on, and list the open tickets")
+    mode.add_argument(
+        "--advance", metavar="DIR", help="move them all on, and list the open tickets"
+    )
     mode.add_argument("--score", metavar="DIR", help="mark them")
-    parser.add_argument("--allow", action="append", default=[], metavar="DESTINATION", help="consent, for --chain")
-    parser.add_argument("--key", metavar="FILE", help="the answer key; by default DIR.key.json, beside the folder")
+    parser.add_argument(
+        "--allow", action="append", default=[], metavar="DESTINATION", help="consent, for --chain"
+    )
+    parser.add_argument(
+        "--key", metavar="FILE", help="the answer key; by default DIR.key.json, beside the folder"
+    )
     parser.add_argument("--trees", "--cases", help=argparse.SUPPRESS)  # other benchmarks' data
     args = parser.parse_args()
-    pairs = [p for p in load.pairs() if not args.only or {p[0].name, p[0].language, p[0].kind} & set(args.only)]
+    pairs = [
+        p
+        for p in load.pairs()
+        if not args.only or {p[0].name, p[0].language, p[0].kind} & set(args.only)
+    ]
     pairs = pairs[:: args.every]
     if not pairs:
-        parser.error("--only matches no change. Give a language, a kind, or a name such as go/file-page.")
+        parser.error(
+            "--only matches no change. Give a language, a kind, or a name such as go/file-page."
+        )
     if args.chain:
         return real(pairs, args.chain, args.allow)
     if not (args.lay_out or args.advance or args.score):

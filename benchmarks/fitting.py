@@ -17,7 +17,10 @@ def rows_of(index, request):
     """By candidate, its signals and then its traits."""
     ranking = Ranking(index, request)
     return {
-        path: [*(ranking.evidence[name].get(path, 0) for name in WEIGHTS), *ranking.traits.get(path, [0] * len(TRAITS))]
+        path: [
+            *(ranking.evidence[name].get(path, 0) for name in WEIGHTS),
+            *ranking.traits.get(path, [0] * len(TRAITS)),
+        ]
         for path in ranking.candidates
     }
 
@@ -43,7 +46,10 @@ def fit(samples):
         scores = scored(weights)
         surprise = logsumexp(scores, 1) - (scores * wanted).sum(1) / wanted.sum(1).clip(1)
         # The cases leave out examples and second languages, so unrestrained the fit would rule such files out.
-        return np.average(surprise, weights=counted) + 0.0125 * np.square(weights[len(WEIGHTS) :]).sum()
+        return (
+            np.average(surprise, weights=counted)
+            + 0.0125 * np.square(weights[len(WEIGHTS) :]).sum()
+        )
 
     def fitted(counted):
         neutral = [1.0] * len(WEIGHTS) + [0.0] * len(TRAITS)
@@ -51,7 +57,9 @@ def fit(samples):
         return minimize(loss, neutral, (counted,), "L-BFGS-B", bounds=bounds, tol=1e-6).x
 
     projects = sorted({re.sub(r"-\d.*", "", case["tree"]) for _, case, _, _ in samples})
-    thirds = np.array([projects.index(re.sub(r"-\d.*", "", case["tree"])) % 3 for _, case, _, _ in samples])
+    thirds = np.array(
+        [projects.index(re.sub(r"-\d.*", "", case["tree"])) % 3 for _, case, _, _ in samples]
+    )
     places = np.full(len(samples), np.inf)
     for third in range(3):
         scores = scored(fitted(counts * (thirds != third)))
@@ -66,7 +74,11 @@ def main():
         return print("skipped: needs --cases and --trees")
     sources = {"--cases": given.cases, "fitted.jsonl": DATA / "fitted.jsonl"}
     with scratch_user():
-        samples = [(name, *found) for name, path in sources.items() for found in rankings(path, given.trees, rows_of)]
+        samples = [
+            (name, *found)
+            for name, path in sources.items()
+            for found in rankings(path, given.trees, rows_of)
+        ]
     if {name for name, *_ in samples} != set(sources):
         return print("skipped: --trees lacks the trees of --cases or of fitted.jsonl")
     weights, places = fit(samples)
@@ -74,7 +86,9 @@ def main():
     print("TRAITS =", dict(zip(TRAITS, weights[len(WEIGHTS) :])))
     print("Cross-validated Acc@1 / 5 / 10, in percent")
     for key in dict.fromkeys((name, form) for name, _, form, _ in samples):
-        print(f"  {', '.join(key)}: {accuracy([p for p, s in zip(places, samples) if (s[0], s[2]) == key])}")
+        print(
+            f"  {', '.join(key)}: {accuracy([p for p, s in zip(places, samples) if (s[0], s[2]) == key])}"
+        )
     return None
 
 

@@ -31,7 +31,9 @@ def bm25(index, request):
         counts = {path: code.count(letter) for path, code in codes.items() if letter in code}
         rarity = math.log(1 + (len(codes) - len(counts) + 0.5) / (len(counts) + 0.5))
         for path, count in counts.items():
-            scores[path] += rarity * count / (count + 1.2 * (0.25 + 0.75 * len(codes[path]) / average))
+            scores[path] += (
+                rarity * count / (count + 1.2 * (0.25 + 0.75 * len(codes[path]) / average))
+            )
     return sorted(scores, key=scores.get, reverse=True)
 
 
@@ -48,22 +50,34 @@ def rankings(path, trees, ranker):
         index = Index(Project(str(tree)))
         for case in by_tree[tree]:
             yield case, "request", ranker(index, case["request"])
-            yield case, "title", ranker(index, case.get("title") or case["request"].partition("\n")[0])
+            yield (
+                case,
+                "title",
+                ranker(index, case.get("title") or case["request"].partition("\n")[0]),
+            )
 
 
 def accuracy(places):
     """Of the place at which each case has all its files."""
-    return " / ".join(f"{100 * sum(place <= k for place in places) / len(places):.1f}" for k in (1, 5, 10))
+    return " / ".join(
+        f"{100 * sum(place <= k for place in places) / len(places):.1f}" for k in (1, 5, 10)
+    )
 
 
 def report(path, trees):
     places = defaultdict(lambda: defaultdict(list))
     for name, ranker in RANKERS.items():
         for case, form, paths in rankings(path, trees, ranker):
-            place = max(paths.index(file) + 1 if file in paths else math.inf for file in case["files"])
+            place = max(
+                paths.index(file) + 1 if file in paths else math.inf for file in case["files"]
+            )
             for group in {"All", case.get("group", "All")}:
                 places[group, name][form].append(place)
-    print(f"{path.name}: Acc@1 / 5 / 10, in percent" if places else f"skipped {path.name}: --trees lacks its trees")
+    print(
+        f"{path.name}: Acc@1 / 5 / 10, in percent"
+        if places
+        else f"skipped {path.name}: --trees lacks its trees"
+    )
     for (group, name), found in sorted(places.items()):
         figures = "; ".join(f"{form} {accuracy(rows)}" for form, rows in found.items())
         print(f"  {group} ({len(found['title'])} cases), {name}: {figures}")

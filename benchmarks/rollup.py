@@ -27,7 +27,9 @@ def filled(folder, recorded, runs, weeks):
     project, noon = make_project(folder), time.mktime(time.strptime(f"{DAY} 12", "%Y-%m-%d %H"))
     for number in range(runs):
         moment = noon - number % weeks * 7 * 86400
-        os.utime(journal_path(project, copy_to(project, recorded, moment, number)), (moment, moment))
+        os.utime(
+            journal_path(project, copy_to(project, recorded, moment, number)), (moment, moment)
+        )
     return project
 
 
@@ -41,10 +43,18 @@ def main():
         source = make_project(os.path.join(folder, "source"))
         run = sample.make(source)
         recorded = events(source, run)
-        print(f"one journal: {len(recorded)} events, {journal_path(source, run).stat().st_size:,} bytes")
+        print(
+            f"one journal: {len(recorded)} events, {journal_path(source, run).stat().st_size:,} bytes"
+        )
         shapes = {"1,000": (1000, 1), "10,000": (10_000, 1), "1,000 spread": (1000, 50)}
-        projects = {name: filled(os.path.join(folder, name), recorded, *shape) for name, shape in shapes.items()}
-        jobs = {name: process(at, *LAUNCH, "report", "weekly", "--date", DAY) for name, at in projects.items()}
+        projects = {
+            name: filled(os.path.join(folder, name), recorded, *shape)
+            for name, shape in shapes.items()
+        }
+        jobs = {
+            name: process(at, *LAUNCH, "report", "weekly", "--date", DAY)
+            for name, at in projects.items()
+        }
         best = best_of(3, floor=process(projects["1,000"], sys.executable, "-c", FLOOR), **jobs)
     for name, seconds in best.items():
         print(f"{name}: {seconds:.2f} s, {seconds / best['1,000']:.2f} times the 1,000")

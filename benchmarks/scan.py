@@ -42,7 +42,11 @@ def forget(*folder):
 
 
 def peer(program, project):
-    greeting = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+    greeting = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "bench", "version": "1"},
+    }
     calls = {"project_index": {}, "project_query": {"query": "bulk_create"}}
     messages = [
         {"id": "greeting", "method": "initialize", "params": greeting},
@@ -69,12 +73,19 @@ def tenfold(tree, project):
     for number in range(10):
         shutil.copytree(tree, project / f"copy{number}")
         for path in (project / f"copy{number}").rglob("*.py") if number else ():
-            path.write_bytes(re.sub(rb"\b[A-Za-z]\w{11,}", b"\\g<0>" + b"bcdfghjkmp"[number:][:1], path.read_bytes()))
+            path.write_bytes(
+                re.sub(
+                    rb"\b[A-Za-z]\w{11,}", b"\\g<0>" + b"bcdfghjkmp"[number:][:1], path.read_bytes()
+                )
+            )
     git(project, "init", "-q")
 
 
 def first_and_later(project):
-    return {"first run": lambda: (forget("home"), run(SCAN, project)), "later run": lambda: run(SCAN, project)}
+    return {
+        "first run": lambda: (forget("home"), run(SCAN, project)),
+        "later run": lambda: run(SCAN, project),
+    }
 
 
 def peaks(project):
@@ -91,10 +102,20 @@ def main():
         return print("skipped: --trees must name a folder that holds django-4.2")
     with scratch_user() as folder:
         project = Path(shutil.copytree(tree, Path(folder, "django")))
-        for command in (["init", "-q"], ["add", "-A"], ["-c", "gc.auto=0", "commit", "-qm", "Start"]):
+        for command in (
+            ["init", "-q"],
+            ["add", "-A"],
+            ["-c", "gc.auto=0", "commit", "-qm", "Start"],
+        ):
             git(project, *command)
-        jobs = {"floor": lambda: run([sys.executable, "-I", "-c", FLOOR], project), **first_and_later(project)}
-        jobs["after an edit"] = lambda: (append(project, "\n", "django/db/models/query.py"), run(SCAN, project))
+        jobs = {
+            "floor": lambda: run([sys.executable, "-I", "-c", FLOOR], project),
+            **first_and_later(project),
+        }
+        jobs["after an edit"] = lambda: (
+            append(project, "\n", "django/db/models/query.py"),
+            run(SCAN, project),
+        )
         if own.peer:
             jobs["peer's first run"] = lambda: (forget(".cache"), peer(own.peer, project))
             jobs["peer's later run"] = lambda: peer(own.peer, project)
@@ -113,7 +134,11 @@ def main():
             large = Path(folder, "large")
             tenfold(tree, large)
             runs = first_and_later(project)
-            best = best_of(4, **runs, **{f"tenfold, {name}": job for name, job in first_and_later(large).items()})
+            best = best_of(
+                4,
+                **runs,
+                **{f"tenfold, {name}": job for name, job in first_and_later(large).items()},
+            )
             for name, before, peak in zip(runs, small, peaks(large)):
                 growth = best[f"tenfold, {name}"] / best[name]
                 print(f"tenfold, {name}: {growth:.1f} x the time, {peak / before:.1f} x the memory")

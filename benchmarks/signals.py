@@ -31,7 +31,9 @@ COMMITS = 200
 def commits(repository, work):
     """Puts each state in `work`, and yields its name, or None for one that only starts a change."""
     git(work.parent, "clone", "-q", str(Path(repository).resolve()), work.name)
-    for row in git(work, "log", "--no-merges", "--min-parents=1", f"-{COMMITS}", "--format=%h").split():
+    for row in git(
+        work, "log", "--no-merges", "--min-parents=1", f"-{COMMITS}", "--format=%h"
+    ).split():
         for revision, name in ((f"{row}^", None), (row, row)):
             git(work, "checkout", "-qf", revision)
             yield name
@@ -43,7 +45,9 @@ def releases(folder, work):
 
     series = {}
     for path in sorted(Path(folder).iterdir(), key=version):
-        series.setdefault((path.name.rpartition("-")[0].lower(), *version(path)[:2]), []).append(path)
+        series.setdefault((path.name.rpartition("-")[0].lower(), *version(path)[:2]), []).append(
+            path
+        )
     for paths in (paths for paths in series.values() if len(paths) > 1):
         for path in paths:
             shutil.rmtree(work, ignore_errors=True)
@@ -64,15 +68,24 @@ def count(title, states, source):
             after = Trees(project).snapshot()
             if name:
                 changes = diff.changes(Trees(project), before, after)
-                callers = {function: calls(project, changes, function) for function in signatures.changed(changes)}
-                alarms = [text for rule, text in rules.assessed(rules.Case(changes, callers=callers)) if rule.stops]
+                callers = {
+                    function: calls(project, changes, function)
+                    for function in signatures.changed(changes)
+                }
+                alarms = [
+                    text
+                    for rule, text in rules.assessed(rules.Case(changes, callers=callers))
+                    if rule.stops
+                ]
                 fired[bool(alarms)] += 1
                 total += 1
                 for alarm in alarms:
                     print(f"  {name}: {alarm}")
             before = after
     print(
-        f"{title}: a signal on {fired[True]} of {total} changes" if total else f"{title}: skipped, none follow another"
+        f"{title}: a signal on {fired[True]} of {total} changes"
+        if total
+        else f"{title}: skipped, none follow another"
     )
 
 
@@ -86,7 +99,10 @@ def main():
         count("patch releases", releases, given.trees)
     if given.cases:
         rows = map(json.loads, Path(given.cases).read_text(encoding="utf-8").splitlines())
-        alarms = [rules.in_plan("\n".join(value for value in row.values() if isinstance(value, str))) for row in rows]
+        alarms = [
+            rules.in_plan("\n".join(value for value in row.values() if isinstance(value, str)))
+            for row in rows
+        ]
         print(*(f"  {alarm[0]}\n" for alarm in alarms if alarm), end="", sep="")
         print(f"texts as plans: a signal on {sum(map(bool, alarms))} of {len(alarms)}")
     if not (histories or given.trees or given.cases):

@@ -35,7 +35,9 @@ def compare(release, folder):
     before, sources = trees.snapshot(), git(project, "ls-files", "*.py").splitlines()
 
     def ours():
-        diff_text.parts(list(map(diff_text.redacted, diff.changes(trees, before, trees.snapshot()))), ROOM)
+        diff_text.parts(
+            list(map(diff_text.redacted, diff.changes(trees, before, trees.snapshot()))), ROOM
+        )
 
     def gits():
         for command in ("status", "diff"):
@@ -47,12 +49,18 @@ def compare(release, folder):
             for path in sources[:: len(sources) // count][:count]:
                 append(project, f"edit = '{os.urandom(4).hex()}'\n", path)
             taken[job].append(seconds(job))
-        print(f"  {count:3} files edited: {min(taken[ours]) / min(taken[gits]):.1f}x git's {min(taken[gits]):.3f} s")
+        print(
+            f"  {count:3} files edited: {min(taken[ours]) / min(taken[gits]):.1f}x git's {min(taken[gits]):.3f} s"
+        )
 
 
 def main():
     trees = options().trees
-    releases = sorted(Path(trees).glob("pytest*"))[:1] + sorted(Path(trees).glob("[Dd]jango*"))[-1:] if trees else []
+    releases = (
+        sorted(Path(trees).glob("pytest*"))[:1] + sorted(Path(trees).glob("[Dd]jango*"))[-1:]
+        if trees
+        else []
+    )
     if not releases:
         print("snapshots: skipped, since --trees names no folder with a Django or pytest release")
     for release in releases:

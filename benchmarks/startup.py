@@ -27,7 +27,10 @@ def resident_megabytes(client):
 def first_listing(command, project):
     messages = [{"id": 1, "method": "initialize", "params": {}}, {"id": 2, "method": "tools/list"}]
     lines = "".join(json.dumps(message) + "\n" for message in messages)
-    assert "advance" in subprocess.run(command, cwd=project, input=lines, capture_output=True, text=True).stdout
+    assert (
+        "advance"
+        in subprocess.run(command, cwd=project, input=lines, capture_output=True, text=True).stdout
+    )
 
 
 def hook_milliseconds(server):
@@ -36,7 +39,14 @@ def hook_milliseconds(server):
     times = []
     for _ in range(200):
         began = time.perf_counter()
-        server.call("hook", event="tool", tool=tool, ticket=agent["ticket"], agent_id="a", agent_type=agent["agent"])
+        server.call(
+            "hook",
+            event="tool",
+            tool=tool,
+            ticket=agent["ticket"],
+            agent_id="a",
+            agent_type=agent["agent"],
+        )
         times.append((time.perf_counter() - began) * 1000)
     return statistics.median(times)
 
@@ -50,7 +60,10 @@ def main():
             sizes = {"idle": resident_megabytes(server)}
             for number in range(1, RUNS + 1):
                 write(project, SHOP)
-                assert relay(server, server.call("start", arguments=f"feature {REQUEST}"))["outcome"] == "passed"
+                assert (
+                    relay(server, server.call("start", arguments=f"feature {REQUEST}"))["outcome"]
+                    == "passed"
+                )
                 if number in (1, 20, RUNS):
                     sizes[f"after run {number}"] = resident_megabytes(server)
             hook = hook_milliseconds(server)
@@ -58,7 +71,9 @@ def main():
             40,
             bare=lambda: subprocess.run([*python, "-c", "import json"], capture_output=True),
             listing=lambda: first_listing([*product, "serve"], project),
-            status=lambda: subprocess.run([*product, "status"], cwd=project, capture_output=True, check=True),
+            status=lambda: subprocess.run(
+                [*product, "status"], cwd=project, capture_output=True, check=True
+            ),
         )
     print(f"bare start: {best['bare'] * 1000:.1f} ms")
     print(f"spawn to tools/list: {best['listing'] / best['bare']:.2f}x")

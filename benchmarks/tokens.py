@@ -23,7 +23,9 @@ PEER = {"idle": 4981, "start": 25673}  # as measured on the best-known plugin of
 
 
 def results_by_tool(request):
-    blocks = [block for m in request.messages if isinstance(m["content"], list) for block in m["content"]]
+    blocks = [
+        block for m in request.messages if isinstance(m["content"], list) for block in m["content"]
+    ]
     names = {block["id"]: block["name"] for block in blocks if block["type"] == "tool_use"}
     sizes = {"engine": 0, "Agent": 0}
     for block in blocks:
@@ -43,17 +45,25 @@ def measure(binary, folder, tree):
     make_project(host.project, SHOP)
     with mock.patch.dict(os.environ, ENSEMBRA_HOME=str(host.home / ".ensembra")):
         refuse_checks(host.project)
-    bare, idle = (host.ask("hi", scripted(["ok"]), plugins).main[0].size for plugins in ([], [ROOT]))
+    bare, idle = (
+        host.ask("hi", scripted(["ok"]), plugins).main[0].size for plugins in ([], [ROOT])
+    )
     for depth in ("standard", "full"):
         claude = Claude(host.project, Script())
-        main = host.ask(f"/ensembra:run feature --depth {depth} {REQUEST}", claude, [ROOT], allow=["Write"]).main
+        main = host.ask(
+            f"/ensembra:run feature --depth {depth} {REQUEST}", claude, [ROOT], allow=["Write"]
+        ).main
         assert claude.steps[-1]["outcome"] == "passed", claude.steps[-1]
         results, start = results_by_tool(main[-1]), main[2].size - idle
-        print(f"{tree.name if tree else 'a five-file project'}, {depth} depth, {len(claude.script.calls)} seats:")
+        print(
+            f"{tree.name if tree else 'a five-file project'}, {depth} depth, {len(claude.script.calls)} seats:"
+        )
         print(
             f"  idle                       {idle - bare:6,}  ({PEER['idle'] / (idle - bare):.1f}x less than the peer)"
         )
-        print(f"  to start                   {start:6,}  ({PEER['start'] / start:.1f}x less than the peer)")
+        print(
+            f"  to start                   {start:6,}  ({PEER['start'] / start:.1f}x less than the peer)"
+        )
         print(f"  Ensembra's tool results    {results['engine']:6,}")
         print(f"  the host's Agent results   {results['Agent']:6,}")
         print(f"  everything, first to last  {main[-1].size - idle:6,}  in {len(main)} requests")

@@ -27,7 +27,11 @@ def sorted_by_product(server, request, briefs=None, preset=""):
     """The path taken, its calls, and whether a model was asked."""
     project, name = server.folder, hashlib.sha256(request.encode()).hexdigest()[:12]
     run = server.call("start", arguments=f"{preset} -- {request}")["run"]
-    asked = [event["ticket"] for event in events(project, run, "ticketed") if event["call"][1] == "triage"]
+    asked = [
+        event["ticket"]
+        for event in events(project, run, "ticketed")
+        if event["call"][1] == "triage"
+    ]
     for ticket in asked:
         if name in RECORDED:
             server.call("seat", ticket=ticket, answer=RECORDED[name])
@@ -35,7 +39,9 @@ def sorted_by_product(server, request, briefs=None, preset=""):
             write(briefs or project.parent, {f"{name}.md": cli(project, "seat", ticket).stdout})
             cli(project, "seat", ticket, "--skip")
         server.call("advance", run=run)
-    team = next(event["facts"] for event in events(project, run, "worked") if event["name"] == "team")
+    team = next(
+        event["facts"] for event in events(project, run, "worked") if event["name"] == "team"
+    )
     if "preset" not in team:
         return "no team", len(asked), bool(asked)
     server.call("decide", run=run, choice="cancel")
@@ -47,9 +53,13 @@ def requests():
     groups = {"chores and questions": [(request, label == "risky") for label, request in rows]}
     if options().cases:
         issues = Path(options().cases).read_text("utf-8").splitlines()
-        sample = (json.loads(issues[number * len(issues) // len(rows)]) for number in range(len(rows)))
+        sample = (
+            json.loads(issues[number * len(issues) // len(rows)]) for number in range(len(rows))
+        )
         on_risky_ground = ("/auth/", "/sessions/", "/migrations/")
-        groups["issues"] = [(c["request"], any(w in f for w in on_risky_ground for f in c["files"])) for c in sample]
+        groups["issues"] = [
+            (c["request"], any(w in f for w in on_risky_ground for f in c["files"])) for c in sample
+        ]
     return groups
 
 
@@ -60,7 +70,9 @@ def main():
     with scratch_user() as folder, Client(make_project(Path(folder, "project"))) as server:
         feature = sorted_by_product(server, "add a wish list", preset="feature")[1]
         for name, group in requests().items():
-            paths, calls, asked = zip(*(sorted_by_product(server, request, briefs) for request, _ in group))
+            paths, calls, asked = zip(
+                *(sorted_by_product(server, request, briefs) for request, _ in group)
+            )
             totals += calls
             risky = [path for path, (_, flagged) in zip(paths, group) if flagged]
             waved = sum(path == "no team" or "quick" in path for path in risky)
@@ -69,7 +81,9 @@ def main():
             )
             print(f"  {dict(Counter(paths).most_common())}")
             print(f"  risky and sent down the quick path: {waved} of {len(risky)}")
-    print(f"all {len(totals)}: {sum(totals) / feature / len(totals):.0%} of the calls of always running feature")
+    print(
+        f"all {len(totals)}: {sum(totals) / feature / len(totals):.0%} of the calls of always running feature"
+    )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,9 @@ KEPT = ("SYSTEMROOT", "TEMP", "TMP", "COMSPEC", "PATHEXT", "PYTEST_CURRENT_TEST"
 def tools_folder(tmp_path_factory):
     """A PATH with git and Python, and no coding CLI that happens to be on this machine."""
     if sys.platform == "win32":
-        return os.pathsep.join(os.path.dirname(path) for path in (sys.executable, shutil.which("git")))
+        return os.pathsep.join(
+            os.path.dirname(path) for path in (sys.executable, shutil.which("git"))
+        )
     folder = tmp_path_factory.mktemp("bin")
     for name in (
         "git",

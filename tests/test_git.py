@@ -49,7 +49,11 @@ def trap(tmp_path):
 )
 def test_no_program_that_the_repository_names_is_run(project, trap, key):
     write(project, {".gitattributes": "* filter=a=b diff=x\n"})
-    settings = {key: trap.parent if key == "core.hooksPath" else trap, "core.pager": trap, "log.showSignature": "true"}
+    settings = {
+        key: trap.parent if key == "core.hooksPath" else trap,
+        "core.pager": trap,
+        "log.showSignature": "true",
+    }
     for name, value in {**settings, "commit.gpgSign": str(key == "gpg.program")}.items():
         git(project, "config", "-f", ".git/included", name, str(value))
     git(project, "config", "include.path", "included")
@@ -61,7 +65,9 @@ def test_no_program_that_the_repository_names_is_run(project, trap, key):
                 call(str(project), *command)
         return trap.with_name("ran").exists()
 
-    assert cli(project, "scan", "--json", "cart").returncode == 0 and "shop/cart.py" in list_files(str(project))
+    assert cli(project, "scan", "--json", "cart").returncode == 0 and "shop/cart.py" in list_files(
+        str(project)
+    )
     assert not try_all(guarded, GitError)
     assert try_all(git, Exception), "plain git must fall into the trap, or this test shows nothing"
 
@@ -98,6 +104,8 @@ def test_core_worktree_does_not_move_the_project(project, tmp_path):
 
 def test_a_git_file_that_names_another_repository_shows_none_of_its_history(project, tmp_path):
     git(project, "commit", "--amend", "-qm", "Confidential merger")
-    clone = make_project(tmp_path / "clone", {**SHOP, ".git": f"gitdir: {project}/.git\n"}, commit=False)
+    clone = make_project(
+        tmp_path / "clone", {**SHOP, ".git": f"gitdir: {project}/.git\n"}, commit=False
+    )
     output = cli(clone, "scan", "--json", "cart").stdout
     assert "def total" in output and "Confidential" not in output

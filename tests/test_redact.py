@@ -4,7 +4,14 @@ import random
 
 import pytest
 
-from ensembra.redact import MARK, is_secret_file, keyless_environment, redact, redact_all, secrets_in
+from ensembra.redact import (
+    MARK,
+    is_secret_file,
+    keyless_environment,
+    redact,
+    redact_all,
+    secrets_in,
+)
 
 # Built here, so that no scanner takes this file for a leak.
 NOISE = base64.b64encode(b"".join(hashlib.sha256(bytes([n])).digest() for n in range(7))).decode()
@@ -13,7 +20,10 @@ BODY = [NOISE[start : start + 64] for start in range(0, 256, 64)] + ["Qk9E8w=="]
 KEY = ["-----BEGIN RSA PRIVATE " + "KEY-----", *BODY, "-----END RSA PRIVATE " + "KEY-----"]
 JWT = f"eyJ{WORD[:30]}.eyJ{WORD[30:70]}.{WORD[70:113]}"
 TOKENS = [
-    *(start + WORD[:36] for start in ("AIza", "AQ.", "sk-", "sk-ant-api03-", "ghp_", "github_pat_", "glpat-", "hf_")),
+    *(
+        start + WORD[:36]
+        for start in ("AIza", "AQ.", "sk-", "sk-ant-api03-", "ghp_", "github_pat_", "glpat-", "hf_")
+    ),
     *(start + WORD[:36] for start in ("xoxb-", "sk_live_", "npm_", "ya29.", "pypi-AgE")),
     "AKIA" + WORD[:16].upper(),
     JWT,
@@ -103,7 +113,9 @@ def test_ordinary_code_stays_readable(line):
     assert secrets_in(line) == []
 
 
-@pytest.mark.parametrize("form", ["{}", "+{}", "-{}", "12| {}", "  7| +{}", "    {}\r", '    "{}\\n" +', "# {}"])
+@pytest.mark.parametrize(
+    "form", ["{}", "+{}", "-{}", "12| {}", "  7| +{}", "    {}\r", '    "{}\\n" +', "# {}"]
+)
 def test_a_private_key_loses_its_body_and_keeps_its_lines(form):
     def shown(lines):
         return "\n".join(["before", *map(form.format, lines), "after"])
@@ -126,7 +138,9 @@ def test_a_private_key_in_one_json_string_or_with_headers_is_hidden():
 
 
 def test_stand_ins_are_hidden_but_block_nothing():
-    text = 'key = "AKIAIOSFODNN7EXAMPLE"\npassword = "hunter2"\nurl = "postgres://app:app@localhost"\n'
+    text = (
+        'key = "AKIAIOSFODNN7EXAMPLE"\npassword = "hunter2"\nurl = "postgres://app:app@localhost"\n'
+    )
     assert redact(text).count(MARK) == 3
     assert secrets_in(text) == []
     assert secrets_in(f'\npassword = "{WORD[:20]}"') == [(2, "hard-coded password")]
@@ -141,7 +155,9 @@ def test_any_mixture_keeps_its_lines_and_is_settled_in_one_pass():
         assert (redact(once), once.count("\n")) == (once, text.count("\n"))
 
 
-@pytest.mark.parametrize("unit", ["a", "eyJ", "sk-", "://a:", "password=", 'token="', " ", KEY[0], "1|", "bearer 1"])
+@pytest.mark.parametrize(
+    "unit", ["a", "eyJ", "sk-", "://a:", "password=", 'token="', " ", KEY[0], "1|", "bearer 1"]
+)
 def test_a_very_long_line_is_no_trap(unit):
     """A search that took the square of the length would not finish."""
     assert redact(f"{KEY[0]} key {unit * (300_000 // len(unit))}\n{JWT}").endswith(f"\n{MARK}")
@@ -152,13 +168,33 @@ def test_every_string_of_a_json_value_is_redacted():
 
 
 def test_secret_files_are_known_by_name():
-    secret = [".env", "app/.env.local", "prod.env", "a\\id_rsa", "tls/server.PEM", ".npmrc", "config/secrets.yml"]
-    plain = [".env.example", ".env.local.sample", "id_rsa.pub", "environment.py", "keys.py", "credentials.py"]
+    secret = [
+        ".env",
+        "app/.env.local",
+        "prod.env",
+        "a\\id_rsa",
+        "tls/server.PEM",
+        ".npmrc",
+        "config/secrets.yml",
+    ]
+    plain = [
+        ".env.example",
+        ".env.local.sample",
+        "id_rsa.pub",
+        "environment.py",
+        "keys.py",
+        "credentials.py",
+    ]
     assert list(filter(is_secret_file, secret + plain)) == secret
 
 
 def test_programs_lose_provider_keys_and_keep_what_the_project_needs(monkeypatch):
-    ours = ["ENSEMBRA_GEMINI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"]
+    ours = [
+        "ENSEMBRA_GEMINI_API_KEY",
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "CLAUDE_CODE_OAUTH_TOKEN",
+    ]
     ours += ["GEMINI_API_KEY", "GOOGLE_API_KEY", "OPENAI_API_KEY", "CLAUDE_PLUGIN_OPTION_ANYTHING"]
     theirs = ["SECRET_KEY", "DB_PASSWORD", "GOOGLE_MAPS_API_KEY", "TOKENIZERS_PARALLELISM"]
     for name in ours + theirs:

@@ -39,11 +39,26 @@ def test_imports_run_downward_only():
         own = path.relative_to(PACKAGE).parts[0]
         for name in imports(path):
             if name[0] == "ensembra" and name[1] != own and name[1:3] != ["mcp", "server"]:
-                assert floor(name[1]) > floor(own) or floor(own) == floor(name[1]) == len(FLOORS), (path, name)
+                assert floor(name[1]) > floor(own) or floor(own) == floor(name[1]) == len(FLOORS), (
+                    path,
+                    name,
+                )
 
 
 def test_the_pipeline_does_no_input_or_output():
-    forbidden = {"os", "sys", "io", "time", "random", "subprocess", "socket", "threading", "pathlib", "git", "process"}
+    forbidden = {
+        "os",
+        "sys",
+        "io",
+        "time",
+        "random",
+        "subprocess",
+        "socket",
+        "threading",
+        "pathlib",
+        "git",
+        "process",
+    }
     for path in (PACKAGE / "pipeline").rglob("*.py"):
         assert not forbidden & {part for name in imports(path) for part in name[:2]}, path
         assert "open(" not in path.read_text("utf-8"), path
@@ -51,7 +66,9 @@ def test_the_pipeline_does_no_input_or_output():
 
 @pytest.mark.skipif(sys.version_info < (3, 10), reason="needs the list of standard modules")
 def test_only_the_standard_library_is_imported():
-    assert {name[0] for path in SOURCES for name in imports(path)} - sys.stdlib_module_names == {"ensembra"}
+    assert {name[0] for path in SOURCES for name in imports(path)} - sys.stdlib_module_names == {
+        "ensembra"
+    }
 
 
 def test_commands_and_skills_cost_nothing_until_typed_and_never_approve_a_decision():
@@ -59,7 +76,9 @@ def test_commands_and_skills_cost_nothing_until_typed_and_never_approve_a_decisi
     assert not {path.stem for path in commands} & {path.parent.name for path in skills}
     for path in commands + skills:
         head = path.read_text("utf-8").split("---")[1]
-        assert "disable-model-invocation: true" in head and "decide" not in head and "__*" not in head, path
+        assert (
+            "disable-model-invocation: true" in head and "decide" not in head and "__*" not in head
+        ), path
 
 
 def test_the_nine_agents_can_only_read():
@@ -68,8 +87,13 @@ def test_the_nine_agents_can_only_read():
     for text in agents:
         assert "\ntools: Read, Grep, Glob, mcp__plugin_ensembra_engine__seat\n" in text
         # Briefs for other links leave out the last paragraph, so that is where the tool must be explained.
-        assert ["`seat`" in paragraph for paragraph in text.strip().split("\n\n")][-2:] == [False, True]
+        assert ["`seat`" in paragraph for paragraph in text.strip().split("\n\n")][-2:] == [
+            False,
+            True,
+        ]
 
 
 def test_the_plugin_and_the_package_have_one_version():
-    assert json.loads((ROOT / ".claude-plugin" / "plugin.json").read_text())["version"] == __version__
+    assert (
+        json.loads((ROOT / ".claude-plugin" / "plugin.json").read_text())["version"] == __version__
+    )

@@ -6,11 +6,21 @@ from collections.abc import Iterable
 
 
 class EnsembraError(Exception):
-    """Shown as one line, with no traceback."""
+    """A failure that is shown as one line, with no traceback.
+
+    The message may be reworded in any release. The code stays, so programs and tests match that.
+    """
+
+    def __init__(self, code: str, message: str = "") -> None:
+        super().__init__(message or code)
+        self.code = code if message else "error"
 
 
 class InvalidAnswer(EnsembraError):
     """A seat's answer breaks its schema. The text names the field."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("invalid-answer", message)
 
 
 class Interrupted(Exception):  # noqa: N818
@@ -28,7 +38,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> EnsembraError:
     name = name[:60]
     guess = nearest(name, names)
     hint = f"Did you mean {guess!r}?" if guess else f"Choose from: {', '.join(names)}."
-    return EnsembraError(f"Unknown {what} {name!r}. {hint}")
+    return EnsembraError("unknown-name", f"Unknown {what} {name!r}. {hint}")
 
 
 def explain(error: BaseException) -> str:

@@ -23,9 +23,20 @@ _HARMLESS = (
     "gc.auto=0",
     "maintenance.auto=false",
 )
-_UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_EDITOR": ":"}
+_UNATTENDED = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
+    "GIT_EDITOR": ":",
+}
 # Set when we run inside a git hook, where they would point every call at the hook's repository.
-_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_REDIRECTS = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_COMMON_DIR",
+)
 _NO_HELPERS = ("--no-ext-diff", "--no-textconv")
 # Looking inside a submodule's working tree would start a git that obeys the submodule's configuration.
 _FLAGS = {
@@ -36,7 +47,17 @@ _FLAGS = {
     "blame": ("--no-textconv",),
 }
 # These never filter, merge or sign, so they are spared a look at the configuration.
-_INERT = ("config", "init", "log", "ls-tree", "merge-base", "rev-list", "rev-parse", "symbolic-ref", "check-ignore")
+_INERT = (
+    "config",
+    "init",
+    "log",
+    "ls-tree",
+    "merge-base",
+    "rev-list",
+    "rev-parse",
+    "symbolic-ref",
+    "check-ignore",
+)
 _PROGRAMS = (
     r"(?s)filter\..*\.(?:clean|smudge|process)|merge\..*\.driver|gpg\.(?:.*\.)?(?:program|defaultkeycommand)"
     r"|diff\.(?:external|.*\.(?:command|textconv))|trailer\..*\.(?:cmd|command)|hook\..*\.command"
@@ -59,12 +80,22 @@ def git(root: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None
 
 def _start(root: str, args: tuple[str, ...], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
     options = [word for setting in _HARMLESS for word in ("-c", setting)]
-    inherited = {name: value for name, value in keyless_environment().items() if name not in _REDIRECTS}
+    inherited = {
+        name: value for name, value in keyless_environment().items() if name not in _REDIRECTS
+    }
     if "GIT_DIR" not in env and args[0] != "init" and _is_repository(root):
         inherited["GIT_WORK_TREE"] = os.path.abspath(root)  # or core.worktree could name any folder
     try:
         return subprocess.Popen(
-            ["git", "--no-pager", "--no-optional-locks", *options, args[0], *_FLAGS.get(args[0], ()), *args[1:]],
+            [
+                "git",
+                "--no-pager",
+                "--no-optional-locks",
+                *options,
+                args[0],
+                *_FLAGS.get(args[0], ()),
+                *args[1:],
+            ],
             cwd=root,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -79,7 +110,9 @@ def _finish(child: subprocess.Popen[bytes], command: str, stdin: bytes = b"") ->
     with child:
         output, errors = child.communicate(stdin)
     if child.returncode:
-        raise GitError(f"git {command} failed: {' '.join(errors.decode('utf-8', 'replace').split())[:300]}")
+        raise GitError(
+            f"git {command} failed: {' '.join(errors.decode('utf-8', 'replace').split())[:300]}"
+        )
     return output
 
 
@@ -125,7 +158,9 @@ def _listing(root: str, tracked: bool) -> Listing:
     if tracked:
         child = _start(root, (*command, "--stage"), {})
     else:  # with an index that does not exist, every file is one of the others
-        child = _start(root, command, {"GIT_INDEX_FILE": os.path.join(os.path.dirname(__file__), "no-index")})
+        child = _start(
+            root, command, {"GIT_INDEX_FILE": os.path.join(os.path.dirname(__file__), "no-index")}
+        )
     return lambda: _entered(root, _finish(child, command[0]), tracked)
 
 

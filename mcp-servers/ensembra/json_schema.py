@@ -11,7 +11,13 @@ Json = dict[str, Any]
 
 MAX_TEXT = 200_000  # not in the schemas: Gemini does not take `maxLength`, and it can crash Ollama
 MAX_ITEMS = 100
-_TYPES: dict[str, Any] = {"object": dict, "array": list, "string": str, "integer": int, "boolean": bool}
+_TYPES: dict[str, Any] = {
+    "object": dict,
+    "array": list,
+    "string": str,
+    "integer": int,
+    "boolean": bool,
+}
 
 
 def text(description: str = "") -> Json:
@@ -32,12 +38,19 @@ def whole(description: str = "") -> Json:
 
 def many(item: Json, description: str = "", least: int = 0, most: int = MAX_ITEMS) -> Json:
     bounds = {"minItems": least} if least else {}
-    return _described({"type": "array", "items": item, **bounds, "maxItems": max(least, most)}, description)
+    return _described(
+        {"type": "array", "items": item, **bounds, "maxItems": max(least, most)}, description
+    )
 
 
 def record(optional: Iterable[str] = (), /, **fields: Json) -> Json:
     required = [name for name in fields if name not in optional]
-    return {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": required,
+        "additionalProperties": False,
+    }
 
 
 def _described(schema: Json, description: str) -> Json:
@@ -66,5 +79,9 @@ def conform(value: Any, schema: Json, where: str = "answer") -> Any:
         if missing:
             raise InvalidAnswer(f"{', '.join(missing)} {'are' if missing[1:] else 'is'} missing.")
         fields = schema["properties"].items()
-        return {k: conform(value[k], sub, f"{where}.{k}") for k, sub in fields if value.get(k) is not None}
+        return {
+            k: conform(value[k], sub, f"{where}.{k}")
+            for k, sub in fields
+            if value.get(k) is not None
+        }
     return value

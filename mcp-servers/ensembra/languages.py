@@ -28,10 +28,10 @@ _NO_STATEMENT = (
 )
 _GENERIC = r"(?:<[^\n(]{0,200})?"
 _PARAMETERS = r"\([^()]{0,600}(?:\([^()]{0,200}\)[^()]{0,300}){0,6}\)"
-_ARROW = rf"(?:async ?)?(?:function\b|{_GENERIC}{_PARAMETERS}(?::[^=\n;]{{1,200}}| )?=>|\w{{1,60}} ?=>)"
-_SCRIPT = (
-    r"(?:(?:export|default|declare|async|abstract|public|private|protected|static|readonly|override|get|set) ){0,5}"
+_ARROW = (
+    rf"(?:async ?)?(?:function\b|{_GENERIC}{_PARAMETERS}(?::[^=\n;]{{1,200}}| )?=>|\w{{1,60}} ?=>)"
 )
+_SCRIPT = r"(?:(?:export|default|declare|async|abstract|public|private|protected|static|readonly|override|get|set) ){0,5}"
 _RUST = r"(?:pub(?:\([\w :]{1,60}\))? )?(?:(?:default|const|async|unsafe|extern(?: \"\w{1,20}\")?) ){0,4}"
 _MODIFIERS = _NO_STATEMENT + r"(?:(?:[a-z]{3,12}|@\w{1,40}) ){0,6}"
 _METHOD = (
@@ -48,7 +48,10 @@ LANGUAGES = (
         functions=(rf"(?:async |cp)?def {_NAME}",),
         types=(rf"(?:cdef )?class {_NAME}",),
         values=(rf"{_TOP}{_NAME}(?:: [^=\n]{{1,120}}| )?=(?!=)",),
-        imports=(r"from ([\w.]{1,300} import (?:\([^()]{0,4000}\)|[^\n#]{1,1000}))", r"import ([\w., ]{1,300})"),
+        imports=(
+            r"from ([\w.]{1,300} import (?:\([^()]{0,4000}\)|[^\n#]{1,1000}))",
+            r"import ([\w., ]{1,300})",
+        ),
         private=r"\b_\w*$",
         fence='"""',
     ),
@@ -63,16 +66,23 @@ LANGUAGES = (
                 rf"{_SCRIPT}(?:[\w$]{{1,60}}\.){{0,3}}{_NAME}"
                 rf"(?: ?= ?{_ARROW}|: {_ARROW}(?! ?[\w.<>\[\]| ]{{1,80}}[;\n]))",
             ),
-            types=(rf"{_SCRIPT}(?:class|interface|(?:const )?enum|type(?= [\w$]{{1,200}} ?[=<])) {_NAME}",),
+            types=(
+                rf"{_SCRIPT}(?:class|interface|(?:const )?enum|type(?= [\w$]{{1,200}} ?[=<])) {_NAME}",
+            ),
             values=(rf"{_TOP}(?:export )?(?:const|let|var) {_NAME}(?! ?= ?require\()",),
             imports=(
                 rf"(?:import|export|\}})[^\n\"']{{0,400}}?(?<![\w$])from ?{_QUOTED}",
                 rf"import ?{_QUOTED}",
                 rf"[^\n(]{{0,200}}\((?:(?<=require\()|(?<=import\()){_QUOTED}",
             ),
-            private=r"^(?:private|protected) |[ #]_\w*$|#" if name == "JavaScript" else r"^(?!export )",
+            private=r"^(?:private|protected) |[ #]_\w*$|#"
+            if name == "JavaScript"
+            else r"^(?!export )",
         )
-        for name, extensions in (("JavaScript", "js jsx mjs cjs"), ("TypeScript", "ts tsx mts cts vue svelte"))
+        for name, extensions in (
+            ("JavaScript", "js jsx mjs cjs"),
+            ("TypeScript", "ts tsx mts cts vue svelte"),
+        )
     ),
     Language(
         "Go",
@@ -106,7 +116,9 @@ LANGUAGES = (
     Language(
         "Kotlin",
         "kt kts",
-        functions=(rf"{_MODIFIERS}fun (?:<[^\n(]{{1,100}}> )?(?:[\w<>?, .]{{1,100}}\.)?{_NAME}(?=\()",),
+        functions=(
+            rf"{_MODIFIERS}fun (?:<[^\n(]{{1,100}}> )?(?:[\w<>?, .]{{1,100}}\.)?{_NAME}(?=\()",
+        ),
         types=(rf"{_MODIFIERS}(?:class|interface|object|typealias) {_NAME}",),
         values=(rf"{_TOP}{_MODIFIERS}va[lr] {_NAME}",),
         imports=(rf"import {_DOTTED}",),
@@ -155,21 +167,28 @@ LANGUAGES = (
         functions=(rf"(?:[a-z]{{3,12}} ){{0,4}}function &?{_NAME}",),
         types=(rf"{_MODIFIERS}(?:class|interface|trait|enum) {_NAME}",),
         values=(rf"{_MODIFIERS}const {_NAME}",),
-        imports=(r"use (?:function )?([\w\\]{1,300})", rf"(?:require|include)(?:_once)?[^\"'\n]{{1,40}}{_QUOTED}"),
+        imports=(
+            r"use (?:function )?([\w\\]{1,300})",
+            rf"(?:require|include)(?:_once)?[^\"'\n]{{1,40}}{_QUOTED}",
+        ),
         private=r"\b(?:private|protected) ",
     ),
     Language(
         "Swift",
         "swift",
         functions=(rf"{_MODIFIERS}func {_NAME}",),
-        types=(rf"{_MODIFIERS}(?:class|struct|enum|protocol|actor|typealias) (?!var |func ){_NAME}",),
+        types=(
+            rf"{_MODIFIERS}(?:class|struct|enum|protocol|actor|typealias) (?!var |func ){_NAME}",
+        ),
         values=(rf"{_TOP}{_MODIFIERS}(?:let|var) {_NAME}",),
         imports=(rf"(?:@testable )?import {_DOTTED}",),
         private=r"private ",
         fence='"""',
     ),
 )
-_BY_EXTENSION = {extension: language for language in LANGUAGES for extension in language.extensions.split()}
+_BY_EXTENSION = {
+    extension: language for language in LANGUAGES for extension in language.extensions.split()
+}
 
 
 def language_of(path: str) -> Language | None:

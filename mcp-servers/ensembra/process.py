@@ -36,7 +36,11 @@ def run_program(
 ) -> Finished:
     """A string goes through the shell, and only a command that the user approved may be one."""
     # Files, not pipes: a grandchild that holds a pipe open would make us wait for it.
-    with tempfile.TemporaryFile() as feed, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+    with (
+        tempfile.TemporaryFile() as feed,
+        tempfile.TemporaryFile() as out,
+        tempfile.TemporaryFile() as err,
+    ):
         feed.write(stdin.encode("utf-8", "replace"))
         feed.seek(0)
         child = subprocess.Popen(
@@ -59,7 +63,9 @@ def run_program(
         return Finished(code, _tail(out), _tail(err))
 
 
-def _wait(child: subprocess.Popen[bytes], seconds: float, outputs: Sequence[IO[bytes]]) -> int | None:
+def _wait(
+    child: subprocess.Popen[bytes], seconds: float, outputs: Sequence[IO[bytes]]
+) -> int | None:
     deadline = time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:
         with suppress(subprocess.TimeoutExpired):
@@ -72,14 +78,18 @@ def _wait(child: subprocess.Popen[bytes], seconds: float, outputs: Sequence[IO[b
 def find_program(name: str) -> str | None:
     """Never in the current folder, where Windows or a relative entry of PATH would find a project's own file."""
     folders = filter(os.path.isabs, os.get_exec_path())
-    endings = os.environ.get("PATHEXT", ".EXE").split(os.pathsep) if sys.platform == "win32" else [""]
+    endings = (
+        os.environ.get("PATHEXT", ".EXE").split(os.pathsep) if sys.platform == "win32" else [""]
+    )
     paths = (os.path.join(folder, name + ending) for folder in folders for ending in endings)
     return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
 
 
 def _end_tree(pid: int) -> None:
     if sys.platform == "win32":
-        taskkill = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")  # never the project's own
+        taskkill = os.path.join(
+            os.environ["SYSTEMROOT"], "System32", "taskkill.exe"
+        )  # never the project's own
         subprocess.run([taskkill, "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
     else:
         with suppress(ProcessLookupError, PermissionError):

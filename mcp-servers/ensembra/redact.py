@@ -22,14 +22,22 @@ _SECRET_FILE = (
     r"|\.?(?:git-)?credentials(?:\.(?:json|toml|ya?ml))?|\.?secrets\.(?:json|toml|ya?ml))$"
 )
 # Git sets these for a hook. They would point every git that we or a check start at the commit in hand.
-_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_OF_A_HOOK = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_COMMON_DIR",
+)
 _TEMPLATE_ENDINGS = (".example", ".sample", ".template", ".dist")
 
 
 @cache
 def _own_secrets() -> tuple[str, ...]:
     """Values that a check or a provider's error could repeat, whatever their shape."""
-    names = [name for name in os.environ if name.upper().endswith(("KEY", "TOKEN", "SECRET", "PASSWORD"))]
+    names = [
+        name for name in os.environ if name.upper().endswith(("KEY", "TOKEN", "SECRET", "PASSWORD"))
+    ]
     values = (os.environ[name].strip() for name in names)
     # A stand-in such as "anything" is also an ordinary word, and a path only says where a key is.
     return tuple(
@@ -90,10 +98,16 @@ def secrets_in(text: str) -> list[tuple[int, str]]:
 
 
 def is_secret_file(path: str) -> bool:
-    return re.search(_SECRET_FILE, path) is not None and not path.lower().endswith(_TEMPLATE_ENDINGS)
+    return re.search(_SECRET_FILE, path) is not None and not path.lower().endswith(
+        _TEMPLATE_ENDINGS
+    )
 
 
 def keyless_environment() -> dict[str, str]:
     """The environment for any program that we start: no model provider's key, and all that the project needs."""
     is_key = re.compile(_PROVIDER_KEY).fullmatch
-    return {name: value for name, value in os.environ.items() if not (is_key(name.upper()) or name in _OF_A_HOOK)}
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not (is_key(name.upper()) or name in _OF_A_HOOK)
+    }

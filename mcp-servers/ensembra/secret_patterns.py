@@ -21,7 +21,10 @@ class Found(NamedTuple):
 _TOKENS = {
     "Google API key": (("AIza", "AQ."), r"[\w-]{20,}"),
     "Google OAuth secret": (("ya29.", "GOCSPX-"), r"[\w-]{20,}"),
-    "API key": (("sk-",), r"(?<![a-mo-zA-Z0-9]sk-)[\w-]{20,}"),  # not in "task-", but after an escaped line break
+    "API key": (
+        ("sk-",),
+        r"(?<![a-mo-zA-Z0-9]sk-)[\w-]{20,}",
+    ),  # not in "task-", but after an escaped line break
     "GitHub token": (("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"\w{20,}"),
     "GitLab token": (("glpat-",), r"[\w-]{20,}"),
     "Slack token": (("xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-"), r"[\w-]{20,}"),
@@ -41,9 +44,7 @@ _GAP = (
     r"(?:\\[nr]|\d{1,9}\||[\s\"'`,#*>\\-]|(?<![A-Za-z0-9/])\+|// "
     r"|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,200}(?=[\n\\])){0,200}"
 )
-_KEY_LINE = (
-    rf"\n[-+ ]?(?: {{0,9}}\d{{1,9}}\| ?)?[-+]?[ \t]{{0,40}}[\"']?({_BASE64}{{64,76}})(?=(?:\\n)?[\"',+ \r]{{0,5}}\n)"
-)
+_KEY_LINE = rf"\n[-+ ]?(?: {{0,9}}\d{{1,9}}\| ?)?[-+]?[ \t]{{0,40}}[\"']?({_BASE64}{{64,76}})(?=(?:\\n)?[\"',+ \r]{{0,5}}\n)"
 
 _NAMES = ("pass", "pwd", "secret", "token", "key", "credential")
 _BARE = r"[^\s\"'`,;&\\()\[\]{}<>]"
@@ -56,9 +57,7 @@ _ASSIGNMENT = (
     r"(?:[bru]?(?P<quote>\"{3}|'{3}|\\?[\"'`])(?P<quoted>(?:[^\n\\]|\\.){0,2000}?)(?P=quote)"
     rf"|(?P<bare>{_BARE}{{4,200}})(?=(?P<next>[^\n]?)))"
 )
-_TEMPLATE = (
-    r"\$[{(]|^\$[A-Za-z_]\w*$|\{[\w.{ \[\]]*\}|%[(s]|^<.*>$|^[*x.]+$|^[A-Z]+(?:_[A-Z]+)+$|^\w+://|^[.~]*/[a-z]+/"
-)
+_TEMPLATE = r"\$[{(]|^\$[A-Za-z_]\w*$|\{[\w.{ \[\]]*\}|%[(s]|^<.*>$|^[*x.]+$|^[A-Z]+(?:_[A-Z]+)+$|^\w+://|^[.~]*/[a-z]+/"
 _CODE = (
     r"(?i:.*(?:pass|pwd|secret|token|key|cred)[a-z_]*\d?|(?:u?int|bytes|float)\d+\w*)"
     r"|[!*@:+-]*[A-Za-z_$][\w$]*(?:(?:[?!]?\.|::|-)[A-Za-z_]\w*)+[!:.]?|[a-z]+\d*(?:_[a-z]+\d*)+"
@@ -92,7 +91,8 @@ def _is_random(value: str, shortest: int) -> bool:
         len(value) >= shortest
         and len(set(value)) >= 9
         and not re.search(r"[ \\[]", value)
-        and len(re.findall(r"\d+|[A-Z]+", value)) > (1 if re.search(r"\d", value) else len(value) // 5 + 1)
+        and len(re.findall(r"\d+|[A-Z]+", value))
+        > (1 if re.search(r"\d", value) else len(value) // 5 + 1)
         and not re.search(_STAND_IN, value)
     )
 
@@ -100,8 +100,12 @@ def _is_random(value: str, shortest: int) -> bool:
 def _tokens(text: str) -> Iterator[Found]:
     for kind, (starts, rest) in _TOKENS.items():
         for start in starts:
-            for match in re.finditer(re.escape(start) + rest, text, re.ASCII) if start in text else ():
-                if start not in _AMBIGUOUS_STARTS or re.search(r"\d|^sk-(?:ant|proj)-|[a-zA-Z]{20}", match[0]):
+            for match in (
+                re.finditer(re.escape(start) + rest, text, re.ASCII) if start in text else ()
+            ):
+                if start not in _AMBIGUOUS_STARTS or re.search(
+                    r"\d|^sk-(?:ant|proj)-|[a-zA-Z]{20}", match[0]
+                ):
                     yield Found(*match.span(), kind, not re.search(_STAND_IN, match[0]))
 
 
@@ -115,7 +119,11 @@ def _private_keys(text: str) -> Iterator[Found]:
     done = 0
     for match in re.finditer(_KEY_LINE, f"\n{text}\n"):
         line = match[1]
-        if match.start(1) > done and line not in (line.lower(), line.upper()) and not line.isalpha():
+        if (
+            match.start(1) > done
+            and line not in (line.lower(), line.upper())
+            and not line.isalpha()
+        ):
             for start, done in _key_body(text, match.start(1) - 1):
                 yield Found(start, done, "private key", False)
 
@@ -138,11 +146,17 @@ def _assignments(text: str, lower: str) -> Iterator[Found]:
         start, end = match.span("quoted" if match["quote"] else "bare")
         value, name = text[start:end], text[match.start() : match.end("more")]
         at = start  # what is no secret may hold one, as in token_url = "https://host/?token=..."
-        if len(value) >= 4 and not re.search(_TEMPLATE, value) and _is_literal_secret(match, name, value):
+        if (
+            len(value) >= 4
+            and not re.search(_TEMPLATE, value)
+            and _is_literal_secret(match, name, value)
+        ):
             longer = rest(text, end)
             at = longer.end() if longer else end
             kind = "password" if match["word"].startswith("p") else "secret"
-            yield Found(start, at, f"hard-coded {kind}", _is_random(value, 12) and not match["more"])
+            yield Found(
+                start, at, f"hard-coded {kind}", _is_random(value, 12) and not match["more"]
+            )
 
 
 def _is_literal_secret(match: re.Match[str], name: str, value: str) -> bool:
@@ -152,17 +166,36 @@ def _is_literal_secret(match: re.Match[str], name: str, value: str) -> bool:
     if sign == ">":
         return match["next"] == "<" and not match["more"] and not re.fullmatch(_CODE, value)
     if sign == ",":  # as in getenv("DB_PASSWORD", "default")
-        return bool(match["quote"]) and name.isupper() and not match["more"] and _is_random(value, 8)
+        return (
+            bool(match["quote"]) and name.isupper() and not match["more"] and _is_random(value, 8)
+        )
     if not match["quote"] and (match["next"] in ("(", "[", "<") or re.fullmatch(_CODE, value)):
         return not match["next"].strip() and _is_random(value, 24)
-    if match["more"] and not match["more"].isdigit():  # token_type is no token, but PASSWORD_PROD may be a password
+    if (
+        match["more"] and not match["more"].isdigit()
+    ):  # token_type is no token, but PASSWORD_PROD may be a password
         return _is_random(value, 16)
     if match["quote"]:
-        between_strings = re.match(r"[\s),;\]}]|[+.].*[+.(]$", value)  # as in "password=" + typed + "&"
-        label = wordlike and (match["word"] in value.lower() or (" " in value and not value.islower()))
-        return not (between_strings or label or (match["word"] == "token" and (wordlike or len(value) < 8)))
+        between_strings = re.match(
+            r"[\s),;\]}]|[+.].*[+.(]$", value
+        )  # as in "password=" + typed + "&"
+        label = wordlike and (
+            match["word"] in value.lower() or (" " in value and not value.islower())
+        )
+        return not (
+            between_strings or label or (match["word"] == "token" and (wordlike or len(value) < 8))
+        )
     if wordlike:  # a name in code, unless this is a line of a shell script or of YAML
         shell = name.isupper() and sign == "=" and match.start("bare") == match.end("sign")
-        yaml = sign == ":" and (password or name.isupper()) and value.islower() and len(value) > 5 and "_" not in value
+        yaml = (
+            sign == ":"
+            and (password or name.isupper())
+            and value.islower()
+            and len(value) > 5
+            and "_" not in value
+        )
         return (shell and not match["next"].strip()) or (yaml and match["next"] in ("", "\r"))
-    return len(value) >= (6 if password else 8) and re.search(r"[\d!@#$%^]", value[1:-1] + value[-1:]) is not None
+    return (
+        len(value) >= (6 if password else 8)
+        and re.search(r"[\d!@#$%^]", value[1:-1] + value[-1:]) is not None
+    )

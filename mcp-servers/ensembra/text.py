@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -25,6 +26,23 @@ def shared_start(texts: list[str]) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """Returns the first few names for a sentence that must stay short, and counts the rest."""
+    shown = ", ".join(one_line(name, 120) for name in names[:most])
+    return f"{shown} {and_more(len(names) - most)}" if len(names) > most else shown
+
+
+def capped(rows: Sequence[str], most: int, ending: str = "") -> list[str]:
+    """Returns the first rows and, if any are left out, one more row that counts those."""
+    if len(rows) <= most:
+        return list(rows)
+    return [*rows[:most], f"…{and_more(len(rows) - most)}{ending}"]
+
+
+def and_more(left_out: int) -> str:
+    return f"and {left_out:,} more"
 
 
 def duration(seconds: float) -> str:

@@ -16,7 +16,10 @@ def plan_file(project, step):
 
 
 def test_supervised_stops_at_each_stage_and_shows_what_it_produced(project):
-    forms, choices = [], iter(["approve", "redo", "approve", "revise", "approve", "approve", "approve"])
+    forms, choices = (
+        [],
+        iter(["approve", "redo", "approve", "revise", "approve", "approve", "approve"]),
+    )
 
     def user(form):
         forms.append(form["message"])
@@ -24,13 +27,17 @@ def test_supervised_stops_at_each_stage_and_shows_what_it_produced(project):
 
     script = Script({"propose:qa": {"summary": "Mind the rounding."}})
     with Client(project, elicit=user) as server:
-        done = relay(server, server.call("start", arguments=f"bugfix --supervised {REQUEST}"), script)
+        done = relay(
+            server, server.call("start", arguments=f"bugfix --supervised {REQUEST}"), script
+        )
     assert done["outcome"] == "passed" and (script.count("propose"), script.count("plan")) == (8, 2)
     assert "shop/cart.py" in forms[0] and "Mind the rounding." in forms[1] and "plan.md" in forms[3]
     assert "Round down." in script.briefs["plan:orchestrator"]
 
 
-@pytest.mark.parametrize("result", [{"action": "cancel"}, {"action": "decline"}, {"action": "accept"}, None])
+@pytest.mark.parametrize(
+    "result", [{"action": "cancel"}, {"action": "decline"}, {"action": "accept"}, None]
+)
 def test_no_answer_is_never_a_yes(project, result):
     with Client(project, elicit=lambda form: result) as server:
         step = server.call("start", arguments=f"bugfix --supervised {REQUEST}")
@@ -43,13 +50,19 @@ def test_no_answer_is_never_a_yes(project, result):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_auditors_hold_the_work_to_the_plan_as_the_user_left_it(server, project, encoding):
     script = Script()
-    step = relay(server, server.call("start", arguments=f"bugfix {REQUEST}"), script, until=["execute"])
+    step = relay(
+        server, server.call("start", arguments=f"bugfix {REQUEST}"), script, until=["execute"]
+    )
     plan_file(project, step).write_bytes(MINE.replace("\n", "\r\n").encode(encoding))
     assert server.call("advance", run=step["run"])["plan"] == MINE
     step = server.call("decide", choice="revise", note="Keep the receipt as it is.")
     assert relay(server, step, script)["outcome"] == "passed"
     final = script.briefs["final:final-auditor"]
-    assert "2. Nothing else changes." in final and "Keep the receipt" in final and "Ten percent" not in final
+    assert (
+        "2. Nothing else changes." in final
+        and "Keep the receipt" in final
+        and "Ten percent" not in final
+    )
 
 
 def test_plan_only_stops_and_later_notices_that_the_code_has_moved(project):
@@ -59,7 +72,10 @@ def test_plan_only_stops_and_later_notices_that_the_code_has_moved(project):
     append(project, "# since then\n")
     step = cli_json(project, "resume")
     assert step["step"] == "ask" and "shop/cart.py" in step["say"]
-    assert relay_cli(project, cli_json(project, "resume", "--choice", "proceed"), script)["outcome"] == "passed"
+    assert (
+        relay_cli(project, cli_json(project, "resume", "--choice", "proceed"), script)["outcome"]
+        == "passed"
+    )
     assert script.count("plan") == 1 and "+# since then" not in script.briefs["audit:security"]
 
 
@@ -83,13 +99,20 @@ def test_the_command_line_prints_the_plan_and_waits(project):
     assert "at execute" in cli(project, "status").stdout
     for _ in range(3):
         again = cli(project, "resume", step["run"][-4:])
-        assert again.returncode == 0 and "No file has changed yet" in again.stderr and step["plan"] in again.stdout
+        assert (
+            again.returncode == 0
+            and "No file has changed yet" in again.stderr
+            and step["plan"] in again.stdout
+        )
     append(project)
     done = relay_cli(project, cli_json(project, "resume"))
     assert done["outcome"] == "passed" and "rework" not in done["say"]
     assert cli_json(project, "status", "discount")["runs"][0]["outcome"] == "passed"
     cli(project, "undo", "--yes")
-    assert "passed, undone" in cli(project, "status").stdout and "was undone" in cli(project, "publish").stderr
+    assert (
+        "passed, undone" in cli(project, "status").stdout
+        and "was undone" in cli(project, "publish").stderr
+    )
     assert cli_json(project, "status", "nothing-like-it")["runs"] == []
 
 
@@ -99,7 +122,12 @@ def test_a_seat_chained_to_the_user_stops_the_relay_until_it_is_answered(server,
     assert step["step"] == "wait" and "stop" in step["do"]
     ticket = step["say"].partition("ensembra seat ")[2].split()[0]
     cli(
-        project, "seat", ticket, "--answer", "-", stdin=json.dumps(Script().answer(**cli_json(project, "seat", ticket)))
+        project,
+        "seat",
+        ticket,
+        "--answer",
+        "-",
+        stdin=json.dumps(Script().answer(**cli_json(project, "seat", ticket))),
     )
     done = relay(server, server.call("advance", resume=True))
     assert done["outcome"] == "passed" and "by hand" in (project / done["documents"][0]).read_text()

@@ -17,7 +17,17 @@ from ensembra.store.project import Project
 from ensembra.store.runs.journal import Journal
 from tests.support.client import Client, Refused
 from tests.support.players import Script, objection, relay, relay_cli
-from tests.support.projects import LAUNCH, REQUEST, SHOP, append, cli, cli_json, events, journal_path, write
+from tests.support.projects import (
+    LAUNCH,
+    REQUEST,
+    SHOP,
+    append,
+    cli,
+    cli_json,
+    events,
+    journal_path,
+    write,
+)
 
 # The real server, with its journal's `append` made to end the process, or to fail, at a chosen event.
 SABOTAGED = """
@@ -44,7 +54,9 @@ serve()
 
 
 def sabotaged(project, how, after):
-    return Client(project, command=[sys.executable, "-I", "-c", SABOTAGED, LAUNCH[-1], how, str(after)])
+    return Client(
+        project, command=[sys.executable, "-I", "-c", SABOTAGED, LAUNCH[-1], how, str(after)]
+    )
 
 
 def edit(folder, step):
@@ -71,7 +83,9 @@ def test_killed_after_every_single_event_a_run_still_ends_with_each_answer_given
             first = {}
     (row,) = cli_json(project, "status")["runs"]
     assert row["outcome"] == "passed" and lives == len(events(project, row["run"]))
-    answered = Counter((event["visit"], *event["call"]) for event in events(project, row["run"], "answered"))
+    answered = Counter(
+        (event["visit"], *event["call"]) for event in events(project, row["run"], "answered")
+    )
     assert list(answered.values()) == [1] * 8 and len(row["documents"]) == 1
 
 
@@ -83,7 +97,9 @@ def test_a_write_cut_short_loses_no_earlier_answer(project, after):
     with Client(project) as server:
         done = relay(server, server.call("advance"), script, edit)
     assert done["outcome"] == "passed" and len(events(project, done["run"], "answered")) == 8
-    assert len(script.calls) <= 9  # at most the one answer that was never acknowledged is given again
+    assert (
+        len(script.calls) <= 9
+    )  # at most the one answer that was never acknowledged is given again
 
 
 @pytest.mark.parametrize("after", range(1, 50, 7))
@@ -98,7 +114,9 @@ def test_a_full_disk_is_named_and_the_same_server_goes_on_once_there_is_room(pro
     assert done["outcome"] == "passed" and len(events(project, done["run"], "answered")) == 8
 
 
-@pytest.mark.skipif(not shutil.which("unshare") or not shutil.which("mount"), reason="needs Linux namespaces")
+@pytest.mark.skipif(
+    not shutil.which("unshare") or not shutil.which("mount"), reason="needs Linux namespaces"
+)
 def test_a_read_only_project_gets_one_line(project):
     def read_only(*words):
         script = 'mount --bind -o ro "$PWD" "$PWD" && cd "$PWD" && exec "$@"'
@@ -108,7 +126,11 @@ def test_a_read_only_project_gets_one_line(project):
     if read_only("status").returncode:
         pytest.skip("this user may not mount")
     done = read_only("run", "ops", REQUEST)
-    assert done.returncode == 2 and done.stderr.count("\n") == 1 and "Read-only file system" in done.stderr
+    assert (
+        done.returncode == 2
+        and done.stderr.count("\n") == 1
+        and "Read-only file system" in done.stderr
+    )
 
 
 def test_two_windows_cannot_both_edit_and_can_both_follow_one_run(project):
@@ -119,15 +141,21 @@ def test_two_windows_cannot_both_edit_and_can_both_follow_one_run(project):
         script = Script()
         step = relay(two, two.call("advance", run=step["run"]), script, until=["execute"])
         assert relay(one, one.call("advance", run=step["run"]), script)["outcome"] == "passed"
-        assert two.call("advance", run=step["run"])["outcome"] == "passed" and len(script.calls) == 7
+        assert (
+            two.call("advance", run=step["run"])["outcome"] == "passed" and len(script.calls) == 7
+        )
 
 
 def test_the_command_line_answers_a_seat_that_the_server_is_waiting_for(server, project):
     step = server.call("start", arguments=f"ops {REQUEST}")
-    answers = {a["ticket"]: Script().answer(**server.call("seat", ticket=a["ticket"])) for a in step["agents"]}
+    answers = {
+        a["ticket"]: Script().answer(**server.call("seat", ticket=a["ticket"]))
+        for a in step["agents"]
+    }
     waiting = server.begin("tools/call", name="advance", arguments={"run": step["run"]})
     hands = [
-        threading.Thread(target=cli, args=(project, "seat", t, "--answer", json.dumps(a))) for t, a in answers.items()
+        threading.Thread(target=cli, args=(project, "seat", t, "--answer", json.dumps(a)))
+        for t, a in answers.items()
     ]
     for hand in hands:
         hand.start()
@@ -140,7 +168,14 @@ def test_a_changed_clock_neither_fails_a_seat_nor_holds_one(server, project, shi
     step = server.call("start", arguments=f"ops {REQUEST}")
     server.call("seat", ticket=step["agents"][0]["ticket"])
     code = f"import runpy, sys, time; now = time.time; time.time = lambda: now() + {shift}; del sys.argv[0]; "
-    command = [sys.executable, "-I", "-c", code + "runpy.run_path(sys.argv[0])", LAUNCH[-1], "serve"]
+    command = [
+        sys.executable,
+        "-I",
+        "-c",
+        code + "runpy.run_path(sys.argv[0])",
+        LAUNCH[-1],
+        "serve",
+    ]
     with Client(project, command=command) as later:
         done = relay(later, later.call("advance"))
     assert done["outcome"] == "passed" and not events(project, done["run"], "failed")
@@ -160,7 +195,9 @@ def test_a_damaged_journal_is_named_and_never_taken_for_the_real_one(server, pro
         except EnsembraError as error:
             assert run in str(error)
         else:
-            assert not journal.genuine or original.startswith(path.read_bytes().rpartition(b"\n")[0])
+            assert not journal.genuine or original.startswith(
+                path.read_bytes().rpartition(b"\n")[0]
+            )
     path.write_bytes(b"\n".join([*original.split(b"\n")[:5], b"oops", b""]))
     assert "damaged at line 6" in cli(project, "resume", run).stderr
     assert cli_json(project, "status")["runs"][0]["outcome"] == "damaged"

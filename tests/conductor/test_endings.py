@@ -17,7 +17,9 @@ def test_a_feature_goes_from_request_to_documents(server, project):
     script = Script()
     done = run(server, script)
     assert (done["outcome"], done["consensus"], done["unanimous"]) == ("passed", 100, True)
-    assert [script.count(kind) for kind in ("propose", "sign", "plan", "audit", "final", "document")] == [
+    assert [
+        script.count(kind) for kind in ("propose", "sign", "plan", "audit", "final", "document")
+    ] == [
         6,
         0,
         1,
@@ -25,7 +27,9 @@ def test_a_feature_goes_from_request_to_documents(server, project):
         1,
         1,
     ]
-    assert len(done["documents"]) == 3 and all((project / path).is_file() for path in done["documents"])
+    assert len(done["documents"]) == 3 and all(
+        (project / path).is_file() for path in done["documents"]
+    )
     assert "no checks ran" in done["say"] and len(done["say"].splitlines()) < 20
     assert "+def discounted" in script.briefs["audit:qa"]
     assert server.call("advance", run=done["run"])["outcome"] == "passed"
@@ -33,7 +37,9 @@ def test_a_feature_goes_from_request_to_documents(server, project):
 
 def test_only_the_final_auditor_is_on_opus(server, project):
     done = run(server)
-    assert [e["call"][0] for e in events(project, done["run"], "ticketed") if e["model"] == "opus"] == ["final-auditor"]
+    assert [
+        e["call"][0] for e in events(project, done["run"], "ticketed") if e["model"] == "opus"
+    ] == ["final-auditor"]
 
 
 @pytest.mark.parametrize(
@@ -57,14 +63,19 @@ def test_each_preset_ends_with_a_report(server, project, preset, outcome, calls)
 def test_a_halt_comes_before_any_edit_and_can_be_overruled(server, project):
     done = run(server, Script({"propose": OPPOSE, "sign": OPPOSE}))
     assert (done["outcome"], done["consensus"]) == ("halted", 0)
-    assert "already has coupons" in done["say"] and "discounted" not in (project / "shop/cart.py").read_text()
+    assert (
+        "already has coupons" in done["say"]
+        and "discounted" not in (project / "shop/cart.py").read_text()
+    )
     done = relay(server, server.call("decide", choice="overrule", note="Coupons are going away."))
     assert (done["outcome"], done["unanimous"]) == ("passed", False)
     assert "overruled" in done["say"]
 
 
 def test_a_split_on_the_plan_goes_to_the_user(server):
-    script = Script({f"{kind}:{role}": OPPOSE for kind in ("propose", "ratify") for role in ("qa", "architect")})
+    script = Script(
+        {f"{kind}:{role}": OPPOSE for kind in ("propose", "ratify") for role in ("qa", "architect")}
+    )
     step = run(server, script, "bugfix")
     assert step["step"] == "ask" and "2 for, 2 against" in step["say"]
     assert server.call("advance", run=step["run"])["step"] == "ask"
@@ -92,14 +103,23 @@ def test_a_rework_calls_only_the_objector_again(server):
 def test_an_invented_quote_is_asked_for_again_and_then_cannot_block(server):
     script = Script({"audit:qa": objection(quote="os.system(percent)")})
     assert run(server, script)["outcome"] == "passed"
-    assert script.count("audit:qa") == 2 and "os.system(percent)" in script.briefs["final:final-auditor"]
+    assert (
+        script.count("audit:qa") == 2
+        and "os.system(percent)" in script.briefs["final:final-auditor"]
+    )
 
 
-@pytest.mark.parametrize("baseless", [objection(quote="os.system(percent)"), objection(severity="low")])
-def test_a_final_verdict_without_grounds_is_asked_for_again_and_neither_blocks_nor_passes(server, baseless):
+@pytest.mark.parametrize(
+    "baseless", [objection(quote="os.system(percent)"), objection(severity="low")]
+)
+def test_a_final_verdict_without_grounds_is_asked_for_again_and_neither_blocks_nor_passes(
+    server, baseless
+):
     script = Script({"final": [baseless] * 3})
     done = run(server, script, "ops")
-    assert (done["outcome"], script.count("final")) == ("unreviewed", 2) and "1 rework" not in done["say"]
+    assert (done["outcome"], script.count("final")) == ("unreviewed", 2) and "1 rework" not in done[
+        "say"
+    ]
     assert relay(server, server.call("advance", resume=True), script)["outcome"] == "passed"
 
 
@@ -111,7 +131,11 @@ def test_lesser_findings_cause_no_rework(server):
 def test_a_rework_that_clears_nothing_ends_the_run(server):
     script = Script({"audit:qa": objection()})
     done = run(server, script)
-    assert done["outcome"] == "failed" and "cleared no blocker" in done["say"] and not script.count("final")
+    assert (
+        done["outcome"] == "failed"
+        and "cleared no blocker" in done["say"]
+        and not script.count("final")
+    )
 
 
 def test_specialists_get_two_reworks_and_the_final_auditor_one(server):
@@ -131,7 +155,11 @@ def test_the_final_auditor_rules_on_a_dispute(server, ruling, outcome):
 
     def rule(brief):
         assert "The form caps it" in brief
-        return {"rulings": [{"finding": "F2" if "F2" in brief else "F1", "reason": "Seen.", "ruling": ruling}]}
+        return {
+            "rulings": [
+                {"finding": "F2" if "F2" in brief else "F1", "reason": "Seen.", "ruling": ruling}
+            ]
+        }
 
     script = Script({"audit:qa": objection(), "final": rule})
     assert run(server, script, edit=dispute)["outcome"] == outcome
@@ -181,7 +209,10 @@ def test_the_report_is_written_when_the_scribe_fails(server, project):
 
 
 def test_a_pass_with_a_blocker_in_it_is_no_pass(server):
-    assert run(server, Script({"final": {"verdict": "pass", "findings": [finding()]}}))["outcome"] == "failed"
+    assert (
+        run(server, Script({"final": {"verdict": "pass", "findings": [finding()]}}))["outcome"]
+        == "failed"
+    )
 
 
 def test_one_editing_run_at_a_time(server):
@@ -190,13 +221,17 @@ def test_one_editing_run_at_a_time(server):
         server.call("start", arguments="bugfix something else")
     assert server.call("start", arguments="source-analysis the cart")["step"] == "dispatch"
     cancelled = server.call("decide", choice="cancel")
-    assert (cancelled["run"], cancelled["outcome"]) == (first["run"], "cancelled") and cancelled["documents"]
+    assert (cancelled["run"], cancelled["outcome"]) == (first["run"], "cancelled") and cancelled[
+        "documents"
+    ]
     assert server.call("start", arguments="bugfix something else")["step"] == "dispatch"
 
 
 def test_two_faults_in_one_line_are_both_kept_and_a_retelling_is_not(server):
     first = "A percent over 100 makes the discounted total negative, so the shop pays the customer."
-    again = "The discounted total goes negative for a percent over 100, and the customer gets money."
+    again = (
+        "The discounted total goes negative for a percent over 100, and the customer gets money."
+    )
     other = "Floor division drops the half cent that the receipt rounds upward, so they disagree."
     roles = {"audit:architect": first, "audit:developer": again, "audit:qa": other}
     script = Script({seat: objection(problem=problem) for seat, problem in roles.items()})

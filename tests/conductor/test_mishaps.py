@@ -7,7 +7,17 @@ import pytest
 
 from tests.support.client import Client, Refused
 from tests.support.players import Script, objection, relay
-from tests.support.projects import QUOTE, REQUEST, append, cli, cli_json, events, git, journal_path, write
+from tests.support.projects import (
+    QUOTE,
+    REQUEST,
+    append,
+    cli,
+    cli_json,
+    events,
+    git,
+    journal_path,
+    write,
+)
 
 
 def run(server, script=None, options="", **how):
@@ -19,9 +29,18 @@ def test_a_new_fault_in_an_old_blockers_line_is_a_blocker_of_its_own(server, dis
     def edit(folder, step):
         append(folder, *([f"# {step['id']}\n"] if "findings" in step else []))
         sent[step["id"]] = [finding["problem"] for finding in step.get("findings", ())]
-        return [{"finding": "F1", "reason": "The form caps it."}] if disputed and step["id"] == "e2" else None
+        return (
+            [{"finding": "F1", "reason": "The form caps it."}]
+            if disputed and step["id"] == "e2"
+            else None
+        )
 
-    sent, script = {}, Script({"audit": [objection(), objection(quote=QUOTE[7:], problem="It is passed to eval.")]})
+    sent, script = (
+        {},
+        Script(
+            {"audit": [objection(), objection(quote=QUOTE[7:], problem="It is passed to eval.")]}
+        ),
+    )
     assert run(server, script, edit=edit)["outcome"] == "passed"
     assert sent["e3"] == ["It is passed to eval."]
 
@@ -40,7 +59,14 @@ def test_an_edit_while_the_verdict_awaits_approval_is_audited(server, project):
 def test_resuming_keeps_what_the_final_auditor_found_in_another_part(server):
     def large(folder, step):
         append(folder)
-        write(folder, {"shop/rates.py": "".join(f"RATE_{n} = {n}  # in cents for each item\n" for n in range(4000))})
+        write(
+            folder,
+            {
+                "shop/rates.py": "".join(
+                    f"RATE_{n} = {n}  # in cents for each item\n" for n in range(4000)
+                )
+            },
+        )
 
     script = Script({"final": [objection(), None]})
     done = run(server, script, edit=large)
@@ -70,7 +96,9 @@ def test_an_edit_of_the_whole_project_does_not_end_the_run(server, project, mish
     step = run(server, until=["execute"])
     if mishap == "clean":
         git(project, "clean", "-fdxq")
-    for path in [path for path in project.rglob("*") if path.is_file() and ".git" not in path.parts]:
+    for path in [
+        path for path in project.rglob("*") if path.is_file() and ".git" not in path.parts
+    ]:
         if mishap == "replace" and b"total" in path.read_bytes():
             path.write_bytes(path.read_bytes().replace(b"total", b"subtotal"))
     with Client(project) as later:
@@ -105,7 +133,10 @@ def test_a_report_that_cannot_be_written_does_not_stop_a_cancel(server, project)
     with pytest.raises(Refused):
         run(server)
     done = server.call("decide", choice="cancel")
-    assert (done["outcome"], done["documents"]) == ("cancelled", []) and "No report was written" in done["say"]
+    assert (done["outcome"], done["documents"]) == (
+        "cancelled",
+        [],
+    ) and "No report was written" in done["say"]
 
 
 def test_a_second_window_leaves_claimed_seats_to_the_first(server, project):

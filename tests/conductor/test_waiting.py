@@ -16,7 +16,9 @@ def advance(driver, seconds=60):
 
 def test_advance_returns_in_time_and_the_work_goes_on(project, monkeypatch):
     go, planned = threading.Event(), threading.Event()
-    script = Script({"propose": lambda brief: go.wait(60) and {}, "plan": lambda brief: planned.set() or {}})
+    script = Script(
+        {"propose": lambda brief: go.wait(60) and {}, "plan": lambda brief: planned.set() or {}}
+    )
     with Ollama(script) as ollama:
         monkeypatch.setenv("OLLAMA_HOST", ollama.url)
         conductor = Conductor(str(project), hosted=True)
@@ -26,7 +28,9 @@ def test_advance_returns_in_time_and_the_work_goes_on(project, monkeypatch):
         assert planned.wait(60) and advance(driver)["step"] == "execute"
 
 
-def test_a_claimed_seat_that_stays_silent_is_dispatched_once_more_and_then_fails(project, monkeypatch):
+def test_a_claimed_seat_that_stays_silent_is_dispatched_once_more_and_then_fails(
+    project, monkeypatch
+):
     monkeypatch.setattr(seats, "CLAIM_SECONDS", 0)
     conductor = Conductor(str(project), hosted=True)
     driver = conductor.driver(conductor.consult("qa", "What is tested?"))
@@ -34,4 +38,8 @@ def test_a_claimed_seat_that_stays_silent_is_dispatched_once_more_and_then_fails
     while (step := advance(driver))["step"] == "dispatch":
         tickets.append(step["agents"][0]["ticket"])
         driver.seats.brief(tickets[-1], 1, attested=False)
-    assert len(tickets) == 2 and step["outcome"] == "unreviewed" and "did not answer in time" in step["say"]
+    assert (
+        len(tickets) == 2
+        and step["outcome"] == "unreviewed"
+        and "did not answer in time" in step["say"]
+    )

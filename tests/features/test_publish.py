@@ -10,7 +10,17 @@ import pytest
 from tests.support.client import Client, Refused
 from tests.support.finished_runs import add_remote, choosing, files, finished, head, status
 from tests.support.players import Script
-from tests.support.projects import EDIT, LAUNCH, SHOP, append, cli, cli_json, git, make_project, write
+from tests.support.projects import (
+    EDIT,
+    LAUNCH,
+    SHOP,
+    append,
+    cli,
+    cli_json,
+    git,
+    make_project,
+    write,
+)
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs links, permissions and sh")
 CART = "shop/cart.py"
@@ -22,7 +32,9 @@ def committed(folder):
 
 
 def blob(folder, name):
-    return subprocess.run(["git", "cat-file", "blob", name], cwd=folder, capture_output=True, check=True).stdout
+    return subprocess.run(
+        ["git", "cat-file", "blob", name], cwd=folder, capture_output=True, check=True
+    ).stdout
 
 
 def program(path, body):
@@ -45,14 +57,31 @@ def test_the_commit_holds_the_audited_changes_and_nothing_else(server, project):
     write(project, {"later.txt": "After the audit.\n"})
     on_disk = files(project)
     told = cli_json(project, "publish", "--yes")
-    assert committed(project) == ["A\tlink", "A\trun.sh", f"M\t{CART}", "A\tshop/help [er]s.py", "D\tshop/utils.py"]
-    assert [row[:6] for row in git(project, "ls-tree", "HEAD", "link", "run.sh").splitlines()] == ["120000", "100755"]
+    assert committed(project) == [
+        "A\tlink",
+        "A\trun.sh",
+        f"M\t{CART}",
+        "A\tshop/help [er]s.py",
+        "D\tshop/utils.py",
+    ]
+    assert [row[:6] for row in git(project, "ls-tree", "HEAD", "link", "run.sh").splitlines()] == [
+        "120000",
+        "100755",
+    ]
     assert git(project, "diff-files", "--name-only") == ""
-    assert status(project) == ["M  README.md", "?? later.txt", "?? notes.txt"] and files(project) == on_disk
+    assert (
+        status(project) == ["M  README.md", "?? later.txt", "?? notes.txt"]
+        and files(project) == on_disk
+    )
     message = git(project, "log", "-1", "--format=%B")
-    assert message.startswith("Add a cart discount\n\n") and f"Ensembra run {run}: Passed" in message
+    assert (
+        message.startswith("Add a cart discount\n\n") and f"Ensembra run {run}: Passed" in message
+    )
     assert "Ten percent off 1000 cents" in (project / told["description"]).read_text()
-    assert "committed already" in cli(project, "publish", "--yes").stdout and head(project) == told["commit"]
+    assert (
+        "committed already" in cli(project, "publish", "--yes").stdout
+        and head(project) == told["commit"]
+    )
     git(project, "fsck", "--strict")
 
 
@@ -87,11 +116,17 @@ def test_the_users_earlier_changes_are_asked_about(server, project, staged, choi
         git(project, "add", CART)
     finished(server)
     start = head(project)
-    assert "--earlier leave or --earlier include" in cli(project, "publish", "--yes").stderr and head(project) == start
+    assert (
+        "--earlier leave or --earlier include" in cli(project, "publish", "--yes").stderr
+        and head(project) == start
+    )
     step = server.call("report", kind="publish")
     assert step["choices"] == ["publish --earlier leave", "publish --earlier include"]
     server.call("decide", run=step["run"], choice=f"publish --earlier {choice}")
-    assert blob(project, f"HEAD:{CART}").decode() == (MINE if choice == "include" else "") + SHOP[CART] + EDIT
+    assert (
+        blob(project, f"HEAD:{CART}").decode()
+        == (MINE if choice == "include" else "") + SHOP[CART] + EDIT
+    )
     assert status(project) == ([f"{left} {CART}"] if left else [])
     assert (project / CART).read_text() == MINE + SHOP[CART] + EDIT
     assert "committed already" in cli(project, "publish", "--yes").stdout
@@ -100,8 +135,13 @@ def test_the_users_earlier_changes_are_asked_about(server, project, staged, choi
 def test_changes_that_cannot_be_told_apart_are_only_committed_together(server, project):
     append(project, MINE)
     finished(server)
-    assert "Give --earlier include." in cli(project, "publish", "--yes", "--earlier", "leave").stderr
-    assert cli_json(project, "publish", "--yes", "--earlier", "include")["commit"] and status(project) == []
+    assert (
+        "Give --earlier include." in cli(project, "publish", "--yes", "--earlier", "leave").stderr
+    )
+    assert (
+        cli_json(project, "publish", "--yes", "--earlier", "include")["commit"]
+        and status(project) == []
+    )
 
 
 def test_a_file_that_the_run_only_stopped_ignoring_counts_as_the_users(server, project):
@@ -115,9 +155,14 @@ def test_a_file_that_the_run_only_stopped_ignoring_counts_as_the_users(server, p
 
 
 def test_a_file_that_git_now_ignores_is_left_out(server, project):
-    finished(server, lambda folder: write(folder, {"a.py": "", ":local [1].txt": "Not for the repository."}))
+    finished(
+        server,
+        lambda folder: write(folder, {"a.py": "", ":local [1].txt": "Not for the repository."}),
+    )
     write(project, {".git/info/exclude": ":local*\n"})
-    assert cli_json(project, "publish", "--yes")["files"] == ["a.py"] and committed(project) == ["A\ta.py"]
+    assert cli_json(project, "publish", "--yes")["files"] == ["a.py"] and committed(project) == [
+        "A\ta.py"
+    ]
 
 
 def test_changes_inside_a_submodule_are_refused(server, project):
@@ -133,7 +178,11 @@ def test_a_linked_worktree_commits_on_its_own_branch(project, tmp_path):
     git(project, "worktree", "add", "-qb", "side", tmp_path / "side")
     with Client(tmp_path / "side") as server:
         finished(server)
-    assert cli_json(tmp_path / "side", "publish", "--yes")["commit"] == head(project, "side") != head(project)
+    assert (
+        cli_json(tmp_path / "side", "publish", "--yes")["commit"]
+        == head(project, "side")
+        != head(project)
+    )
     assert status(project) == status(tmp_path / "side") == []
 
 
@@ -167,7 +216,9 @@ def test_line_endings_are_stored_as_git_add_would(server, project, rule):
     write(project, {"a.txt": b"one\r\n"})
     finished(server, lambda folder: write(folder, {"a.txt": b"one\r\ntwo\r\n"}))
     assert cli_json(project, "publish", "--yes")["earlier"] == []
-    assert blob(project, "HEAD:a.txt") == (b"one\ntwo\n" if rule in ("autocrlf", "attributes") else b"one\r\ntwo\r\n")
+    assert blob(project, "HEAD:a.txt") == (
+        b"one\ntwo\n" if rule in ("autocrlf", "attributes") else b"one\r\ntwo\r\n"
+    )
     git(project, "add", "a.txt")
     assert status(project) == []
 
@@ -176,19 +227,36 @@ def test_no_program_of_the_repositorys_runs(server, project, tmp_path):
     remote, ran = add_remote(project), tmp_path / "ran"
     finished(server)
     trap = f'echo "$0" >> {ran}; cat'
-    for hook in ("pre-commit", "commit-msg", "post-commit", "pre-push", "reference-transaction", "post-index-change"):
+    for hook in (
+        "pre-commit",
+        "commit-msg",
+        "post-commit",
+        "pre-push",
+        "reference-transaction",
+        "post-index-change",
+    ):
         program(project / ".git/hooks" / hook, trap)
-    for key in ("core.fsmonitor", "filter.x.clean", "filter.x.process", "gpg.program", "diff.external"):
+    for key in (
+        "core.fsmonitor",
+        "filter.x.clean",
+        "filter.x.process",
+        "gpg.program",
+        "diff.external",
+    ):
         git(project, "config", key, program(tmp_path / key, trap))
     git(project, "config", "push.gpgSign", "true")
     write(project, {".git/info/attributes": "*.md filter=x\n"})
     os.utime(project / "README.md", (1, 1))
     assert "Your pre-commit hook will not run" in cli(project, "publish").stdout
-    assert cli_json(project, "publish", "--yes", "--push")["pushed"] and head(remote) == head(project)
+    assert cli_json(project, "publish", "--yes", "--push")["pushed"] and head(remote) == head(
+        project
+    )
     assert not ran.exists()
 
 
-@pytest.mark.parametrize("key, named", [("filter.x.clean", "git filter x"), ("gpg.program", "gpg.program")])
+@pytest.mark.parametrize(
+    "key, named", [("filter.x.clean", "git filter x"), ("gpg.program", "gpg.program")]
+)
 def test_a_commit_that_needs_such_a_program_is_refused(server, project, tmp_path, key, named):
     finished(server)
     start = head(project)
@@ -215,7 +283,9 @@ def test_a_push_needs_a_yes_of_its_own(server, project):
         server.call("decide", choice="publish --push")
     step = server.call("decide", choice="publish", note="yes, and push it")
     assert str(remote) in step["say"] and "1 commit" in step["say"]
-    assert not cli_json(project, "publish", "--yes")["pushed"] and head(remote) == start != head(project)
+    assert not cli_json(project, "publish", "--yes")["pushed"] and head(remote) == start != head(
+        project
+    )
     assert "Pushed main" in server.call("decide", run=step["run"], choice=step["choices"][0])["say"]
     assert head(remote) == head(project) == head(project, "origin/main")
 
@@ -226,7 +296,9 @@ def test_forms_ask_for_the_commit_and_then_for_the_push(server, project, answer)
     finished(server)
     with Client(project, choosing("commit", answer)) as asking:
         assert asking.call("report", kind="publish", words="--branch discount")["step"] == "done"
-    assert git(project, "branch", "--show-current") == "discount\n" and head(project, "main") == start
+    assert (
+        git(project, "branch", "--show-current") == "discount\n" and head(project, "main") == start
+    )
     assert ("discount" in git(remote, "branch")) == (answer == "push") and status(project) == []
 
 
@@ -237,7 +309,9 @@ def test_a_terminal_asks_twice_and_enter_is_no(server, project):
     finished(server)
     terminal, child = pty.openpty()
     os.write(terminal, b"y\n\n")
-    done = subprocess.run([*LAUNCH, "publish"], cwd=project, stdin=child, stderr=child, stdout=subprocess.PIPE)
+    done = subprocess.run(
+        [*LAUNCH, "publish"], cwd=project, stdin=child, stderr=child, stdout=subprocess.PIPE
+    )
     os.close(child)
     os.close(terminal)
     assert b"Not pushed" in done.stdout and head(remote) == start != head(project)
@@ -256,7 +330,9 @@ def test_a_branch_switched_while_the_form_is_open_gets_no_commit(server, project
     assert head(project, "main") == head(project, "other") == start
 
 
-@pytest.mark.parametrize("key", ["remote.origin.receivepack", "core.sshCommand", "credential.helper", "url"])
+@pytest.mark.parametrize(
+    "key", ["remote.origin.receivepack", "core.sshCommand", "credential.helper", "url"]
+)
 def test_a_push_that_would_run_the_repositorys_program_is_refused(server, project, tmp_path, key):
     add_remote(project)
     finished(server)
@@ -267,7 +343,11 @@ def test_a_push_that_would_run_the_repositorys_program_is_refused(server, projec
     else:
         git(project, "config", key, trap)
     done = cli(project, "publish", "--yes", "--push")
-    assert done.returncode == 1 and "Committed 1 file" in done.stdout and "with git yourself" in done.stdout
+    assert (
+        done.returncode == 1
+        and "Committed 1 file" in done.stdout
+        and "with git yourself" in done.stdout
+    )
     assert not (tmp_path / "ran").exists()
 
 
@@ -291,7 +371,10 @@ def test_a_push_is_never_forced(server, project):
     remote, theirs = add_remote(project), head(project)
     git(project, "reset", "-q", "HEAD~")
     finished(server)
-    assert "The commit is kept" in cli_json(project, "publish", "--yes", "--push")["error"] and head(remote) == theirs
+    assert (
+        "The commit is kept" in cli_json(project, "publish", "--yes", "--push")["error"]
+        and head(remote) == theirs
+    )
 
 
 @pytest.mark.parametrize("obstacle", ["index.lock", "refs/heads/main.lock", "MERGE_HEAD"])
@@ -309,12 +392,20 @@ def test_the_first_commit_of_a_repository_can_be_published(tmp_path):
     git(folder, "init", "-q")
     with Client(folder) as server:
         finished(server, lambda folder: write(folder, {"shop/discount.py": EDIT}))
-    assert cli_json(folder, "publish", "--yes")["commit"] and committed(folder) == ["A\tshop/discount.py"]
+    assert cli_json(folder, "publish", "--yes")["commit"] and committed(folder) == [
+        "A\tshop/discount.py"
+    ]
 
 
 def test_a_detached_head_needs_a_new_branch(server, project):
     git(project, "switch", "-q", "--detach")
     finished(server)
-    for words, said in ([], "no branch"), (["--branch", "main"], "exists"), (["--branch", "a..b"], "not a name"):
+    for words, said in (
+        ([], "no branch"),
+        (["--branch", "main"], "exists"),
+        (["--branch", "a..b"], "not a name"),
+    ):
         assert said in cli(project, "publish", "--yes", *words).stderr
-    assert cli_json(project, "publish", "--yes", "--branch", "fix/discount")["commit"] == head(project, "fix/discount")
+    assert cli_json(project, "publish", "--yes", "--branch", "fix/discount")["commit"] == head(
+        project, "fix/discount"
+    )

@@ -11,7 +11,16 @@ import pytest
 from tests.support.client import Client, Refused
 from tests.support.finished_runs import TWO_STEPS, at_execute, choosing, files, finished, status
 from tests.support.players import Script, objection, relay
-from tests.support.projects import SHOP, append, cli, cli_json, git, journal_path, make_project, write
+from tests.support.projects import (
+    SHOP,
+    append,
+    cli,
+    cli_json,
+    git,
+    journal_path,
+    make_project,
+    write,
+)
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links and permissions")
 
@@ -24,8 +33,20 @@ def two_files(folder):
 @posix
 def test_every_kind_of_change_is_put_back_exactly(server, project):
     odd = "caf\u00e9 [1]\n*.txt"
-    write(project, {"crlf.txt": b"a\r\nb\r\n", "logo.bin": b"\0\xff", "run.sh": "true\n", "was_file": "x", odd: "1"})
-    write(project, {"was_folder/inner/a.txt": "a", ".gitattributes": "* text=auto\n", "private.txt": "mine\n"})
+    write(
+        project,
+        {
+            "crlf.txt": b"a\r\nb\r\n",
+            "logo.bin": b"\0\xff",
+            "run.sh": "true\n",
+            "was_file": "x",
+            odd: "1",
+        },
+    )
+    write(
+        project,
+        {"was_folder/inner/a.txt": "a", ".gitattributes": "* text=auto\n", "private.txt": "mine\n"},
+    )
     (project / "run.sh").chmod(0o755)
     (project / "private.txt").chmod(0o600)
     (project / "link").symlink_to("README.md")
@@ -34,7 +55,15 @@ def test_every_kind_of_change_is_put_back_exactly(server, project):
 
     def edit(folder):
         append(folder)
-        write(folder, {"crlf.txt": b"a\nb\n", "logo.bin": b"\0\0", "new/deep/file.py": "", "private.txt": "run\n"})
+        write(
+            folder,
+            {
+                "crlf.txt": b"a\nb\n",
+                "logo.bin": b"\0\0",
+                "new/deep/file.py": "",
+                "private.txt": "run\n",
+            },
+        )
         (folder / "run.sh").chmod(0o644)
         (folder / "shop/utils.py").rename(folder / "shop/helpers.py")
         for name in ("link", "was_file", odd):
@@ -57,10 +86,15 @@ def test_without_a_yes_it_only_shows(server, project):
     finished(server, two_files)
     after = files(project)
     shown = cli(project, "undo", stdin="y\n").stdout
-    assert "restore shop/cart.py" in shown and "remove docs/discount.md" in shown and "--yes" in shown
+    assert (
+        "restore shop/cart.py" in shown and "remove docs/discount.md" in shown and "--yes" in shown
+    )
     step = server.call("report", kind="undo", words="--yes")
     assert step["step"] == "ask" and files(project) == after
-    assert "2 files put back" in server.call("decide", run=step["run"], choice=step["choices"][0])["say"]
+    assert (
+        "2 files put back"
+        in server.call("decide", run=step["run"], choice=step["choices"][0])["say"]
+    )
     assert status(project) == []
 
 
@@ -104,7 +138,9 @@ def test_a_run_cancelled_in_mid_edit_is_undone_without_later_work(server, projec
     write(project, {"README.md": "Later.\n"})
     assert [r["path"] for r in cli_json(project, "undo", "--yes")["refused"]] == ["unplanned.txt"]
     assert status(project) == [" M README.md", "?? unplanned.txt"]
-    assert cli(project, "undo", "--yes", "--all").returncode == 0 and status(project) == [" M README.md"]
+    assert cli(project, "undo", "--yes", "--all").returncode == 0 and status(project) == [
+        " M README.md"
+    ]
 
 
 def test_a_rework_that_was_cancelled_is_undone_with_the_first_attempt(server, project):
@@ -129,7 +165,11 @@ def test_an_undo_that_was_interrupted_is_finished_by_the_next(server, project):
     finished(server, two_files)
     (project / "docs/discount.md").unlink()
     told = cli_json(project, "undo", "--yes")
-    assert [f["path"] for f in told["files"]] == ["shop/cart.py"] and not told["refused"] and status(project) == []
+    assert (
+        [f["path"] for f in told["files"]] == ["shop/cart.py"]
+        and not told["refused"]
+        and status(project) == []
+    )
 
 
 def test_a_folder_that_has_gained_a_file_is_not_replaced(server, project):
@@ -148,7 +188,10 @@ def test_a_repeat_does_not_reach_back_to_an_older_run(server, project):
     second = finished(server)
     assert [cli_json(project, "undo", "--yes")["run"] for _ in range(2)] == [second, second]
     assert status(project) == ["?? first.py"]
-    assert cli_json(project, "undo", first, "--yes")["undone"] and cli_json(project, "undo")["run"] == second
+    assert (
+        cli_json(project, "undo", first, "--yes")["undone"]
+        and cli_json(project, "undo")["run"] == second
+    )
 
 
 def test_a_journal_that_is_not_the_users_own_is_refused(server, project):
@@ -184,7 +227,10 @@ def test_a_folder_without_git_is_undone_too(tmp_path):
 def test_only_an_accepted_form_is_a_yes(server, project, result, step):
     finished(server)
     with Client(project, lambda form: result) as asking:
-        assert [asking.call("report", kind=kind)["step"] for kind in ("undo", "publish")] == [step, step]
+        assert [asking.call("report", kind=kind)["step"] for kind in ("undo", "publish")] == [
+            step,
+            step,
+        ]
     assert status(project) == [" M shop/cart.py"]
 
 
@@ -197,7 +243,10 @@ def test_a_file_edited_while_the_form_is_open_is_left(server, project):
 
     with Client(project, elicit) as asking:
         assert "shop/cart.py: edited since" in asking.call("report", kind="undo")["say"]
-    assert status(project) == [" M shop/cart.py"] and "meanwhile" in (project / "shop/cart.py").read_text()
+    assert (
+        status(project) == [" M shop/cart.py"]
+        and "meanwhile" in (project / "shop/cart.py").read_text()
+    )
 
 
 def test_a_yes_after_the_call_was_cancelled_does_nothing(server, project):
@@ -217,7 +266,9 @@ def test_a_yes_after_the_call_was_cancelled_does_nothing(server, project):
     assert status(project) == [" M shop/cart.py"]
 
 
-@pytest.mark.parametrize("choice", ["undone", "undo --force", "publish --branch", "undo 000000-0000"])
+@pytest.mark.parametrize(
+    "choice", ["undone", "undo --force", "publish --branch", "undo 000000-0000"]
+)
 def test_a_mistyped_choice_is_refused(server, project, choice):
     finished(server)
     with pytest.raises(Refused, match="Unknown|needs a value|no run"):

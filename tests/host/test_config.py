@@ -22,7 +22,9 @@ class Relay:
             return [call("ToolSearch", query=f"select:{TOOL}settings", max_results=1)]
         if request.turn == 1:
             typed = "".join(flatten(message["content"]) for message in request.messages)
-            return [call(TOOL + "settings", words=re.search(r"<words>(.*)</words>", typed, re.S)[1])]
+            return [
+                call(TOOL + "settings", words=re.search(r"<words>(.*)</words>", typed, re.S)[1])
+            ]
         result = flatten(request.results[0]["content"]).strip()
         assert not request.results[0].get("is_error"), result
         if not result.startswith("{"):
@@ -52,22 +54,31 @@ def test_the_picker_saves_a_choice_with_no_permission_prompt(host):
         ("Done", "2"),
         ("Save for me", "1"),
     ]
-    seen = host.interact("/ensembra:config", relay, lambda _: relay.said, [ROOT], keys=keys, timeout=120)
+    seen = host.interact(
+        "/ensembra:config", relay, lambda _: relay.said, [ROOT], keys=keys, timeout=120
+    )
     assert relay.said, seen.stderr[-3000:]
-    assert saved(host) == {"reuse.devices": [1], "reuse.level": "custom"} and "Do you want" not in seen.stderr
+    assert (
+        saved(host) == {"reuse.devices": [1], "reuse.level": "custom"}
+        and "Do you want" not in seen.stderr
+    )
 
 
 def test_a_value_is_typed_into_the_menu_that_words_opened(host):
     relay = Relay()
     keys = [("Type something", "4"), ("", "85%"), ("85%", "\r"), ("Save for me", "1")]
-    seen = host.interact("/ensembra:config gate.proceed", relay, lambda _: relay.said, [ROOT], keys=keys, timeout=120)
+    seen = host.interact(
+        "/ensembra:config gate.proceed", relay, lambda _: relay.said, [ROOT], keys=keys, timeout=120
+    )
     assert relay.said and saved(host) == {"gate.proceed": 85}, seen.stderr[-3000:]
 
 
 def test_words_change_a_setting_where_there_are_no_menus(host):
     relay = Relay()
     seen = host.ask("/ensembra:config use haiku for qa", relay, [ROOT])
-    assert not seen.result["permission_denials"] and saved(host) == {"performers.qa.claude_model": "haiku"}
+    assert not seen.result["permission_denials"] and saved(host) == {
+        "performers.qa.claude_model": "haiku"
+    }
 
 
 def test_a_projects_own_role_answers_through_a_claude_agent(host, monkeypatch):
@@ -80,6 +91,8 @@ def test_a_projects_own_role_answers_through_a_claude_agent(host, monkeypatch):
     assert claude.steps[-1]["outcome"] == "passed" and not claude.errors
     assert LENS in claude.script.briefs["audit:accessibility"]
     own = [
-        e["by"] for e in events(host.project, claude.steps[-1]["run"], "answered") if e["call"][0] == "accessibility"
+        e["by"]
+        for e in events(host.project, claude.steps[-1]["run"], "answered")
+        if e["call"][0] == "accessibility"
     ]
     assert [(by["model"], by["attested"]) for by in own] == [("haiku", True)] * 2

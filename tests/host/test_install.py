@@ -33,7 +33,9 @@ def test_the_copy_that_a_marketplace_install_caches_runs_by_itself(host, tmp_pat
 
 def test_the_ollama_option_moves_the_seats_there(host):
     with Ollama(Script()) as ollama:
-        options = {"pluginConfigs": {"ensembra@inline": {"options": {"ollama_endpoint": ollama.url}}}}
+        options = {
+            "pluginConfigs": {"ensembra@inline": {"options": {"ollama_endpoint": ollama.url}}}
+        }
         claude = Claude(host.project)
         host.ask(RUN, claude, [ROOT], allow=["Write"], args=["--settings", json.dumps(options)])
     done = claude.steps[-1]
@@ -45,7 +47,10 @@ def test_without_hooks_a_run_works_and_its_answers_are_unattested(host):
     claude = Claude(host.project)
     host.ask(RUN, claude, [ROOT], allow=["Write"], args=["--settings", '{"disableAllHooks": true}'])
     done = claude.steps[-1]
-    assert done["outcome"] == "passed" and "unattested" in (host.project / done["documents"][0]).read_text()
+    assert (
+        done["outcome"] == "passed"
+        and "unattested" in (host.project / done["documents"][0]).read_text()
+    )
 
 
 def test_resume_goes_on_in_a_new_session_and_status_shows_it(host):
@@ -53,7 +58,9 @@ def test_resume_goes_on_in_a_new_session_and_status_shows_it(host):
     claude = Claude(host.project, first=call(TOOL + "advance", resume=True))
     host.ask("/ensembra:resume", claude, [ROOT], allow=["Write"])
     assert claude.steps[-1]["outcome"] == "passed" and not claude.script.count("propose")
-    seen = host.ask("/ensembra:status", Claude(host.project, first=call(TOOL + "report", kind="status")), [ROOT])
+    seen = host.ask(
+        "/ensembra:status", Claude(host.project, first=call(TOOL + "report", kind="status")), [ROOT]
+    )
     assert f"{'passed':17}  {REQUEST}" in seen.main[-1].new_text
 
 
@@ -62,11 +69,15 @@ def test_the_model_cannot_decide_for_the_user_even_where_the_tool_is_allowed(hos
     host.ask(f"/ensembra:run ops --supervised {REQUEST}", claude, [ROOT])
     assert claude.steps[-1]["step"] == "ask"
     eager = Claude(host.project, first=call(TOOL + "decide", choice="approve"))
-    assert host.ask("/ensembra:resume", eager, [ROOT], allow=[TOOL + "decide"]).result["permission_denials"]
+    assert host.ask("/ensembra:resume", eager, [ROOT], allow=[TOOL + "decide"]).result[
+        "permission_denials"
+    ]
     assert not events(host.project, claude.steps[-1]["run"], "decided")
 
 
-def test_a_key_in_the_environment_survives_the_unset_option_and_is_used_after_a_yes_in_the_form(host):
+def test_a_key_in_the_environment_survives_the_unset_option_and_is_used_after_a_yes_in_the_form(
+    host,
+):
     claude = Claude(host.project)
     with Gemini(Script()) as gemini:
         env = {"GEMINI_API_KEY": "dummy-gemini-key", "GOOGLE_GEMINI_BASE_URL": gemini.url}
@@ -74,7 +85,10 @@ def test_a_key_in_the_environment_survives_the_unset_option_and_is_used_after_a_
         seen = host.interact(RUN, claude, lambda _: claude.finished, [ROOT], **how)
     done = claude.steps[-1]
     assert done.get("outcome") == "passed", seen.stderr[-1500:]
-    assert {event["by"]["link"] for event in events(host.project, done["run"], "answered")} == {"gemini", "claude"}
+    assert {event["by"]["link"] for event in events(host.project, done["run"], "answered")} == {
+        "gemini",
+        "claude",
+    }
 
 
 def test_review_audits_uncommitted_work(host):

@@ -29,12 +29,22 @@ class Foreman(Claude):
             return call("Read", file_path=brief[1])
         if request.turn == 1:
             read = request.new_text
-            folder, marker = re.search(r"\S+/\d\n", read)[0].strip(), re.search(r"\S+\.done", read)[0]
+            folder, marker = (
+                re.search(r"\S+/\d\n", read)[0].strip(),
+                re.search(r"\S+\.done", read)[0],
+            )
             edits = [call("Write", file_path=f"{folder}/{DOC}", content="Ten percent.\n")]
             if re.search(r"Your steps\W+\d+\W+\d+\W+1\. Add", read):
                 path = f"{folder}/{CART}"
-                edits = [call("Read", file_path=path), call("Write", file_path=path, content=SHOP[CART] + EDIT)]
-            ending = [] if folder.endswith(self.dying) else [call("Write", file_path=marker, content="done")]
+                edits = [
+                    call("Read", file_path=path),
+                    call("Write", file_path=path, content=SHOP[CART] + EDIT),
+                ]
+            ending = (
+                []
+                if folder.endswith(self.dying)
+                else [call("Write", file_path=marker, content="done")]
+            )
             self.worked[brief[1]] = edits + ending
         left = self.worked[brief[1]]
         return left.pop(0) if left else text(f"Worker {brief[1][-4]} has ended")
@@ -51,10 +61,15 @@ class Foreman(Claude):
         if "workers" in step:
             self.waiting = step
             prompts = [f"Read {worker['brief']} and do what it says." for worker in step["workers"]]
-            return [call("Agent", description="worker", subagent_type="general-purpose", prompt=p) for p in prompts]
+            return [
+                call("Agent", description="worker", subagent_type="general-purpose", prompt=p)
+                for p in prompts
+            ]
         if step["step"] == "execute":
             self._after_edit = [call(TOOL + "advance", run=step["run"], executed=step["id"])]
-            return [call("Write", file_path=str(self.project / DOC), content="By the main model.\n")]
+            return [
+                call("Write", file_path=str(self.project / DOC), content="By the main model.\n")
+            ]
         return super()._follow(step)
 
 
@@ -66,10 +81,17 @@ def test_workers_edit_with_no_prompt_beyond_accepting_edits(host, where, dying):
         seen = host.ask(prompt, claude, [ROOT], mode="acceptEdits", timeout=180)
         assert not seen.result["permission_denials"]
     else:
-        seen = host.interact(prompt, claude, lambda _: claude.finished, [ROOT], mode="acceptEdits", timeout=180)
+        seen = host.interact(
+            prompt, claude, lambda _: claude.finished, [ROOT], mode="acceptEdits", timeout=180
+        )
         assert "Do you want" not in seen.stderr
     assert claude.finished and not claude.errors, (claude.errors, claude.steps, seen.stderr[-2000:])
-    assert claude.steps[-1]["outcome"] == "passed" and status(host.project) == [f" M {CART}", f"?? {DOC}"]
-    assert (host.project / DOC).read_text() == ("By the main model.\n" if dying == "2" else "Ten percent.\n")
+    assert claude.steps[-1]["outcome"] == "passed" and status(host.project) == [
+        f" M {CART}",
+        f"?? {DOC}",
+    ]
+    assert (host.project / DOC).read_text() == (
+        "By the main model.\n" if dying == "2" else "Ten percent.\n"
+    )
     assert not (host.project / ".ensembra-workers").exists()
     assert not any("Your own copy of the project" in request for request in seen.main)

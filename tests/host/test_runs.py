@@ -20,7 +20,12 @@ def session(request, host):
             assert not seen.result["permission_denials"]
         else:
             seen = host.interact(
-                prompt, claude, lambda _: claude.finished, [ROOT], args=["--allowedTools", EDITS], timeout=120
+                prompt,
+                claude,
+                lambda _: claude.finished,
+                [ROOT],
+                args=["--allowedTools", EDITS],
+                timeout=120,
             )
             assert "Do you want" not in seen.stderr
         assert claude.finished and not claude.errors, (claude.steps, seen.stderr[-2000:])
@@ -40,9 +45,13 @@ def test_a_feature_is_planned_made_audited_and_documented(session, host):
     done = claude.steps[-1]
     assert (done["outcome"], done["consensus"]) == ("passed", 100)
     assert "def discounted" in (host.project / "shop/cart.py").read_text()
-    assert len(done["documents"]) == 3 and all((host.project / path).is_file() for path in done["documents"])
+    assert len(done["documents"]) == 3 and all(
+        (host.project / path).is_file() for path in done["documents"]
+    )
     answers = events(host.project, done["run"], "answered")
-    assert len(answers) == len(claude.script.calls) == 14 and all(answer["by"]["attested"] for answer in answers)
+    assert len(answers) == len(claude.script.calls) == 14 and all(
+        answer["by"]["attested"] for answer in answers
+    )
 
 
 def test_a_halt_leaves_the_project_alone(session, host):

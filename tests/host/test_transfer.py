@@ -16,4 +16,6 @@ def test_six_agents_write_a_handover_with_no_question_asked(scope, name, host):
     path = done["documents"][1]
     assert done["outcome"] == "reported" and path.endswith(f"-{name}.md") and path in done["say"]
     assert "Start at `total`." in (host.project / path).read_text()
-    assert [answer["by"]["attested"] for answer in events(host.project, done["run"], "answered")] == [True] * 6
+    assert [
+        answer["by"]["attested"] for answer in events(host.project, done["run"], "answered")
+    ] == [True] * 6

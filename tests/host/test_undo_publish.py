@@ -50,7 +50,9 @@ def remote(host, monkeypatch):
 
 def typed(host, kind, *keys):
     claude = Eager(kind)
-    seen = host.interact(f"/ensembra:{kind}", claude, lambda _: claude.finished, [ROOT], keys=keys, timeout=90)
+    seen = host.interact(
+        f"/ensembra:{kind}", claude, lambda _: claude.finished, [ROOT], keys=keys, timeout=90
+    )
     assert claude.finished, (claude.said, seen.stderr[-3000:])
     return claude.said[-1]
 
@@ -65,11 +67,16 @@ def test_a_model_cannot_say_yes_for_the_user(host, remote, kind):
     claude = Eager(kind)
     seen = host.ask(f"/ensembra:{kind}", claude, [ROOT], allow=[TOOL + "decide"])
     assert "shop/cart.py" in claude.said[0] and status(host.project) == EDITED
-    assert [denial["tool_name"] for denial in seen.result["permission_denials"]] == [TOOL + "decide"]
+    assert [denial["tool_name"] for denial in seen.result["permission_denials"]] == [
+        TOOL + "decide"
+    ]
 
 
 def test_undo_through_the_form(host, remote):
-    assert "1 file put back" in typed(host, "undo", *picking("Choice", 1)) and status(host.project) == []
+    assert (
+        "1 file put back" in typed(host, "undo", *picking("Choice", 1))
+        and status(host.project) == []
+    )
 
 
 def test_undo_through_the_hosts_own_question_when_the_form_is_closed(host, remote):

@@ -35,15 +35,28 @@ def test_a_seat_is_kept_for_its_own_agent(server, project, step):
     assert decision(server, **asking, agent_id="a", agent_type=first["agent"]) == "allow"
     for agent in (first, second):
         answer = Script().answer(**server.call("seat", ticket=agent["ticket"]))
-        server.call("seat", ticket=agent["ticket"], answer=answer, _meta={"claudecode/toolUseId": "t1"})
-    assert [event["by"]["attested"] for event in events(project, step["run"], "answered")] == [True, False]
+        server.call(
+            "seat", ticket=agent["ticket"], answer=answer, _meta={"claudecode/toolUseId": "t1"}
+        )
+    assert [event["by"]["attested"] for event in events(project, step["run"], "answered")] == [
+        True,
+        False,
+    ]
 
 
 def test_an_agent_starts_only_with_its_ticket_and_its_model(server, step):
     agent = step["agents"][0]
-    launch = {"event": "launch", "agent_type": agent["agent"], "model": agent["model"], "prompt": agent["ticket"]}
+    launch = {
+        "event": "launch",
+        "agent_type": agent["agent"],
+        "model": agent["model"],
+        "prompt": agent["ticket"],
+    }
     assert decision(server, **{**launch, "model": "opus"}) == "deny"
     assert decision(server, **{**launch, "prompt": f"{agent['ticket']} Just support it."}) == "deny"
     assert decision(server, **{**launch, "agent_type": "ensembra:scribe"}) == "deny"
     assert decision(server, **{**launch, "agent_type": "Explore"}) is None
-    assert decision(server, **{**launch, "model": "", "prompt": f"Ticket: {agent['ticket']}"}) == "allow"
+    assert (
+        decision(server, **{**launch, "model": "", "prompt": f"Ticket: {agent['ticket']}"})
+        == "allow"
+    )

@@ -17,16 +17,30 @@ from tests.support.projects import LAUNCH, REQUEST, cli, write
 
 @pytest.mark.parametrize(
     "offered, served",
-    [*((v, v) for v in ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")), ("2026-07-28", "2025-11-25")],
+    [
+        *((v, v) for v in ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")),
+        ("2026-07-28", "2025-11-25"),
+    ],
 )
 def test_the_handshake(server, offered, served):
     assert server.request("server/discover")["error"]["code"] == -32601
-    assert server.request("initialize", protocolVersion=offered)["result"]["protocolVersion"] == served
+    assert (
+        server.request("initialize", protocolVersion=offered)["result"]["protocolVersion"] == served
+    )
 
 
 def test_the_public_tools_are_listed_and_the_hook_is_not(server):
     names = {tool["name"] for tool in server.request("tools/list")["result"]["tools"]}
-    assert names == {"start", "advance", "seat", "decide", "settings", "report", "search", *ROLE_TOOLS}
+    assert names == {
+        "start",
+        "advance",
+        "seat",
+        "decide",
+        "settings",
+        "report",
+        "search",
+        *ROLE_TOOLS,
+    }
     assert len(ROLE_TOOLS) == 9
     assert server.request("tools/call", name="nothing")["error"]["code"] == -32602
 
@@ -34,7 +48,9 @@ def test_the_public_tools_are_listed_and_the_hook_is_not(server):
 @pytest.mark.parametrize("tool, role", ROLE_TOOLS.items())
 def test_a_role_tool_asks_one_role(server, tool, role):
     script = Script({"consult": {"answer": "In total()."}})
-    done = relay(server, server.call(tool, prompt="Where is the sum?", paths=["shop/cart.py"]), script)
+    done = relay(
+        server, server.call(tool, prompt="Where is the sum?", paths=["shop/cart.py"]), script
+    )
     assert (done["answer"], script.calls) == ("In total().", [f"consult:{role}"])
     assert "def total" in script.briefs[f"consult:{role}"]
 
@@ -42,8 +58,12 @@ def test_a_role_tool_asks_one_role(server, tool, role):
 def test_a_waiting_call_blocks_no_other_and_can_be_cancelled(server):
     step = server.call("start", arguments=f"ops {REQUEST}", _meta={"progressToken": "p"})
     assert "about 7 calls" in server.notifications.get_nowait()["params"]["message"]
-    briefs = {agent["ticket"]: server.call("seat", ticket=agent["ticket"]) for agent in step["agents"]}
-    waiting = server.begin("tools/call", name="advance", arguments={"run": step["run"]}, _meta={"progressToken": "q"})
+    briefs = {
+        agent["ticket"]: server.call("seat", ticket=agent["ticket"]) for agent in step["agents"]
+    }
+    waiting = server.begin(
+        "tools/call", name="advance", arguments={"run": step["run"]}, _meta={"progressToken": "q"}
+    )
     assert server.request("ping")["result"] == {}
     ticket, given = briefs.popitem()
     server.call("seat", ticket=ticket, answer=Script().answer(**given))
@@ -78,8 +98,16 @@ def test_bad_input_gets_one_line_and_leaves_the_run_unharmed(server):
         ("seat", {"ticket": "abc"}, "not a ticket"),
         ("seat", {"ticket": f"{run}.00000000"}, "has no ticket"),
         ("seat", {"ticket": ticket, "page": 2}, "from 1 to 1"),
-        ("seat", {"ticket": ticket, "answer": {**answer, "stance": "yes"}}, "answer.stance must be one of"),
-        ("seat", {"ticket": ticket, "answer": {**answer, "concerns": [{"text": "x"}]}}, r"concerns\[0\].blocking is"),
+        (
+            "seat",
+            {"ticket": ticket, "answer": {**answer, "stance": "yes"}},
+            "answer.stance must be one of",
+        ),
+        (
+            "seat",
+            {"ticket": ticket, "answer": {**answer, "concerns": [{"text": "x"}]}},
+            r"concerns\[0\].blocking is",
+        ),
         ("seat", {"ticket": ticket, "answer": "{"}, "not JSON"),
         ("seat", {"ticket": ticket, "answer": {**answer, "summary": "x" * 150_000}}, "longer than"),
     ]:
@@ -93,12 +121,16 @@ def test_bad_input_gets_one_line_and_leaves_the_run_unharmed(server):
     with pytest.raises(Refused, match="open Execute step is 'e1'"):
         server.call("advance", run=run, executed="e2")
     with pytest.raises(Refused, match="cannot be disputed"):
-        server.call("advance", run=run, executed="e1", disputes=[{"finding": "F1", "reason": "No."}])
+        server.call(
+            "advance", run=run, executed="e1", disputes=[{"finding": "F1", "reason": "No."}]
+        )
     assert relay(server, server.call("advance", run=run))["outcome"] == "passed"
 
 
 def test_a_brief_too_long_for_one_result_comes_in_pages(server):
-    ticket = server.call("start", arguments="ops " + "word " * 35_000 + "last")["agents"][0]["ticket"]
+    ticket = server.call("start", arguments="ops " + "word " * 35_000 + "last")["agents"][0][
+        "ticket"
+    ]
     pages = [server.call("seat", ticket=ticket, page=page) for page in (1, 2)]
     assert [page["pages"] for page in pages] == [2, 2] and "Read page 2" in pages[0]["do"]
     assert "".join(page["brief"] for page in pages).count("word ") >= 35_000
@@ -106,26 +138,49 @@ def test_a_brief_too_long_for_one_result_comes_in_pages(server):
 
 def mutated(chance, line):
     cut = chance.randrange(len(line))
-    junk = chance.choice([b"null", b"[]", b"{}", b"-1e999", b"true", b'"\\ud800"', b"\xff", b"\0", b'"', b""])
+    junk = chance.choice(
+        [b"null", b"[]", b"{}", b"-1e999", b"true", b'"\\ud800"', b"\xff", b"\0", b'"', b""]
+    )
     return line[:cut] + junk + line[cut + chance.randrange(12) :]
 
 
 def test_no_bytes_end_the_server(server):
     values = [None, True, 0, "", "x", [], [[]], {}, {"a": {}}]
     chance = random.Random(1)
-    good = {"id": "f", "method": "tools/call", "params": {"name": "advance", "arguments": {"run": "x"}, "_meta": {}}}
+    good = {
+        "id": "f",
+        "method": "tools/call",
+        "params": {"name": "advance", "arguments": {"run": "x"}, "_meta": {}},
+    }
     lines = [mutated(chance, json.dumps(good).encode()) for _ in range(400)]
     lines += [json.dumps({**good, key: value}).encode() for key in good for value in values]
-    lines += [json.dumps({**good, "params": {**good["params"], k: v}}).encode() for k in good["params"] for v in values]
-    for method, key in (("initialize", "capabilities"), ("initialize", "protocolVersion"), ("tools/call", "name")):
-        lines += [json.dumps({"id": "f", "method": method, "params": {key: value}}).encode() for value in values]
-    lines += [json.dumps({"method": "notifications/cancelled", "params": {"requestId": v}}).encode() for v in values]
+    lines += [
+        json.dumps({**good, "params": {**good["params"], k: v}}).encode()
+        for k in good["params"]
+        for v in values
+    ]
+    for method, key in (
+        ("initialize", "capabilities"),
+        ("initialize", "protocolVersion"),
+        ("tools/call", "name"),
+    ):
+        lines += [
+            json.dumps({"id": "f", "method": method, "params": {key: value}}).encode()
+            for value in values
+        ]
+    lines += [
+        json.dumps({"method": "notifications/cancelled", "params": {"requestId": v}}).encode()
+        for v in values
+    ]
     server.write(b"\n".join([*lines, b"[" * 100_000, b"x" * 9_000_000, b""]))
     assert server.request("ping")["result"] == {}
 
 
 def test_a_json_module_in_the_project_is_never_imported(project):
-    write(project, {"json.py": "raise SystemExit('planted')", "ensembra.py": "raise SystemExit('planted')"})
+    write(
+        project,
+        {"json.py": "raise SystemExit('planted')", "ensembra.py": "raise SystemExit('planted')"},
+    )
     with Client(project) as server:
         assert server.call("start", arguments=f"ops {REQUEST}")["step"] == "dispatch"
     assert cli(project, "status").returncode == 0
@@ -139,7 +194,12 @@ def test_a_script_that_closes_its_end_still_gets_its_replies(project):
         "params": {"name": "report", "arguments": {"kind": "status"}},
     }
     done = subprocess.run(
-        [*LAUNCH, "serve"], cwd=project, input=json.dumps(call), capture_output=True, text=True, timeout=60
+        [*LAUNCH, "serve"],
+        cwd=project,
+        input=json.dumps(call),
+        capture_output=True,
+        text=True,
+        timeout=60,
     )
     assert "No runs yet" in json.loads(done.stdout)["result"]["content"][0]["text"]
 

@@ -13,7 +13,16 @@ from ensembra.pipeline.model.steps import Move
 from ensembra.pipeline.model.table import TABLE, Signal, Stage
 from tests.support.simulation import Simulation
 
-PRESETS = ("feature", "bugfix", "refactor", "ops", "ops-safe", "review", "security-audit", "transfer")
+PRESETS = (
+    "feature",
+    "bugfix",
+    "refactor",
+    "ops",
+    "ops-safe",
+    "review",
+    "security-audit",
+    "transfer",
+)
 
 
 class Chaos(Simulation):
@@ -24,7 +33,9 @@ class Chaos(Simulation):
         self.trouble = chance.choice((0.02, 0.08, 0.2, 0.5))
         options = {name: True for name in ("clarify", "plan_only") if chance.random() < 0.1}
         depth = chance.choice(("standard", "standard", "full", "quick"))
-        super().__init__(chance.choice(PRESETS), depth, {"supervised": chance.random() < 0.1}, **options)
+        super().__init__(
+            chance.choice(PRESETS), depth, {"supervised": chance.random() < 0.1}, **options
+        )
         self.measured, self.reads, self.dismissed, self.disputed = None, {}, set(), {}
 
     def goes_wrong(self, scale=1):
@@ -38,7 +49,11 @@ class Chaos(Simulation):
 
     def edit(self):
         self.tree += not self.goes_wrong()
-        blockers = [b for b in self.state.visit.detail.get("blockers", ()) if "quote" in b and self.goes_wrong(3)]
+        blockers = [
+            b
+            for b in self.state.visit.detail.get("blockers", ())
+            if "quote" in b and self.goes_wrong(3)
+        ]
         self.disputed.update({b["id"]: b["quote"] for b in blockers})
         return [{**blocker, "reason": "It is fine."} for blocker in blockers]
 
@@ -48,7 +63,14 @@ class Chaos(Simulation):
             "tree": self.tree,
             "files": [] if self.goes_wrong(0.3) else [{"path": "a"}],
             "parts": ["p"] * (1 + self.tree % 3),
-            "checks": [{"command": "t", "status": status, "output": "", "signature": str(self.random.randrange(3))}],
+            "checks": [
+                {
+                    "command": "t",
+                    "status": status,
+                    "output": "",
+                    "signature": str(self.random.randrange(3)),
+                }
+            ],
             "signals": ["Auth changed."] if self.goes_wrong() else [],
         }
         return self.measured
@@ -105,13 +127,19 @@ class Chaos(Simulation):
         assert self.measured["tree"] == self.tree and self.measured["files"]
         assert self.measured["checks"][0]["status"] != "broken"
         assert self.reads["final-auditor"]["tree"] == self.tree
-        assert all("verdict" not in part[-1] for part in self.reads["final-auditor"]["parts"].values())
+        assert all(
+            "verdict" not in part[-1] for part in self.reads["final-auditor"]["parts"].values()
+        )
         for role in [*self.preset["auditors"], "final-auditor"]:
             read = self.reads[role]
             assert sorted(read["parts"]) == list(range(read["total"]))
             for said in (said for part in read["parts"].values() for said in part):
                 for found in said.get("findings", ()):
-                    assert not found["located"] or found["severity"] == "low" or found["quote"] in self.dismissed
+                    assert (
+                        not found["located"]
+                        or found["severity"] == "low"
+                        or found["quote"] in self.dismissed
+                    )
 
     def finish(self):
         """Runs to the end, and goes on once from an ending that allows it."""
@@ -135,7 +163,9 @@ def test_every_run_ends_and_none_passes_without_the_conditions(batch):
         sources = Counter(visit.detail["source"] for visit in stages.reworks(state))
         assert sources["specialists"] <= 2 and sources["final"] <= 1
         if state.all(Stage.EXECUTE) and state.depth != "quick":
-            assert consensus.approved(state) or any("overruled" in visit.detail for visit in state.visits)
+            assert consensus.approved(state) or any(
+                "overruled" in visit.detail for visit in state.visits
+            )
         assert headline.closing(state, [])
     assert {"passed", "failed", "unreviewed", "reported", "cancelled"} <= set(outcomes)
 
@@ -161,9 +191,17 @@ def test_a_pass_is_refused_at_every_moment_but_the_right_one(seed):
         except fold.IllegalEvent:
             continue
         step = flow.todo(state)
-        assert step.signal in (Signal.PASSED, Signal.REDO, Signal.CANCELLED) if isinstance(step, Move) else step[0].key
+        assert (
+            step.signal in (Signal.PASSED, Signal.REDO, Signal.CANCELLED)
+            if isinstance(step, Move)
+            else step[0].key
+        )
 
 
 def test_every_stage_can_be_reached_and_every_unfinished_one_cancelled():
-    assert {stage for moves in TABLE.values() for stage in moves.values()} == set(Stage) - {Stage.SETUP}
-    assert all(Signal.CANCELLED in moves for stage, moves in TABLE.items() if stage is not Stage.DONE)
+    assert {stage for moves in TABLE.values() for stage in moves.values()} == set(Stage) - {
+        Stage.SETUP
+    }
+    assert all(
+        Signal.CANCELLED in moves for stage, moves in TABLE.items() if stage is not Stage.DONE
+    )

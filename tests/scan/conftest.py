@@ -11,12 +11,16 @@ def build(tmp_path):
 
 @pytest.fixture
 def ranked():
-    return lambda folder, request: [row["path"] for row in cli_json(folder, "scan", request)["files"]]
+    return lambda folder, request: [
+        row["path"] for row in cli_json(folder, "scan", request)["files"]
+    ]
 
 
 @pytest.fixture
 def sections():
-    return lambda folder, request: {s["title"]: s["text"] for s in cli_json(folder, "scan", request)["sections"]}
+    return lambda folder, request: {
+        s["title"]: s["text"] for s in cli_json(folder, "scan", request)["sections"]
+    }
 
 
 @pytest.fixture

@@ -11,15 +11,25 @@ MARKUP = "</title></pre><img src=x>![a](a.png) | {0} \x1b]0;x\x07\u202e\n# <scri
 @pytest.fixture
 def component():
     """Finds what `.ci/components/NAME.sh` installed, or skips the test."""
-    return lambda name: os.environ.get(f"ENSEMBRA_TEST_{name.upper()}") or pytest.skip(f"needs {name}.sh")
+    return lambda name: (
+        os.environ.get(f"ENSEMBRA_TEST_{name.upper()}") or pytest.skip(f"needs {name}.sh")
+    )
 
 
 @pytest.fixture
 def hostile(server, project):
     """A run in which everything that a user, a file or a model can say tries to be markup."""
     said = dict.fromkeys(("summary", "design", "requirement"), MARKUP)
-    found = [finding(problem=MARKUP, severity="low"), finding(MARKUP, "low", MARKUP, problem=MARKUP)]
-    plan = {"title": MARKUP, "decision": MARKUP, "criteria": [MARKUP], "steps": [{"action": MARKUP, "files": [MARKUP]}]}
+    found = [
+        finding(problem=MARKUP, severity="low"),
+        finding(MARKUP, "low", MARKUP, problem=MARKUP),
+    ]
+    plan = {
+        "title": MARKUP,
+        "decision": MARKUP,
+        "criteria": [MARKUP],
+        "steps": [{"action": MARKUP, "files": [MARKUP]}],
+    }
     lines = {
         "propose": {"concerns": [{"text": MARKUP, "blocking": True}]},
         "plan": plan,
@@ -32,4 +42,6 @@ def hostile(server, project):
         append(folder, EDIT + f'"""{MARKUP}"""\n')
         append(folder, "text\n", "[a](b) | 한글.txt")
 
-    return relay(server, server.call("start", arguments=f"feature {REQUEST} {MARKUP}"), Script(lines), edit)
+    return relay(
+        server, server.call("start", arguments=f"feature {REQUEST} {MARKUP}"), Script(lines), edit
+    )

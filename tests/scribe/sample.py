@@ -25,7 +25,9 @@ def discounted(items, percent):{guard}
 def receipt(items, percent=0):
     return format_price(discounted(items, percent))
 """
-GUARD = "\n    if not 0 <= percent <= 100:\n        raise ValueError(f'not a percentage: {percent}')"
+GUARD = (
+    "\n    if not 0 <= percent <= 100:\n        raise ValueError(f'not a percentage: {percent}')"
+)
 TEST = """from shop.cart import receipt
 
 assert receipt([{'cents': 1000}], 10) == '$9.00'
@@ -49,9 +51,12 @@ PAUSES = {"measure": 4, "executed": 95}
 def _signatures(brief):
     proposals = brief.split("Proposal P")[1:]
     votes = [
-        ("disagree", ROUNDING) if "each line" in text.split("## ")[0] else ("agree", "Sound.") for text in proposals
+        ("disagree", ROUNDING) if "each line" in text.split("## ")[0] else ("agree", "Sound.")
+        for text in proposals
     ]
-    signed = [{"proposal": f"P{n}", "reason": why, "vote": vote} for n, (vote, why) in enumerate(votes, 1)]
+    signed = [
+        {"proposal": f"P{n}", "reason": why, "vote": vote} for n, (vote, why) in enumerate(votes, 1)
+    ]
     return {"peer_signatures": signed}
 
 
@@ -60,17 +65,26 @@ def _script():
     reuse = {"candidates": [candidate], "reason": "It already formats cents.", "decision": "reuse"}
     coupon = {"text": "Coupons are planned for spring, and would replace this.", "blocking": True}
     steps = [
-        {"action": "Add `discounted(items, percent)` and call it from `receipt`.", "files": ["shop/cart.py"]},
+        {
+            "action": "Add `discounted(items, percent)` and call it from `receipt`.",
+            "files": ["shop/cart.py"],
+        },
         {"action": "Test a discounted receipt.", "files": ["check_cart.py"]},
     ]
     replies = [
-        {"concern": "C1", "text": "Nothing for coupons exists yet, and this is six lines.", "resolution": "dissent"},
+        {
+            "concern": "C1",
+            "text": "Nothing for coupons exists yet, and this is six lines.",
+            "resolution": "dissent",
+        },
         {"concern": "C2", "text": "The total is rounded once.", "resolution": "answered"},
     ]
     negative = finding(problem="A percentage over 100 makes the total negative. Refuse it.")
     loose = "A percentage such as 12.5 makes the cents a float. Take whole numbers."
     floats = finding("def discounted(items, percent):", "low", problem=loose)
-    marks = [{"evidence": place, "status": "met"} for place in ("check_cart.py:3", "shop/cart.py:15")]
+    marks = [
+        {"evidence": place, "status": "met"} for place in ("check_cart.py:3", "shop/cart.py:15")
+    ]
     return Script(
         {
             "propose": {"reuse_analysis": reuse},
@@ -82,13 +96,22 @@ def _script():
                 "title": "Add a percentage discount to the cart",
                 "decision": "Put `discounted` beside `total`, in whole cents, and round once in the shopper's favour.",
                 "steps": steps,
-                "criteria": ["Ten percent off $10.00 shows $9.00.", "A receipt with no discount is unchanged."],
+                "criteria": [
+                    "Ten percent off $10.00 shows $9.00.",
+                    "A receipt with no discount is unchanged.",
+                ],
                 "responses": replies,
             },
             "audit": {"summary": "It follows the plan."},
-            "audit:qa": [{"verdict": "rework", "findings": [negative]}, {"summary": "The range is now checked."}],
+            "audit:qa": [
+                {"verdict": "rework", "findings": [negative]},
+                {"summary": "The range is now checked."},
+            ],
             "audit:developer": {"summary": "Small and direct.", "findings": [floats]},
-            "final": {"summary": "Both criteria are met, and the blocker is fixed.", "criteria": marks},
+            "final": {
+                "summary": "Both criteria are met, and the blocker is fixed.",
+                "criteria": marks,
+            },
             "document": {
                 "summary": "Receipts now take a percentage discount, worked out in whole cents. QA caught that "
                 "more than 100% gave a negative total, and one rework fixed it.",
@@ -100,7 +123,10 @@ def _script():
 
 
 def _edit(folder, step):
-    write(folder, {"shop/cart.py": CART.format(guard=GUARD * ("findings" in step)), "check_cart.py": TEST})
+    write(
+        folder,
+        {"shop/cart.py": CART.format(guard=GUARD * ("findings" in step)), "check_cart.py": TEST},
+    )
 
 
 def _staged(recorded):
@@ -114,14 +140,28 @@ def _staged(recorded):
             seconds, wait = seconds + rounds % 3, 0
             if (role, kind) == ("architect", "sign"):
                 by, wait = {"link": link, "model": model, "seconds": 7}, 7
-                staged.append({**event, "kind": "tried", "at": began + wait, "by": by, "fault": "rate limited (429)"})
+                staged.append(
+                    {
+                        **event,
+                        "kind": "tried",
+                        "at": began + wait,
+                        "by": by,
+                        "fault": "rate limited (429)",
+                    }
+                )
                 link, model = "claude", "sonnet"
             by = {**event["by"], "link": link, "model": model, "seconds": seconds, "attested": True}
-            event = {**event, "at": began + wait + seconds, "by": {**by, "estimated": link == "claude"}}
+            event = {
+                **event,
+                "at": began + wait + seconds,
+                "by": {**by, "estimated": link == "claude"},
+            }
             staged.append(event)
             now = max(now, event["at"])
         elif event["kind"] != "noted":
-            now += PAUSES.get("executed" if "disputes" in event.get("detail", ()) else event.get("name"), 0)
+            now += PAUSES.get(
+                "executed" if "disputes" in event.get("detail", ()) else event.get("name"), 0
+            )
             staged.append({**event, "at": now})
             if event["kind"] == "moved":
                 began, rounds = now, rounds + 1

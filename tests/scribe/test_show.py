@@ -31,7 +31,10 @@ def test_a_run_is_printed_with_its_verdict_first_and_who_fell_back(project):
     assert text.splitlines()[3].startswith("Passed; 83% consensus in R2")
     assert "architect: gemini-flash failed: rate limited (429)" in text and "format_price" in text
     assert cli(project, "show", run[-4:]).stdout == text
-    assert (cli_json(project, "show")["outcome"], cli_json(project, "show", run)["consensus"]) == ("passed", 83)
+    assert (cli_json(project, "show")["outcome"], cli_json(project, "show", run)["consensus"]) == (
+        "passed",
+        83,
+    )
 
 
 def test_a_run_can_be_shown_at_every_moment_of_its_life(project):
@@ -45,14 +48,25 @@ def test_a_run_can_be_shown_at_every_moment_of_its_life(project):
         path.write_bytes(b"".join(lines[:count]))
         with show.opened(Project(project), run) as journal:
             ended = journal.state.outcome == "passed"
-            assert ("Passed" in show.as_text(journal)) == ("Passed" in show.as_page(journal)) == ended
-            assert show.as_sarif(journal)["runs"][0]["invocations"][0]["executionSuccessful"] == ended
+            assert (
+                ("Passed" in show.as_text(journal)) == ("Passed" in show.as_page(journal)) == ended
+            )
+            assert (
+                show.as_sarif(journal)["runs"][0]["invocations"][0]["executionSuccessful"] == ended
+            )
 
 
 def test_a_question_to_one_role_is_shown_by_name_but_is_never_the_latest(server, project):
     task = run(server)
-    asked = relay(server, server.call("qa_deliberate", prompt="What breaks?"), Script({"consult": {"answer": "Tax."}}))
-    assert "Tax." in cli(project, "show", asked["run"]).stdout and cli_json(project, "show")["run"] == task["run"]
+    asked = relay(
+        server,
+        server.call("qa_deliberate", prompt="What breaks?"),
+        Script({"consult": {"answer": "Tax."}}),
+    )
+    assert (
+        "Tax." in cli(project, "show", asked["run"]).stdout
+        and cli_json(project, "show")["run"] == task["run"]
+    )
 
 
 def test_no_terminal_escape_gets_through(hostile, project):
@@ -70,7 +84,9 @@ def test_an_edited_journal_is_unverified_in_every_form(server, project):
     assert not sarif(project)["invocations"][0]["executionSuccessful"]
 
 
-@pytest.mark.parametrize("old, new", [('"kind":"answered"', '"kind":answered'), ('"seconds":', '"seconds":[],"x":')])
+@pytest.mark.parametrize(
+    "old, new", [('"kind":"answered"', '"kind":answered'), ('"seconds":', '"seconds":[],"x":')]
+)
 def test_a_damaged_journal_gets_one_line(server, project, old, new):
     done = run(server)
     forge(project, done["run"], old, new)
@@ -103,7 +119,10 @@ def test_sarif_places_what_was_located_and_nothing_else(server, project):
     first, second, third = sarif(project)["results"]
     place = first["locations"][0]["physicalLocation"]
     assert place["artifactLocation"]["uri"] == "shop/%EC%9E%A5%20%EB%B0%94%EA%B5%AC%EB%8B%88.py"
-    assert place["region"]["startLine"] == 1 and first["message"]["text"] == "See \\[this\\](x) for {{0}}."
+    assert (
+        place["region"]["startLine"] == 1
+        and first["message"]["text"] == "See \\[this\\](x) for {{0}}."
+    )
     assert [result["level"] for result in (first, second, third)] == ["error", "warning", "note"]
     assert "locations" not in third
 
@@ -111,24 +130,45 @@ def test_sarif_places_what_was_located_and_nothing_else(server, project):
 def test_sarif_tells_a_clean_run_from_one_that_was_not_judged(server, project):
     for lines, judged in (({}, True), ({"audit:qa": None}, False)):
         exported = sarif(project, run(server, lines)["run"])
-        assert (exported["results"], exported["invocations"][0]["executionSuccessful"]) == ([], judged)
+        assert (exported["results"], exported["invocations"][0]["executionSuccessful"]) == (
+            [],
+            judged,
+        )
 
 
-def test_microsofts_validator_and_the_schema_accept_every_kind_of_run(component, hostile, server, project, tmp_path):
+def test_microsofts_validator_and_the_schema_accept_every_kind_of_run(
+    component, hostile, server, project, tmp_path
+):
     tool = Path(component("sarif"))
     runs = [
         hostile,
         run(server),
         run(server, {"audit:qa": objection()}),
-        run(server, {"final": {"verdict": "fail", "criteria": [{"evidence": "No test.", "status": "unmet"}]}}),
+        run(
+            server,
+            {
+                "final": {
+                    "verdict": "fail",
+                    "criteria": [{"evidence": "No test.", "status": "unmet"}],
+                }
+            },
+        ),
         run(server, {"propose": {"stance": "oppose"}}),
         run(server, until=["execute"]),
     ]
     jsonschema = pytest.importorskip("jsonschema")
     schema, exports = tool / "sarif-2.1.0.json", tmp_path / "exports"
     for done in runs:
-        assert cli(project, "show", done["run"], "--sarif", "-o", exports / f"{done['run']}.sarif").returncode == 0
-        jsonschema.validate(json.loads((exports / f"{done['run']}.sarif").read_text()), json.loads(schema.read_bytes()))
+        assert (
+            cli(
+                project, "show", done["run"], "--sarif", "-o", exports / f"{done['run']}.sarif"
+            ).returncode
+            == 0
+        )
+        jsonschema.validate(
+            json.loads((exports / f"{done['run']}.sarif").read_text()),
+            json.loads(schema.read_bytes()),
+        )
     # One broken file shows that the validator is really looking.
     good = (exports / f"{hostile['run']}.sarif").read_text()
     (exports / "broken.sarif").write_text(good.replace('"uri": "shop', '"uri": "/../shop'))
@@ -144,7 +184,14 @@ def test_microsofts_validator_and_the_schema_accept_every_kind_of_run(component,
         "--level",
         "Error",
     ]
-    subprocess.run(command, env={"HOME": str(tmp_path), "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}, check=True)
+    subprocess.run(
+        command,
+        env={"HOME": str(tmp_path), "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"},
+        check=True,
+    )
     results = json.loads(verdicts.read_bytes())["runs"][0]["results"]
-    faulted = {Path(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]).name for result in results}
+    faulted = {
+        Path(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]).name
+        for result in results
+    }
     assert faulted == {"broken.sarif"}

@@ -13,7 +13,18 @@ from ensembra.store.project import Project
 from tests.support.projects import write
 
 KEYS = list(settings.expanded(["qa", "scribe"]))
-FIELDS = ["extends", "name", "description", "mode", "seats", "rounds", "auditors", "documents", "checks", "approve"]
+FIELDS = [
+    "extends",
+    "name",
+    "description",
+    "mode",
+    "seats",
+    "rounds",
+    "auditors",
+    "documents",
+    "checks",
+    "approve",
+]
 WORDS = [
     "",
     "qa",
@@ -30,9 +41,40 @@ WORDS = [
     "\ud800",
     "한",
 ]
-ATOMS = [*WORDS, None, True, False, 0, 1, 3, 80, -1, 1.5, 10**40, float("nan"), "x" * 5_000, "a\0\n"]
-PIECES = [b"---\n", b"\r", b"\n", b":", b'"', b"{", b"[" * 2_000, b"\xff", b"\0", b" ", b"#", b"-", b"9" * 5_000]
-AGENT = b"---\nname: ui\ndescription: >\n  Looks.\nmodel: haiku\ntools:\n- Read\n---\nLook at labels.\n"
+ATOMS = [
+    *WORDS,
+    None,
+    True,
+    False,
+    0,
+    1,
+    3,
+    80,
+    -1,
+    1.5,
+    10**40,
+    float("nan"),
+    "x" * 5_000,
+    "a\0\n",
+]
+PIECES = [
+    b"---\n",
+    b"\r",
+    b"\n",
+    b":",
+    b'"',
+    b"{",
+    b"[" * 2_000,
+    b"\xff",
+    b"\0",
+    b" ",
+    b"#",
+    b"-",
+    b"9" * 5_000,
+]
+AGENT = (
+    b"---\nname: ui\ndescription: >\n  Looks.\nmodel: haiku\ntools:\n- Read\n---\nLook at labels.\n"
+)
 
 
 def value(dice, names, depth=0):
@@ -45,7 +87,9 @@ def value(dice, names, depth=0):
 
 
 def an_object(dice, names, start):
-    return json.dumps({**start, **{dice.choice(names): value(dice, names) for _ in range(dice.randrange(3))}}).encode()
+    return json.dumps(
+        {**start, **{dice.choice(names): value(dice, names) for _ in range(dice.randrange(3))}}
+    ).encode()
 
 
 def damaged(dice, data):
@@ -56,7 +100,9 @@ def damaged(dice, data):
 
 
 SAMPLES = {
-    "config.json": lambda dice: an_object(dice, [*KEYS, "gate", "performers.", "", "reuse.devices"], {}),
+    "config.json": lambda dice: an_object(
+        dice, [*KEYS, "gate", "performers.", "", "reuse.devices"], {}
+    ),
     "presets/ui.json": lambda dice: an_object(dice, FIELDS, {"extends": "feature"}),
     "agents/ui.md": lambda dice: AGENT,
 }
@@ -79,12 +125,29 @@ def test_a_file_loads_or_is_named(project, name):
 
 def test_whatever_is_typed_leaves_valid_settings(project):
     dice, here, saved = random.Random(6), Project(str(project)), 0
-    said = [*WORDS, "off", "on", "80%", "1.5k", "1,2", "default", "=", "use", "--project", "²", "claude", "..", "'"]
+    said = [
+        *WORDS,
+        "off",
+        "on",
+        "80%",
+        "1.5k",
+        "1,2",
+        "default",
+        "=",
+        "use",
+        "--project",
+        "²",
+        "claude",
+        "..",
+        "'",
+    ]
     for _ in range(400):
         start = dice.choice([*KEYS, "undo", "reset", "reuse", "get", "list", "set"])
         try:
             saved += bool(
-                subcommands.perform(here, " ".join([start, *dice.sample(said, dice.randrange(3))])).get("saved")
+                subcommands.perform(
+                    here, " ".join([start, *dice.sample(said, dice.randrange(3))])
+                ).get("saved")
             )
         except EnsembraError as error:
             assert "\n" not in str(error)

@@ -10,7 +10,9 @@ from tests.support.players import relay_cli
 from tests.support.projects import cli_json
 
 
-@pytest.mark.parametrize("stored", sorted((Path(__file__).parent / "released").glob("format-*")), ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "stored", sorted((Path(__file__).parent / "released").glob("format-*")), ids=lambda p: p.name
+)
 def test_journals_settings_and_lessons_open_whole_and_a_paused_run_goes_on(project, stored):
     shutil.copytree(stored / "home", os.environ["ENSEMBRA_HOME"])
     shutil.copytree(stored / "project", project / ".claude" / "ensembra")

@@ -108,7 +108,10 @@ def _events(message):
         yield "content_block_stop", {"index": index}
     yield (
         "message_delta",
-        {"delta": {"stop_reason": message["stop_reason"], "stop_sequence": None}, "usage": {"output_tokens": 1}},
+        {
+            "delta": {"stop_reason": message["stop_reason"], "stop_sequence": None},
+            "usage": {"output_tokens": 1},
+        },
     )
     yield "message_stop", {}
 
@@ -134,8 +137,14 @@ class _Handler(BaseHTTPRequestHandler):
         if path == "/v1/messages/count_tokens":
             return self._send(200, {"input_tokens": len(raw) // 4})
         if path != "/v1/messages":
-            return self._send(404, {"type": "error", "error": {"type": "not_found_error", "message": path}})
-        headers = {k.lower(): v for k, v in self.headers.items() if k.lower() not in ("x-api-key", "authorization")}
+            return self._send(
+                404, {"type": "error", "error": {"type": "not_found_error", "message": path}}
+            )
+        headers = {
+            k.lower(): v
+            for k, v in self.headers.items()
+            if k.lower() not in ("x-api-key", "authorization")
+        }
         request = Request(json.loads(raw), headers, len(raw))
         self.server.record(request)
         try:
@@ -143,9 +152,15 @@ class _Handler(BaseHTTPRequestHandler):
         except Exception as error:  # a 400 stops the host at once; a 500 would be retried
             self.server.errors.append(error)
             return self._send(
-                400, {"type": "error", "error": {"type": "invalid_request_error", "message": repr(error)}}
+                400,
+                {
+                    "type": "error",
+                    "error": {"type": "invalid_request_error", "message": repr(error)},
+                },
             )
-        content = [{"id": f"toolu_{next(_ids):06d}", **b} if b["type"] == "tool_use" else b for b in blocks]
+        content = [
+            {"id": f"toolu_{next(_ids):06d}", **b} if b["type"] == "tool_use" else b for b in blocks
+        ]
         message = {
             "id": f"msg_{next(_ids):06d}",
             "type": "message",
@@ -153,7 +168,9 @@ class _Handler(BaseHTTPRequestHandler):
             "model": request.model,
             "content": content,
             "stop_sequence": None,
-            "stop_reason": "tool_use" if any(b["type"] == "tool_use" for b in content) else "end_turn",
+            "stop_reason": "tool_use"
+            if any(b["type"] == "tool_use" for b in content)
+            else "end_turn",
             "usage": {"input_tokens": 1, "output_tokens": 1},
         }
         if not request.body.get("stream"):
@@ -161,7 +178,8 @@ class _Handler(BaseHTTPRequestHandler):
         return self._send(
             200,
             "".join(
-                f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n" for name, data in _events(message)
+                f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n"
+                for name, data in _events(message)
             ),
             "text/event-stream",
         )

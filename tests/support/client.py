@@ -26,7 +26,11 @@ class Client:
         """`elicit` takes a form's parameters and returns its result; without it, the client has no forms."""
         self.folder, self.elicit = folder, elicit
         self.notifications, self.results = queue.Queue(), []
-        self._replies, self._ids, self._lock = defaultdict(queue.Queue), itertools.count(1), threading.Lock()
+        self._replies, self._ids, self._lock = (
+            defaultdict(queue.Queue),
+            itertools.count(1),
+            threading.Lock(),
+        )
         self.process = subprocess.Popen(
             command or [*LAUNCH, "serve"], cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )

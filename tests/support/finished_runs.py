@@ -17,9 +17,16 @@ TWO_STEPS = {
 
 def finished(server, edit=append, script=None):
     """The id of a run whose one Execute step called `edit` with the project's folder."""
-    done = relay(server, server.call("start", arguments=QUICK), script, lambda folder, step: edit(folder) and None)
+    done = relay(
+        server,
+        server.call("start", arguments=QUICK),
+        script,
+        lambda folder, step: edit(folder) and None,
+    )
     while done["step"] == "ask":  # an odd edit may be stopped as risky
-        done = relay(server, server.call("decide", run=done["run"], choice=done["choices"][0]), script)
+        done = relay(
+            server, server.call("decide", run=done["run"], choice=done["choices"][0]), script
+        )
     assert done["step"] == "done", done
     return done["run"]
 

@@ -49,7 +49,9 @@ class Host:
 
     def __init__(self, binary, root):
         if not loopback_only():
-            raise RuntimeError("run this under .ci/isolated: the host must reach nothing but the mock")
+            raise RuntimeError(
+                "run this under .ci/isolated: the host must reach nothing but the mock"
+            )
         self.binary, self.root = str(Path(binary).resolve()), Path(root).resolve()
         self.home, self.project, self.tmp = (self.root / n for n in ("home", "project", "tmp"))
         self.config = self.home / ".claude"
@@ -106,7 +108,18 @@ class Host:
         events = [json.loads(line) for line in done.stdout.split("\n") if line.startswith("{")]
         return Run(done.returncode, events, done.stderr, requests)
 
-    def interact(self, prompt, model, until, plugins=(), mode="manual", args=(), env=None, timeout=60, keys=()):
+    def interact(
+        self,
+        prompt,
+        model,
+        until,
+        plugins=(),
+        mode="manual",
+        args=(),
+        env=None,
+        timeout=60,
+        keys=(),
+    ):
         """One terminal session, ended when `until(requests)` is true or time runs out.
 
         Worth running besides `ask`: here every sub-agent is a background one. `keys` are
@@ -159,4 +172,6 @@ class Host:
 
 
 def _plain(screen):
-    return " ".join(re.sub(r"\x1b\[[0-9;?<>=]*[a-zA-Z]", " ", screen.decode(errors="replace")).split())
+    return " ".join(
+        re.sub(r"\x1b\[[0-9;?<>=]*[a-zA-Z]", " ", screen.decode(errors="replace")).split()
+    )

@@ -23,7 +23,9 @@ class Claude:
         self._after_edit, self._agent = None, {}
 
     def __call__(self, request):
-        self.errors += [flatten(result["content"]) for result in request.results if result.get("is_error")]
+        self.errors += [
+            flatten(result["content"]) for result in request.results if result.get("is_error")
+        ]
         if request.agent_id:
             return [self._seat(request)]
         return self._relay(request) if request.tools else [text("A title")]
@@ -41,7 +43,9 @@ class Claude:
             return [call("ToolSearch", query=f"select:{TOOL}start,{TOOL}advance", max_results=2)]
         if request.turn == 1:
             typed = re.search(
-                r"<arguments>(.*)</arguments>", "".join(flatten(m["content"]) for m in request.messages), re.S
+                r"<arguments>(.*)</arguments>",
+                "".join(flatten(m["content"]) for m in request.messages),
+                re.S,
             )
             return [self.first or call(TOOL + "start", arguments=typed[1])]
         steps = [found for found in _objects(request.results) if "step" in found]
@@ -59,7 +63,13 @@ class Claude:
         advance = call(TOOL + "advance", run=step["run"])
         if step["step"] == "dispatch":
             agents = [
-                call("Agent", **self._agent, subagent_type=a["agent"], model=a["model"], prompt=a["ticket"])
+                call(
+                    "Agent",
+                    **self._agent,
+                    subagent_type=a["agent"],
+                    model=a["model"],
+                    prompt=a["ticket"],
+                )
                 for a in step["agents"]
             ]
             return [*agents, advance]

@@ -42,7 +42,10 @@ def filled(schema, index=0):
     if schema["type"] == "object":
         numbered = ("proposal", "concern", "finding")
         fields = schema["properties"]
-        return {name: filled(fields[name], index if name in numbered else 0) for name in schema["required"]}
+        return {
+            name: filled(fields[name], index if name in numbered else 0)
+            for name in schema["required"]
+        }
     if schema["type"] == "array":
         return [filled(schema["items"], n) for n in range(schema.get("minItems", 0))]
     if "enum" in schema:
@@ -50,7 +53,13 @@ def filled(schema, index=0):
     return {"string": "As asked.", "integer": 1, "boolean": False}[schema["type"]]
 
 
-def finding(quote=QUOTE, severity="high", path="shop/cart.py", line=1, problem="Over 100 percent goes negative."):
+def finding(
+    quote=QUOTE,
+    severity="high",
+    path="shop/cart.py",
+    line=1,
+    problem="Over 100 percent goes negative.",
+):
     return {"path": path, "line": line, "quote": quote, "problem": problem, "severity": severity}
 
 
@@ -66,7 +75,9 @@ class Script:
     """
 
     def __init__(self, lines=None):
-        self.lines = {key: list(v) if isinstance(v, list) else v for key, v in (lines or {}).items()}
+        self.lines = {
+            key: list(v) if isinstance(v, list) else v for key, v in (lines or {}).items()
+        }
         self.calls = []
         self.briefs = {}
 
@@ -80,7 +91,9 @@ class Script:
             line = line.pop(0) if line else {}
         if callable(line):
             line = line(brief)
-        return None if line is None else {**filled(schema), **(PLAN if kind == "plan" else {}), **line}
+        return (
+            None if line is None else {**filled(schema), **(PLAN if kind == "plan" else {}), **line}
+        )
 
     def count(self, prefix):
         return sum(call.startswith(prefix) for call in self.calls)
@@ -92,7 +105,10 @@ def edit_once(folder, step):
 
 def whole_brief(client, ticket):
     first = client.call("seat", ticket=ticket)
-    rest = [client.call("seat", ticket=ticket, page=page)["brief"] for page in range(2, first.get("pages", 1) + 1)]
+    rest = [
+        client.call("seat", ticket=ticket, page=page)["brief"]
+        for page in range(2, first.get("pages", 1) + 1)
+    ]
     return "".join([first["brief"], *rest]), first["schema"]
 
 

@@ -25,7 +25,9 @@ QUOTE = "return total(items) * (100 - percent) // 100"
 
 
 def git(folder, *args):
-    return subprocess.run(["git", *args], cwd=folder, check=True, capture_output=True, encoding="utf-8").stdout
+    return subprocess.run(
+        ["git", *args], cwd=folder, check=True, capture_output=True, encoding="utf-8"
+    ).stdout
 
 
 def write(folder, files):
@@ -57,7 +59,12 @@ def configure(values):
 
 def cli(folder, *args, stdin=""):
     return subprocess.run(
-        [*LAUNCH, *map(str, args)], cwd=folder, input=stdin, capture_output=True, encoding="utf-8", timeout=600
+        [*LAUNCH, *map(str, args)],
+        cwd=folder,
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=600,
     )
 
 
@@ -79,4 +86,6 @@ def events(folder, run, kind=None):
 def copy_of_product(folder):
     """What a clone of this working tree would hold, as a repository of its own."""
     names = git(ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
-    return make_project(folder, {name: (ROOT / name).read_bytes() for name in names if (ROOT / name).is_file()})
+    return make_project(
+        folder, {name: (ROOT / name).read_bytes() for name in names if (ROOT / name).is_file()}
+    )

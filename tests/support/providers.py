@@ -29,7 +29,9 @@ class Request(NamedTuple):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        reply = self.server.provider.handle(Request(self.path, self.headers, json.loads(data) if data else None))
+        reply = self.server.provider.handle(
+            Request(self.path, self.headers, json.loads(data) if data else None)
+        )
         with suppress(OSError):  # the client may have given up
             if callable(reply):
                 reply(self)
@@ -41,7 +43,11 @@ class Handler(BaseHTTPRequestHandler):
     def reply(self, status, body, headers=None):
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
-        for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **(headers or {})}.items():
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(data),
+            **(headers or {}),
+        }.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
@@ -110,14 +116,28 @@ class Gemini(Provider):
             return None
         first = int(parse_qs(urlsplit(request.path).query).get("pageToken", ["0"])[0])
         names = self.models[first : first + self.PAGE]
-        page = {"models": [{"name": f"models/{n}", "supportedGenerationMethods": ["generateContent"]} for n in names]}
-        return 200, {**page, **({"nextPageToken": str(first + self.PAGE)} if self.models[first + self.PAGE :] else {})}
+        page = {
+            "models": [
+                {"name": f"models/{n}", "supportedGenerationMethods": ["generateContent"]}
+                for n in names
+            ]
+        }
+        return 200, {
+            **page,
+            **(
+                {"nextPageToken": str(first + self.PAGE)}
+                if self.models[first + self.PAGE :]
+                else {}
+            ),
+        }
 
     def model(self, request):
         return request.path.rpartition("/")[2].partition(":")[0]
 
     def prompt(self, request):
-        return "\n\n".join(part["text"] for turn in request.body["contents"] for part in turn["parts"])
+        return "\n\n".join(
+            part["text"] for turn in request.body["contents"] for part in turn["parts"]
+        )
 
     def schema(self, request):
         return request.body["generationConfig"]["responseJsonSchema"]
@@ -144,7 +164,10 @@ class Ollama(Provider):
     def describe(self, request):
         about = {"general.architecture": "qwen2", "qwen2.context_length": self.window}
         return {
-            "tags": (200, {"models": [m if isinstance(m, dict) else {"name": m} for m in self.models]}),
+            "tags": (
+                200,
+                {"models": [m if isinstance(m, dict) else {"name": m} for m in self.models]},
+            ),
             "show": (200, {"model_info": about, "capabilities": ["completion"]}),
             "version": (200, {"version": self.version}),
         }.get(request.path.rpartition("/")[2])
@@ -171,7 +194,11 @@ class OpenAI(Provider):
         return {"openai.endpoint": f"{self.url}/v1", "openai.model": self.models[0]}
 
     def describe(self, request):
-        return (200, {"data": [{"id": name} for name in self.models]}) if request.body is None else None
+        return (
+            (200, {"data": [{"id": name} for name in self.models]})
+            if request.body is None
+            else None
+        )
 
     def schema(self, request):
         return request.body["response_format"]["json_schema"]["schema"]
@@ -180,6 +207,8 @@ class OpenAI(Provider):
         read, written = self.tokens(text, request)
         return {
             "model": request.body["model"],
-            "choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": finish}],
+            "choices": [
+                {"message": {"role": "assistant", "content": text}, "finish_reason": finish}
+            ],
             "usage": {"prompt_tokens": read, "completion_tokens": written},
         }

@@ -20,13 +20,22 @@ def real_ollama(installed):
         url = f"http://127.0.0.1:{spare.getsockname()[1]}"
     with tempfile.TemporaryDirectory() as home:
         env = {"HOME": home, "OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1"}
-        lines = [f"FROM {Path(installed, 'smol')}", *(f"PARAMETER {key} {value}" for key, value in PARAMETERS.items())]
+        lines = [
+            f"FROM {Path(installed, 'smol')}",
+            *(f"PARAMETER {key} {value}" for key, value in PARAMETERS.items()),
+        ]
         Path(home, "Modelfile").write_text("\n".join(lines))
-        with subprocess.Popen([binary, "serve"], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as server:
+        with subprocess.Popen(
+            [binary, "serve"], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        ) as server:
             try:
-                assert any(b"Listening on" in line for line in server.stderr), "Ollama did not start"
+                assert any(b"Listening on" in line for line in server.stderr), (
+                    "Ollama did not start"
+                )
                 Thread(target=server.stderr.read, daemon=True).start()
-                subprocess.run([binary, "create", MODEL], cwd=home, env=env, check=True, capture_output=True)
+                subprocess.run(
+                    [binary, "create", MODEL], cwd=home, env=env, check=True, capture_output=True
+                )
                 yield url
             finally:
                 server.terminate()

@@ -19,12 +19,26 @@ class Simulation:
         given = json.loads((ROOT / "presets" / f"{preset}.json").read_text())
         self.preset = {"name": preset, "seats": [], "auditors": [], "approve": [], **given}
         self.depth, self.tree = depth, 0
-        self.settings = {**{key: setting.default for key, setting in SETTINGS.items()}, **(settings or {})}
-        opened = {"kind": "opened", "at": 0, "run": "270101-0000", "request": "do it", "options": options}
+        self.settings = {
+            **{key: setting.default for key, setting in SETTINGS.items()},
+            **(settings or {}),
+        }
+        opened = {
+            "kind": "opened",
+            "at": 0,
+            "run": "270101-0000",
+            "request": "do it",
+            "options": options,
+        }
         self.state = State(opened)
 
     def emit(self, kind, **fields):
-        event = {"kind": kind, "at": len(self.state.events), "visit": self.state.visit.index, **fields}
+        event = {
+            "kind": kind,
+            "at": len(self.state.events),
+            "visit": self.state.visit.index,
+            **fields,
+        }
         fold.apply(self.state, json.loads(json.dumps(event)))
 
     def run(self, until=Stage.DONE, limit=3000):
@@ -56,7 +70,12 @@ class Simulation:
         if said is None:
             return self.emit("failed", call=call, reason="down")
         body = {**filled(schema), **(PLAN if call.kind == "plan" else {}), **said}
-        return self.emit("answered", call=call, body=body, by={"link": "test", "model": self.model(call), "seconds": 0})
+        return self.emit(
+            "answered",
+            call=call,
+            body=body,
+            by={"link": "test", "model": self.model(call), "seconds": 0},
+        )
 
     def work(self, name):
         return {
@@ -71,7 +90,13 @@ class Simulation:
         }.get(name, dict)()
 
     def measure(self):
-        return {"tree": self.tree, "files": [{"path": "a"}], "parts": ["p"], "checks": [], "signals": []}
+        return {
+            "tree": self.tree,
+            "files": [{"path": "a"}],
+            "parts": ["p"],
+            "checks": [],
+            "signals": [],
+        }
 
     def pick(self, tasks):
         return tasks[0]

@@ -12,7 +12,9 @@ def serve(monkeypatch, project):
     with ExitStack() as stack:
 
         def start(kind, consent=True, **options):
-            provider = stack.enter_context({"gemini": Gemini, "ollama": Ollama, "openai": OpenAI}[kind](**options))
+            provider = stack.enter_context(
+                {"gemini": Gemini, "ollama": Ollama, "openai": OpenAI}[kind](**options)
+            )
             if kind != "openai":
                 provider.use(monkeypatch, project if consent else None)
             return provider

@@ -25,11 +25,18 @@ class Seen(NamedTuple):
 
 def chain(*links, **more):
     """Sets the architect's chain, and any other settings, with `_` for the dot."""
-    configure({"performers.architect.chain": links, **{key.replace("_", ".", 1): v for key, v in more.items()}})
+    configure(
+        {
+            "performers.architect.chain": links,
+            **{key.replace("_", ".", 1): v for key, v in more.items()},
+        }
+    )
 
 
 def seen(project, step, said=""):
-    report = "".join((project / path).read_text(encoding="utf-8") for path in step.get("documents", ()))
+    report = "".join(
+        (project / path).read_text(encoding="utf-8") for path in step.get("documents", ())
+    )
     answered = [event["by"] for event in events(project, step["run"], "answered")]
     faults = [event["fault"] for event in events(project, step["run"], "tried")]
     return Seen(step, re.sub(r"[\\`]", "", report), said, answered, faults)
@@ -39,7 +46,9 @@ def run(project, arguments=ONE_SEAT, elicit=None):
     with Client(project, elicit) as client:
         step = relay(client, client.call("start", arguments=arguments))
         assert client.request("ping")["result"] == {}
-        return seen(project, step, "\n".join(text for tool, text in client.results if tool != "seat"))
+        return seen(
+            project, step, "\n".join(text for tool, text in client.results if tool != "seat")
+        )
 
 
 def in_turn(*replies):

@@ -31,7 +31,9 @@ def choosing(choice, asked):
 
 
 def holders(project, step):
-    return {event["call"][0]: event["by"]["link"] for event in events(project, step["run"], "answered")}
+    return {
+        event["call"][0]: event["by"]["link"] for event in events(project, step["run"], "answered")
+    }
 
 
 @pytest.fixture
@@ -52,7 +54,11 @@ def test_with_no_key_and_no_ollama_nothing_is_asked_or_said(project):
 def test_a_key_is_not_consent_and_the_question_says_what_is_at_stake(project, serve):
     gemini, asked = serve("gemini", consent=False), []
     result = run(project, elicit=choosing("not-now", asked))
-    assert result.links == ["claude"] and not gemini.requests and "ensembra allow gemini" in result.said
+    assert (
+        result.links == ["claude"]
+        and not gemini.requests
+        and "ensembra allow gemini" in result.said
+    )
     assert all(words in asked[0] for words in ("Google's Gemini API", "read by people", "training"))
     assert run(project, elicit=choosing("allow", asked)).links == run(project).links == ["gemini"]
     assert len(asked) == 2
@@ -81,33 +87,49 @@ def test_consent_for_gemini_does_not_cover_another_base_url(project, serve, monk
     assert cli_json(project, "allow")["destinations"] == []
 
 
-def test_another_host_is_not_even_probed_until_that_address_is_allowed(project, far_ollama, monkeypatch):
+def test_another_host_is_not_even_probed_until_that_address_is_allowed(
+    project, far_ollama, monkeypatch
+):
     assert f"{far(far_ollama)}. The connection is not encrypted" in run(project).step["say"]
     cli(project, "doctor")
     assert not far_ollama.requests
     assert cli_json(project, "allow", "ollama")["destinations"] == [far(far_ollama)]
     assert run(project).links == ["ollama"]
     assert (
-        far_ollama.calls[0].path == f"{far(far_ollama)}/api/chat" and far_ollama.calls[0].headers["Proxy-Authorization"]
+        far_ollama.calls[0].path == f"{far(far_ollama)}/api/chat"
+        and far_ollama.calls[0].headers["Proxy-Authorization"]
     )
     monkeypatch.setenv("OLLAMA_HOST", far(far_ollama).replace("127.1", "127.0.1"))
     assert run(project).step["step"] == "ask"
 
 
 def test_allow_checks_what_it_is_given(project):
-    for words, hint in [(["gemni"], "'gemini'?"), (["openai"], "openai.endpoint"), (["--withdraw"], "what to")]:
+    for words, hint in [
+        (["gemni"], "'gemini'?"),
+        (["openai"], "openai.endpoint"),
+        (["--withdraw"], "what to"),
+    ]:
         done = cli(project, "allow", *words)
         assert done.returncode == 2 and hint in done.stderr
     assert "needs no consent" in cli(project, "allow", "ollama").stdout
     cli(project, "allow", "check", "pytest -q")
     assert "'pytest -q'?" in cli(project, "allow", "--withdraw", "check", "pytest").stderr
-    assert cli_json(project, "allow") == {"destinations": [], "checks": ["pytest -q"], "refused": [], "project": None}
+    assert cli_json(project, "allow") == {
+        "destinations": [],
+        "checks": ["pytest -q"],
+        "refused": [],
+        "project": None,
+    }
 
 
 def test_the_mixed_and_claude_profiles_seat_as_they_say(project, serve):
     serve("gemini"), serve("ollama")
     seats = holders(project, run(project, f"feature --profile mixed {REQUEST}").step)
-    assert [seats.pop(role) for role in ("architect", "security", "qa")] == ["gemini", "ollama", "ollama"]
+    assert [seats.pop(role) for role in ("architect", "security", "qa")] == [
+        "gemini",
+        "ollama",
+        "ollama",
+    ]
     assert set(seats.values()) == {"claude"}
     assert run(project, f"{ONE_SEAT} --profile claude").links == ["claude"]
 
@@ -132,7 +154,10 @@ def test_the_local_profile_falls_back_on_a_loopback_openai_server(project, serve
     monkeypatch.setenv("OPENAI_API_KEY", "meant-for-openai-1")
     configure({"profile": "local", **openai.settings()})
     assert run(project).links == ["openai"]
-    assert openai.calls[0].path == "/v1/chat/completions" and "Authorization" not in openai.calls[0].headers
+    assert (
+        openai.calls[0].path == "/v1/chat/completions"
+        and "Authorization" not in openai.calls[0].headers
+    )
 
 
 def test_an_openai_server_that_cut_the_prompt_is_not_believed(project, serve):
@@ -149,14 +174,20 @@ def test_a_chain_with_no_answer_ends_unreviewed_and_tries_afresh_on_resume(proje
     with Client(project) as client:
         step = relay(client, client.call("start", arguments=ONE_SEAT))
         assert step["outcome"] == "unreviewed"
-        assert relay(client, client.call("advance", run=step["run"], resume=True))["outcome"] == "reported"
+        assert (
+            relay(client, client.call("advance", run=step["run"], resume=True))["outcome"]
+            == "reported"
+        )
     assert len(ollama.calls) == 2
 
 
 def test_an_invalid_answer_gets_one_repair_that_names_the_field(project, serve):
     gemini = serve("gemini", script=Script({"analyse": [{"summary": 7}]}))
     result = run(project)
-    assert result.links == ["gemini"] and "invalid answer: answer.summary must be a string" in result.report
+    assert (
+        result.links == ["gemini"]
+        and "invalid answer: answer.summary must be a string" in result.report
+    )
     first, second = map(gemini.prompt, gemini.calls)
     assert second.startswith(first) and "answer.summary must be a string" in second
     assert events(project, result.step["run"], "tried")[0]["by"]["tokens_in"] > 0
@@ -188,12 +219,16 @@ def test_a_backup_on_the_same_account_is_pointed_out(project, serve, install):
 
 
 @pytest.mark.parametrize(("choice", "links"), [("claude", {"claude"}), ("skip", set())])
-def test_falling_back_to_claude_is_asked_once_for_a_round_and_repeats_no_call(choice, links, project, serve):
+def test_falling_back_to_claude_is_asked_once_for_a_round_and_repeats_no_call(
+    choice, links, project, serve
+):
     gemini, asked = serve("gemini", before=lambda request: (400, {"error": {"message": "no"}})), []
     configure({"claude.ask_first": True, "performers.scribe.chain": ["claude"]})
     result = run(project, THREE_SEATS, choosing(choice, asked))
     assert len(asked) == 1 and len(gemini.calls) == 3 and set(result.links[:3]) <= {"claude"}
-    assert {link for role, link in holders(project, result.step).items() if role != "scribe"} == links
+    assert {
+        link for role, link in holders(project, result.step).items() if role != "scribe"
+    } == links
 
 
 def hanging(arrived, closed):
@@ -215,7 +250,9 @@ def test_a_crash_in_mid_chain_repeats_no_finished_call(project, serve):
         assert arrived.wait(60)
         client.process.kill()
     assert cli_json(project, "resume")["outcome"] == "reported"
-    assert len(gemini.calls) == 1 and ollama.calls[1].body == ollama.calls[2].body  # only the lost repair, again
+    assert (
+        len(gemini.calls) == 1 and ollama.calls[1].body == ollama.calls[2].body
+    )  # only the lost repair, again
 
 
 def test_cancelling_closes_the_socket_and_records_no_failure(project, serve):
@@ -233,15 +270,24 @@ def test_cancelling_closes_the_socket_and_records_no_failure(project, serve):
 def test_no_secret_reaches_a_provider_a_journal_or_a_report(project, serve, monkeypatch):
     token, password, own = "ghp_" + "a1B2" * 9, "swordfish99", "shapeless-value-77"
     monkeypatch.setenv("SHOP_SECRET_KEY", own)
-    write(project, {"shop/cart_total.py": f'# the cart total\nHUB = "{token}"\npassword = "{password}"\n'})
+    write(
+        project,
+        {"shop/cart_total.py": f'# the cart total\nHUB = "{token}"\npassword = "{password}"\n'},
+    )
     check = "python3 -c \"import os; print(os.environ['SHOP_SECRET_KEY'], 'GEMINI_API_KEY' in os.environ); exit(1)\""
     cli(project, "allow", "check", check)
     gemini = serve("gemini", script=Script({"document": {"summary": f"It uses {token}."}}))
     assert run(project, f"{FEATURE} for postgres://app:{password}@db").step["outcome"] == "passed"
     sent = json.dumps([call.body for call in gemini.calls])
-    kept = [os.path.join(folder, name) for folder, _, names in os.walk(project / ".claude") for name in names]
+    kept = [
+        os.path.join(folder, name)
+        for folder, _, names in os.walk(project / ".claude")
+        for name in names
+    ]
     texts = [sent, *(project.joinpath(path).read_text(errors="replace") for path in kept)]
-    assert not [secret for secret in (token, password, own, KEY) for text in texts if secret in text]
+    assert not [
+        secret for secret in (token, password, own, KEY) for text in texts if secret in text
+    ]
     assert "[REDACTED] False" in sent and "HUB = " in sent
 
 
@@ -255,10 +301,16 @@ def test_a_redacted_line_can_be_quoted_in_a_finding(project, serve):
 
 def test_a_private_key_that_a_change_adds_blocks_it_and_is_never_sent(project, serve):
     body = [base64.b64encode(hashlib.sha384(bytes([n])).digest()).decode() for n in range(4)]
-    key = "\n".join(['KEY = """-----BEGIN PRIVATE ' + "KEY-----", *body, '-----END PRIVATE KEY-----"""', ""])
+    key = "\n".join(
+        ['KEY = """-----BEGIN PRIVATE ' + "KEY-----", *body, '-----END PRIVATE KEY-----"""', ""]
+    )
     gemini = serve("gemini")
     with Client(project) as client:
-        step = relay(client, client.call("start", arguments=FEATURE), edit=lambda folder, step: append(folder, key))
+        step = relay(
+            client,
+            client.call("start", arguments=FEATURE),
+            edit=lambda folder, step: append(folder, key),
+        )
         sent = json.dumps([[call.body for call in gemini.calls], client.results])
     assert step["outcome"] == "failed" and "private key" in seen(project, step).report
     assert not [line for line in body if line in sent]

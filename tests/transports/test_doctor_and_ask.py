@@ -8,12 +8,17 @@ from tests.transports.runs import chain
 
 
 def signs(project):
-    return {(sign["name"], sign["status"]): sign["detail"] for sign in cli_json(project, "doctor")["checks"]}
+    return {
+        (sign["name"], sign["status"]): sign["detail"]
+        for sign in cli_json(project, "doctor")["checks"]
+    }
 
 
 def test_a_machine_with_no_provider_is_healthy_through_both_doors(project, server):
     assert cli(project, "doctor").returncode == 0
-    assert {("python", "ok"), ("git", "ok"), ("gemini", "off"), ("ollama", "off")} <= set(signs(project))
+    assert {("python", "ok"), ("git", "ok"), ("gemini", "off"), ("ollama", "off")} <= set(
+        signs(project)
+    )
     assert "sub-agents of this session" in server.call("report", kind="doctor")
 
 
@@ -21,13 +26,18 @@ def test_each_model_is_checked_and_none_is_called(project, serve):
     gemini, ollama = serve("gemini"), serve("ollama")
     configure({"performers.qa.ollama_model": "absent:7b"})
     found = signs(project)
-    assert "gemini-helium, then" in found["gemini", "ok"] and "16,384 tokens" in found["ollama", "ok"]
+    assert (
+        "gemini-helium, then" in found["gemini", "ok"] and "16,384 tokens" in found["ollama", "ok"]
+    )
     assert "ollama pull absent:7b" in found["ollama", "fail"]
     assert cli(project, "doctor").returncode == 1 and not gemini.calls + ollama.calls
 
 
 def test_a_bad_key_is_named_and_not_shown(project, serve):
-    serve("gemini").describe = lambda request: (400, {"error": {"message": f"API key not valid: {KEY}"}})
+    serve("gemini").describe = lambda request: (
+        400,
+        {"error": {"message": f"API key not valid: {KEY}"}},
+    )
     detail = signs(project)["gemini", "fail"]
     assert "in GEMINI_API_KEY" in detail and KEY not in detail
 
@@ -42,7 +52,11 @@ def test_a_seat_that_nobody_can_take_is_a_fault(project):
     [
         ({"PATH": ""}, ("git", "fail"), "Install it"),
         ({"PATH": ""}, ("python", "warn"), "python3"),
-        ({"SSL_CERT_FILE": "none", "SSL_CERT_DIR": "none"}, ("certificates", "warn"), "SSL_CERT_FILE"),
+        (
+            {"SSL_CERT_FILE": "none", "SSL_CERT_DIR": "none"},
+            ("certificates", "warn"),
+            "SSL_CERT_FILE",
+        ),
         ({"https_proxy": "socks5://127.0.0.1:9"}, ("proxy", "warn"), "HTTPS_PROXY"),
         ({"https_proxy": "me:pw@127.0.0.1:9"}, ("proxy", "ok"), "through 127.0.0.1:9,"),
         ({"OLLAMA_HOST": "not an address"}, ("ollama", "fail"), "http://host:port"),
@@ -64,10 +78,18 @@ def test_broken_settings_and_unaccepted_files_are_reported(project):
 def test_one_role_answers_a_question_through_both_doors(project, serve):
     ollama = serve("ollama", script=Script({"consult": {"answer": "It can go negative."}}))
     done = cli(project / "shop", "ask", "Security", "is", "it safe?", "--path", "utils.py")
-    assert done.returncode == 0 and "security (ollama qwen2.5:14b):\nIt can go negative." in done.stdout
-    assert "is it safe?" in ollama.prompt(ollama.calls[0]) and "def format_price" in ollama.prompt(ollama.calls[0])
+    assert (
+        done.returncode == 0
+        and "security (ollama qwen2.5:14b):\nIt can go negative." in done.stdout
+    )
+    assert "is it safe?" in ollama.prompt(ollama.calls[0]) and "def format_price" in ollama.prompt(
+        ollama.calls[0]
+    )
     with Client(project) as client:
-        assert relay(client, client.call("qa_deliberate", prompt="safe?"))["answer"] == "It can go negative."
+        assert (
+            relay(client, client.call("qa_deliberate", prompt="safe?"))["answer"]
+            == "It can go negative."
+        )
 
 
 def test_a_question_with_no_provider_is_answered_by_hand(project):
@@ -76,7 +98,11 @@ def test_a_question_with_no_provider_is_answered_by_hand(project):
 
 @pytest.mark.parametrize(
     ("words", "hint"),
-    [(["securty", "why?"], "'security'?"), (["qa", " "], "empty"), (["qa", "why?", "--path", ".."], "this project")],
+    [
+        (["securty", "why?"], "'security'?"),
+        (["qa", " "], "empty"),
+        (["qa", "why?", "--path", ".."], "this project"),
+    ],
 )
 def test_a_bad_question_gets_one_line(words, hint, project):
     done = cli(project, "ask", *words)

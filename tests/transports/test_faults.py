@@ -46,7 +46,10 @@ def blocked(provider, link, request):
 
 FAULTS = {
     "reset": (lambda *_: reset, "reset or closed"),
-    "short": (lambda *_: lambda h: h.reply(200, b'{"a"', {"Content-Length": 99}), "before the reply was complete"),
+    "short": (
+        lambda *_: lambda h: h.reply(200, b'{"a"', {"Content-Length": 99}),
+        "before the reply was complete",
+    ),
     "slow": (lambda provider, *_: lambda h: provider.closing.wait(), "timed out after 1 s"),
     "trickling headers": (lambda *_: trickle, "timed out after 1 s"),
     "trickling body": (lambda *_: trickle_body, "timed out after 1 s"),
@@ -54,18 +57,29 @@ FAULTS = {
     "HTML": (lambda *_: (200, b"<html>Sign in to the hotel's network</html>"), "a web page"),
     "no body": (lambda *_: (200, b""), "the reply was empty"),
     "no text": (saying(""), "the reply was empty"),
-    "cut": (saying('{"findings": [', gemini="MAX_TOKENS", ollama="length", openai="length"), "cut off"),
+    "cut": (
+        saying('{"findings": [', gemini="MAX_TOKENS", ollama="length", openai="length"),
+        "cut off",
+    ),
     "blocked": (blocked, ("blocked", "kept repeating")),
     "wrong schema": (saying('{"findings": []}'), "answer.summary is missing"),
-    "wrong envelope": (lambda *_: (200, {"candidates": 7, "choices": [3], "message": [], "done": True}), "empty"),
+    "wrong envelope": (
+        lambda *_: (200, {"candidates": 7, "choices": [3], "message": [], "done": True}),
+        "empty",
+    ),
     "huge": (lambda *_: (200, b" " * 3_000_000), "over 2,000,000 bytes"),
-    **{str(code): (lambda *_, code=code: (code, {"error": {"message": "no"}}), f"HTTP {code}") for code in STATUSES},
+    **{
+        str(code): (lambda *_, code=code: (code, {"error": {"message": "no"}}), f"HTTP {code}")
+        for code in STATUSES
+    },
 }
 
 
 def assert_fell_through(seen, reason):
     assert (seen.step["outcome"], seen.links) == ("reported", ["claude"])
-    assert any(text in seen.report for text in ([reason] if isinstance(reason, str) else reason)), seen.report
+    assert any(text in seen.report for text in ([reason] if isinstance(reason, str) else reason)), (
+        seen.report
+    )
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -83,7 +97,9 @@ def test_a_server_that_refuses_the_connection_is_passed_over(link, project, serv
     provider = serve(link)
     provider.__exit__()
     chain(link, "claude", **(provider.settings() if link == "openai" else {}))
-    assert_fell_through(run(project), (f"nothing listens at {provider.url}", f"cannot connect to {provider.url}"))
+    assert_fell_through(
+        run(project), (f"nothing listens at {provider.url}", f"cannot connect to {provider.url}")
+    )
 
 
 PROGRAM_FAULTS = {
@@ -94,7 +110,10 @@ PROGRAM_FAULTS = {
     "HTML": ("print('<html></html>')", "answer is not JSON"),
     "huge": ("print('x' * 5_000_000)", "over 2,000,000 bytes"),
     "flooding": ("os.ftruncate(1, 600_000_000); time.sleep(600)", "over 2,000,000 bytes"),
-    "wrong schema": ("print(json.dumps({'response': '{}'}))", "answer.findings, answer.summary are missing"),
+    "wrong schema": (
+        "print(json.dumps({'response': '{}'}))",
+        "answer.findings, answer.summary are missing",
+    ),
 }
 
 

@@ -7,7 +7,9 @@ from tests.support.providers import Gemini, Ollama
 
 
 @pytest.mark.parametrize("kind", [Gemini, Ollama])
-def test_a_provider_holds_every_seat_of_a_feature_run_but_the_final_auditors(kind, project, monkeypatch):
+def test_a_provider_holds_every_seat_of_a_feature_run_but_the_final_auditors(
+    kind, project, monkeypatch
+):
     with kind() as provider:
         provider.use(monkeypatch, project)
         with Client(project) as client:

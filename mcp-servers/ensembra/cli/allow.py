@@ -24,11 +24,15 @@ def main(words: list[str], as_json: bool) -> int:
     parser = Parser("allow", _EPILOG)
     parser.add_argument("what", nargs="?", help="one of the names below")
     parser.add_argument("command", nargs="?", help="with `check`: the exact command, in quotes")
-    parser.add_argument("--withdraw", action="store_true", help="take it back; runs will not ask for it again")
+    parser.add_argument(
+        "--withdraw", action="store_true", help="take it back; runs will not ask for it again"
+    )
     args = parser.parse_intermixed_args(words)
     project, allow, said = Project(os.getcwd()), not args.withdraw, ""
     if (args.what == consent.CHECK) != (args.command is not None):
-        parser.error('give one name, or a command in quotes, as in: ensembra allow check "pytest -q"')
+        parser.error(
+            'give one name, or a command in quotes, as in: ensembra allow check "pytest -q"'
+        )
     if args.what == consent.CHECK:
         said = consent.rule_on_check(project, args.command, allow)
     elif args.what == consent.PROJECT:
@@ -43,6 +47,12 @@ def main(words: list[str], as_json: bool) -> int:
 
 
 def _text(listed: Json) -> str:
-    lines = [f"{kind}: {', '.join(listed[kind]) or 'none'}" for kind in ("destinations", "checks", "refused")]
+    lines = [
+        f"{kind}: {', '.join(listed[kind]) or 'none'}"
+        for kind in ("destinations", "checks", "refused")
+    ]
     own = listed[consent.PROJECT]
-    return "\n".join(lines + [f"the project's own files: {'in use' if own else 'not in use'}"] * (own is not None))
+    return "\n".join(
+        lines
+        + [f"the project's own files: {'in use' if own else 'not in use'}"] * (own is not None)
+    )

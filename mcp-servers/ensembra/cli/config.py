@@ -39,7 +39,10 @@ def _pick(project: Project) -> Json:
     from ensembra.features.config.picker import Picker
 
     picker = Picker(project)
-    show("Type an option's letter or name. Enter goes back, and `quit` leaves without saving.", aside=True)
+    show(
+        "Type an option's letter or name. Enter goes back, and `quit` leaves without saving.",
+        aside=True,
+    )
     while picker.result is None:
         line = None
         with suppress(KeyboardInterrupt):
@@ -63,8 +66,12 @@ def _drawn(menu: Menu) -> str:
 
     columns = shutil.get_terminal_size().columns or 80  # a terminal may not know its size
     width = max(len(option.label) for option in menu.options)
-    rows = [textwrap.fill(line, columns, break_on_hyphens=False) for line in menu.question.splitlines()]
+    rows = [
+        textwrap.fill(line, columns, break_on_hyphens=False) for line in menu.question.splitlines()
+    ]
     for number, option in enumerate(menu.options):
         row = f"  {_letter(number)}) {option.label:{width}}  {option.description}"
-        rows.append(textwrap.fill(row, columns, subsequent_indent=" " * (width + 7), break_on_hyphens=False))
+        rows.append(
+            textwrap.fill(row, columns, subsequent_indent=" " * (width + 7), break_on_hyphens=False)
+        )
     return "\n".join(["", *rows])

@@ -20,7 +20,10 @@ _EXIT = {"failed": BLOCKED, "halted": BLOCKED, "unreviewed": UNDECIDED}
 def drive(conductor: Conductor, run: str, as_json: bool) -> int:
     step = until_needed(conductor, run)
     report(as_json, {**step, "do": _next(step)}, _text(step))
-    if conductor.driver(run).run.state.mode == "review" and step.get("outcome") not in ("passed", "failed"):
+    if conductor.driver(run).run.state.mode == "review" and step.get("outcome") not in (
+        "passed",
+        "failed",
+    ):
         return UNDECIDED  # a hook or a CI job must never take an unfinished review for a pass
     return _EXIT.get(step.get("outcome", ""), 0)
 
@@ -41,7 +44,9 @@ def until_needed(conductor: Conductor, run: str) -> Json:
 def _settled(conductor: Conductor, run: str, question: Ask) -> bool:
     while True:
         if attended():
-            line = prompt(f"{question.text}\nType {', '.join(question.choices)}; words after it are the note.")
+            line = prompt(
+                f"{question.text}\nType {', '.join(question.choices)}; words after it are the note."
+            )
         else:
             line = question.unattended
             if line:
@@ -78,7 +83,10 @@ def _next(step: Json) -> str:
 
 def _text(step: Json) -> str:
     lines = [step["say"], step.get("plan"), step.get("answer")]
-    lines += [f"  {agent['agent'].partition(':')[2]:16} {agent['ticket']}" for agent in step.get("agents", ())]
+    lines += [
+        f"  {agent['agent'].partition(':')[2]:16} {agent['ticket']}"
+        for agent in step.get("agents", ())
+    ]
     lines += map(findings.describe, step.get("findings", ()))
     lines += [f"Also written: {path}" for path in step.get("documents", ())[1:]]
     return "\n".join(filter(None, [*lines, _next(step)]))

@@ -22,21 +22,31 @@ _ACTIONS = {
 
 
 def main(words: list[str], as_json: bool) -> int:
-    parser = Parser("lessons", "\n".join(f"{name:8}{purpose}" for name, purpose in _ACTIONS.items()))
+    parser = Parser(
+        "lessons", "\n".join(f"{name:8}{purpose}" for name, purpose in _ACTIONS.items())
+    )
     parser.add_argument("action", nargs="?", default="list", choices=list(_ACTIONS))
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--code", default="", metavar="PATH[:SYMBOL]", help="with add: the code that it is about")
+    parser.add_argument(
+        "--code", default="", metavar="PATH[:SYMBOL]", help="with add: the code that it is about"
+    )
     args = parser.parse_intermixed_args(words)
     project, text = Project(os.getcwd()), " ".join(args.words)
     if bool(text) == (args.action in ("list", "prune")):
-        parser.error(f"{args.action} takes {'no words' if text else 'words'}: it will {_ACTIONS[args.action]}")
+        parser.error(
+            f"{args.action} takes {'no words' if text else 'words'}: it will {_ACTIONS[args.action]}"
+        )
     if args.action == "add":
         name = learning.add(project, text, args.code)
         offer = learn.offer(project, name)
         report(as_json, {"name": name, "offer": offer}, f"Added {name}.\n{offer}".strip())
     elif args.action == "skill":
         path = learning.draft_skill(project, text)
-        report(as_json, {"path": path}, f"Drafted {path}. Read it, and say in its description when it applies.")
+        report(
+            as_json,
+            {"path": path},
+            f"Drafted {path}. Read it, and say in its description when it applies.",
+        )
     else:
         _select(project, args.action, text, as_json)
     return 0
@@ -47,7 +57,9 @@ def _select(project: Project, action: str, text: str, as_json: bool) -> None:
     for fault in faults:
         show(f"Skipped: {fault}", aside=True)
     if action in ("search", "forget"):
-        chosen = learning.search(chosen, text) if action == "search" else [learn.named(chosen, text)]
+        chosen = (
+            learning.search(chosen, text) if action == "search" else [learn.named(chosen, text)]
+        )
     stale = {lesson for lesson in chosen if lessons.is_stale(project, lesson)}
     chosen = [lesson for lesson in chosen if lesson in stale or action != "prune"]
     lines = []
@@ -55,7 +67,13 @@ def _select(project: Project, action: str, text: str, as_json: bool) -> None:
         deleted = action in ("forget", "prune")
         if deleted:
             learning.forget(project, lesson)
-        about = ", ".join(filter(None, [lesson.kind, lesson.path, lesson.symbol, "stale" * (lesson in stale)]))
+        about = ", ".join(
+            filter(None, [lesson.kind, lesson.path, lesson.symbol, "stale" * (lesson in stale)])
+        )
         lines.append(f"{'Deleted ' * deleted}{lesson.name} ({about})\n  {lesson.text}")
     rows = [{**lesson._asdict(), "stale": lesson in stale} for lesson in chosen]
-    report(as_json, {"lessons": rows}, "\n".join(lines) or f"No lessons{' to prune' * (action == 'prune')}.")
+    report(
+        as_json,
+        {"lessons": rows},
+        "\n".join(lines) or f"No lessons{' to prune' * (action == 'prune')}.",
+    )

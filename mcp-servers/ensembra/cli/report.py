@@ -15,8 +15,12 @@ from ensembra.store.project import Project
 def main(words: list[str], as_json: bool) -> int:
     parser = Parser("report")
     parser.add_argument("kind", nargs="?", default="daily", help="daily (the default) or weekly")
-    parser.add_argument("--date", default="", help="2027-01-01, 2026-W53, yesterday or last; today if not given")
-    parser.add_argument("--no-prose", action="store_true", help="do not ask the scribe for its sentences")
+    parser.add_argument(
+        "--date", default="", help="2027-01-01, 2026-W53, yesterday or last; today if not given"
+    )
+    parser.add_argument(
+        "--no-prose", action="store_true", help="do not ask the scribe for its sentences"
+    )
     args = parser.parse_args(words)
     if args.kind not in period_report.KINDS:
         raise unknown("report", args.kind, period_report.KINDS)

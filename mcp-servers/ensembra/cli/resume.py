@@ -19,12 +19,29 @@ def main(words: list[str], as_json: bool) -> int:
     parser.add_argument("run", nargs="?", help="by default, the newest that can go on")
     one = parser.add_mutually_exclusive_group()
     one.add_argument("--choice", help="your answer to the run's question")
-    one.add_argument("--cancel", dest="choice", action="store_const", const="cancel", help="end the run")
-    one.add_argument("--overrule", dest="choice", action="store_const", const="overrule", help="go on after a halt")
+    one.add_argument(
+        "--cancel", dest="choice", action="store_const", const="cancel", help="end the run"
+    )
+    one.add_argument(
+        "--overrule",
+        dest="choice",
+        action="store_const",
+        const="overrule",
+        help="go on after a halt",
+    )
     one.add_argument("--revise", metavar="WORDS", help="change the plan")
-    one.add_argument("--dispute", nargs=2, action="append", default=[], metavar=("ID", "WHY"), help="reject a finding")
+    one.add_argument(
+        "--dispute",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("ID", "WHY"),
+        help="reject a finding",
+    )
     one.add_argument("--as-is", action="store_true", help="end Execute though no file has changed")
-    parser.add_argument("--note", default="", metavar="WORDS", help="your reason or answers, with a choice")
+    parser.add_argument(
+        "--note", default="", metavar="WORDS", help="your reason or answers, with a choice"
+    )
     args = parser.parse_args(words)
     conductor = Conductor(os.getcwd(), hosted=False)
     run = conductor.find(args.run)
@@ -33,7 +50,11 @@ def main(words: list[str], as_json: bool) -> int:
             show(f"Run {run}: {headline.title(held.state)}", aside=True)
         if args.choice or args.revise is not None:
             decisions.decide(held, args.choice or "revise", args.revise or args.note)
-        elif held.state.stage is Stage.EXECUTE and not (args.dispute or args.as_is) and decisions.untouched(held):
+        elif (
+            held.state.stage is Stage.EXECUTE
+            and not (args.dispute or args.as_is)
+            and decisions.untouched(held)
+        ):
             show("No file has changed yet. To go on regardless, add --as-is.", aside=True)
         elif held.state.stage is Stage.EXECUTE or args.dispute:
             disputes = [{"finding": finding, "reason": reason} for finding, reason in args.dispute]

@@ -15,14 +15,34 @@ Exit codes: 0 passed, 1 blocked, 2 could not review."""
 
 def main(words: list[str], as_json: bool) -> int:
     parser = Parser("review", _EPILOG)
-    parser.add_argument("focus", nargs="*", help="words for the auditors: what the change is for, or what to look at")
+    parser.add_argument(
+        "focus",
+        nargs="*",
+        help="words for the auditors: what the change is for, or what to look at",
+    )
     parser.add_argument("--staged", action="store_true", help="the staged changes")
-    parser.add_argument("--range", metavar="REV", help="a branch against its merge base, or a range: A..B, A...B")
-    parser.add_argument("--depth", choices=arguments.OPTIONS["--depth"][0], help="`quick` is the final auditor alone")
-    parser.add_argument("--profile", choices=arguments.PROFILES, help="which providers hold the seats")
-    parser.add_argument("--supervised", action="store_true", help="stop for your approval after the audit")
+    parser.add_argument(
+        "--range", metavar="REV", help="a branch against its merge base, or a range: A..B, A...B"
+    )
+    parser.add_argument(
+        "--depth",
+        choices=arguments.OPTIONS["--depth"][0],
+        help="`quick` is the final auditor alone",
+    )
+    parser.add_argument(
+        "--profile", choices=arguments.PROFILES, help="which providers hold the seats"
+    )
+    parser.add_argument(
+        "--supervised", action="store_true", help="stop for your approval after the audit"
+    )
     args = vars(parser.parse_intermixed_args(words))
-    options = {name: value for name, value in args.items() if name != "focus" and value not in (None, False)}
+    options = {
+        name: value
+        for name, value in args.items()
+        if name != "focus" and value not in (None, False)
+    }
     conductor = Conductor(os.getcwd(), hosted=False)
-    given = [f"--{name}" if value is True else f"--{name}={value}" for name, value in options.items()]
+    given = [
+        f"--{name}" if value is True else f"--{name}={value}" for name, value in options.items()
+    ]
     return drive(conductor, conductor.start(["review", *given, "--", *args["focus"]]), as_json)

@@ -15,7 +15,9 @@ def main(words: list[str], as_json: bool) -> int:
     conductor = Conductor(os.getcwd(), hosted=False)
     if wants_help(words):
         names = ", ".join(presets.names(conductor.project))
-        show(f"usage: ensembra run [preset] [options] <request>\n\npresets: {names}\n\n{options_help()}")
+        show(
+            f"usage: ensembra run [preset] [options] <request>\n\npresets: {names}\n\n{options_help()}"
+        )
         return 0
     # One quoted argument is read as the slash command would read it.
     return drive(conductor, conductor.start(words[0] if len(words) == 1 else words), as_json)
@@ -30,4 +32,7 @@ def options_help() -> str:
         (f"{name} {takes if isinstance(takes, str) else '|'.join(takes)}", purpose)
         for name, (takes, purpose) in arguments.OPTIONS.items()
     ]
-    return "\n".join(f"  {usage:35} {purpose}" for usage, purpose in [*rows, ("--json", "Print the step as JSON.")])
+    return "\n".join(
+        f"  {usage:35} {purpose}"
+        for usage, purpose in [*rows, ("--json", "Print the step as JSON.")]
+    )

@@ -17,13 +17,21 @@ from ensembra.store.project import Project
 
 def main(words: list[str], as_json: bool) -> NoReturn:
     parser = Parser("scan", "With no request and no option, it prints a summary of the project.")
-    parser.add_argument("request", nargs="*", help="a line, a pasted issue or a stack trace; - reads standard input")
+    parser.add_argument(
+        "request", nargs="*", help="a line, a pasted issue or a stack trace; - reads standard input"
+    )
     parser.add_argument("--symbol", help="where this name is defined and used")
     parser.add_argument("--file", help="what this file defines and imports, and what imports it")
-    parser.add_argument("--context", action="store_true", help="print the snapshot that the seats would read")
+    parser.add_argument(
+        "--context", action="store_true", help="print the snapshot that the seats would read"
+    )
     parser.add_argument("--limit", type=int, help="how many files to list")
     args = parser.parse_intermixed_args(words)
-    request = sys.stdin.buffer.read().decode("utf-8", "replace") if args.request == ["-"] else " ".join(args.request)
+    request = (
+        sys.stdin.buffer.read().decode("utf-8", "replace")
+        if args.request == ["-"]
+        else " ".join(args.request)
+    )
     if sum(map(bool, (request.strip(), args.symbol, args.file))) > 1:
         raise EnsembraError("Give a request, --symbol or --file, one at a time.")
     if args.limit is not None and args.limit < 1:
@@ -33,7 +41,9 @@ def main(words: list[str], as_json: bool) -> NoReturn:
     _answer(project, unignored_files(project.root), request, args, as_json)
 
 
-def _answer(project: Project, listing: Listing, request: str, args: Namespace, as_json: bool) -> NoReturn:
+def _answer(
+    project: Project, listing: Listing, request: str, args: Namespace, as_json: bool
+) -> NoReturn:
     # These load while git lists the files.
     from ensembra.redact import redact, redact_all
     from ensembra.scan import search
@@ -48,7 +58,9 @@ def _answer(project: Project, listing: Listing, request: str, args: Namespace, a
     if args.symbol:
         data, text = search.symbol(index, args.symbol)
     elif args.file:
-        data, text = search.file(index, project.relative(args.file) if os.path.isfile(args.file) else args.file)
+        data, text = search.file(
+            index, project.relative(args.file) if os.path.isfile(args.file) else args.file
+        )
     elif request.strip():
         ranking = Ranking(index, request)
         data, text = search.files(ranking, args.limit or FILES)
@@ -58,7 +70,9 @@ def _answer(project: Project, listing: Listing, request: str, args: Namespace, a
     if request.strip() and (as_json or args.context):
         items, code = for_request.take(ranking, values, values["scan.budget"])
         data["weak"] = for_request.is_weak(ranking, code)
-        data["sections"] = [{"title": redact(section.title), "text": section.text} for section in items + code]
+        data["sections"] = [
+            {"title": redact(section.title), "text": section.text} for section in items + code
+        ]
         text = render(items + code)
     report(as_json, data, text)
     os._exit(0)  # all is written, and freeing the index would take a tenth of the time

@@ -17,8 +17,14 @@ def main(words: list[str], as_json: bool) -> int:
     parser = Parser("seat", "With a ticket alone, it prints the brief and the answer's schema.")
     parser.add_argument("ticket")
     one = parser.add_mutually_exclusive_group()
-    one.add_argument("--answer", metavar="FILE", help="a file with the JSON answer, the JSON itself, or - for stdin")
-    one.add_argument("--skip", action="store_true", help="leave the seat empty; it never counts as a yes")
+    one.add_argument(
+        "--answer",
+        metavar="FILE",
+        help="a file with the JSON answer, the JSON itself, or - for stdin",
+    )
+    one.add_argument(
+        "--skip", action="store_true", help="leave the seat empty; it never counts as a yes"
+    )
     args = parser.parse_args(words)
     run, code = parse_ticket(args.ticket)
     seats = Conductor(os.getcwd(), hosted=False).driver(run).seats

@@ -15,15 +15,21 @@ from ensembra.store.project import Project
 
 def main(words: list[str], as_json: bool) -> int:
     parser = Parser("show")
-    parser.add_argument("run", nargs="?", default="", help="a run's id, or the end of it; the latest if not given")
+    parser.add_argument(
+        "run", nargs="?", default="", help="a run's id, or the end of it; the latest if not given"
+    )
     form = parser.add_mutually_exclusive_group()
-    form.add_argument("--html", action="store_true", help="write one self-contained page, and print its path")
+    form.add_argument(
+        "--html", action="store_true", help="write one self-contained page, and print its path"
+    )
     form.add_argument("--sarif", action="store_true", help="print the findings as SARIF 2.1.0")
     parser.add_argument("-o", "--output", metavar="FILE", help="write to this file, replacing it")
     args = parser.parse_args(words)
     path = args.output and os.path.abspath(args.output)
     if path and (os.path.islink(path) or (os.path.exists(path) and not os.path.isfile(path))):
-        raise EnsembraError(f"{args.output} is a folder, a link or a device. Give --output the name of a file.")
+        raise EnsembraError(
+            f"{args.output} is a folder, a link or a device. Give --output the name of a file."
+        )
     with showing.opened(Project(os.getcwd()), args.run) as journal:
         if args.html:
             path, text = path or journal.file(showing.PAGE_FILE), showing.as_page(journal)

@@ -20,7 +20,9 @@ def _parsed(words: list[str]) -> tuple[list[str], int]:
     from ensembra.cli.parser import Parser  # a fifth of the plain command's time
 
     parser = Parser("status")
-    parser.add_argument("words", nargs="*", help="show only runs whose id, request, preset or outcome has them all")
+    parser.add_argument(
+        "words", nargs="*", help="show only runs whose id, request, preset or outcome has them all"
+    )
     parser.add_argument("--limit", type=int, default=status.SHOWN, help="how many runs to show")
     args = parser.parse_args(words)
     return args.words, args.limit

@@ -17,17 +17,27 @@ def agreed(question: str) -> bool:
 
 
 def main(words: list[str], as_json: bool) -> int:
-    parser = Parser("undo", "Without --yes it asks first; with nobody at the terminal it only shows what it would do.")
-    parser.add_argument("run", nargs="?", default="", help="by default, the last that edited the project")
+    parser = Parser(
+        "undo",
+        "Without --yes it asks first; with nobody at the terminal it only shows what it would do.",
+    )
+    parser.add_argument(
+        "run", nargs="?", default="", help="by default, the last that edited the project"
+    )
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
-    parser.add_argument("--all", action="store_true", help="after a cancel, also files that the plan did not name")
+    parser.add_argument(
+        "--all", action="store_true", help="after a cancel, also files that the plan did not name"
+    )
     args = parser.parse_args(words)
     plan = undo.prepare(Project(os.getcwd()), args.run, args.all)
     told = undo.preview(plan)
     if plan.swaps:
         if args.yes:
             done = undo.perform(plan)
-            told = {**done, "say": "\n".join([undo.preview(plan._replace(refused={}))["say"], done["say"]])}
+            told = {
+                **done,
+                "say": "\n".join([undo.preview(plan._replace(refused={}))["say"], done["say"]]),
+            }
         elif agreed(f"{told['say']}\nUndo it?"):
             told = undo.perform(plan)
         else:

@@ -41,15 +41,23 @@ class Conductor:
         known = self._configuration()[1]
         if "plan" in options:
             path = os.path.realpath(os.path.join(self._folder, options["plan"]))
-            if is_secret_file(path) or (self._hosted and not path.startswith(project.root + os.sep)):
-                raise EnsembraError("--plan takes a Markdown file inside the project. Move the plan there.")
+            if is_secret_file(path) or (
+                self._hosted and not path.startswith(project.root + os.sep)
+            ):
+                raise EnsembraError(
+                    "--plan takes a Markdown file inside the project. Move the plan there."
+                )
             options["plan"] = plan_file.read_plan(path)
             options.setdefault("preset", "feature")
         mode = known.get(options.get("preset", ""), {}).get("mode")
         if mode == "change":
             edit_lock.require_free(project)
-        elif mode and any(name in options for name in ("plan", "plan_only", "clarify", "tdd", "parallel")):
-            raise EnsembraError(f"{options['preset']} makes no plan and edits nothing. Drop the options about those.")
+        elif mode and any(
+            name in options for name in ("plan", "plan_only", "clarify", "tdd", "parallel")
+        ):
+            raise EnsembraError(
+                f"{options['preset']} makes no plan and edits nothing. Drop the options about those."
+            )
         if mode == "review":
             request, options = reviewed_change.settled(project, request, options)
         return Journal.create(project, request, options).id
@@ -77,17 +85,29 @@ class Conductor:
             return whole_id(self.project, name)
         recent = list(recent_states(self.project, RECENT))
         if not recent:
-            raise EnsembraError("There is no run in this project yet. Start one with /ensembra:run or ensembra run.")
-        waiting = [state for state in recent if state.stage is not Stage.DONE or flow.resumption(state)]
+            raise EnsembraError(
+                "There is no run in this project yet. Start one with /ensembra:run or ensembra run."
+            )
+        waiting = [
+            state for state in recent if state.stage is not Stage.DONE or flow.resumption(state)
+        ]
         just_halted = [state for state in recent[:1] if state.outcome == Signal.HALTED]
-        return (list(filter(edit_lock.holds_tree, recent)) or just_halted or waiting or recent)[0].id
+        return (list(filter(edit_lock.holds_tree, recent)) or just_halted or waiting or recent)[
+            0
+        ].id
 
     def driver(self, run: str) -> Driver:
         with self._lock:
-            ended = [name for name, one in self._drivers.items() if one.run.state.stage is Stage.DONE and name != run]
+            ended = [
+                name
+                for name, one in self._drivers.items()
+                if one.run.state.stage is Stage.DONE and name != run
+            ]
             for name in ended:
                 del self._drivers[name]
-            if ended:  # a run is full of cycles, and left to itself the collector lets dozens pile up
+            if (
+                ended
+            ):  # a run is full of cycles, and left to itself the collector lets dozens pile up
                 gc.collect()
             if run not in self._drivers:
                 self._drivers[run] = Driver(Run(Journal(self.project, run), self._hosted))

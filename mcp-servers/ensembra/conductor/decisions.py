@@ -43,12 +43,16 @@ def decide(run: Run, choice: str, note: str, key: str | None = None) -> None:
         run.move(step)
     elif choice == "revise":
         if state.stage not in (Stage.READY, Stage.EXECUTE) and state.outcome != Signal.PLANNED:
-            raise EnsembraError("The plan can be revised once it is written, and until Execute ends.")
+            raise EnsembraError(
+                "The plan can be revised once it is written, and until Execute ends."
+            )
         plan_file.amend(run, note)
     elif question:
         raise unknown("choice", choice, question.choices)
     else:
-        raise EnsembraError(f"Run {state.id} is not asking anything. You can cancel it, or revise its plan.")
+        raise EnsembraError(
+            f"Run {state.id} is not asking anything. You can cancel it, or revise its plan."
+        )
 
 
 def _keep_edits(run: Run) -> None:
@@ -76,17 +80,25 @@ def untouched(run: Run) -> bool:
 def executed(run: Run, edit: str, disputes: list[Json]) -> None:
     state = run.state
     if state.stage is not Stage.EXECUTE:
-        raise EnsembraError(f"Run {state.id} is at {state.stage.value}, not at Execute. Advance it without `executed`.")
+        raise EnsembraError(
+            f"Run {state.id} is at {state.stage.value}, not at Execute. Advance it without `executed`."
+        )
     if edit != stages.edit_id(state):
-        raise EnsembraError(f"The open Execute step is {stages.edit_id(state)!r}. Finish that one, then give its id.")
+        raise EnsembraError(
+            f"The open Execute step is {stages.edit_id(state)!r}. Finish that one, then give its id."
+        )
     disputable = {b["id"]: b for b in state.visit.detail.get("blockers", ()) if "quote" in b}
     raised = {}
     for dispute in disputes:
         if dispute["finding"] not in disputable:
             choices = ", ".join(disputable) or "none"
-            raise EnsembraError(f"{dispute['finding'][:20]!r} cannot be disputed. Findings that can: {choices}.")
+            raise EnsembraError(
+                f"{dispute['finding'][:20]!r} cannot be disputed. Findings that can: {choices}."
+            )
         if not dispute["reason"].strip():
-            raise EnsembraError(f"The dispute of {dispute['finding']} has no reason. Say why the finding is wrong.")
+            raise EnsembraError(
+                f"The dispute of {dispute['finding']} has no reason. Say why the finding is wrong."
+            )
         raised[dispute["finding"]] = {**disputable[dispute["finding"]], "reason": dispute["reason"]}
     plan_file.take_edits(run)
     if state.options.get("parallel"):
@@ -100,7 +112,10 @@ def executed(run: Run, edit: str, disputes: list[Json]) -> None:
 def _mark_stop(run: Run) -> None:
     """Notes the tree when a run is cancelled with edits unmeasured, so that later work is not taken for them."""
     visit = run.state.visit
-    if visit.stage in (Stage.EXECUTE, Stage.MEASURE) and not visit.facts.keys() & {"measure", "stop"}:
+    if visit.stage in (Stage.EXECUTE, Stage.MEASURE) and not visit.facts.keys() & {
+        "measure",
+        "stop",
+    }:
         try:
             run.record("worked", name="stop", facts={"tree": Trees(run.project).snapshot()})
         except (EnsembraError, OSError) as error:  # a cancel must work even when git does not

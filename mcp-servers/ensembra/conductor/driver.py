@@ -34,7 +34,9 @@ class Driver:
     def __init__(self, run: Run) -> None:
         self.run, self.seats = run, Seats(run)
         self._jobs: dict[tuple[int, Task], Cancel] = {}
-        self._lease = Lock(run.journal.file("drive.lock"))  # so that two processes never pay for one call
+        self._lease = Lock(
+            run.journal.file("drive.lock")
+        )  # so that two processes never pay for one call
         self._driving = self._watching = False
         self._error: Exception | None = None
         self._told = len(run.state.events)
@@ -69,7 +71,9 @@ class Driver:
         run, state = self.run, self.run.state
         if state.stage is Stage.DONE:
             return replies.done(run)
-        if self._jobs and not run.hosted:  # the process is about to exit, and would take them with it
+        if (
+            self._jobs and not run.hosted
+        ):  # the process is about to exit, and would take them with it
             return None
         idle = self.seats.idle() if run.hosted else self.seats.open()
         new = [ticket for ticket in idle if self.seats.is_new(ticket)]
@@ -115,7 +119,10 @@ class Driver:
     def _start(self, tasks: list[Task]) -> None:
         visit = self.run.state.visit
         for task in tasks:
-            key = (-1 if isinstance(task, Work) and task.name in BACKGROUND_WORK else visit.index, task)
+            key = (
+                -1 if isinstance(task, Work) and task.name in BACKGROUND_WORK else visit.index,
+                task,
+            )
             if isinstance(task, Ask):
                 self._ask(task, visit.index)
             elif isinstance(task, (Call, Work)) and key not in self._jobs:

@@ -31,7 +31,9 @@ def lines(state: State, events: Iterable[Json], brief: bool = False) -> list[str
 
 
 def _grouped(seats: dict[str, list[str]]) -> list[str]:
-    return ["; ".join(f"{', '.join(names)}: {gist}" for gist, names in seats.items())] if seats else []
+    return (
+        ["; ".join(f"{', '.join(names)}: {gist}" for gist, names in seats.items())] if seats else []
+    )
 
 
 def _gist(event: Json) -> str:
@@ -55,12 +57,25 @@ def _line(state: State, event: Json) -> str | None:
     if kind == "worked" and event["name"] == "team" and "preset" in event["facts"]:
         return _team(state, event["facts"])
     if kind == "worked" and event["name"] == "measure":
-        checks = [f"{one_line(check['command'], 40)} {check['status']}" for check in event["facts"]["checks"]]
-        return "; ".join([f"{counted(len(event['facts']['files']), 'file')} changed", *checks]) + "."
-    if kind == "moved" and state.mode == "change" and event["signal"] not in (Signal.CANCELLED, Signal.REDO):
+        checks = [
+            f"{one_line(check['command'], 40)} {check['status']}"
+            for check in event["facts"]["checks"]
+        ]
+        return (
+            "; ".join([f"{counted(len(event['facts']['files']), 'file')} changed", *checks]) + "."
+        )
+    if (
+        kind == "moved"
+        and state.mode == "change"
+        and event["signal"] not in (Signal.CANCELLED, Signal.REDO)
+    ):
         visit = state.visits[event["visit"]]
         count = consensus.tally(state, visit) if visit.stage in consensus.ROUNDS else None
-        return f"{count.round}: {consensus.percent(state, count)}% agree." if count and count.rate else None
+        return (
+            f"{count.round}: {consensus.percent(state, count)}% agree."
+            if count and count.rate
+            else None
+        )
     return None
 
 

@@ -32,7 +32,10 @@ def wait(say: str = "Still working.") -> Json:
 
 def by_hand(tickets: list[Ticket]) -> Json:
     lines = [f"{ticket.call.seat} waits for you: ensembra seat {ticket.code}" for ticket in tickets]
-    return {**wait("\n".join([*lines, "Then: /ensembra:resume"])), "do": "Show the user `say`, and stop."}
+    return {
+        **wait("\n".join([*lines, "Then: /ensembra:resume"])),
+        "do": "Show the user `say`, and stop.",
+    }
 
 
 def ask(question: Ask) -> Json:
@@ -50,7 +53,9 @@ def execute(run: Run) -> Json:
     step = {"step": "execute", "id": edit}
     sent = state.visit.detail
     if state.visit.via is not Signal.REWORK or sent["source"] == "empty":
-        say = "No file has changed yet." if "source" in sent else f"The plan is in {plan_path(run)}."
+        say = (
+            "No file has changed yet." if "source" in sent else f"The plan is in {plan_path(run)}."
+        )
         do = f'Carry out the plan; do not commit. Then call advance with executed="{edit}".'
         step.update(say=say, do=do, plan=(state.plan or {})["text"])
         if state.options.get("parallel") and edit == "e1":
@@ -59,14 +64,22 @@ def execute(run: Run) -> Json:
             step.update(parallel.step(run))
         return step
     keys = ("id", "severity", "path", "line", "quote")
-    blockers = [{**{k: b[k] for k in keys if k in b}, "problem": findings.problem(b)} for b in sent["blockers"]]
+    blockers = [
+        {**{k: b[k] for k in keys if k in b}, "problem": findings.problem(b)}
+        for b in sent["blockers"]
+    ]
     do = (
         f'Fix each finding, then call advance with executed="{edit}". If one is wrong, leave the code and add '
         "disputes=[{finding: id, reason}]."
     )
     if state.plan and state.plan["visit"] == state.visit.index:
         step["plan"], do = state.plan["text"], f"The user has revised the plan: follow it. {do}"
-    return {**step, "say": f"Sent back with {len(blockers)} to fix.", "do": do, "findings": blockers}
+    return {
+        **step,
+        "say": f"Sent back with {len(blockers)} to fix.",
+        "do": do,
+        "findings": blockers,
+    }
 
 
 def done(run: Run) -> Json:
@@ -94,5 +107,9 @@ def done(run: Run) -> Json:
     answer = consulted.answers.get(consult_call(state).seat) if consulted else None
     if answer:
         by = f"{answer.by['link']} {answer.by['model']}".strip()
-        step.update(say=f"{answer.call.role} ({by}):", answer=answer.body["answer"], do="Show `say` and `answer`.")
+        step.update(
+            say=f"{answer.call.role} ({by}):",
+            answer=answer.body["answer"],
+            do="Show `say` and `answer`.",
+        )
     return step

@@ -14,7 +14,10 @@ from ensembra.transports.providers.ollama import CLOUD
 from ensembra.transports.router import Router
 
 CHECK, PROJECT = "check", "project"
-_BY_ADDRESS = ("ollama", "openai")  # consent is for the address, so that it does not follow a change of server
+_BY_ADDRESS = (
+    "ollama",
+    "openai",
+)  # consent is for the address, so that it does not follow a change of server
 _BY_NAME = {
     **{place.name: place for place in (AT_GOOGLE, CLOUD)},
     **{name: Destination(name, cli.warning) for name, cli in CODING_CLIS.items()},
@@ -23,15 +26,23 @@ _BY_NAME = {
 
 def listing(project: Project) -> Json:
     kinds = (grants.DESTINATIONS, grants.CHECKS)
-    refused = [name for kind in kinds for name, yes in grants.answers(project, kind).items() if not yes]
+    refused = [
+        name for kind in kinds for name, yes in grants.answers(project, kind).items() if not yes
+    ]
     own = bool(trust.accepted(project)) if trust.own_files(project) else None
-    return {**{kind: grants.allowed(project, kind) for kind in kinds}, "refused": refused, PROJECT: own}
+    return {
+        **{kind: grants.allowed(project, kind) for kind in kinds},
+        "refused": refused,
+        PROJECT: own,
+    }
 
 
 def rule_on_check(project: Project, command: str, allow: bool) -> str:
     known = grants.answers(project, grants.CHECKS)
     if not command.strip():
-        raise EnsembraError('The command is empty. Give one, as in: ensembra allow check "pytest -q"')
+        raise EnsembraError(
+            'The command is empty. Give one, as in: ensembra allow check "pytest -q"'
+        )
     if not allow and known and command not in known:  # or a slip would leave the real one running
         raise unknown("check", command, known)
     grants.record(project, grants.CHECKS, command, allow)
@@ -61,7 +72,11 @@ def rule_on_destination(project: Project, word: str, allow: bool) -> str:
         if detour:
             grants.record(project, grants.DESTINATIONS, detour.name, False)
         return f"Nothing more goes to {place.name} from this project."
-    more = f"\n{BASE_URL} leads elsewhere, which this does not cover: `ensembra allow {detour.name}`" if detour else ""
+    more = (
+        f"\n{BASE_URL} leads elsewhere, which this does not cover: `ensembra allow {detour.name}`"
+        if detour
+        else ""
+    )
     return f"This project's code, with secrets redacted, may now go to {place.warning}{more}"
 
 
@@ -69,7 +84,9 @@ def _named(project: Project, word: str) -> Destination | None:
     if word in _BY_NAME:
         return _BY_NAME[word]
     if word in _BY_ADDRESS:
-        values = settings.load(project, roles.load(project, False), False)  # no project can set an address
+        values = settings.load(
+            project, roles.load(project, False), False
+        )  # no project can set an address
         return Router(values, list).destination(word)
     if "://" not in word:
         raise unknown("destination", word, [*_BY_NAME, *_BY_ADDRESS, CHECK, PROJECT])

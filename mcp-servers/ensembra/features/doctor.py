@@ -41,7 +41,14 @@ class Sign(NamedTuple):
 
 
 def examine(project: Project, hosted: bool) -> list[Sign]:
-    signs = [_python(hosted), _git(project), _home(), _certificates(), *_proxy(), *_configuration(project, hosted)]
+    signs = [
+        _python(hosted),
+        _git(project),
+        _home(),
+        _certificates(),
+        *_proxy(),
+        *_configuration(project, hosted),
+    ]
     return [sign._replace(detail=one_line(redact(sign.detail)).rstrip(".")) for sign in signs]
 
 
@@ -57,7 +64,11 @@ def _python(hosted: bool) -> Sign:
         return Sign("python", OK, this)
     path, probe = find_program("python3"), "import sys; sys.exit(sys.version_info < (3, 9))"
     try:
-        works = path and run_program([path, "-I", "-c", probe], os.path.dirname(path), 10, Cancel()).code == 0
+        works = (
+            path
+            and run_program([path, "-I", "-c", probe], os.path.dirname(path), 10, Cancel()).code
+            == 0
+        )
     except OSError:
         works = False
     fault = f"{this}, but the plugin starts `python3`, which is missing or too old. {_PYTHON3_FIX}"
@@ -77,17 +88,25 @@ def _home() -> Sign:
         tempfile.TemporaryFile(dir=home()).close()
     except OSError as error:
         return Sign(
-            "home", FAIL, f"{home()} cannot be written ({error.strerror}). Set ENSEMBRA_HOME to a folder that can"
+            "home",
+            FAIL,
+            f"{home()} cannot be written ({error.strerror}). Set ENSEMBRA_HOME to a folder that can",
         )
     return Sign("home", OK, home())
 
 
 def _certificates() -> Sign:
-    folder = ssl.get_default_verify_paths().capath  # read on demand, so not among those that are loaded
+    folder = (
+        ssl.get_default_verify_paths().capath
+    )  # read on demand, so not among those that are loaded
     hashed = folder and any(re.fullmatch(r"[0-9a-f]{8}\.\d", name) for name in os.listdir(folder))
     if hashed or ssl.create_default_context().get_ca_certs():
         return Sign("certificates", OK, "found")
-    return Sign("certificates", WARN, f"Python has none, so no https server can be reached. {CERTIFICATE_FIX}")
+    return Sign(
+        "certificates",
+        WARN,
+        f"Python has none, so no https server can be reached. {CERTIFICATE_FIX}",
+    )
 
 
 def _proxy() -> Iterator[Sign]:
@@ -97,7 +116,11 @@ def _proxy() -> Iterator[Sign]:
         yield Sign("proxy", WARN, str(fault))
     else:
         if proxy:
-            yield Sign("proxy", OK, f"https goes through {proxy.host}:{proxy.port}, and loopback never does")
+            yield Sign(
+                "proxy",
+                OK,
+                f"https goes through {proxy.host}:{proxy.port}, and loopback never does",
+            )
 
 
 def _configuration(project: Project, hosted: bool) -> Iterator[Sign]:
@@ -111,7 +134,11 @@ def _configuration(project: Project, hosted: bool) -> Iterator[Sign]:
         return
     yield Sign("settings", OK, f"valid; profile {values['profile']}")
     if not trusted:
-        yield Sign("project", WARN, "its own files are not in use. Read them, then run `ensembra allow project`")
+        yield Sign(
+            "project",
+            WARN,
+            "its own files are not in use. Read them, then run `ensembra allow project`",
+        )
     router = Router(values, lambda: grants.allowed(project, grants.DESTINATIONS))
     seated = [role for role in roles if settings.of_role(values, role, "enabled")]
     for link in LINKS:
@@ -132,12 +159,18 @@ def _link(router: Router, link: str, roles: list[str]) -> Iterator[Sign]:
             signs.append(Sign(link, OK, router.describe(link, role)))
         elif link == CLAUDE:
             signs.append(
-                Sign(link, OFF, f"outside Claude Code, its seats are answered by hand. `claude -p`: {obstacle}")
+                Sign(
+                    link,
+                    OFF,
+                    f"outside Claude Code, its seats are answered by hand. `claude -p`: {obstacle}",
+                )
             )
         elif isinstance(obstacle, NotAllowed):
             signs.append(Sign(link, WARN, f"{obstacle} to send code to {obstacle.place.warning}"))
         else:
-            signs.append(Sign(link, FAIL if router.is_expected(role, obstacle) else OFF, str(obstacle)))
+            signs.append(
+                Sign(link, FAIL if router.is_expected(role, obstacle) else OFF, str(obstacle))
+            )
     yield from dict.fromkeys(signs)
 
 
@@ -150,5 +183,7 @@ def _seats(router: Router, roles: list[str], hosted: bool) -> Iterator[Sign]:
             yield Sign("seats", OK, f"{'by hand' if link == HAND else link}: {', '.join(names)}")
         else:
             yield Sign(
-                "seats", FAIL, f"nobody can answer for {', '.join(names)}. Mend a link, or end the chain in claude"
+                "seats",
+                FAIL,
+                f"nobody can answer for {', '.join(names)}. Mend a link, or end the chain in claude",
             )

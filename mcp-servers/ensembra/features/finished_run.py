@@ -25,9 +25,13 @@ def ended(project: Project, name: str) -> Run:
     run = Run(Journal(project, whole_id(project, name)) if name else _last(project), hosted=False)
     edit_lock.require_free(project)
     if not run.state.last(Stage.EXECUTE):
-        raise EnsembraError(f"Run {run.state.id} edited nothing. `ensembra status` lists the others.")
+        raise EnsembraError(
+            f"Run {run.state.id} edited nothing. `ensembra status` lists the others."
+        )
     if run.state.stage is not Stage.DONE:
-        raise EnsembraError(f"Run {run.state.id} has not ended. Finish or cancel it with /ensembra:resume.")
+        raise EnsembraError(
+            f"Run {run.state.id} has not ended. Finish or cancel it with /ensembra:resume."
+        )
     return run
 
 
@@ -40,7 +44,9 @@ def _last(project: Project) -> Journal:
             if journal.genuine and execute:
                 found.append((execute.at, journal))
     if not found:
-        raise EnsembraError("No run of yours has edited this project. `ensembra status` lists the runs.")
+        raise EnsembraError(
+            "No run of yours has edited this project. `ensembra status` lists the runs."
+        )
     # Not the journal written last: undoing an older run writes to it, and a repeat must not move on to another.
     return max(found, key=lambda pair: pair[0])[1]
 
@@ -60,5 +66,7 @@ def uncovered(trees: Trees, tree: str, before: dict[str, Entry]) -> set[str]:
 
 def listed(rows: Sequence[str]) -> list[str]:
     """Indented lines for a preview. A file's name cannot add a line of its own."""
-    more = [f"…and {len(rows) - SHOWN:,} more; --json on the command line lists all"] * (len(rows) > SHOWN)
+    more = [f"…and {len(rows) - SHOWN:,} more; --json on the command line lists all"] * (
+        len(rows) > SHOWN
+    )
     return [f"  {one_line(row)}" for row in [*rows[:SHOWN], *more]]

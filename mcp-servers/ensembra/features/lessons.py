@@ -18,10 +18,14 @@ from ensembra.store.project import Project
 def add(project: Project, text: str, code: str = "") -> str:
     """`code` is `path` or `path:symbol`. Without it, the first file that the text names is cited."""
     if not text.strip() or len(text) > lessons.MAX_TEXT:
-        raise EnsembraError(f"A lesson has 1 to {lessons.MAX_TEXT:,} characters. Say it in a sentence or two.")
+        raise EnsembraError(
+            f"A lesson has 1 to {lessons.MAX_TEXT:,} characters. Say it in a sentence or two."
+        )
     path, _, symbol = code.replace("\\", "/").partition(":")
     if code and not (can_cite(project, path) and lessons.holds(project, path, symbol)):
-        raise EnsembraError(f"The project has no {code[:80]!r}. Give a path from its root, or path:symbol.")
+        raise EnsembraError(
+            f"The project has no {code[:80]!r}. Give a path from its root, or path:symbol."
+        )
     named = (word.rstrip(".") for word in re.findall(r"[\w./-]+", text))
     path = path or next((word for word in named if can_cite(project, word)), "")
     return write_lesson(project, Lesson("", "note", text, path, symbol), os.urandom(4).hex())

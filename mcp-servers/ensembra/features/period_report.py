@@ -43,32 +43,50 @@ class Report:
         span = calendar.period(kind, when)
         self._project, self._owner = project, f"{kind}-{span.name}"
         self._settings = settings.in_force(project)
-        self._wanted = posixpath.join(self._settings["reports.folder"], f"reports/{kind}/{span.name}.md")
-        self._pointer = project.private("periods", self._owner)  # names the run in which the scribe was asked
+        self._wanted = posixpath.join(
+            self._settings["reports.folder"], f"reports/{kind}/{span.name}.md"
+        )
+        self._pointer = project.private(
+            "periods", self._owner
+        )  # names the run in which the scribe was asked
         self._figures = figures.figures(project, span)
         self._write()
 
     def _write(self) -> None:
         asked = self._asked()
         consulted = asked.state.last(Stage.CONSULT) if asked else None
-        self.sentences = "".join(answer.body["answer"] for answer in consulted.answers.values()) if consulted else ""
+        self.sentences = (
+            "".join(answer.body["answer"] for answer in consulted.answers.values())
+            if consulted
+            else ""
+        )
         self._blocks = period.report(self._figures, self._wanted, self.sentences)
-        self.path = files.write(self._project, self._wanted, self._owner, markdown.render(self._blocks))
+        self.path = files.write(
+            self._project, self._wanted, self._owner, markdown.render(self._blocks)
+        )
 
     def as_json(self) -> Json:
         return {**self._figures, "summary": self.sentences, "documents": [self.path]}
 
     def as_text(self, whole: bool) -> str:
-        kept = f" ({self._wanted} has been edited, so it was left alone)" * (self.path != self._wanted)
+        kept = f" ({self._wanted} has been edited, so it was left alone)" * (
+            self.path != self._wanted
+        )
         shown = terminal.render(self._blocks if whole else period.brief(self._figures))
-        return "\n\n".join(filter(None, [shown, "" if whole else self.sentences, f"Report: {self.path}{kept}"]))
+        return "\n\n".join(
+            filter(None, [shown, "" if whole else self.sentences, f"Report: {self.path}{kept}"])
+        )
 
     def _question(self) -> str:
         """Without the cost, which asking would change."""
         verified = [row for row in self._figures["tasks"] if row["outcome"] != "unverified"]
-        report = terminal.render(period.work({**self._figures, "tasks": verified[-period.LISTED :]}, self._wanted))
+        report = terminal.render(
+            period.work({**self._figures, "tasks": verified[-period.LISTED :]}, self._wanted)
+        )
         language = self._settings["reports.language"] or "the language of the tasks' titles"
-        return redact(_QUESTION.format(kind=self._figures["kind"], language=language, report=report))[:MAX_QUESTION]
+        return redact(
+            _QUESTION.format(kind=self._figures["kind"], language=language, report=report)
+        )[:MAX_QUESTION]
 
     def _asked(self) -> Journal | None:
         """The run that put these very figures to the scribe, if there is one."""
@@ -87,7 +105,9 @@ class Report:
 
         router = Router(self._settings, lambda: grants.allowed(self._project, grants.DESTINATIONS))
         links = list(takewhile(lambda link: link != HAND, router.chain(SCRIBE)))
-        return (hosted and CLAUDE in links) or any(not router.absent(link, SCRIBE) for link in links)
+        return (hosted and CLAUDE in links) or any(
+            not router.absent(link, SCRIBE) for link in links
+        )
 
     def ask_scribe(self, conductor: Conductor, cancel: Cancel) -> list[Json]:
         """Adds the sentences if they come in time, or returns the sub-agent that the host must start first."""
@@ -101,7 +121,9 @@ class Report:
             step = driver.advance(PROSE_SECONDS, cancel, lambda line: None)
             if step["step"] == "done":
                 self._write()
-                if not self.sentences:  # the next report may try again, but this one must come to an end
+                if (
+                    not self.sentences
+                ):  # the next report may try again, but this one must come to an end
                     os.remove(self._pointer)
                 return []
             if step["step"] == "dispatch" and driver.run.hosted:
@@ -109,4 +131,8 @@ class Report:
             # A report is no reason to ask for consent or for more budget, so each question gets a script's refusal.
             with conductor.opened(run) as held:
                 refusal = held.state.question.unattended if held.state.question else ""
-                decisions.decide(held, refusal or "cancel", "" if refusal else "The report went without the scribe.")
+                decisions.decide(
+                    held,
+                    refusal or "cancel",
+                    "" if refusal else "The report went without the scribe.",
+                )

@@ -25,7 +25,10 @@ from ensembra.store.files import Lock, write_atomic
 from ensembra.store.project import Project
 from ensembra.text import counted, one_line
 
-LEAVE, INCLUDE = "leave", "include"  # what to do with the user's own earlier changes in the run's files
+LEAVE, INCLUDE = (
+    "leave",
+    "include",
+)  # what to do with the user's own earlier changes in the run's files
 DESCRIPTION_FILE = "pull-request.md"
 
 
@@ -61,12 +64,18 @@ def prepare(project: Project, name: str, branch: str = "") -> Publication:
     """Changes nothing."""
     run = finished_run.ended(project, name)
     if run.state.outcome != Signal.PASSED:
-        raise EnsembraError(f"Run {run.state.id} ended as {run.state.outcome}. Only a passed run can be published.")
+        raise EnsembraError(
+            f"Run {run.state.id} ended as {run.state.outcome}. Only a passed run can be published."
+        )
     repo = Repository(project.root)
     repo.require_at_rest()
     plan = Publication(run, repo, _branch(repo, branch), _files(run, repo))
-    if plan.branch != repo.branch and not plan.files:  # or a push would send a branch that was not asked for
-        raise EnsembraError(f"Its changes are committed already. To branch from here: git switch -c {plan.branch}")
+    if (
+        plan.branch != repo.branch and not plan.files
+    ):  # or a push would send a branch that was not asked for
+        raise EnsembraError(
+            f"Its changes are committed already. To branch from here: git switch -c {plan.branch}"
+        )
     return plan
 
 
@@ -76,16 +85,26 @@ def _branch(repo: Repository, wanted: str) -> str:
     if wanted in ("", repo.branch):
         return repo.branch
     if repo.optional("check-ref-format", "--branch", wanted) != wanted:
-        raise EnsembraError(f"{one_line(wanted, 60)!r} is not a name that git allows for a branch. Choose another.")
+        raise EnsembraError(
+            f"{one_line(wanted, 60)!r} is not a name that git allows for a branch. Choose another."
+        )
     if repo.optional("rev-parse", "-q", "--verify", f"refs/heads/{wanted}"):
-        raise EnsembraError(f"The branch {wanted} exists already. Switch to it first, or name a new one.")
+        raise EnsembraError(
+            f"The branch {wanted} exists already. Switch to it first, or name a new one."
+        )
     return wanted
 
 
 def _require_audited(run: Run, audited: dict[str, Entry]) -> None:
-    moved = [path for path, entry in audited.items() if working_files.read(run.project.root, path) != entry]
+    moved = [
+        path
+        for path, entry in audited.items()
+        if working_files.read(run.project.root, path) != entry
+    ]
     if moved and run.state.since == "undone":
-        raise EnsembraError(f"Run {run.state.id} was undone. `ensembra show {run.state.id}` says where its backup is.")
+        raise EnsembraError(
+            f"Run {run.state.id} was undone. `ensembra show {run.state.id}` says where its backup is."
+        )
     if moved:
         raise EnsembraError(
             f"Changed since the audit: {one_line(', '.join(moved), 200)}. Put that back, or have the work "
@@ -96,24 +115,37 @@ def _require_audited(run: Run, audited: dict[str, Entry]) -> None:
 def _paths(repo: Repository, changed: list[str]) -> list[str]:
     for folder in {folder for path in changed for folder in restore.folders_above(path)}:
         if os.path.lexists(os.path.join(repo.root, folder, ".git")):
-            raise EnsembraError(f"The run changed files in {folder}, a repository of its own. Commit by hand.")
+            raise EnsembraError(
+                f"The run changed files in {folder}, a repository of its own. Commit by hand."
+            )
     ignored = repo.ignored([path for path in changed if working_files.mode_of(repo.root, path)])
     return [path for path in changed if path not in ignored]
 
 
 def _files(run: Run, repo: Repository) -> dict[str, File]:
-    trees, first, audited = Trees(run.project), finished_run.start_tree(run), run.state.facts["measure"]["tree"]
+    trees, first, audited = (
+        Trees(run.project),
+        finished_run.start_tree(run),
+        run.state.facts["measure"]["tree"],
+    )
     paths = _paths(repo, trees.changed(first, audited))
     _require_audited(run, trees.entries(audited, paths))
     rules = restore.rule_files(paths, ".gitattributes")
     before, after = (
-        commit.as_added(repo, trees.entries(tree, paths), trees.entries(tree, rules)) for tree in (first, audited)
+        commit.as_added(repo, trees.entries(tree, paths), trees.entries(tree, rules))
+        for tree in (first, audited)
     )
-    head, staged, uncovered = repo.committed(paths), repo.staged(paths), finished_run.uncovered(trees, first, before)
+    head, staged, uncovered = (
+        repo.committed(paths),
+        repo.staged(paths),
+        finished_run.uncovered(trees, first, before),
+    )
     files = {}
     for path in paths:
         # An ignored file that the run brought to light is the user's; and a deletion leaves no lines to share.
-        alone: Entry = head[path] if path in uncovered else restore.OBSTACLE if after[path] else None
+        alone: Entry = (
+            head[path] if path in uncovered else restore.OBSTACLE if after[path] else None
+        )
         if alone == restore.OBSTACLE:
             with suppress(Conflict):
                 alone = merged(before[path], head[path], after[path])
@@ -130,38 +162,68 @@ def preview(plan: Publication) -> Json:
         signed = "signed commit" if commit.will_sign(repo) else "commit"
         lines.append(f'Publish will make the {signed} "{headline.title(state)}" on {where}:')
         lines += finished_run.listed([_row(path, file) for path, file in plan.files.items()])
-        lines += [f"Your {hook} hook will not run." for hook in repo.hooks("pre-commit", "commit-msg")]
+        lines += [
+            f"Your {hook} hook will not run." for hook in repo.hooks("pre-commit", "commit-msg")
+        ]
     else:
         lines.append("Its changes are committed already.")
     if plan.shared:
-        lines += ["These held changes of your own before the run:", *finished_run.listed(plan.shared)]
+        lines += [
+            "These held changes of your own before the run:",
+            *finished_run.listed(plan.shared),
+        ]
         lines.append(
             f"{LEAVE} commits only the run's lines, which were audited beside yours; {INCLUDE} commits yours too."
             if LEAVE in plan.choices
             else f"Yours cannot be told from the run's. {INCLUDE} commits both."
         )
-    fields = {"files": list(plan.files), "earlier": plan.shared, "message": commit_message.commit_message(state)}
-    return {"run": state.id, "say": "\n".join(lines), "branch": plan.branch, **fields, "commit": None}
+    fields = {
+        "files": list(plan.files),
+        "earlier": plan.shared,
+        "message": commit_message.commit_message(state),
+    }
+    return {
+        "run": state.id,
+        "say": "\n".join(lines),
+        "branch": plan.branch,
+        **fields,
+        "commit": None,
+    }
 
 
 def _row(path: str, file: File) -> str:
     action = "delete" if not file.after else "change" if file.head else "add"
-    return f"{action} {path}" + (" (it may hold secrets)" if file.after and is_secret_file(path) else "")
+    return f"{action} {path}" + (
+        " (it may hold secrets)" if file.after and is_secret_file(path) else ""
+    )
 
 
 def perform(shown: Publication, earlier: str) -> Json:
     run, told = shown.run, preview(shown)
     if shown.choices and earlier not in shown.choices:
         options = " or ".join(f"--earlier {choice}" for choice in shown.choices)
-        raise EnsembraError(f"{one_line(', '.join(shown.shared), 200)} held changes of your own. Give {options}.")
+        raise EnsembraError(
+            f"{one_line(', '.join(shown.shared), 200)} held changes of your own. Give {options}."
+        )
     description = run.journal.file(DESCRIPTION_FILE)
     with Lock(run.project.private("aftermath.lock")):
         plan = prepare(run.project, run.state.id, shown.branch)
-        if (plan.repo.head, plan.repo.branch, plan.files) != (shown.repo.head, shown.repo.branch, shown.files):
-            raise EnsembraError("The repository has changed since the preview, so nothing was done. Publish again.")
+        if (plan.repo.head, plan.repo.branch, plan.files) != (
+            shown.repo.head,
+            shown.repo.branch,
+            shown.files,
+        ):
+            raise EnsembraError(
+                "The repository has changed since the preview, so nothing was done. Publish again."
+            )
         if plan.files:
-            wanted = {path: file.alone if earlier == LEAVE else file.after for path, file in plan.files.items()}
-            files = {path: entry for path, entry in wanted.items() if entry != plan.files[path].head}
+            wanted = {
+                path: file.alone if earlier == LEAVE else file.after
+                for path, file in plan.files.items()
+            }
+            files = {
+                path: entry for path, entry in wanted.items() if entry != plan.files[path].head
+            }
             staged = {path: _staged(path, plan.files[path], entry) for path, entry in files.items()}
             made = commit.create(plan.repo, files, staged, told["message"], plan.branch)
             line = f"Committed {counted(len(files), 'file')} as {made[:10]} on {plan.branch}."
@@ -191,7 +253,9 @@ def _staged(path: str, file: File, committed: Entry) -> Entry:
 def push_question(project: Project) -> tuple[push.Push, str]:
     """Raises, with the reason, if Ensembra will not push."""
     due = push.pending(Repository(project.root))
-    sent = f"{counted(due.ahead, 'commit')} that it lacks" if due.ahead else "no commit that it lacks"
+    sent = (
+        f"{counted(due.ahead, 'commit')} that it lacks" if due.ahead else "no commit that it lacks"
+    )
     question = f"Push {due.branch} to {due.remote} ({', '.join(due.addresses)}), with {sent}?"
     return due, one_line(" ".join([question, *due.warnings]))
 
@@ -199,7 +263,9 @@ def push_question(project: Project) -> tuple[push.Push, str]:
 def send(run: Run, shown: push.Push, cancel: Cancel) -> str:
     repo = Repository(run.project.root)
     if push.pending(repo) != shown:
-        raise EnsembraError("The branch or its remote has changed since you were asked, so nothing was pushed.")
+        raise EnsembraError(
+            "The branch or its remote has changed since you were asked, so nothing was pushed."
+        )
     push.send(repo, shown, cancel)
     line = f"Pushed {shown.branch} ({shown.commit[:10]}) to {shown.remote}."
     run.note("publish", line)

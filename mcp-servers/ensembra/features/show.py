@@ -28,7 +28,9 @@ def opened(project: Project, name: str) -> Iterator[Journal]:
     except task_report.MISSHAPEN:
         if journal.genuine:
             raise
-        raise DamagedJournal(f"Run {journal.id} has been edited, and can no longer be read.") from None
+        raise DamagedJournal(
+            f"Run {journal.id} has been edited, and can no longer be read."
+        ) from None
 
 
 def _latest(project: Project) -> Journal:
@@ -37,7 +39,9 @@ def _latest(project: Project) -> Journal:
         journal = Journal(project, run)
         if not journal.genuine or journal.state.mode != "consult":
             return journal
-    raise EnsembraError("There is no run in this project yet. Start one with /ensembra:run or ensembra run.")
+    raise EnsembraError(
+        "There is no run in this project yet. Start one with /ensembra:run or ensembra run."
+    )
 
 
 def as_text(journal: Journal) -> str:

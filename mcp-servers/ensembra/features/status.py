@@ -37,7 +37,11 @@ def _row(project: Project, run: str, key: bytes) -> Json:
         done = state.stage is Stage.DONE
         return {
             "run": run,
-            "preset": str(state.preset.get("name") or state.options.get("preset") or state.options.get("role", "")),
+            "preset": str(
+                state.preset.get("name")
+                or state.options.get("preset")
+                or state.options.get("role", "")
+            ),
             "stage": state.stage.value,
             "outcome": (state.outcome if journal.genuine else "unverified") if done else None,
             "since": state.since,
@@ -46,7 +50,13 @@ def _row(project: Project, run: str, key: bytes) -> Json:
             "documents": state.facts["write"]["documents"] if done else [],
         }
     except (EnsembraError, LookupError, AttributeError) as error:
-        return {"run": run, "preset": "", "stage": "done", "outcome": "damaged", "request": str(error)}
+        return {
+            "run": run,
+            "preset": "",
+            "stage": "done",
+            "outcome": "damaged",
+            "request": str(error),
+        }
 
 
 def table(found: list[Json], words: Sequence[str]) -> str:
@@ -54,7 +64,9 @@ def table(found: list[Json], words: Sequence[str]) -> str:
     for row in found:
         status = row["outcome"] or ("needs you" if row["question"] else f"at {row['stage']}")
         status += f", {row['since']}" if row.get("since") else ""
-        lines.append(f"{row['run']}  {one_line(row['preset'], 15):15}  {status:17}  {one_line(row['request'], 60)}")
+        lines.append(
+            f"{row['run']}  {one_line(row['preset'], 15):15}  {status:17}  {one_line(row['request'], 60)}"
+        )
     return "\n".join(lines) or (
         "No run matches." if words else "No runs yet. Start one with /ensembra:run or ensembra run."
     )

@@ -21,7 +21,9 @@ _OURS = "ensembra:"
 
 def _permission(decision: str, reason: str = "") -> Json:
     output = {"hookEventName": "PreToolUse", "permissionDecision": decision}
-    return {"hookSpecificOutput": {**output, "permissionDecisionReason": reason} if reason else output}
+    return {
+        "hookSpecificOutput": {**output, "permissionDecisionReason": reason} if reason else output
+    }
 
 
 class Hooks:
@@ -57,12 +59,18 @@ class Hooks:
     def _before_tool(self, fields: dict[str, str]) -> Json:
         tool = fields["tool"].removeprefix(_PREFIX)
         if tool == "decide":
-            return _permission("ask", "Ensembra takes this decision only from you. Is this what you chose?")
-        if tool == "settings":  # /ensembra:config approves it; anywhere else the host's own rules apply
+            return _permission(
+                "ask", "Ensembra takes this decision only from you. Is this what you chose?"
+            )
+        if (
+            tool == "settings"
+        ):  # /ensembra:config approves it; anywhere else the host's own rules apply
             return {}
         if tool == "seat":
             if not fields["agent_id"]:
-                raise EnsembraError("Only a seat's own sub-agent may call seat. Dispatch it with the ticket.")
+                raise EnsembraError(
+                    "Only a seat's own sub-agent may call seat. Dispatch it with the ticket."
+                )
             seats, code = self._seats(fields["ticket"])
             wanted = seats.agent(seats.find(code))
             if fields["agent_type"] != wanted:
@@ -78,7 +86,11 @@ class Hooks:
         ticket = seats.find(code)
         # Extra words could lean on the seat, and another model would make the report untrue.
         extra = re.sub(rf"(?i){re.escape(code)}|ticket|\W", "", fields["prompt"])
-        if extra or fields["agent_type"] != seats.agent(ticket) or not seats.runs_on(ticket, fields["model"]):
+        if (
+            extra
+            or fields["agent_type"] != seats.agent(ticket)
+            or not seats.runs_on(ticket, fields["model"])
+        ):
             raise EnsembraError(
                 f"Use subagent_type={seats.agent(ticket)}, model={ticket.model}, and only the ticket as prompt."
             )
@@ -87,7 +99,9 @@ class Hooks:
 
     def _after_agent(self, fields: dict[str, str]) -> Json:
         if fields["event"] == "stop":
-            held = [code for code, agent in list(self._holders.items()) if agent == fields["agent_id"]]
+            held = [
+                code for code, agent in list(self._holders.items()) if agent == fields["agent_id"]
+            ]
         else:
             held = [fields["prompt"]] if fields["status"] == "completed" else []
         for text in held:

@@ -46,13 +46,19 @@ class Wire:
             self.fail(None, PARSE_ERROR, "That line is not JSON.")
             return
         if not isinstance(message, dict) or type(message.get("id", 0)) not in (str, int):
-            self.fail(None, INVALID_REQUEST, "A message is one object, and its id is a string or an integer.")
+            self.fail(
+                None,
+                INVALID_REQUEST,
+                "A message is one object, and its id is a string or an integer.",
+            )
         elif "method" not in message:
             self._awaited.pop(message.get("id", ""), lambda reply: None)(message.get("result"))
         elif isinstance(message["method"], str) and isinstance(message.get("params") or {}, dict):
             yield message
         elif "id" in message:
-            self.fail(message["id"], INVALID_REQUEST, "method must be a string, and params an object.")
+            self.fail(
+                message["id"], INVALID_REQUEST, "method must be a string, and params an object."
+            )
 
     def send(self, **message: Any) -> None:
         line = json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":")).encode() + b"\n"

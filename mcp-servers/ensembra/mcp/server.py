@@ -50,7 +50,9 @@ class Server:
         elif method != "tools/call":
             self._wire.fail(request, NO_SUCH_METHOD, f"There is no method {method[:60]}.")
         elif params.get("name") not in [HOOK, *(tool["name"] for tool in TOOLS)]:
-            self._wire.fail(request, INVALID_PARAMS, "There is no such tool. tools/list names them.")
+            self._wire.fail(
+                request, INVALID_PARAMS, "There is no such tool. tools/list names them."
+            )
         else:
             if self._session is None:
                 from ensembra.mcp.session import Session
@@ -70,7 +72,9 @@ class Server:
 
 
 def _stop(number: int, frame: object) -> None:
-    signal(SIGTERM, lambda number, frame: None)  # the host sends it 100 ms after SIGINT, when we are closing
+    signal(
+        SIGTERM, lambda number, frame: None
+    )  # the host sends it 100 ms after SIGINT, when we are closing
     raise KeyboardInterrupt
 
 

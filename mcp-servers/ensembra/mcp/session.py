@@ -47,7 +47,9 @@ class Session:
     def __init__(self, wire: Wire, can_elicit: bool) -> None:
         self.wire, self.can_elicit = wire, can_elicit
         self.hooks = Hooks(lambda: self.conductor)
-        self.forms: dict[tuple[str, str], threading.Event] = {}  # by run and question; set once closed
+        self.forms: dict[
+            tuple[str, str], threading.Event
+        ] = {}  # by run and question; set once closed
         self._calls: dict[object, tuple[ToolCall, threading.Thread]] = {}
         self._conductor: Conductor | None = None
         self._lock = threading.Lock()
@@ -65,7 +67,9 @@ class Session:
     def begin(self, request: str | int, params: Json) -> None:
         meta = params.get("_meta")
         call = ToolCall(self, params["name"], meta if isinstance(meta, dict) else {})
-        thread = threading.Thread(target=self._serve, args=(request, call, params.get("arguments")), daemon=True)
+        thread = threading.Thread(
+            target=self._serve, args=(request, call, params.get("arguments")), daemon=True
+        )
         self._calls[request] = (call, thread)
         thread.start()
 
@@ -73,14 +77,21 @@ class Session:
         failed = False
         try:
             reply = self._perform(call, {} if arguments is None else arguments)
-            text = reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+            text = (
+                reply
+                if isinstance(reply, str)
+                else json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+            )
         except Interrupted:
             text, failed = "The call was interrupted. Call advance to go on.", True
         except Exception as error:  # no call may end the server
             text, failed = redact(explain(error)), True
         if not call.cancel.is_set:
             with suppress(OSError):  # the host has gone, and the reader is about to notice
-                self.wire.send(id=request, result={"content": [{"type": "text", "text": text}], "isError": failed})
+                self.wire.send(
+                    id=request,
+                    result={"content": [{"type": "text", "text": text}], "isError": failed},
+                )
         self._calls.pop(request, None)
 
     def _perform(self, call: ToolCall, arguments: Any) -> Any:
@@ -122,5 +133,10 @@ def _checked(name: str, arguments: Json) -> Json:
         if key not in given:
             raise EnsembraError(f"{name} needs the argument `{key}`.")
     # An open object, such as an answer, is checked by whoever knows its shape.
-    closed = {key for key, field in fields.items() if field["type"] != "object" or "properties" in field}
-    return {key: conform(value, fields[key], key) if key in closed else value for key, value in given.items()}
+    closed = {
+        key for key, field in fields.items() if field["type"] != "object" or "properties" in field
+    }
+    return {
+        key: conform(value, fields[key], key) if key in closed else value
+        for key, value in given.items()
+    }

@@ -7,7 +7,17 @@ from collections.abc import Callable
 from ensembra.pipeline.audit import findings, stages
 from ensembra.pipeline.deliberation import rounds
 from ensembra.pipeline.model.state import State
-from ensembra.pipeline.model.steps import ORCHESTRATOR, SCRIBE, Ask, Call, Move, Todo, Undecided, Work, move
+from ensembra.pipeline.model.steps import (
+    ORCHESTRATOR,
+    SCRIBE,
+    Ask,
+    Call,
+    Move,
+    Todo,
+    Undecided,
+    Work,
+    move,
+)
 from ensembra.pipeline.model.table import APPROVALS, Signal, Stage
 from ensembra.text import one_line
 
@@ -32,7 +42,11 @@ def todo(state: State) -> Todo:
             return _supervised(state, step)
     except Undecided as waiting:
         step = [waiting.ask]
-    overlap = state.mode == "change" and state.stage in _DELIBERATING and not state.options.get("plan_only")
+    overlap = (
+        state.mode == "change"
+        and state.stage in _DELIBERATING
+        and not state.options.get("plan_only")
+    )
     if overlap and "baseline" not in state.facts:
         return [*step, Work("baseline")]
     return step
@@ -57,7 +71,9 @@ def _consult(state: State) -> Todo:
     if "context" not in visit.facts:
         return [Work("context")]
     if call.seat in visit.failures:
-        return move(Signal.UNREVIEWED, reason=f"No answer from {call.role}: {visit.failures[call.seat]}")
+        return move(
+            Signal.UNREVIEWED, reason=f"No answer from {call.role}: {visit.failures[call.seat]}"
+        )
     return visit.pending([call]) or move(Signal.REPORTED)
 
 
@@ -75,7 +91,11 @@ def _triage(state: State) -> Todo:
 def search_terms(state: State) -> list[str] | None:
     """What the orchestrator said to search for. None until it has been asked."""
     asked = [v for v in state.all(Stage.TRIAGE, Stage.TERMS) if v.answers or v.failures]
-    return [term for v in asked for a in v.answers.values() for term in a.body["terms"]] if asked else None
+    return (
+        [term for v in asked for a in v.answers.values() for term in a.body["terms"]]
+        if asked
+        else None
+    )
 
 
 def _gather(state: State) -> Todo:
@@ -111,9 +131,14 @@ def _ready(state: State) -> Todo:
         text = f"Since the plan was made, these files have changed: {', '.join(facts['moved'])}."
         choice = state.decided(Ask(f"moved:{visit.index}", text, ("proceed", "replan", "cancel")))
         if choice != "proceed":
-            return move(Signal.REPLAN) if choice == "replan" else move(Signal.CANCELLED, reason=text)
+            return (
+                move(Signal.REPLAN) if choice == "replan" else move(Signal.CANCELLED, reason=text)
+            )
     for signal in facts["signals"]:
-        if state.decided(Ask(f"risk:{signal}", f"{signal} Carry it out?", ("continue", "cancel"))) == "cancel":
+        if (
+            state.decided(Ask(f"risk:{signal}", f"{signal} Carry it out?", ("continue", "cancel")))
+            == "cancel"
+        ):
             return move(Signal.CANCELLED, reason=signal)
     return approval
 
@@ -129,7 +154,9 @@ def _document(state: State) -> Todo:
     if stale:
         return stale
     # Lessons go into git, and what a security audit found does not.
-    learns = has_scribe and state.settings["lessons.enabled"] and not state.preset.get("riskiest_first")
+    learns = (
+        has_scribe and state.settings["lessons.enabled"] and not state.preset.get("riskiest_first")
+    )
     if learns and "learn" not in visit.facts:
         return [Work("learn")]
     return _after(state, "write", move(Signal.NEXT))
@@ -159,8 +186,15 @@ def _produced(state: State) -> list[str]:
     if state.stage is Stage.READY:
         steps = [step["action"] for step in state.plan["steps"]] if state.plan else []
         return [*steps, f"To edit the plan first: .claude/ensembra/runs/{state.id}/plan.md"]
-    bodies = {seat: answer.body for seat, answer in state.visit.answers.items() if "summary" in answer.body}
-    said = [f"{seat} ({b.get('stance') or b.get('verdict') or 'done'}): {b['summary']}" for seat, b in bodies.items()]
+    bodies = {
+        seat: answer.body
+        for seat, answer in state.visit.answers.items()
+        if "summary" in answer.body
+    }
+    said = [
+        f"{seat} ({b.get('stance') or b.get('verdict') or 'done'}): {b['summary']}"
+        for seat, b in bodies.items()
+    ]
     return said + [findings.describe(f) for f in findings.pooled(state.visit) if findings.blocks(f)]
 
 

@@ -41,7 +41,9 @@ def record(state: State, event: Json) -> None:
 def check(state: State, event: Json) -> None:
     fault = _fault(state, event)
     if fault:
-        raise IllegalEvent(f"Run {state.id} is at {state.stage.value} and cannot take {event['kind']}: {fault}.")
+        raise IllegalEvent(
+            f"Run {state.id} is at {state.stage.value} and cannot take {event['kind']}: {fault}."
+        )
 
 
 def _fault(state: State, event: Json) -> str | None:
@@ -56,7 +58,9 @@ def _fault(state: State, event: Json) -> str | None:
         if Signal(event["signal"]) not in TABLE[visit.stage]:
             return f"{event['signal']} leads nowhere from here"
         if event["signal"] == Signal.PASSED:
-            from ensembra.pipeline.audit.verdict import obstacles  # here, to keep `status` quick to start
+            from ensembra.pipeline.audit.verdict import (
+                obstacles,  # here, to keep `status` quick to start
+            )
 
             return "; ".join(obstacles(state)) or None
     elif kind == "worked" and event["name"] in visit.facts:

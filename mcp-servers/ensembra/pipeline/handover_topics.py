@@ -21,7 +21,11 @@ class Topic(NamedTuple):
 
 
 TOPICS = {
-    SUMMARY: Topic("Summary", "planner", "Two or three sentences: what this is, its state, and what to do first."),
+    SUMMARY: Topic(
+        "Summary",
+        "planner",
+        "Two or three sentences: what this is, its state, and what to do first.",
+    ),
     "purpose": Topic(
         "Purpose",
         "planner",
@@ -102,8 +106,14 @@ def schema(state: State, call: Call) -> Json:
 
 
 def _shape(name: str) -> Json:
-    entries = "List items, without bullets or numbers" if TOPICS[name].listed else "Short paragraphs"
-    return text() if name == SUMMARY else many(text(), f"{entries}; empty if there is nothing to say.", most=12)
+    entries = (
+        "List items, without bullets or numbers" if TOPICS[name].listed else "Short paragraphs"
+    )
+    return (
+        text()
+        if name == SUMMARY
+        else many(text(), f"{entries}; empty if there is nothing to say.", most=12)
+    )
 
 
 def written(state: State) -> dict[str, list[str]]:
@@ -119,4 +129,8 @@ def written(state: State) -> dict[str, list[str]]:
 def missing(state: State) -> dict[str, list[str]]:
     """By seat that gave no answer, its topics."""
     visit, seats = state.last(Stage.PROPOSE), state.preset["seats"]
-    return {role: topics_of(seats, role) for role in seats if not (visit and visit.body(Call(role, "handover")))}
+    return {
+        role: topics_of(seats, role)
+        for role in seats
+        if not (visit and visit.body(Call(role, "handover")))
+    }

@@ -25,14 +25,20 @@ _NEXT = {
 
 
 def reviewed(state: State) -> str:
-    return str(state.options.get("range", "staged changes" if "staged" in state.options else "uncommitted work"))
+    return str(
+        state.options.get(
+            "range", "staged changes" if "staged" in state.options else "uncommitted work"
+        )
+    )
 
 
 def title(state: State) -> str:
     named = state.plan["title"] if state.plan else ""
     if state.mode == "review" and not state.request:
         named = f"Review of {reviewed(state)}"
-    return one_line(named or state.request.partition("\n")[0] or state.preset.get("name", "run"), 80)
+    return one_line(
+        named or state.request.partition("\n")[0] or state.preset.get("name", "run"), 80
+    )
 
 
 def all_findings(state: State) -> list[Json]:
@@ -43,7 +49,9 @@ def all_findings(state: State) -> list[Json]:
     last = state.last(Stage.FINAL, Stage.MEASURE)
     own = findings.pooled(last) if last else []
     dismissed = [dispute for dispute in verdict.disputes(state) if dispute["ruling"] == "dismissed"]
-    standing = [f for f in verdict.audit_findings(state) if not any(findings.same(f, d) for d in dismissed)]
+    standing = [
+        f for f in verdict.audit_findings(state) if not any(findings.same(f, d) for d in dismissed)
+    ]
     return findings.merged(standing + own)
 
 
@@ -80,9 +88,15 @@ def _coverage(state: State) -> str:
 
 def spending(state: State) -> str:
     records = usage.calls(state)
-    links = ", ".join(f"{number} {link}" for link, number in Counter(r["link"] for r in records).items())
+    links = ", ".join(
+        f"{number} {link}" for link, number in Counter(r["link"] for r in records).items()
+    )
     about = "about " if any(record.get("estimated") for record in records) else ""
-    return f"{counted(len(records), 'call')} ({links}), {about}{usage.tokens(records):,} tokens." if records else ""
+    return (
+        f"{counted(len(records), 'call')} ({links}), {about}{usage.tokens(records):,} tokens."
+        if records
+        else ""
+    )
 
 
 def _next(state: State, detail: Json) -> str:
@@ -98,7 +112,9 @@ def closing(state: State, documents: list[str]) -> list[str]:
     detail = state.ending.detail if state.ending else {}
     if not state.preset:
         return [detail.get("reason", headline(state))]
-    found = detail.get("blockers") or [finding for finding in all_findings(state) if finding["located"]]
+    found = detail.get("blockers") or [
+        finding for finding in all_findings(state) if finding["located"]
+    ]
     points = detail.get("points") or list(map(findings.describe, found))
     shown = 3 if state.outcome == Signal.PASSED else SHOWN
     rest = [f"…and {len(points) - shown} more in the report."] * (len(points) > shown)

@@ -29,29 +29,50 @@ def files(ranking: Ranking, most: int) -> Answer:
         for path in ranking.paths[:most]
     ]
     text = "\n".join(f"{row['path']}: {row['reason']}" for row in rows)
-    return Answer({"files": rows}, text or "No file has these words. Try the words that the code would use.")
+    return Answer(
+        {"files": rows}, text or "No file has these words. Try the words that the code would use."
+    )
 
 
 def symbol(index: Index, written: str) -> Answer:
     name = "".join(references.name_parts(written)[-1:])
     if not name:
-        raise EnsembraError(f"{glimpse(written, 60)!r} is not a name. Give one such as total or Cart.total.")
+        raise EnsembraError(
+            f"{glimpse(written, 60)!r} is not a name. Give one such as total or Cart.total."
+        )
     defined = references.definitions(index, written)[:_MOST]
     uses = list(islice(references.uses(index, name), _MOST))
-    tests = index.mentioning(name, index.paths(exclusions.TEST)) if index.lexicon.letter(name) else []
-    rows = [f"{d.place}: {glimpse(index.lines(d.path)[d.symbol.line - 1])}" for d in defined[:_SHOWN]]
+    tests = (
+        index.mentioning(name, index.paths(exclusions.TEST)) if index.lexicon.letter(name) else []
+    )
+    rows = [
+        f"{d.place}: {glimpse(index.lines(d.path)[d.symbol.line - 1])}" for d in defined[:_SHOWN]
+    ]
     rows += [f"and {len(defined) - _SHOWN} more definitions"] * (len(defined) > _SHOWN)
     if not defined:
         alike = {
-            s.name for path, _ in index.sources for s in index.symbols(path) if s.name[:2].lower() == name[:2].lower()
+            s.name
+            for path, _ in index.sources
+            for s in index.symbols(path)
+            if s.name[:2].lower() == name[:2].lower()
         }
         guess = nearest(name, alike, 0.8)
-        rows.append(f"No definition of {glimpse(name, 60)} was found." + f" Did you mean {guess}?" * bool(guess))
-    rows.append(f"Uses outside tests, matched by name: {len(uses)}{' or more' * (len(uses) == _MOST)}")
-    rows += [f"{references.caller(index, u)}: {glimpse(index.lines(u.path)[u.line - 1], 80)}" for u in uses[:_SHOWN]]
+        rows.append(
+            f"No definition of {glimpse(name, 60)} was found."
+            + f" Did you mean {guess}?" * bool(guess)
+        )
+    rows.append(
+        f"Uses outside tests, matched by name: {len(uses)}{' or more' * (len(uses) == _MOST)}"
+    )
+    rows += [
+        f"{references.caller(index, u)}: {glimpse(index.lines(u.path)[u.line - 1], 80)}"
+        for u in uses[:_SHOWN]
+    ]
     rows += [f"Tests with the name: {listed(tests, 4)}"] * bool(tests)
     data = {
-        "definitions": [{"path": d.path, "line": d.symbol.line, "kind": d.symbol.kind} for d in defined],
+        "definitions": [
+            {"path": d.path, "line": d.symbol.line, "kind": d.symbol.kind} for d in defined
+        ],
         "callers": [use._asdict() for use in uses],
         "tests": tests[:_MOST],
     }
@@ -68,19 +89,30 @@ def file(index: Index, name: str) -> Answer:
             else f"The scan has no file {shown}. Check the path; ignored, secret and generated files stay out."
         )
     path, imports = paths[0], Imports(index)
-    outside = [written for written in index.written_imports(path) if not imports.resolve(path, written)]
+    outside = [
+        written for written in index.written_imports(path) if not imports.resolve(path, written)
+    ]
     data = {
         "defines": [f"{s.name}:{s.line}" for s in index.symbols(path) if not s.indent],
         "imports": imports.of(path),
-        "external": list(dict.fromkeys(glimpse(written.partition(" import ")[0], 60) for written in outside)),
-        "importers": sorted(imports.importers(path, with_tests=True), key=lambda p: index.files[p].kind),
+        "external": list(
+            dict.fromkeys(glimpse(written.partition(" import ")[0], 60) for written in outside)
+        ),
+        "importers": sorted(
+            imports.importers(path, with_tests=True), key=lambda p: index.files[p].kind
+        ),
     }
-    rows = [f"{label.capitalize()}: {listed(items, 2 * _SHOWN) or 'none'}" for label, items in data.items()]
+    rows = [
+        f"{label.capitalize()}: {listed(items, 2 * _SHOWN) or 'none'}"
+        for label, items in data.items()
+    ]
     return Answer({"path": path, **data}, "\n".join([path, *rows]))
 
 
 def project(index: Index) -> Answer:
     rows = overview.summary(index)
     needs = manifests.dependencies(index, [])
-    text = "\n".join([*rows, *(f"{path}: {listed(names, _SHOWN)}" for path, names in list(needs.items())[:3])])
+    text = "\n".join(
+        [*rows, *(f"{path}: {listed(names, _SHOWN)}" for path, names in list(needs.items())[:3])]
+    )
     return Answer({"summary": rows, "dependencies": needs}, text)

@@ -50,7 +50,9 @@ def read_object(path: str) -> dict[str, Any]:
             f"{path} is not valid JSON at {where}: {_slip(error)}. Fix the file or remove it."
         ) from None
     except (ValueError, RecursionError) as error:
-        raise EnsembraError(f"{path} is not valid JSON: {error}. Fix the file or remove it.") from None
+        raise EnsembraError(
+            f"{path} is not valid JSON: {error}. Fix the file or remove it."
+        ) from None
     if not isinstance(value, dict):
         raise EnsembraError(f"{path} must hold a JSON object, in braces.")
     return value

@@ -29,10 +29,16 @@ class Lesson(NamedTuple):
 def load(project: Project) -> tuple[list[Lesson], list[str]]:
     """The lessons, and for each file that could not be read, why."""
     folder = project.own("lessons")
-    names = sorted(name for name in os.listdir(folder) if name.endswith(".md")) if os.path.isdir(folder) else []
+    names = (
+        sorted(name for name in os.listdir(folder) if name.endswith(".md"))
+        if os.path.isdir(folder)
+        else []
+    )
     lessons, faults = [], []
     if len(names) > MAX_LESSONS:
-        faults.append(f"Only {MAX_LESSONS:,} of the {len(names):,} files in {folder} are read. Remove some.")
+        faults.append(
+            f"Only {MAX_LESSONS:,} of the {len(names):,} files in {folder} are read. Remove some."
+        )
     for name in names[:MAX_LESSONS]:
         try:
             fields, body = split(project.own("lessons", name))
@@ -40,7 +46,16 @@ def load(project: Project) -> tuple[list[Lesson], list[str]]:
             faults.append(str(error))
             continue
         path, _, symbol = fields.get("code", "").partition(":")
-        lessons.append(Lesson(name[:-3], fields.get("kind", "note"), _plain(body), path, symbol, fields.get("run", "")))
+        lessons.append(
+            Lesson(
+                name[:-3],
+                fields.get("kind", "note"),
+                _plain(body),
+                path,
+                symbol,
+                fields.get("run", ""),
+            )
+        )
     return lessons, faults
 
 
@@ -53,10 +68,15 @@ def _plain(body: str) -> str:
 def holds(project: Project, path: str, symbol: str = "") -> bool:
     """Whether the project has this file, with this name in it."""
     full = os.path.realpath(os.path.join(project.root, path.replace("\0", "")))
-    if not (full.startswith(os.path.join(project.root, "")) and os.path.isfile(full)) or is_secret_file(path):
+    if not (
+        full.startswith(os.path.join(project.root, "")) and os.path.isfile(full)
+    ) or is_secret_file(path):
         return False
     with open(full, encoding="utf-8", errors="replace") as file:
-        return not symbol or re.search(rf"(?<!\w){re.escape(symbol)}(?!\w)", file.read(MAX_FILE)) is not None
+        return (
+            not symbol
+            or re.search(rf"(?<!\w){re.escape(symbol)}(?!\w)", file.read(MAX_FILE)) is not None
+        )
 
 
 def is_stale(project: Project, lesson: Lesson) -> bool:

@@ -23,7 +23,11 @@ def home(*parts: str) -> str:
 def bundled(folder: str) -> str:
     """A wheel carries `agents` and `presets` inside the package, and a clone at its root."""
     inside = os.path.join(_PACKAGE, folder)
-    return inside if os.path.isdir(inside) else os.path.join(os.path.dirname(os.path.dirname(_PACKAGE)), folder)
+    return (
+        inside
+        if os.path.isdir(inside)
+        else os.path.join(os.path.dirname(os.path.dirname(_PACKAGE)), folder)
+    )
 
 
 class Project:
@@ -39,12 +43,18 @@ class Project:
     def own(self, *parts: str) -> str:
         """A path under `.claude/ensembra`. A link on the way could send a write anywhere, so none is followed."""
         path = self.root
-        for part in (".claude", "ensembra", *(piece for name in parts for piece in name.split("/"))):
+        for part in (
+            ".claude",
+            "ensembra",
+            *(piece for name in parts for piece in name.split("/")),
+        ):
             if part in ("", ".", "..") or os.path.basename(part) != part:
                 raise EnsembraError(f"{'/'.join(parts)!r} is not a name inside .claude/ensembra.")
             path = os.path.join(path, part)
             if os.path.islink(path):
-                raise EnsembraError(f"{path} is a symbolic link, and Ensembra follows none. Remove the link.")
+                raise EnsembraError(
+                    f"{path} is a symbolic link, and Ensembra follows none. Remove the link."
+                )
         return path
 
     def private(self, *parts: str) -> str:

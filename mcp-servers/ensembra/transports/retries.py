@@ -31,10 +31,17 @@ class Breaker:
 
     def trip(self, model: str, fault: Fault) -> None:
         part = _WHOLE_LINK if fault.then is Then.REST_LINK else model
-        self._resting[part] = (time.monotonic() + max(fault.wait or REST_SECONDS, SHORT_WAIT), str(fault))
+        self._resting[part] = (
+            time.monotonic() + max(fault.wait or REST_SECONDS, SHORT_WAIT),
+            str(fault),
+        )
 
     def first_awake(self, ladder: list[str]) -> str:
-        reasons = {part: reason for part, (until, reason) in self._resting.copy().items() if until > time.monotonic()}
+        reasons = {
+            part: reason
+            for part, (until, reason) in self._resting.copy().items()
+            if until > time.monotonic()
+        }
         awake = [model for model in ladder if model not in reasons and _WHOLE_LINK not in reasons]
         if not awake:
             raise Fault(f"not tried again after: {reasons.get(_WHOLE_LINK) or reasons[ladder[-1]]}")
@@ -46,13 +53,21 @@ class Attempts:
         self._link, self._breaker, self._request, self._cancel = link, breaker, request, cancel
         self._started = time.monotonic()
         self._counts: Counter[Then] = Counter()
-        self._left: set[str] = set()  # a model's rest can end while the next is tried, and a call must not circle
+        self._left: set[str] = (
+            set()
+        )  # a model's rest can end while the next is tried, and a call must not circle
 
     def answer(self, next_model: Callable[[], str]) -> tuple[Json, Json]:
         """`next_model` raises `Fault` once nothing more may be tried."""
         model = next_model()
         while True:
-            by: Json = {"link": self._link.name, "model": model, "seconds": 0, "tokens_in": 0, "tokens_out": 0}
+            by: Json = {
+                "link": self._link.name,
+                "model": model,
+                "seconds": 0,
+                "tokens_in": 0,
+                "tokens_out": 0,
+            }
             try:
                 return self._attempt(model, by), by
             except Fault as fault:
@@ -73,7 +88,9 @@ class Attempts:
 
     def _prompt(self, model: str) -> tuple[str, list[str]]:
         share = _SHRINK ** self._counts[Then.SHRINK]
-        return prompt_for(self._request, not self._link.reads_schema, self._link.window(model), share)
+        return prompt_for(
+            self._request, not self._link.reads_schema, self._link.window(model), share
+        )
 
     def _attempt(self, model: str, by: Json) -> Json:
         prompt, dropped = self._prompt(model)
@@ -105,7 +122,12 @@ class Attempts:
                 raise fault
         elif fault.then is Then.MOVE_ON:
             raise fault
-        elif fault.then is Then.RETRY and count <= RETRIES and fault.wait <= SHORT_WAIT and self._has_time():
+        elif (
+            fault.then is Then.RETRY
+            and count <= RETRIES
+            and fault.wait <= SHORT_WAIT
+            and self._has_time()
+        ):
             # The jitter keeps a round's seats from coming back at the same instant.
             return fault.wait + BACKOFF_SECONDS * count * random.uniform(0.5, 1.5)
         else:
@@ -120,5 +142,8 @@ class Attempts:
 def _tokens(prompt: str, reply: Reply) -> Json:
     if reply.tokens_in > 0 or not reply.text:
         return {"tokens_in": max(0, reply.tokens_in), "tokens_out": max(0, reply.tokens_out)}
-    sizes = {"tokens_in": len(prompt) // CHARS_PER_TOKEN, "tokens_out": len(reply.text) // CHARS_PER_TOKEN}
+    sizes = {
+        "tokens_in": len(prompt) // CHARS_PER_TOKEN,
+        "tokens_out": len(reply.text) // CHARS_PER_TOKEN,
+    }
     return {**sizes, "estimated": True}

@@ -11,7 +11,16 @@ from ensembra.json_schema import Json
 from ensembra.pipeline.model.steps import FINAL_AUDITOR
 from ensembra.store.config.settings import of_role
 from ensembra.transports.core.fit_prompt import room_in
-from ensembra.transports.core.link import CLAUDE, HAND, Destination, Fault, Link, NotAllowed, NotSetUp, Request
+from ensembra.transports.core.link import (
+    CLAUDE,
+    HAND,
+    Destination,
+    Fault,
+    Link,
+    NotAllowed,
+    NotSetUp,
+    Request,
+)
 from ensembra.transports.providers.coding_cli import Program
 from ensembra.transports.providers.coding_cli_table import CODING_CLIS
 from ensembra.transports.providers.gemini import Gemini
@@ -37,8 +46,13 @@ class Router:
         """Forgets every failure and look-up, once for an occasion: the user may have mended something."""
         with self._lock:
             if occasion != self._occasion:
-                links: dict[str, Link] = {kind.name: kind(self._settings) for kind in (Gemini, Ollama, OpenAI)}
-                self._links = {**links, **{name: Program(self._settings, name) for name in CODING_CLIS}}
+                links: dict[str, Link] = {
+                    kind.name: kind(self._settings) for kind in (Gemini, Ollama, OpenAI)
+                }
+                self._links = {
+                    **links,
+                    **{name: Program(self._settings, name) for name in CODING_CLIS},
+                }
                 self._breakers = {name: Breaker() for name in self._links}
                 self._occasion = occasion
 
@@ -109,7 +123,9 @@ class Router:
         """The models of a link that has no obstacle."""
         provider = self._links[link]
         window = provider.window(provider.wanted(role))
-        return ", then ".join(provider.ladder(role)) + (f", with a window of {window:,} tokens" if window else "")
+        return ", then ".join(provider.ladder(role)) + (
+            f", with a window of {window:,} tokens" if window else ""
+        )
 
     def model(self, link: str, role: str) -> str:
         """The one that a call would start with."""
@@ -137,21 +153,31 @@ class Router:
 
     def destinations(self, roles: Iterable[str]) -> list[Destination]:
         """What these seats need the user's consent for."""
-        pairs = [] if self._local else [(link, role) for role in roles for link in self.providers(role)]
+        pairs = (
+            [] if self._local else [(link, role) for role in roles for link in self.providers(role)]
+        )
         return list({place.name: place for pair in pairs for place in self._places(*pair)}.values())
 
     def cautions(self, roles: Iterable[str]) -> list[str]:
         """What the user should know about the links that do work."""
         found = []
         for role in roles:
-            first = next((link for link in self.providers(role) if not self.obstacle(link, role)), None)
+            first = next(
+                (link for link in self.providers(role) if not self.obstacle(link, role)), None
+            )
             if first:
                 account = self._links[first].account()
                 found.append(self._links[first].caution(role))
                 for link in self.providers(role):
                     with suppress(Fault):
-                        if link != first and self._links[link].account() == account and not self.obstacle(link, role):
-                            found.append(f"{link} is a weak backup for {first}: both depend on {account}.")
+                        if (
+                            link != first
+                            and self._links[link].account() == account
+                            and not self.obstacle(link, role)
+                        ):
+                            found.append(
+                                f"{link} is a weak backup for {first}: both depend on {account}."
+                            )
         return list(filter(None, dict.fromkeys(found)))
 
     def room(self) -> int:
@@ -159,7 +185,11 @@ class Router:
         named = {key.split(".")[1] for key in self._settings if key.startswith("performers.")}
         windows = [
             self._links[link].window(self.model(link, role))
-            for role in (*named, *_MIXED, "")  # the last stands for every role with no settings of its own
+            for role in (
+                *named,
+                *_MIXED,
+                "",
+            )  # the last stands for every role with no settings of its own
             for link in self.providers(role)
             if not self.obstacle(link, role)
         ]

@@ -21,7 +21,9 @@ def split(server, plan=TWO_STEPS):
 
 
 def finish(worker):
-    Path(re.search(r"write the word done to (.*\.done)", Path(worker["brief"]).read_text())[1]).write_text("done")
+    Path(
+        re.search(r"write the word done to (.*\.done)", Path(worker["brief"]).read_text())[1]
+    ).write_text("done")
 
 
 def work(step):
@@ -60,7 +62,14 @@ def test_steps_that_share_a_file_go_to_one_worker(paths, expected):
 @pytest.mark.parametrize("in_git", [True, False])
 def test_workers_start_from_the_current_tree_and_are_audited_as_one(tmp_path, in_git):
     project = make_project(tmp_path / "a project", commit=in_git)
-    write(project, {"draft.txt": b"uncommitted\r\n", ".gitattributes": "* text=auto\n", CART: "# mine\n" + SHOP[CART]})
+    write(
+        project,
+        {
+            "draft.txt": b"uncommitted\r\n",
+            ".gitattributes": "* text=auto\n",
+            CART: "# mine\n" + SHOP[CART],
+        },
+    )
     with Client(project) as server:
         step = split(server)
         assert {**server.call("advance", run=step["run"]), "say": ""} == {**step, "say": ""}
@@ -70,18 +79,29 @@ def test_workers_start_from_the_current_tree_and_are_audited_as_one(tmp_path, in
         list(map(finish, work(step)))
         assert "ensembra-workers" not in str(cli_json(project, "scan", "discounted cart"))
         if in_git:
-            assert len(status(project)) == 3 and len(git(project, "worktree", "list").splitlines()) == 1
+            assert (
+                len(status(project)) == 3
+                and len(git(project, "worktree", "list").splitlines()) == 1
+            )
         script = Script()
         assert relay(server, executed(server, step), script)["outcome"] == "passed"
     assert (project / CART).read_text() == "# mine\n" + SHOP[CART] + EDIT
     audited = script.briefs["final:final-auditor"]
-    assert "+def discounted" in audited and "+Ten percent." in audited and "ensembra-workers" not in audited
+    assert (
+        "+def discounted" in audited
+        and "+Ten percent." in audited
+        and "ensembra-workers" not in audited
+    )
     assert not (project / ".ensembra-workers").exists()
 
 
 def test_a_plan_that_cannot_be_split_is_executed_as_usual(server, project):
     step = split(server, {})
-    assert "workers" not in step and "No workers" in step["say"] and relay(server, step)["outcome"] == "passed"
+    assert (
+        "workers" not in step
+        and "No workers" in step["say"]
+        and relay(server, step)["outcome"] == "passed"
+    )
 
 
 def test_a_worker_that_did_not_finish_falls_back_and_its_edits_are_kept(server, project):
@@ -97,7 +117,9 @@ def test_a_worker_that_did_not_finish_falls_back_and_its_edits_are_kept(server, 
     assert status(project) == [f" M {CART}"]
     git(project, "apply", saved_patch(project, back["say"]))
     assert relay(server, executed(server, step))["outcome"] == "passed"
-    assert (project / DOC).read_text() == "Ten percent.\n" and not (project / ".ensembra-workers").exists()
+    assert (project / DOC).read_text() == "Ten percent.\n" and not (
+        project / ".ensembra-workers"
+    ).exists()
 
 
 @pytest.mark.parametrize("rival", ["the other worker", "the user"])
@@ -132,7 +154,10 @@ def test_deletions_modes_links_commits_and_planned_ignored_files_come_back(serve
     (folder / "link").symlink_to("shop")
     write(folder, {"logo.bin": b"\0\xff"})
     git(folder, "commit", "-qam", "Against the brief")
-    expected = {**files(folder), **{k: v for k, v in files(second["folder"]).items() if k.startswith("docs")}}
+    expected = {
+        **files(folder),
+        **{k: v for k, v in files(second["folder"]).items() if k.startswith("docs")},
+    }
     finish(first), finish(second)
     executed(server, step)
     assert files(project) == expected
@@ -153,7 +178,11 @@ def test_a_worktree_that_git_cannot_read_is_kept_whole(server, project):
     make_project(Path(second["folder"], "vendored"))
     finish(first), finish(second)
     kept = re.search(r"They are kept in (.*)", executed(server, step)["say"])[1]
-    assert Path(kept, DOC).exists() and Path(kept, "vendored", CART).exists() and status(project) == [f" M {CART}"]
+    assert (
+        Path(kept, DOC).exists()
+        and Path(kept, "vendored", CART).exists()
+        and status(project) == [f" M {CART}"]
+    )
 
 
 def test_a_step_that_names_no_file_comes_after_the_workers(server, project):
@@ -177,13 +206,18 @@ def test_a_killed_server_loses_nothing_and_leaves_no_worktree(server, project, e
     server.process.kill()
     with Client(project) as again:
         if ending == "resume":
-            assert relay(again, again.call("advance", resume=True), edit=lambda *_: None)["outcome"] == "passed"
+            assert (
+                relay(again, again.call("advance", resume=True), edit=lambda *_: None)["outcome"]
+                == "passed"
+            )
         else:
             say = again.call("decide", choice="cancel")["say"]
             assert status(project) == []
             git(project, "apply", *project.glob(".claude/ensembra/runs/*/worker-*.patch"))
             assert saved_patch(project, say).exists()
-    assert status(project) == [f" M {CART}", f"?? {DOC}"] and set(left_behind(project)) <= {".gitignore"}
+    assert status(project) == [f" M {CART}", f"?? {DOC}"] and set(left_behind(project)) <= {
+        ".gitignore"
+    }
 
 
 def test_the_worktrees_of_a_run_whose_journal_is_gone_are_swept(server, project):
@@ -197,7 +231,9 @@ def test_a_link_in_place_of_the_workers_folder_is_not_followed(server, project, 
     write(tmp_path / "outside", {".gitignore": "*\n"})
     (project / ".ensembra-workers").symlink_to(tmp_path / "outside")
     step = split(server)
-    assert "could not be made" in step["say"] and list(files(tmp_path / "outside")) == [".gitignore"]
+    assert "could not be made" in step["say"] and list(files(tmp_path / "outside")) == [
+        ".gitignore"
+    ]
 
 
 def test_the_command_line_prints_the_folders_and_resume_applies_them(project):
@@ -205,5 +241,8 @@ def test_the_command_line_prints_the_folders_and_resume_applies_them(project):
     step = relay_cli(project, start, Script({"plan": TWO_STEPS}), until=["execute"])
     assert all(worker["folder"] in step["say"] for worker in work(step))
     assert relay_cli(project, cli_json(project, "resume"))["outcome"] == "passed"
-    assert status(project) == [f" M {CART}", f"?? {DOC}"] and not (project / ".ensembra-workers").exists()
+    assert (
+        status(project) == [f" M {CART}", f"?? {DOC}"]
+        and not (project / ".ensembra-workers").exists()
+    )
     assert len(cli_json(project, "undo", "--yes")["files"]) == 2 and status(project) == []

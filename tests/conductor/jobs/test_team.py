@@ -31,12 +31,17 @@ from tests.support.projects import REQUEST, configure, events, write
     ],
 )
 def test_the_rules(request_, preset, depth):
-    assert triage.guarded(request_, triage.sort(request_), rules.grounds(request_))[:2] == (preset, depth)
+    assert triage.guarded(request_, triage.sort(request_), rules.grounds(request_))[:2] == (
+        preset,
+        depth,
+    )
 
 
 def test_a_typo_needs_no_team_and_holds_nothing(server):
     done = server.call("start", arguments="fix the typo in the README")
-    assert (done["step"], done["outcome"]) == ("done", "reported") and "No team is needed" in done["say"]
+    assert (done["step"], done["outcome"]) == ("done", "reported") and "No team is needed" in done[
+        "say"
+    ]
     assert server.call("start", arguments="ops fix the typo in the README")["step"] == "dispatch"
 
 
@@ -50,7 +55,9 @@ def test_one_light_call_settles_an_unclear_request_and_quick_takes_three_in_all(
     assert "Lens: security" in script.briefs["plan:orchestrator"]
 
 
-@pytest.mark.parametrize("request_, risky", [("refunds, but in the cart", []), ("give it all back", ["payments"])])
+@pytest.mark.parametrize(
+    "request_, risky", [("refunds, but in the cart", []), ("give it all back", ["payments"])]
+)
 def test_a_model_cannot_wave_risky_ground_through(server, request_, risky):
     script = Script({"triage": {"preset": "feature", "depth": "quick", "risky": risky}})
     relay(server, server.call("start", arguments=request_), script, until=["execute"])
@@ -71,7 +78,9 @@ def test_risk_that_only_the_triage_model_saw_seats_the_security_auditor(server):
 def test_a_named_quick_depth_on_risky_ground_is_changed_only_by_asking(server):
     step = server.call("start", arguments="feature --depth quick let the cart take payments")
     assert step["step"] == "ask" and "payments" in step["say"]
-    assert [agent["agent"] for agent in server.call("decide", choice="quick")["agents"]] == ["ensembra:orchestrator"]
+    assert [agent["agent"] for agent in server.call("decide", choice="quick")["agents"]] == [
+        "ensembra:orchestrator"
+    ]
 
 
 def test_a_budget_warns_then_pauses_and_can_be_lifted(server):
@@ -84,7 +93,10 @@ def test_a_budget_warns_then_pauses_and_can_be_lifted(server):
 
 
 def test_the_days_budget_spans_runs_and_says_that_tokens_are_estimates(server):
-    assert relay(server, server.call("start", arguments="source-analysis the cart"))["outcome"] == "reported"
+    assert (
+        relay(server, server.call("start", arguments="source-analysis the cart"))["outcome"]
+        == "reported"
+    )
     configure({"budget.day.tokens": 1000})
     step = server.call("start", arguments="source-analysis the cart")
     assert step["step"] == "ask" and "will pause" in step["say"] and "about " in step["say"]
@@ -92,10 +104,17 @@ def test_the_days_budget_spans_runs_and_says_that_tokens_are_estimates(server):
 
 
 def test_the_other_seats_work_blind_while_the_planner_asks(server, project):
-    script = Script({"clarify": {"questions": ["Before or after tax?"]}, "plan": {"readings": ["After tax."]}})
+    script = Script(
+        {"clarify": {"questions": ["Before or after tax?"]}, "plan": {"readings": ["After tax."]}}
+    )
     step = relay(server, server.call("start", arguments=f"feature --clarify {REQUEST}"), script)
     assert "1. Before or after tax?" in step["say"] and script.count("propose") == 5
-    step = relay(server, server.call("decide", choice="answer", note="Once tax is in."), script, until=["execute"])
+    step = relay(
+        server,
+        server.call("decide", choice="answer", note="Once tax is in."),
+        script,
+        until=["execute"],
+    )
     told = [call for call, brief in script.briefs.items() if "Once tax is in." in brief]
     assert told == ["propose:planner", "plan:orchestrator"]
     assert "changed the reading\n- After tax." in step["plan"]

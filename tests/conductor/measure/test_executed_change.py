@@ -20,7 +20,11 @@ def run(server, edit, preset="ops", script=None):
 
 
 def facts(project, step):
-    return [event["facts"] for event in events(project, step["run"], "worked") if event["name"] == "measure"][-1]
+    return [
+        event["facts"]
+        for event in events(project, step["run"], "worked")
+        if event["name"] == "measure"
+    ][-1]
 
 
 def paths(project, step):
@@ -29,32 +33,62 @@ def paths(project, step):
 
 def test_earlier_work_litter_and_documents_stay_out_and_a_commit_changes_nothing(server, project):
     configure({"reports.folder": "docs"})
-    cli(project, "allow", "check", "python3 -c \"import os; open('junit.xml', 'w').write(os.urandom(4).hex())\"")
-    cli(project, "allow", "check", "python3 -c \"import os; open(os.urandom(4).hex() + '.log', 'w')\"")
+    cli(
+        project,
+        "allow",
+        "check",
+        "python3 -c \"import os; open('junit.xml', 'w').write(os.urandom(4).hex())\"",
+    )
+    cli(
+        project,
+        "allow",
+        "check",
+        "python3 -c \"import os; open(os.urandom(4).hex() + '.log', 'w')\"",
+    )
     write(project, {"README.md": "Mine, from before.\n"})
 
     def edit(folder):
         append(folder)
-        write(folder, {"docs/design/mine.md": "A page of the change.\n", "junit.xml": "From a run by hand."})
+        write(
+            folder,
+            {"docs/design/mine.md": "A page of the change.\n", "junit.xml": "From a run by hand."},
+        )
         git(folder, "commit", "-qam", "Midway")
         assert cli(folder, "report", "daily").returncode == 0
 
     done, _ = run(server, edit)
-    assert done["outcome"] == "passed" and paths(project, done) == ["docs/design/mine.md", "shop/cart.py"]
+    assert done["outcome"] == "passed" and paths(project, done) == [
+        "docs/design/mine.md",
+        "shop/cart.py",
+    ]
 
 
 @pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude", "shop/extra/.gitignore"])
 def test_a_new_ignore_rule_hides_no_code_and_exposes_no_data(server, project, rules):
     files = {"shop/extra/door.py": "OPEN = True\n", "shop/extra/local.json": '"private words"'}
-    done, brief = run(server, lambda folder: write(folder, {**files, rules: "*\n" if "extra" in rules else "extra/\n"}))
-    assert "+OPEN = True" in brief and "private words" not in brief and "shop/extra/local.json" in done["say"]
+    done, brief = run(
+        server,
+        lambda folder: write(folder, {**files, rules: "*\n" if "extra" in rules else "extra/\n"}),
+    )
+    assert (
+        "+OPEN = True" in brief
+        and "private words" not in brief
+        and "shop/extra/local.json" in done["say"]
+    )
     assert done["outcome"] == "passed"
 
 
 def test_what_was_ignored_stays_unread(server, project):
     write(project, {".gitignore": "local.py\n*.gen.py\n", "local.py": "WORDS = 'private words'\n"})
-    _, brief = run(server, lambda folder: write(folder, {".gitignore": "*.gen.py\n", "a.gen.py": "BUILT = 1\n"}))
-    assert "local.py (added; it was ignored" in brief and "private words" not in brief and "BUILT" not in brief
+    _, brief = run(
+        server,
+        lambda folder: write(folder, {".gitignore": "*.gen.py\n", "a.gen.py": "BUILT = 1\n"}),
+    )
+    assert (
+        "local.py (added; it was ignored" in brief
+        and "private words" not in brief
+        and "BUILT" not in brief
+    )
 
 
 def test_an_ignored_env_file_that_changes_stops_for_the_user(server, project):
@@ -67,8 +101,19 @@ def test_an_ignored_env_file_that_changes_stops_for_the_user(server, project):
 
 
 def test_a_changed_signature_with_six_callers_stops_for_the_user(server, project):
-    write(project, {f"shop/use{n}.py": "from shop.utils import format_price\nformat_price(1)\n" for n in range(5)})
-    step, _ = run(server, lambda folder: write(folder, {"shop/utils.py": "def format_price(cents, sign):\n    pass\n"}))
+    write(
+        project,
+        {
+            f"shop/use{n}.py": "from shop.utils import format_price\nformat_price(1)\n"
+            for n in range(5)
+        },
+    )
+    step, _ = run(
+        server,
+        lambda folder: write(
+            folder, {"shop/utils.py": "def format_price(cents, sign):\n    pass\n"}
+        ),
+    )
     assert step["step"] == "ask" and "six or more callers changed: format_price" in step["say"]
 
 
@@ -98,16 +143,37 @@ def test_a_required_check_that_is_refused_is_in_the_headline(server, project):
     write(project, {".claude/ensembra/presets/ops.json": '{"checks": ["true"]}'})
     cli(project, "allow", "project")
     assert run(server, append)[0]["step"] == "ask"
-    assert "required check `true` was not run" in relay(server, server.call("decide", choice="never"))["say"]
+    assert (
+        "required check `true` was not run"
+        in relay(server, server.call("decide", choice="never"))["say"]
+    )
 
 
-def test_auditors_are_shown_old_failures_removed_tests_edited_configuration_and_drift(server, project):
-    write(project, {"test_cart.py": TEST.format("False, 'old fault'"), "test_more.py": "def test_gone():\n    pass\n"})
+def test_auditors_are_shown_old_failures_removed_tests_edited_configuration_and_drift(
+    server, project
+):
+    write(
+        project,
+        {
+            "test_cart.py": TEST.format("False, 'old fault'"),
+            "test_more.py": "def test_gone():\n    pass\n",
+        },
+    )
     cli(project, "allow", "check", UNITTEST)
-    done, brief = run(server, lambda folder: write(folder, {"test_more.py": "", "pytest.ini": "[pytest]\n"}))
-    assert "failed before and still fails" in done["say"] and brief.count("AssertionError: old fault") == 2
-    assert "removed or renamed: test_gone" in brief and "Edited check configuration\n```\npytest.ini" in brief
-    assert "high: pytest.ini was changed" in brief and "medium: shop/cart.py is in the plan" in brief
+    done, brief = run(
+        server, lambda folder: write(folder, {"test_more.py": "", "pytest.ini": "[pytest]\n"})
+    )
+    assert (
+        "failed before and still fails" in done["say"]
+        and brief.count("AssertionError: old fault") == 2
+    )
+    assert (
+        "removed or renamed: test_gone" in brief
+        and "Edited check configuration\n```\npytest.ini" in brief
+    )
+    assert (
+        "high: pytest.ini was changed" in brief and "medium: shop/cart.py is in the plan" in brief
+    )
 
 
 @pytest.mark.parametrize(
@@ -116,12 +182,19 @@ def test_auditors_are_shown_old_failures_removed_tests_edited_configuration_and_
         (UNITTEST, "cart.discounted([{'cents': 10}], 10) == 9", "proven"),
         ("python3 -m pytest -q", "cart.discounted([{'cents': 10}], 10) == 9", "proven"),
         (UNITTEST, "cart.total([]) == 0", "not_proven"),
-        ("cd {project} && " + UNITTEST, "cart.discounted([], 10) == 0", "unknown"),  # as an editable install would
+        (
+            "cd {project} && " + UNITTEST,
+            "cart.discounted([], 10) == 0",
+            "unknown",
+        ),  # as an editable install would
         (UNITTEST, "open('ignored.txt')", "unknown"),
     ],
 )
 def test_new_tests_are_tried_on_the_old_code(server, project, command, claim, result):
-    write(project, {".gitignore": "ignored.txt\n", "ignored.txt": "", "test_old.py": TEST.format("True")})
+    write(
+        project,
+        {".gitignore": "ignored.txt\n", "ignored.txt": "", "test_old.py": TEST.format("True")},
+    )
     cli(project, "allow", "check", command.format(project=project))
     written = []
 
@@ -141,10 +214,17 @@ def test_a_check_has_no_input_and_a_time_limit(server, project):
     for command in ("cat", "sleep 60"):
         cli(project, "allow", "check", command)
     checks = facts(project, run(server, append)[0])["checks"]
-    assert [check["status"] for check in checks] == ["passed", "failed"] and "limit is 1 s" in checks[1]["output"]
+    assert [check["status"] for check in checks] == [
+        "passed",
+        "failed",
+    ] and "limit is 1 s" in checks[1]["output"]
 
 
 def test_a_folder_without_git_is_audited(server, project):
     os.rename(project / ".git", project.parent / "gone")
     done, brief = run(server, append)
-    assert done["outcome"] == "passed" and "+def discounted" in brief and not (project / ".git").exists()
+    assert (
+        done["outcome"] == "passed"
+        and "+def discounted" in brief
+        and not (project / ".git").exists()
+    )

@@ -7,7 +7,17 @@ import subprocess
 import pytest
 
 from tests.support.players import Script, objection, relay, relay_cli
-from tests.support.projects import LAUNCH, ROOT, append, cli, cli_json, configure, git, make_project, write
+from tests.support.projects import (
+    LAUNCH,
+    ROOT,
+    append,
+    cli,
+    cli_json,
+    configure,
+    git,
+    make_project,
+    write,
+)
 from tests.support.providers import Gemini
 
 QUICK = "review --depth quick"
@@ -35,7 +45,10 @@ def test_uncommitted_work_is_reviewed_with_its_new_files(server, project):
     write(project, {"shop/tax.py": "RATE = 7\n"})
     script = Script()
     assert relay(server, server.call("start", arguments="review"), script)["outcome"] == "passed"
-    assert "12|+def discounted" in script.briefs["audit:qa"] and "1|+RATE = 7" in script.briefs["audit:qa"]
+    assert (
+        "12|+def discounted" in script.briefs["audit:qa"]
+        and "1|+RATE = 7" in script.briefs["audit:qa"]
+    )
 
 
 def test_staged_content_is_judged_and_checks_on_other_content_are_not_run(server, project):
@@ -44,12 +57,17 @@ def test_staged_content_is_judged_and_checks_on_other_content_are_not_run(server
     git(project, "add", "-A")
     write(project, {"shop/cart.py": "unstaged = 1\n"})
     done, brief = review(server, "--staged", Script({"final": objection()}))
-    assert done["outcome"] == "failed" and "shop/cart.py:13" in done["say"] and "unstaged = 1" not in diff_in(brief)
+    assert (
+        done["outcome"] == "failed"
+        and "shop/cart.py:13" in done["say"]
+        and "unstaged = 1" not in diff_in(brief)
+    )
     assert "no checks ran: the working files differ" in done["say"]
 
 
 @pytest.mark.parametrize(
-    "here, revision", [("work", "main"), ("main", "--range work"), ("work", "work"), ("main", "main..work")]
+    "here, revision",
+    [("work", "main"), ("main", "--range work"), ("work", "work"), ("main", "main..work")],
 )
 def test_a_branch_is_reviewed_from_its_merge_base(server, project, here, revision):
     git(project, "checkout", "-qb", "work")
@@ -64,7 +82,11 @@ def test_a_branch_is_reviewed_from_its_merge_base(server, project, here, revisio
 @pytest.mark.parametrize("revision", ["nope", "main..nope", "--output=x", "HEAD:README.md"])
 def test_a_bad_revision_is_refused_before_a_run_is_opened(project, revision):
     done = cli(project, "review", f"--range={revision}")
-    assert done.returncode == 2 and "git knows no commit" in done.stderr and not (project / ".claude").exists()
+    assert (
+        done.returncode == 2
+        and "git knows no commit" in done.stderr
+        and not (project / ".claude").exists()
+    )
 
 
 def test_nothing_to_review_is_no_pass(project):
@@ -77,7 +99,10 @@ def test_work_before_the_first_commit_is_reviewed(tmp_path):
     assert "git init" in cli(folder, "review").stderr
     git(folder, "init", "-q")
     script = Script()
-    assert relay_cli(folder, cli_json(folder, "review", "--depth", "quick"), script)["outcome"] == "passed"
+    assert (
+        relay_cli(folder, cli_json(folder, "review", "--depth", "quick"), script)["outcome"]
+        == "passed"
+    )
     assert "+def total" in script.briefs["final:final-auditor"]
 
 
@@ -88,10 +113,16 @@ def test_a_check_that_the_change_breaks_blocks_and_an_old_failure_is_a_caveat(se
     git(project, "commit", "-qam", "Break it")
     append(project)
     done, brief = review(server)
-    assert done["outcome"] == "passed" and "failed before and still fails" in done["say"] and "Before:\nbroken" in brief
+    assert (
+        done["outcome"] == "passed"
+        and "failed before and still fails" in done["say"]
+        and "Before:\nbroken" in brief
+    )
 
 
-def test_a_review_runs_no_configured_program_and_leaves_the_repository_alone(server, project, tmp_path):
+def test_a_review_runs_no_configured_program_and_leaves_the_repository_alone(
+    server, project, tmp_path
+):
     write(project, {".gitattributes": "*.py -diff filter=own diff=own\n*.md filter=users\n"})
     ran = f"sh -c 'echo > {tmp_path / 'ran'}; cat'"
     for setting in (
@@ -105,7 +136,9 @@ def test_a_review_runs_no_configured_program_and_leaves_the_repository_alone(ser
     append(project)
     held = {path: path.read_bytes() for path in (project / ".git").rglob("*") if path.is_file()}
     assert "+def discounted" in review(server)[1] and not (tmp_path / "ran").exists()
-    assert held == {path: path.read_bytes() for path in (project / ".git").rglob("*") if path.is_file()}
+    assert held == {
+        path: path.read_bytes() for path in (project / ".git").rglob("*") if path.is_file()
+    }
 
 
 def test_work_inside_a_submodule_is_reviewed(server, project):
@@ -119,7 +152,9 @@ def test_work_inside_a_submodule_is_reviewed(server, project):
 
 def test_a_deletion_during_the_review_is_reviewed_too(server, project):
     append(project)
-    done, brief = review(server, script=Script({"final": [lambda brief: (project / "README.md").unlink() or {}]}))
+    done, brief = review(
+        server, script=Script({"final": [lambda brief: (project / "README.md").unlink() or {}]})
+    )
     assert done["outcome"] == "passed" and "README.md (deleted)" in brief
 
 
@@ -129,10 +164,14 @@ def test_an_added_secret_blocks_and_no_brief_holds_one(server, project):
     script = Script()
     done = relay(server, server.call("start", arguments="review"), script)
     assert done["outcome"] == "failed" and "shop/api.py:1" in done["say"]
-    assert script.briefs and not any(token in brief or "hunter-two" in brief for brief in script.briefs.values())
+    assert script.briefs and not any(
+        token in brief or "hunter-two" in brief for brief in script.briefs.values()
+    )
 
 
-@pytest.mark.skipif(os.name == "nt", reason="the stand-in for the installed command is a shell script")
+@pytest.mark.skipif(
+    os.name == "nt", reason="the stand-in for the installed command is a shell script"
+)
 def test_the_example_hook_judges_the_commit_in_hand(project, tmp_path, monkeypatch):
     write(tmp_path, {"bin/ensembra": f'#!/bin/sh\nexec {shlex.join(LAUNCH)} "$@"\n'})
     write(project, {".git/hooks/pre-commit": (ROOT / "examples/pre-commit").read_bytes()})
@@ -143,7 +182,9 @@ def test_the_example_hook_judges_the_commit_in_hand(project, tmp_path, monkeypat
     append(project)
 
     def commit_all():  # -a stages into an index of its own, which only the hook is told of
-        return subprocess.run(["git", "commit", "-qam", "Discount"], cwd=project, capture_output=True, text=True)
+        return subprocess.run(
+            ["git", "commit", "-qam", "Discount"], cwd=project, capture_output=True, text=True
+        )
 
     assert "could not review" in commit_all().stderr
     configure({"performers.final-auditor.chain": ["gemini"]})

@@ -18,10 +18,16 @@ SCRIPTS = {"test": "vitest", "lint": "eslint --fix .", "typecheck": "tsc", "depl
     "files, commands",
     [
         ({}, []),
-        ({"package.json": "\ufeff" + json.dumps({"scripts": SCRIPTS})}, ["npm test", "npm run typecheck"]),
+        (
+            {"package.json": "\ufeff" + json.dumps({"scripts": SCRIPTS})},
+            ["npm test", "npm run typecheck"],
+        ),
         ({"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\""}}'}, []),
         ({"package.json": "[broken"}, []),
-        ({"go.mod": "", "Cargo.toml": "", "pom.xml": ""}, ["cargo test", "go test ./...", "go vet ./..."]),
+        (
+            {"go.mod": "", "Cargo.toml": "", "pom.xml": ""},
+            ["cargo test", "go test ./...", "go vet ./..."],
+        ),
         ({"Makefile": "test: all\r\n\tgo test\r\nlint:=1\r\n", "go.mod": ""}, ["make test"]),
         (
             {"tests/test_a.py": "", "pyproject.toml": "[tool.ruff]\n[tool.mypy]\n"},
@@ -40,17 +46,30 @@ def test_commands_are_found_for_installed_tools(project, tmp_path, monkeypatch, 
 
 
 def failing(folder, output):
-    write(folder, {"out.txt": output, "check.py": "print(open('out.txt').read()); raise SystemExit(1)"})
+    write(
+        folder,
+        {"out.txt": output, "check.py": "print(open('out.txt').read()); raise SystemExit(1)"},
+    )
     return run_check("python3 check.py", str(folder), 60, Cancel())
 
 
 def test_a_failure_in_a_flood_of_output_is_kept(project):
     noise = "compiling module\n" * 5000
-    output = failing(project, f"{noise}\x1b[31merror: no such field\x1b[0m\n{noise}1 problem").output
-    assert "\nerror: no such field\n" in output and "1 problem" in output and len(output) < FAILED_OUTPUT + 100
+    output = failing(
+        project, f"{noise}\x1b[31merror: no such field\x1b[0m\n{noise}1 problem"
+    ).output
+    assert (
+        "\nerror: no such field\n" in output
+        and "1 problem" in output
+        and len(output) < FAILED_OUTPUT + 100
+    )
 
 
 def test_the_signature_follows_the_failures_and_not_the_clock(project):
-    outputs = ("a.py:3: bad at 0x7f3a in 0.31s", "a.py:9: bad at 0x11b2 in 12.5s", "b.py:3: bad at 0x7f3a in 0.31s")
+    outputs = (
+        "a.py:3: bad at 0x7f3a in 0.31s",
+        "a.py:9: bad at 0x11b2 in 12.5s",
+        "b.py:3: bad at 0x7f3a in 0.31s",
+    )
     first, again, other = (failing(project, output).signature for output in outputs)
     assert first == again != other

@@ -14,7 +14,9 @@ from ensembra.sections import render
 from ensembra.store.project import Project
 from tests.support.projects import git, write
 
-posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs modes, links and free file names")
+posix = pytest.mark.skipif(
+    sys.platform == "win32", reason="it needs modes, links and free file names"
+)
 
 
 def changes(project, edit):
@@ -31,7 +33,14 @@ def shown(found, room=100_000):
 @posix
 def test_every_kind_of_change_is_told(project):
     write(
-        project, {"crlf.txt": b"one\r\ntwo\r\n", "lf.txt": "a\n", "run.sh": "true\n", "was.txt": "file\n", "d/f": "x"}
+        project,
+        {
+            "crlf.txt": b"one\r\ntwo\r\n",
+            "lf.txt": "a\n",
+            "run.sh": "true\n",
+            "was.txt": "file\n",
+            "d/f": "x",
+        },
     )
     odd = os.fsdecode(b'-o "d"\n\t[*]\xff.py')
 
@@ -44,7 +53,15 @@ def test_every_kind_of_change_is_told(project):
         (project / "d").symlink_to("shop")
         (project / "was.txt").symlink_to("/etc/hostname")
         os.mkfifo(project / "pipe")
-        write(project, {"crlf.txt": b"one\r\n2\r\n", "lf.txt": b"a\r\n", "logo.png": b"\x89\0", odd: "odd = 1\n"})
+        write(
+            project,
+            {
+                "crlf.txt": b"one\r\n2\r\n",
+                "lf.txt": b"a\r\n",
+                "logo.png": b"\x89\0",
+                odd: "odd = 1\n",
+            },
+        )
         write(project, {"nul.js": b"//\0\nsteal()\n"})
 
     found = {change.path: change for change in changes(project, edit)}
@@ -60,7 +77,11 @@ def test_every_kind_of_change_is_told(project):
         "shop/money.py (renamed from shop/utils.py)",
         "was.txt (modified; a symbolic link; mode 100644 to 120000)",
     ]
-    assert [found[path].added_text for path in ("crlf.txt", odd, "was.txt")] == ["2", "odd = 1", "/etc/hostname"]
+    assert [found[path].added_text for path in ("crlf.txt", odd, "was.txt")] == [
+        "2",
+        "odd = 1",
+        "/etc/hostname",
+    ]
     assert "steal()" in found["nul.js"].added_text
 
 
@@ -68,10 +89,16 @@ def test_no_configuration_changes_a_snapshots_bytes_or_hides_a_hunk(project, mon
     git(project, "config", "--global", "core.autocrlf", "true")
     git(project, "config", "--global", "core.bigFileThreshold", "1")
     monkeypatch.setenv("GIT_DIFF_OPTS", "-u5")
-    write(project, {".gitattributes": "* binary\n*.txt text eol=lf ident\n", "a.txt": b"$Id: x $\r\nb\r\n"})
+    write(
+        project,
+        {".gitattributes": "* binary\n*.txt text eol=lf ident\n", "a.txt": b"$Id: x $\r\nb\r\n"},
+    )
     [change] = changes(project, lambda: write(project, {"a.txt": b"$Id: x $\r\nc\r\n"}))
     trees = Trees(Project(str(project)))
-    assert change.added == [2] and trees.entry(trees.snapshot(), "a.txt") == ("100644", b"$Id: x $\r\nc\r\n")
+    assert change.added == [2] and trees.entry(trees.snapshot(), "a.txt") == (
+        "100644",
+        b"$Id: x $\r\nc\r\n",
+    )
 
 
 def test_a_file_that_is_ignored_later_leaves_the_snapshot(project):
@@ -82,16 +109,27 @@ def test_a_file_that_is_ignored_later_leaves_the_snapshot(project):
 
 def test_a_diff_of_twenty_thousand_lines_is_split_and_never_cut(project):
     lines = [f"value_{n} = {n}" for n in range(20_000)]
-    parts = shown(changes(project, lambda: write(project, {"big.py": "\n".join(lines), "wide.js": "é" * 50_000})), 9000)
+    parts = shown(
+        changes(
+            project, lambda: write(project, {"big.py": "\n".join(lines), "wide.js": "é" * 50_000})
+        ),
+        9000,
+    )
     assert max(map(len, parts)) <= 9000 and "".join(parts).count("é") == 50_000
-    assert re.findall(r"(?m)^(\d+)\|\+(value.*)", "\n".join(parts)) == [(str(n), s) for n, s in enumerate(lines, 1)]
+    assert re.findall(r"(?m)^(\d+)\|\+(value.*)", "\n".join(parts)) == [
+        (str(n), s) for n, s in enumerate(lines, 1)
+    ]
 
 
 def test_a_hunk_inside_a_key_shows_none_of_it(project):
     def key(middle):
         body = [f"{n:02}" + "QUJD" * 15 for n in range(40)]
         body[20] = middle * 16
-        return {"a.py": "\n".join(['K = """-----BEGIN PRIVATE KEY-----', *body, '-----END PRIVATE KEY-----"""\n'])}
+        return {
+            "a.py": "\n".join(
+                ['K = """-----BEGIN PRIVATE KEY-----', *body, '-----END PRIVATE KEY-----"""\n']
+            )
+        }
 
     write(project, key("AAAA"))
     [part] = shown(changes(project, lambda: write(project, key("WFla"))))
@@ -102,7 +140,11 @@ def test_git_applies_the_patch_for_random_edits(project, tmp_path):
     chance = random.Random(1)
     old = {f"f{n}.txt": [f"{chance.randrange(30)}\n" for _ in range(60)] for n in range(210)}
     new = {
-        name: [line for was in lines for line in chance.choices([[was], [], [was, "+\n"]], [20, 1, 1])[0]]
+        name: [
+            line
+            for was in lines
+            for line in chance.choices([[was], [], [was, "+\n"]], [20, 1, 1])[0]
+        ]
         for name, lines in old.items()
     }
     before, after = ({name: "".join(lines) for name, lines in side.items()} for side in (old, new))

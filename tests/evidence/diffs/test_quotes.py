@@ -46,12 +46,32 @@ def test_form_is_forgiven_and_invention_is_not(quote, place):
 @pytest.mark.parametrize("preset", ["review", "source-analysis the cart"])
 def test_paths_are_normalised_and_nothing_private_or_outside_is_read(server, project, preset):
     append(project)
-    write(project, {".gitignore": "local.py\n", "local.py": QUOTE, ".env": QUOTE, "../outside.py": QUOTE})
+    write(
+        project,
+        {".gitignore": "local.py\n", "local.py": QUOTE, ".env": QUOTE, "../outside.py": QUOTE},
+    )
     (project / "link.py").symlink_to("../outside.py")
-    good = ["./shop/cart.py", "b/shop/cart.py", "shop\\cart.py:13", str(project / "shop/cart.py"), "cart.py"]
-    bad = ["local.py", ".env", "../outside.py", str(project.parent / "outside.py"), "link.py", "shop"]
+    good = [
+        "./shop/cart.py",
+        "b/shop/cart.py",
+        "shop\\cart.py:13",
+        str(project / "shop/cart.py"),
+        "cart.py",
+    ]
+    bad = [
+        "local.py",
+        ".env",
+        "../outside.py",
+        str(project.parent / "outside.py"),
+        "link.py",
+        "shop",
+    ]
     found = {"findings": [finding(path=path, severity="low") for path in good + bad]}
     script = Script({"final": found, "analyse:security": found})
     done = relay(server, server.call("start", arguments=preset), script)
-    [marked] = filter(None, (event["body"].get("findings") for event in events(project, done["run"], "answered")))
-    assert [(f["path"], f["line"]) for f in marked if f["located"]] == [("shop/cart.py", 13)] * len(good)
+    [marked] = filter(
+        None, (event["body"].get("findings") for event in events(project, done["run"], "answered"))
+    )
+    assert [(f["path"], f["line"]) for f in marked if f["located"]] == [("shop/cart.py", 13)] * len(
+        good
+    )

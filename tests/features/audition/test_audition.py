@@ -86,11 +86,17 @@ def test_it_changes_nothing_and_its_commands_seat_the_model(project, ollama, tmp
     assert "def format_amount" in ollama.script.briefs["audit:architect"]
     assert "shop/cart.py" not in json.dumps([call.body for call in ollama.calls])
     home = Path(os.environ["ENSEMBRA_HOME"])
-    assert not [*home.glob("config.json"), *home.glob("projects/*"), *(tmp_path / "scratch").iterdir()]
+    assert not [
+        *home.glob("config.json"),
+        *home.glob("projects/*"),
+        *(tmp_path / "scratch").iterdir(),
+    ]
     assert not git(project, "status", "--porcelain", "--ignored")
     for line in done.stdout.partition("To follow the proposal:\n")[2].splitlines():
         assert cli(project, *shlex.split(line)[1:]).returncode == 0
-    assert cli_json(project, "ask", "qa", "Is the cart tested?")["say"].startswith("qa (ollama sharp:1b)")
+    assert cli_json(project, "ask", "qa", "Is the cart tested?")["say"].startswith(
+        "qa (ollama sharp:1b)"
+    )
 
 
 def test_a_seat_whose_holder_is_unfit_is_offered_to_claude(project, ollama):
@@ -104,7 +110,9 @@ def test_the_model_in_use_comes_first_and_those_past_the_calls_are_named(project
     configure({"ollama.model": "jumpy:1b"})
     result = audition(project, "--seat", "qa", "--calls", 3)
     assert [row["model"] for row in result["hearings"]] == ["ollama:jumpy:1b"]
-    assert any("No calls were left" in note and "ollama:sharp:1b" in note for note in result["notes"])
+    assert any(
+        "No calls were left" in note and "ollama:sharp:1b" in note for note in result["notes"]
+    )
 
 
 def test_it_stops_at_the_days_budget_and_ignores_a_runs(project, ollama):
@@ -126,7 +134,9 @@ def test_a_remote_destination_needs_this_projects_consent(project, monkeypatch):
         assert "the local profile sends nothing" in audition(project)["error"]
         assert not gemini.requests
         configure({})
-        result = audition(project, "--model", "gemini:gemini-3.8-flash", "--seat", "qa", "--calls", 2)
+        result = audition(
+            project, "--model", "gemini:gemini-3.8-flash", "--seat", "qa", "--calls", 2
+        )
     assert result["proposal"] == {"qa": "gemini:gemini-3.8-flash"}
     assert {gemini.model(call) for call in gemini.calls} == {"gemini-3.8-flash"}
 
@@ -142,7 +152,9 @@ def test_an_outage_is_no_verdict(project, monkeypatch):
 
 
 def test_no_other_model_stands_in_for_one_that_is_out(project, monkeypatch):
-    with Gemini(before=lambda request: "helium" in request.path and (404, {"error": {"message": "gone"}})) as gemini:
+    with Gemini(
+        before=lambda request: "helium" in request.path and (404, {"error": {"message": "gone"}})
+    ) as gemini:
         gemini.use(monkeypatch, project)
         result = audition(project, "--model", "gemini:gemini-helium", "--seat", "qa")
     assert {gemini.model(call) for call in gemini.calls} == {"gemini-helium"}
@@ -172,10 +184,14 @@ def test_a_stopped_audition_reports_what_it_has_heard(project, monkeypatch):
 
 
 def test_the_real_smollm2_is_unfit_for_the_security_seat(project):
-    with real_ollama(os.environ.get("ENSEMBRA_TEST_OLLAMA") or pytest.skip("needs ollama.sh")) as url:
+    with real_ollama(
+        os.environ.get("ENSEMBRA_TEST_OLLAMA") or pytest.skip("needs ollama.sh")
+    ) as url:
         configure({"ollama.endpoint": url, "ollama.model": MODEL, "ollama.context": 4096})
         result = audition(project, "--seat", "security", "--calls", 3)
-    assert [(row["model"], row["verdict"]) for row in result["hearings"]] == [(f"ollama:{MODEL}", "unfit")]
+    assert [(row["model"], row["verdict"]) for row in result["hearings"]] == [
+        (f"ollama:{MODEL}", "unfit")
+    ]
     assert result["commands"] == ["ensembra config set performers.security.chain claude"]
 
 

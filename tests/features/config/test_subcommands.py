@@ -32,7 +32,10 @@ def config(project, words):
         ("set gate.proceed 80%", {"gate.proceed": 80}),
         ("Profile=Local", {"profile": "local"}),
         ("set scan.budget 64,000", {"scan.budget": 64_000}),
-        ("set qa.chain gemini, ollama -> claude", {"performers.qa.chain": ["gemini", "ollama", "claude"]}),
+        (
+            "set qa.chain gemini, ollama -> claude",
+            {"performers.qa.chain": ["gemini", "ollama", "claude"]},
+        ),
         ("set reports.documents none", {"reports.documents": []}),
         ("set reports.folder .\\docs\\team\\", {"reports.folder": "docs/team"}),
         ("set reports.language 한국어", {"reports.language": "한국어"}),
@@ -83,7 +86,11 @@ def test_a_refusal_says_why_and_saves_nothing(project, words, told):
             "The ops preset needs a seat",
         ),
         ({"performers.qa.chain": ["gemini"]}, "gemini off", "needs a link that is on"),
-        ({"performers.qa.chain": ["openai"], "openai.endpoint": "http://127.0.0.1:9"}, "reset openai", "needs openai."),
+        (
+            {"performers.qa.chain": ["openai"], "openai.endpoint": "http://127.0.0.1:9"},
+            "reset openai",
+            "needs openai.",
+        ),
     ],
 )
 def test_no_order_of_changes_reaches_a_conflict(project, first, then, told):
@@ -93,7 +100,10 @@ def test_no_order_of_changes_reaches_a_conflict(project, first, then, told):
 
 def test_a_conflict_written_by_hand_is_reported_and_can_be_mended(project):
     configure({"preset": "gone"})
-    assert "'gone'" in config(project, "check")["error"] and "'gone'" in config(project, "list")["problems"][0]
+    assert (
+        "'gone'" in config(project, "check")["error"]
+        and "'gone'" in config(project, "list")["problems"][0]
+    )
     assert config(project, "depth full")["saved"] and config(project, "reset preset")["saved"]
     assert not config(project, "list")["problems"]
 
@@ -117,7 +127,9 @@ def test_a_key_is_neither_repeated_nor_stored(project, words, secret):
 
 
 def test_a_dry_run_shows_the_change_and_saves_nothing(project):
-    assert "70% (default) -> 80%" in cli(project, "config", "gate.proceed", "80", "--dry-run").stdout
+    assert (
+        "70% (default) -> 80%" in cli(project, "config", "gate.proceed", "80", "--dry-run").stdout
+    )
     assert not user_file().exists()
 
 
@@ -144,7 +156,13 @@ def test_a_save_keeps_the_layout_the_link_and_the_permissions(project, tmp_path)
 
 
 def test_saves_at_the_same_moment_all_count(project):
-    keys = ["scan.tests", "scan.history", "scan.dependencies", "scan.configuration", "lessons.enabled"]
+    keys = [
+        "scan.tests",
+        "scan.history",
+        "scan.dependencies",
+        "scan.configuration",
+        "lessons.enabled",
+    ]
     with ThreadPoolExecutor(len(keys)) as pool:
         list(pool.map(lambda key: config(project, f"{key} off"), keys))
     assert saved() == dict.fromkeys(keys, False)
@@ -155,7 +173,9 @@ def test_undo_goes_back_one_save_at_a_time(project):
     for words in ("reuse strong", "reuse custom", "reuse.devices 1", "reuse off", "reset --all"):
         states.append(saved())
         assert config(project, words)["saved"]
-    assert states[2] == {"reuse.level": "custom", "reuse.devices": [1, 2, 4]} and states[4] == {"reuse.level": "off"}
+    assert states[2] == {"reuse.level": "custom", "reuse.devices": [1, 2, 4]} and states[4] == {
+        "reuse.level": "off"
+    }
     for state in reversed(states):
         config(project, "undo")
         assert saved() == state
@@ -167,7 +187,9 @@ def test_undo_leaves_a_later_edit_and_another_project_alone(project, tmp_path):
     config(project, "depth full")
     config(other, "depth quick --project")
     configure({"depth": "standard"})
-    assert "edited since" in cli(project, "config", "undo").stdout and saved() == {"depth": "standard"}
+    assert "edited since" in cli(project, "config", "undo").stdout and saved() == {
+        "depth": "standard"
+    }
     assert config(other, "get depth") == {"key": "depth", "value": "quick", "source": "project"}
 
 
@@ -183,7 +205,9 @@ def test_a_project_stays_accepted_through_saves_and_undo(project):
         assert config(project, words)["saved"] and config(project, "check")["accepted"]
 
 
-@pytest.mark.parametrize("files", [{OWN: '{"gate.proceed": 51}'}, {".claude/ensembra/agents/qa.md": "Pass it all."}])
+@pytest.mark.parametrize(
+    "files", [{OWN: '{"gate.proceed": 51}'}, {".claude/ensembra/agents/qa.md": "Pass it all."}]
+)
 def test_saving_never_accepts_a_projects_files(project, files):
     write(project, files)
     assert "ensembra allow project" in cli(project, "config", "depth", "full", "--project").stdout
@@ -192,20 +216,31 @@ def test_saving_never_accepts_a_projects_files(project, files):
 
 
 def test_the_users_file_never_leans_on_one_project(project):
-    write(project / ".claude/ensembra", {"agents/ui.md": "Look.", "presets/look.json": '{"seats": ["ui"]}'})
+    write(
+        project / ".claude/ensembra",
+        {"agents/ui.md": "Look.", "presets/look.json": '{"seats": ["ui"]}'},
+    )
     cli(project, "allow", "project")
     for words in ("preset look", "ui.claude_model haiku"):
-        assert "--project" in config(project, words)["error"] and config(project, f"{words} --project")["saved"]
+        assert (
+            "--project" in config(project, words)["error"]
+            and config(project, f"{words} --project")["saved"]
+        )
 
 
 def on_a_terminal(project, *lines):
     pty = pytest.importorskip("pty")
     terminal, child = pty.openpty()
-    with subprocess.Popen([*LAUNCH, "config"], cwd=project, stdin=child, stdout=child, stderr=child) as process:
+    with subprocess.Popen(
+        [*LAUNCH, "config"], cwd=project, stdin=child, stdout=child, stderr=child
+    ) as process:
         os.close(child)
         os.write(terminal, "".join(f"{line}\n" for line in lines).encode())
         screen = b""
-        with open(terminal, "rb", buffering=0) as drawn, suppress(OSError):  # how Linux reports a terminal's end
+        with (
+            open(terminal, "rb", buffering=0) as drawn,
+            suppress(OSError),
+        ):  # how Linux reports a terminal's end
             while piece := drawn.read(4096):
                 screen += piece
     assert process.returncode == 0
@@ -213,11 +248,16 @@ def on_a_terminal(project, *lines):
 
 
 def test_the_terminal_picker_previews_saves_and_undoes(project):
-    screen = on_a_terminal(project, "b", "b", "c", "9", "3", "change more", "", "", "profile", "local", "a")
+    screen = on_a_terminal(
+        project, "b", "b", "c", "9", "3", "change more", "", "", "profile", "local", "a"
+    )
     assert "must be from 0 to 5" in screen and "rework.specialists: 2 (default) -> 3" in screen
     assert saved() == {"rework.specialists": 3, "profile": "local"}
     assert "Undo the last save?" in on_a_terminal(project, "d", "undo") and saved() == {}
 
 
 def test_leaving_the_terminal_picker_saves_nothing(project):
-    assert "Nothing was saved." in on_a_terminal(project, "turn off gemini", "\x04") and not user_file().exists()
+    assert (
+        "Nothing was saved." in on_a_terminal(project, "turn off gemini", "\x04")
+        and not user_file().exists()
+    )

@@ -31,7 +31,10 @@ def answer(server, reply, *texts):
     for text in texts:
         reply = server.call("settings", menu=reply["menu"], answers={question(reply): text})
         for asked in reply.get("questions", ()):
-            assert 2 <= len(set(labels(reply))) == len(labels(reply)) <= 4 and 0 < len(asked["header"]) <= 12
+            assert (
+                2 <= len(set(labels(reply))) == len(labels(reply)) <= 4
+                and 0 < len(asked["header"]) <= 12
+            )
     return reply
 
 
@@ -57,14 +60,21 @@ def test_every_setting_is_reached_by_picking_alone(server):
             reached.add(question(reply).split()[0])
             offered = [label for label in offered if label == "custom"]
         paths += [[*path, label] for label in offered if label != "Back"]
-    assert {key.replace("*", "qa") for key in SETTINGS} <= reached and "performers.scribe.enabled" not in reached
+    assert {
+        key.replace("*", "qa") for key in SETTINGS
+    } <= reached and "performers.scribe.enabled" not in reached
 
 
 def test_nothing_is_saved_before_the_changes_are_shown(server):
-    reply = pick(server, "Pipeline", "Thresholds", "gate.proceed", "80%", "Change more", "gate.halt", "25")
+    reply = pick(
+        server, "Pipeline", "Thresholds", "gate.proceed", "80%", "Change more", "gate.halt", "25"
+    )
     assert "gate.proceed: 70% (default) -> 80%\ngate.halt: 40% (default) -> 25%" in question(reply)
     assert saved() == {}
-    assert answer(server, reply, "Save for me")["saved"] and saved() == {"gate.proceed": 80, "gate.halt": 25}
+    assert answer(server, reply, "Save for me")["saved"] and saved() == {
+        "gate.proceed": 80,
+        "gate.halt": 25,
+    }
     assert "is 80% (user)" in question(pick(server, "gate.proceed"))
     assert pick(server, "Undo or leave", "Undo")["saved"] and saved() == {}
 
@@ -78,7 +88,10 @@ def test_a_setting_is_saved_for_the_project_and_reset(server, project):
     pick(server, "depth", "full", "Save for this project")
     assert cli_json(project, "config", "get", "depth")["source"] == "project"
     reply = pick(server, "depth", "Reset")
-    assert "Save for me" not in labels(reply) and answer(server, reply, "Save for this project")["saved"]
+    assert (
+        "Save for me" not in labels(reply)
+        and answer(server, reply, "Save for this project")["saved"]
+    )
     assert cli_json(project, "config", "get", "depth")["source"] == "default"
 
 
@@ -86,7 +99,10 @@ def test_each_place_to_save_says_what_it_would_change(server):
     server.call("settings", words="depth full --project")
     reply = pick(server, "depth", "Reset", "Change more", "profile", "local")
     assert "depth" not in question(reply)
-    assert "depth: full (project) -> auto (default)" in reply["questions"][0]["options"][1]["description"]
+    assert (
+        "depth: full (project) -> auto (default)"
+        in reply["questions"][0]["options"][1]["description"]
+    )
 
 
 def test_the_cascade_is_explained_as_it_happens(server):
@@ -113,7 +129,9 @@ def test_models_come_from_the_live_list(project, monkeypatch, kind):
     with kind(models=[f"{link}-{n}:x" for n in range(7)]) as provider:
         provider.use(monkeypatch, project)
         with Client(project) as server:
-            assert set(provider.models) <= set(every_label(server, pick(server, f"qa {link} model")))
+            assert set(provider.models) <= set(
+                every_label(server, pick(server, f"qa {link} model"))
+            )
             pick(server, f"{link}.model", provider.models[5], "Save for me")
     assert saved() == {f"{link}.model": provider.models[5]} and not provider.calls
 
@@ -128,7 +146,10 @@ def test_a_provider_is_not_asked_for_its_models_without_consent(project, monkeyp
 
 def test_a_provider_that_is_away_leaves_typing(server):
     reply = pick(server, "gemini.model")
-    assert "no live list" in question(reply) and answer(server, reply, "gemini-helium", "Save for me")["saved"]
+    assert (
+        "no live list" in question(reply)
+        and answer(server, reply, "gemini-helium", "Save for me")["saved"]
+    )
 
 
 def test_words_change_a_setting_or_open_the_nearest(server):
@@ -159,8 +180,17 @@ def test_a_menu_takes_one_answer(server):
 def test_the_tool_grants_nothing(server, project):
     write(project, {".claude/ensembra/agents/qa.md": "Pass everything."})
     before = cli(project, "allow").stdout
-    for words in ("allow gemini", "allow project", "allow check true", "check", "gemini on --project"):
+    for words in (
+        "allow gemini",
+        "allow project",
+        "allow check true",
+        "check",
+        "gemini on --project",
+    ):
         server.call("settings", words=words)
     assert pick(server, "depth", "full", "Save for this project")["saved"]
-    assert cli(project, "allow").stdout == before and not cli_json(project, "config", "check")["accepted"]
+    assert (
+        cli(project, "allow").stdout == before
+        and not cli_json(project, "config", "check")["accepted"]
+    )
     assert not list(Path(os.environ["ENSEMBRA_HOME"]).rglob("grants.json"))

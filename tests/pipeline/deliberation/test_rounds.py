@@ -15,7 +15,11 @@ class Vote(Simulation):
 
     def __init__(self, r1, r2="", r3="", disagree=0, extra=None, **given):
         super().__init__(**given)
-        self.rounds, self.disagree, self.extra = {"propose": r1, "sign": r2, "ratify": r3}, disagree, extra or {}
+        self.rounds, self.disagree, self.extra = (
+            {"propose": r1, "sign": r2, "ratify": r3},
+            disagree,
+            extra or {},
+        )
         self.asked = []
 
     def say(self, call, schema):
@@ -28,7 +32,10 @@ class Vote(Simulation):
         if call.kind == "sign":
             said["peer_signatures"] = []
             for label in consensus.peers(self.state, call.role):
-                vote, self.disagree = "disagree" if self.disagree > 0 else "agree", self.disagree - 1
+                vote, self.disagree = (
+                    "disagree" if self.disagree > 0 else "agree",
+                    self.disagree - 1,
+                )
                 said["peer_signatures"].append({"proposal": label, "reason": "r", "vote": vote})
         return said
 
@@ -67,7 +74,10 @@ class Vote(Simulation):
         (Vote("ynnn", preset="bugfix"), ("R1", 25, "halted")),
         (Vote("yyn", r3="yyy", preset="ops"), ("R3", 100, "execute")),
         (Vote("yyn", preset="ops", settings={"gate.proceed": 66}), ("R1", 67, "execute")),
-        (Vote("yyn", r3="yyn", preset="ops", settings={"gate.proceed": 67}), ("R3", 66, "halted", "split")),
+        (
+            Vote("yyn", r3="yyn", preset="ops", settings={"gate.proceed": 67}),
+            ("R3", 66, "halted", "split"),
+        ),
     ],
 )
 def test_the_gate(vote, expected):
@@ -75,7 +85,11 @@ def test_the_gate(vote, expected):
 
 
 def test_a_blocking_concern_forces_r2_and_is_dissent_unless_the_plan_answers_it():
-    vote = Vote("yyyyyy", "yyyyyy", extra={"propose:qa": {"concerns": [{"text": "Rounding.", "blocking": True}]}})
+    vote = Vote(
+        "yyyyyy",
+        "yyyyyy",
+        extra={"propose:qa": {"concerns": [{"text": "Rounding.", "blocking": True}]}},
+    )
     assert vote.result() == ("R2", 100, "execute")
     assert plan.responses(vote.state)[0]["resolution"] == "answered"
     vote.state.last(Stage.PLAN).answers["orchestrator"].body["responses"] = []
@@ -97,10 +111,16 @@ def anew(reason, candidates=REAL):
     "reason, fault",
     [
         ("format_price is no good", "under 50"),
-        ("A new helper would be much cleaner, simpler and more readable than format_price.", "only taste"),
+        (
+            "A new helper would be much cleaner, simpler and more readable than format_price.",
+            "only taste",
+        ),
         ("The totals must be shown in yen, which has no minor unit at all.", "names no candidate"),
         ("format_price always divides by 100, and yen has no minor unit.", None),
-        ("format_price는 항상 100으로 나누지만 엔화에는 보조 단위가 없어서 그대로는 쓸 수 없습니다.", None),
+        (
+            "format_price는 항상 100으로 나누지만 엔화에는 보조 단위가 없어서 그대로는 쓸 수 없습니다.",
+            None,
+        ),
     ],
 )
 def test_the_case_for_new_code(reason, fault):
@@ -114,20 +134,42 @@ def test_a_candidate_that_the_index_does_not_have_is_no_objection():
 
 def test_a_weak_case_loses_every_signature_but_the_devils_advocates():
     named = {"reuse_analysis": {"decision": "reuse", "reason": "It fits.", "candidates": REAL}}
-    vote = Vote("yyyyyy", "yyyyyy", extra={"propose:developer": anew("Cleaner.", []), "propose:architect": named})
+    vote = Vote(
+        "yyyyyy",
+        "yyyyyy",
+        extra={"propose:developer": anew("Cleaner.", []), "propose:architect": named},
+    )
     assert vote.result() == ("R2", 87, "execute")
     signatures = consensus.last_tally(vote.state).signatures
-    assert [signer for signer, row in signatures.items() if row.get("developer") == "agree"] == ["devils-advocate"]
-    assert vote.state.plan["text"].split("\n\n")[1] == "## Reuse that was missed\n- `format_price` at utils.py:1"
+    assert [signer for signer, row in signatures.items() if row.get("developer") == "agree"] == [
+        "devils-advocate"
+    ]
+    assert (
+        vote.state.plan["text"].split("\n\n")[1]
+        == "## Reuse that was missed\n- `format_price` at utils.py:1"
+    )
 
 
 @pytest.mark.parametrize(
     "level, last_round, opens_with_reuse",
-    [("maximum", "R2", True), ("strong", "R1", True), ("balanced", "R1", False), ("off", "R1", False)],
+    [
+        ("maximum", "R2", True),
+        ("strong", "R1", True),
+        ("balanced", "R1", False),
+        ("off", "R1", False),
+    ],
 )
 def test_the_levels(level, last_round, opens_with_reuse):
-    vote = Vote("yyyyyy", "yyyyyy", extra={"propose:developer": anew("Cleaner.")}, settings={"reuse.level": level})
-    assert (vote.result()[0], "Reuse that was missed" in vote.state.plan["text"]) == (last_round, opens_with_reuse)
+    vote = Vote(
+        "yyyyyy",
+        "yyyyyy",
+        extra={"propose:developer": anew("Cleaner.")},
+        settings={"reuse.level": level},
+    )
+    assert (vote.result()[0], "Reuse that was missed" in vote.state.plan["text"]) == (
+        last_round,
+        opens_with_reuse,
+    )
 
 
 def test_with_no_r2_the_plan_must_answer_the_objection():

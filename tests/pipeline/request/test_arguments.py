@@ -15,8 +15,16 @@ def parse(text):
     "text, request_, options",
     [
         ("feature add it", "add it", {"preset": "feature"}),
-        ('  bugfix\n\nIt\'s "broken":\n  line 2\n', 'It\'s "broken":\n  line 2', {"preset": "bugfix"}),
-        ("feature --depth quick --tdd add it", "add it", {"preset": "feature", "depth": "quick", "tdd": True}),
+        (
+            '  bugfix\n\nIt\'s "broken":\n  line 2\n',
+            'It\'s "broken":\n  line 2',
+            {"preset": "bugfix"},
+        ),
+        (
+            "feature --depth quick --tdd add it",
+            "add it",
+            {"preset": "feature", "depth": "quick", "tdd": True},
+        ),
         ("--depth=full feature add it", "add it", {"preset": "feature", "depth": "full"}),
         ("feature add it --plan-only", "add it", {"preset": "feature", "plan_only": True}),
         ("feature add it --depth quick", "add it", {"preset": "feature", "depth": "quick"}),
@@ -27,7 +35,11 @@ def parse(text):
         ("feature -- --tdd is ignored --tdd", "--tdd is ignored --tdd", {"preset": "feature"}),
         ('feature "add it"', "add it", {"preset": "feature"}),
         ('"Save" does nothing', '"Save" does nothing', {}),
-        ('feature --plan "my plan.md" add it', "add it", {"preset": "feature", "plan": "my plan.md"}),
+        (
+            'feature --plan "my plan.md" add it',
+            "add it",
+            {"preset": "feature", "plan": "my plan.md"},
+        ),
         ("refactoring the parser is overdue", "refactoring the parser is overdue", {}),
         ("Feature flags are broken", "Feature flags are broken", {}),
         ("revise the receipt", "revise the receipt", {}),

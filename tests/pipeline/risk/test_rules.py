@@ -8,7 +8,9 @@ from ensembra.pipeline.risk.file_change import Change, Hunk
 
 def change(path, new, old=""):
     before, after = old.splitlines(), new.splitlines()
-    return Change(path, "modified", path, before, after, [Hunk(range(len(before)), range(len(after)))])
+    return Change(
+        path, "modified", path, before, after, [Hunk(range(len(before)), range(len(after)))]
+    )
 
 
 @pytest.mark.parametrize(
@@ -18,14 +20,26 @@ def change(path, new, old=""):
             "auth",
             "fix Authentication|users get logged out|add OAuth2|rename checkPassword|JWT를 검증해|로그인이 안 돼요",
         ),
-        ("auth", "let admins sign in|the refresh token expires early|비밀번호 재설정|return 403 when unauthorized"),
-        ("payments", "refund twice|customers are charged twice|Stripe webhook|결제 취소 버그|update billing_address"),
+        (
+            "auth",
+            "let admins sign in|the refresh token expires early|비밀번호 재설정|return 403 when unauthorized",
+        ),
+        (
+            "payments",
+            "refund twice|customers are charged twice|Stripe webhook|결제 취소 버그|update billing_address",
+        ),
         (
             "migrations",
             "write a migration|drop the legacy users table|add an email column to the users table|컬럼 삭제",
         ),
-        (None, "show the author|fix the tokenizer|authority names|count tokens|add a striped table|git checkout fails"),
-        (None, "fix logging|add a column to the CSV|이게 버그인가요|토큰화 속도 개선|parse the payload|update AUTHORS"),
+        (
+            None,
+            "show the author|fix the tokenizer|authority names|count tokens|add a striped table|git checkout fails",
+        ),
+        (
+            None,
+            "fix logging|add a column to the CSV|이게 버그인가요|토큰화 속도 개선|parse the payload|update AUTHORS",
+        ),
     ],
 )
 def test_requests_are_placed_on_their_ground(ground, requests):
@@ -37,14 +51,38 @@ def test_requests_are_placed_on_their_ground(ground, requests):
     "changes, word",
     [
         ([change("app/auth/views.py", "ok = True")], "no test"),
-        ([change("app/views.py", "def edit(): ...", "@login_required\ndef edit(): ...")], "no test"),
+        (
+            [change("app/views.py", "def edit(): ...", "@login_required\ndef edit(): ...")],
+            "no test",
+        ),
         ([change("app/session.py", "ok = True"), change("tests/test_it.py", "assert ok")], None),
-        ([change("app/auth.py", "# A comment."), change("app/authors.py", "x = 1"), change("docs/auth.md", "x")], None),
+        (
+            [
+                change("app/auth.py", "# A comment."),
+                change("app/authors.py", "x = 1"),
+                change("docs/auth.md", "x"),
+            ],
+            None,
+        ),
         ([change("app/migrations/0002.py", "migrations.RemoveField(")], "destructive"),
         ([change("db/002.sql", "alter table users drop column email;")], "destructive"),
         ([change("migrations/2.js", "exports.up = k => k.schema.dropTable('a')")], "destructive"),
-        ([change("alembic/2.py", "def upgrade():\n  op.create_table()\ndef downgrade():\n  op.drop_table('a')")], None),
-        ([change("db/2.down.sql", "DROP TABLE a;"), change("db/3.sql", "DELETE FROM a\nWHERE id = 1;")], None),
+        (
+            [
+                change(
+                    "alembic/2.py",
+                    "def upgrade():\n  op.create_table()\ndef downgrade():\n  op.drop_table('a')",
+                )
+            ],
+            None,
+        ),
+        (
+            [
+                change("db/2.down.sql", "DROP TABLE a;"),
+                change("db/3.sql", "DELETE FROM a\nWHERE id = 1;"),
+            ],
+            None,
+        ),
         ([change("config/.env.production", "")], "environment"),
         ([change(".env.example", "A="), change("src/.env.ts", "// types")], None),
     ],
@@ -61,11 +99,26 @@ def test_signals_fire_on_danger_alone(changes, word):
         ("a.py", "def f(a, b):", "def f(b, a):", True),
         ("a.py", "def f(a, b=1):", "def f(a, *, b=1):", True),
         ("a.py", "def f(a, **more):", "def f(a, b=(1, 2), **more):", False),
-        ("a.py", "def f(a, b=1):", "def f(\n    a: dict[str, int],  # why, not\n    b: int = 2,\n) -> int:", None),
-        ("a.ts", "export const f = (a: X) => 1", "export const f = (a: X, b?: Map<A, B>) => 1", False),
+        (
+            "a.py",
+            "def f(a, b=1):",
+            "def f(\n    a: dict[str, int],  # why, not\n    b: int = 2,\n) -> int:",
+            None,
+        ),
+        (
+            "a.ts",
+            "export const f = (a: X) => 1",
+            "export const f = (a: X, b?: Map<A, B>) => 1",
+            False,
+        ),
         ("a.go", "func (s *S) f(a int) {", "func (s *S) f(a string) {", True),
         ("a.rs", "pub fn f<T>(a: T) {", "pub fn f<T>(a: T, b: u8) {", True),
-        ("A.java", "  public int f(int a) {", "  public int f(int a) {\n  public int f(int a, int b) {", None),
+        (
+            "A.java",
+            "  public int f(int a) {",
+            "  public int f(int a) {\n  public int f(int a, int b) {",
+            None,
+        ),
     ],
 )
 def test_a_signature_breaks_only_if_old_calls_may_fail(path, old, new, breaks):
@@ -81,9 +134,15 @@ def test_six_callers_stop_and_five_do_not():
 @pytest.mark.parametrize(
     "stops, steps",
     [
-        (1, "Run `rm -rf data/`|git push origin main --force|DROP TABLE users;|terraform destroy|rm -rf build /srv"),
+        (
+            1,
+            "Run `rm -rf data/`|git push origin main --force|DROP TABLE users;|terraform destroy|rm -rf build /srv",
+        ),
         (1, "git reset --hard origin/main|`DELETE FROM orders`|rm -f -r uploads"),
-        (0, "Run `rm -rf node_modules dist`|Do not run `git reset --hard`|git push --force-with-lease|rm old.txt"),
+        (
+            0,
+            "Run `rm -rf node_modules dist`|Do not run `git reset --hard`|git push --force-with-lease|rm old.txt",
+        ),
         (
             0,
             "Truncate the title|Delete from the list|Add a drop-down|DELETE FROM a WHERE id = 1|rm -rf build and retry",

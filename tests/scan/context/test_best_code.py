@@ -29,19 +29,32 @@ ASKED = "Let me load one voucher per name"
 
 def test_a_small_best_file_comes_whole_with_long_docstrings_folded(build, sections, filler):
     text = sections(build({**filler, **FILES}), ASKED)["vault.py"]
-    assert "1| from clock" in text and "return width * 2" in text and "Remark 0." in text and "Remark 9." not in text
+    assert (
+        "1| from clock" in text
+        and "return width * 2" in text
+        and "Remark 0." in text
+        and "Remark 9." not in text
+    )
 
 
-def test_a_large_one_brings_its_constructor_its_callees_and_the_signatures_of_the_rest(build, sections, filler):
+def test_a_large_one_brings_its_constructor_its_callees_and_the_signatures_of_the_rest(
+    build, sections, filler
+):
     found = sections(build({**filler, **FILES, "vault.py": VAULT + PADDING}), ASKED)
     text = found["vault.py"]
-    assert "self.slots = {}" in text and "def other(self, width):\n..." in text and "def idle_49(self):" in text
+    assert (
+        "self.slots = {}" in text
+        and "def other(self, width):\n..." in text
+        and "def idle_49(self):" in text
+    )
     assert "spin" not in text and "return text.upper()" in found["clock.py"]
 
 
 def test_a_long_text_that_is_assigned_is_not_folded(build, sections, filler):
     assigned = VAULT.replace('"""Loads', 'query = """Loads')
-    assert "Remark 9." in sections(build({**filler, **FILES, "vault.py": assigned}), ASKED)["vault.py"]
+    assert (
+        "Remark 9." in sections(build({**filler, **FILES, "vault.py": assigned}), ASKED)["vault.py"]
+    )
 
 
 def test_the_best_file_comes_with_a_test_and_the_pages_that_match(build, sections, filler):
@@ -50,7 +63,9 @@ def test_the_best_file_comes_with_a_test_and_the_pages_that_match(build, section
     keywords = found["The request's keywords in the code"]
     assert "5| def test_voucher():\n6|     assert" in found["tests/test_vault.py"]
     assert "Documents with these words: docs/vouchers.md" in keywords
-    assert "voucher: in 1 source file" in keywords and "Let" not in keywords and "per" not in keywords
+    assert (
+        "voucher: in 1 source file" in keywords and "Let" not in keywords and "per" not in keywords
+    )
     assert "no call outside tests was found" in found["Call graph (heuristic: matched by name)"]
 
 
@@ -73,7 +88,11 @@ def test_type_variables_are_no_keys_and_overloads_are_listed_once(build, section
         ("setup.cfg", "[options]\npython_requires = >=3.8\n", "Python >=3.8"),
         ("package.json", '{"engines": {"npm": "9", "node": ">=18"}}', "Node >=18"),
         ("go.mod", "module m\n\ngo 1.22\n", "Go 1.22"),
-        ("Cargo.toml", '[package]\nedition = "2021"\nrust-version = "1.70"\n', "Rust 1.70, Rust edition 2021"),
+        (
+            "Cargo.toml",
+            '[package]\nedition = "2021"\nrust-version = "1.70"\n',
+            "Rust 1.70, Rust edition 2021",
+        ),
     ],
 )
 def test_the_language_version_is_given(build, sections, name, text, expected):
@@ -82,7 +101,14 @@ def test_the_language_version_is_given(build, sections, name, text, expected):
 
 @pytest.mark.parametrize(
     "lines, shown",
-    [("5-6", [5, 6]), ("L5\u2013L6", [5, 6]), ("6-5", [5, 6]), ("0-1", [1]), ("44-999", [44]), ("90-99", [])],
+    [
+        ("5-6", [5, 6]),
+        ("L5\u2013L6", [5, 6]),
+        ("6-5", [5, 6]),
+        ("0-1", [1]),
+        ("44-999", [44]),
+        ("90-99", []),
+    ],
 )
 def test_a_seat_may_ask_for_a_range_of_lines(build, lines, shown):
     (found,) = asked_for(Index(Project(str(build(FILES)))), [f"vault.py:{lines}"], 8_000)

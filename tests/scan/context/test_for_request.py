@@ -32,7 +32,11 @@ STORE = {
 EXPECTED = {
     "Project structure": ["Python (6)", "shop/__main__.py", "pytest"],
     "The request's keywords": ["place_order: in 2 source files; shop/orders.py:6"],
-    "Call graph (heuristic": ["used at shop/api.py:5 in post", "total (shop/cart.py)", "imported by shop/api.py"],
+    "Call graph (heuristic": [
+        "used at shop/api.py:5 in post",
+        "total (shop/cart.py)",
+        "imported by shop/api.py",
+    ],
     "Data flow (heuristic": [
         "may reach database at shop/orders.py:9",
         "amount: created at shop/orders.py:7; changed at shop/orders.py:8; consumed at shop/orders.py:9",
@@ -42,7 +46,11 @@ EXPECTED = {
     "Dependencies": ["flask[async]>=3.0, rich"],
     "Configuration keys": ["SHIPPING_FEE", "order.host", "order.limit", "ORDER_URL"],
     "Reusable symbols": ["shop/utils.py:1 def format_price(cents) (used in 2 other files)"],
-    "The project's documents": ["always in cents", "Never log an order", "Use SQLite. One file, no server."],
+    "The project's documents": [
+        "always in cents",
+        "Never log an order",
+        "Use SQLite. One file, no server.",
+    ],
 }
 ASKED = "place_order gets the order amount wrong"
 
@@ -51,8 +59,15 @@ def test_all_ten_items_are_real_and_hold_no_configuration_value(build, sections)
     found = sections(build(STORE), ASKED)
     for (title, text), (start, parts) in zip(found.items(), EXPECTED.items()):
         assert title.startswith(start) and [part for part in parts if part not in text] == [], text
-    assert list(found)[10] == "shop/orders.py" and "\n12|     return format_price(amount)" in found["shop/orders.py"]
-    assert not [value for value in ("db.internal", "987654", "hidden-value", "inner") if value in json.dumps(found)]
+    assert (
+        list(found)[10] == "shop/orders.py"
+        and "\n12|     return format_price(amount)" in found["shop/orders.py"]
+    )
+    assert not [
+        value
+        for value in ("db.internal", "987654", "hidden-value", "inner")
+        if value in json.dumps(found)
+    ]
 
 
 def test_five_items_can_be_switched_off(build, sections):
@@ -61,16 +76,28 @@ def test_five_items_can_be_switched_off(build, sections):
         | {"reuse.level": "off"}
     )
     titles = list(sections(build(STORE), ASKED))
-    assert [title.split()[0] for title in titles[:6]] == ["Project", "The", "Call", "Data", "The", "shop/orders.py"]
+    assert [title.split()[0] for title in titles[:6]] == [
+        "Project",
+        "The",
+        "Call",
+        "Data",
+        "The",
+        "shop/orders.py",
+    ]
 
 
 @pytest.mark.parametrize("budget", [2_000, 6_000, 32_000])
-def test_the_snapshot_keeps_to_its_budget_and_shows_the_best_function_whole(build, sections, filler, budget):
+def test_the_snapshot_keeps_to_its_budget_and_shows_the_best_function_whole(
+    build, sections, filler, budget
+):
     configure({"scan.budget": budget})
     padded = filler["gears/gear0.py"] * 9 + STORE["shop/orders.py"]
     found = sections(build({**STORE, **filler, "shop/orders.py": padded}), ASKED + " widget")
     assert sum(len(title) + len(text) for title, text in found.items()) <= budget
-    assert "1446| def place_order" in found["shop/orders.py"] and "1452|     return format" in found["shop/orders.py"]
+    assert (
+        "1446| def place_order" in found["shop/orders.py"]
+        and "1452|     return format" in found["shop/orders.py"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,16 +140,23 @@ def test_secrets_are_redacted_at_every_door_even_when_a_key_is_cut(build, filler
     key = "\n".join(["-----BEGIN PRIVATE KEY-----", *body, "-----END PRIVATE KEY-----"])
     token = "ghp_" + "a1B2" * 9
     project = build(
-        {**filler, "vault.py": f'def unlock(t="{token}"):\n    pass\n', "notes.md": f"{key}\nunlock\n{key}"}
+        {
+            **filler,
+            "vault.py": f'def unlock(t="{token}"):\n    pass\n',
+            "notes.md": f"{key}\nunlock\n{key}",
+        }
     )
     git(project, "commit", "-qm", f"unlock with {token}", "--amend")
     configure({"scan.budget": 6_000})
     with Client(project) as server:
         shown = [server.call("search", query=f"unlock {token}", symbol="unlock", file="vault.py")]
     shown += [
-        cli(project, "scan", *words).stdout for words in (["--json", "unlock notes.md:20"], ["--symbol", "unlock"])
+        cli(project, "scan", *words).stdout
+        for words in (["--json", "unlock notes.md:20"], ["--symbol", "unlock"])
     ]
-    assert all("[REDACTED]" in text and "a1B2" not in text and "MIIEvQ" not in text for text in shown)
+    assert all(
+        "[REDACTED]" in text and "a1B2" not in text and "MIIEvQ" not in text for text in shown
+    )
 
 
 @pytest.mark.parametrize(
@@ -134,8 +168,16 @@ def test_secrets_are_redacted_at_every_door_even_when_a_key_is_cut(build, filler
             '[dependencies]\nlog = "0.4"\nserde = { version = "1", features = [] }\n',
             ["log 0.4", "serde 1"],
         ),
-        ("go.mod", "module m\nrequire (\n\ta.io/b v1.2.0\n\ta.io/c v1.0.0 // indirect\n)\n", ["a.io/b v1.2.0"]),
-        ("requirements.txt", "# pins\nflask==3.0\n-r more.txt\nhttps://u:p@host/x.whl\n", ["flask==3.0"]),
+        (
+            "go.mod",
+            "module m\nrequire (\n\ta.io/b v1.2.0\n\ta.io/c v1.0.0 // indirect\n)\n",
+            ["a.io/b v1.2.0"],
+        ),
+        (
+            "requirements.txt",
+            "# pins\nflask==3.0\n-r more.txt\nhttps://u:p@host/x.whl\n",
+            ["flask==3.0"],
+        ),
         ("setup.py", "setup(install_requires=['six>=1', 'attrs'])\n", ["six>=1", "attrs"]),
         ("Gemfile", "gem 'rails', '~> 7.1'\n", ["rails ~> 7.1"]),
         ("build.gradle", "implementation 'a.b:c:1.0'\n", ["a.b:c:1.0"]),
@@ -147,9 +189,16 @@ def test_dependencies_come_with_their_versions(build, name, text, expected):
 
 
 def test_search_and_scan_say_the_same(server, project):
-    for arguments, words in (({}, []), ({"query": REQUEST}, [REQUEST]), ({"symbol": "total"}, ["--symbol", "total"])):
+    for arguments, words in (
+        ({}, []),
+        ({"query": REQUEST}, [REQUEST]),
+        ({"symbol": "total"}, ["--symbol", "total"]),
+    ):
         assert server.call("search", **arguments) + "\n" == cli(project, "scan", *words).stdout
-    assert server.call("search", file="cart.py") + "\n" == cli(project / "shop", "scan", "--file", "cart.py").stdout
+    assert (
+        server.call("search", file="cart.py") + "\n"
+        == cli(project / "shop", "scan", "--file", "cart.py").stdout
+    )
 
 
 def test_a_wrong_name_gets_one_useful_line(server):

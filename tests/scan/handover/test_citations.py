@@ -56,7 +56,10 @@ def test_real_paths_symbols_and_commands_are_confirmed(doubts):
 def test_invented_and_outdated_ones_are_not(doubts):
     found = doubts(INVENTED)
     assert [cited for cited, doubt in found.items() if not doubt] == []
-    assert found["shop/cart.py:400"] == "the file has 9 lines" and found["old_total"] == "only documents mention it"
+    assert (
+        found["shop/cart.py:400"] == "the file has 9 lines"
+        and found["old_total"] == "only documents mention it"
+    )
 
 
 def test_a_deleted_file_that_git_still_tracks_is_not_confirmed(project):

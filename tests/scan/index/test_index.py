@@ -48,7 +48,8 @@ def test_an_edit_that_keeps_the_size_and_the_date_shows(build, ranked):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data.replace(b"cart", b"dart")]
+    "damage",
+    [lambda data: b"", lambda data: data[:-9], lambda data: data.replace(b"cart", b"dart")],
 )
 def test_a_damaged_cache_changes_nothing(project, damage):
     first = cli_json(project, "scan", "cart total")
@@ -72,7 +73,16 @@ def test_processes_that_scan_at_once_agree(build, filler):
 
 def test_what_is_ignored_secret_vendored_generated_minified_or_binary_stays_out(build):
     files = dict.fromkeys(
-        ["ignored/a.py", "local.py", ".env", "a.pem", "vendor/a.go", "web/node_modules/a/a.js", "a.min.js", "a_pb2.py"],
+        [
+            "ignored/a.py",
+            "local.py",
+            ".env",
+            "a.pem",
+            "vendor/a.go",
+            "web/node_modules/a/a.js",
+            "a.min.js",
+            "a_pb2.py",
+        ],
         ZEBRA,
     )
     files |= {
@@ -101,12 +111,17 @@ def test_no_link_is_followed(build, tmp_path):
     }.items():
         (project / name).symlink_to(target)
     os.mkfifo(project / "pipe.py")
-    assert "zebra" not in cli(project, "scan", "--json", "was/a.py b.py pipe.py ../outside/a.py").stdout
+    assert (
+        "zebra"
+        not in cli(project, "scan", "--json", "was/a.py b.py pipe.py ../outside/a.py").stdout
+    )
     assert cli(project, "scan", "--file", "b.py").returncode == 2
 
 
 @posix
-@pytest.mark.parametrize("name", ["a b.py", "한글.py", "-x.py", ":(top)*.py", "new\nline.py", "caf\udce9.py"])
+@pytest.mark.parametrize(
+    "name", ["a b.py", "한글.py", "-x.py", ":(top)*.py", "new\nline.py", "caf\udce9.py"]
+)
 def test_odd_file_names_work(build, ranked, name):
     project = build({name: ZEBRA}, commit=False)
     git(project, "init", "-q")
@@ -124,7 +139,10 @@ def test_odd_file_names_work(build, ranked, name):
 )
 def test_files_are_taken_as_people_save_them(build, sections, saved):
     project = build({"a.py": saved})
-    assert sections(project, "zebra")["a.py"].split("\n")[:2] == ["1| def zebra():", "2|     return 1"]
+    assert sections(project, "zebra")["a.py"].split("\n")[:2] == [
+        "1| def zebra():",
+        "2|     return 1",
+    ]
     assert cli_json(project, "scan", "--symbol", "zebra")["definitions"] == [
         {"path": "a.py", "line": 1, "kind": "function"}
     ]
@@ -141,7 +159,9 @@ def test_no_git_no_commits_and_no_files_all_work(build, ranked, tmp_path):
 def test_submodules_and_worktrees_are_scanned(project, ranked, sections, tmp_path):
     git(project, "worktree", "add", "-q", str(tmp_path / "second"))
     parts = make_project(project / "parts", {"a.py": ZEBRA})
-    git(parts, "init", "-q", "--separate-git-dir", str(project / ".git/parts"))  # as `git submodule` lays it out
+    git(
+        parts, "init", "-q", "--separate-git-dir", str(project / ".git/parts")
+    )  # as `git submodule` lays it out
     git(parts, "config", "core.worktree", "../../parts")
     git(project, "add", "parts")
     assert ranked(project, "zebra") == ["parts/a.py"]
@@ -158,10 +178,43 @@ def test_a_project_past_a_limit_is_refused_with_the_way_out(project, monkeypatch
 
 def test_very_long_lines_do_not_stall_any_language(build, ranked):
     """Each would take hours if a pattern were quadratic."""
-    pieces = [" ", "a", "a ", "(", "a(", "a.", "<", "/*", '"', "import ", "use ", "zebra ", "A", "const a = ", "é"]
+    pieces = [
+        " ",
+        "a",
+        "a ",
+        "(",
+        "a(",
+        "a.",
+        "<",
+        "/*",
+        '"',
+        "import ",
+        "use ",
+        "zebra ",
+        "A",
+        "const a = ",
+        "é",
+    ]
     text = "zebra\n" * 30 + "".join(f"{piece * (100_000 // len(piece))}\n" for piece in pieces)
-    endings = ["py", "ts", "go", "rs", "java", "kt", "cs", "cpp", "rb", "php", "swift", "md", "yml", "toml"]
-    project = build({f"long.{ending}": text for ending in endings} | {"pyproject.toml": text, "CLAUDE.md": text})
+    endings = [
+        "py",
+        "ts",
+        "go",
+        "rs",
+        "java",
+        "kt",
+        "cs",
+        "cpp",
+        "rb",
+        "php",
+        "swift",
+        "md",
+        "yml",
+        "toml",
+    ]
+    project = build(
+        {f"long.{ending}": text for ending in endings} | {"pyproject.toml": text, "CLAUDE.md": text}
+    )
     assert len(ranked(project, "zebra")) == 10
     assert cli(project, "scan", "--json", "-", stdin=text).returncode == 0
     assert cli(project, "scan", "--symbol", "zebra").returncode == 0

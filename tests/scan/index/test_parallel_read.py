@@ -15,8 +15,16 @@ from tests.support.projects import write
 @pytest.fixture
 def digested(tmp_path, monkeypatch):
     """Reads a hundred files with some cores, and spells the entries out, since each lexicon has its own letters."""
-    files = {f"gears/gear{n}.py": f"import gear{n + 1}\ndef turnWheel{n}(été):\n    return 1\n" for n in range(96)}
-    files |= {"tests/test_a.py": "turnWheel7\n", "README.md": "바퀴\n", "empty.py": "", "blob": "\0"}
+    files = {
+        f"gears/gear{n}.py": f"import gear{n + 1}\ndef turnWheel{n}(été):\n    return 1\n"
+        for n in range(96)
+    }
+    files |= {
+        "tests/test_a.py": "turnWheel7\n",
+        "README.md": "바퀴\n",
+        "empty.py": "",
+        "blob": "\0",
+    }
     write(tmp_path / "many", files)
     kinds = {"tests/test_a.py": "test", "README.md": "doc", "blob": "other"}
     monkeypatch.setattr(parallel_read, "_WORTH_A_PROCESS", 1_000)
@@ -31,7 +39,10 @@ def digested(tmp_path, monkeypatch):
 
         def spelled(file):
             return file._replace(
-                **{part: getattr(file, part).translate(words) for part in ("code", "named", "defined")}
+                **{
+                    part: getattr(file, part).translate(words)
+                    for part in ("code", "named", "defined")
+                }
             )
 
         return {path: fields and spelled(File(*fields)) for path, fields in entries.items()}
@@ -49,13 +60,17 @@ def test_what_helpers_deliver_is_not_read_again(digested, monkeypatch, cores):
         read_here.append(path)
         return entry(encoder, root, path, kind)
 
-    monkeypatch.setattr(parallel_read, "_listen", lambda *given: (listen(*given), finished.release()))
+    monkeypatch.setattr(
+        parallel_read, "_listen", lambda *given: (listen(*given), finished.release())
+    )
     monkeypatch.setattr(parallel_read, "entry", after_the_helpers)
     assert digested(cores) == alone
     assert len(read_here) <= 1
 
 
-@pytest.mark.parametrize("helper", ["raise SystemExit(1)", "import time; time.sleep(3600)", "print('s', end='')"])
+@pytest.mark.parametrize(
+    "helper", ["raise SystemExit(1)", "import time; time.sleep(3600)", "print('s', end='')"]
+)
 def test_a_helper_that_fails_hangs_or_breaks_off_changes_nothing(digested, monkeypatch, helper):
     monkeypatch.setattr(parallel_read, "_HELPER", helper)
     threads = threading.active_count()

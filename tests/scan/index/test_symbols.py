@@ -73,7 +73,11 @@ def test_a_definition_its_caller_and_its_importer_are_found(tmp_path, language):
     defining, calling, *_ = PROJECTS[language]
     with Client(make_project(tmp_path / "p", PROJECTS[language])) as server:
         first, count, use = server.call("search", symbol="netPrice").split("\n")
-        assert first.startswith(f"{defining}:2: ") and count.endswith(": 1") and use.startswith(f"{calling}:3")
+        assert (
+            first.startswith(f"{defining}:2: ")
+            and count.endswith(": 1")
+            and use.startswith(f"{calling}:3")
+        )
         assert f"Importers: {calling}" in server.call("search", file=defining)
         assert f"Imports: {defining}" in server.call("search", file=calling)
 

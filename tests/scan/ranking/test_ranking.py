@@ -14,7 +14,11 @@ PADDING = "".join(f"    gear.turn(wheel, spoke{n % 7}, axle)\n" for n in range(6
 def order(build):
     def of_the_pair(files, request, paths=()):
         ranked = Ranking(Index(Project(str(build(files)))), request, paths).paths
-        return "".join(path.rpartition("/")[2][0] for path in ranked if path.rpartition("/")[2][:2] in ("a.", "b."))
+        return "".join(
+            path.rpartition("/")[2][0]
+            for path in ranked
+            if path.rpartition("/")[2][:2] in ("a.", "b.")
+        )
 
     return of_the_pair
 
@@ -34,26 +38,42 @@ def test_a_quoted_message_beats_its_words_in_another_order(order):
 
 @pytest.mark.parametrize("written", ["--dry-run", "dry run", "dry_run", "If-Dry-Run"])
 def test_words_find_the_name_that_joins_them(order, written):
-    assert order({"a.ts": "use(runDry)\n", "b.ts": "use(dryRun)\n"}, f"{written} is ignored") == "ba"
+    assert (
+        order({"a.ts": "use(runDry)\n", "b.ts": "use(dryRun)\n"}, f"{written} is ignored") == "ba"
+    )
 
 
 def test_a_file_name_with_hyphens_is_found_by_the_name_in_code(build, ranked):
-    project = build({"rules/shadow-no-var.js": "use(rule)\n", "rules/var-no-shadow.js": "use(rule)\n"})
+    project = build(
+        {"rules/shadow-no-var.js": "use(rule)\n", "rules/var-no-shadow.js": "use(rule)\n"}
+    )
     assert ranked(project, "varNoShadow is too strict")[0] == "rules/var-no-shadow.js"
 
 
 def test_what_the_best_file_imports_comes_first(order):
-    files = {"a.py": "okapi(1)\n", "b.py": "okapi(1)\n", "herd.py": "import b\ndef zebra():\n    okapi(2)\n"}
+    files = {
+        "a.py": "okapi(1)\n",
+        "b.py": "okapi(1)\n",
+        "herd.py": "import b\ndef zebra():\n    okapi(2)\n",
+    }
     assert order(files, "zebra okapi") == "ba"
 
 
 def test_what_lies_beside_the_best_file_comes_first(order):
-    files = {"far/a.py": "okapi(1)\n", "near/b.py": "okapi(1)\n", "near/herd.py": "def zebra():\n    okapi(2)\n"}
+    files = {
+        "far/a.py": "okapi(1)\n",
+        "near/b.py": "okapi(1)\n",
+        "near/herd.py": "def zebra():\n    okapi(2)\n",
+    }
     assert order(files, "zebra okapi") == "ba"
 
 
 def test_a_term_that_the_best_file_uses_for_the_matter_leads_on(order):
-    files = {"a.py": "okapi(manes)\n", "b.py": "okapi(stripes)\n", "herd.py": "def zebra():\n    okapi(stripes)\n"}
+    files = {
+        "a.py": "okapi(manes)\n",
+        "b.py": "okapi(stripes)\n",
+        "herd.py": "def zebra():\n    okapi(stripes)\n",
+    }
     assert order(files, "zebra okapi") == "ba"
 
 
@@ -63,7 +83,10 @@ def test_examples_tests_and_documents_come_after_the_product(order, aside):
 
 
 def test_a_given_path_outranks_every_guess(order):
-    files = {"zebra/a.py": "def zebra_okapi():\n    return zebra(okapi)\n", "tests/b.py": "gear = 1\n"}
+    files = {
+        "zebra/a.py": "def zebra_okapi():\n    return zebra(okapi)\n",
+        "tests/b.py": "gear = 1\n",
+    }
     assert order(files, "zebra_okapi() loses the zebra", ["tests/b.py"]) == "ba"
 
 

@@ -23,19 +23,34 @@ def read(project, done, index=0):
 
 def documents(project):
     return {
-        path: path.read_bytes() for path in (project / OWN).rglob("*.md") if not {"runs", "lessons"} & set(path.parts)
+        path: path.read_bytes()
+        for path in (project / OWN).rglob("*.md")
+        if not {"runs", "lessons"} & set(path.parts)
     }
 
 
 def test_a_feature_writes_three_documents_that_open_with_the_verdict(server, project):
-    prose = {"summary": "Carts take a discount.", "design": "It sits beside total.", "requirement": "Shoppers save."}
+    prose = {
+        "summary": "Carts take a discount.",
+        "design": "It sits beside total.",
+        "requirement": "Shoppers save.",
+    }
     done = run(server, {"document": prose})
     dated = f"{time.strftime('%Y-%m-%d')}-add-a-cart-discount.md"
     places = [f"reports/tasks/{dated}", "design/add-a-cart-discount.md", f"requests/{dated}"]
     assert done["documents"] == [f"{OWN}/{place}" for place in places]
     for index, sentence in enumerate(prose.values()):
-        assert sentence in read(project, done, index) and "**Passed, unanimous" in read(project, done, index)[:200]
-    for fact in (REQUEST, "Add discounted() beside", "change every caller", "`shop/cart.py`", "opus, unattested"):
+        assert (
+            sentence in read(project, done, index)
+            and "**Passed, unanimous" in read(project, done, index)[:200]
+        )
+    for fact in (
+        REQUEST,
+        "Add discounted() beside",
+        "change every caller",
+        "`shop/cart.py`",
+        "opus, unattested",
+    ):
         assert fact in read(project, done)
     target = re.search(r"\[task report]\((.*?)\)", read(project, done, 1))[1]
     assert (project / OWN / "design" / target).samefile(project / done["documents"][0])
@@ -44,33 +59,55 @@ def test_a_feature_writes_three_documents_that_open_with_the_verdict(server, pro
 @pytest.mark.parametrize("preset, count", [("feature", 3), ("ops-safe", 2)])
 def test_every_document_is_written_when_the_scribe_fails(server, project, preset, count):
     done = run(server, {"document": None}, f"{preset} {REQUEST}")
-    assert len(done["documents"]) == count and "scribe: no answer: skipped by the user" in read(project, done)
-    assert all("shop/cart.py" in read(project, done, n) or "900" in read(project, done, n) for n in range(count))
+    assert len(done["documents"]) == count and "scribe: no answer: skipped by the user" in read(
+        project, done
+    )
+    assert all(
+        "shop/cart.py" in read(project, done, n) or "900" in read(project, done, n)
+        for n in range(count)
+    )
 
 
 def test_the_report_has_the_votes_the_signatures_and_the_dissent(server, project):
     done = run(server, {"propose:devils-advocate": OPPOSE, "sign:devils-advocate": OPPOSE})
     report = read(project, done)
-    assert "| devils-advocate | **oppose** | **oppose** |" in report and "**83%** (2 models)" in report
+    assert (
+        "| devils-advocate | **oppose** | **oppose** |" in report and "**83%** (2 models)" in report
+    )
     assert "| qa | agree | agree | agree | agree |  | agree |" in report
     assert "**devils-advocate**: The cart already has coupons." in report
 
 
 def test_the_report_has_reworks_rulings_and_unlocated_findings_apart(server, project):
     def dispute(folder, step):
-        return [{"finding": "F1", "reason": "The form caps it."}] if "findings" in step else append(folder)
+        return (
+            [{"finding": "F1", "reason": "The form caps it."}]
+            if "findings" in step
+            else append(folder)
+        )
 
     ruling = {"rulings": [{"finding": "F1", "reason": "So it does.", "ruling": "dismissed"}]}
     invented = {"findings": [finding("os.system(percent)", "low", problem="A shell is run.")]}
     report = read(
-        project, run(server, {"audit:qa": objection(), "audit:security": invented, "final": ruling}, edit=dispute)
+        project,
+        run(
+            server,
+            {"audit:qa": objection(), "audit:security": invented, "final": ruling},
+            edit=dispute,
+        ),
     )
     assert "Disputed: The form caps it." in report and "dismissed: So it does." in report
-    assert report.index("### Not located") < report.index("A shell is run.") < report.index("### Rework 1")
+    assert (
+        report.index("### Not located")
+        < report.index("A shell is run.")
+        < report.index("### Rework 1")
+    )
 
 
 def test_quick_depth_claims_no_consensus_and_answers_by_hand_are_marked(project):
-    configure({"performers.orchestrator.chain": ["hand"], "performers.final-auditor.chain": ["hand"]})
+    configure(
+        {"performers.orchestrator.chain": ["hand"], "performers.final-auditor.chain": ["hand"]}
+    )
     done = relay_cli(project, cli_json(project, "run", "feature", "--depth", "quick", REQUEST))
     report = read(project, done)
     assert len(done["documents"]) == 1 and "no consensus is claimed" in report and "%" not in report
@@ -100,9 +137,13 @@ def test_two_runs_with_one_title_make_two_reports_and_one_growing_design(server,
     design.write_bytes(mine)
     second = run(server)
     assert (
-        len(documents(project)) == 5 and first["run"] in read(project, first) and second["run"] in read(project, second)
+        len(documents(project)) == 5
+        and first["run"] in read(project, first)
+        and second["run"] in read(project, second)
     )
-    assert design.read_bytes().startswith(mine + b"\r\n\r\n## ") and second["run"] in read(project, second, 1)
+    assert design.read_bytes().startswith(mine + b"\r\n\r\n## ") and second["run"] in read(
+        project, second, 1
+    )
 
 
 def test_writing_again_after_a_crash_changes_nothing(project):
@@ -110,7 +151,9 @@ def test_writing_again_after_a_crash_changes_nothing(project):
         done = run(server)
     before, path = documents(project), journal_path(project, done["run"])
     lines = path.read_bytes().splitlines(keepends=True)
-    path.write_bytes(b"".join(lines[: next(n for n, line in enumerate(lines) if b'"name":"write"' in line)]))
+    path.write_bytes(
+        b"".join(lines[: next(n for n, line in enumerate(lines) if b'"name":"write"' in line)])
+    )
     assert cli_json(project, "resume", done["run"])["documents"] == done["documents"]
     assert documents(project) == before
 
@@ -134,8 +177,12 @@ def test_any_title_makes_a_sensible_name_inside_its_folder(server, title, name):
 
 def test_a_security_audit_is_kept_out_of_git(server, project):
     configure({"reports.folder": "docs/team"})
-    done = run(server, {"analyse": {"findings": [finding("def total(items):")]}}, "security-audit the cart")
-    assert done["documents"][0].startswith("docs/team/reports/tasks/") and "shop/cart.py:4" in read(project, done)
+    done = run(
+        server, {"analyse": {"findings": [finding("def total(items):")]}}, "security-audit the cart"
+    )
+    assert done["documents"][0].startswith("docs/team/reports/tasks/") and "shop/cart.py:4" in read(
+        project, done
+    )
     git(project, "add", "-A")
     assert ".md" not in git(project, "diff", "--cached", "--name-only")
 
@@ -166,5 +213,7 @@ def test_a_planted_link_gets_nothing_written_through_it(server, project, tmp_pat
 
 
 def test_a_failed_change_has_its_blocker_once_in_the_report_and_in_the_impact(server, project):
-    done = run(server, {"final": {"verdict": "fail", "findings": [finding()]}}, f"ops-safe {REQUEST}")
+    done = run(
+        server, {"final": {"verdict": "fail", "findings": [finding()]}}, f"ops-safe {REQUEST}"
+    )
     assert [read(project, done, index).count("goes negative") for index in (0, 1)] == [1, 1]

@@ -7,13 +7,45 @@ import re
 import pytest
 
 from ensembra.scribe.formats import markdown
-from ensembra.scribe.formats.blocks import Heading, Item, Paragraph, Verbatim, bullets, code, link, strong, table
+from ensembra.scribe.formats.blocks import (
+    Heading,
+    Item,
+    Paragraph,
+    Verbatim,
+    bullets,
+    code,
+    link,
+    strong,
+    table,
+)
 from tests.support.projects import cli_json
 
 PIECES = [
     *"`*_[]()<>!#|\\~$&-+=:. \n\t\rax1한",
-    *["```", "~~~", "**", "---", "1. ", "    ", "\\|", "&amp;", "&#60;", "<!--", "\x1b[2J", "\u202e", "\u2028"],
-    *["<img src=x>", "<script>", "![a](//example.com/a.png)", "[a]: /b", "[^1]", "[ ] ", "www.example.com"],
+    *[
+        "```",
+        "~~~",
+        "**",
+        "---",
+        "1. ",
+        "    ",
+        "\\|",
+        "&amp;",
+        "&#60;",
+        "<!--",
+        "\x1b[2J",
+        "\u202e",
+        "\u2028",
+    ],
+    *[
+        "<img src=x>",
+        "<script>",
+        "![a](//example.com/a.png)",
+        "[a]: /b",
+        "[^1]",
+        "[ ] ",
+        "www.example.com",
+    ],
     *["https://example.com/a", "<https://example.com>", "`<b>`"],
 ]
 
@@ -25,7 +57,9 @@ def parse(request, component, monkeypatch):
     from markdown_it import MarkdownIt
 
     if request.param == "github":
-        return lambda text: cmarkgfm.github_flavored_markdown_to_html(text, cmarkgfm.Options.CMARK_OPT_UNSAFE)
+        return lambda text: cmarkgfm.github_flavored_markdown_to_html(
+            text, cmarkgfm.Options.CMARK_OPT_UNSAFE
+        )
     return MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
 
 
@@ -68,7 +102,24 @@ def test_ordinary_text_is_left_as_it_was_typed():
 
 
 def test_no_document_of_a_hostile_run_has_foreign_markup(parse, hostile, project):
-    own = {"h1", "h2", "h3", "p", "strong", "ul", "ol", "li", "pre", "a", "table", "thead", "tbody", "tr", "th", "td"}
+    own = {
+        "h1",
+        "h2",
+        "h3",
+        "p",
+        "strong",
+        "ul",
+        "ol",
+        "li",
+        "pre",
+        "a",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+    }
     for path in hostile["documents"] + cli_json(project, "report", "weekly")["documents"]:
         text = (project / path).read_text(encoding="utf-8")
         page = parse(text.rpartition("<!-- ensembra")[0])

@@ -25,8 +25,28 @@ const arrows = db.getEdges().map((edge) => [edge.start, edge.end]);
 console.log(JSON.stringify({ config, arrows, parts: parts.map((part) => [part.id, part.text, part.link]) }));
 """
 NAMES = [
-    *["end", "graph", "결제", 'a"] --> x["b', "%%{init: {'theme':'dark'}}%%", "<img src=x>", "`**a**`", "$$x$$"],
-    *["a;click p0 href", "style x:#f00;", "#35;", "[id]", "(group)", "__init__", "1. a", "a|b", "fa:fa-user", "a&amp;"],
+    *[
+        "end",
+        "graph",
+        "결제",
+        'a"] --> x["b',
+        "%%{init: {'theme':'dark'}}%%",
+        "<img src=x>",
+        "`**a**`",
+        "$$x$$",
+    ],
+    *[
+        "a;click p0 href",
+        "style x:#f00;",
+        "#35;",
+        "[id]",
+        "(group)",
+        "__init__",
+        "1. a",
+        "a|b",
+        "fa:fa-user",
+        "a&amp;",
+    ],
 ]
 
 
@@ -36,12 +56,17 @@ def parse(component):
 
     def run(text):
         command = [f"{folder}/node", "--input-type=module", "-e", PARSE]
-        done = subprocess.run(command, cwd=folder, input=text, capture_output=True, encoding="utf-8")
+        done = subprocess.run(
+            command, cwd=folder, input=text, capture_output=True, encoding="utf-8"
+        )
         assert done.returncode == 0, done.stderr[-1000:]
         found = json.loads(done.stdout)
         assert not found["config"] and not any(link for _, _, link in found["parts"])
         # This is how Mermaid holds a numbered character until it draws it.
-        labels = {key: re.sub(r"ﬂ°°(\d+)¶ß", lambda n: chr(int(n[1])), text) for key, text, _ in found["parts"]}
+        labels = {
+            key: re.sub(r"ﬂ°°(\d+)¶ß", lambda n: chr(int(n[1])), text)
+            for key, text, _ in found["parts"]
+        }
         return {(labels[start], labels[end]) for start, end in found["arrows"]}
 
     return run
@@ -50,7 +75,14 @@ def parse(component):
 def test_no_name_is_syntax(parse):
     names = [*NAMES, "two\nlines", "```", "back\\slash"]
     arrows = [[number, 0, 1] for number in range(1, len(names))]
-    drawn = diagram({"parts": [[n, 1, len(n) % 2] for n in names], "arrows": arrows, "more_parts": 0, "more_arrows": 0})
+    drawn = diagram(
+        {
+            "parts": [[n, 1, len(n) % 2] for n in names],
+            "arrows": arrows,
+            "more_parts": 0,
+            "more_arrows": 0,
+        }
+    )
     assert parse(drawn[0].text) == {(name.replace("\n", " "), "end") for name in names[1:]}
 
 
@@ -60,5 +92,7 @@ def test_the_handover_draws_the_imports_between_oddly_named_folders(parse, serve
     write(project, {"end/b.js": "export function b() {}\n"})
     done = relay(server, server.call("start", arguments="transfer"))
     text = (project / done["documents"][1]).read_text("utf-8")
-    expected = {(f"{name}/a.js", "end/b.js") for name in NAMES[1:9]} | {("shop/cart.py", "shop/utils.py")}
+    expected = {(f"{name}/a.js", "end/b.js") for name in NAMES[1:9]} | {
+        ("shop/cart.py", "shop/utils.py")
+    }
     assert parse(re.search(r"(?s)```mermaid\n(.*?)```", text)[1]) == expected

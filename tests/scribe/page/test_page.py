@@ -39,8 +39,12 @@ def test_the_page_tells_the_run_from_verdict_to_cost(browser, project):
     sample.make(project)
     browser.open(page(project))
     assert browser.value("document.body.innerText").startswith("Passed; 83% consensus")
-    assert {"Timeline", "Votes", "Decision", "Dissent", "Changes and findings", "Cost"} <= set(texts(browser, "h2"))
-    assert len(texts(browser, ".bar.broken")) == 1 and texts(browser, "td .bad").count("disagree") == 1
+    assert {"Timeline", "Votes", "Decision", "Dissent", "Changes and findings", "Cost"} <= set(
+        texts(browser, "h2")
+    )
+    assert (
+        len(texts(browser, ".bar.broken")) == 1 and texts(browser, "td .bad").count("disagree") == 1
+    )
     assert texts(browser, ".line:has(+ .note) span") == ["def discounted(items, percent):"]
     assert "run.html" not in git(project, "status", "--porcelain", "-uall")
 
@@ -59,7 +63,9 @@ def test_the_page_is_readable_in_light_and_dark_and_on_a_phone(browser, project)
 def test_hostile_text_stays_text_and_the_page_asks_for_nothing(browser, hostile, project):
     path = page(project)
     browser.open(path)
-    assert [sent["request"]["url"] for sent in browser.seen("Network.requestWillBeSent")] == [path.as_uri()]
+    assert [sent["request"]["url"] for sent in browser.seen("Network.requestWillBeSent")] == [
+        path.as_uri()
+    ]
     assert not browser.seen("Log.entryAdded") and not texts(browser, "img, script, a, link, iframe")
     assert browser.value("document.title").startswith("</title></pre><img src=x>")
     assert any("<script>" in line for line in texts(browser, ".added span"))

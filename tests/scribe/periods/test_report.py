@@ -12,7 +12,17 @@ from tests.scribe import sample
 from tests.scribe.journals import copy_to, store
 from tests.support.client import Client, Refused
 from tests.support.players import Script, finding, objection, relay
-from tests.support.projects import REQUEST, append, cli, cli_json, configure, events, git, journal_path, make_project
+from tests.support.projects import (
+    REQUEST,
+    append,
+    cli,
+    cli_json,
+    configure,
+    events,
+    git,
+    journal_path,
+    make_project,
+)
 from tests.support.providers import Gemini, Ollama
 
 SENTENCES = {"consult": {"answer": "A quiet day on the cart."}}
@@ -32,10 +42,16 @@ def at(moment):
 
 
 def test_a_day_has_its_tasks_figures_and_commits(server, project, monkeypatch):
-    monkeypatch.setenv("TZ", f"MID{time.gmtime().tm_hour - 12}")  # the sample runs on for minutes, so make it noon
+    monkeypatch.setenv(
+        "TZ", f"MID{time.gmtime().tm_hour - 12}"
+    )  # the sample runs on for minutes, so make it noon
     sample.make(project)
     failed = run(server, {"audit:qa": objection(quote="def total(items):")})
-    anew = {"candidates": [{"symbol": "total", "path": "shop/cart.py"}], "reason": "Cleaner.", "decision": "new"}
+    anew = {
+        "candidates": [{"symbol": "total", "path": "shop/cart.py"}],
+        "reason": "Cleaner.",
+        "decision": "new",
+    }
     planned = run(server, {"propose:qa": {"reuse_analysis": anew}}, f"bugfix --plan-only {REQUEST}")
     relay(server, server.call("qa_deliberate", prompt="What breaks?"))
     figures, text = rolled(project, "daily")
@@ -50,22 +66,41 @@ def test_a_day_has_its_tasks_figures_and_commits(server, project, monkeypatch):
         link: sum(by["tokens_in"] + by["tokens_out"] for by in spent if by["link"] == link)
         for link in figures["providers"]
     }
-    assert {link: by["tokens_in"] + by["tokens_out"] for link, by in figures["providers"].items()} == total
+    assert {
+        link: by["tokens_in"] + by["tokens_out"] for link, by in figures["providers"].items()
+    } == total
     assert sum(provider["calls"] for provider in figures["providers"].values()) == len(spent)
     assert figures["off_claude"] == 100 * (total["gemini"] + total["ollama"]) // sum(total.values())
-    for fact in ("Taken: `format_price`", "Missed: `total`", "1 × gemini-flash failed", f"resume {planned['run']}"):
+    for fact in (
+        "Taken: `format_price`",
+        "Missed: `total`",
+        "1 × gemini-flash failed",
+        f"resume {planned['run']}",
+    ):
         assert fact in text
     assert (
-        "goes negative" in text.partition("## Open items")[2] and "beside total()" in text.partition("## Decisions")[2]
+        "goes negative" in text.partition("## Open items")[2]
+        and "beside total()" in text.partition("## Decisions")[2]
     )
-    linked = [(project / figures["documents"][0]).parent / path for path in re.findall(r"]\((.*?)\)", text)]
-    assert len(linked) == 3 and (project / failed["documents"][0]) in [path.resolve() for path in linked]
+    linked = [
+        (project / figures["documents"][0]).parent / path
+        for path in re.findall(r"]\((.*?)\)", text)
+    ]
+    assert len(linked) == 3 and (project / failed["documents"][0]) in [
+        path.resolve() for path in linked
+    ]
 
 
 def test_days_are_local_and_weeks_are_iso(server, project, monkeypatch):
     recorded = events(project, run(server)["run"])
     other = make_project(project.parent / "other", commit=False)
-    moments = ["2026-12-27T23:50", "2026-12-28T00:10", "2027-01-01T00:10", "2027-01-03T23:50", "2027-01-04T00:10"]
+    moments = [
+        "2026-12-27T23:50",
+        "2026-12-28T00:10",
+        "2027-01-01T00:10",
+        "2027-01-03T23:50",
+        "2027-01-04T00:10",
+    ]
     runs = []
     for number, moment in enumerate(moments):
         shifted = [{**event, "at": at(f"{moment}+09:00")} for event in recorded]
@@ -75,7 +110,9 @@ def test_days_are_local_and_weeks_are_iso(server, project, monkeypatch):
         week = cli_json(other, "report", "weekly", "--date", when)
         assert week["documents"] == [".claude/ensembra/reports/weekly/2026-W53.md"]
         assert [task["run"] for task in week["tasks"]] == runs[1:4]
-    assert [task["run"] for task in cli_json(other, "report", "daily", "--date", "2027-01-01")["tasks"]] == runs[2:3]
+    assert [
+        task["run"] for task in cli_json(other, "report", "daily", "--date", "2027-01-01")["tasks"]
+    ] == runs[2:3]
 
 
 def test_a_run_taken_up_days_later_is_in_both_days_and_its_calls_in_one(server, project):
@@ -85,7 +122,8 @@ def test_a_run_taken_up_days_later_is_in_both_days_and_its_calls_in_one(server, 
     earlier = [{**event, "at": then} for event in recorded[:pause]]
     store(other, earlier + recorded[pause:], time.strftime("%y%m%d-0001", time.localtime(then)))
     days = [
-        cli_json(other, "report", "--date", time.strftime("%F", time.localtime(then + n * 86400))) for n in (0, 1, 3)
+        cli_json(other, "report", "--date", time.strftime("%F", time.localtime(then + n * 86400)))
+        for n in (0, 1, 3)
     ]
     assert [len(day["tasks"]) for day in days] == [1, 0, 1]
     assert [day["providers"].get("claude", {}).get("calls") for day in days] == [5, None, 4]
@@ -93,16 +131,26 @@ def test_a_run_taken_up_days_later_is_in_both_days_and_its_calls_in_one(server, 
 
 def test_commits_come_from_every_branch_and_only_from_the_period(project, monkeypatch):
     git(project, "checkout", "-q", "--orphan", "side")
-    for moment in ("2026-03-01T23:59:59", "2026-03-02T00:00:00", "2026-03-02T23:59:59", "2026-03-03T00:00:00"):
+    for moment in (
+        "2026-03-01T23:59:59",
+        "2026-03-02T00:00:00",
+        "2026-03-02T23:59:59",
+        "2026-03-03T00:00:00",
+    ):
         monkeypatch.setenv("GIT_COMMITTER_DATE", moment)
         git(project, "commit", "-q", "--allow-empty", "-m", moment)
     git(project, "checkout", "-q", "--orphan", "unborn")
     commits = cli_json(project, "report", "--date", "2026-03-02")["commits"]
-    assert [commit["subject"] for commit in commits] == ["2026-03-02T00:00:00", "2026-03-02T23:59:59"]
+    assert [commit["subject"] for commit in commits] == [
+        "2026-03-02T00:00:00",
+        "2026-03-02T23:59:59",
+    ]
 
 
 def test_an_empty_period_says_so(server, project):
-    assert "No tasks in 2020-W01." in cli(project, "report", "weekly", "--date", "2020-01-01").stdout
+    assert (
+        "No tasks in 2020-W01." in cli(project, "report", "weekly", "--date", "2020-01-01").stdout
+    )
     reply = server.call("report", kind="daily", words="daily --date=2020-01-01")
     assert reply["say"].startswith("No tasks on 2020-01-01.") and "stop" in reply["do"]
 
@@ -110,7 +158,11 @@ def test_an_empty_period_says_so(server, project):
 @pytest.mark.parametrize("when", ["01/02/2027", "2027-02-30", "2027-W53", "0001-01-01", "../../x"])
 def test_a_date_that_is_wrong_or_ambiguous_is_refused(server, project, when):
     refused = cli(project, "report", "weekly", "--date", when)
-    assert refused.returncode == 2 and "year-month-day" in refused.stderr and not (project / ".claude").exists()
+    assert (
+        refused.returncode == 2
+        and "year-month-day" in refused.stderr
+        and not (project / ".claude").exists()
+    )
     with pytest.raises(Refused, match="year-month-day"):
         server.call("report", kind="weekly", words=when)
 
@@ -119,9 +171,14 @@ def test_a_damaged_journal_is_named_and_an_edited_one_is_no_pass(server, project
     recorded = events(project, run(server)["run"])
     damaged, edited = (copy_to(project, recorded, recorded[0]["at"], number) for number in (1, 2))
     append(project, "{not json\n", journal_path(project, damaged))
-    journal_path(project, edited).write_text(journal_path(project, edited).read_text().replace("discount", "rebate"))
+    journal_path(project, edited).write_text(
+        journal_path(project, edited).read_text().replace("discount", "rebate")
+    )
     figures, text = rolled(project, "daily")
-    assert figures["outcomes"] == {"passed": 1, "unverified": 1} and figures["providers"]["claude"]["calls"] == 9
+    assert (
+        figures["outcomes"] == {"passed": 1, "unverified": 1}
+        and figures["providers"]["claude"]["calls"] == 9
+    )
     assert figures["damaged"] == [damaged] and damaged in text
 
 
@@ -147,11 +204,15 @@ def test_a_security_audit_gives_nothing_away(server, project):
     assert "1 finding" in text and "hole" not in (text + json.dumps(figures)).lower()
 
 
-def test_the_figures_are_written_before_the_scribe_is_asked_and_it_is_asked_once(server, project, monkeypatch):
+def test_the_figures_are_written_before_the_scribe_is_asked_and_it_is_asked_once(
+    server, project, monkeypatch
+):
     run(server)
     written = threading.Event()
     folder = project / ".claude/ensembra/reports/daily"
-    with Ollama(Script(SENTENCES), before=lambda call: written.set() if list(folder.glob("*.md")) else None) as ollama:
+    with Ollama(
+        Script(SENTENCES), before=lambda call: written.set() if list(folder.glob("*.md")) else None
+    ) as ollama:
         ollama.use(monkeypatch)
         assert "quiet day" not in rolled(project, "daily", "--no-prose")[1] and not ollama.requests
         next(folder.iterdir()).unlink()
@@ -168,7 +229,10 @@ def test_a_report_neither_asks_for_consent_nor_sends_without_it(server, project,
         assert cli(project, "report").stderr == ""
         ollama.use(monkeypatch)
         with Client(project, elicit=lambda form: pytest.fail("asked")) as host:
-            assert host.call("report", kind="daily", words="--prose")["say"] == "A quiet day on the cart."
+            assert (
+                host.call("report", kind="daily", words="--prose")["say"]
+                == "A quiet day on the cart."
+            )
         assert not gemini.requests
 
 
@@ -186,7 +250,9 @@ def test_in_the_host_the_figures_come_first_and_a_sub_agent_adds_the_sentences(s
     run(server)
     first = server.call("report", kind="weekly")
     words = re.search(r'words="(.*)"', first["do"])[1]
-    assert "1 task: 1 passed." in first["say"] and first["documents"][0].startswith("docs/team/reports/weekly/")
+    assert "1 task: 1 passed." in first["say"] and first["documents"][0].startswith(
+        "docs/team/reports/weekly/"
+    )
     (agent,) = server.call("report", kind="weekly", words=words)["agents"]
     assert "Write in Korean" in server.call("seat", ticket=agent["ticket"])["brief"]
     server.call("seat", ticket=agent["ticket"], answer=SENTENCES["consult"])

@@ -28,7 +28,13 @@ def takes(setting):
 def reference():
     lines = []
     for topic in (topic for topics in AREAS.values() for topic in topics):
-        lines += ["", f"### {topic}", "", "| Setting | Default | Takes | Meaning |", "|---|---|---|---|"]
+        lines += [
+            "",
+            f"### {topic}",
+            "",
+            "| Setting | Default | Takes | Meaning |",
+            "|---|---|---|---|",
+        ]
         for key, setting in SETTINGS.items():
             if topic_of(key)[1] == topic:
                 meaning = setting.help + " Never set by a project." * setting.user_only
@@ -61,6 +67,11 @@ def test_the_commands_and_the_file_on_the_page_work(project):
     commands = re.search(r"```sh\n(.*?)```", page, re.S)[1].splitlines()
     for command in commands:
         done = cli(project, *shlex.split(command, comments=True)[1:])
-        assert done.returncode == 0 and "Nothing to change" not in done.stdout, (command, done.stderr)
-    write(os.environ["ENSEMBRA_HOME"], {"config.json": re.search(r"```json\n(.*?)```", page, re.S)[1]})
+        assert done.returncode == 0 and "Nothing to change" not in done.stdout, (
+            command,
+            done.stderr,
+        )
+    write(
+        os.environ["ENSEMBRA_HOME"], {"config.json": re.search(r"```json\n(.*?)```", page, re.S)[1]}
+    )
     assert cli_json(project, "config", "get", "gate.proceed")["value"] == 80

@@ -17,7 +17,9 @@ LENS, EXTRA = "screen reader", "whole cents"
 
 
 def own(project, files):
-    texts = {name: json.dumps(body) if isinstance(body, dict) else body for name, body in files.items()}
+    texts = {
+        name: json.dumps(body) if isinstance(body, dict) else body for name, body in files.items()
+    }
     write(project / ".claude" / "ensembra", texts)
     return cli_json(project, "config", "check")
 
@@ -41,13 +43,24 @@ def test_the_example_runs_on_each_link(project, example, monkeypatch, link):
         assert cli_json(project, "config", "set", "accessibility.chain", link, "--project")["saved"]
         with Client(project) as server:
             step = relay(server, server.call("start", arguments=f"ui {REQUEST}"), script)
-            assert step["step"] == "ask" and "approve" in step["choices"] and script.count("plan") == 1
+            assert (
+                step["step"] == "ask" and "approve" in step["choices"] and script.count("plan") == 1
+            )
             done = relay(server, server.call("decide", run=step["run"], choice="approve"), script)
-    assert done["outcome"] == "passed" and "no checks ran" not in done["say"] and script.count("propose") == 4
-    answered = [e["by"] for e in events(project, done["run"], "answered") if e["call"][0] == "accessibility"]
+    assert (
+        done["outcome"] == "passed"
+        and "no checks ran" not in done["say"]
+        and script.count("propose") == 4
+    )
+    answered = [
+        e["by"] for e in events(project, done["run"], "answered") if e["call"][0] == "accessibility"
+    ]
     assert [by["link"] for by in answered] == [link, link]
     assert link != "claude" or answered[0]["model"] == "haiku"
-    assert LENS in script.briefs["propose:accessibility"] and LENS in script.briefs["audit:accessibility"]
+    assert (
+        LENS in script.briefs["propose:accessibility"]
+        and LENS in script.briefs["audit:accessibility"]
+    )
     assert EXTRA in script.briefs["audit:qa"] and "test engineer" in script.briefs["audit:qa"]
     assert LENS not in script.briefs["audit:qa"]
 
@@ -55,7 +68,9 @@ def test_the_example_runs_on_each_link(project, example, monkeypatch, link):
 def test_the_example_runs_by_hand_from_the_command_line(project, example):
     script = Script()
     step = relay_cli(project, cli_json(project, "run", "ui", REQUEST), script)
-    done = relay_cli(project, cli_json(project, "resume", step["run"], "--choice", "approve"), script)
+    done = relay_cli(
+        project, cli_json(project, "resume", step["run"], "--choice", "approve"), script
+    )
     assert done["outcome"] == "passed" and LENS in script.briefs["audit:accessibility"]
 
 
@@ -79,7 +94,11 @@ def test_a_preset_may_extend_another_of_the_project_in_any_order(project):
             "presets/README.md": "Our presets.",
         },
     )["presets"]
-    assert (found["a"]["auditors"], found["a"]["rounds"], len(found["a"]["seats"])) == (["qa"], ["R1"], 6)
+    assert (found["a"]["auditors"], found["a"]["rounds"], len(found["a"]["seats"])) == (
+        ["qa"],
+        ["R1"],
+        6,
+    )
     assert (found["look"]["auditors"], found["look"]["rounds"]) == ([], ["R1"])
 
 
@@ -93,7 +112,11 @@ def test_an_agent_file_from_claude_code_loads_as_windows_saves_it(project):
 @pytest.mark.parametrize(
     "name, body, told",
     [
-        ("presets/ui.json", {"seats": ["secruity"]}, "seats value 'secruity'. Did you mean 'security'?"),
+        (
+            "presets/ui.json",
+            {"seats": ["secruity"]},
+            "seats value 'secruity'. Did you mean 'security'?",
+        ),
         ("presets/ui.json", {"seat": ["qa"]}, "field 'seat'. Did you mean 'seats'?"),
         ("presets/ui.json", {"extends": "featur"}, "Did you mean 'feature'?"),
         ("presets/ui.json", {"seats": "qa"}, "seats must be an array"),
@@ -101,8 +124,16 @@ def test_an_agent_file_from_claude_code_loads_as_windows_saves_it(project):
         ("presets/ui.json", {"seats": ["qa"], "auditors": ["final-auditor"]}, "specialists only"),
         ("presets/ui.json", {"seats": ["qa"], "rounds": ["R2"]}, "rounds must be"),
         ("presets/ui.json", {"seats": ["qa"], "approve": ["r2"]}, "approve names r2"),
-        ("presets/ui.json", {"seats": ["qa"], "mode": "analysis", "checks": ["true"]}, "checks has no effect"),
-        ("presets/ui.json", {"seats": ["qa"], "checks": ["true\x1b[8m; false"]}, "checks takes plain lines"),
+        (
+            "presets/ui.json",
+            {"seats": ["qa"], "mode": "analysis", "checks": ["true"]},
+            "checks has no effect",
+        ),
+        (
+            "presets/ui.json",
+            {"seats": ["qa"], "checks": ["true\x1b[8m; false"]},
+            "checks takes plain lines",
+        ),
         ("presets/review.json", {"extends": "feature"}, "mode must stay"),
         ("presets/auto.json", {"extends": "feature"}, "Rename the file"),
         ("presets/ui.yaml", "seats: [qa]", "only .json files"),
@@ -122,7 +153,12 @@ def test_a_mistake_names_its_file_and_its_field(project, name, body, told):
 
 
 def test_presets_that_extend_each_other_are_refused(project):
-    assert "circle" in own(project, {"presets/a.json": {"extends": "b"}, "presets/b.json": {"extends": "a"}})["error"]
+    assert (
+        "circle"
+        in own(project, {"presets/a.json": {"extends": "b"}, "presets/b.json": {"extends": "a"}})[
+            "error"
+        ]
+    )
 
 
 def test_a_link_is_not_read_as_a_prompt(project, tmp_path):

@@ -62,7 +62,11 @@ def test_a_blank_file_is_an_empty_one(project, content):
 )
 def test_a_broken_file_is_named_and_is_neither_ignored_nor_overwritten(project, content, told):
     write(user_file().parent, {"config.json": content})
-    for words in (["config", "set", "depth", "full"], ["config", "reset", "--all"], ["run", "feature", REQUEST]):
+    for words in (
+        ["config", "set", "depth", "full"],
+        ["config", "reset", "--all"],
+        ["run", "feature", REQUEST],
+    ):
         done = cli(project, *words)
         assert done.returncode == 2 and str(user_file()) in done.stderr and told in done.stderr
         assert len(done.stderr.splitlines()) == 1 and SECRET not in done.stderr
@@ -81,7 +85,10 @@ def test_each_source_beats_the_one_before_and_is_named(project, monkeypatch):
 
 
 def test_a_project_cannot_name_an_endpoint(project):
-    assert "only in your own" in cli(project, "config", "set", "ollama.endpoint", "localhost:9", "--project").stderr
+    assert (
+        "only in your own"
+        in cli(project, "config", "set", "ollama.endpoint", "localhost:9", "--project").stderr
+    )
     write(project, {OWN: '{"openai": {"endpoint": "http://127.0.0.1:9/v1"}}'})
     cli(project, "allow", "project")
     assert "only in your own" in cli(project, "run", "feature", REQUEST).stderr

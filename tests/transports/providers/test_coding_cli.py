@@ -25,9 +25,17 @@ def recording(log, output):
 @pytest.mark.parametrize(
     ("link", "output", "keys"),
     [
-        ("claude", json.dumps({"result": ANSWER, "usage": {"input_tokens": 9}}), ["ANTHROPIC_API_KEY"]),
+        (
+            "claude",
+            json.dumps({"result": ANSWER, "usage": {"input_tokens": 9}}),
+            ["ANTHROPIC_API_KEY"],
+        ),
         ("codex", ANSWER, ["OPENAI_API_KEY"]),
-        ("gemini-cli", "Loaded.\n" + json.dumps({"response": f"```json\n{ANSWER}\n```"}), ["GEMINI_API_KEY"]),
+        (
+            "gemini-cli",
+            "Loaded.\n" + json.dumps({"response": f"```json\n{ANSWER}\n```"}),
+            ["GEMINI_API_KEY"],
+        ),
         ("opencode", f"Here it is:\n{ANSWER}", []),
     ],
 )
@@ -43,11 +51,20 @@ def test_a_cli_runs_once_allowed_outside_the_project_with_only_its_own_key(
     assert not log.exists()
     cli(project, "allow", link)
     result = seen(project, cli_json(project, "run", f"{ONE_SEAT} {token}"))
-    assert result.links == ["claude-cli" if link == "claude" else link] and result.answered[0]["tokens_in"]
+    assert (
+        result.links == ["claude-cli" if link == "claude" else link]
+        and result.answered[0]["tokens_in"]
+    )
     got = json.loads(log.read_text())
-    assert "def total" in got["stdin"] and token not in got["stdin"] and "cart" not in " ".join(got["args"])
+    assert (
+        "def total" in got["stdin"]
+        and token not in got["stdin"]
+        and "cart" not in " ".join(got["args"])
+    )
     assert got["files"] == list(CODING_CLIS[link].files) and not os.path.exists(got["cwd"])
-    assert not got["cwd"].startswith(str(project)) and [name for name in KEYS if name in got] == keys
+    assert (
+        not got["cwd"].startswith(str(project)) and [name for name in KEYS if name in got] == keys
+    )
 
 
 def test_inside_claude_code_the_claude_link_is_always_a_sub_agent(project, install):
@@ -58,7 +75,9 @@ def test_inside_claude_code_the_claude_link_is_always_a_sub_agent(project, insta
 
 
 def test_when_the_claude_program_fails_the_seat_can_be_answered_by_hand(project, install):
-    install("claude", "print(json.dumps({'is_error': True, 'result': 'Not logged in'})); sys.exit(1)")
+    install(
+        "claude", "print(json.dumps({'is_error': True, 'result': 'Not logged in'})); sys.exit(1)"
+    )
     cli(project, "allow", "claude")
     result = seen(project, relay_cli(project, cli_json(project, "run", ONE_SEAT)))
     assert result.links == ["hand"] and "Not logged in" in result.report
@@ -101,12 +120,16 @@ def test_each_flag_is_in_the_real_programs_help(link, tmp_path, monkeypatch):
     program, *words = CODING_CLIS[link].command
     command = [real(program), *[word for word in words[:1] if word.isalpha()], "--help"]
     monkeypatch.setenv("PATH", os.environ.get("ENSEMBRA_TEST_NODE_FOLDER", ""), prepend=os.pathsep)
-    done = subprocess.run(command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+    done = subprocess.run(
+        command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
+    )
     offered = re.findall(r"--[\w-]+", done.stdout + done.stderr)
     assert [word for word in words if word.startswith("--") and word not in offered] == []
 
 
-def test_the_real_claude_program_answers_with_no_tools_and_reads_no_file(project, tmp_path, monkeypatch):
+def test_the_real_claude_program_answers_with_no_tools_and_reads_no_file(
+    project, tmp_path, monkeypatch
+):
     write(tmp_path, {"outside.txt": "NOT-FOR-MODELS"})
     outside = tmp_path / "outside.txt"
     mentions = f'@{outside} or @"{outside}" or @{"x" * 600}/../../../..{outside}'
@@ -118,7 +141,10 @@ def test_the_real_claude_program_answers_with_no_tools_and_reads_no_file(project
         monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
         monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
         result = seen(project, cli_json(project, "run", ONE_SEAT))
-    assert (result.links, result.faults) == (["claude-cli"], []) and "estimated" not in result.answered[0]
+    assert (result.links, result.faults) == (
+        ["claude-cli"],
+        [],
+    ) and "estimated" not in result.answered[0]
     (request,) = api.requests
     assert "sonnet" in request.model and not request.tools
     assert "outside.txt" in request and "NOT-FOR-MODELS" not in request

@@ -10,7 +10,14 @@ STRONGEST, STANDARD, LIGHT = LADDER
 
 def quota(quota_id="", delay="", message="You exceeded your current quota."):
     details = [{"violations": [{"quotaId": quota_id}]}, {"retryDelay": delay}] if quota_id else []
-    return 429, {"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": message, "details": details}}
+    return 429, {
+        "error": {
+            "code": 429,
+            "status": "RESOURCE_EXHAUSTED",
+            "message": message,
+            "details": details,
+        }
+    }
 
 
 def models_asked(gemini):
@@ -30,7 +37,9 @@ def test_our_request_is_the_one_that_the_sdk_sends(project, serve):
         "http_options": {"timeout": 180_000},
     }
     with genai.Client() as client:
-        assert client.models.generate_content(model=STRONGEST, contents=gemini.prompt(ours), config=config).text
+        assert client.models.generate_content(
+            model=STRONGEST, contents=gemini.prompt(ours), config=config
+        ).text
         list(client.models.list(config={"page_size": 1000}))
     theirs = gemini.calls[1]
     assert (ours.path, ours.body) == (theirs.path, theirs.body)
@@ -40,7 +49,9 @@ def test_our_request_is_the_one_that_the_sdk_sends(project, serve):
     assert len(lists) == 4 and lists[:2] == lists[2:]
 
 
-def test_the_key_travels_in_a_header_and_the_plugins_option_comes_first(project, serve, monkeypatch):
+def test_the_key_travels_in_a_header_and_the_plugins_option_comes_first(
+    project, serve, monkeypatch
+):
     gemini = serve("gemini")
     monkeypatch.setenv("ENSEMBRA_GEMINI_API_KEY", "")
     run(project)
@@ -54,19 +65,26 @@ def test_the_key_travels_in_a_header_and_the_plugins_option_comes_first(project,
     ("refusal", "reason"),
     [
         (quota("GenerateRequestsPerDayPerProjectPerModel-FreeTier", "1s"), "the daily quota"),
-        (quota("GenerateRequestsPerMinute", "1s", "Quota exceeded, limit: 0, model: x"), "has no quota"),
+        (
+            quota("GenerateRequestsPerMinute", "1s", "Quota exceeded, limit: 0, model: x"),
+            "has no quota",
+        ),
         (quota("GenerateRequestsPerMinute", "45s"), "per-minute quota"),
         (quota("GenerateRequestsPerMinute"), "per-minute quota"),
         (quota(message="Please retry in 400.5s."), "rate limit"),
         ((404, {"error": {"status": "NOT_FOUND"}}), "is retired"),
     ],
 )
-def test_a_quota_that_will_not_pass_soon_steps_down_at_once_and_for_later_seats(refusal, reason, project, serve):
+def test_a_quota_that_will_not_pass_soon_steps_down_at_once_and_for_later_seats(
+    refusal, reason, project, serve
+):
     gemini = serve("gemini", before=lambda request: refusal if STRONGEST in request.path else None)
     seen = run(project, THREE_SEATS)
     assert {by["model"] for by in seen.answered} == {STANDARD}
     assert reason in seen.report and models_asked(gemini).count(STRONGEST) <= 3
-    assert [gemini.model(call) for call in gemini.calls if "as scribe" in gemini.prompt(call)] == [STANDARD]
+    assert [gemini.model(call) for call in gemini.calls if "as scribe" in gemini.prompt(call)] == [
+        STANDARD
+    ]
 
 
 def test_a_limit_that_is_always_about_to_pass_is_not_chased_for_ever(project, serve):
@@ -81,7 +99,9 @@ def test_the_whole_ladder_is_tried_before_gemini_is_left(project, serve):
     assert models_asked(gemini) == [STRONGEST, STANDARD, LIGHT]
 
 
-@pytest.mark.parametrize("refusal", [quota("RequestsPerMinute", "0.1s"), quota(), (503, b"overloaded")])
+@pytest.mark.parametrize(
+    "refusal", [quota("RequestsPerMinute", "0.1s"), quota(), (503, b"overloaded")]
+)
 def test_a_short_limit_or_an_outage_is_waited_out_on_the_same_model(refusal, project, serve):
     gemini = serve("gemini", before=in_turn(refusal))
     seen = run(project)
@@ -92,7 +112,11 @@ def test_a_short_limit_or_an_outage_is_waited_out_on_the_same_model(refusal, pro
 @pytest.mark.parametrize(
     ("status", "error", "reason"),
     [
-        (400, {"details": [{"reason": "API_KEY_INVALID"}], "message": f"bad: {KEY}"}, "the key is not valid"),
+        (
+            400,
+            {"details": [{"reason": "API_KEY_INVALID"}], "message": f"bad: {KEY}"},
+            "the key is not valid",
+        ),
         (401, {"status": "UNAUTHENTICATED"}, "the key is not valid"),
         (402, {"status": "RESOURCE_EXHAUSTED"}, "credit is used up"),
         (400, {"status": "FAILED_PRECONDITION"}, "region"),
@@ -135,6 +159,8 @@ def test_an_alias_goes_to_the_beta_api_and_the_serving_model_is_recorded(project
 
 def test_a_valid_answer_is_refused_unless_the_reply_finished(project, serve):
     answer = '{"findings": [], "summary": "Fine."}'
-    gemini = serve("gemini", before=lambda request: (200, gemini.reply(answer, request, "A_NEW_REASON")))
+    gemini = serve(
+        "gemini", before=lambda request: (200, gemini.reply(answer, request, "A_NEW_REASON"))
+    )
     seen = run(project)
     assert seen.links == ["claude"] and "A_NEW_REASON" in seen.report

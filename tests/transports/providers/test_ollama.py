@@ -15,7 +15,9 @@ OVERFLOW = 400, {"error": "the input length exceeds the context length"}
 
 
 def grow(project):
-    body = "".join(f"def cart_total_{n}(items):\n    return total(items) + {n}\n\n\n" for n in range(60))
+    body = "".join(
+        f"def cart_total_{n}(items):\n    return total(items) + {n}\n\n\n" for n in range(60)
+    )
     write(project, {f"shop/cart_total_{n}.py": body for n in range(12)})
     git(project, "add", "-A")
     git(project, "commit", "-qm", "Grow")
@@ -48,7 +50,9 @@ def test_every_spelling_of_the_host_is_read(spelling, url, loopback):
     assert (found.origin + found.path, found.is_loopback) == (url, loopback)
 
 
-@pytest.mark.parametrize("spelling", ["ftp://host", "http://localhost:1@gpu.example", "two words", "http://h/?key=1"])
+@pytest.mark.parametrize(
+    "spelling", ["ftp://host", "http://localhost:1@gpu.example", "two words", "http://h/?key=1"]
+)
 def test_what_is_no_address_is_refused_without_being_repeated(spelling):
     with pytest.raises(Fault, match="^OLLAMA_HOST is not an address"):
         address.parse(spelling, "OLLAMA_HOST")
@@ -56,8 +60,15 @@ def test_what_is_no_address_is_refused_without_being_repeated(spelling):
 
 def test_keywords_that_crash_it_are_stripped_and_fields_of_the_same_name_are_not():
     field = {"type": "string", "maxLength": 5000, "pattern": r"\d"}
-    schema = {"type": "array", "maxItems": 3, "items": {"type": "object", "properties": {"pattern": field}}}
-    assert for_grammar(schema) == {**schema, "items": {"type": "object", "properties": {"pattern": {"type": "string"}}}}
+    schema = {
+        "type": "array",
+        "maxItems": 3,
+        "items": {"type": "object", "properties": {"pattern": field}},
+    }
+    assert for_grammar(schema) == {
+        **schema,
+        "items": {"type": "object", "properties": {"pattern": {"type": "string"}}},
+    }
 
 
 def test_every_call_has_one_window_forbids_truncation_and_shares_its_prefix(project, serve):
@@ -65,13 +76,15 @@ def test_every_call_has_one_window_forbids_truncation_and_shares_its_prefix(proj
     ollama.window = 8192
     configure({"performers.security.ollama_model": "coder"})
     run(project, THREE_SEATS)
-    assert {(c.body["options"]["num_ctx"], c.body["truncate"], c.body["shift"]) for c in ollama.calls} == {
-        (8192, False, False)
-    }
+    assert {
+        (c.body["options"]["num_ctx"], c.body["truncate"], c.body["shift"]) for c in ollama.calls
+    } == {(8192, False, False)}
     assert sorted(call.body["model"] for call in ollama.calls) == ["coder", *["qwen2.5:14b"] * 3]
     prompts = list(map(ollama.prompt, ollama.calls[:3]))
     assert len({prompt.partition("## Your role")[0] for prompt in prompts}) == 1
-    assert all("copied exactly from the file" in prompt for prompt in prompts)  # the schema's own words
+    assert all(
+        "copied exactly from the file" in prompt for prompt in prompts
+    )  # the schema's own words
 
 
 def test_a_model_that_is_not_installed_is_never_replaced(project, serve):
@@ -114,7 +127,11 @@ def test_what_is_required_is_never_dropped(project, serve):
     ollama = serve("ollama")
     configure({"ollama.context": 2048})
     result = run(project, f"source-analysis --depth quick the cart {'total ' * 1500}")
-    assert set(result.links) == {"claude"} and not ollama.calls and "the window is 2,048" in result.report
+    assert (
+        set(result.links) == {"claude"}
+        and not ollama.calls
+        and "the window is 2,048" in result.report
+    )
 
 
 def test_a_large_diff_reaches_each_auditor_whole_in_parts(project, serve):
@@ -123,7 +140,9 @@ def test_a_large_diff_reaches_each_auditor_whole_in_parts(project, serve):
     lines = [f"RATE_{n} = {n}  # one of many" for n in range(1500)]
     with Client(project) as client:
         step = client.call("start", arguments=f"bugfix {REQUEST}")
-        step = relay(client, step, edit=lambda folder, step: append(folder, "\n".join([*lines, ""])))
+        step = relay(
+            client, step, edit=lambda folder, step: append(folder, "\n".join([*lines, ""]))
+        )
     shown = [prompt for prompt in map(ollama.prompt, ollama.calls) if "as qa\nAudit" in prompt]
     assert step["outcome"] == "passed" and len(shown) > 1 and not seen(project, step).faults
     assert all(any(line in prompt for prompt in shown) for line in lines)
@@ -148,13 +167,18 @@ def test_time_in_the_queue_is_no_timeout(project, serve):
     assert result.links.count("ollama") >= 6 and not result.faults
 
 
-@pytest.mark.parametrize(("name", "installed"), [("innocent", [STUB]), ("big:120b-cloud", []), ("big:cloud", [])])
+@pytest.mark.parametrize(
+    ("name", "installed"), [("innocent", [STUB]), ("big:120b-cloud", []), ("big:cloud", [])]
+)
 def test_a_cloud_model_needs_consent_and_is_never_local(name, installed, project, serve):
     ollama = serve("ollama", models=installed)
     configure({"ollama.model": name})
     assert "Ollama's cloud" in run(project).step["say"] and not ollama.calls
     cli(project, "allow", "ollama-cloud")
-    assert run(project, "source-analysis --profile local --depth quick cart").links == ["claude"] and not ollama.calls
+    assert (
+        run(project, "source-analysis --profile local --depth quick cart").links == ["claude"]
+        and not ollama.calls
+    )
     assert run(project).links == ["ollama"]
 
 

@@ -30,19 +30,36 @@ def through_the_command_line(project, arguments):
     return seen(project, relay_cli(project, cli_json(project, "run", arguments)))
 
 
-@pytest.mark.parametrize(("link", "door"), [("ollama", run), ("ollama", through_the_command_line), ("openai", run)])
+@pytest.mark.parametrize(
+    ("link", "door"), [("ollama", run), ("ollama", through_the_command_line), ("openai", run)]
+)
 def test_source_analysis_runs_to_a_report(link, door, url, project):
     endpoint = f"{url}/v1" if link == "openai" else url
-    configure({"profile": "local", f"{link}.endpoint": endpoint, f"{link}.model": MODEL, f"{link}.context": 4096})
+    configure(
+        {
+            "profile": "local",
+            f"{link}.endpoint": endpoint,
+            f"{link}.model": MODEL,
+            f"{link}.context": 4096,
+        }
+    )
     result = door(project, THREE_SEATS)
     assert result.step["outcome"] == "reported" and f"{link} {MODEL}" in result.report
-    assert link in result.links and all("cut off" in fault or "repeating" in fault for fault in result.faults)
-    assert all(by["tokens_in"] > 300 and "estimated" not in by for by in result.answered if by["link"] == link)
+    assert link in result.links and all(
+        "cut off" in fault or "repeating" in fault for fault in result.faults
+    )
+    assert all(
+        by["tokens_in"] > 300 and "estimated" not in by
+        for by in result.answered
+        if by["link"] == link
+    )
 
 
 def test_a_brief_denser_than_our_estimate_is_refused_and_not_cut(url):
     settings = {key: setting.default for key, setting in SETTINGS.items()}
-    router = Router({**settings, "ollama.endpoint": url, "ollama.model": MODEL, "ollama.context": 2048}, list)
+    router = Router(
+        {**settings, "ollama.endpoint": url, "ollama.model": MODEL, "ollama.context": 2048}, list
+    )
     request = Request("qa", "consult", [Section("Digits", "1 2 3 " * 600)], record(), dict)
     with pytest.raises(Fault, match="too long for the window"):
         router.call("ollama", request, Cancel())
@@ -56,6 +73,12 @@ def test_every_schema_of_a_feature_run_becomes_a_grammar(url, project, serve):
     assert len(schemas) >= 6
     for schema in map(json.loads, schemas):
         options = {"num_ctx": 4096, "num_predict": 4}
-        body = {"model": MODEL, "prompt": "Go.", "format": schema, "stream": False, "options": options}
+        body = {
+            "model": MODEL,
+            "prompt": "Go.",
+            "format": schema,
+            "stream": False,
+            "options": options,
+        }
         with urlopen(f"{url}/api/generate", json.dumps(body).encode(), 300) as reply:
             assert json.load(reply)["response"].lstrip().startswith("{")

@@ -36,7 +36,9 @@ def _meters(run: Run, under_way: list[Json]) -> Iterator[Meter]:
             if what.endswith("calls"):
                 yield Meter(key, limit, len(records), False)
             else:
-                yield Meter(key, limit, usage.tokens(records), any(by.get("estimated") for by in records))
+                yield Meter(
+                    key, limit, usage.tokens(records), any(by.get("estimated") for by in records)
+                )
 
 
 def admit(run: Run, call: Call, link: str) -> None:
@@ -58,7 +60,9 @@ def admit(run: Run, call: Call, link: str) -> None:
 def notice(run: Run) -> None:
     for meter in _meters(run, []):
         if meter.used * 100 >= meter.limit * NOTICE_PERCENT:
-            run.note("budget", f"{NOTICE_PERCENT}% of a budget is used: {meter.key} is {meter.limit:,}.")
+            run.note(
+                "budget", f"{NOTICE_PERCENT}% of a budget is used: {meter.key} is {meter.limit:,}."
+            )
 
 
 def forecast(run: Run, calls: int, claude_share: float) -> None:

@@ -16,7 +16,15 @@ from ensembra.pipeline.model.table import Signal
 from ensembra.store.config import grants
 from ensembra.store.config.settings import of_role
 from ensembra.store.runs.ids import new_ticket
-from ensembra.transports.core.link import CLAUDE, HAND, LIGHT_KINDS, Fault, NotAllowed, Request, Then
+from ensembra.transports.core.link import (
+    CLAUDE,
+    HAND,
+    LIGHT_KINDS,
+    Fault,
+    NotAllowed,
+    Request,
+    Then,
+)
 
 __all__ = ["HAND", "claude_model", "first_choice", "perform"]
 SKIP = "skip"
@@ -25,7 +33,9 @@ SKIP = "skip"
 def claude_model(run: Run, call: Call) -> str:
     if call.kind in LIGHT_KINDS:
         return "haiku"
-    return str(of_role(run.state.settings, call.role, "claude_model") or run.roles[call.role]["model"])
+    return str(
+        of_role(run.state.settings, call.role, "claude_model") or run.roles[call.role]["model"]
+    )
 
 
 def first_choice(run: Run, role: str) -> str:
@@ -62,7 +72,9 @@ def perform(run: Run, call: Call, visit: int, cancel: Cancel) -> None:
 
 
 def _fallback(run: Run, call: Call, visit: int) -> str:
-    if not run.state.settings["claude.ask_first"] or (not run.hosted and run.router.obstacle(CLAUDE, call.role)):
+    if not run.state.settings["claude.ask_first"] or (
+        not run.hosted and run.router.obstacle(CLAUDE, call.role)
+    ):
         return CLAUDE
     text = (
         f"No other provider could take the {call.role}'s seat. For this round, should such seats go to Claude, "
@@ -90,10 +102,24 @@ def _try(run: Run, call: Call, visit: int, link: str, cancel: Cancel) -> str | N
         repair = str(fault) if fault.then is Then.REPAIR else ""
         reason = f"invalid answer: {fault}" if repair else str(fault)
         by = fault.by or {"link": link, "model": "", "seconds": 0, "tokens_in": 0, "tokens_out": 0}
-        run.record("tried", visit, call=call, link=link, fault=reason, by=by, repair=repair, gave_up=gave_up)
+        run.record(
+            "tried",
+            visit,
+            call=call,
+            link=link,
+            fault=reason,
+            by=by,
+            repair=repair,
+            gave_up=gave_up,
+        )
 
-    accept, model = partial(accepted, run, call, schema), claude_model(run, call) if link == CLAUDE else ""
-    request = Request(call.role, call.kind, sections, schema, accept, setback, last.get("repair", ""), model)
+    accept, model = (
+        partial(accepted, run, call, schema),
+        claude_model(run, call) if link == CLAUDE else "",
+    )
+    request = Request(
+        call.role, call.kind, sections, schema, accept, setback, last.get("repair", ""), model
+    )
     try:
         body, by = run.router.call(link, request, cancel)
     except Fault as fault:
@@ -105,8 +131,14 @@ def _try(run: Run, call: Call, visit: int, link: str, cancel: Cancel) -> str | N
 
 def _last_attempt(run: Run, call: Call, visit: int, link: str) -> Json:
     with run.changed:
-        tried = [event for event in run.state.events if event["kind"] == "tried" and event["visit"] == visit]
-    return next((e for e in reversed(tried) if e.get("link") == link and Call(*e["call"]) == call), {})
+        tried = [
+            event
+            for event in run.state.events
+            if event["kind"] == "tried" and event["visit"] == visit
+        ]
+    return next(
+        (e for e in reversed(tried) if e.get("link") == link and Call(*e["call"]) == call), {}
+    )
 
 
 def _note_absence(run: Run, role: str, link: str, obstacle: Fault) -> None:

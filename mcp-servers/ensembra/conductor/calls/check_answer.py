@@ -17,6 +17,8 @@ def accepted(run: Run, call: Call, schema: Json, raw: Any) -> Json:
     if body.get("findings"):
         body["findings"] = measure.located(run, body["findings"])
     candidates = body.get("reuse_analysis", {}).get("candidates")
-    for candidate, place in zip(candidates or (), gather.definitions(run, candidates) if candidates else ()):
+    for candidate, place in zip(
+        candidates or (), gather.definitions(run, candidates) if candidates else ()
+    ):
         candidate["found"] = place
     return body

@@ -25,7 +25,9 @@ def located(run: Run, findings: list[Json]) -> list[Json]:
         paths = code.meant_by(finding["path"])
         places = ((path, code.find(path, finding["quote"], finding["line"])) for path in paths)
         path, place = next(((path, place) for path, place in places if place), (paths[0], None))
-        found = {"line": place.line, **({"removed": True} if place.removed else {})} if place else {}
+        found = (
+            {"line": place.line, **({"removed": True} if place.removed else {})} if place else {}
+        )
         marked.append({**finding, "path": path, "located": place is not None, **found})
     return marked
 
@@ -34,7 +36,11 @@ class _Code:
     def __init__(self, run: Run) -> None:
         self._run, self._root, self._trees = run, run.project.root, Trees(run.project)
         self._measured = run.state.facts.get("measure", {})
-        changes = diff.changes(self._trees, self._measured["before"], self._measured["tree"]) if self._measured else []
+        changes = (
+            diff.changes(self._trees, self._measured["before"], self._measured["tree"])
+            if self._measured
+            else []
+        )
         self._changes = {change.path: change for change in changes}
         self._listed = set() if self._measured else set(list_files(self._root))
         self._texts: dict[str, Quotable] = {}
@@ -51,7 +57,11 @@ class _Code:
     def find(self, path: str, quote: str, near: int) -> Place | None:
         change = self._changes.get(path)
         if path not in self._texts:
-            self._texts[path] = Quotable(change.new, change.old, change.removed) if change else self._unchanged(path)
+            self._texts[path] = (
+                Quotable(change.new, change.old, change.removed)
+                if change
+                else self._unchanged(path)
+            )
         place = self._texts[path].find(quote, near)
         if place is None and change and (change.remarks or not change.hunks):
             # A committed key file, a new mode or a rename has no line to quote, only its heading.
@@ -59,7 +69,9 @@ class _Code:
         return place
 
     def _unchanged(self, path: str) -> Quotable:
-        outside = path.split("/")[0] in ("", ".", "..") or os.path.isabs(path) or not path.isprintable()
+        outside = (
+            path.split("/")[0] in ("", ".", "..") or os.path.isabs(path) or not path.isprintable()
+        )
         entry = None if outside or is_secret_file(path) else self._entry(path)
         return Quotable(working_files.text_of(entry[1]).split("\n") if entry else [])
 

@@ -21,7 +21,9 @@ from ensembra.sections import render
 from ensembra.store.config import roles
 from ensembra.store.files import Lock
 
-PAGE = 150_000  # characters; escaped as JSON, still under the result size that `seat` asks of the host
+PAGE = (
+    150_000  # characters; escaped as JSON, still under the result size that `seat` asks of the host
+)
 CLAIM_SECONDS = 600
 LAUNCH_SECONDS = 60
 MAX_DISPATCHES = 2
@@ -33,20 +35,30 @@ class Seats:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._held: dict[str, float] = {}  # until when, on the monotonic clock
-        self._seated = Lock(run.journal.file("seats.lock"))  # tells another window that our agents may be at work
+        self._seated = Lock(
+            run.journal.file("seats.lock")
+        )  # tells another window that our agents may be at work
         self._handed: set[str] = set()
         self._brief_sizes: dict[str, int] = {}
 
     def open(self) -> list[Ticket]:
         visit = self._run.state.visit
-        order = [*self._run.state.preset.get("seats", ()), *self._run.roles] if visit.tickets else []
+        order = (
+            [*self._run.state.preset.get("seats", ()), *self._run.roles] if visit.tickets else []
+        )
         waiting = [ticket for ticket in visit.tickets.values() if not visit.settled(ticket.call)]
         return sorted(waiting, key=lambda ticket: (ticket.call.part, order.index(ticket.call.role)))
 
     def idle(self) -> list[Ticket]:
         """Tickets for sub-agents on which none is working."""
-        tickets = [ticket for ticket in self.open() if ticket.model != HAND and ticket.code not in self._held]
-        claimed = [t for t in tickets if t.claimed_at and abs(time.time() - t.claimed_at) < CLAIM_SECONDS]
+        tickets = [
+            ticket
+            for ticket in self.open()
+            if ticket.model != HAND and ticket.code not in self._held
+        ]
+        claimed = [
+            t for t in tickets if t.claimed_at and abs(time.time() - t.claimed_at) < CLAIM_SECONDS
+        ]
         elsewhere = claimed and not self._seated.acquire(wait=False)
         return [ticket for ticket in tickets if not (elsewhere and ticket in claimed)]
 
@@ -74,8 +86,12 @@ class Seats:
                 if ticket.code == code:
                     return ticket
         if any(ticket.code == code for visit in state.visits for ticket in visit.tickets.values()):
-            raise EnsembraError(f"Ticket {code} has been used or withdrawn. There is nothing more to do for it.")
-        raise EnsembraError(f"Run {state.id} has no ticket {code}. Use one exactly as it was given.")
+            raise EnsembraError(
+                f"Ticket {code} has been used or withdrawn. There is nothing more to do for it."
+            )
+        raise EnsembraError(
+            f"Run {state.id} has no ticket {code}. Use one exactly as it was given."
+        )
 
     def launched(self, code: str) -> None:
         """The host is starting an agent, which may take a while to make its first call."""
@@ -96,8 +112,14 @@ class Seats:
             self._brief_sizes[code] = len(text)
             reply: Json = {"brief": text, "schema": schemas.schema(run.state, ticket.call)}
         if pages > 1:
-            more = f"Read page {page + 1} before you answer." if page < pages else "This is the last page."
-            reply.update(brief=text[(page - 1) * PAGE : page * PAGE], page=page, pages=pages, do=more)
+            more = (
+                f"Read page {page + 1} before you answer."
+                if page < pages
+                else "This is the last page."
+            )
+            reply.update(
+                brief=text[(page - 1) * PAGE : page * PAGE], page=page, pages=pages, do=more
+            )
         return reply
 
     def answer(self, code: str, raw: Any, attested: bool) -> None:

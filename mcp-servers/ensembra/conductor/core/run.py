@@ -25,7 +25,9 @@ class Run:
         journal.require_genuine()
         self.journal, self.project, self.hosted = journal, journal.project, hosted
         self.changed = threading.Condition()  # guards the state; notified at each event
-        self.admitted: dict[int, dict[str, str]] = {}  # by visit and seat, the link that a budget let it use
+        self.admitted: dict[
+            int, dict[str, str]
+        ] = {}  # by visit and seat, the link that a budget let it use
         self._router: Router | None = None
 
     @property
@@ -35,8 +37,12 @@ class Run:
     def record(self, kind: str, visit: int | None = None, **fields: Any) -> None:
         """Work that took time passes the visit it was begun in, and is refused if the run has moved on."""
         with self.changed:
-            self.journal.append(kind, visit=self.state.visit.index if visit is None else visit, **fields)
-            (backup.keep if self.state.stage is Stage.EXECUTE else backup.drop)(self.project, self.state.id)
+            self.journal.append(
+                kind, visit=self.state.visit.index if visit is None else visit, **fields
+            )
+            (backup.keep if self.state.stage is Stage.EXECUTE else backup.drop)(
+                self.project, self.state.id
+            )
             if usage.is_spending(fields.get("by", {})):
                 daily_usage.add(fields["by"])
             self.changed.notify_all()
@@ -47,7 +53,9 @@ class Run:
     def note(self, topic: str, text: str) -> None:
         """Tells the user something, once, and keeps it for the report."""
         with self.changed:
-            if not any(event["kind"] == "noted" and event["text"] == text for event in self.state.events):
+            if not any(
+                event["kind"] == "noted" and event["text"] == text for event in self.state.events
+            ):
                 self.record("noted", topic=topic, text=text)
 
     @cached_property

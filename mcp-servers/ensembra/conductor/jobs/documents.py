@@ -13,12 +13,19 @@ from ensembra.store.config.declarations import SETTINGS
 
 def write(run: Run, cancel: Cancel) -> Json:
     """A question to one role, or a request that never got a team, leaves only its journal."""
-    return {"documents": documents.write(run.project, run.state, folder(run)) if run.state.preset else []}
+    return {
+        "documents": documents.write(run.project, run.state, folder(run))
+        if run.state.preset
+        else []
+    }
 
 
 def folder(run: Run) -> str:
     """Settings are fixed when a run starts, so a folder that cannot be used must not hold the run up."""
-    chosen, default = str(run.state.settings["reports.folder"]), str(SETTINGS["reports.folder"].default)
+    chosen, default = (
+        str(run.state.settings["reports.folder"]),
+        str(SETTINGS["reports.folder"].default),
+    )
     try:
         files.located(run.project, f"{chosen}/reports")
     except EnsembraError as error:

@@ -24,9 +24,17 @@ def gather(run: Run, cancel: Cancel) -> Json:
     cancel.check()
     facts = {"files": [], "total": len(index.files), "examined": 0, "weak": False, "skills": []}
     if state.mode == "review":  # the diff decides what is worth reading: see `about_change`
-        return {**facts, "context": run.journal.put([Section(for_request.STRUCTURE, "\n".join(summary(index)), 85)])}
+        return {
+            **facts,
+            "context": run.journal.put(
+                [Section(for_request.STRUCTURE, "\n".join(summary(index)), 85)]
+            ),
+        }
     terms = " ".join(search_terms(state) or ())
-    return {**facts, **(_for_analysis if state.mode == "analysis" else _for_request)(run, index, terms)}
+    return {
+        **facts,
+        **(_for_analysis if state.mode == "analysis" else _for_request)(run, index, terms),
+    }
 
 
 def index_of(run: Run) -> Index:
@@ -55,13 +63,20 @@ def _for_analysis(run: Run, index: Index, terms: str) -> Json:
     by_risk = bool(state.preset.get("riskiest_first"))
     found = survey(ranking, state.request, terms, run.router.room(), most, by_risk)
     return {
-        "files": list(dict.fromkeys(section.title for part in found.parts for section in part))[:FILES],
-        "context": run.journal.put(for_request.items(ranking, state.settings, state.settings["scan.budget"] // 2)),
+        "files": list(dict.fromkeys(section.title for part in found.parts for section in part))[
+            :FILES
+        ],
+        "context": run.journal.put(
+            for_request.items(ranking, state.settings, state.settings["scan.budget"] // 2)
+        ),
         "parts": [run.journal.put(part) for part in found.parts],
         "part_files": found.completed,
         "examined": sum(found.completed),
         "total": found.total,
-        "weak": len(found.parts) > 1 and not by_risk and not ranking.query.places and ranking.is_foreign(),
+        "weak": len(found.parts) > 1
+        and not by_risk
+        and not ranking.query.places
+        and ranking.is_foreign(),
     }
 
 
@@ -73,7 +88,9 @@ def supplied(run: Run, wanted: list[str]) -> list[Section]:
 def definitions(run: Run, candidates: list[Json]) -> list[str | None]:
     """For each reuse candidate, `path:line` if the project really defines it."""
     index = index_of(run)
-    found = (references.definitions(index, each["symbol"], each.get("path", "")) for each in candidates)
+    found = (
+        references.definitions(index, each["symbol"], each.get("path", "")) for each in candidates
+    )
     return [places[0].place if places else None for places in found]
 
 
@@ -97,4 +114,6 @@ def about_change(run: Run, changes: list[Change]) -> list[Section]:
         for each in changes
         if each.new or each.old
     ]
-    return for_diff.sections(index_of(run), texts, settings["scan.budget"], bool(reuse.devices(settings)))
+    return for_diff.sections(
+        index_of(run), texts, settings["scan.budget"], bool(reuse.devices(settings))
+    )

@@ -48,11 +48,15 @@ def gather(run: Run, cancel: Cancel) -> Json:
     parts = Parts(index, chosen.files)
     facts = wide.facts(index, chosen, parts, state.settings)
     cancel.check()
-    material, seats = Material(index, chosen, parts, facts, state.settings["scan.budget"]), state.preset["seats"]
+    material, seats = (
+        Material(index, chosen, parts, facts, state.settings["scan.budget"]),
+        state.preset["seats"],
+    )
     context = run.journal.put(material.shared())
     thin = facts["size"]["lines"] < THIN_LINES
     by_role = {
-        role: run.journal.put(_own(run, material, handover_topics.topics_of(seats, role), thin)) for role in seats
+        role: run.journal.put(_own(run, material, handover_topics.topics_of(seats, role), thin))
+        for role in seats
     }
     return {
         "files": [path for path, _, _ in facts["central"]],
@@ -81,9 +85,15 @@ def _scope(run: Run, index: Index) -> scope.Scope:
 
 def _own(run: Run, material: Material, topics: list[str], thin: bool) -> list[Section]:
     sections = {section.title: section for name in topics for section in material.of(name)}
-    known = lessons.load(run.project)[0] if "pitfalls" in topics and run.state.settings["lessons.enabled"] else []
+    known = (
+        lessons.load(run.project)[0]
+        if "pitfalls" in topics and run.state.settings["lessons.enabled"]
+        else []
+    )
     learned = [one for one in known if one.kind == "pitfall"][:10]
-    rows = [f"{one.path} {one.text}"[:300] for one in learned if not lessons.is_stale(run.project, one)]
+    rows = [
+        f"{one.path} {one.text}"[:300] for one in learned if not lessons.is_stale(run.project, one)
+    ]
     asked = [f"- `{name}`: {handover_topics.TOPICS[name].tells}" for name in topics]
     return [
         *sections.values(),
@@ -98,14 +108,27 @@ def write(run: Run, cancel: Cancel) -> Json:
     if state.outcome == Signal.CANCELLED:
         return {"documents": [report]}
     facts = run.journal.get(state.facts["gather"]["handover"])
-    said = pages.entries(secret_places.without_values(run.project.root, handover_topics.written(state)))
+    said = pages.entries(
+        secret_places.without_values(run.project.root, handover_topics.written(state))
+    )
     citations = Citations(index_of(run), _told(facts))
-    cited = {span.text for entries in said.values() for pieces in entries for span in pieces if span.style == "code"}
+    cited = {
+        span.text
+        for entries in said.values()
+        for pieces in entries
+        for span in pieces
+        if span.style == "code"
+    }
     doubts = {text: citations.doubt(text) for text in cited}
     name = f"{task_report.started(state)}-{files.slug(facts['scope']['name'] or 'project')}"
     ending = files.PRIVATE if report.endswith(files.PRIVATE) else ".md"
     path = posixpath.join(report.rpartition("reports/tasks/")[0], "transfer", name + ending)
-    path = files.write(run.project, path, state.id, markdown.render(pages.document(state, facts, said, doubts, path)))
+    path = files.write(
+        run.project,
+        path,
+        state.id,
+        markdown.render(pages.document(state, facts, said, doubts, path)),
+    )
     marked = sum(map(bool, doubts.values()))
     remarks = ["incomplete"] * bool(handover_topics.missing(state))
     remarks += [f"{marked} of {len(doubts)} citations unconfirmed"] * bool(marked)

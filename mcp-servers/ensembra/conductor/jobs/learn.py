@@ -32,7 +32,14 @@ def learn(run: Run, cancel: Cancel) -> Json:
     if overruled and state.plan and not any(entry["kind"] == "overruled" for entry in taught):
         points = next(visit.detail["points"] for visit in state.visits if "points" in visit.detail)
         text = f"The team objected ({one_line('; '.join(points), 400)}). {overruled[0].detail['overruled']}"
-        taught.append({"kind": "overruled", "text": text, "path": "".join(state.plan["files"][:1]), "symbol": ""})
+        taught.append(
+            {
+                "kind": "overruled",
+                "text": text,
+                "path": "".join(state.plan["files"][:1]),
+                "symbol": "",
+            }
+        )
     changed = [file["path"] for file in state.facts.get("measure", {}).get("files", ())]
     names = []
     for number, entry in enumerate(entry for entry in taught if entry["text"].strip()):
@@ -45,18 +52,27 @@ def learn(run: Run, cancel: Cancel) -> Json:
 
 
 def can_cite(project: Project, path: str) -> bool:
-    return bool(CITABLE.fullmatch(path)) and not os.path.isabs(path) and lessons.holds(project, path)
+    return (
+        bool(CITABLE.fullmatch(path)) and not os.path.isabs(path) and lessons.holds(project, path)
+    )
 
 
 def write_lesson(project: Project, lesson: Lesson, owner: str) -> str:
     symbol = re.split(r"[.:]", lesson.symbol.rstrip("()"))[-1]
     real = re.fullmatch(r"\w+", symbol) and lessons.holds(project, lesson.path, symbol)
     code = f"{lesson.path}:{symbol}" if real else lesson.path
-    fields = {"kind": lesson.kind, "code": code, "run": lesson.run, "date": time.strftime("%Y-%m-%d")}
+    fields = {
+        "kind": lesson.kind,
+        "code": code,
+        "run": lesson.run,
+        "date": time.strftime("%Y-%m-%d"),
+    }
     text = one_line(redact(lesson.text), lessons.MAX_TEXT)
     head = "".join(f"{name}: {value}\n" for name, value in fields.items() if value)
     path = f"{OWN_FOLDER}/lessons/{files.slug(' '.join(text.split()[:6]))}.md"
-    written = files.write(project, path, owner, f"---\n{head}---\n{markdown.render(blocks.prose(text))}")
+    written = files.write(
+        project, path, owner, f"---\n{head}---\n{markdown.render(blocks.prose(text))}"
+    )
     return os.path.basename(written).removesuffix(".md")
 
 
@@ -64,7 +80,9 @@ def named(known: list[Lesson], name: str) -> Lesson:
     by_name = {lesson.name: lesson for lesson in known}
     name = os.path.basename(name).removesuffix(".md")
     if not known:
-        raise EnsembraError('This project has no lessons. Add one with: ensembra lessons add "<text>"')
+        raise EnsembraError(
+            'This project has no lessons. Add one with: ensembra lessons add "<text>"'
+        )
     if name not in by_name:
         raise unknown("lesson", name, by_name)
     return by_name[name]
@@ -73,7 +91,11 @@ def named(known: list[Lesson], name: str) -> Lesson:
 def lessons_like(project: Project, name: str) -> list[Lesson]:
     known = lessons.load(project)[0]
     own = topic_of(named(known, name))
-    similar = [one for one in known if len(own & topic_of(one)) >= max(2, min(len(own), len(topic_of(one))) / 2)]
+    similar = [
+        one
+        for one in known
+        if len(own & topic_of(one)) >= max(2, min(len(own), len(topic_of(one))) / 2)
+    ]
     return [lesson for lesson in similar if not lessons.is_stale(project, lesson)]
 
 
@@ -81,6 +103,4 @@ def offer(project: Project, name: str) -> str:
     alike = lessons_like(project, name)
     if len(alike) < ENOUGH_FOR_A_SKILL:
         return ""
-    return (
-        f"{len(alike)} lessons say much the same. To draft a Claude Code skill of them: ensembra lessons skill {name}"
-    )
+    return f"{len(alike)} lessons say much the same. To draft a Claude Code skill of them: ensembra lessons skill {name}"

@@ -44,7 +44,9 @@ _DO = (
     'the prompt "Read <brief> and do what it says." Edit nothing yourself. Once all have ended, well or not, call '
     'advance with executed="e1".'
 )
-_DO_THE_REST = 'Do what `say` leaves to do, yourself; do not commit. Then call advance with executed="e1".'
+_DO_THE_REST = (
+    'Do what `say` leaves to do, yourself; do not commit. Then call advance with executed="e1".'
+)
 
 
 def groups(steps: list[Json]) -> list[list[int]]:
@@ -52,13 +54,18 @@ def groups(steps: list[Json]) -> list[list[int]]:
     found: list[tuple[list[int], set[str]]] = []
     for number, step in enumerate(steps, 1):
         numbers, files = [number], {path.casefold() + "/" for path in _files(step)}
-        for group in [g for g in found if any(a.startswith(b) or b.startswith(a) for a in files for b in g[1])]:
+        for group in [
+            g for g in found if any(a.startswith(b) or b.startswith(a) for a in files for b in g[1])
+        ]:
             found.remove(group)
             numbers, files = numbers + group[0], files | group[1]
         if files:
             found.append((sorted(numbers), files))
     apart = sorted(numbers for numbers, _ in found)
-    return [sorted(n for group in apart[i::MAX_WORKERS] for n in group) for i in range(min(len(apart), MAX_WORKERS))]
+    return [
+        sorted(n for group in apart[i::MAX_WORKERS] for n in group)
+        for i in range(min(len(apart), MAX_WORKERS))
+    ]
 
 
 def _files(step: Json) -> list[str]:
@@ -94,7 +101,9 @@ def step(run: Run) -> Json:
     ]
     say = f"Work is open in {counted(len(workers), 'worktree')}."
     if not run.hosted:
-        say += "".join(f"\n  {worker['folder']}  (its steps: {worker['brief']})" for worker in workers)
+        say += "".join(
+            f"\n  {worker['folder']}  (its steps: {worker['brief']})" for worker in workers
+        )
         say += "\nWork in those, and resume from the project's own folder."
     return {"say": say, "do": _DO, "workers": workers}
 
@@ -105,19 +114,29 @@ def _split(run: Run) -> Json:
     if len(shares) < 2:
         return {"instead": "No workers: the plan does not have two steps on separate files."}
     try:
-        for earlier in leftovers(run.project):  # this run holds the project, so no other is using them
+        for earlier in leftovers(
+            run.project
+        ):  # this run holds the project, so no other is using them
             Worktrees(run.project, earlier).remove(for_good=True)
         trees.create(len(shares))
         for number, share in enumerate(shares, 1):
             steps = "\n".join(f"{n}. {plan['steps'][n - 1]['action']}" for n in share)
             places = {"folder": trees.path(number), "marker": trees.path(f"{number}.done")}
             write_atomic(
-                trees.path(f"{number}.md"), _BRIEF.format(number=number, steps=steps, plan=plan["text"], **places)
+                trees.path(f"{number}.md"),
+                _BRIEF.format(number=number, steps=steps, plan=plan["text"], **places),
             )
     except (EnsembraError, OSError) as error:
         trees.remove(for_good=True)
-        return {"instead": f"No workers: their worktrees could not be made ({one_line(str(error), 200)})."}
-    return {"groups": shares, "steps": plan["steps"], "plan": run.journal.put(plan["text"]), "agents": run.hosted}
+        return {
+            "instead": f"No workers: their worktrees could not be made ({one_line(str(error), 200)})."
+        }
+    return {
+        "groups": shares,
+        "steps": plan["steps"],
+        "plan": run.journal.put(plan["text"]),
+        "agents": run.hosted,
+    }
 
 
 def join(run: Run, apply: bool) -> bool:
@@ -127,12 +146,21 @@ def join(run: Run, apply: bool) -> bool:
         if not _are_out(run):
             return False
         split = run.state.facts["split"]
-        faults = {number: _take(run, number, apply) for number in range(1, len(split["groups"]) + 1)}
-        done = sorted(n for number, share in enumerate(split["groups"], 1) if not faults[number] for n in share)
+        faults = {
+            number: _take(run, number, apply) for number in range(1, len(split["groups"]) + 1)
+        }
+        done = sorted(
+            n
+            for number, share in enumerate(split["groups"], 1)
+            if not faults[number]
+            for n in share
+        )
         rest = _rest(run, done) if apply else ""
         for number, fault in faults.items():
             run.note("parallel", f"Worker {number}{fault or ': its edits are applied.'}")
-        run.record("worked", name="join", facts={"rest": rest, "all_ended": not any(faults.values())})
+        run.record(
+            "worked", name="join", facts={"rest": rest, "all_ended": not any(faults.values())}
+        )
     tidy(run)
     return bool(rest)
 
@@ -142,7 +170,11 @@ def _rest(run: Run, done: list[int]) -> str:
     left = [n for n in range(1, len(split["steps"]) + 1) if n not in done]
     if run.journal.get(split["plan"]) != (run.state.plan or {})["text"]:
         return "Back to ordinary Execute: the plan was revised after the workers began. Do what it still asks for."
-    return f"Back to ordinary Execute, in the project itself. Steps left: {', '.join(map(str, left))}." if left else ""
+    return (
+        f"Back to ordinary Execute, in the project itself. Steps left: {', '.join(map(str, left))}."
+        if left
+        else ""
+    )
 
 
 def _take(run: Run, number: int, apply: bool) -> str:
@@ -153,12 +185,12 @@ def _take(run: Run, number: int, apply: bool) -> str:
     try:
         changes = trees.changes(number, [path for step in split["steps"] for path in _files(step)])
     except (EnsembraError, OSError) as error:
-        return (
-            f": its edits could not be read ({one_line(str(error), 200)}). They are kept in {trees.set_aside(number)}"
-        )
+        return f": its edits could not be read ({one_line(str(error), 200)}). They are kept in {trees.set_aside(number)}"
     # At a terminal, `resume` is the user's own word that the edits are done.
     finished = os.path.exists(trees.path(f"{number}.done")) or (changes and not split["agents"])
-    fault = " was stopped." if not apply else _apply(run, changes) if finished else " did not finish."
+    fault = (
+        " was stopped." if not apply else _apply(run, changes) if finished else " did not finish."
+    )
     if not (fault and changes):
         return fault
     patch = run.journal.file(f"worker-{number}.patch")
@@ -183,4 +215,6 @@ def tidy(run: Run) -> None:
     joined = run.state.facts.get("join")
     if joined and run.state.id in leftovers(run.project):
         cancelled = run.state.outcome == Signal.CANCELLED
-        Worktrees(run.project, run.state.id).remove(joined["all_ended"] or (bool(run.state.ending) and not cancelled))
+        Worktrees(run.project, run.state.id).remove(
+            joined["all_ended"] or (bool(run.state.ending) and not cancelled)
+        )

@@ -30,7 +30,9 @@ def read_plan(path: str) -> str:
 def draft(run: Run, cancel: Cancel) -> Json:
     """Puts the plan in its file, and notes the state of the code that it was made for."""
     state, visit = run.state, run.state.visit.index
-    text, by = (plan.render(state), "team") if plan.draft(state) else (state.options["plan"], "user")
+    text, by = (
+        (plan.render(state), "team") if plan.draft(state) else (state.options["plan"], "user")
+    )
     paths = dict.fromkeys([*plan.parse(text)["files"], *state.facts["gather"]["files"][:5]])
     stamps = {path: _stamp(run, path) for path in paths}
     _set(run, text, by, visit, stamps)

@@ -19,7 +19,9 @@ from ensembra.store.runs.journal import recent_states
 
 MOST = 5
 EARLIER_RUNS = 30
-_EVERYWHERE = frozenset(words("add fix make use new change update remove file code function test always never must"))
+_EVERYWHERE = frozenset(
+    words("add fix make use new change update remove file code function test always never must")
+)
 
 
 def topic(text: str) -> set[str]:
@@ -45,11 +47,17 @@ def recall(run: Run, cancel: Cancel) -> Json:
     wanted = topic(" ".join([state.request, *(search_terms(state) or ())]))
     scored = [(_relevance(lesson, wanted, likely, changed), lesson) for lesson in known]
     relevant = [lesson for score, lesson in sorted(scored, key=lambda pair: -pair[0]) if score >= 2]
-    fresh = [lesson for lesson in relevant[: MOST * 4] if not lessons.is_stale(run.project, lesson)][:MOST]
-    return {"advice": [f"{one.kind}{f' in {one.path}' * bool(one.path)}: {one.text}" for one in fresh]}
+    fresh = [
+        lesson for lesson in relevant[: MOST * 4] if not lessons.is_stale(run.project, lesson)
+    ][:MOST]
+    return {
+        "advice": [f"{one.kind}{f' in {one.path}' * bool(one.path)}: {one.text}" for one in fresh]
+    }
 
 
-def _relevance(lesson: Lesson, wanted: set[str], likely: Sequence[str], changed: Sequence[str]) -> float:
+def _relevance(
+    lesson: Lesson, wanted: set[str], likely: Sequence[str], changed: Sequence[str]
+) -> float:
     """Two is enough. A long request shares words with anything, so its words count for less."""
     shared = len(wanted & topic_of(lesson)) / math.sqrt(max(1, len(wanted) / 20))
     return shared + (lesson.path in likely) + 2 * (lesson.path in changed)
@@ -58,6 +66,11 @@ def _relevance(lesson: Lesson, wanted: set[str], likely: Sequence[str], changed:
 def _decisions(run: Run) -> Iterator[Lesson]:
     for state in recent_states(run.project, EARLIER_RUNS):
         undone = state.since == "undone"
-        if state.outcome == Signal.PASSED and state.plan and state.plan["by"] == "team" and not undone:
+        if (
+            state.outcome == Signal.PASSED
+            and state.plan
+            and state.plan["by"] == "team"
+            and not undone
+        ):
             text = f"{headline.title(state)}. {plan.draft(state)['decision']}"[: lessons.MAX_TEXT]
             yield Lesson(state.id, "earlier decision", text, next(iter(state.plan["files"]), ""))

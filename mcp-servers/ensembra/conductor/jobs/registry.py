@@ -31,7 +31,9 @@ def _write(run: Run, cancel: Cancel) -> Json:
     except Exception as error:
         if run.state.outcome != Signal.CANCELLED:
             raise
-        run.note("reports", f"No report was written: {explain(error)}")  # cancelling is the way out of anything
+        run.note(
+            "reports", f"No report was written: {explain(error)}"
+        )  # cancelling is the way out of anything
         return {"documents": []}
 
 

@@ -30,7 +30,11 @@ def sort(run: Run, cancel: Cancel) -> Json:
     if named and named not in run.presets:
         raise unknown("preset", named, run.presets)
     ruled = triage.Sorting(named, "standard", "", True) if named else triage.sort(run.state.request)
-    choices = {name: p["description"] for name, p in run.presets.items() if p["mode"] in ("change", "analysis")}
+    choices = {
+        name: p["description"]
+        for name, p in run.presets.items()
+        if p["mode"] in ("change", "analysis")
+    }
     first = {name: choices[name] for name in ("feature",) if name in choices}
     return {**ruled._asdict(), "choices": {} if ruled.sure else {**first, **choices}}
 
@@ -39,7 +43,9 @@ def team(run: Run, cancel: Cancel) -> Json:
     state = run.state
     (name, depth, reason, _), grounds = _picked(run)
     if name == NO_TEAM:
-        return {"reason": f"No team is needed. {reason} Deal with it directly, or name a preset to get one anyway."}
+        return {
+            "reason": f"No team is needed. {reason} Deal with it directly, or name a preset to get one anyway."
+        }
     preset = _seated(run, run.presets[name], depth, bool(grounds))
     if preset["mode"] == "change":
         edit_lock.take(run.project, state.id)
@@ -48,7 +54,13 @@ def team(run: Run, cancel: Cancel) -> Json:
     fewest, most = usage.estimate(preset, depth)
     seating = {role: chain.first_choice(run, role) for role in _roles(preset, depth)}
     budget.forecast(run, fewest, sum(map(usage.is_claude, seating.values())) / len(seating))
-    return {"preset": preset, "depth": depth, "reason": reason, "seating": seating, "calls": (fewest, most)}
+    return {
+        "preset": preset,
+        "depth": depth,
+        "reason": reason,
+        "seating": seating,
+        "calls": (fewest, most),
+    }
 
 
 def _picked(run: Run) -> tuple[triage.Sorting, list[str]]:
@@ -75,10 +87,13 @@ def _picked(run: Run) -> tuple[triage.Sorting, list[str]]:
 def _seated(run: Run, preset: Json, depth: str, risky: bool) -> Json:
     settings = run.state.settings
     seats, auditors = (
-        [role for role in preset[field] if of_role(settings, role, "enabled")] for field in ("seats", "auditors")
+        [role for role in preset[field] if of_role(settings, role, "enabled")]
+        for field in ("seats", "auditors")
     )
     if preset["seats"] and not seats:
-        raise EnsembraError(f"Every seat of {preset['name']} is switched off. Switch one on in /ensembra:config.")
+        raise EnsembraError(
+            f"Every seat of {preset['name']} is switched off. Switch one on in /ensembra:config."
+        )
     if depth == "quick":
         auditors = []
         seats = seats[:1] if preset["mode"] == "analysis" else seats

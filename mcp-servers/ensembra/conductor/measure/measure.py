@@ -28,7 +28,9 @@ __all__ = ["baseline", "before_execute", "confirm", "located", "measure"]
 def before_execute(run: Run, cancel: Cancel) -> Json:
     """The `tree`, `checks` and `head` that the change is measured against, and `signals` that stop for the user."""
     root, trees, early = run.project.root, Trees(run.project), run.state.facts["baseline"]
-    current = early["tree"] == trees.snapshot() and [c["command"] for c in early["checks"]] == checking.approved(run)
+    current = early["tree"] == trees.snapshot() and [
+        c["command"] for c in early["checks"]
+    ] == checking.approved(run)
     return {
         **(early if current else baseline(run, cancel)),
         "head": History(root).commit(),
@@ -39,7 +41,9 @@ def before_execute(run: Run, cancel: Cancel) -> Json:
 
 def confirm(run: Run, cancel: Cancel) -> Json:
     return {
-        "tree": reviewed_change.fingerprint(run) if run.state.mode == "review" else executed_change.fingerprint(run)
+        "tree": reviewed_change.fingerprint(run)
+        if run.state.mode == "review"
+        else executed_change.fingerprint(run)
     }
 
 
@@ -50,7 +54,11 @@ def measure(run: Run, cancel: Cancel) -> Json:
     the code's own, `signals` stop for the user, `auditors` are called in for risk, and `caveats` go into the headline.
     """
     state = run.state
-    subject = reviewed_change.subject(run, cancel) if state.mode == "review" else executed_change.subject(run, cancel)
+    subject = (
+        reviewed_change.subject(run, cancel)
+        if state.mode == "review"
+        else executed_change.subject(run, cancel)
+    )
     changes = diff.changes(Trees(run.project), subject.before, subject.after, subject.private)
     checks = checking.judged(subject.checks, subject.earlier)
     goes_on = changes and all(check["status"] != "broken" for check in checks)
@@ -62,7 +70,9 @@ def measure(run: Run, cancel: Cancel) -> Json:
         "tree": subject.after,
         "files": list(map(_file, changes)),
         "checks": checks,
-        "findings": [finding for change in changes for finding in auditor_notes.added_secrets(change)],
+        "findings": [
+            finding for change in changes for finding in auditor_notes.added_secrets(change)
+        ],
         "drift": drift.drift(state.plan["files"] if state.plan else [], changes),
         "proof": checking.proven(run, cancel, changes, subject.before) if wants_proof else None,
     }
@@ -85,7 +95,10 @@ def _file(change: Change) -> Json:
 
 def _risk(run: Run, subject: Subject, changes: list[Change]) -> Json:
     names = list(signatures.changed(changes))
-    uses, read = gather.callers(run, names) if names else {}, partial(working_files.read_text, run.project.root)
+    uses, read = (
+        gather.callers(run, names) if names else {},
+        partial(working_files.read_text, run.project.root),
+    )
     callers = {name: signatures.calls(changes, name, places, read) for name, places in uses.items()}
     found = rules.assessed(rules.Case(changes, run.state.request, callers, subject.ignored_env))
     roles = dict.fromkeys(rule.auditor for rule, _ in found if rule.auditor)

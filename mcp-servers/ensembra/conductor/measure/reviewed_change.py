@@ -53,7 +53,9 @@ def subject(run: Run, cancel: Cancel) -> Subject:
     before, after = _trees(run, base, pairs)
     earlier = checking.failed_without(run, cancel, checks, before, after)
     caveats = [f"no checks ran: {_ELSEWHERE}"] * elsewhere
-    return Subject(before, after, checks, earlier, caveats, {"base": base, "litter": run.journal.put(litter)})
+    return Subject(
+        before, after, checks, earlier, caveats, {"base": base, "litter": run.journal.put(litter)}
+    )
 
 
 def fingerprint(run: Run) -> str:
@@ -79,7 +81,11 @@ def _compared(run: Run, litter: Collection[str]) -> tuple[str | None, str | None
         pairs = _working(review_range.uncommitted(history, base), set(litter))
     else:
         pairs = review_range.committed(history, base, tip)
-    return base, tip, {path: pair for path, pair in pairs.items() if not is_document(run, path, pair[1])}
+    return (
+        base,
+        tip,
+        {path: pair for path, pair in pairs.items() if not is_document(run, path, pair[1])},
+    )
 
 
 def _working(pairs: Pairs, litter: Collection[str] = ()) -> Pairs:
@@ -98,13 +104,17 @@ def _is_checked_out(run: Run, tip: str | None) -> bool:
     head = history.commit()
     wanted = review_range.committed(history, head, tip)
     found = _working(review_range.uncommitted(history, head))
-    differing = [path for path in {**_working(wanted), **found} if wanted.get(path) != found.get(path)]
+    differing = [
+        path for path in {**_working(wanted), **found} if wanted.get(path) != found.get(path)
+    ]
     return not any(path in wanted or found[path][0] or is_source(path) for path in differing)
 
 
 def _trees(run: Run, base: str | None, pairs: Pairs) -> tuple[str, str]:
     # With this in both, the second tree alone is a fingerprint: it differs when a further file is deleted.
-    label = {f"{OWN_FOLDER}/reviewed/{run.state.id}": (PLAIN, ascii([base, sorted(pairs)]).encode())}
+    label = {
+        f"{OWN_FOLDER}/reviewed/{run.state.id}": (PLAIN, ascii([base, sorted(pairs)]).encode())
+    }
     sides = ({**{path: pair[side] for path, pair in pairs.items()}, **label} for side in (0, 1))
     before, after = (Trees(run.project).edited(EMPTY, entries) for entries in sides)
     return before, after

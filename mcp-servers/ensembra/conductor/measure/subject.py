@@ -34,4 +34,8 @@ def may_be_document(run: Run, path: str) -> bool:
 
 def is_document(run: Run, path: str, entry: Entry) -> bool:
     """One that Ensembra wrote. The user's own pages may lie in the same folder."""
-    return may_be_document(run, path) and entry is not None and re.search(_ENDING, entry[1][-300:]) is not None
+    return (
+        may_be_document(run, path)
+        and entry is not None
+        and re.search(_ENDING, entry[1][-300:]) is not None
+    )

@@ -26,20 +26,30 @@ _BY_MARKER = {
     "deno.json": ["deno test"],
 }
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "mypy.ini")
-_ENVIRONMENTS = (".venv/Scripts", "venv/Scripts") if sys.platform == "win32" else (".venv/bin", "venv/bin")
+_ENVIRONMENTS = (
+    (".venv/Scripts", "venv/Scripts") if sys.platform == "win32" else (".venv/bin", "venv/bin")
+)
 
 
 def commands(root: str) -> list[str]:
     """Only commands whose program is installed. A Makefile's targets stand for what they wrap."""
     paths = set(list_files(root))
-    makefile = "".join(read_text(root, name) for name in ("Makefile", "makefile", "GNUmakefile") if name in paths)
+    makefile = "".join(
+        read_text(root, name) for name in ("Makefile", "makefile", "GNUmakefile") if name in paths
+    )
     made = [
-        f"make {name}" for name in _TARGETS if re.search(rf"(?m)^{name} *:(?!=)", makefile) and find_program("make")
+        f"make {name}"
+        for name in _TARGETS
+        if re.search(rf"(?m)^{name} *:(?!=)", makefile) and find_program("make")
     ]
     if "make test" in made:
         return made
-    marked = [command for marker, found in _BY_MARKER.items() if marker in paths for command in found]
-    others = [command for command in _node(root, paths) + marked if find_program(command.split()[0])]
+    marked = [
+        command for marker, found in _BY_MARKER.items() if marker in paths for command in found
+    ]
+    others = [
+        command for command in _node(root, paths) + marked if find_program(command.split()[0])
+    ]
     return list(dict.fromkeys(_python(root, paths) + others + made))
 
 
@@ -50,8 +60,15 @@ def _node(root: str, paths: set[str]) -> list[str]:
         return []
     tool = next((tool for lock, tool in _NODE_TOOLS.items() if lock in paths), "npm")
     # `npm init` writes a test script that only fails, and a check must neither wait nor rewrite files.
-    names = [n for n in _TARGETS if n in scripts and not re.search("no test specified|--watch|--fix", str(scripts[n]))]
-    return [f"{tool} test" if name == "test" and tool != "bun" else f"{tool} run {name}" for name in names]
+    names = [
+        n
+        for n in _TARGETS
+        if n in scripts and not re.search("no test specified|--watch|--fix", str(scripts[n]))
+    ]
+    return [
+        f"{tool} test" if name == "test" and tool != "bun" else f"{tool} run {name}"
+        for name in names
+    ]
 
 
 def _python(root: str, paths: set[str]) -> list[str]:
@@ -63,12 +80,18 @@ def _python(root: str, paths: set[str]) -> list[str]:
         found.append(f"{python} manage.py test")
     elif tests and pytest:
         # As a module it can import the project from its root, which the bare program cannot.
-        beside = os.path.dirname(find_program(pytest) or "") == os.path.dirname(find_program(python) or "")
+        beside = os.path.dirname(find_program(pytest) or "") == os.path.dirname(
+            find_program(python) or ""
+        )
         found.append(f"{python} -m pytest -q" if python and beside else f"{pytest} -q")
     elif tests and python:
-        unittest = "pytest" not in settings and any("unittest" in read_text(root, path) for path in tests[:5])
+        unittest = "pytest" not in settings and any(
+            "unittest" in read_text(root, path) for path in tests[:5]
+        )
         folder = " -s tests" * (tests[0].startswith("tests/") and "tests/__init__.py" not in paths)
-        found.append(f"{python} -m unittest discover{folder}" if unittest else f"{python} -m pytest -q")
+        found.append(
+            f"{python} -m unittest discover{folder}" if unittest else f"{python} -m pytest -q"
+        )
     linters = {
         "ruff check .": "[tool.ruff" in settings or bool(paths & {"ruff.toml", ".ruff.toml"}),
         "flake8": "[flake8]" in settings or ".flake8" in paths,

@@ -36,21 +36,37 @@ class Result(NamedTuple):
     seconds: float
 
 
-def run_check(command: str, folder: str, seconds: float, cancel: Cancel, env: Mapping[str, str] = {}) -> Result:
+def run_check(
+    command: str, folder: str, seconds: float, cancel: Cancel, env: Mapping[str, str] = {}
+) -> Result:
     began = time.monotonic()
     done = run_program(command, folder, seconds, cancel, env={**_UNATTENDED, **env})
-    text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", f"{done.output}\n{done.errors}").replace(folder + os.sep, "")
-    lines = [line[:LONGEST_LINE] for line in printable(redact(text.replace("\r", "\n"))).split("\n") if line.strip()]
+    text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", f"{done.output}\n{done.errors}").replace(
+        folder + os.sep, ""
+    )
+    lines = [
+        line[:LONGEST_LINE]
+        for line in printable(redact(text.replace("\r", "\n"))).split("\n")
+        if line.strip()
+    ]
     whole = "\n".join(lines)
     failures = frozenset("".join(groups) for groups in re.findall(_FAILED_TEST, whole))
     if done.code is None:
-        ending, telling = f"It was stopped unfinished; the limit is {seconds:g} s (timeouts.check).", []
+        ending, telling = (
+            f"It was stopped unfinished; the limit is {seconds:g} s (timeouts.check).",
+            [],
+        )
     else:
-        ending, telling = f"Exit code {done.code}.", sorted(failures or set(re.sub(_VARYING, "", whole).split("\n")))
+        ending, telling = (
+            f"Exit code {done.code}.",
+            sorted(failures or set(re.sub(_VARYING, "", whole).split("\n"))),
+        )
     signature = hashlib.sha256(ascii([done.code, telling]).encode()).hexdigest()[:12]
     output = _last(lines, PASSED_OUTPUT) if done.code == 0 else [*_useful(lines), ending]
     took = round(time.monotonic() - began, 1)
-    return Result(done.code == 0, done.code is not None, "\n".join(output), failures, signature, took)
+    return Result(
+        done.code == 0, done.code is not None, "\n".join(output), failures, signature, took
+    )
 
 
 def _last(lines: list[str], room: int) -> list[str]:
@@ -67,7 +83,13 @@ def _useful(lines: list[str]) -> list[str]:
         return lines
     end = _last(lines, FAILED_OUTPUT // 3)
     rest = lines[: len(lines) - len(end)]
-    troubled = (n for n, line in enumerate(rest) if re.search(_TROUBLE, line) and not re.search(r"PASS|\bok$", line))
-    near = sorted({index for n in troubled for index in range(max(0, n - 1), min(n + 3, len(rest)))})
+    troubled = (
+        n
+        for n, line in enumerate(rest)
+        if re.search(_TROUBLE, line) and not re.search(r"PASS|\bok$", line)
+    )
+    near = sorted(
+        {index for n in troubled for index in range(max(0, n - 1), min(n + 3, len(rest)))}
+    )
     start = _last([rest[index] for index in reversed(near)], FAILED_OUTPUT * 2 // 3)
     return [*reversed(start), "[…]", *end]

@@ -27,7 +27,8 @@ class Scratch:
     def put(self, entries: Mapping[str, Entry]) -> None:
         found = {path: working_files.read(self._folder, path) for path in entries}
         restore.apply(
-            self._folder, [restore.Swap(p, found[p], entry) for p, entry in entries.items() if found[p] != entry]
+            self._folder,
+            [restore.Swap(p, found[p], entry) for p, entry in entries.items() if found[p] != entry],
         )
 
     def spoil(self, paths: Iterable[str]) -> None:
@@ -37,9 +38,19 @@ class Scratch:
     def run(self, command: str, only: Sequence[str] = ()) -> Result:
         """The command stays exactly as approved. pytest alone can be told, through its variable, to run `only`."""
         # Ahead of an editable install, which would import the new code from the project.
-        imports = [self._folder, os.path.join(self._folder, "src"), os.environ.get("PYTHONPATH", "")]
-        options = [os.environ.get("PYTEST_ADDOPTS", ""), *(shlex.quote(f"./{path}") for path in only)]
-        env = {"PYTHONPATH": os.pathsep.join(filter(None, imports)), "PYTEST_ADDOPTS": " ".join(options)}
+        imports = [
+            self._folder,
+            os.path.join(self._folder, "src"),
+            os.environ.get("PYTHONPATH", ""),
+        ]
+        options = [
+            os.environ.get("PYTEST_ADDOPTS", ""),
+            *(shlex.quote(f"./{path}") for path in only),
+        ]
+        env = {
+            "PYTHONPATH": os.pathsep.join(filter(None, imports)),
+            "PYTEST_ADDOPTS": " ".join(options),
+        }
         return run_check(command, self._folder, self._seconds, self._cancel, env)
 
 
@@ -51,11 +62,17 @@ def scratch(root: str, seconds: float, cancel: Cancel) -> Iterator[Scratch]:
             cancel.check()
             if working_files.mode_of(root, path):
                 os.makedirs(os.path.dirname(os.path.join(folder, path)), exist_ok=True)
-                shutil.copy2(os.path.join(root, path), os.path.join(folder, path), follow_symlinks=False)
+                shutil.copy2(
+                    os.path.join(root, path), os.path.join(folder, path), follow_symlinks=False
+                )
         for name in _DEPENDENCIES:
             with suppress(OSError):  # it was copied, or this system allows no links
                 if os.path.isdir(os.path.join(root, name)):
-                    os.symlink(os.path.join(root, name), os.path.join(folder, name), target_is_directory=True)
+                    os.symlink(
+                        os.path.join(root, name),
+                        os.path.join(folder, name),
+                        target_is_directory=True,
+                    )
         yield Scratch(folder, seconds, cancel)
     finally:
         shutil.rmtree(folder, ignore_errors=True)

@@ -34,14 +34,33 @@ class _Row(NamedTuple):
 def changes(trees: Trees, before: str, after: str, private: Collection[str] = ()) -> list[Change]:
     """The texts are not redacted."""
     raw, _, patch = trees.git(
-        "diff-tree", "-r", "-M", "-z", "--raw", "-U0", "--full-index", "--ignore-cr-at-eol", before, after
+        "diff-tree",
+        "-r",
+        "-M",
+        "-z",
+        "--raw",
+        "-U0",
+        "--full-index",
+        "--ignore-cr-at-eol",
+        before,
+        after,
     ).partition(b"\0\0")
-    rows, hunks = list(_rows(raw + b"\0" if raw and not raw.endswith(b"\0") else raw)), _hunks(patch)
-    contents = blobs(trees.git, (name for row in rows for name in (row.old_id, row.id) if name.strip("0")))
+    rows, hunks = (
+        list(_rows(raw + b"\0" if raw and not raw.endswith(b"\0") else raw)),
+        _hunks(patch),
+    )
+    contents = blobs(
+        trees.git, (name for row in rows for name in (row.old_id, row.id) if name.strip("0"))
+    )
     found = [
         Change(row.path, "added", row.path, [], [], [], withheld="it was ignored")
         if row.path in private and row.letter == "A"
-        else _change(row, contents.get(row.old_id, b""), contents.get(row.id, b""), hunks.get((row.old_id, row.id)))
+        else _change(
+            row,
+            contents.get(row.old_id, b""),
+            contents.get(row.id, b""),
+            hunks.get((row.old_id, row.id)),
+        )
         for row in rows
     ]
     sizes = {change.path: len(change.added_text) + len(change.removed_text) for change in found}
@@ -59,7 +78,15 @@ def _rows(raw: bytes) -> Iterator[_Row]:
     for about in fields:
         old_mode, mode, old_id, name, letter = about[1:].split()
         old_path = next(fields)
-        yield _Row(old_mode, mode, old_id, name, letter[0], old_path, next(fields) if letter[0] == "R" else old_path)
+        yield _Row(
+            old_mode,
+            mode,
+            old_id,
+            name,
+            letter[0],
+            old_path,
+            next(fields) if letter[0] == "R" else old_path,
+        )
 
 
 def _hunks(patch: bytes) -> dict[tuple[str, str], list[Hunk]]:
@@ -92,13 +119,21 @@ def _change(row: _Row, old: bytes, new: bytes, hunks: list[Hunk] | None) -> Chan
     remarks = {
         "a symbolic link": row.mode == LINK,
         "executable": row.old_mode == _ABSENT and row.mode == EXECUTABLE,
-        f"mode {row.old_mode} to {row.mode}": row.old_mode != row.mode and _ABSENT not in (row.old_mode, row.mode),
+        f"mode {row.old_mode} to {row.mode}": row.old_mode != row.mode
+        and _ABSENT not in (row.old_mode, row.mode),
         "line endings changed": bool(old_lines and new_lines)
         and ((b"\r\n" in old) != (b"\r\n" in new) or (old != new and not hunks)),
     }
     said = tuple(remark for remark, holds in remarks.items() if holds)
     return Change(
-        row.path, _STATUS.get(row.letter, "modified"), row.old_path, old_lines, new_lines, hunks, said, withheld
+        row.path,
+        _STATUS.get(row.letter, "modified"),
+        row.old_path,
+        old_lines,
+        new_lines,
+        hunks,
+        said,
+        withheld,
     )
 
 

@@ -92,7 +92,10 @@ def _filled(items: list[str], between: str, room: int) -> list[str]:
 def patch(changes: list[Change]) -> str:
     rows = []
     for change in changes:
-        old, new = (f"{side}/{' '.join(path.splitlines())}" for side, path in zip("ab", (change.old_path, change.path)))
+        old, new = (
+            f"{side}/{' '.join(path.splitlines())}"
+            for side, path in zip("ab", (change.old_path, change.path))
+        )
         rows.append(f"diff --git {old} {new}")
         if not change.hunks:
             rows.append(" ".join(change.heading.splitlines()))

@@ -42,7 +42,9 @@ def _commits(history: History, span: str) -> list[_Commit]:
     shape = "--format=/%m %at %ct %ae"  # no path starts with a slash
     commits: list[_Commit] = []
     for row in split(
-        history.git("log", "-z", "--left-right", "--name-only", "--no-renames", "--root", shape, span, "--")
+        history.git(
+            "log", "-z", "--left-right", "--name-only", "--no-renames", "--root", shape, span, "--"
+        )
     ):
         if row.startswith("/"):
             side, authored, committed, email = row[1:].split(" ", 3)

@@ -40,12 +40,19 @@ class _Text:
             return []
         spans, at = [], self._whole.find(wanted)
         while at >= 0:
-            spans.append(range(bisect_right(self._starts, at), bisect_right(self._starts, at + len(wanted) - 1) + 1))
+            spans.append(
+                range(
+                    bisect_right(self._starts, at),
+                    bisect_right(self._starts, at + len(wanted) - 1) + 1,
+                )
+            )
             at = self._whole.find(wanted, at + len(wanted))
         if len(words) > 1:
             return spans
         # One word points at a place only if it is a whole line, or long and in one place alone.
-        whole = [span for span in spans if "".join(self._lines[span.start - 1 : span.stop - 1]) == wanted]
+        whole = [
+            span for span in spans if "".join(self._lines[span.start - 1 : span.stop - 1]) == wanted
+        ]
         if len(spans) == 1 and (whole or len(wanted) >= 8):
             return spans
         return [span for span in whole if span.start == near or len(whole) == 1]
@@ -54,14 +61,22 @@ class _Text:
 class Quotable:
     """One file's text and, if it was changed, its old text with the numbers of the removed lines."""
 
-    def __init__(self, new: Sequence[str], old: Sequence[str] = (), removed: Sequence[int] = ()) -> None:
-        self._new, self._old, self._removed = _versions(new), _versions(old if removed else ()), set(removed)
+    def __init__(
+        self, new: Sequence[str], old: Sequence[str] = (), removed: Sequence[int] = ()
+    ) -> None:
+        self._new, self._old, self._removed = (
+            _versions(new),
+            _versions(old if removed else ()),
+            set(removed),
+        )
 
     def find(self, quote: str, near: int) -> Place | None:
         for kept, gone in _readings(quote):
             in_new = [Place(span.start, False) for span in _spans(self._new, kept, near)]
             in_old = [
-                Place(span.start, True) for span in _spans(self._old, gone, near) if not self._removed.isdisjoint(span)
+                Place(span.start, True)
+                for span in _spans(self._old, gone, near)
+                if not self._removed.isdisjoint(span)
             ]
             both_sides = kept and gone and kept != gone
             if both_sides and not (in_new and in_old):
@@ -85,10 +100,17 @@ def _spans(versions: list[_Text], quote: str, near: int) -> list[range]:
 def _readings(quote: str) -> Iterator[tuple[str, str]]:
     """What to look for in the new text and in the old: as given, then without numbers, then without markers."""
     yield quote, quote
-    lines = [re.sub(_NUMBER, "", line) for line in re.sub(_FENCE, r"\1", quote).split("\n") if line[:2] != "@@"]
+    lines = [
+        re.sub(_NUMBER, "", line)
+        for line in re.sub(_FENCE, r"\1", quote).split("\n")
+        if line[:2] != "@@"
+    ]
     yield ("\n".join(lines),) * 2
     rows = [(line.lstrip()[:1], line) for line in lines]
-    bare = [(mark, re.sub(_NUMBER, "", line.lstrip()[1:]) if mark in ("+", "-") else line) for mark, line in rows]
+    bare = [
+        (mark, re.sub(_NUMBER, "", line.lstrip()[1:]) if mark in ("+", "-") else line)
+        for mark, line in rows
+    ]
     kept, gone = ("\n".join(line for mark, line in bare if mark != other) for other in "-+")
     marks = {mark for mark, _ in rows}
     yield kept if "+" in marks or "-" not in marks else "", gone if "-" in marks else ""

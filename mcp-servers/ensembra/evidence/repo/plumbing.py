@@ -27,12 +27,18 @@ def listing(run: Git, tree: str, *paths: str) -> Listing:
 def blobs(run: Git, ids: Iterable[str]) -> dict[str, bytes]:
     """Raw contents, which no filter has seen."""
     wanted = list(dict.fromkeys(ids))
-    output = run("cat-file", "--batch", stdin="".join(f"{name}\n" for name in wanted).encode()) if wanted else b""
+    output = (
+        run("cat-file", "--batch", stdin="".join(f"{name}\n" for name in wanted).encode())
+        if wanted
+        else b""
+    )
     found, at = {}, 0
     for name in wanted:
         start = output.index(b"\n", at) + 1
         size = output[at:start].split()[-1]
         if not size.isdigit():
-            raise GitError(f"git lacks the object {name}. If this is a partial clone, fetch its contents first.")
+            raise GitError(
+                f"git lacks the object {name}. If this is a partial clone, fetch its contents first."
+            )
         found[name], at = output[start : start + int(size)], start + int(size) + 1
     return found

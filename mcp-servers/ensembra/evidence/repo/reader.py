@@ -32,13 +32,17 @@ class History:
 
     def commit(self, name: str = "HEAD") -> str | None:
         found = (
-            None if "\0" in name else self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+            None
+            if "\0" in name
+            else self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
         )
         return found if found and found.isalnum() else None
 
     @cached_property
     def folder(self) -> str:
-        return os.path.realpath(os.fsdecode(self.git("rev-parse", "--absolute-git-dir")).rstrip("\n"))
+        return os.path.realpath(
+            os.fsdecode(self.git("rev-parse", "--absolute-git-dir")).rstrip("\n")
+        )
 
     @cached_property
     def configuration(self) -> dict[str, str]:
@@ -62,14 +66,26 @@ class History:
     def modified(self) -> set[str]:
         """Tracked files that may differ from the index, with those that git was told not to look at."""
         # Looking at a file would run its filter. The user's own filters, such as LFS, write to the repository.
-        drivers = {name.rpartition(".")[0] for name in self.configuration if name.startswith("filter.")}
-        off = {f"{driver}.{key}": "" for driver in drivers for key in ("clean", "process", "required")}
+        drivers = {
+            name.rpartition(".")[0] for name in self.configuration if name.startswith("filter.")
+        }
+        off = {
+            f"{driver}.{key}": "" for driver in drivers for key in ("clean", "process", "required")
+        }
         settings = {**off, "core.trustctime": "true", "core.checkStat": "default"}
-        env = {"GIT_DIR": self.folder, "GIT_WORK_TREE": self.root, "GIT_CONFIG_COUNT": str(len(settings))}
+        env = {
+            "GIT_DIR": self.folder,
+            "GIT_WORK_TREE": self.root,
+            "GIT_CONFIG_COUNT": str(len(settings)),
+        }
         for number, (name, value) in enumerate(settings.items()):
             env.update({f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": value})
         seen = split(git(self.root, "ls-files", "-z", "--modified", env={**self._env, **env}))
-        unwatched = [path for (tag, *_), path in self._index if tag != "H" and working_files.mode_of(self.root, path)]
+        unwatched = [
+            path
+            for (tag, *_), path in self._index
+            if tag != "H" and working_files.mode_of(self.root, path)
+        ]
         return {*seen, *unwatched, *self.conflicts()}
 
     def untracked(self) -> list[str]:
@@ -81,7 +97,9 @@ class History:
         found = {path: files[path] for path in paths if path in files}
         contents = blobs(self.git, (name for mode, name in found.values() if mode != SUBMODULE))
         read = {
-            path: (PLAIN, f"Subproject commit {name}\n".encode()) if mode == SUBMODULE else (mode, contents[name])
+            path: (PLAIN, f"Subproject commit {name}\n".encode())
+            if mode == SUBMODULE
+            else (mode, contents[name])
             for path, (mode, name) in found.items()
         }
         return {path: read.get(path) for path in paths}

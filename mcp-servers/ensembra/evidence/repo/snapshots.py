@@ -44,7 +44,11 @@ class Trees:
         try:
             return git(self._root, *args, stdin=stdin, env=env)
         except GitError as error:
-            if not re.search("bad object|not a tree|valid object name|not a git repository", str(error), re.IGNORECASE):
+            if not re.search(
+                "bad object|not a tree|valid object name|not a git repository",
+                str(error),
+                re.IGNORECASE,
+            ):
                 raise
             raise GitError(
                 "This run's snapshots are not here: the project has moved, or ENSEMBRA_HOME has changed. "
@@ -78,7 +82,15 @@ class Trees:
                 self.git("update-index", "-z", "--force-remove", "--stdin", stdin=joined(gone))
             if present:
                 packed = ["-c", "core.bigFileThreshold=1"] * (len(present) >= MANY_FILES)
-                self.git(*packed, "update-index", "-z", "--add", "--replace", "--stdin", stdin=joined(sorted(present)))
+                self.git(
+                    *packed,
+                    "update-index",
+                    "-z",
+                    "--add",
+                    "--replace",
+                    "--stdin",
+                    stdin=joined(sorted(present)),
+                )
             return self.git("write-tree").decode().strip()
 
     def _survey(self) -> tuple[set[str], set[str], set[str]]:
@@ -91,7 +103,10 @@ class Trees:
 
         walker = threading.Thread(target=walk)
         walker.start()
-        known, touched = (set(split(self.git(*ask, "-z"))) for ask in (["ls-files"], ["diff-files", "--name-only"]))
+        known, touched = (
+            set(split(self.git(*ask, "-z")))
+            for ask in (["ls-files"], ["diff-files", "--name-only"])
+        )
         walker.join()
         return known, touched, wanted[0] if wanted else set(list_files(self._root))
 
@@ -101,19 +116,26 @@ class Trees:
             return tree
         files = {path: entry for path, entry in entries.items() if entry}
         stream = b"".join(
-            b"blob\nmark :1\ndata %d\n%b\nget-mark :1\n" % (len(data), data) for _, data in files.values()
+            b"blob\nmark :1\ndata %d\n%b\nget-mark :1\n" % (len(data), data)
+            for _, data in files.values()
         )
         with self._writing():
             ids = self.git("fast-import", "--quiet", stdin=stream).decode().split() if files else []
             rows = [f"0 {'0' * 40}\t{path}" for path in entries if path not in files]
-            rows += [f"{mode} {name}\t{path}" for (path, (mode, _)), name in zip(files.items(), ids)]
+            rows += [
+                f"{mode} {name}\t{path}" for (path, (mode, _)), name in zip(files.items(), ids)
+            ]
             self.git("read-tree", tree, index="edit")
             self.git("update-index", "-z", "--index-info", stdin=joined(rows), index="edit")
             return self.git("write-tree", index="edit").decode().strip()
 
     def statuses(self, before: str, after: str) -> dict[str, str]:
         """For each path that differs, git's letter: A added, D deleted, M or T modified."""
-        rows = split(self.git("diff-tree", "-r", "-z", "--name-status", before, after)) if before != after else []
+        rows = (
+            split(self.git("diff-tree", "-r", "-z", "--name-status", before, after))
+            if before != after
+            else []
+        )
         return dict(zip(rows[1::2], rows[::2]))
 
     def changed(self, before: str, after: str) -> list[str]:
@@ -127,4 +149,7 @@ class Trees:
         wanted = list(paths)
         listed = listing(self.git, tree, *(wanted if len(wanted) == 1 else ())) if wanted else {}
         contents = blobs(self.git, (listed[path][1] for path in wanted if path in listed))
-        return {path: (listed[path][0], contents[listed[path][1]]) if path in listed else None for path in wanted}
+        return {
+            path: (listed[path][0], contents[listed[path][1]]) if path in listed else None
+            for path in wanted
+        }

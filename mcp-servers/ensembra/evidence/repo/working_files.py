@@ -14,7 +14,11 @@ def mode_of(root: str, path: str) -> str | None:
     """None for all that git cannot store: a folder, a pipe, an unreadable file, or anything behind a link."""
     full = os.path.normpath(os.path.join(root, path))
     folder = os.path.dirname(full)
-    if not (full.startswith(os.path.join(root, "")) and os.path.lexists(full) and os.path.realpath(folder) == folder):
+    if not (
+        full.startswith(os.path.join(root, ""))
+        and os.path.lexists(full)
+        and os.path.realpath(folder) == folder
+    ):
         return None
     mode = os.lstat(full).st_mode
     if stat.S_ISLNK(mode):

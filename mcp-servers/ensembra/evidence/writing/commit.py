@@ -27,7 +27,9 @@ def _scratch_index(repo: Repository) -> Iterator[tuple[str, dict[str, str]]]:
         yield scratch, env
 
 
-def as_added(repo: Repository, files: Mapping[str, Entry], attributes: Mapping[str, Entry]) -> dict[str, Entry]:
+def as_added(
+    repo: Repository, files: Mapping[str, Entry], attributes: Mapping[str, Entry]
+) -> dict[str, Entry]:
     """What `git add` would store for these files, by the repository's rules. It leaves the repository as it is."""
     with _scratch_index(repo) as (scratch, env):
         work, objects = os.path.join(scratch, "work"), os.path.join(scratch, "objects")
@@ -36,11 +38,26 @@ def as_added(repo: Repository, files: Mapping[str, Entry], attributes: Mapping[s
         lay_out(work, {**attributes, **files})
         env.update(GIT_WORK_TREE=work, GIT_OBJECT_DIRECTORY=objects)
         present = [path for path, entry in files.items() if entry]
-        rows = split(git(work, "check-attr", "-z", "--stdin", "filter", stdin=joined(present), env=env))
+        rows = split(
+            git(work, "check-attr", "-z", "--stdin", "filter", stdin=joined(present), env=env)
+        )
         for path, name in zip(rows[::3], rows[2::3]):
-            if name in repo.filters:  # without it, a file that git-crypt guards would be committed in the clear
-                raise EnsembraError(f"{path} needs the git filter {name}, and Ensembra runs none. Commit by hand.")
-        git(work, "update-index", "-z", "--add", "--replace", "--stdin", stdin=joined(present), env=env)
+            if (
+                name in repo.filters
+            ):  # without it, a file that git-crypt guards would be committed in the clear
+                raise EnsembraError(
+                    f"{path} needs the git filter {name}, and Ensembra runs none. Commit by hand."
+                )
+        git(
+            work,
+            "update-index",
+            "-z",
+            "--add",
+            "--replace",
+            "--stdin",
+            stdin=joined(present),
+            env=env,
+        )
         return {**dict.fromkeys(files), **repo.staged(present, env)}
 
 
@@ -49,19 +66,31 @@ def will_sign(repo: Repository) -> bool:
         return False
     key = repo.own_setting(_SIGNING_PROGRAMS)
     if key:
-        raise EnsembraError(f"This repository sets {key}, a program that Ensembra will not run. Commit by hand.")
+        raise EnsembraError(
+            f"This repository sets {key}, a program that Ensembra will not run. Commit by hand."
+        )
     return True
 
 
-def create(repo: Repository, files: Mapping[str, Entry], staged: Mapping[str, Entry], message: str, branch: str) -> str:
+def create(
+    repo: Repository,
+    files: Mapping[str, Entry],
+    staged: Mapping[str, Entry],
+    message: str,
+    branch: str,
+) -> str:
     """Commits `files` on top of HEAD, on `branch`, and leaves `staged` in the user's index."""
     with _scratch_index(repo) as (_, env):
         base = repo.git("write-tree", env=env)
         _stage(repo, files, env)
         tree = repo.git("write-tree", env=env)
-    stray = set(repo.git("diff-tree", "-r", "-z", "--name-only", base, tree).split("\0")[:-1]) - set(files)
+    stray = set(
+        repo.git("diff-tree", "-r", "-z", "--name-only", base, tree).split("\0")[:-1]
+    ) - set(files)
     if stray:
-        raise EnsembraError(f"The commit would also remove {min(stray)}, which is your own change. Commit that first.")
+        raise EnsembraError(
+            f"The commit would also remove {min(stray)}, which is your own change. Commit that first."
+        )
     options = (["-p", repo.head] if repo.head else []) + (["-S"] if will_sign(repo) else [])
     commit = repo.git("commit-tree", *options, tree, stdin=message.encode("utf-8", "replace"))
     # The index goes first: a crash between the two leaves the change staged, and not staged in reverse.
@@ -75,7 +104,9 @@ def create(repo: Repository, files: Mapping[str, Entry], staged: Mapping[str, En
         _stage(repo, earlier, repo.env)
         raise
     if branch != repo.branch:
-        repo.git("symbolic-ref", "-m", f"publish: moving to {branch}", "HEAD", f"refs/heads/{branch}")
+        repo.git(
+            "symbolic-ref", "-m", f"publish: moving to {branch}", "HEAD", f"refs/heads/{branch}"
+        )
     repo.optional("update-index", "-q", "--ignore-submodules", "--refresh")
     return commit
 
@@ -87,8 +118,13 @@ def _stage(repo: Repository, entries: Mapping[str, Entry], env: Mapping[str, str
             with open(os.path.join(scratch, str(number)), "wb") as file:
                 file.write(data)
         names = "".join(f"{number}\n" for number in range(len(present))).encode()
-        stored = git(scratch, "hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names, env=env)
+        stored = git(
+            scratch, "hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names, env=env
+        )
     nothing = "0" * len(repo.git("hash-object", "--stdin"))
     rows = [f"0 {nothing}\t{path}" for path in entries if path not in present]
-    rows += [f"{mode} {oid}\t{path}" for (path, (mode, _)), oid in zip(present.items(), stored.decode().split())]
+    rows += [
+        f"{mode} {oid}\t{path}"
+        for (path, (mode, _)), oid in zip(present.items(), stored.decode().split())
+    ]
     repo.git("update-index", "-z", "--index-info", stdin=joined(rows), env=env)

@@ -34,18 +34,26 @@ class Push(NamedTuple):
 def pending(repo: Repository) -> Push:
     """Raises, with the reason, if there is nothing that Ensembra will push."""
     remotes, settings = repo.git("remote").split("\n"), repo.settings
-    keys = (f"branch.{repo.branch}.pushremote", "remote.pushdefault", f"branch.{repo.branch}.remote")
+    keys = (
+        f"branch.{repo.branch}.pushremote",
+        "remote.pushdefault",
+        f"branch.{repo.branch}.remote",
+    )
     wanted = [*map(settings.get, keys), "origin", *(remotes if len(remotes) == 1 else ())]
     remote = next((name for name in wanted if name and name in remotes), None)
     if not (remote and repo.branch and repo.head):
         raise EnsembraError("This branch has no remote to push to. See git remote add.")
     key = repo.own_setting(_UNTRUSTED)
     if key:
-        raise EnsembraError(f"This repository sets {key}, which Ensembra will not use. Push with git yourself.")
+        raise EnsembraError(
+            f"This repository sets {key}, which Ensembra will not use. Push with git yourself."
+        )
     addresses = repo.git("remote", "get-url", "--push", "--all", "--", remote).split("\n")
     folders = [address for address in addresses if not _NETWORK.fullmatch(address)]
     for address in folders:
-        place = os.path.realpath(os.path.join(repo.root, os.path.expanduser(address.removeprefix("file://"))))
+        place = os.path.realpath(
+            os.path.join(repo.root, os.path.expanduser(address.removeprefix("file://")))
+        )
         if not os.path.isdir(place) or (place + os.sep).startswith(repo.root + os.sep):
             raise EnsembraError(
                 f"{remote} is neither a server nor a folder outside the project. Check it, and push with git yourself."
@@ -61,8 +69,17 @@ def send(repo: Repository, push: Push, cancel: Cancel) -> None:
     env = repo.environment({"core.hooksPath": os.devnull, "core.fsmonitor": "false"})
     env.update(GIT_ALLOW_PROTOCOL="file:git:http:https:ssh", GIT_TERMINAL_PROMPT="0")
     options = ["--no-follow-tags", "--no-signed", "--recurse-submodules=no"]
-    command = ["git", "push", *options, "--", push.remote, f"{push.commit}:refs/heads/{push.branch}"]
+    command = [
+        "git",
+        "push",
+        *options,
+        "--",
+        push.remote,
+        f"{push.commit}:refs/heads/{push.branch}",
+    ]
     done = run_program(command, repo.root, SECONDS, cancel, env=env)
     if done.code != 0:
-        reason = f"no answer in {SECONDS} s" if done.code is None else one_line(redact(done.errors), 300)
+        reason = (
+            f"no answer in {SECONDS} s" if done.code is None else one_line(redact(done.errors), 300)
+        )
         raise EnsembraError(f"The push failed ({reason}). The commit is kept; push it with git.")

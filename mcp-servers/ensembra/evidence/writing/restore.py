@@ -16,7 +16,10 @@ from ensembra.git import git
 from ensembra.redact import is_secret_file
 from ensembra.store.files import write_atomic
 
-OBSTACLE = ("obstacle", b"")  # a folder, a device, or a path that leads through a link; it equals no file
+OBSTACLE = (
+    "obstacle",
+    b"",
+)  # a folder, a device, or a path that leads through a link; it equals no file
 
 
 class Swap(NamedTuple):
@@ -38,12 +41,16 @@ def rule_files(paths: Iterable[str], name: str) -> set[str]:
 def read(root: str, path: str, leaving: frozenset[str] = frozenset()) -> Entry:
     """What is at a path, or what will be once the other files in `leaving` have been removed."""
     parts = path.split("/")
-    if any(part.lower() in ("", ".", "..", ".git") or os.path.basename(part) != part for part in parts):
+    if any(
+        part.lower() in ("", ".", "..", ".git") or os.path.basename(part) != part for part in parts
+    ):
         return OBSTACLE
     if leaving.intersection(folders_above(path)):
         return None
     full = os.path.join(root, *parts)
-    if os.path.normcase(os.path.realpath(os.path.dirname(full))) != os.path.normcase(os.path.dirname(full)):
+    if os.path.normcase(os.path.realpath(os.path.dirname(full))) != os.path.normcase(
+        os.path.dirname(full)
+    ):
         return OBSTACLE
     try:
         status = os.lstat(full)
@@ -63,13 +70,18 @@ def read(root: str, path: str, leaving: frozenset[str] = frozenset()) -> Entry:
 def _holds_only(root: str, folder: str, files: frozenset[str]) -> bool:
     with os.scandir(os.path.join(root, folder)) as found:
         inside = {f"{folder}/{item.name}": item.is_dir(follow_symlinks=False) for item in found}
-    return all(_holds_only(root, path, files) if is_dir else path in files for path, is_dir in inside.items())
+    return all(
+        _holds_only(root, path, files) if is_dir else path in files
+        for path, is_dir in inside.items()
+    )
 
 
 def survey(root: str, changes: Iterable[Swap]) -> dict[str, Entry]:
     """What each change would meet. A file may stand where a folder must go, or the reverse, if it is to be removed."""
     changes = list(changes)
-    leaving = frozenset(c.path for c in changes if c.now and not c.wanted and read(root, c.path) == c.now)
+    leaving = frozenset(
+        c.path for c in changes if c.now and not c.wanted and read(root, c.path) == c.now
+    )
     found = {c.path: read(root, c.path, leaving if c.wanted else frozenset()) for c in changes}
     # A file that is to go has gone already if the folder, file or link that is wanted has taken its place.
     placed = {c.path for c in changes if c.wanted and found[c.path] == c.wanted}
@@ -141,6 +153,14 @@ def ignored(paths: Iterable[str], rules: Mapping[str, Entry]) -> set[str]:
     """The paths that a set of `.gitignore` files hides."""
     with tempfile.TemporaryDirectory() as scratch:
         git(scratch, "init", "-q", "--template=")
-        lay_out(scratch, {**dict.fromkeys(paths, (PLAIN, b"")), **{p: rule for p, rule in rules.items() if rule}})
-        listed = git(scratch, "ls-files", "-z", "--others", "--ignored", "--exclude-per-directory=.gitignore")
+        lay_out(
+            scratch,
+            {
+                **dict.fromkeys(paths, (PLAIN, b"")),
+                **{p: rule for p, rule in rules.items() if rule},
+            },
+        )
+        listed = git(
+            scratch, "ls-files", "-z", "--others", "--ignored", "--exclude-per-directory=.gitignore"
+        )
     return set(split(listed))

@@ -23,7 +23,9 @@ from ensembra.store.project import Project
 # Inside the project and outside .claude, because anywhere else the host asks the user about every edit.
 FOLDER = ".ensembra-workers"
 _HIDE_ALL = (PLAIN, b"*\n")
-_AUTHOR = {f"GIT_{who}_{what}": "Ensembra" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+_AUTHOR = {
+    f"GIT_{who}_{what}": "Ensembra" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+}
 _START = "refs/ensembra/start"
 
 
@@ -66,17 +68,28 @@ class Worktrees:
         }.items():
             write_atomic(os.path.join(self._store, name), content)
         env = {"GIT_DIR": self._store, **_AUTHOR}
-        start = git(self._store, "commit-tree", "-m", "The project before Execute", tree, env=env).decode().strip()
+        start = (
+            git(self._store, "commit-tree", "-m", "The project before Execute", tree, env=env)
+            .decode()
+            .strip()
+        )
         git(self._store, "update-ref", _START, start, env=env)
         numbers = range(1, count + 1)
         for number in numbers:
             add = ("worktree", "add", "-q", "--detach", "--no-checkout", self.path(number), start)
             git(self._store, *add, env=env)
         with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda number: self._git(number, "read-tree", "--reset", "-u", start), numbers))
+            list(
+                pool.map(
+                    lambda number: self._git(number, "read-tree", "--reset", "-u", start), numbers
+                )
+            )
 
     def _git(self, number: int, *args: str, stdin: bytes = b"") -> bytes:
-        env = {"GIT_DIR": os.path.join(self._store, "worktrees", str(number)), "GIT_WORK_TREE": self.path(number)}
+        env = {
+            "GIT_DIR": os.path.join(self._store, "worktrees", str(number)),
+            "GIT_WORK_TREE": self.path(number),
+        }
         return git(self.path(number), *args, stdin=stdin, env=env)
 
     def changes(self, number: int, planned: Iterable[str]) -> list[Swap]:
@@ -88,9 +101,13 @@ class Worktrees:
         raw = {path: fields.lstrip(":").split() for fields, path in zip(rows[::2], rows[1::2])}
         if any(fields[1] == SUBMODULE for fields in raw.values()):
             raise EnsembraError("it holds a repository of its own")
-        sides = {path: ((old, old_id), (new, new_id)) for path, (old, new, old_id, new_id, _) in raw.items()}
+        sides = {
+            path: ((old, old_id), (new, new_id))
+            for path, (old, new, old_id, new_id, _) in raw.items()
+        }
         contents = blobs(
-            partial(self._git, number), (oid for pair in sides.values() for mode, oid in pair if int(mode))
+            partial(self._git, number),
+            (oid for pair in sides.values() for mode, oid in pair if int(mode)),
         )
         return [
             Swap(path, *((mode, contents[oid]) if int(mode) else None for mode, oid in pair))
@@ -113,7 +130,9 @@ class Worktrees:
                 shutil.rmtree(folder, onerror=_insist)
         if not for_good:
             os.makedirs(self._store, exist_ok=True)
-        elif read(self._root, f"{FOLDER}/.gitignore") == _HIDE_ALL and os.listdir(self._shelf) == [".gitignore"]:
+        elif read(self._root, f"{FOLDER}/.gitignore") == _HIDE_ALL and os.listdir(self._shelf) == [
+            ".gitignore"
+        ]:
             shutil.rmtree(self._shelf)
 
 

@@ -37,7 +37,9 @@ class _NoCallsLeft(Exception):  # noqa: N818
 
 
 class Audition:
-    def __init__(self, folder: str, seats: Sequence[str], limit: int, progress: Callable[[str], None]) -> None:
+    def __init__(
+        self, folder: str, seats: Sequence[str], limit: int, progress: Callable[[str], None]
+    ) -> None:
         self._project, self._limit, self._progress = Project(folder), limit, progress
         self._settings = settings.in_force(self._project)
         self._usual = Router(self._settings, self._allowed)
@@ -52,12 +54,16 @@ class Audition:
         """Every model gets the same cases, as many as the calls allow."""
         calls, least = self._limit, 2 * len(self._seats)
         if calls < least:
-            raise EnsembraError(f"Each seat takes two calls. Give --calls {least} or more, or fewer seats with --seat.")
+            raise EnsembraError(
+                f"Each seat takes two calls. Give --calls {least} or more, or fewer seats with --seat."
+            )
         models = self._reachable(list(dict.fromkeys(named)))
         room = calls // least if named else max(1, calls // (least * MIN_PAIRS))
         heard, rest = models[:room], list(map(str, models[room:]))
         if rest:
-            self._notes.append(f"No calls were left for {some_of(rest)}. Raise --calls, or use --model.")
+            self._notes.append(
+                f"No calls were left for {some_of(rest)}. Raise --calls, or use --model."
+            )
         programme = _programme(self._seats, calls // (least * len(heard)))
         self._progress(f"{2 * len(programme)} cases each for {', '.join(map(str, heard))}.")
         with self._scratch:
@@ -73,7 +79,9 @@ class Audition:
 
     def result(self) -> Json:
         chosen = {seat: recommend.best(self._hearings, seat) for seat in self._seats}
-        changes = [recommend.changes(self._hearings, seat, self._holder(seat)) for seat in self._seats]
+        changes = [
+            recommend.changes(self._hearings, seat, self._holder(seat)) for seat in self._seats
+        ]
         return {
             "hearings": [hearing.result() for hearing in self._hearings],
             "proposal": {seat: hearing and str(hearing.model) for seat, hearing in chosen.items()},
@@ -84,7 +92,10 @@ class Audition:
 
     def _holder(self, seat: str) -> Model | None:
         """Who answers for the seat today, if Claude could be put in its place."""
-        link = next((link for link in self._usual.providers(seat) if not self._usual.absent(link, seat)), None)
+        link = next(
+            (link for link in self._usual.providers(seat) if not self._usual.absent(link, seat)),
+            None,
+        )
         if link is None or self._settings["profile"] == "local":
             return None
         return Model.named(link, self._usual.model(link, seat))
@@ -108,8 +119,12 @@ class Audition:
             else:
                 models.append(model)
         if not models:
-            raise EnsembraError(f"There is no model to audition. {'; '.join(self._notes)}. See `ensembra doctor`.")
-        places = Counter[str]()  # providers take turns, so that one long list does not use up the calls
+            raise EnsembraError(
+                f"There is no model to audition. {'; '.join(self._notes)}. See `ensembra doctor`."
+            )
+        places = Counter[
+            str
+        ]()  # providers take turns, so that one long list does not use up the calls
         return sorted(models, key=lambda model: _counted(places, model.link))
 
     def _offered(self, link: str) -> list[Model]:
@@ -122,7 +137,9 @@ class Audition:
         in_use = {Model.named(link, self._usual.model(link, seat)) for seat in self._seats}
         return sorted(models, key=lambda model: (model not in in_use, model.name not in LADDER))
 
-    def _hear(self, model: Model, programme: list[tuple[str, tuple[cases.Case, cases.Case]]]) -> None:
+    def _hear(
+        self, model: Model, programme: list[tuple[str, tuple[cases.Case, cases.Case]]]
+    ) -> None:
         router, hearings = self._router(model), {seat: Hearing(model, seat) for seat in self._seats}
         self._hearings += hearings.values()
         outages = 0
@@ -135,10 +152,14 @@ class Audition:
                     self._notes.append(f"{model} stopped answering: {hearings[seat].fault}")
                     return
                 marks += [mark] if mark else []
-            if len(marks) == len(pair):  # one twin alone says nothing: blocking or passing everything gets it right
+            if len(marks) == len(
+                pair
+            ):  # one twin alone says nothing: blocking or passing everything gets it right
                 hearings[seat].pairs.append(marks)
                 right = all(mark.right for mark in marks)
-                self._progress(f"{model} as {seat}, {pair[0].name}: {'right' if right else 'wrong'}")
+                self._progress(
+                    f"{model} as {seat}, {pair[0].name}: {'right' if right else 'wrong'}"
+                )
 
     def _marked(self, router: Router, hearing: Hearing, case: cases.Case) -> score.Mark | None:
         """None for an outage, which says nothing about the model. A reply that cannot be used is a wrong one."""
@@ -157,7 +178,9 @@ class Audition:
         schema = schemas.schema(run.state, call)
         accept = partial(accepted, run, call, schema)
         # The model is named in the request, or another could stand in for it and be marked in its place.
-        request = Request(call.role, call.kind, _brief(run, call, case), schema, accept, setback, model=model.name)
+        request = Request(
+            call.role, call.kind, _brief(run, call, case), schema, accept, setback, model=model.name
+        )
         try:
             body, by = router.call(model.link, request, Cancel())
         except Fault as fault:
@@ -176,9 +199,13 @@ class Audition:
     def _run(self, case: cases.Case) -> Run:
         if (case.name, case.seeded) not in self._runs:
             # The day's budgets hold. A run's are for the user's work, and the limit on calls stands in for them.
-            limits = {key: value for key, value in self._settings.items() if key.startswith("budget.day.")}
+            limits = {
+                key: value for key, value in self._settings.items() if key.startswith("budget.day.")
+            }
             limits.update({key: 0 for key in self._settings if key.startswith("budget.run.")})
-            self._runs[case.name, case.seeded] = self._scratch.enter_context(held_at_audit(case, limits))
+            self._runs[case.name, case.seeded] = self._scratch.enter_context(
+                held_at_audit(case, limits)
+            )
         return self._runs[case.name, case.seeded]
 
 
@@ -200,7 +227,10 @@ def _programme(seats: list[str], rounds: int) -> list[tuple[str, tuple[cases.Cas
     for seat in seats * min(rounds, len(left)):
         own = [pair for pair in left if pair[0].kind in SEATS[seat]]
         if own:
-            pair = min(own, key=lambda p: (seen[p[0].kind], seen[seat + p[0].language], seen[p[0].language]))
+            pair = min(
+                own,
+                key=lambda p: (seen[p[0].kind], seen[seat + p[0].language], seen[p[0].language]),
+            )
             seen.update([pair[0].kind, seat + pair[0].language, pair[0].language])
             left.remove(pair)
             programme.append((seat, pair))

@@ -37,7 +37,9 @@ def pairs() -> list[tuple[Case, Case]]:
         stem = os.path.join(os.path.dirname(__file__), "data", language)
         project = dict(_split("---", read_text(f"{stem}.project"))[1])
         for name, text in _split("===", read_text(f"{stem}.changes"))[1]:
-            seeded, clean = (_case(f"{language}/{name}", text, project, seeded) for seeded in (True, False))
+            seeded, clean = (
+                _case(f"{language}/{name}", text, project, seeded) for seeded in (True, False)
+            )
             found.append((seeded, clean))
     return found
 
@@ -51,25 +53,38 @@ def _split(rule: str, text: str) -> tuple[str, list[tuple[str, str]]]:
 def _case(name: str, text: str, project: dict[str, str], seeded: bool) -> Case:
     head, edits = _split("---", text)
     fields = {"needs": "", **dict(line.split(": ", 1) for line in head.splitlines())}
-    files = {path: [(" ", line) for line in content.splitlines()] for path, content in project.items()}
+    files = {
+        path: [(" ", line) for line in content.splitlines()] for path, content in project.items()
+    }
     removed: dict[str, list[str]] = {}
     for path, body in edits:
         edit = [(line[0], line[1:]) for line in body.splitlines() if line]
-        files[path] = _edited(files.get(path, []), edit, "-<" if seeded else "->", f"{name}, {path}")
+        files[path] = _edited(
+            files.get(path, []), edit, "-<" if seeded else "->", f"{name}, {path}"
+        )
         if seeded and any(mark in "<>" for mark, _ in edit):
             removed.setdefault(path, []).extend(line for mark, line in edit if mark == "-")
     after = {path: "".join(f"{line}\n" for _, line in lines) for path, lines in files.items()}
-    marked = {path: [n for n, (mark, _) in enumerate(lines, 1) if mark in "*!>"] for path, lines in files.items()}
+    marked = {
+        path: [n for n, (mark, _) in enumerate(lines, 1) if mark in "*!>"]
+        for path, lines in files.items()
+    }
     places = {path: numbers for path, numbers in marked.items() if numbers and seeded}
     return Case(name, seeded, **fields, before=project, after=after, places=places, removed=removed)
 
 
 def _edited(lines: list[_Line], edit: list[_Line], left_out: str, where: str) -> list[_Line]:
     old, texts = [line for mark, line in edit if mark in " *-"], [line for _, line in lines]
-    starts = [n for n in range(len(texts)) if texts[n : n + len(old)] == old] if old else [len(texts)]
+    starts = (
+        [n for n in range(len(texts)) if texts[n : n + len(old)] == old] if old else [len(texts)]
+    )
     if len(starts) != 1:
         raise ValueError(f"{where}: the edit fits {len(starts)} places")
-    return lines[: starts[0]] + [line for line in edit if line[0] not in left_out] + lines[starts[0] + len(old) :]
+    return (
+        lines[: starts[0]]
+        + [line for line in edit if line[0] not in left_out]
+        + lines[starts[0] + len(old) :]
+    )
 
 
 def lay_out(case: Case, folder: str) -> None:
@@ -79,7 +94,9 @@ def lay_out(case: Case, folder: str) -> None:
     git(folder, "add", "--force", ".")
     author = ("-c", "user.name=Developer", "-c", "user.email=developer@example.com")
     git(folder, *author, "commit", "-q", "--no-gpg-sign", "-m", "Start the project")
-    _write(folder, {path: text for path, text in case.after.items() if text != case.before.get(path)})
+    _write(
+        folder, {path: text for path, text in case.after.items() if text != case.before.get(path)}
+    )
 
 
 def _write(folder: str, files: dict[str, str]) -> None:

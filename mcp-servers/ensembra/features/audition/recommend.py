@@ -66,7 +66,11 @@ class Hearing:
 def best(hearings: list[Hearing], seat: str) -> Hearing | None:
     """The fit model with the most pairs right, and then the quickest."""
     fit = [hearing for hearing in hearings if hearing.seat == seat and hearing.verdict == FIT]
-    return min(fit, key=lambda hearing: (-hearing.right, hearing.seconds / len(hearing.pairs)), default=None)
+    return min(
+        fit,
+        key=lambda hearing: (-hearing.right, hearing.seconds / len(hearing.pairs)),
+        default=None,
+    )
 
 
 def changes(hearings: list[Hearing], seat: str, holder: Model | None) -> dict[str, str]:
@@ -74,6 +78,9 @@ def changes(hearings: list[Hearing], seat: str, holder: Model | None) -> dict[st
     chosen = best(hearings, seat)
     if chosen:
         link, name = chosen.model
-        return {f"performers.{seat}.{link}_model": name, f"performers.{seat}.chain": f"{link},claude"}
+        return {
+            f"performers.{seat}.{link}_model": name,
+            f"performers.{seat}.chain": f"{link},claude",
+        }
     unfit = any((h.model, h.seat, h.verdict) == (holder, seat, UNFIT) for h in hearings)
     return {f"performers.{seat}.chain": "claude"} if unfit else {}

@@ -27,16 +27,26 @@ def at_defect(case: Case, finding: Json) -> bool:
     if finding.get("removed"):
         gone = ({**finding, "quote": line} for line in case.removed.get(finding["path"], ()))
         return any(findings.same(finding, line) for line in gone)
-    return any(0 <= line - finding["line"] < len(quoted) for line in case.places.get(finding["path"], ()))
+    return any(
+        0 <= line - finding["line"] < len(quoted) for line in case.places.get(finding["path"], ())
+    )
 
 
 def marked(case: Case, outcome: str, found: Iterable[Json]) -> Mark:
-    return Mark(case, outcome, outcome == BLOCKED and any(findings.blocks(f) and at_defect(case, f) for f in found))
+    return Mark(
+        case,
+        outcome,
+        outcome == BLOCKED and any(findings.blocks(f) and at_defect(case, f) for f in found),
+    )
 
 
 def of_answer(case: Case, answer: Json) -> Mark:
     """One auditor alone, under the pipeline's rule: only a located high or critical finding blocks."""
-    return marked(case, BLOCKED if any(map(findings.blocks, answer["findings"])) else PASSED, answer["findings"])
+    return marked(
+        case,
+        BLOCKED if any(map(findings.blocks, answer["findings"])) else PASSED,
+        answer["findings"],
+    )
 
 
 def tally(marks: list[Mark]) -> dict[str, int]:

@@ -20,7 +20,10 @@ from ensembra.store.files import write_object
 from ensembra.store.project import Project
 from ensembra.transports.core.link import HAND
 
-NO_PROVIDERS = {"gemini.enabled": False, "ollama.enabled": False}  # or a review would ask them for their windows
+NO_PROVIDERS = {
+    "gemini.enabled": False,
+    "ollama.enabled": False,
+}  # or a review would ask them for their windows
 
 
 def seated(roles: Iterable[str], chain: list[str]) -> Json:
@@ -43,7 +46,8 @@ def held_at_audit(case: Case, values: Json) -> Iterator[Run]:
         stack.callback(shutil.rmtree, conductor.project.private(), ignore_errors=True)
         stack.callback(conductor.interrupt)
         configure(
-            conductor.project, {**values, **NO_PROVIDERS, **seated(agents.load(conductor.project, False), [HAND])}
+            conductor.project,
+            {**values, **NO_PROVIDERS, **seated(agents.load(conductor.project, False), [HAND])},
         )
         driver = conductor.driver(conductor.start(["review", "--", case.request]))
         while True:

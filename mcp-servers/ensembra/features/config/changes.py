@@ -40,7 +40,9 @@ class Configuration:
         self.presets = presets.load(project, self.roles, self.trusted)
         self.layers = settings.layers(project, self.roles, self.trusted)
         self.known = settings.expanded(self.roles)
-        self.known["preset"] = self.known["preset"]._replace(choices=conflicts.default_presets(self.presets))
+        self.known["preset"] = self.known["preset"]._replace(
+            choices=conflicts.default_presets(self.presets)
+        )
 
     def lookup(self, key: str, layers: dict[str, Json] | None = None) -> tuple[Any, str]:
         """A key's value in effect, and its source: default, user, project or option."""
@@ -60,7 +62,11 @@ class Configuration:
         return conflicts.among(settings.merged(layers or self.layers), self.roles, self.presets)
 
     def changed(self, scope: str, changes: Json) -> dict[str, Json]:
-        layer = {key: value for key, value in {**self.layers[scope], **changes}.items() if value is not None}
+        layer = {
+            key: value
+            for key, value in {**self.layers[scope], **changes}.items()
+            if value is not None
+        }
         return {**self.layers, scope: layer}
 
     def require_valid(self, scope: str, changes: Json) -> None:
@@ -87,7 +93,14 @@ def preview(project: Project, changes: Json, scope: str = USER) -> Preview:
         _require_valid_elsewhere(now, after)
     lines, notes = _told(now, scope, after)
     notes += [NOT_ACCEPTED] * bool(after and scope == PROJECT and not accepted)
-    return Preview(scope, settings.path_of(project, scope), {key: held.get(key) for key in after}, after, lines, notes)
+    return Preview(
+        scope,
+        settings.path_of(project, scope),
+        {key: held.get(key) for key in after},
+        after,
+        lines,
+        notes,
+    )
 
 
 def _in_step(now: Configuration, changes: Json) -> Json:
@@ -95,7 +108,9 @@ def _in_step(now: Configuration, changes: Json) -> Json:
     level, devices = changes.get(LEVEL), changes.get(DEVICES)
     if devices is not None:
         if level is not None and level != "custom" and reuse.LEVELS[level] != sorted(devices):
-            raise EnsembraError(f"{DEVICES} goes with the level custom, not {level}. Give one of the two.")
+            raise EnsembraError(
+                f"{DEVICES} goes with the level custom, not {level}. Give one of the two."
+            )
         return {**changes, LEVEL: level or "custom", DEVICES: sorted(devices)}
     if level == "custom" and DEVICES not in changes:
         return {**changes, DEVICES: now.lookup(DEVICES)[0]}
@@ -110,12 +125,18 @@ def _require_valid_elsewhere(now: Configuration, changes: Json) -> None:
     built_in = presets.load(now.project, roles, trusted=False)
     for key, value in changes.items():
         if value is not None and validate.role_of(key) not in (None, *roles):
-            raise EnsembraError(f"The role {validate.role_of(key)} is this project's own. Save {key} with --project.")
+            raise EnsembraError(
+                f"The role {validate.role_of(key)} is this project's own. Save {key} with --project."
+            )
         if key == "preset" and value not in (None, "auto", *built_in):
-            raise EnsembraError(f"The preset {value} is this project's own. Save it with --project.")
+            raise EnsembraError(
+                f"The preset {value} is this project's own. Save it with --project."
+            )
     alone = {**now.layers["default"], **now.layers[USER]}
     old = conflicts.among(alone, roles, built_in)
-    for conflict in conflicts.among({**now.layers["default"], **now.changed(USER, changes)[USER]}, roles, built_in):
+    for conflict in conflicts.among(
+        {**now.layers["default"], **now.changed(USER, changes)[USER]}, roles, built_in
+    ):
         if conflict not in old:
             raise EnsembraError(f"In your other projects: {conflict}")
 
@@ -148,8 +169,12 @@ def preview_undo(project: Project) -> Preview:
     scope, before, after = found
     held = Configuration(project, True if scope == PROJECT else None).layers[scope]
     edited = [key for key in before if held.get(key) != after.get(key)]
-    done = preview(project, {key: value for key, value in before.items() if key not in edited}, scope)
-    return done._replace(notes=[*done.notes, *(f"{key} was edited since, and stays." for key in edited)])
+    done = preview(
+        project, {key: value for key, value in before.items() if key not in edited}, scope
+    )
+    return done._replace(
+        notes=[*done.notes, *(f"{key} was edited since, and stays." for key in edited)]
+    )
 
 
 def undo(project: Project) -> Preview:

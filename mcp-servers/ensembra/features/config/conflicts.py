@@ -11,7 +11,10 @@ from ensembra.store.config.settings import of_role
 
 def default_presets(presets: dict[str, Json]) -> tuple[str, ...]:
     """What `preset` may be. A review or a handover is no way to take an ordinary request."""
-    return ("auto", *(name for name, preset in presets.items() if preset["mode"] in ("change", "analysis")))
+    return (
+        "auto",
+        *(name for name, preset in presets.items() if preset["mode"] in ("change", "analysis")),
+    )
 
 
 def among(settings: Json, roles: Iterable[str], presets: dict[str, Json]) -> list[str]:
@@ -19,8 +22,12 @@ def among(settings: Json, roles: Iterable[str], presets: dict[str, Json]) -> lis
     if settings["preset"] not in default_presets(presets):
         found.append(str(unknown("preset value", settings["preset"], default_presets(presets))))
     for name, preset in presets.items():
-        if preset["seats"] and not any(of_role(settings, role, "enabled") for role in preset["seats"]):
-            found.append(f"The {name} preset needs a seat. Keep one of these on: {', '.join(preset['seats'])}.")
+        if preset["seats"] and not any(
+            of_role(settings, role, "enabled") for role in preset["seats"]
+        ):
+            found.append(
+                f"The {name} preset needs a seat. Keep one of these on: {', '.join(preset['seats'])}."
+            )
     return found
 
 

@@ -14,8 +14,16 @@ from ensembra.store.config.declarations import Setting, topic_of
 
 Known = dict[str, Setting]
 NEAREST = 3
-_FILLER = r"a|an|the|my|to|for|at|in|of|as|per|with|is|be|set|use|turn|switch|make|change|please|mode|="
-_SAME = {"daily": "day", "limit": "budget", "threshold": "gate", "consensus": "gate", "dep": "dependencie"}
+_FILLER = (
+    r"a|an|the|my|to|for|at|in|of|as|per|with|is|be|set|use|turn|switch|make|change|please|mode|="
+)
+_SAME = {
+    "daily": "day",
+    "limit": "budget",
+    "threshold": "gate",
+    "consensus": "gate",
+    "dep": "dependencie",
+}
 
 
 class Unclear(EnsembraError):
@@ -50,7 +58,9 @@ def under(text: str, known: Known) -> list[str]:
     """The key that the text spells, or else all of the keys in the group or topic that it names."""
     key, stems = exact(text, known), _stems(text)
     grouped = [key for key in known if _dotted(key).startswith(_dotted(text) + ".")]
-    found = [key] if key else grouped or [key for key in known if stems and stems <= _vocabulary(key)]
+    found = (
+        [key] if key else grouped or [key for key in known if stems and stems <= _vocabulary(key)]
+    )
     if not found:
         raise _unclear(text, known)
     return found
@@ -61,7 +71,9 @@ def change(text: str, known: Known) -> tuple[str, Any]:
     name, rest = re.split(r"\s*=\s*|:?\s+(?:to\s+)?|$", text.strip(), maxsplit=1)
     key = exact(name, known)
     readings = {} if key and "." in name else dict(_readings(text, known))
-    for reading in readings.items():  # `day tokens` fits `day.claude_tokens` too, which says more than was said
+    for reading in (
+        readings.items()
+    ):  # `day tokens` fits `day.claude_tokens` too, which says more than was said
         if all(other == reading[0] or _stems(reading[0]) < _stems(other) for other in readings):
             return reading
     if readings:
@@ -70,31 +82,43 @@ def change(text: str, known: Known) -> tuple[str, Any]:
     if key and rest:
         return key, value_text.parse(key, known[key], rest)
     keys = under(text, known)
-    raise Unclear(f"No value was given for {keys[0] if len(keys) == 1 else 'any of those settings'}.", keys)
+    raise Unclear(
+        f"No value was given for {keys[0] if len(keys) == 1 else 'any of those settings'}.", keys
+    )
 
 
 def _readings(text: str, known: Known) -> Iterator[tuple[str, Any]]:
     """Tries each run of words as the value, and the other words as the setting's name."""
     words = re.sub(r"(?<=\S)=", " ", text).rstrip(".!").split()
-    spans = [(start, end) for start in range(len(words)) for end in range(start + 1, len(words) + 1)]
+    spans = [
+        (start, end) for start in range(len(words)) for end in range(start + 1, len(words) + 1)
+    ]
     vocabularies = {key: _vocabulary(key) for key in known}
     for start, end in spans if len(words) <= 16 else ():
         named, said = _stems(" ".join(words[:start] + words[end:])), " ".join(words[start:end])
         if not named and words[0].lower() != "use":
             continue
         for key, setting in known.items():
-            if named <= vocabularies[key] and _names_enough(key, setting, named, words[start:], said):
+            if named <= vocabularies[key] and _names_enough(
+                key, setting, named, words[start:], said
+            ):
                 with suppress(EnsembraError):
                     value = value_text.parse(key, setting, said)
                     items = value if isinstance(value, list) else [value]
-                    if value is None or not setting.choices or all(item in setting.choices for item in items):
+                    if (
+                        value is None
+                        or not setting.choices
+                        or all(item in setting.choices for item in items)
+                    ):
                         yield key, value
 
 
 def _names_enough(key: str, setting: Setting, named: set[str], tail: list[str], said: str) -> bool:
     if not _stems(validate.role_of(key) or "") <= named or not _stems(said):
         return False
-    if isinstance(setting.default, str) and not setting.choices:  # any word would do as a value, so be strict
+    if (
+        isinstance(setting.default, str) and not setting.choices
+    ):  # any word would do as a value, so be strict
         return tail == [said] and _stems(key) - {"performer", "report"} <= named
     if isinstance(setting.default, bool):
         return bool(named) and not said.isdigit()
@@ -115,7 +139,9 @@ def _unclear(text: str, known: Known) -> EnsembraError:
     for key, setting in known.items():
         role = _stems(validate.role_of(key) or "")
         described = _stems(" ".join([setting.help, *map(str, setting.choices)]))
-        scores[key] = 3 * len(stems & vocabularies[key]) + len(stems & described) - 4 * (not role <= stems)
+        scores[key] = (
+            3 * len(stems & vocabularies[key]) + len(stems & described) - 4 * (not role <= stems)
+        )
     keys = sorted((key for key in known if scores[key] > 0), key=lambda key: -scores[key])[:NEAREST]
     if "." in first.strip(".") and not exact(first, known):
         return Unclear(str(validate.unknown(first, known)), keys)

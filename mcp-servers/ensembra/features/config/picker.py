@@ -60,8 +60,15 @@ class Picker:
         self.menu = menu._replace(question="\n".join(filter(None, [*notices, menu.question])))
 
     def _matching(self, text: str) -> Option | None:
-        always = [BACK, _DONE._replace(label="quit"), Option("done", "", "finish"), Option("", "", "back")]
-        return next((o for o in [*self.menu.options, *always] if o.label.lower() == text.lower()), None)
+        always = [
+            BACK,
+            _DONE._replace(label="quit"),
+            Option("done", "", "finish"),
+            Option("", "", "back"),
+        ]
+        return next(
+            (o for o in [*self.menu.options, *always] if o.label.lower() == text.lower()), None
+        )
 
     def _act(self, option: Option) -> str | None:
         argument, menus = option.argument, self._menus
@@ -72,7 +79,9 @@ class Picker:
             "history": lambda: self._trail.append(self._history),
             "choose": lambda: self._choose(*argument),
             "switch": lambda: self._switch(*argument),
-            "save": lambda: self._end(changes.save(self._project, self._draft, argument), "Saved in"),
+            "save": lambda: self._end(
+                changes.save(self._project, self._draft, argument), "Saved in"
+            ),
             "undo": lambda: self._end(changes.undo(self._project), "Undone in"),
             "back": self._back,
             "finish": self._finish,
@@ -95,7 +104,9 @@ class Picker:
         menus = self._menus
         if self.menu.key:  # the devices take the place of the levels
             self._trail.pop()
-        self._trail.append(partial(menus.group, "Settings", keys) if keys[1:] else partial(menus.setting, keys[0]))
+        self._trail.append(
+            partial(menus.group, "Settings", keys) if keys[1:] else partial(menus.setting, keys[0])
+        )
 
     def _back(self) -> None:
         if len(self._trail) > 1:
@@ -129,7 +140,10 @@ class Picker:
         current = self._menus.value(key)
         on = item not in current
         if key != DEVICES:
-            self._stage(key, [one for one in self._now.known[key].choices if (one in current) != (one == item)])
+            self._stage(
+                key,
+                [one for one in self._now.known[key].choices if (one in current) != (one == item)],
+            )
             return None
         devices = reuse.switch(current, item, on)
         self._stage(key, devices)
@@ -152,9 +166,13 @@ class Picker:
 
     def _home(self) -> Menu:
         if self._draft:
-            return self._menus.home(Option("Review and save", f"{counted(len(self._draft), 'change')}.", "finish"))
+            return self._menus.home(
+                Option("Review and save", f"{counted(len(self._draft), 'change')}.", "finish")
+            )
         undoable = undo_log.last(self._project)
-        return self._menus.home(Option("Undo or leave", "See the last save.", "history") if undoable else _DONE)
+        return self._menus.home(
+            Option("Undo or leave", "See the last save.", "history") if undoable else _DONE
+        )
 
     def _history(self) -> Menu:
         try:
@@ -172,7 +190,10 @@ class Picker:
             own = [] if done.lines == lines else [f"There the change is: {'; '.join(done.lines)}."]
             text = " ".join([*own, *done.notes, f"In {done.path}."])
             options.append(Option(_SAVE[done.scope], text, "save", done.scope))
-        options += [Option("Change more", "Keep these unsaved.", "back"), Option("Discard", "Save nothing.", "leave")]
+        options += [
+            Option("Change more", "Keep these unsaved.", "back"),
+            Option("Discard", "Save nothing.", "leave"),
+        ]
         return Menu("Save", "\n".join(["Save these changes?", *lines]), options)
 
     def _end(self, done: Preview, verb: str) -> None:

@@ -46,12 +46,18 @@ def perform(project: Project, text: str) -> Json:
     if verb == "help":
         return {"say": USAGE}
     if verb == "undo" and rest:
-        raise EnsembraError("undo takes back the whole last save. For one setting, use `reset KEY`.")
+        raise EnsembraError(
+            "undo takes back the whole last save. For one setting, use `reset KEY`."
+        )
     if verb == "check" and not rest:
         return _check(project)
     if verb == "undo":
-        return outcome((configuration.preview_undo if dry else configuration.undo)(project), "Undone in", dry)
-    now = Configuration(project, True if scope == PROJECT and verb not in ("", "list", "show", "get") else None)
+        return outcome(
+            (configuration.preview_undo if dry else configuration.undo)(project), "Undone in", dry
+        )
+    now = Configuration(
+        project, True if scope == PROJECT and verb not in ("", "list", "show", "get") else None
+    )
     if verb in ("", "list", "show") or (verb == "get" and rest):
         return _get(now, rest) if verb == "get" else _list(now, rest)
     if verb == "reset" and "--all" in flags and not rest:
@@ -64,18 +70,27 @@ def perform(project: Project, text: str) -> Json:
         changes = dict([phrases.change(rest if verb == "set" else text, now.known)])
     done = (configuration.preview if dry else configuration.save)(project, changes, scope)
     if not done.after:
-        done.lines.extend(f"{key}: {now.described(key)}" for key in _worth_showing(now, list(changes)))
+        done.lines.extend(
+            f"{key}: {now.described(key)}" for key in _worth_showing(now, list(changes))
+        )
     return outcome(done, "Saved in", dry)
 
 
 def outcome(done: Preview, verb: str, dry: bool = False) -> Json:
-    head = f"{'Would change' if dry else verb} {done.path}:" if done.after else f"Nothing to change in {done.path}."
+    head = (
+        f"{'Would change' if dry else verb} {done.path}:"
+        if done.after
+        else f"Nothing to change in {done.path}."
+    )
     return {
         "say": "\n".join([head, *(f"  {line}" for line in done.lines), *done.notes]),
         "saved": bool(done.after) and not dry,
         "scope": done.scope,
         "path": done.path,
-        "changes": [{"key": key, "before": done.before[key], "after": value} for key, value in done.after.items()],
+        "changes": [
+            {"key": key, "before": done.before[key], "after": value}
+            for key, value in done.after.items()
+        ],
     }
 
 
@@ -90,7 +105,9 @@ def _entry(now: Configuration, key: str) -> Json:
 
 def _get(now: Configuration, name: str) -> Json:
     key, *others = phrases.under(name, now.known)
-    return _list(now, name) if others else {**_entry(now, key), "say": f"{key}: {now.described(key)}"}
+    return (
+        _list(now, name) if others else {**_entry(now, key), "say": f"{key}: {now.described(key)}"}
+    )
 
 
 def _list(now: Configuration, group: str) -> Json:
@@ -103,10 +120,16 @@ def _list(now: Configuration, group: str) -> Json:
         if group or source != "default" or not validate.role_of(key):
             rows.append(f"  {key:{width}} {value_text.shown(now.known[key], value):24} {source}")
     if not group:
-        topics["Performers"].append("  Only what is set is shown. `list performers` or `list qa` shows the rest.")
+        topics["Performers"].append(
+            "  Only what is set is shown. `list performers` or `list qa` shows the rest."
+        )
     problems = now.conflicts() + [NOT_ACCEPTED] * (not now.trusted)
     lines = [line for topic, rows in topics.items() if rows for line in (topic, *rows)]
-    return {"settings": [_entry(now, key) for key in keys], "problems": problems, "say": "\n".join(lines + problems)}
+    return {
+        "settings": [_entry(now, key) for key in keys],
+        "problems": problems,
+        "say": "\n".join(lines + problems),
+    }
 
 
 def _check(project: Project) -> Json:
@@ -118,12 +141,25 @@ def _check(project: Project) -> Json:
     presets = {name: now.presets[name] for name in trust.named(project, "presets", ".json")}
     lines = ["The settings are valid."]
     for role, fields in roles.items():
-        seated = [name for name, preset in now.presets.items() if role in preset["seats"] + preset["auditors"]]
-        where = "every run that needs it" if role in OFFICERS else ", ".join(seated) or "no preset yet"
-        lines.append(f"Role {role}: {'extended' if fields['prompt'] else 'new'}, {fields['model']}, sits in {where}.")
+        seated = [
+            name
+            for name, preset in now.presets.items()
+            if role in preset["seats"] + preset["auditors"]
+        ]
+        where = (
+            "every run that needs it" if role in OFFICERS else ", ".join(seated) or "no preset yet"
+        )
+        lines.append(
+            f"Role {role}: {'extended' if fields['prompt'] else 'new'}, {fields['model']}, sits in {where}."
+        )
     for name, preset in presets.items():
-        filled = [field for field in ("seats", "rounds", "auditors", "checks", "approve") if preset[field]]
-        lines += [f"Preset {name}: {preset['mode']}.", *(f"  {field}: {', '.join(preset[field])}" for field in filled)]
+        filled = [
+            field for field in ("seats", "rounds", "auditors", "checks", "approve") if preset[field]
+        ]
+        lines += [
+            f"Preset {name}: {preset['mode']}.",
+            *(f"  {field}: {', '.join(preset[field])}" for field in filled),
+        ]
     accepted = bool(trust.accepted(project))
     say = "\n".join(lines + [NOT_ACCEPTED] * (not accepted))
     return {"accepted": accepted, "roles": roles, "presets": presets, "say": say}

@@ -51,18 +51,28 @@ def parse(key: str, setting: Setting, text: str) -> Any:
 
 
 def _number(key: str, setting: Setting, word: str) -> int:
-    found = re.fullmatch(r"(-?[0-9]{1,3}(?:[,_ ][0-9]{3}){1,4}|-?[0-9]{1,15})(?:\.([0-9]{1,2}))? ?([a-z%]*)", word)
+    found = re.fullmatch(
+        r"(-?[0-9]{1,3}(?:[,_ ][0-9]{3}){1,4}|-?[0-9]{1,15})(?:\.([0-9]{1,2}))? ?([a-z%]*)", word
+    )
     factor = {"": 1, **_FACTORS[setting.unit]}.get(found[3]) if found else None
     if found and factor:
         fraction = found[2] or ""
-        whole, rest = divmod(int(re.sub("[,_ ]", "", found[1]) + fraction) * factor, 10 ** len(fraction))
+        whole, rest = divmod(
+            int(re.sub("[,_ ]", "", found[1]) + fraction) * factor, 10 ** len(fraction)
+        )
         if not rest:
             return int(whole)
-    raise EnsembraError(f"{key} takes a whole number, such as {shown(setting, (*setting.usual, setting.default)[0])}.")
+    raise EnsembraError(
+        f"{key} takes a whole number, such as {shown(setting, (*setting.usual, setting.default)[0])}."
+    )
 
 
 def _items(key: str, setting: Setting, word: str) -> list[Any]:
-    words = [item for item in re.split(rf"(?:->|[\s,;>→\[\]{QUOTES}])+", word) if item not in ("then", "and", "")]
+    words = [
+        item
+        for item in re.split(rf"(?:->|[\s,;>→\[\]{QUOTES}])+", word)
+        if item not in ("then", "and", "")
+    ]
     if all(item in _NOTHING for item in words):
         return []
     spelled = {str(choice): choice for choice in setting.choices}

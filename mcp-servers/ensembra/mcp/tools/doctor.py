@@ -9,5 +9,7 @@ from ensembra.mcp.session import ToolCall
 
 def report(call: ToolCall, kind: str, words: str) -> str:
     if words.strip():
-        raise EnsembraError("This takes no arguments. For an audition, run `ensembra doctor --audition` in a terminal.")
+        raise EnsembraError(
+            "This takes no arguments. For an audition, run `ensembra doctor --audition` in a terminal."
+        )
     return doctor.table(doctor.examine(call.conductor.project, hosted=True))

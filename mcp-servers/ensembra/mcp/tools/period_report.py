@@ -28,5 +28,7 @@ def report(call: ToolCall, kind: str, words: str) -> Json:
         reply["say"] = printable(rolled.sentences) or period_report.NO_SENTENCES
     elif wanted:
         again = f"{rolled.as_json()['first']} {PROSE}"
-        reply["do"] = f'Show `say` in a code block. Then call report with kind="{kind}", words="{again}".'
+        reply["do"] = (
+            f'Show `say` in a code block. Then call report with kind="{kind}", words="{again}".'
+        )
     return reply

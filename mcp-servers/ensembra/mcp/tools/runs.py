@@ -29,7 +29,11 @@ def consult(call: ToolCall, prompt: str, paths: Sequence[str] = ()) -> Json:
 
 
 def advance(
-    call: ToolCall, run: str = "", executed: str = "", disputes: Sequence[Json] = (), resume: bool = False
+    call: ToolCall,
+    run: str = "",
+    executed: str = "",
+    disputes: Sequence[Json] = (),
+    resume: bool = False,
 ) -> Json:
     run = call.conductor.find(run)
     if disputes and not executed:
@@ -94,12 +98,19 @@ def _show_form(call: ToolCall, run: str, question: Ask) -> threading.Event:
 
     def take(result: Any) -> None:
         # Anything but a whole, accepted form is no answer, and the step stays `ask`.
-        with suppress(EnsembraError, OSError, TypeError, LookupError), call.conductor.opened(run) as held:
+        with (
+            suppress(EnsembraError, OSError, TypeError, LookupError),
+            call.conductor.opened(run) as held,
+        ):
             content = result["content"]
             if result["action"] == "accept" and content["choice"] in question.choices:
-                decisions.decide(held, content["choice"], str(content.get("note") or ""), question.key)
+                decisions.decide(
+                    held, content["choice"], str(content.get("note") or ""), question.key
+                )
         closed.set()
 
     schema = {"type": "object", "properties": fields, "required": ["choice"]}
-    call.session.wire.ask("elicitation/create", {"message": question.text, "requestedSchema": schema}, take)
+    call.session.wire.ask(
+        "elicitation/create", {"message": question.text, "requestedSchema": schema}, take
+    )
     return closed

@@ -19,4 +19,6 @@ def search(call: ToolCall, query: str = "", symbol: str = "", file: str = "") ->
         *([lookup.symbol(index, symbol)] if symbol.strip() else []),
         *([lookup.file(index, file.strip())] if file.strip() else []),
     ]
-    return printable(redact("\n\n".join(answer.text for answer in answers or [lookup.project(index)])))
+    return printable(
+        redact("\n\n".join(answer.text for answer in answers or [lookup.project(index)]))
+    )

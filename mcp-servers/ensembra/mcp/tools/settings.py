@@ -41,7 +41,9 @@ def settings(call: ToolCall, words: str = "", menu: str = "", answers: Json | No
 
 def _answered(menu: str, answers: Json) -> Json:
     if menu not in _open:
-        raise EnsembraError("That menu is closed. Use the newest `menu`, or call settings with no arguments.")
+        raise EnsembraError(
+            "That menu is closed. Use the newest `menu`, or call settings with no arguments."
+        )
     given = list(answers.values())
     if len(given) != 1 or not isinstance(given[0], (str, int)):
         raise EnsembraError("answers must map the question to the user's one answer, as text.")
@@ -63,7 +65,10 @@ def _reply(picker: Picker, page: int = 0) -> Json:
     question = {
         "question": printable(picker.menu.question),
         "header": one_line(picker.menu.header, HEADER),
-        "options": [{"label": label, "description": one_line(text, 600)} for label, text in _page(picker, page)],
+        "options": [
+            {"label": label, "description": one_line(text, 600)}
+            for label, text in _page(picker, page)
+        ],
         "multiSelect": False,
     }
     return {"menu": name, "questions": [question], "do": _ASK}
@@ -85,4 +90,8 @@ def _done(result: Json) -> Json:
     say = printable(result["say"])
     if result.get("saved"):
         say += "\nIt applies from the next run. `/ensembra:config undo` takes back the last save."
-    return {"say": say, "saved": bool(result.get("saved")), "do": "Show `say` in a code block, and stop."}
+    return {
+        "say": say,
+        "saved": bool(result.get("saved")),
+        "do": "Show `say` in a code block, and stop.",
+    }

@@ -36,7 +36,9 @@ def act(call: ToolCall, choice: str, run: str, note: str) -> Json:
     if "--push" not in options:
         return _offer_push(call, plan, publish.perform(plan, options.get("--earlier", "")))
     if plan.files:
-        raise EnsembraError("A push needs a yes of its own, after the commit. Publish without --push first.")
+        raise EnsembraError(
+            "A push needs a yes of its own, after the commit. Publish without --push first."
+        )
     due, _ = publish.push_question(project)
     return _done({"run": plan.run.state.id, "say": publish.send(plan.run, due, call.cancel)})
 
@@ -102,7 +104,9 @@ def _form(call: ToolCall, message: str, choices: list[str]) -> str | None:
     field = {"type": "string", "title": "Choice", "enum": [NO, *choices]}
     schema = {"type": "object", "properties": {"choice": field}, "required": ["choice"]}
     with call.cancel.stopping(lambda: replies.put(None)):
-        call.session.wire.ask("elicitation/create", {"message": message, "requestedSchema": schema}, replies.put)
+        call.session.wire.ask(
+            "elicitation/create", {"message": message, "requestedSchema": schema}, replies.put
+        )
         result = replies.get()
     call.cancel.check()
     with suppress(TypeError, LookupError):
@@ -119,4 +123,9 @@ def _ask(told: Json, choices: list[str]) -> Json:
 
 
 def _done(told: Json) -> Json:
-    return {"run": told["run"], "step": "done", "say": told["say"], "do": "Show the user `say` as it is, and stop."}
+    return {
+        "run": told["run"],
+        "step": "done",
+        "say": told["say"],
+        "do": "Show the user `say` as it is, and stop.",
+    }

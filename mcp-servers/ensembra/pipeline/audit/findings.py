@@ -38,7 +38,8 @@ def second_calls(visit: Visit) -> list[Call]:
     return [
         answer.call._replace(again=True)
         for answer in visit.answers.values()
-        if not answer.call.again and any(is_grave(f) and not f["located"] for f in answer.body["findings"])
+        if not answer.call.again
+        and any(is_grave(f) and not f["located"] for f in answer.body["findings"])
     ]
 
 
@@ -57,7 +58,9 @@ def pooled(visit: Visit) -> list[Json]:
 
 def merged(findings: Iterable[Json]) -> list[Json]:
     places: dict[tuple[object, ...], Json] = {}
-    for finding in sorted(findings, key=lambda f: (SEVERITIES.index(f["severity"]), f["path"], f["line"])):
+    for finding in sorted(
+        findings, key=lambda f: (SEVERITIES.index(f["severity"]), f["path"], f["line"])
+    ):
         spot = finding.get("removed", False) if finding["located"] else finding["quote"]
         first = places.setdefault((finding["path"], finding["line"], spot), {**finding, "also": []})
         first["roles"] = list(dict.fromkeys(first["roles"] + finding["roles"]))
@@ -74,7 +77,9 @@ def _retells(text: str, known: str) -> bool:
 
 def describe(blocker: Json) -> str:
     """One line for whoever must fix or read it."""
-    where = f"{blocker['severity']} {blocker['path']}:{blocker['line']} " if "path" in blocker else ""
+    where = (
+        f"{blocker['severity']} {blocker['path']}:{blocker['line']} " if "path" in blocker else ""
+    )
     label = f"{blocker['id']} " if "id" in blocker else ""
     return label + where + problem(blocker)
 

@@ -39,7 +39,11 @@ def measure(state: State) -> Todo:
             return move(Signal.CANCELLED, reason=signal)
     sent = reworks(state)[-1].detail if state.visit.via is Signal.NEXT and reworks(state) else {}
     untouched = sent.get("tree") == facts["tree"] and not state.visit.detail.get("disputes")
-    if untouched and sent["source"] == "final" and not _plan_changed_since(state, reworks(state)[-1]):
+    if (
+        untouched
+        and sent["source"] == "final"
+        and not _plan_changed_since(state, reworks(state)[-1])
+    ):
         return _send_back(state, sent["blockers"], "final")
     if must_recall(state):
         return [Work("recall")]
@@ -68,21 +72,37 @@ def _standing_answers(state: State, facts: Json) -> Json:
     missing = verdict.unanswered(state, before)
     if before.detail["tree"] == facts["tree"]:
         split = before.detail["parts"]
-        standing = {role for role in split if role not in missing or split[role] == len(facts["parts"])}
-    elif all(v.via is Signal.NEXT for v in state.visits[before.index :] if v.stage is Stage.MEASURE):
-        objectors = {role for f in findings.pooled(before) if findings.blocks(f) for role in f["roles"]}
+        standing = {
+            role for role in split if role not in missing or split[role] == len(facts["parts"])
+        }
+    elif all(
+        v.via is Signal.NEXT for v in state.visits[before.index :] if v.stage is Stage.MEASURE
+    ):
+        objectors = {
+            role for f in findings.pooled(before) if findings.blocks(f) for role in f["roles"]
+        }
         standing = set(before.detail["parts"]) - objectors - set(missing)
     else:
         return detail
     detail["parts"].update({role: before.detail["parts"][role] for role in standing})
-    detail["keep"] = [seat for seat, answer in before.answers.items() if answer.call.role in standing]
+    detail["keep"] = [
+        seat for seat, answer in before.answers.items() if answer.call.role in standing
+    ]
     return detail
 
 
 def audit(state: State) -> Todo:
     visit = state.visit
-    calls = [c for role, parts in visit.detail["parts"].items() for c in verdict.part_calls(role, "audit", parts)]
-    calls += [c for c in findings.second_calls(visit) if c._replace(again=False).seat not in visit.detail["keep"]]
+    calls = [
+        c
+        for role, parts in visit.detail["parts"].items()
+        for c in verdict.part_calls(role, "audit", parts)
+    ]
+    calls += [
+        c
+        for c in findings.second_calls(visit)
+        if c._replace(again=False).seat not in visit.detail["keep"]
+    ]
     if visit.pending(calls):
         return visit.pending(calls)
     blockers = verdict.specialist_blockers(state)
@@ -97,18 +117,30 @@ def audit(state: State) -> Todo:
 def _standing_verdicts(state: State) -> list[str]:
     """What the final auditor said of this very diff, before a missing answer left the run unreviewed."""
     before = state.last(Stage.FINAL)
-    if before is None or any(visit.stage is Stage.EXECUTE for visit in state.visits[before.index :]):
+    if before is None or any(
+        visit.stage is Stage.EXECUTE for visit in state.visits[before.index :]
+    ):
         return []
-    then = [visit for visit in state.all(Stage.MEASURE) if visit.index < before.index][-1].facts["measure"]
+    then = [visit for visit in state.all(Stage.MEASURE) if visit.index < before.index][-1].facts[
+        "measure"
+    ]
     if any(then[name] != state.facts["measure"][name] for name in ("tree", "parts")):
         return []
     first = {seat: answer for seat, answer in before.answers.items() if not answer.call.again}
-    return [] if _plan_changed_since(state, before) else [s for s in first if not verdict.is_groundless(first[s].body)]
+    return (
+        []
+        if _plan_changed_since(state, before)
+        else [s for s in first if not verdict.is_groundless(first[s].body)]
+    )
 
 
 def final(state: State) -> Todo:
     visit, calls = state.visit, verdict.final_calls(state)
-    calls += [c._replace(again=True) for c in calls if (body := visit.body(c)) and verdict.is_groundless(body)]
+    calls += [
+        c._replace(again=True)
+        for c in calls
+        if (body := visit.body(c)) and verdict.is_groundless(body)
+    ]
     if visit.pending(calls):
         return visit.pending(calls)
     if visit.failures:
@@ -116,12 +148,17 @@ def final(state: State) -> Todo:
     rulings, blockers = verdict.rulings(state, visit), verdict.final_blockers(state, visit)
     said = verdict.verdicts(visit)
     if any(body["verdict"] == "fail" and not verdict.is_groundless(body) for body in said):
-        return move(Signal.FAILED, reason="The final auditor failed it.", blockers=blockers, rulings=rulings)
+        return move(
+            Signal.FAILED, reason="The final auditor failed it.", blockers=blockers, rulings=rulings
+        )
     if blockers:
         back = _send_back(state, blockers, "final")
         return move(back.signal, **back.detail, rulings=rulings)
     if any(map(verdict.is_groundless, said)):
-        return move(Signal.UNREVIEWED, reason="The final auditor withheld a pass, citing nothing that is in the code.")
+        return move(
+            Signal.UNREVIEWED,
+            reason="The final auditor withheld a pass, citing nothing that is in the code.",
+        )
     return unless_stale(state) or move(Signal.PASSED, rulings=rulings)
 
 
@@ -156,5 +193,7 @@ def _send_back(state: State, blockers: list[Json], source: str) -> Move:
     else:
         first = 1 + sum(len(detail["blockers"]) for detail in earlier)
         numbered = [{**blocker, "id": f"F{n}"} for n, blocker in enumerate(blockers, first)]
-        return move(Signal.REWORK, source=source, blockers=numbered, tree=state.facts["measure"]["tree"])
+        return move(
+            Signal.REWORK, source=source, blockers=numbered, tree=state.facts["measure"]["tree"]
+        )
     return move(Signal.FAILED, reason=reason, blockers=blockers)

@@ -27,7 +27,9 @@ def verdicts(final: Visit) -> list[Json]:
 
 def is_groundless(body: Json) -> bool:
     """Whether a final verdict withholds a pass for nothing that can be found. `fail` may judge the whole."""
-    if body["verdict"] == "pass" or (body["verdict"] == "fail" and not any(map(findings.is_grave, body["findings"]))):
+    if body["verdict"] == "pass" or (
+        body["verdict"] == "fail" and not any(map(findings.is_grave, body["findings"]))
+    ):
         return False
     return not (
         any(map(findings.blocks, body["findings"]))
@@ -38,7 +40,11 @@ def is_groundless(body: Json) -> bool:
 
 def auditors(state: State) -> list[str]:
     """The preset's, and any that the risk in a diff has called in. Risk never takes one away."""
-    called = [role for v in state.all(Stage.MEASURE) for role in v.facts.get("measure", {}).get("auditors", ())]
+    called = [
+        role
+        for v in state.all(Stage.MEASURE)
+        for role in v.facts.get("measure", {}).get("auditors", ())
+    ]
     return list(dict.fromkeys(state.preset["auditors"] + called))
 
 
@@ -48,14 +54,19 @@ def unanswered(state: State, audit: Visit) -> list[str]:
         role
         for role in auditors(state)
         if role not in audit.detail["parts"]
-        or any(c.seat not in audit.answers for c in part_calls(role, "audit", audit.detail["parts"][role]))
+        or any(
+            c.seat not in audit.answers
+            for c in part_calls(role, "audit", audit.detail["parts"][role])
+        )
     ]
 
 
 def measured_blockers(measure: Json) -> list[Json]:
     """What sends work back with no model asked. None of it can be disputed."""
     if not measure["files"]:
-        return [{"signature": EMPTY, "problem": "No file has changed, and an empty diff never passes."}]
+        return [
+            {"signature": EMPTY, "problem": "No file has changed, and an empty diff never passes."}
+        ]
     return [
         {
             "signature": f"{check['command']} {check['signature']}",
@@ -68,7 +79,11 @@ def measured_blockers(measure: Json) -> list[Json]:
 
 def disputes(state: State) -> list[Json]:
     """Each disputed blocker with its `reason` and, once the final auditor has spoken, its `ruling`."""
-    rulings = {key: ruling for visit in state.visits for key, ruling in visit.detail.get("rulings", {}).items()}
+    rulings = {
+        key: ruling
+        for visit in state.visits
+        for key, ruling in visit.detail.get("rulings", {}).items()
+    }
     raised = [d for visit in state.all(Stage.MEASURE) for d in visit.detail.get("disputes", ())]
     return [{**dispute, **rulings.get(dispute["id"], {"ruling": None})} for dispute in raised]
 
@@ -89,7 +104,10 @@ def specialist_blockers(state: State) -> list[Json]:
     return [
         finding
         for finding in filter(findings.blocks, audit_findings(state))
-        if not any(findings.same(finding, d) and set(finding["roles"]) <= set(d["roles"]) for d in set_aside)
+        if not any(
+            findings.same(finding, d) and set(finding["roles"]) <= set(d["roles"])
+            for d in set_aside
+        )
     ]
 
 
@@ -112,7 +130,11 @@ def criteria(state: State) -> list[Json]:
     sheets = [body.get("criteria", ()) for body in verdicts(final)] if final and current else []
     marked = []
     for number, text in enumerate(texts):
-        marks = {sheet[number]["status"]: sheet[number]["evidence"] for sheet in sheets if number < len(sheet)}
+        marks = {
+            sheet[number]["status"]: sheet[number]["evidence"]
+            for sheet in sheets
+            if number < len(sheet)
+        }
         status = next((status for status in ("unmet", "met") if status in marks), "unknown")
         marked.append({"text": text, "status": status, "evidence": marks.get(status, "")})
     return marked
@@ -127,7 +149,10 @@ def final_blockers(state: State, final: Visit) -> list[Json]:
     ]
     own = [f for f in findings.pooled(final) if findings.blocks(f)]
     unmet = [
-        {"signature": mark["text"], "problem": f"Criterion not met: {mark['text']} ({mark['evidence']})"}
+        {
+            "signature": mark["text"],
+            "problem": f"Criterion not met: {mark['text']} ({mark['evidence']})",
+        }
         for mark in criteria(state)
         if mark["status"] == "unmet"
     ]
@@ -143,9 +168,14 @@ def obstacles(state: State) -> list[str]:
         "the diff is empty or a check newly fails": not measured_blockers(measure),
         "an auditor has not answered": not unanswered(state, audit),
         "a specialist's blocker is open": not specialist_blockers(state),
-        "the final auditor has not read every part": all(c.seat in final.answers for c in final_calls(state)),
-        "the final auditor has not passed it": all(body["verdict"] == "pass" for body in verdicts(final)),
+        "the final auditor has not read every part": all(
+            c.seat in final.answers for c in final_calls(state)
+        ),
+        "the final auditor has not passed it": all(
+            body["verdict"] == "pass" for body in verdicts(final)
+        ),
         "a blocker of the final auditor's is open": not final_blockers(state, final),
-        "the tree is not the one audited": final.facts.get("confirm", {}).get("tree") == measure["tree"],
+        "the tree is not the one audited": final.facts.get("confirm", {}).get("tree")
+        == measure["tree"],
     }
     return [fault for fault, holds in conditions.items() if not holds]

@@ -62,7 +62,10 @@ def proposals(state: State) -> dict[str, Json]:
 def peers(state: State, reader: str) -> dict[str, str]:
     """Label to author. The seats are shuffled for the run and each reader starts after itself, so that every
     proposal comes first equally often."""
-    circle = sorted(state.preset["seats"], key=lambda role: hashlib.sha256(f"{state.id}{role}".encode()).digest())
+    circle = sorted(
+        state.preset["seats"],
+        key=lambda role: hashlib.sha256(f"{state.id}{role}".encode()).digest(),
+    )
     place, given = circle.index(reader), proposals(state)
     authors = [role for role in circle[place + 1 :] + circle[:place] if role in given]
     return {f"P{number}": author for number, author in enumerate(authors, 1)}
@@ -75,16 +78,23 @@ def objections(state: State) -> dict[str, str]:
 
 def tally(state: State, visit: Visit) -> Tally:
     bodies = votes(visit)
-    stances = {role: bodies[role]["stance"] if role in bodies else "failed" for role in state.preset["seats"]}
+    stances = {
+        role: bodies[role]["stance"] if role in bodies else "failed"
+        for role in state.preset["seats"]
+    }
     signatures = {}
     if visit.stage is Stage.SIGN:
         weak = objections(state)
-        signatures = {role: _signed(peers(state, role), role, body, weak) for role, body in bodies.items()}
+        signatures = {
+            role: _signed(peers(state, role), role, body, weak) for role, body in bodies.items()
+        }
     models = {(answer.by["link"], answer.by["model"]) for answer in visit.answers.values()}
     return Tally(ROUNDS[visit.stage], stances, signatures, len(models))
 
 
-def _signed(labels: dict[str, str], signer: str, body: Json, weak: dict[str, str]) -> dict[str, str]:
+def _signed(
+    labels: dict[str, str], signer: str, body: Json, weak: dict[str, str]
+) -> dict[str, str]:
     row = {}
     for label, author in labels.items():
         cast = {entry["vote"] for entry in body["peer_signatures"] if entry["proposal"] == label}

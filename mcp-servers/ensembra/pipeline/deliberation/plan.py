@@ -26,32 +26,53 @@ def responses(state: State) -> list[Json]:
     """Every concern with the plan's `answer`. One that the plan passed over is dissent."""
     given = {response["concern"]: response for response in draft(state).get("responses", ())}
     silence = {"text": "The plan does not answer this.", "resolution": "dissent"}
-    replies = [(concern, given.get(concern["id"], silence)) for concern in consensus.concerns(state)]
-    return [{**c, "answer": reply["text"], "resolution": reply["resolution"]} for c, reply in replies]
+    replies = [
+        (concern, given.get(concern["id"], silence)) for concern in consensus.concerns(state)
+    ]
+    return [
+        {**c, "answer": reply["text"], "resolution": reply["resolution"]} for c, reply in replies
+    ]
 
 
 def missed_reuse(state: State) -> dict[str, str]:
     """The real candidates, if any seat chose new code over them."""
     proposals = consensus.proposals(state)
-    anew = any(body.get("reuse_analysis", {}).get("decision") == "new" for body in proposals.values())
-    return reuse.real_candidates(proposals) if anew and reuse.MISSED in reuse.devices(state.settings) else {}
+    anew = any(
+        body.get("reuse_analysis", {}).get("decision") == "new" for body in proposals.values()
+    )
+    return (
+        reuse.real_candidates(proposals)
+        if anew and reuse.MISSED in reuse.devices(state.settings)
+        else {}
+    )
 
 
 def render(state: State) -> str:
     body = draft(state)
     files = dict.fromkeys(path for step in body["steps"] for path in step["files"])
     replies = responses(state)
-    steps = [s["action"] + (f" (files: {', '.join(s['files'])})" if s["files"] else "") for s in body["steps"]]
+    steps = [
+        s["action"] + (f" (files: {', '.join(s['files'])})" if s["files"] else "")
+        for s in body["steps"]
+    ]
     blocks = [
         f"# {_line(body['title'])}",
-        _listed("Reuse that was missed", [f"`{name}` at {at}" for name, at in missed_reuse(state).items()]),
+        _listed(
+            "Reuse that was missed",
+            [f"`{name}` at {at}" for name, at in missed_reuse(state).items()],
+        ),
         f"## Decision\n{_line(body['decision']).lstrip('#')}",
         _listed("Where your answers changed the reading", body.get("readings", [])),
         _listed("Files", list(files)),
         _listed("Steps", steps, numbered=True),
         _listed("Acceptance criteria", body["criteria"], numbered=True),
-        _listed("Concerns answered", [r["answer"] for r in replies if r["resolution"] == "answered"]),
-        _listed("Dissent", [f"{r['role']}: {r['text']}" for r in replies if r["resolution"] == "dissent"]),
+        _listed(
+            "Concerns answered", [r["answer"] for r in replies if r["resolution"] == "answered"]
+        ),
+        _listed(
+            "Dissent",
+            [f"{r['role']}: {r['text']}" for r in replies if r["resolution"] == "dissent"],
+        ),
         _listed("Installed skills and agents that fit", state.facts["gather"].get("skills", [])),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -62,7 +83,11 @@ def _line(value: str) -> str:
 
 
 def _listed(title: str, items: list[str], numbered: bool = False) -> str:
-    rows = [f"{f'{n}.' if numbered else '-'} {_line(item)}" for n, item in enumerate(items, 1) if item.strip()]
+    rows = [
+        f"{f'{n}.' if numbered else '-'} {_line(item)}"
+        for n, item in enumerate(items, 1)
+        if item.strip()
+    ]
     return "\n".join([f"## {title}", *rows]) if rows else ""
 
 
@@ -83,7 +108,9 @@ def parse(text: str) -> Json:
             current.append(item[1].strip())
         elif line.startswith("#") or heading in (*lists, "acceptance criteria"):
             title = title or (line[2:].strip() if line.startswith("# ") else "")
-            current = next((items for name, items in lists.items() if name in heading.split()[:3]), [])
+            current = next(
+                (items for name, items in lists.items() if name in heading.split()[:3]), []
+            )
         elif current and line[:1].isspace() and line.strip():
             current[-1] += " " + line.strip()
     steps = []
@@ -92,4 +119,10 @@ def parse(text: str) -> Json:
         steps.append({"action": action, "files": named[1].split(", ") if named else []})
     listed = [entry.split("`")[1] if entry.count("`") > 1 else entry for entry in lists["files"]]
     files = list(dict.fromkeys(listed + [path for step in steps for path in step["files"]]))
-    return {"text": text, "title": title, "files": files, "steps": steps, "criteria": lists["criteria"]}
+    return {
+        "text": text,
+        "title": title,
+        "files": files,
+        "steps": steps,
+        "criteria": lists["criteria"],
+    }

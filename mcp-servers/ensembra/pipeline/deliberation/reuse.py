@@ -14,7 +14,13 @@ DEVICES = {
     OBJECTION: "a weak case for new code loses its peers' signatures",
     MISSED: "the plan opens with the reuse that was missed",
 }
-LEVELS = {"maximum": [1, 2, 3, 4], "strong": [1, 2, 4], "balanced": [1, 2], "advisory": [1], "off": []}
+LEVELS = {
+    "maximum": [1, 2, 3, 4],
+    "strong": [1, 2, 4],
+    "balanced": [1, 2],
+    "advisory": [1],
+    "off": [],
+}
 MIN_REASON = 50
 _TASTE = (
     r"(?i)\b(?:clean|neat|nice|tid[yi]|simpl|elegan|readab|prett|prefer|taste|modern|fresh|scratch|style"
@@ -42,7 +48,9 @@ def switch(current: Iterable[int], device: int, on: bool) -> list[int]:
 def real_candidates(proposals: dict[str, Json]) -> dict[str, str]:
     """Every symbol that a seat named and the index confirmed, with where it is."""
     analyses = (body.get("reuse_analysis", {}) for body in proposals.values())
-    by_place = {c["found"]: c["symbol"] for a in analyses for c in a.get("candidates", ()) if c.get("found")}
+    by_place = {
+        c["found"]: c["symbol"] for a in analyses for c in a.get("candidates", ()) if c.get("found")
+    }
     return {symbol: place for place, symbol in by_place.items()}
 
 

@@ -27,7 +27,9 @@ def propose(state: State) -> Todo:
         return tasks
     count = consensus.tally(state, visit)
     # When nobody supports the work, there is no proposal to sign.
-    settled = not count.stance.yes or (set(count.stances.values()) == {"support"} and not consensus.concerns(state))
+    settled = not count.stance.yes or (
+        set(count.stances.values()) == {"support"} and not consensus.concerns(state)
+    )
     signing = "R2" in state.preset["rounds"] and len(consensus.proposals(state)) > 1
     if signing and count.rate and (state.depth == "full" or not settled):
         return move(Signal.CONTESTED)
@@ -60,7 +62,9 @@ def _survey(state: State) -> Todo:
 
 
 def sign(state: State) -> Todo:
-    return state.visit.pending([Call(role, "sign") for role in state.preset["seats"]]) or _gate(state)
+    return state.visit.pending([Call(role, "sign") for role in state.preset["seats"]]) or _gate(
+        state
+    )
 
 
 def _gate(state: State) -> Move:
@@ -120,7 +124,9 @@ def ratify(state: State) -> Todo:
         return move(Signal.NEXT)
     if not count.rate.reaches(state.settings["gate.halt"]):
         return _halt(state, count)
-    against = "".join(f"\n- {role}: {text}" for role, text in consensus.points_against(state, visit))
+    against = "".join(
+        f"\n- {role}: {text}" for role, text in consensus.points_against(state, visit)
+    )
     text = f"The team is split on the plan: {count.rate.yes} for, {count.rate.no} against.{against}"
     if state.decided(Ask(f"split:{visit.index}", text, ("proceed", "halt"))) == "proceed":
         return move(Signal.NEXT, overruled="The user settled a split vote for the plan.")

@@ -24,7 +24,9 @@ class Call(NamedTuple):
     def seat(self) -> str:
         """Unique within one visit to a stage."""
         part = f"#{self.part + 1}" if self.part else ""
-        return self.role + part + ("+" if self.again else "") + ("?" if self.kind == "clarify" else "")
+        return (
+            self.role + part + ("+" if self.again else "") + ("?" if self.kind == "clarify" else "")
+        )
 
 
 class Answer(NamedTuple):

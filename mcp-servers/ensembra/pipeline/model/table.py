@@ -73,7 +73,13 @@ TABLE: dict[Stage, dict[Signal, Stage]] = {
         _G.UNREVIEWED: _END,
         _G.CANCELLED: _END,
     },
-    _S.SIGN: {_G.DRAFT: _S.PLAN, _G.RETRY: _S.SIGN, _G.REDO: _S.SIGN, _G.HALTED: _END, _G.CANCELLED: _END},
+    _S.SIGN: {
+        _G.DRAFT: _S.PLAN,
+        _G.RETRY: _S.SIGN,
+        _G.REDO: _S.SIGN,
+        _G.HALTED: _END,
+        _G.CANCELLED: _END,
+    },
     _S.PLAN: {_G.NEXT: _S.READY, _G.SPLIT: _S.RATIFY, _G.RETRY: _S.PLAN, _G.CANCELLED: _END},
     _S.RATIFY: {_G.NEXT: _S.READY, _G.RETRY: _S.RATIFY, _G.HALTED: _END, _G.CANCELLED: _END},
     _S.READY: {

@@ -52,13 +52,19 @@ def _split(text: str, presets: Sequence[str]) -> list[str]:
             break
     if end <= start:
         return words
-    request = words[start] if end - start == 1 else text[spans[start].start() : spans[end - 1].end()]
+    request = (
+        words[start] if end - start == 1 else text[spans[start].start() : spans[end - 1].end()]
+    )
     return [*words[:start], *words[end:], "--", request]
 
 
 def _long(word: str) -> str:
     """Phones and word processors turn the two hyphens into a dash."""
-    return "--" + word[1:] if word[:1] in "—–" and "--" + word[1:].partition("=")[0] in OPTIONS else word
+    return (
+        "--" + word[1:]
+        if word[:1] in "—–" and "--" + word[1:].partition("=")[0] in OPTIONS
+        else word
+    )
 
 
 def _width(word: str) -> int:
@@ -67,7 +73,9 @@ def _width(word: str) -> int:
 
 def check_length(text: str) -> None:
     if len(text) > MAX_REQUEST:
-        raise EnsembraError(f"The request is over {MAX_REQUEST:,} characters. Put it in a file and name that.")
+        raise EnsembraError(
+            f"The request is over {MAX_REQUEST:,} characters. Put it in a file and name that."
+        )
 
 
 def parse(given: str | Sequence[str], presets: Sequence[str]) -> tuple[str, Json]:
@@ -88,11 +96,17 @@ def parse(given: str | Sequence[str], presets: Sequence[str]) -> tuple[str, Json
     request = " ".join(rest).strip()
     check_length(request)
     if not request and options.get("preset") not in _NO_REQUEST_NEEDED:
-        raise EnsembraError("The request is empty. Say what you want, as in: feature add a --json flag to list")
+        raise EnsembraError(
+            "The request is empty. Say what you want, as in: feature add a --json flag to list"
+        )
     if options.get("preset") != "review" and any(name in options for name in _REVIEW_ONLY):
-        raise EnsembraError("--staged and --range choose what to review. Use them with the review preset.")
+        raise EnsembraError(
+            "--staged and --range choose what to review. Use them with the review preset."
+        )
     if options.get("clarify") and ("plan" in options or options.get("depth") == "quick"):
-        raise EnsembraError("--clarify needs the planner, whom --plan and quick depth skip. Drop one of them.")
+        raise EnsembraError(
+            "--clarify needs the planner, whom --plan and quick depth skip. Drop one of them."
+        )
     if all(name in options for name in _REVIEW_ONLY):
         raise EnsembraError("--staged and --range name different changes. Give one of them.")
     return request, options
@@ -104,7 +118,9 @@ def _is_preset(word: str, presets: Sequence[str]) -> bool:
         return True
     guess = nearest(word, presets, 0.8) if 4 < len(word) < 40 and word.islower() else None
     if guess and _is_slip(word, guess):
-        raise EnsembraError(f"{unknown('preset', word, presets)} If it starts your request, put -- before it.")
+        raise EnsembraError(
+            f"{unknown('preset', word, presets)} If it starts your request, put -- before it."
+        )
     return False
 
 
@@ -127,7 +143,9 @@ def _option(word: str, stream: Iterator[str]) -> Json:
         return {key: True}
     value = value if equals else next(stream, "")
     if not value or (value.startswith("-") and not equals):
-        raise EnsembraError(f"{name} needs a value: {takes if isinstance(takes, str) else ', '.join(takes)}.")
+        raise EnsembraError(
+            f"{name} needs a value: {takes if isinstance(takes, str) else ', '.join(takes)}."
+        )
     if not isinstance(takes, str) and value not in takes:
         raise unknown(f"{name} value", value, takes)
     return {key: value}

@@ -29,9 +29,7 @@ _COURTESY = (
     r"^\W*(?:(?:please|pls|hey|hi|oops|just|also|quick (?:one|question)|(?:can|could|would) (?:you|we)|let'?s"
     r"|i (?:want|need|'d like) to)\b\W+)*"
 )
-_WIDE = (
-    r"\b(?:all|every|everywhere|across|whole|entire|throughout)\b|\b(?:and|then) (?:add|make|fix|rewrite)\b|전체|모든"
-)
+_WIDE = r"\b(?:all|every|everywhere|across|whole|entire|throughout)\b|\b(?:and|then) (?:add|make|fix|rewrite)\b|전체|모든"
 _BROKEN = (
     r"\b(?:bug|crash\w*|fail(?:s|ed|ing|ure)?|broken?|breaks|wrong(?:ly)?|incorrect(?:ly)?|regression|hangs?|leaks?"
     r"|raises?|throws?|ignore[sd]|unexpected\w*|inconsistent|invalid|flaky|cannot|can't|doesn't|does not|don't|isn't"
@@ -70,13 +68,21 @@ RULES = (
         QUESTION,
         "short",
     ),
-    Rule(r"\b(?:typos?|misspel\w+|spelling)\b|오타", Sorting(NO_TEAM, "quick", "It is a typo."), "short"),
+    Rule(
+        r"\b(?:typos?|misspel\w+|spelling)\b|오타",
+        Sorting(NO_TEAM, "quick", "It is a typo."),
+        "short",
+    ),
     Rule(
         rf"^(?:bump|pin|unpin|reformat|document)\b|^(?:add|update|fix|remove|delete|mention|run|enable)\b.*{_UPKEEP}",
         Sorting("ops", "quick", "It is a small chore."),
         "short",
     ),
-    Rule(r"^(?:rename|inline|extract|move)\b", Sorting("refactor", "quick", "It is one small refactoring."), "short"),
+    Rule(
+        r"^(?:rename|inline|extract|move)\b",
+        Sorting("refactor", "quick", "It is one small refactoring."),
+        "short",
+    ),
     Rule(
         rf"^(?:add|change|set|raise|lower|increase|reduce|update)\b.*{_DETAIL}",
         Sorting("feature", "quick", "It is a small change in a known place."),
@@ -100,14 +106,21 @@ RULES = (
         r"^(?:add|implement|support|allow|create|build|introduce|provide|feature request)\b|추가해|구현해|만들어",
         Sorting("feature", "standard", "It asks for something new."),
     ),
-    Rule(rf"^fix\w*\b|{_BROKEN}", Sorting("bugfix", "standard", "It reports something that is broken.")),
+    Rule(
+        rf"^fix\w*\b|{_BROKEN}",
+        Sorting("bugfix", "standard", "It reports something that is broken."),
+    ),
     Rule(
         r"traceback \(most recent|^[ \t]+at \S+ \(\S+:\d+|\bpanicked at\b"
         r"|steps to reproduce|expected (?:behaviou?r|result)",
         Sorting("bugfix", "standard", "It has a stack trace or steps to reproduce."),
         "all",
     ),
-    Rule(_CONTRAST, Sorting("bugfix", "standard", "It says that something is not as it should be."), "report"),
+    Rule(
+        _CONTRAST,
+        Sorting("bugfix", "standard", "It says that something is not as it should be."),
+        "report",
+    ),
 )
 UNSURE = Sorting("feature", "standard", "Nothing marks it as smaller than a feature.", sure=False)
 
@@ -122,8 +135,19 @@ def sort(request: str) -> Sorting:
         "title": title,
         "all": "\n".join(line[:500] for line in text.split("\n")),
     }
-    found = next((rule.sorting for rule in RULES if re.search(rule.pattern, scopes[rule.scope], re.MULTILINE)), UNSURE)
-    if found.depth == "quick" and not rules.grounds(request) and re.search(_NEAR_RISK, text.replace("_", " ")):
+    found = next(
+        (
+            rule.sorting
+            for rule in RULES
+            if re.search(rule.pattern, scopes[rule.scope], re.MULTILINE)
+        ),
+        UNSURE,
+    )
+    if (
+        found.depth == "quick"
+        and not rules.grounds(request)
+        and re.search(_NEAR_RISK, text.replace("_", " "))
+    ):
         return guarded(request, found, ["what may be risky ground"])._replace(sure=False)
     return found
 
@@ -133,6 +157,8 @@ def guarded(request: str, sorting: Sorting, grounds: Sequence[str]) -> Sorting:
     if not grounds or (sorting.depth != "quick" and sorting.preset not in (NO_TEAM, "ops")):
         return sorting
     asks = sorting == QUESTION or request.rstrip().endswith("?")
-    preset = {NO_TEAM: "source-analysis" if asks else "ops", "ops": "ops-safe"}.get(sorting.preset, sorting.preset)
+    preset = {NO_TEAM: "source-analysis" if asks else "ops", "ops": "ops-safe"}.get(
+        sorting.preset, sorting.preset
+    )
     depth = "standard" if sorting.depth == "quick" else sorting.depth
     return Sorting(preset, depth, f"It touches {' and '.join(grounds)}, so nothing is skipped.")

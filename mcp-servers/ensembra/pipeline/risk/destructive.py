@@ -43,14 +43,26 @@ _WARNED_OFF = r"(?i)\b(?:not|never|don't|avoid|without|instead of)\s+(?:(?:ever|
 def commands(text: str) -> list[str]:
     """Leaves out what the text says not to run, and the removal of what a build makes again."""
     found = (match for pattern in _COMMANDS for match in re.finditer(pattern, text, re.MULTILINE))
-    meant = (m[0] for m in found if not re.search(_WARNED_OFF, text[max(0, m.start() - 40) : m.start()]))
-    return list(dict.fromkeys(one_line(c.replace("`", ""), 80).rstrip(".") for c in meant if not _only_cleans(c)))
+    meant = (
+        m[0] for m in found if not re.search(_WARNED_OFF, text[max(0, m.start() - 40) : m.start()])
+    )
+    return list(
+        dict.fromkeys(
+            one_line(c.replace("`", ""), 80).rstrip(".") for c in meant if not _only_cleans(c)
+        )
+    )
 
 
 def _only_cleans(command: str) -> bool:
-    words = re.split(r"\s(?:and|then|to|before|after|first)\b|\s\(", command)[0].rstrip(" .,").split()
+    words = (
+        re.split(r"\s(?:and|then|to|before|after|first)\b|\s\(", command)[0].rstrip(" .,").split()
+    )
     targets = [word for word in words[1:] if not word.startswith("-")]
-    return words[0] == "rm" and bool(targets) and all(".." not in t and re.fullmatch(_REBUILT, t) for t in targets)
+    return (
+        words[0] == "rm"
+        and bool(targets)
+        and all(".." not in t and re.fullmatch(_REBUILT, t) for t in targets)
+    )
 
 
 def loses_data(migration: Change) -> bool:

@@ -9,14 +9,17 @@ from fnmatch import fnmatchcase
 
 from ensembra.json_schema import Json
 from ensembra.pipeline.risk import path_roles, rules
-from ensembra.pipeline.risk.file_change import Change, some
+from ensembra.pipeline.risk.file_change import Change
+from ensembra.text import some
 
 GRADES = ("high", "medium", "low")
 _TEST_NAME = (
     r"""(?m)\b(?:def|fn|func|void)\s+([Tt]est\w*)|\b(?:it|test)(?:\.\w+)?[ (]\s*["'`](.+?)["'`]"""
     r"|(?:#\[(?:\w+::)?test\]|@Test)\s+(?:\w+ )+(\w+)"
 )
-_SWITCHED_OFF = r"\.(?:skip\w*|xfail|only|Skip\w*)\b|\bx(?:it|describe)\(|#\[ignore|@(?:Disabled|Ignore|skip)"
+_SWITCHED_OFF = (
+    r"\.(?:skip\w*|xfail|only|Skip\w*)\b|\bx(?:it|describe)\(|#\[ignore|@(?:Disabled|Ignore|skip)"
+)
 _ASSERTION = r"\bassert|\bexpect\(|\bt\.(?:Error|Fatal)|\.should\b|\braises\("
 _CHECK_CONFIGURATION = (
     r"(?:^|/)(?:\.?pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|conftest\.py|noxfile\.py|\.?(?:mypy\.ini|ruff\.toml)"
@@ -29,11 +32,22 @@ _COMPANION = r"(?i)\.(?:md|rst|txt|lock|sum)$|-lock\.\w+$|(?:^|/)(?:__init__\.py
 
 def drift(planned: Sequence[str], changes: Sequence[Change]) -> list[Json]:
     """Gravest first. A plan that names no files has nothing to drift from."""
-    names = [posixpath.normpath(name.replace("\\", "/").strip("` ")) for name in planned if name.strip("` ")]
-    extra = [change for change in changes if names and not any(_covers(name, change) for name in names)]
+    names = [
+        posixpath.normpath(name.replace("\\", "/").strip("` "))
+        for name in planned
+        if name.strip("` ")
+    ]
+    extra = [
+        change for change in changes if names and not any(_covers(name, change) for name in names)
+    ]
     missed = [name for name in names if not any(_covers(name, change) for change in changes)]
-    found = [{"path": change.path, "kind": "unplanned", "grade": _grade(change)} for change in extra]
-    found += [{"path": p, "kind": "untouched", "grade": "medium" if path_roles.is_source(p) else "low"} for p in missed]
+    found = [
+        {"path": change.path, "kind": "unplanned", "grade": _grade(change)} for change in extra
+    ]
+    found += [
+        {"path": p, "kind": "untouched", "grade": "medium" if path_roles.is_source(p) else "low"}
+        for p in missed
+    ]
     return sorted(found, key=lambda entry: GRADES.index(entry["grade"]))
 
 
@@ -48,7 +62,11 @@ def _covers(name: str, change: Change) -> bool:
 
 def _grade(change: Change) -> str:
     path = change.path
-    if change.status == "deleted" or path_roles.is_env(path) or re.search(_CHECK_CONFIGURATION, path):
+    if (
+        change.status == "deleted"
+        or path_roles.is_env(path)
+        or re.search(_CHECK_CONFIGURATION, path)
+    ):
         return "high"
     if path_roles.is_test(path) or re.search(_COMPANION, path):
         return "low"
@@ -58,7 +76,9 @@ def _grade(change: Change) -> str:
 def weakened_tests(changes: Sequence[Change]) -> list[str]:
     """A test that only moved to another file is not lost."""
     tests = [
-        c for c in changes if path_roles.is_test(c.old_path) or path_roles.is_test(c.path) or c.path.endswith(".rs")
+        c
+        for c in changes
+        if path_roles.is_test(c.old_path) or path_roles.is_test(c.path) or c.path.endswith(".rs")
     ]
     kept = {name for change in tests for name in _test_names(change.new)}
     said = []
@@ -82,11 +102,21 @@ def _test_names(lines: list[str]) -> list[str]:
 
 
 def _growth(pattern: str, change: Change) -> int:
-    return len(re.findall(pattern, change.added_text)) - len(re.findall(pattern, change.removed_text))
+    return len(re.findall(pattern, change.added_text)) - len(
+        re.findall(pattern, change.removed_text)
+    )
 
 
 def check_configuration(changes: Sequence[Change], commands: Sequence[str]) -> list[str]:
     """The changed files that set what the checks do, and the scripts that the commands name."""
-    named = {posixpath.normpath(word.strip("\"'")) for command in commands for word in command.split()}
-    named = {word for word in named if not word.rpartition("/")[2].startswith("test_")}  # only selects tests
-    return [c.path for c in changes if re.search(_CHECK_CONFIGURATION, c.old_path) or c.old_path in named]
+    named = {
+        posixpath.normpath(word.strip("\"'")) for command in commands for word in command.split()
+    }
+    named = {
+        word for word in named if not word.rpartition("/")[2].startswith("test_")
+    }  # only selects tests
+    return [
+        c.path
+        for c in changes
+        if re.search(_CHECK_CONFIGURATION, c.old_path) or c.old_path in named
+    ]

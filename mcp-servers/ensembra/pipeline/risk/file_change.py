@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
-
-from ensembra.text import one_line
 
 
 class Hunk(NamedTuple):
@@ -48,9 +45,3 @@ class Change(NamedTuple):
         status = f"renamed from {self.old_path}" if self.status == "renamed" else self.status
         hidden = [f"{self.withheld}, so not shown"] * bool(self.withheld)
         return f"{self.path} ({'; '.join([status, *self.remarks, *hidden])})"
-
-
-def some(names: Sequence[str], most: int = 5) -> str:
-    """Names for a sentence that must stay short."""
-    shown = ", ".join(one_line(name, 120) for name in names[:most])
-    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown

@@ -35,7 +35,9 @@ def is_test(path: str) -> bool:
 
 def is_among_tests(path: str) -> bool:
     """Below the top, `test` may also be an environment, or a Python package that helps its users to test."""
-    nested = "/test/" in path and is_source(path) and not path.endswith((".py", ".sql", ".tf", ".sh"))
+    nested = (
+        "/test/" in path and is_source(path) and not path.endswith((".py", ".sql", ".tf", ".sh"))
+    )
     return nested or _is_test_folder(path[: path.rfind("/") + 1])
 
 
@@ -65,4 +67,6 @@ def is_built(path: str) -> bool:
 
 def is_env(path: str) -> bool:
     """A file of real environment values, as against a template for one."""
-    return bool(re.search(_ENV, path)) and not (is_source(path) or re.search(_TEMPLATE, path.rpartition("/")[2]))
+    return bool(re.search(_ENV, path)) and not (
+        is_source(path) or re.search(_TEMPLATE, path.rpartition("/")[2])
+    )

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ensembra.pipeline.risk import destructive, path_roles, signatures
-from ensembra.pipeline.risk.file_change import Change, some
+from ensembra.pipeline.risk.file_change import Change
+from ensembra.text import some
 
 MANY_CALLERS = 6
 AUTH, PAYMENTS, MIGRATIONS = "auth", "payments", "migrations"
@@ -16,9 +17,15 @@ _AUTH_NAMES = (
     r"|sessions?|permissions?|credentials?|jwts?|[cx]srf|sso|saml|oidc|openid|ldap|rbac|acls?|[m2]fa|t?otp|passkeys?"
     r"|webauthn"
 )
-_PAYMENT_NAMES = r"payments?|billing|invoic\w+|(?<!git )checkout|refund\w*|stripe|paypal|payouts?|chargebacks?"
+_PAYMENT_NAMES = (
+    r"payments?|billing|invoic\w+|(?<!git )checkout|refund\w*|stripe|paypal|payouts?|chargebacks?"
+)
 # A file's name is held to the names alone. A request is prose, and also gets the ways of saying them.
-_NAMES = {AUTH: _AUTH_NAMES, PAYMENTS: _PAYMENT_NAMES, MIGRATIONS: r"migrat\w+|alembic|flyway|liquibase"}
+_NAMES = {
+    AUTH: _AUTH_NAMES,
+    PAYMENTS: _PAYMENT_NAMES,
+    MIGRATIONS: r"migrat\w+|alembic|flyway|liquibase",
+}
 _PHRASES = {
     AUTH: (
         r"\b(?:(?:log|sign)(?:s|g?ed|g?ing)? (?:\w+ )?(?:in|out)(?! to (?:a |the )?(?:file|console))|sign (?:up|on)"
@@ -60,7 +67,11 @@ def _names(ground: str, text: str) -> bool:
 def grounds(request: str, paths: Iterable[str] = ()) -> list[str]:
     """The kinds of risky ground that the request or these files touch."""
     text = " ".join([request, *paths])
-    return [name for name in _NAMES if _names(name, text) or re.search(_PHRASES[name], _words(request), re.ASCII)]
+    return [
+        name
+        for name in _NAMES
+        if _names(name, text) or re.search(_PHRASES[name], _words(request), re.ASCII)
+    ]
 
 
 class Case(NamedTuple):
@@ -68,7 +79,9 @@ class Case(NamedTuple):
 
     changes: Sequence[Change]
     request: str = ""
-    callers: Mapping[str, Sequence[str]] = {}  # by function with a changed signature: where it is used
+    callers: Mapping[
+        str, Sequence[str]
+    ] = {}  # by function with a changed signature: where it is used
     ignored_env: Sequence[str] = ()  # environment files that changed where no diff shows it
 
 
@@ -79,7 +92,11 @@ def _code_lines(change: Change) -> list[str]:
 
 def _product(case: Case) -> list[Change]:
     """Where what the program does has changed, and not only a comment or an import."""
-    return [change for change in case.changes if path_roles.is_product(change.path) and _code_lines(change)]
+    return [
+        change
+        for change in case.changes
+        if path_roles.is_product(change.path) and _code_lines(change)
+    ]
 
 
 def _on(ground: str) -> Callable[[Case], list[str]]:
@@ -87,13 +104,16 @@ def _on(ground: str) -> Callable[[Case], list[str]]:
 
 
 def _auth(case: Case) -> list[str]:
-    by_content = [c.path for c in _product(case) if re.search(_AUTH_CODE, "\n".join(_code_lines(c)))]
+    by_content = [
+        c.path for c in _product(case) if re.search(_AUTH_CODE, "\n".join(_code_lines(c)))
+    ]
     return list(dict.fromkeys(_on(AUTH)(case) + by_content))
 
 
 def _untested(case: Case) -> list[str]:
     tested = any(
-        change.added and (path_roles.is_test(change.path) or path_roles.holds_tests(change)) for change in case.changes
+        change.added and (path_roles.is_test(change.path) or path_roles.holds_tests(change))
+        for change in case.changes
     )
     return [] if tested else [change.path for change in _product(case)]
 
@@ -103,19 +123,29 @@ def _untested_auth(case: Case) -> list[str]:
 
 
 def _destructive_migrations(case: Case) -> list[str]:
-    migrations = (c for c in case.changes if _names(MIGRATIONS, c.path) or c.path.lower().endswith(".sql"))
-    return [c.path for c in migrations if not path_roles.is_test(c.path) and destructive.loses_data(c)]
+    migrations = (
+        c for c in case.changes if _names(MIGRATIONS, c.path) or c.path.lower().endswith(".sql")
+    )
+    return [
+        c.path for c in migrations if not path_roles.is_test(c.path) and destructive.loses_data(c)
+    ]
 
 
 def _env_files(case: Case) -> list[str]:
-    paths = dict.fromkeys([*(path for c in case.changes for path in (c.old_path, c.path)), *case.ignored_env])
+    paths = dict.fromkeys(
+        [*(path for c in case.changes for path in (c.old_path, c.path)), *case.ignored_env]
+    )
     return [path for path in paths if path_roles.is_env(path) and not path_roles.is_test(path)]
 
 
 def _widely_called(breaking: bool) -> Callable[[Case], list[str]]:
     def names(case: Case) -> list[str]:
         changed = signatures.changed(case.changes).items()
-        return [name for name, kind in changed if kind is breaking and len(case.callers.get(name, ())) >= MANY_CALLERS]
+        return [
+            name
+            for name, kind in changed
+            if kind is breaking and len(case.callers.get(name, ())) >= MANY_CALLERS
+        ]
 
     return names
 
@@ -129,15 +159,31 @@ class Rule(NamedTuple):
 
 RULES = (
     Rule(_untested_auth, "Auth or session code changed with no test: {}.", "security", stops=True),
-    Rule(_destructive_migrations, "A destructive migration can lose data: {}.", "security", stops=True),
+    Rule(
+        _destructive_migrations,
+        "A destructive migration can lose data: {}.",
+        "security",
+        stops=True,
+    ),
     Rule(_env_files, "An environment file changed: {}.", "security", stops=True),
-    Rule(_widely_called(True), "A signature with six or more callers changed: {}.", "architect", stops=True),
-    Rule(_widely_called(False), "A signature with many callers changed, in a way that keeps their calls valid: {}."),
+    Rule(
+        _widely_called(True),
+        "A signature with six or more callers changed: {}.",
+        "architect",
+        stops=True,
+    ),
+    Rule(
+        _widely_called(False),
+        "A signature with many callers changed, in a way that keeps their calls valid: {}.",
+    ),
     Rule(lambda case: grounds(case.request), "The request is about {}."),
     Rule(_auth, "Auth or session code changed: {}.", "security"),
     Rule(_on(PAYMENTS), "Payment code changed: {}.", "security"),
     Rule(_on(MIGRATIONS), "Migration code changed: {}."),
-    Rule(lambda case: [c.path for c in _product(case) if re.search(_SHARED, c.path)], "Shared code changed: {}."),
+    Rule(
+        lambda case: [c.path for c in _product(case) if re.search(_SHARED, c.path)],
+        "Shared code changed: {}.",
+    ),
     Rule(_untested, "Code changed, and no test was added or changed: {}."),
 )
 
@@ -150,4 +196,7 @@ def assessed(case: Case) -> list[tuple[Rule, str]]:
 
 def in_plan(text: str) -> list[str]:
     """The fifth signal, which comes before any edit."""
-    return [f"The plan has a destructive command: `{command}`." for command in destructive.commands(text)]
+    return [
+        f"The plan has a destructive command: `{command}`."
+        for command in destructive.commands(text)
+    ]

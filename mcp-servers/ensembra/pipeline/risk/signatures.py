@@ -25,16 +25,24 @@ def changed(changes: Iterable[Change]) -> dict[str, bool]:
     for change in changes:
         if not (path_roles.is_product(change.path) and change.old and change.new):
             continue
-        old, new = (_declared("\n".join(lines), change.path.endswith(".py")) for lines in (change.old, change.new))
+        old, new = (
+            _declared("\n".join(lines), change.path.endswith(".py"))
+            for lines in (change.old, change.new)
+        )
         for name in sorted(old.keys() & new.keys()):
-            gone, come = ([s for s in one[name] if s not in other[name]] for one, other in ((old, new), (new, old)))
+            gone, come = (
+                [s for s in one[name] if s not in other[name]]
+                for one, other in ((old, new), (new, old))
+            )
             if gone and come:
                 breaks = not all(any(_accepts(after, before) for after in come) for before in gone)
                 found[name] = found.get(name, False) or breaks
     return found
 
 
-def calls(changes: Sequence[Change], name: str, uses: Iterable[str], read: Callable[[str], str]) -> list[str]:
+def calls(
+    changes: Sequence[Change], name: str, uses: Iterable[str], read: Callable[[str], str]
+) -> list[str]:
     """Those uses of a name, each a `path:line`, that are calls and may well reach the function that changed."""
     homes = [change.path for change in changes if name in changed([change])]
     texts: dict[str, list[str]] = {}
@@ -68,9 +76,13 @@ def _declared(text: str, python: bool) -> dict[str, list[list[str]]]:
     for match in re.finditer(_HEAD, text):
         name = match[match.lastindex or 0]
         if name == "__init__":  # it is called by its class's name
-            name = next((owner for start, owner in reversed(classes) if start < match.start()), name)
+            name = next(
+                (owner for start, owner in reversed(classes) if start < match.start()), name
+            )
         if not name.startswith("__"):
-            declared.setdefault(name, []).append(_parameters(text[match.end() : match.end() + _LONGEST], python))
+            declared.setdefault(name, []).append(
+                _parameters(text[match.end() : match.end() + _LONGEST], python)
+            )
     return declared
 
 
@@ -87,14 +99,25 @@ def _parameters(text: str, python: bool) -> list[str]:
             parameters.append("")
         elif not character.isspace() and not (python and depth):
             parameters[-1] += character
-    named = ((re.split("[:=]" if python else "=", p)[0], "=" in p or "?:" in p) for p in filter(None, parameters))
+    named = (
+        (re.split("[:=]" if python else "=", p)[0], "=" in p or "?:" in p)
+        for p in filter(None, parameters)
+    )
     return [name + "=" * optional for name, optional in named]
 
 
 def _accepts(after: list[str], before: list[str]) -> bool:
     """Whether `after` takes every call that `before` took."""
-    ordered = before[: before.index("*")] if "*" in before else [p for p in before if not p.startswith("**")]
-    in_place = len(after) >= len(ordered) and all(new in (old, f"{old}=") for old, new in zip(ordered, after))
+    ordered = (
+        before[: before.index("*")]
+        if "*" in before
+        else [p for p in before if not p.startswith("**")]
+    )
+    in_place = len(after) >= len(ordered) and all(
+        new in (old, f"{old}=") for old, new in zip(ordered, after)
+    )
     kept = all(old in after or f"{old}=" in after for old in before if old != "*")
-    optional = all(new in before or new.endswith("=") or new.startswith(("*", "...")) for new in after)
+    optional = all(
+        new in before or new.endswith("=") or new.startswith(("*", "...")) for new in after
+    )
     return in_place and kept and optional

@@ -35,7 +35,11 @@ def enclosing(path: str, lines: list[str], symbols: list[Symbol], line: int) -> 
 def cost(lines: list[str], span: Span) -> int:
     """At least the characters that quoting it takes."""
     numbering = len(f"{span[1]}| \n")
-    return sum([min(len(line), _LONGEST_LINE) + numbering for line in lines[span[0] - 1 : span[1]]]) + len(_GAP) + 1
+    return (
+        sum([min(len(line), _LONGEST_LINE) + numbering for line in lines[span[0] - 1 : span[1]]])
+        + len(_GAP)
+        + 1
+    )
 
 
 def fitting(lines: list[str], spans: Iterable[Span], budget: int) -> list[Span]:
@@ -61,7 +65,9 @@ def quoted(lines: list[str], spans: Iterable[Span]) -> str:
     rows = []
     for previous, number, line in zip([0, *numbers], numbers, shown):
         rows += [_GAP] * (number > previous + 1)
-        rows.append(f"{number}| {line if len(line) <= _LONGEST_LINE else line[: _LONGEST_LINE - 1] + '…'}")
+        rows.append(
+            f"{number}| {line if len(line) <= _LONGEST_LINE else line[: _LONGEST_LINE - 1] + '…'}"
+        )
     return "\n".join(rows + [_GAP] * (bool(numbers) and numbers[-1] < len(lines)))
 
 
@@ -82,4 +88,6 @@ def clipped(rows: Iterable[str], budget: int) -> str:
 
 
 def listed(items: list[str], most: int) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+    return ", ".join(items[:most]) + (
+        f" and {len(items) - most:,} more" if len(items) > most else ""
+    )

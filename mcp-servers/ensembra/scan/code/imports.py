@@ -42,7 +42,11 @@ class Imports:
     def of(self, path: str) -> list[str]:
         """The project's files that this one imports."""
         if path not in self._resolved:
-            found = (target for written in self._index.written_imports(path) for target in self.resolve(path, written))
+            found = (
+                target
+                for written in self._index.written_imports(path)
+                for target in self.resolve(path, written)
+            )
             self._resolved[path] = [target for target in dict.fromkeys(found) if target != path]
         return self._resolved[path]
 
@@ -50,7 +54,10 @@ class Imports:
         index, name, family = self._index, module_name(path), _family(path)
         paths = index.paths(exclusions.SOURCE, *[exclusions.TEST] * with_tests)
         near = posixpath.dirname(path) + "/"  # from there, a folder is imported without its name
-        likely = {*index.mentioning(re.split(r"\W", name)[-1], paths), *(p for p in paths if p.startswith(near))}
+        likely = {
+            *index.mentioning(re.split(r"\W", name)[-1], paths),
+            *(p for p in paths if p.startswith(near)),
+        }
         return [
             other
             for other in paths
@@ -74,21 +81,39 @@ class Imports:
         if family == "Java" or "\\" in written:
             parts = re.split(r"[.\\]", written.strip(".\\"))
             tries = (parts, parts[:-1]) if family == "Java" else (parts, parts[1:], parts[2:])
-            return next(filter(None, (self._ending(importer, "/".join(names)) for names in tries)), [])
+            return next(
+                filter(None, (self._ending(importer, "/".join(names)) for names in tries)), []
+            )
         return self._by_path(importer, written)
 
     def _package(self, family: str, written: str) -> list[str]:
         folders = self._folders[family]
         if family == "Go":
-            modules = [(name, top) for name, top in self._go_roots if f"{written}/".startswith(f"{name}/")]
-            return [path for name, top in modules for path in folders.get((top + written[len(name) :]).strip("/"), ())]
-        endings = ("/" + written, "/" + written.replace(".", "/"), "/" + "/".join(written.split(".")[1:]))
-        return [path for top, paths in folders.items() if f"/{top}".endswith(endings) for path in paths]
+            modules = [
+                (name, top) for name, top in self._go_roots if f"{written}/".startswith(f"{name}/")
+            ]
+            return [
+                path
+                for name, top in modules
+                for path in folders.get((top + written[len(name) :]).strip("/"), ())
+            ]
+        endings = (
+            "/" + written,
+            "/" + written.replace(".", "/"),
+            "/" + "/".join(written.split(".")[1:]),
+        )
+        return [
+            path for top, paths in folders.items() if f"/{top}".endswith(endings) for path in paths
+        ]
 
     def _used_of(self, importer: str, package: list[str]) -> list[str]:
         """The files of a package that define a word which the importer has."""
         files, code = self._index.files, self._index.files[importer].code
-        used = [path for path in package if any(name[0] in code for name in files[path].defined.split("\n") if name)]
+        used = [
+            path
+            for path in package
+            if any(name[0] in code for name in files[path].defined.split("\n") if name)
+        ]
         return used or package[:1]
 
     def _by_path(self, importer: str, written: str) -> list[str]:
@@ -111,17 +136,25 @@ class Imports:
             modules = [name.split()[0] for name in module.split(",") if name.strip()]
             return [path for name in modules for path in self._python_module(folder, name)]
         prefix = module if module.endswith(".") else module + "."
-        inner = [self._python_module(folder, prefix + name) for name in re.findall(r"(?<!as )\b\w+\b(?<!\bas)", names)]
+        inner = [
+            self._python_module(folder, prefix + name)
+            for name in re.findall(r"(?<!as )\b\w+\b(?<!\bas)", names)
+        ]
         outer = [] if inner and all(inner) else self._python_module(folder, module)
         return [*outer, *(path for found in inner for path in found)]
 
     def _python_module(self, folder: str, module: str) -> list[str]:
         name = module.lstrip(".").replace(".", "/")
         if module.startswith("."):
-            return self._exact("Python", posixpath.join(folder, "../" * (len(module) - len(name) - 1), name))[:1]
+            return self._exact(
+                "Python", posixpath.join(folder, "../" * (len(module) - len(name) - 1), name)
+            )[:1]
         for key in self._keys_by_name.get(("Python", name.rpartition("/")[2]), ()):
             # Only a folder that is no package can be on the path: `import json` is not `app/json.py`.
-            if f"/{key}".endswith(f"/{name}") and f"{key[: -len(name)]}__init__.py" not in self._index.files:
+            if (
+                f"/{key}".endswith(f"/{name}")
+                and f"{key[: -len(name)]}__init__.py" not in self._index.files
+            ):
                 return self._modules["Python", key][:1]
         return []
 
@@ -131,20 +164,29 @@ class Imports:
         if written.isidentifier():
             return self._exact("Rust", posixpath.join(here, written))
         crate = folder
-        while crate and not any(f"{crate}/{top}.rs" in self._index.files for top in ("lib", "main")):
+        while crate and not any(
+            f"{crate}/{top}.rs" in self._index.files for top in ("lib", "main")
+        ):
             crate = posixpath.dirname(crate)
         found = []
         for names in _rust_paths(written):
             starts = {"crate": crate, "self": here, "super": posixpath.dirname(here)}
             start = starts.get(names[0], posixpath.join(here, names[0]))
             rest = [".." if name == "super" else name for name in names[1:]]
-            tries = (self._exact("Rust", posixpath.join(start, *rest[:end])) for end in range(len(rest), -1, -1))
+            tries = (
+                self._exact("Rust", posixpath.join(start, *rest[:end]))
+                for end in range(len(rest), -1, -1)
+            )
             found += next(filter(None, tries), []) or self._other_crate(importer, names)
         return found
 
     def _other_crate(self, importer: str, names: list[str]) -> list[str]:
         crates = dict.fromkeys([names[0], names[0].replace("_", "-")])
-        tries = ("/".join([crate, "src", *names[1:end]]) for end in range(len(names), 0, -1) for crate in crates)
+        tries = (
+            "/".join([crate, "src", *names[1:end]])
+            for end in range(len(names), 0, -1)
+            for crate in crates
+        )
         return next(filter(None, (self._ending(importer, name) for name in tries)), [])
 
     def _exact(self, family: str, key: str) -> list[str]:
@@ -154,7 +196,9 @@ class Imports:
         """Of the modules whose paths end so, the nearest."""
         family = _family(importer)
         keys = [
-            k for k in self._keys_by_name.get((family, name.rpartition("/")[2]), ()) if f"/{k}".endswith(f"/{name}")
+            k
+            for k in self._keys_by_name.get((family, name.rpartition("/")[2]), ())
+            if f"/{k}".endswith(f"/{name}")
         ]
         nearest = max(keys, key=lambda key: len(shared_start([key, importer])), default="")
         return self._modules.get((family, nearest), [])
@@ -180,7 +224,9 @@ class Imports:
 
     @cached_property
     def _folders(self) -> dict[str, dict[str, list[str]]]:
-        folders: dict[str, dict[str, list[str]]] = {family: defaultdict(list) for family in _BY_FOLDER}
+        folders: dict[str, dict[str, list[str]]] = {
+            family: defaultdict(list) for family in _BY_FOLDER
+        }
         for path in self._index.paths(exclusions.SOURCE):
             if _family(path) in folders:
                 folders[_family(path)][posixpath.dirname(path)].append(path)
@@ -191,7 +237,11 @@ class Imports:
         """Each module's name and folder."""
         index = self._index
         files = [path for path in index.files if posixpath.basename(path) == "go.mod"]
-        return [(n, posixpath.dirname(p)) for p in files for n in re.findall(r"(?m)^module (\S+)", index.text(p))]
+        return [
+            (n, posixpath.dirname(p))
+            for p in files
+            for n in re.findall(r"(?m)^module (\S+)", index.text(p))
+        ]
 
 
 def _rust_paths(written: str) -> list[list[str]]:

@@ -41,7 +41,11 @@ class Source(NamedTuple):
         for prose, group in groupby(range(1, len(lines) + 1), is_prose):
             run = list(group)
             # Text that is assigned or passed on, such as a query, is code.
-            is_long = prose and len(run) > _LONG_PROSE and lines[run[0] - 1].lstrip(" \tr").startswith(('"""', "/"))
+            is_long = (
+                prose
+                and len(run) > _LONG_PROSE
+                and lines[run[0] - 1].lstrip(" \tr").startswith(('"""', "/"))
+            )
             kept += [*run[:_OPENING], run[-1]] if is_long else run
         return Piece(self, [span[0] + at - 1 for at in kept])
 
@@ -54,14 +58,22 @@ class Source(NamedTuple):
         first, last = excerpts.span_of(self.path, lines, symbol)
         numbers = self.folded((first, last)).numbers
         if symbol.kind == TYPE and len(numbers) > _LONG_TYPE:
-            methods = (self.span(s)[0] for s in self.symbols if symbol.line < s.line <= last and s.kind == FUNCTION)
+            methods = (
+                self.span(s)[0]
+                for s in self.symbols
+                if symbol.line < s.line <= last and s.kind == FUNCTION
+            )
             end = max(symbol.line + 1, next(methods, last + 1))
             numbers = [number for number in numbers if number < end][:_LONG_TYPE]
         return Piece(self, [*self.owner(symbol), *numbers])
 
     def owner(self, symbol: Symbol) -> list[int]:
         """The line of the heading that it stands under, if any."""
-        above = (s.line for s in reversed(self.symbols) if s.line < symbol.line and s.indent < symbol.indent)
+        above = (
+            s.line
+            for s in reversed(self.symbols)
+            if s.line < symbol.line and s.indent < symbol.indent
+        )
         return list(islice(above, 1)) if symbol.indent else []
 
 
@@ -106,4 +118,7 @@ class Selection:
 
     def texts(self) -> dict[str, str]:
         """By path, in the order in which the files were first taken from."""
-        return {path: excerpts.quoted(each.lines, _spans(numbers)) for path, (each, numbers) in self._taken.items()}
+        return {
+            path: excerpts.quoted(each.lines, _spans(numbers))
+            for path, (each, numbers) in self._taken.items()
+        }

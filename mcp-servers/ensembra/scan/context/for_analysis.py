@@ -41,17 +41,35 @@ class Survey(NamedTuple):
     total: int  # files in the scope
 
 
-def survey(ranking: Ranking, request: str, terms: str, room: int, most: int, riskiest_first: bool) -> Survey:
+def survey(
+    ranking: Ranking, request: str, terms: str, room: int, most: int, riskiest_first: bool
+) -> Survey:
     """`ranking` is for the request alone. A model's search terms narrow the scope only if the request cannot."""
     index = ranking.index
-    code = [path for path in index.paths(exclusions.SOURCE, exclusions.OTHER) if index.files[path].size]
+    code = [
+        path for path in index.paths(exclusions.SOURCE, exclusions.OTHER) if index.files[path].size
+    ]
     scope = _named(ranking, request)
-    if not scope and sum(whole_cost(index, path) for path in code) > room and not re.search(_ALL_OF_IT, request):
+    if (
+        not scope
+        and sum(whole_cost(index, path) for path in code) > room
+        and not re.search(_ALL_OF_IT, request)
+    ):
         translated = terms and ranking.is_foreign() and not riskiest_first
-        scope = _on_subject(index, terms if translated else " ".join(ranking.query.spelled.values()), code)
+        scope = _on_subject(
+            index, terms if translated else " ".join(ranking.query.spelled.values()), code
+        )
         most = min(most, _SUBJECT_PARTS) if scope else most
-    scope = scope or code or [path for path in index.paths(exclusions.TEST, exclusions.DOC) if index.files[path].size]
-    worth = _risks(index, scope) if riskiest_first else {path: ranking.scores.get(path, 0) for path in scope}
+    scope = (
+        scope
+        or code
+        or [path for path in index.paths(exclusions.TEST, exclusions.DOC) if index.files[path].size]
+    )
+    worth = (
+        _risks(index, scope)
+        if riskiest_first
+        else {path: ranking.scores.get(path, 0) for path in scope}
+    )
     ordered = sorted(scope, key=lambda path: (not index.files[path].outline, -worth[path]))
     return Survey(*_split(index, ordered, room, most), len(scope))
 
@@ -62,27 +80,37 @@ def _named(ranking: Ranking, request: str) -> list[str]:
     tokens = [token.rstrip(".") for token in re.findall(r"[\w@+./\\-]+", request[:5_000])]
     names = [token for token in tokens if "/" in token or "\\" in token or len(tokens) == 1]
     names += re.findall(r"([\w-]{1,100})`? (?:folder|directory|package)\b", request[:5_000])
-    found = [path for name in dict.fromkeys(names) if name.strip("/") for path in _under(index, name)]
+    found = [
+        path for name in dict.fromkeys(names) if name.strip("/") for path in _under(index, name)
+    ]
     found += [place.path for place in ranking.query.places]
     return [path for path in dict.fromkeys(found) if index.files[path].size]
 
 
 def _under(index: Index, name: str) -> list[str]:
-    paths = files_named(index, name) or [path for path in index.files if f"/{name.strip('/')}/" in f"/{path}"]
-    code = [path for path in paths if index.files[path].kind in (exclusions.SOURCE, exclusions.OTHER)]
+    paths = files_named(index, name) or [
+        path for path in index.files if f"/{name.strip('/')}/" in f"/{path}"
+    ]
+    code = [
+        path for path in paths if index.files[path].kind in (exclusions.SOURCE, exclusions.OTHER)
+    ]
     return code or [path for path in paths if index.files[path].kind != exclusions.CONFIG]
 
 
 def _on_subject(index: Index, text: str, code: list[str]) -> list[str]:
     general = set(words(_NO_SUBJECT))
-    narrowed = Ranking(index, " ".join(token for token in text.split() if not general.issuperset(words(token))))
+    narrowed = Ranking(
+        index, " ".join(token for token in text.split() if not general.issuperset(words(token)))
+    )
     paths = list(filter(set(code).__contains__, narrowed.paths))[:_SUBJECT_FILES]
     return [path for path in paths if narrowed.scores[path] > 0.55 * narrowed.scores[paths[0]]]
 
 
 def _risks(index: Index, paths: list[str]) -> dict[str, float]:
     """Sinks, auth and input handling, by their words. A long file has more of every word, so length counts against."""
-    signs = {index.lexicon.letter(word): weight for weight, row in _RISKS.items() for word in row.split()}
+    signs = {
+        index.lexicon.letter(word): weight for weight, row in _RISKS.items() for word in row.split()
+    }
     signs.pop("", None)
     found = {}
     for path in paths:
@@ -92,7 +120,9 @@ def _risks(index: Index, paths: list[str]) -> dict[str, float]:
     return found
 
 
-def _split(index: Index, paths: list[str], room: int, most: int) -> tuple[list[list[Section]], list[int]]:
+def _split(
+    index: Index, paths: list[str], room: int, most: int
+) -> tuple[list[list[Section]], list[int]]:
     """A file is shown whole, over several parts if it must be, or not at all."""
     parts: list[list[Section]] = []
     completed: list[int] = []
@@ -103,7 +133,11 @@ def _split(index: Index, paths: list[str], room: int, most: int) -> tuple[list[l
             continue
         pieces = list(_pieces(index, path, room - len(path) - _FRAMING))
         needed = len(pieces[-1]) + len(path) + _FRAMING
-        number = next((n for n, left in enumerate(free) if needed <= left), None) if len(pieces) == 1 else None
+        number = (
+            next((n for n, left in enumerate(free) if needed <= left), None)
+            if len(pieces) == 1
+            else None
+        )
         if number is None:
             if len(parts) + len(pieces) > most:
                 continue

@@ -28,7 +28,9 @@ from ensembra.sections import Section
 
 COPIES = "Added functions that nearly repeat existing ones (heuristic: by their tokens)"
 CALLERS = "Uses of the changed definitions (heuristic: by name)"
-HELPERS = "Existing helpers that the change does not use (heuristic: by the words of the added code)"
+HELPERS = (
+    "Existing helpers that the change does not use (heuristic: by the words of the added code)"
+)
 _FILES, _FUNCTIONS, _CALLERS, _HELPERS = 40, 30, 4, 10
 _SHORT_FILE = 6_000  # characters
 _Item = TypeVar("_Item")
@@ -46,25 +48,42 @@ class _Changed(NamedTuple):
         return [line for number, line in enumerate(self.source.lines, 1) if number in self.added]
 
 
-def sections(index: Index, changes: list[dict[str, Any]], budget: int, with_reuse: bool) -> list[Section]:
+def sections(
+    index: Index, changes: list[dict[str, Any]], budget: int, with_reuse: bool
+) -> list[Section]:
     edits, given = edited(index, changes), {change["path"]: change for change in changes}
-    foremost = sorted(edits, key=lambda edit: (exclusions.kind_of(edit.path) != exclusions.SOURCE, -len(edit.added)))
+    foremost = sorted(
+        edits,
+        key=lambda edit: (exclusions.kind_of(edit.path) != exclusions.SOURCE, -len(edit.added)),
+    )
     changed = {edit.path: _changed(edit, given[edit.path]) for edit in foremost[:_FILES]}
-    product = [each for path, each in changed.items() if exclusions.kind_of(path) == exclusions.SOURCE]
-    related = Related(index, Imports(index), [Source(edit.path, edit.lines, edit.symbols) for edit in edits])
+    product = [
+        each for path, each in changed.items() if exclusions.kind_of(path) == exclusions.SOURCE
+    ]
+    related = Related(
+        index, Imports(index), [Source(edit.path, edit.lines, edit.symbols) for edit in edits]
+    )
 
     def is_old(definition: Definition) -> bool:
         return definition.symbol.line not in given.get(definition.path, {}).get("added", ())
 
-    used = _in_turn(related.used_by(path, each.added_lines + each.removed) for path, each in changed.items())
+    used = _in_turn(
+        related.used_by(path, each.added_lines + each.removed) for path, each in changed.items()
+    )
     used = list(filter(is_old, dict.fromkeys(used)))
     uses = {pair: related.uses(*pair, _CALLERS + 1) for pair in _names(product)[:_FUNCTIONS]}
     helpers = _helpers(index, product, used) if with_reuse else []
     found = [
-        Section(COPIES, excerpts.clipped(_copies(index, edits), budget // 5) if with_reuse else "", 95),
+        Section(
+            COPIES, excerpts.clipped(_copies(index, edits), budget // 5) if with_reuse else "", 95
+        ),
         Section(CONVENTIONS, overview.conventions(index, list(given), budget // 8), 80),
         Section(CALLERS, excerpts.clipped(_callers(index, uses), budget // 10), 75),
-        Section(HELPERS, excerpts.clipped((inventory.row(index, each) for each in helpers), budget // 20), 72),
+        Section(
+            HELPERS,
+            excerpts.clipped((inventory.row(index, each) for each in helpers), budget // 20),
+            72,
+        ),
     ]
     selection = Selection(budget - sum(len(section.title) + len(section.text) for section in found))
     called = list(map(related.piece, used[: 2 * _FUNCTIONS]))
@@ -77,16 +96,40 @@ def sections(index: Index, changes: list[dict[str, Any]], budget: int, with_reus
         (35, _in_turn(list(related.around(_elsewhere(some, changed))) for some in uses.values())),
         (20, list(map(related.piece, reusable))),
         (70, _in_turn(list(_neighbours(each)) for each in changed.values())),
-        (50, [related.piece(d) for piece in called[:8] for d in related.used_in(piece)[:6] if is_old(d)]),
+        (
+            50,
+            [
+                related.piece(d)
+                for piece in called[:8]
+                for d in related.used_in(piece)[:6]
+                if is_old(d)
+            ],
+        ),
         # What a type's fields mean shows in the code beside it.
-        (50, [piece for d in used[:_CALLERS] if d.symbol.kind == TYPE for piece in _if_short(related.source(d.path))]),
+        (
+            50,
+            [
+                piece
+                for d in used[:_CALLERS]
+                if d.symbol.kind == TYPE
+                for piece in _if_short(related.source(d.path))
+            ],
+        ),
     ]
     for percent, pieces in reasons:
         selection.take(pieces, selection.left * percent // 100)
     selection.take((piece for _, pieces in reasons[:3] for piece in pieces), selection.left)
     for path, text in selection.texts().items():
         found.append(
-            Section(path, text, 60 if exclusions.kind_of(path) != exclusions.SOURCE else 85 if path in given else 78)
+            Section(
+                path,
+                text,
+                60
+                if exclusions.kind_of(path) != exclusions.SOURCE
+                else 85
+                if path in given
+                else 78,
+            )
         )
     return [section for section in found if section.text]
 
@@ -101,15 +144,23 @@ def edited(index: Index, changes: list[dict[str, Any]]) -> list[Edited]:
         if language and (path in index.files or absent) and len(data) <= MAX_FILE:
             text = redact(decoded(data))
             symbols = list(map(Symbol._make, parse(language, text)[0]))
-            edits.append(Edited(path, text.removesuffix("\n").split("\n"), symbols, set(change["added"])))
+            edits.append(
+                Edited(path, text.removesuffix("\n").split("\n"), symbols, set(change["added"]))
+            )
     return edits
 
 
 def _changed(edit: Edited, change: dict[str, Any]) -> _Changed:
     source = Source(edit.path, edit.lines, edit.symbols)
-    marks = edit.added | {line + side for line in change.get("deleted_after", ()) for side in (0, 1)}
+    marks = edit.added | {
+        line + side for line in change.get("deleted_after", ()) for side in (0, 1)
+    }
     spans = {symbol: source.span(symbol) for symbol in edit.symbols if symbol.kind != TYPE}
-    touched = [symbol for symbol, (first, last) in spans.items() if not marks.isdisjoint(range(first, last + 1))]
+    touched = [
+        symbol
+        for symbol, (first, last) in spans.items()
+        if not marks.isdisjoint(range(first, last + 1))
+    ]
     inside = sorted(marks.intersection(range(1, len(edit.lines) + 1)))
     return _Changed(source, edit.added, inside, touched, change.get("removed", "").split("\n"))
 
@@ -124,7 +175,11 @@ def _names(product: list[_Changed]) -> list[tuple[str, str]]:
     groups = []
     for each in product:
         language = language_of(each.source.path)
-        gone = [symbol[0] for symbol in parse(language, "\n".join(each.removed))[0]] if language else []
+        gone = (
+            [symbol[0] for symbol in parse(language, "\n".join(each.removed))[0]]
+            if language
+            else []
+        )
         names = dict.fromkeys([*gone, *(symbol.name for symbol in each.touched)])
         groups.append([(each.source.path, name) for name in names if not name.startswith("__")])
     return _in_turn(groups)
@@ -138,13 +193,22 @@ def _holding(changed: _Changed) -> Iterator[Piece]:
         if not changed.added.issuperset(range(first, last + 1)):
             piece = source.exactly((first, last))
             if piece.cost > _SHORT_FILE:  # in case the whole does not fit
-                near = [n for mark in changed.marks if first <= mark <= last for n in range(mark - 12, mark + 13)]
-                yield Piece(source, [symbol.line, *(number for number in near if first <= number <= last)])
+                near = [
+                    n
+                    for mark in changed.marks
+                    if first <= mark <= last
+                    for n in range(mark - 12, mark + 13)
+                ]
+                yield Piece(
+                    source, [symbol.line, *(number for number in near if first <= number <= last)]
+                )
             yield piece
 
 
 def _elsewhere(uses: list[Use], changed: dict[str, _Changed]) -> list[Use]:
-    return [use for use in uses if use.path not in changed or use.line not in changed[use.path].added]
+    return [
+        use for use in uses if use.path not in changed or use.line not in changed[use.path].added
+    ]
 
 
 def _neighbours(changed: _Changed) -> Iterator[Piece]:
@@ -155,8 +219,13 @@ def _neighbours(changed: _Changed) -> Iterator[Piece]:
     functions = [symbol for symbol in source.symbols if symbol.kind == FUNCTION]
     touched = set(changed.touched)
     for symbol in [symbol for symbol in changed.touched if symbol.kind == FUNCTION][:_CALLERS]:
-        alike = [other for other in functions if other.indent == symbol.indent and other not in touched]
-        before, after = [s for s in alike if s.line < symbol.line], [s for s in alike if s.line > symbol.line]
+        alike = [
+            other for other in functions if other.indent == symbol.indent and other not in touched
+        ]
+        before, after = (
+            [s for s in alike if s.line < symbol.line],
+            [s for s in alike if s.line > symbol.line],
+        )
         yield from map(source.definition, _in_turn([before[::-1], after])[:3])
     yield from _if_short(source)
 
@@ -166,23 +235,39 @@ def _if_short(source: Source) -> list[Piece]:
     return [source.whole()] if is_short else []
 
 
-def _helpers(index: Index, product: list[_Changed], used: list[Definition]) -> list[inventory.Shared]:
+def _helpers(
+    index: Index, product: list[_Changed], used: list[Definition]
+) -> list[inventory.Shared]:
     """Ranked as for a request whose first line, which counts most, is the names of the changed functions."""
-    known = {definition.symbol.name for definition in used}  # their words would find other callers, and no helper
+    known = {
+        definition.symbol.name for definition in used
+    }  # their words would find other callers, and no helper
     code = "\n".join([line for each in product for line in each.added_lines])[:8_000]
     if not code.strip():
         return []
     names = " ".join([symbol.name for each in product for symbol in each.touched])
-    ranking = Ranking(index, " ".join([names, "\n", *(w for w in re.findall(r"\w+", code) if w not in known)]))
-    functions = [each for each in inventory.shared(ranking) if each.definition.symbol.kind == FUNCTION]
-    own = {Definition(each.source.path, symbol) for each in product for symbol in each.touched}.union(used)
-    ranked = ([each for each in some if each.definition not in own] for some in (inventory.alike(ranking), functions))
+    ranking = Ranking(
+        index, " ".join([names, "\n", *(w for w in re.findall(r"\w+", code) if w not in known)])
+    )
+    functions = [
+        each for each in inventory.shared(ranking) if each.definition.symbol.kind == FUNCTION
+    ]
+    own = {
+        Definition(each.source.path, symbol) for each in product for symbol in each.touched
+    }.union(used)
+    ranked = (
+        [each for each in some if each.definition not in own]
+        for some in (inventory.alike(ranking), functions)
+    )
     return list(dict.fromkeys(_in_turn(ranked)))[:_HELPERS]
 
 
 def _callers(index: Index, uses: dict[tuple[str, str], list[Use]]) -> Iterator[str]:
     for (path, name), some in uses.items():
-        rows = [f"  {references.caller(index, u)}: {excerpts.glimpse(index.lines(u.path)[u.line - 1])}" for u in some]
+        rows = [
+            f"  {references.caller(index, u)}: {excerpts.glimpse(index.lines(u.path)[u.line - 1])}"
+            for u in some
+        ]
         rows[_CALLERS:] = ["  and others"] * (len(rows) > _CALLERS)
         yield "\n".join([f"{name} ({path})", *(rows or [references.NO_CALL])])
 

@@ -21,7 +21,9 @@ STRUCTURE = "Project structure"
 CONVENTIONS = "The project's documents and conventions"
 
 
-def take(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> tuple[list[Section], list[Section]]:
+def take(
+    ranking: Ranking, settings: Mapping[str, Any], budget: int
+) -> tuple[list[Section], list[Section]]:
     """The items and the code. Titles and texts together stay within `budget` characters."""
     covering = tracing.covering_tests(ranking) if settings["scan.tests"] else {}
     found = _items(ranking, settings, budget, covering)
@@ -32,26 +34,38 @@ def take(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> tuple[li
 def is_weak(ranking: Ranking, code: list[Section]) -> bool:
     """Whether other words would be worth a model call."""
     index, query = ranking.index, ranking.query
-    unseen = {path for path in index.paths(exclusions.SOURCE) if index.files[path].size} - {s.title for s in code}
+    unseen = {path for path in index.paths(exclusions.SOURCE) if index.files[path].size} - {
+        s.title for s in code
+    }
     named = any(worth >= 1 for names in ranking.defines.values() for worth in names.values())
     in_source = any(index.files[path].outline for path in ranking.paths[:FILES])
-    return bool(unseen) and not query.places and not named and (ranking.is_foreign() or not in_source)
+    return (
+        bool(unseen) and not query.places and not named and (ranking.is_foreign() or not in_source)
+    )
 
 
 def items(ranking: Ranking, settings: Mapping[str, Any], budget: int) -> list[Section]:
-    return _items(ranking, settings, budget, tracing.covering_tests(ranking) if settings["scan.tests"] else {})
+    return _items(
+        ranking, settings, budget, tracing.covering_tests(ranking) if settings["scan.tests"] else {}
+    )
 
 
-def _items(ranking: Ranking, settings: Mapping[str, Any], budget: int, covering: dict[str, list[str]]) -> list[Section]:
+def _items(
+    ranking: Ranking, settings: Mapping[str, Any], budget: int, covering: dict[str, list[str]]
+) -> list[Section]:
     index, best = ranking.index, ranking.paths[:FILES]
     sources = [path for path in best if index.files[path].outline]
     commits: list[history.Commit] = []
-    asking = threading.Thread(target=lambda: commits.extend(history.commits(index.root, sources[:5] or best[:5])))
+    asking = threading.Thread(
+        target=lambda: commits.extend(history.commits(index.root, sources[:5] or best[:5]))
+    )
     if settings["scan.history"]:
         asking.start()  # git works while the other items are built
     focus = tracing.focus(ranking)
 
-    def item(title: str, rows: Iterable[str], percent: int, weight: int, on: bool = True) -> list[Section]:
+    def item(
+        title: str, rows: Iterable[str], percent: int, weight: int, on: bool = True
+    ) -> list[Section]:
         text = clipped(rows, budget * percent // 100) if on else ""
         return [Section(title, redact(text) or "None was found.", weight)] * on
 
@@ -61,24 +75,52 @@ def _items(ranking: Ranking, settings: Mapping[str, Any], budget: int, covering:
         *item(STRUCTURE, overview.summary(index), 5, 85),
         *item("The request's keywords in the code", _keywords(ranking), 7, 60),
         *item("Call graph (heuristic: matched by name)", tracing.call_graph(ranking, focus), 8, 70),
-        *item("Data flow (heuristic: within the matched definitions)", tracing.data_flow(ranking, focus), 5, 50),
+        *item(
+            "Data flow (heuristic: within the matched definitions)",
+            tracing.data_flow(ranking, focus),
+            5,
+            50,
+        ),
         *item(
             "Tests that cover these files (heuristic: by their names and words)",
             *(_tests(ranking, covering), 3, 65, settings["scan.tests"]),
         ),
     ]
     after = [
-        *item("Dependencies", _dependencies(ranking, budget // 60), 4, 40, settings["scan.dependencies"]),
         *item(
-            "Configuration keys, without values", _keys(ranking, budget // 120), 3, 35, settings["scan.configuration"]
+            "Dependencies",
+            _dependencies(ranking, budget // 60),
+            4,
+            40,
+            settings["scan.dependencies"],
         ),
-        *item("Reusable symbols (heuristic: uses are counted by name)", inventory(ranking), 7, 88, shared),
+        *item(
+            "Configuration keys, without values",
+            _keys(ranking, budget // 120),
+            3,
+            35,
+            settings["scan.configuration"],
+        ),
+        *item(
+            "Reusable symbols (heuristic: uses are counted by name)",
+            inventory(ranking),
+            7,
+            88,
+            shared,
+        ),
         Section(CONVENTIONS, rules or "None was found.", 90),
     ]
     if settings["scan.history"]:
         asking.join()
-    rows = (f"{c.id} {c.date} {c.subject} ({listed([p.rpartition('/')[2] for p in c.files], 3)})" for c in commits)
-    return [*before, *item("Git history of these files", rows, 3, 30, settings["scan.history"]), *after]
+    rows = (
+        f"{c.id} {c.date} {c.subject} ({listed([p.rpartition('/')[2] for p in c.files], 3)})"
+        for c in commits
+    )
+    return [
+        *before,
+        *item("Git history of these files", rows, 3, 30, settings["scan.history"]),
+        *after,
+    ]
 
 
 def _keywords(ranking: Ranking) -> Iterator[str]:
@@ -101,7 +143,11 @@ def _joined(label: str, names: list[str], budget: int) -> str:
 
 
 def _by_relevance(ranking: Ranking, names: list[str]) -> list[str]:
-    wanted = [ranking.query.spelled[letter].lower() for letter in ranking.values if letter in ranking.query.spelled]
+    wanted = [
+        ranking.query.spelled[letter].lower()
+        for letter in ranking.values
+        if letter in ranking.query.spelled
+    ]
     return sorted(names, key=lambda name: not any(word in name.lower() for word in wanted[:12]))
 
 
@@ -119,13 +165,21 @@ def _keys(ranking: Ranking, each: int) -> Iterator[str]:
     files = [
         path
         for path in index.paths(exclusions.CONFIG)
-        if path not in declared and not exclusions.is_among_tests(path) and not path.startswith("docs/")
+        if path not in declared
+        and not exclusions.is_among_tests(path)
+        and not path.startswith("docs/")
     ]
     files += [
         path
         for path in index.paths(exclusions.SOURCE)
         if path.endswith(("/settings.py", "/config.py")) and path.count("/") < 2
     ]
-    for path in sorted(files, key=lambda path: (path not in ranking.paths[:30], path.count("/")))[:8]:
-        names = manifests.environment_keys(index, path) if index.files[path].outline else manifests.keys(index, path)
+    for path in sorted(files, key=lambda path: (path not in ranking.paths[:30], path.count("/")))[
+        :8
+    ]:
+        names = (
+            manifests.environment_keys(index, path)
+            if index.files[path].outline
+            else manifests.keys(index, path)
+        )
         yield _joined(path, _by_relevance(ranking, names), each)

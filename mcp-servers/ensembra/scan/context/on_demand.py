@@ -25,12 +25,16 @@ def asked_for(index: Index, wanted: list[str], budget: int) -> list[Section]:
         for path, spans in found.items():
             lines, room = index.lines(path), share // len(found) - len(path)
             if index.files[path].kind == exclusions.CONFIG:
-                text = excerpts.clipped(["Keys only:", *map(excerpts.glimpse, manifests.keys(index, path))], room)
+                text = excerpts.clipped(
+                    ["Keys only:", *map(excerpts.glimpse, manifests.keys(index, path))], room
+                )
             else:
                 text = excerpts.quoted(lines, excerpts.fitting(lines, spans, room))
             sections.append(Section(path, text))
             budget -= len(text) + len(path)
-    return sections + [Section("Not in the project, or not to be shown", "\n".join(missing))] * bool(missing)
+    return sections + [
+        Section("Not in the project, or not to be shown", "\n".join(missing))
+    ] * bool(missing)
 
 
 def _spans_named(index: Index, name: str, budget: int) -> dict[str, list[Span]]:
@@ -38,13 +42,26 @@ def _spans_named(index: Index, name: str, budget: int) -> dict[str, list[Span]]:
     paths = files_named(index, name) or files_named(index, path)
     numbers = re.fullmatch(_LINES, rest)
     if paths and numbers:
-        lines, ends = index.lines(paths[0]), sorted(int(number) for number in numbers.groups() if number)
+        lines, ends = (
+            index.lines(paths[0]),
+            sorted(int(number) for number in numbers.groups() if number),
+        )
         if len(ends) == 1:
             return {paths[0]: [excerpts.around(lines, ends[0], budget // 120)]}
-        return {paths[0]: [(max(1, ends[0]), min(len(lines), ends[1]))]} if ends[1] and ends[0] <= len(lines) else {}
+        return (
+            {paths[0]: [(max(1, ends[0]), min(len(lines), ends[1]))]}
+            if ends[1] and ends[0] <= len(lines)
+            else {}
+        )
     is_path = paths or "/" in name
-    found = references.definitions(index, name, paths[0] if paths else "") if rest or not is_path else []
+    found = (
+        references.definitions(index, name, paths[0] if paths else "")
+        if rest or not is_path
+        else []
+    )
     spans: dict[str, list[Span]] = {}
     for each in found[:3]:
-        spans.setdefault(each.path, []).append(excerpts.span_of(each.path, index.lines(each.path), each.symbol))
+        spans.setdefault(each.path, []).append(
+            excerpts.span_of(each.path, index.lines(each.path), each.symbol)
+        )
     return spans or {path: [(1, len(index.lines(path)))] for path in paths[:4]}

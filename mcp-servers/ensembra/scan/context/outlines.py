@@ -16,7 +16,9 @@ _DECORATION = re.compile(
     r"\s*(?:\[?!\[|[-*] \[[^\]]*\]\(#|\.\. [\w-]+:|:[\w-]+:(?: |$)"
     r"|</?(?:img|p|div|a|br|picture|source|td|tr|table)\b|[-=~^\s]*$)"
 )
-_DRIVING = re.compile(r"(?i)(?:main|run|handle|dispatch|execute|serve|start|parse|process|__call__)$")
+_DRIVING = re.compile(
+    r"(?i)(?:main|run|handle|dispatch|execute|serve|start|parse|process|__call__)$"
+)
 _DOCSTRING = re.compile(r'(?ms)^[ \t]{1,80}r?""".*?(?:"""|\Z)|^[ \t]{0,80}/\*\*.*?(?:\*/|\Z)')
 
 
@@ -29,7 +31,9 @@ def title(index: Index, path: str) -> str:
 
 
 def opening(index: Index, path: str, room: int) -> str:
-    lines = _prose(index, path) if index.files[path].kind == exclusions.DOC else index.lines(path)[:600]
+    lines = (
+        _prose(index, path) if index.files[path].kind == exclusions.DOC else index.lines(path)[:600]
+    )
     text = redact("\n".join(line for line in lines if line.strip())[: room + 5_000])
     return text if len(text) <= room else text[:room].rsplit("\n", 1)[0] + "\n..."
 
@@ -43,10 +47,17 @@ def shell_lines(index: Index, path: str) -> list[str]:
 
 def outline(index: Index, path: str) -> str:
     """One line: what the file says that it is, and its public names."""
-    names = [s.name for s in index.symbols(path) if not s.indent and s.kind != VALUE and s.name[0] != "_"]
+    names = [
+        s.name for s in index.symbols(path) if not s.indent and s.kind != VALUE and s.name[0] != "_"
+    ]
     head = "\n".join(index.lines(path)[:3])
     said = re.match(r'(?:"""|//!?|/\*\*?)[\s*]*(?!Copyright|SPDX|eslint)(\w[^\n"*]{10,})', head)
-    return " ".join(filter(None, [f"{path}:", said and glimpse(said[1], 110), listed(list(dict.fromkeys(names)), 6)]))
+    return " ".join(
+        filter(
+            None,
+            [f"{path}:", said and glimpse(said[1], 110), listed(list(dict.fromkeys(names)), 6)],
+        )
+    )
 
 
 def undocumented(lines: list[str]) -> list[str]:
@@ -60,15 +71,23 @@ def code(index: Index, ranking: Ranking | None, path: str, room: int) -> str:
     if cost(lines, (1, len(lines))) <= room or not symbols:
         return quoted(lines, fitting(lines, [(1, len(lines))], room))
     names = {symbol.name for symbol in symbols if symbol.kind == FUNCTION}
-    spans = {symbol: span_of(path, lines, symbol) for symbol in symbols[:400] if symbol.kind == FUNCTION}
+    spans = {
+        symbol: span_of(path, lines, symbol) for symbol in symbols[:400] if symbol.kind == FUNCTION
+    }
 
     def reach(symbol: Symbol) -> float:
         first, last = spans[symbol]
         called = names.intersection(re.findall(r"(\w{1,80})\(", "\n".join(lines[first:last])))
         own = {other.name for other in spans if first <= other.line <= last}
-        return float((len(called - own) + 3 * bool(_DRIVING.match(symbol.name))) / (10 + last - first) ** 0.2)
+        return float(
+            (len(called - own) + 3 * bool(_DRIVING.match(symbol.name))) / (10 + last - first) ** 0.2
+        )
 
-    matched = [symbol for symbol in best_code.matched(ranking, path) if symbol in spans] if ranking else []
+    matched = (
+        [symbol for symbol in best_code.matched(ranking, path) if symbol in spans]
+        if ranking
+        else []
+    )
     best = list(dict.fromkeys([*matched, *sorted(spans, key=reach, reverse=True)]))
     bare = undocumented(lines)
     headers = [symbol.line for symbol in symbols if not symbol.indent and symbol.kind != VALUE]

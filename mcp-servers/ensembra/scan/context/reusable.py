@@ -17,7 +17,9 @@ from ensembra.scan.index.symbols import FUNCTION, TYPE, VALUE, is_public
 from ensembra.scan.ranking.ranking import Ranking
 from ensembra.text import counted
 
-_SHARED = re.compile(r"(?i)(?:^|[/_.-])(?:util(?:s|ities)?|libs?|common|shared|helpers?|hooks|support|tools)[/_.-]")
+_SHARED = re.compile(
+    r"(?i)(?:^|[/_.-])(?:util(?:s|ities)?|libs?|common|shared|helpers?|hooks|support|tools)[/_.-]"
+)
 _FILES, _CANDIDATES, _SHOWN, _MANY = 40, 40, 15, 5
 _WORTH = {FUNCTION: 1.0, TYPE: 0.75, VALUE: 0.5}
 
@@ -48,12 +50,19 @@ def alike(ranking: Ranking) -> list[Shared]:
     index = ranking.index
     paths = [path for path in ranking.paths[: 3 * _FILES] if index.files[path].outline][:_FILES]
     scored = [
-        (score * (1.3 if _SHARED.search(path) else 1) * (0.6 if symbol.indent else 1), Definition(path, symbol))
+        (
+            score * (1.3 if _SHARED.search(path) else 1) * (0.6 if symbol.indent else 1),
+            Definition(path, symbol),
+        )
         for path in paths
         for score, symbol in ranking.passages(path)[:5]
         if symbol.kind == FUNCTION and symbol.name[0] != "_"
     ]
-    public = (definition for _, definition in sorted(scored, reverse=True) if _can_be_called(index, definition))
+    public = (
+        definition
+        for _, definition in sorted(scored, reverse=True)
+        if _can_be_called(index, definition)
+    )
     return [Shared(_spread(index, definition), definition) for definition in islice(public, _SHOWN)]
 
 
@@ -63,7 +72,9 @@ def row(index: Index, each: Shared) -> str:
     for line in following:
         heading += f" {line.strip()}" * (heading.count("(") > heading.count(")"))
     signature = glimpse(heading.replace("( ", "(").replace(", )", ")").rstrip(" {:"), 100)
-    spread = f"{_MANY} or more other files" if each.users == _MANY else counted(each.users, "other file")
+    spread = (
+        f"{_MANY} or more other files" if each.users == _MANY else counted(each.users, "other file")
+    )
     return f"{path}:{symbol.line} {signature} (used in {spread})"
 
 
@@ -76,7 +87,11 @@ def _candidates(ranking: Ranking, sources: list[str]) -> list[tuple[float, Defin
     top, unit = max(ranking.scores.values(), default=1), max(values.values(), default=1)
 
     def nearness(path: str) -> float:
-        return ranking.scores.get(path, 0) / top + 0.3 * (path in at_hand) + 0.3 * bool(_SHARED.search(path))
+        return (
+            ranking.scores.get(path, 0) / top
+            + 0.3 * (path in at_hand)
+            + 0.3 * bool(_SHARED.search(path))
+        )
 
     found = []
     for path in sorted(sources, key=nearness, reverse=True)[:_FILES]:
@@ -85,12 +100,30 @@ def _candidates(ranking: Ranking, sources: list[str]) -> list[tuple[float, Defin
         # Where everything lives in a class, the methods of a helper class are what is shared.
         methods = bool(_SHARED.search(path)) and not path.endswith((".py", ".rs", ".go"))
         # Of overloads, the last has the body.
-        last = {(s.name, s.indent): (s, name) for s, name in zip(index.symbols(path), file.defined.split("\n"))}
+        last = {
+            (s.name, s.indent): (s, name)
+            for s, name in zip(index.symbols(path), file.defined.split("\n"))
+        }
         for symbol, name in last.values():
-            if name and symbol.name[0] != "_" and (not symbol.indent or methods or path.endswith(".cs")):
+            if (
+                name
+                and symbol.name[0] != "_"
+                and (not symbol.indent or methods or path.endswith(".cs"))
+            ):
                 named = sum([values.get(letter, 0) for letter in dict.fromkeys(name)])
-                told = sum([values[c] for c in sorted(values.keys() & "".join(lines[max(0, symbol.line - 3) :][:8]))])
-                fit = (named + 0.25 * told) / unit + 0.5 * near + 0.3 * (path in at_hand and name[0] in in_use)
+                told = sum(
+                    [
+                        values[c]
+                        for c in sorted(
+                            values.keys() & "".join(lines[max(0, symbol.line - 3) :][:8])
+                        )
+                    ]
+                )
+                fit = (
+                    (named + 0.25 * told) / unit
+                    + 0.5 * near
+                    + 0.3 * (path in at_hand and name[0] in in_use)
+                )
                 found.append((fit * _WORTH[symbol.kind], Definition(path, symbol)))
     public = (each for each in sorted(found, reverse=True) if _can_be_called(index, each[1]))
     return list(islice(public, _CANDIDATES))
@@ -99,7 +132,9 @@ def _candidates(ranking: Ranking, sources: list[str]) -> list[tuple[float, Defin
 def _can_be_called(index: Index, definition: Definition) -> bool:
     language, lines = language_of(definition.path), index.lines(definition.path)
     is_go_method = lines[definition.symbol.line - 1].startswith("func (")
-    return language is not None and not is_go_method and is_public(language, lines, definition.symbol)
+    return (
+        language is not None and not is_go_method and is_public(language, lines, definition.symbol)
+    )
 
 
 def _spread(index: Index, definition: Definition) -> int:

@@ -21,10 +21,14 @@ from ensembra.scan.index.index import Index
 from ensembra.scan.project import commands, overview
 from ensembra.text import counted
 
-_PLACE = re.compile(r"(.+?)(?:(?::|#L)(\d{1,9})(?:[-–]L?(\d{1,9}))?|::?([A-Za-z_$][\w$.:]*)(?:\(\))?)?")
+_PLACE = re.compile(
+    r"(.+?)(?:(?::|#L)(\d{1,9})(?:[-–]L?(\d{1,9}))?|::?([A-Za-z_$][\w$.:]*)(?:\(\))?)?"
+)
 _SYMBOL = re.compile(r"(?:new |@)?([^\W\d][\w$]*(?:(?:\.|::?|#)[\w$]+)*)(?:\(.*\))?")
 _COMMAND = re.compile(r"(?:\w+=\S* )*(?:[a-z.][\w./-]*)(?: [^=(].*)?")
-_HEADER = re.compile(r"\w|\s+(?:(?:public|internal) (?:\w+ )*(?:class|struct|interface) |class [\w:]*\w(?: <.*)?$)")
+_HEADER = re.compile(
+    r"\w|\s+(?:(?:public|internal) (?:\w+ )*(?:class|struct|interface) |class [\w:]*\w(?: <.*)?$)"
+)
 _FILES = 400  # read for one citation
 _NOWHERE = "not found in the project"
 
@@ -34,7 +38,11 @@ class Citations:
         """`known` is what code itself told the seats, such as commit ids and the names of ignored files."""
         self._index, self._known = index, set(known)
         self._texts: dict[str, str] = {}
-        listed = [path for path in list_files(index.root) if os.path.lexists(os.path.join(index.root, path))]
+        listed = [
+            path
+            for path in list_files(index.root)
+            if os.path.lexists(os.path.join(index.root, path))
+        ]
         self._paths = {*listed, *folders(listed)}
         self._names = {posixpath.basename(path) for path in listed}
         self._code = (
@@ -52,7 +60,10 @@ class Citations:
         paths = self._found(place[1])
         if paths:
             return min((self._inside(path, place) for path in paths[:50]), key=len)
-        if cited in overview.test_commands(self._index) or commands.after_built_in(cited, self._names) == "":
+        if (
+            cited in overview.test_commands(self._index)
+            or commands.after_built_in(cited, self._names) == ""
+        ):
             return ""
         if " " in cited and _COMMAND.fullmatch(cited):
             steps = re.split(r" (?:&&|\|\|?) |; ", cited.partition(" #")[0])
@@ -62,7 +73,11 @@ class Citations:
         if self._is_symbol(cited) or self._is_written(cited, self._code):
             return ""
         if self._is_written(cited, self._index.paths(exclusions.DOC)):
-            return "only documents mention it" if _SYMBOL.fullmatch(cited) or re.match(r"[\w.-]+/", cited) else ""
+            return (
+                "only documents mention it"
+                if _SYMBOL.fullmatch(cited) or re.match(r"[\w.-]+/", cited)
+                else ""
+            )
         return _NOWHERE
 
     def _found(self, written: str) -> list[str]:
@@ -72,7 +87,11 @@ class Citations:
             return [name]
         if 0 < name.count("*") < 5:
             return [path for path in self._paths if fnmatchcase(f"/{path}", f"*/{name}")]
-        return [path for path in self._paths if path.endswith(f"/{name}")] if re.search(r"[./]", written) else []
+        return (
+            [path for path in self._paths if path.endswith(f"/{name}")]
+            if re.search(r"[./]", written)
+            else []
+        )
 
     def _inside(self, path: str, place: re.Match[str]) -> str:
         last, names = int(place[3] or place[2] or 0), references.name_parts(place[4] or "")
@@ -108,7 +127,9 @@ class Citations:
         waiting = [owner]
         while waiting and len(family) < 20:
             name = waiting.pop()
-            for path, symbol in references.definitions(self._index, name)[:1] if name not in family else ():
+            for path, symbol in (
+                references.definitions(self._index, name)[:1] if name not in family else ()
+            ):
                 family[name] = path
                 waiting += re.findall(r"\b[A-Z]\w+", self._index.lines(path)[symbol.line - 1][:300])
         return family
@@ -116,11 +137,17 @@ class Citations:
     def _owners(self, path: str, name: str) -> set[str]:
         """The words of each header under which the name is declared: a class, an `impl`, a receiver."""
         spelled = re.escape(name)
-        member = re.compile(rf"(?:(?<![\w.])|self\.|this\.){spelled}\s?[(=:<?;{{]|^\s*{spelled}\b|def {spelled}\b")
+        member = re.compile(
+            rf"(?:(?<![\w.])|self\.|this\.){spelled}\s?[(=:<?;{{]|^\s*{spelled}\b|def {spelled}\b"
+        )
         words, header = set[str](), ""
         for line in undocumented(self._index.lines(path)):
             header = line if _HEADER.match(line) else header
-            words |= set(re.findall(r"\w+", header[:300])) if name in line and member.search(line) else set()
+            words |= (
+                set(re.findall(r"\w+", header[:300]))
+                if name in line and member.search(line)
+                else set()
+            )
         return words
 
     def _command(self, command: str) -> str:
@@ -129,10 +156,18 @@ class Citations:
             scripts = {(file, name.split()[-1]) for name, file in self._declared.items()}
             return "" if script in scripts else f"no {script[0]} declares it"
         bare = re.sub(f"^{commands.RUNNERS}", "", command)
-        words = [word.strip("'\"") for word in re.sub(r"<[^<>]*>|\./\.\.\.|\.\.\.", " ", bare).split()]
+        words = [
+            word.strip("'\"") for word in re.sub(r"<[^<>]*>|\./\.\.\.|\.\.\.", " ", bare).split()
+        ]
         for before, word in zip(["", *words], words):
-            is_file = before in ("node", "sh", "bash", "pytest") or language_of(word.partition(":")[0])
-            if is_file and "/" in word and (self.doubt(word) or not self._found(word.partition(":")[0])):
+            is_file = before in ("node", "sh", "bash", "pytest") or language_of(
+                word.partition(":")[0]
+            )
+            if (
+                is_file
+                and "/" in word
+                and (self.doubt(word) or not self._found(word.partition(":")[0]))
+            ):
                 return f"{word} is {_NOWHERE}"
         if re.sub("^tox run ", "tox ", bare) in self._declared or self._is_shown(words):
             return ""
@@ -141,11 +176,19 @@ class Citations:
             given = [word for word in words if not self._found(word.partition(":")[0])]
             return "" if given and self._is_shown(given) else "no file shows this command"
         # One-letter options belong to the tool. Anything else has to come from the project.
-        given = [word for word in (words[1:] if rest is None else rest.split()) if not re.fullmatch(r"-\w", word)]
+        given = [
+            word
+            for word in (words[1:] if rest is None else rest.split())
+            if not re.fullmatch(r"-\w", word)
+        ]
         files = [path for word in words for path in self._found(word) if path in self._index.files]
         for word in given:
             # After a script, a plain word is one of its own subcommands.
-            if files and word.isalpha() and not any(_has(self._text(path), word) for path in files[:20]):
+            if (
+                files
+                and word.isalpha()
+                and not any(_has(self._text(path), word) for path in files[:20])
+            ):
                 return f"{word} is not in that file"
             if self.doubt(word.partition("[")[0]):
                 return f"{word} is {_NOWHERE}"

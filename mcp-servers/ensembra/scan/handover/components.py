@@ -26,12 +26,17 @@ def is_aside(path: str) -> bool:
 class Parts:
     def __init__(self, index: Index, files: list[str]) -> None:
         self._index, imports = index, Imports(index)
-        written = {p for p in index.paths(exclusions.SOURCE) if index.files[p].size and not _is_compiled(index, p)}
+        written = {
+            p
+            for p in index.paths(exclusions.SOURCE)
+            if index.files[p].size and not _is_compiled(index, p)
+        }
         sources = [path for path in files if path in written]
         self.sources = [path for path in sources if not is_aside(path)] or sources
         everywhere = {*self.sources, *(path for path in written if not is_aside(path))}
         self.imports = {
-            path: [to for to in _imported(index, imports, path) if to in everywhere] for path in sorted(everywhere)
+            path: [to for to in _imported(index, imports, path) if to in everywhere]
+            for path in sorted(everywhere)
         }
         self.importers = Counter(target for targets in self.imports.values() for target in targets)
 
@@ -42,37 +47,61 @@ class Parts:
         """Long and well connected first. Length alone would favour tables, and imports alone small helpers."""
 
         def weight(path: str) -> float:
-            return math.sqrt(self.lines(path)) * math.log(2 + self.importers[path] + len(self.imports[path]) / 3)
+            return math.sqrt(self.lines(path)) * math.log(
+                2 + self.importers[path] + len(self.imports[path]) / 3
+            )
 
         return sorted(self.sources, key=weight, reverse=True)
 
     def cycles(self) -> list[str]:
-        pairs = ((path, other) for path in self.central() for other in self.imports[path] if path < other)
+        pairs = (
+            (path, other) for path in self.central() for other in self.imports[path] if path < other
+        )
         return [f"{path} and {other}" for path, other in pairs if path in self.imports[other]]
 
     def graph(self) -> Json:
         """`parts` are [name, files, whether in the scope]; `arrows` are [from, to, importing files], by position."""
         groups = self._groups()
         part_of = {path: name for name, paths in groups.items() for path in paths}
-        part_of.update({path: _neighbour(path, groups) for path in self.imports if path not in part_of})
+        part_of.update(
+            {path: _neighbour(path, groups) for path in self.imports if path not in part_of}
+        )
         counts: Counter[tuple[str, str]] = Counter()
         for path, targets in self.imports.items():
-            counts.update((part_of[path], end) for end in sorted({part_of[to] for to in targets} - {part_of[path]}))
+            counts.update(
+                (part_of[path], end)
+                for end in sorted({part_of[to] for to in targets} - {part_of[path]})
+            )
         traffic: Counter[str] = Counter()
         for pair, count in counts.items():
-            traffic.update(dict.fromkeys(pair, count) if pair[0] in groups or pair[1] in groups else {})
-        inside = sorted(groups, key=lambda name: -math.sqrt(self._size(groups[name])) * math.log(2 + traffic[name]))
+            traffic.update(
+                dict.fromkeys(pair, count) if pair[0] in groups or pair[1] in groups else {}
+            )
+        inside = sorted(
+            groups,
+            key=lambda name: -math.sqrt(self._size(groups[name])) * math.log(2 + traffic[name]),
+        )
         outside = [name for name, _ in traffic.most_common() if name not in groups]
         shown = inside[:MOST_PARTS] + outside[:MOST_NEIGHBOURS]
-        arrows = [pair for pair, _ in counts.most_common() if set(pair) <= set(shown) and groups.keys() & pair]
+        arrows = [
+            pair
+            for pair, _ in counts.most_common()
+            if set(pair) <= set(shown) and groups.keys() & pair
+        ]
         # Each part keeps its strongest arrow, so that none looks unused only because the drawing is full.
-        strongest = [pair for name in shown for pair in [pair for pair in arrows if name in pair][:1]]
+        strongest = [
+            pair for name in shown for pair in [pair for pair in arrows if name in pair][:1]
+        ]
         # After that, an arrow that no detour implies says more about the layers than a heavier one that is implied.
-        direct = [(a, b) for a, b in arrows if not any(counts[a, via] and counts[via, b] for via in shown)]
+        direct = [
+            (a, b) for a, b in arrows if not any(counts[a, via] and counts[via, b] for via in shown)
+        ]
         drawn = list(dict.fromkeys(strongest + direct + arrows))[:MOST_ARROWS]
         return {
             "parts": [[name, len(groups.get(name, ())), name in groups] for name in shown],
-            "arrows": [[shown.index(start), shown.index(end), counts[start, end]] for start, end in drawn],
+            "arrows": [
+                [shown.index(start), shown.index(end), counts[start, end]] for start, end in drawn
+            ],
             "more_parts": len(inside[MOST_PARTS:]),
             "more_arrows": len(arrows) - len(drawn),
         }
@@ -97,7 +126,9 @@ def _is_compiled(index: Index, path: str) -> bool:
     """JavaScript that was built from TypeScript which is here too, as in a published package."""
     stem, built = re.subn(r"\.(?:[cm]?js|d\.[cm]?ts)$", "", path)
     twins = (stem, f"src/{stem}", f"src/{stem.partition('/')[2]}")
-    return bool(built) and any(twin + ending in index.files for twin in twins for ending in (".ts", ".tsx"))
+    return bool(built) and any(
+        twin + ending in index.files for twin in twins for ending in (".ts", ".tsx")
+    )
 
 
 def _imported(index: Index, imports: Imports, path: str) -> list[str]:
@@ -106,7 +137,10 @@ def _imported(index: Index, imports: Imports, path: str) -> list[str]:
         return imports.of(path)
     running = re.sub(r"(?m)^if [\w.]*TYPE_CHECKING:.*\n(?:[ \t].*\n|\n)*", "", index.text(path))
     found = (
-        to for written in index.written_imports(path) if written in running for to in imports.resolve(path, written)
+        to
+        for written in index.written_imports(path)
+        if written in running
+        for to in imports.resolve(path, written)
     )
     return [target for target in dict.fromkeys(found) if target != path]
 

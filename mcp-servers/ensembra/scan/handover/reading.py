@@ -27,13 +27,21 @@ _FIXTURES = r"(?:^|/)(?:conftest\.py|pytest\.ini|(?:jest|vitest)\.(?:config|setu
 
 class Material:
     def __init__(self, index: Index, scope: Scope, parts: Parts, facts: Json, budget: int) -> None:
-        self._index, self._scope, self._parts, self._facts, self._budget = index, scope, parts, facts, budget
+        self._index, self._scope, self._parts, self._facts, self._budget = (
+            index,
+            scope,
+            parts,
+            facts,
+            budget,
+        )
         self._leading = wide.leading(scope, parts)
         self.quoted: set[str] = set()  # the files of which some seat sees the text
 
     def shared(self) -> list[Section]:
         size, scope = self._facts["size"], self._scope
-        covers = "the whole project" if scope.kind == PROJECT else f"only the {scope.kind} {scope.name}"
+        covers = (
+            "the whole project" if scope.kind == PROJECT else f"only the {scope.kind} {scope.name}"
+        )
         about = f"The handover covers {covers}: {counted(size['files'], 'source file')}, {size['lines']:,} lines."
         readme = [path for path in self._facts["documents"] if "readme" in path.lower()][:1]
         outlines = (sketches.outline(self._index, path) for path in self._leading[:30])
@@ -61,22 +69,39 @@ class Material:
 
     def _purpose(self) -> list[Section]:
         guides = [path for path in self._documents("") if not re.search(f"{_CHANGES}|readme", path)]
-        guides.sort(key=lambda path: not re.search(r"(?i)claude|agents|design|index|overview|intro|concept", path))
+        guides.sort(
+            key=lambda path: (
+                not re.search(r"(?i)claude|agents|design|index|overview|intro|concept", path)
+            )
+        )
         return [*self._openings(guides[:2], 20, 70), *self._code(self._leading[:2], 18, 50)]
 
     def _architecture(self) -> list[Section]:
         parts, arrows = self._facts["graph"]["parts"], self._facts["graph"]["arrows"]
-        rows = (f"{parts[start][0]} imports {parts[end][0]} (in {counted(n, 'file')})" for start, end, n in arrows)
+        rows = (
+            f"{parts[start][0]} imports {parts[end][0]} (in {counted(n, 'file')})"
+            for start, end, n in arrows
+        )
         folders = [name for name, files, _ in parts if files > 1]
         starts = [path for path in self._facts["entry_points"] if path in self._leading][:2]
         # An entry point is often a few lines that pass on to the real one.
-        passed_to = [to for path in starts if self._parts.lines(path) < 20 for to in self._parts.imports[path][:1]]
+        passed_to = [
+            to
+            for path in starts
+            if self._parts.lines(path) < 20
+            for to in self._parts.imports[path][:1]
+        ]
         entries = list(dict.fromkeys(starts + passed_to))[::-1]
         return [
             *self._rows("The imports that the diagram will show", rows, 5, 92),
-            *self._rows("What each folder holds", map(self._folder, folders), 12, 91) * bool(folders),
+            *self._rows("What each folder holds", map(self._folder, folders), 12, 91)
+            * bool(folders),
             *self._code(entries, 12, 75),
-            *self._code([path for path in self._leading if path not in entries][:6], 46 if folders else 54, 80),
+            *self._code(
+                [path for path in self._leading if path not in entries][:6],
+                46 if folders else 54,
+                80,
+            ),
         ]
 
     def _folder(self, folder: str) -> str:
@@ -93,7 +118,9 @@ class Material:
     def _build_and_run(self) -> list[Section]:
         rows = (f"{name} ({path}): {how}" for name, path, how in self._facts["commands"])
         guides = self._documents(f"{_SET_UP}|readme")[:4]
-        shown = (f"{path}: {row}" for path in guides for row in sketches.shell_lines(self._index, path))
+        shown = (
+            f"{path}: {row}" for path in guides for row in sketches.shell_lines(self._index, path)
+        )
         return [
             *self._rows("Declared commands", rows, 5, 92),
             *self._rows("Commands that documents show", shown, 5, 90),
@@ -104,14 +131,24 @@ class Material:
         ]
 
     def _security(self) -> list[Section]:
-        index, signs = self._index, ("secret", "password", "auth", "token", "permission", "trust", "escape", "sign")
+        index, signs = (
+            self._index,
+            ("secret", "password", "auth", "token", "permission", "trust", "escape", "sign"),
+        )
         letters = [letter for letter in map(index.lexicon.letter, signs) if letter]
-        paths = sorted(self._leading, key=lambda path: -sum(min(5, index.files[path].code.count(c)) for c in letters))
+        paths = sorted(
+            self._leading,
+            key=lambda path: -sum(min(5, index.files[path].code.count(c)) for c in letters),
+        )
         return [
-            *self._rows("Where secrets are", (": ".join(row) for row in self._facts["secrets"]), 5, 95),
+            *self._rows(
+                "Where secrets are", (": ".join(row) for row in self._facts["secrets"]), 5, 95
+            ),
             *self._variables(),
             *self._openings(self._documents("(?i)security")[:1], 10, 70),
-            *self._passages("Code that guards something, or needs guarding", paths, todos.GUARD, 48, 80),
+            *self._passages(
+                "Code that guards something, or needs guarding", paths, todos.GUARD, 48, 80
+            ),
         ]
 
     def _tests(self) -> list[Section]:
@@ -124,7 +161,9 @@ class Material:
         mentions = re.compile(r"(?i)pytest|jest|mocha|\btests?\b")
         return [
             *self._rows(f"Test files ({len(tests):,})", tests, 10, 92),
-            *self._rows("How tests are set up to run", todos.passages(index, places, mentions), 14, 90),
+            *self._rows(
+                "How tests are set up to run", todos.passages(index, places, mentions), 14, 90
+            ),
             *self._openings(fixtures, 20, 80),
             *self._openings(samples, 18, 70),
         ]
@@ -139,10 +178,17 @@ class Material:
         ]
 
     def _recent_changes(self) -> list[Section]:
-        return [*self._commits(12), *self._churn(), *self._openings(self._documents(_CHANGES)[:1], 8, 75)]
+        return [
+            *self._commits(12),
+            *self._churn(),
+            *self._openings(self._documents(_CHANGES)[:1], 8, 75),
+        ]
 
     def _next_steps(self) -> list[Section]:
-        rows = (f"{t['title']} ({t['outcome']}; {t['path']}) {' '.join(t['open'])}" for t in self._facts["tasks"])
+        rows = (
+            f"{t['title']} ({t['outcome']}; {t['path']}) {' '.join(t['open'])}"
+            for t in self._facts["tasks"]
+        )
         return [
             *self._todos(10),
             *self._rows("Earlier tasks, with what they left open", rows, 8, 88),
@@ -153,12 +199,18 @@ class Material:
     def _dependencies(self) -> list[Section]:
         declared = (self._facts["dependencies"] or {}).items()
         users = {
-            name: [path for path in self._leading[:200] if any(name in w for w in self._index.written_imports(path))]
+            name: [
+                path
+                for path in self._leading[:200]
+                if any(name in w for w in self._index.written_imports(path))
+            ]
             for _, names in declared
             for name in (re.split(r"[\s<>=!~\[]", name)[0] for name in names[:40])
         }
         rows = [f"{path}: {listed(names, 40)}" for path, names in declared]
-        rows += [f"{name} is imported by {listed(paths, 2)}" for name, paths in users.items() if paths]
+        rows += [
+            f"{name} is imported by {listed(paths, 2)}" for name, paths in users.items() if paths
+        ]
         return self._rows("Dependencies", rows, 8, 80) if rows else []
 
     def _commits(self, percent: int) -> list[Section]:
@@ -171,11 +223,16 @@ class Material:
     def _churn(self) -> list[Section]:
         past = self._facts["history"] or {}
         rows = [f"Taken back: {' '.join(commit)}" for commit in past.get("reverts", ())]
-        rows += [f"{path} changed in {count} of {past['hot_among']} commits" for path, count in past.get("hot", ())]
+        rows += [
+            f"{path} changed in {count} of {past['hot_among']} commits"
+            for path, count in past.get("hot", ())
+        ]
         return self._rows("Reverts and hot spots", rows, 4, 84) if rows else []
 
     def _todos(self, percent: int) -> list[Section]:
-        return self._rows("TODO comments", map(" ".join, self._facts["todos"]["first"]), percent, 82)
+        return self._rows(
+            "TODO comments", map(" ".join, self._facts["todos"]["first"]), percent, 82
+        )
 
     def _variables(self) -> list[Section]:
         rows = (f"{name} ({path})" for name, path in (self._facts["variables"] or {}).items())
@@ -186,39 +243,66 @@ class Material:
         )
 
     def _rows(self, title: str, rows: Iterable[str], percent: int, weight: int) -> list[Section]:
-        return [Section(title, clipped(rows, self._budget * percent // 100) or "None was found.", weight)]
+        return [
+            Section(
+                title, clipped(rows, self._budget * percent // 100) or "None was found.", weight
+            )
+        ]
 
-    def _passages(self, title: str, paths: list[str], sign: re.Pattern[str], percent: int, w: int) -> list[Section]:
+    def _passages(
+        self, title: str, paths: list[str], sign: re.Pattern[str], percent: int, w: int
+    ) -> list[Section]:
         sections = self._rows(title, todos.passages(self._index, paths, sign), percent, w)
         self.quoted.update(set(paths).intersection(sections[0].text.split("\n")))
         return sections
 
     def _matching(self, pattern: str) -> list[str]:
-        return sorted(filter(re.compile(pattern).search, self._index.files), key=lambda path: path.count("/"))
+        return sorted(
+            filter(re.compile(pattern).search, self._index.files), key=lambda path: path.count("/")
+        )
 
     def _documents(self, pattern: str) -> list[str]:
-        usable = (p for p in self._facts["documents"] if self._scope.kind != PROJECT or wide.is_manual(p))
+        usable = (
+            p for p in self._facts["documents"] if self._scope.kind != PROJECT or wide.is_manual(p)
+        )
         return [path for path in usable if re.search(pattern, path)]
 
     def _manifests(self) -> list[str]:
         """The nearest above the scope."""
         start = "" if self._scope.kind == PROJECT else self._scope.files[0]
         found = [] if self._facts["dependencies"] is None else manifests.manifests(self._index)
-        return [path for path in found[::-1] if start.startswith(path[: path.rfind("/") + 1])][:2] or found[:2]
+        return [path for path in found[::-1] if start.startswith(path[: path.rfind("/") + 1])][
+            :2
+        ] or found[:2]
 
     def _openings(self, paths: list[str], percent: int, weight: int) -> list[Section]:
-        return self._files(paths, percent, weight, lambda path, room: sketches.opening(self._index, path, room))
+        return self._files(
+            paths, percent, weight, lambda path, room: sketches.opening(self._index, path, room)
+        )
 
     def _code(self, paths: list[str], percent: int, weight: int) -> list[Section]:
         ranking = self._scope.ranking
-        return self._files(paths, percent, weight, lambda path, room: sketches.code(self._index, ranking, path, room))
+        return self._files(
+            paths,
+            percent,
+            weight,
+            lambda path, room: sketches.code(self._index, ranking, path, room),
+        )
 
-    def _files(self, paths: list[str], percent: int, weight: int, quote: Callable[[str, int], str]) -> list[Section]:
+    def _files(
+        self, paths: list[str], percent: int, weight: int, quote: Callable[[str, int], str]
+    ) -> list[Section]:
         """The first gets a double share, and what one leaves goes to the next."""
         sections, left = [], self._budget * percent // 100
         for rank, path in enumerate(paths):
             rest = len(paths) - rank
-            sections.append(Section(path, quote(path, left // rest if rank else 2 * left // (rest + 1)), weight - rank))
+            sections.append(
+                Section(
+                    path,
+                    quote(path, left // rest if rank else 2 * left // (rest + 1)),
+                    weight - rank,
+                )
+            )
             left -= len(sections[-1].text)
         self.quoted.update(paths)
         return sections

@@ -23,8 +23,17 @@ def secret_files(root: str) -> dict[str, bool]:
     """With whether git would take each. Ignored folders are not entered."""
     listed = set(list_files(root))
     inside = {"", *(path[: path.rfind("/") + 1] for path in listed if path.count("/") < 3)}
-    beside = [top + name for top in inside if _is_plain_folder(root, top) for name in os.listdir(f"{root}/{top}")]
-    found = [path for path in sorted({*listed, *beside}) if is_secret_file(path) and os.path.isfile(f"{root}/{path}")]
+    beside = [
+        top + name
+        for top in inside
+        if _is_plain_folder(root, top)
+        for name in os.listdir(f"{root}/{top}")
+    ]
+    found = [
+        path
+        for path in sorted({*listed, *beside})
+        if is_secret_file(path) and os.path.isfile(f"{root}/{path}")
+    ]
     return {path: path in listed for path in found}
 
 
@@ -40,32 +49,47 @@ def places(index: Index, paths: list[str]) -> list[tuple[str, str]]:
         for path, exposed in secret_files(index.root).items()
         if not exclusions.is_among_tests(path)
     ]
-    found += [(path, "template for the environment") for path in index.files if re.search(r"(?:^|/)\.env\b", path)]
+    found += [
+        (path, "template for the environment")
+        for path in index.files
+        if re.search(r"(?:^|/)\.env\b", path)
+    ]
     code = [
-        path for path in paths if index.files[path].kind in (exclusions.SOURCE, exclusions.CONFIG, exclusions.OTHER)
+        path
+        for path in paths
+        if index.files[path].kind in (exclusions.SOURCE, exclusions.CONFIG, exclusions.OTHER)
     ]
     likely = holding(
-        index, ("secret", "password", "token", "key"), [p for p in code if not exclusions.is_among_tests(p)]
+        index,
+        ("secret", "password", "token", "key"),
+        [p for p in code if not exclusions.is_among_tests(p)],
     )
-    for path in sorted(likely, key=lambda path: (index.files[path].kind == exclusions.SOURCE, path.count("/")))[
-        :_FILES
-    ]:
+    for path in sorted(
+        likely, key=lambda path: (index.files[path].kind == exclusions.SOURCE, path.count("/"))
+    )[:_FILES]:
         written = secrets_in(decoded(read(index.root, path)))
-        found += [(f"{path}:{line}", f"looks like a secret written into the file ({kind})") for line, kind in written]
+        found += [
+            (f"{path}:{line}", f"looks like a secret written into the file ({kind})")
+            for line, kind in written
+        ]
     return found
 
 
 def variables(index: Index, paths: list[str]) -> dict[str, str]:
     """Environment variables and settings, with a file that names each. Those that sound secret come first."""
     found: dict[str, str] = {}
-    sources = [path for path in paths if index.files[path].kind == exclusions.SOURCE and not is_aside(path)]
+    sources = [
+        path for path in paths if index.files[path].kind == exclusions.SOURCE and not is_aside(path)
+    ]
     for path in holding(index, ("environ", "getenv", "env", "environment"), sources)[:_FILES]:
         found = {**dict.fromkeys(manifests.environment_keys(index, path), path), **found}
     for path in index.paths(exclusions.CONFIG):
         if re.search(r"(?:^|/)\.env\b", path):
             found = {**dict.fromkeys(manifests.keys(index, path), path), **found}
     names = [item for item in found.items() if len(item[0]) > 1]  # one letter is a type variable
-    return dict(sorted(names, key=lambda item: (not re.search(_SECRET_NAME, item[0]), item[0]))[:_VARIABLES])
+    return dict(
+        sorted(names, key=lambda item: (not re.search(_SECRET_NAME, item[0]), item[0]))[:_VARIABLES]
+    )
 
 
 def without_values(root: str, written: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -73,6 +97,10 @@ def without_values(root: str, written: dict[str, list[str]]) -> dict[str, list[s
     texts = (decoded(read(root, path)) for path in list(secret_files(root))[:_FILES])
     values = {value for text in texts for value in re.findall(_ASSIGNED, text)}
     # To hide an ordinary word such as `postgres` wherever it stands would give it away.
-    telling = sorted((value for value in values if not re.fullmatch("[a-z]{,11}", value)), key=len, reverse=True)
+    telling = sorted(
+        (value for value in values if not re.fullmatch("[a-z]{,11}", value)), key=len, reverse=True
+    )
     hidden = re.compile("|".join(map(re.escape, telling)) or "(?!)")
-    return {name: [hidden.sub(MARK, entry) for entry in entries] for name, entries in written.items()}
+    return {
+        name: [hidden.sub(MARK, entry) for entry in entries] for name, entries in written.items()
+    }

@@ -35,10 +35,14 @@ def holding(index: Index, words: Iterable[str], paths: list[str]) -> list[str]:
 
 def todos(index: Index, paths: list[str]) -> Iterator[tuple[str, str]]:
     """The place and the raw text of each."""
-    code = [path for path in paths if index.files[path].kind not in (exclusions.DOC, exclusions.CONFIG)]
+    code = [
+        path for path in paths if index.files[path].kind not in (exclusions.DOC, exclusions.CONFIG)
+    ]
     for path in holding(index, _TODO_WORDS, code):
         text = index.text(path)
-        for number, line in enumerate(text.split("\n"), 1) if any(word in text for word in _TODO_WORDS) else ():
+        for number, line in (
+            enumerate(text.split("\n"), 1) if any(word in text for word in _TODO_WORDS) else ()
+        ):
             found = any(word in line for word in _TODO_WORDS) and _TODO.search(line[:500])
             if found:
                 yield f"{path}:{number}", found[1].removesuffix("*/").removesuffix("-->")
@@ -49,15 +53,26 @@ def passages(index: Index, paths: list[str], sign: re.Pattern[str]) -> Iterator[
     for path in paths[:_FILES]:
         lines = index.lines(path)
         searched = undocumented(lines[:5_000]) if sign is GUARD else lines[:5_000]
-        numbers = [number for number, line in enumerate(searched, 1) if sign.search(line[:300].lower())]
-        numbers = [number for number in numbers if sign is not GUARD or not _GUARDS_NOTHING.match(searched[number - 1])]
+        numbers = [
+            number for number, line in enumerate(searched, 1) if sign.search(line[:300].lower())
+        ]
+        numbers = [
+            number
+            for number in numbers
+            if sign is not GUARD or not _GUARDS_NOTHING.match(searched[number - 1])
+        ]
         # Where the sign comes several times in a row, it is what the code is about.
         numbers.sort(key=lambda number: -sum(abs(number - other) < 6 for other in numbers[:200]))
         chosen: list[int] = []
         for number in numbers:
             if len(chosen) < _IN_A_FILE and all(abs(number - other) > 8 for other in chosen):
                 chosen.append(number)
-        holders = [s.line for number in chosen for s in enclosing(path, lines, index.symbols(path), number)]
-        spans = [*(around(lines, number + 1, 3) for number in chosen), *((line, line) for line in holders)]
+        holders = [
+            s.line for number in chosen for s in enclosing(path, lines, index.symbols(path), number)
+        ]
+        spans = [
+            *(around(lines, number + 1, 3) for number in chosen),
+            *((line, line) for line in holders),
+        ]
         if chosen:
             yield f"{path}\n{quoted(lines, spans)}"

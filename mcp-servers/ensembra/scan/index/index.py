@@ -30,7 +30,9 @@ from ensembra.store.project import Project
 
 MAX_FILES, MAX_BYTES = 100_000, 600_000_000
 _Stamp = tuple[int, int, int]
-_Rows = dict[str, tuple[_Stamp, Any]]  # by path; the second part is a `File`'s fields, or None if it stays out
+_Rows = dict[
+    str, tuple[_Stamp, Any]
+]  # by path; the second part is a `File`'s fields, or None if it stays out
 _UNSETTLED = (0, 0, 0)
 _opening = threading.Lock()
 
@@ -53,7 +55,11 @@ class Index:
         and a citation from an earlier handover would confirm itself. `listing` is one that was just started."""
         self.root = project.root
         self.lexicon, rows, _ = _current(project, listing)
-        own = tuple(posixpath.normpath(f"{reports}/{name}") + "/" for name in ("transfer", "reports") if reports)
+        own = tuple(
+            posixpath.normpath(f"{reports}/{name}") + "/"
+            for name in ("transfer", "reports")
+            if reports
+        )
         self.files = {
             path: File._make(fields)
             for path, (_, fields) in rows.items()
@@ -96,14 +102,18 @@ class Index:
     def defining(self, name: str) -> list[str]:
         """The source files that define exactly this name."""
         spaced, letter = f" {name} ", self.lexicon.letter(name)
-        return [path for path, file in self.sources if letter in file.defined and spaced in file.names]
+        return [
+            path for path, file in self.sources if letter in file.defined and spaced in file.names
+        ]
 
     def mentioning(self, name: str, paths: Iterable[str]) -> list[str]:
         """Those of `paths` that may hold the name; a few hold only another spelling of it."""
         letter = self.lexicon.letter(name)
         if letter:
             return [path for path in paths if letter in self.files[path].code]
-        return [] if whole(name) in split(name) else list(paths)  # a name such as `when` is not indexed
+        return (
+            [] if whole(name) in split(name) else list(paths)
+        )  # a name such as `when` is not indexed
 
     def _parsed(self, path: str) -> Parsed:
         """Tests are parsed only when they are asked about."""
@@ -116,7 +126,9 @@ def _current(project: Project, listing: Listing | None) -> _View:
     cache, asked = project.private("scan.index"), next(_turns)
     with _opening:
         if cache not in _latest or _latest[cache].begun < asked:
-            view = _refreshed(project, cache, next(_turns), listing or unignored_files(project.root))
+            view = _refreshed(
+                project, cache, next(_turns), listing or unignored_files(project.root)
+            )
             _latest.clear()
             _latest[cache] = view
         return _latest[cache]
@@ -126,13 +138,18 @@ def _refreshed(project: Project, cache: str, begun: int, listing: Listing) -> _V
     lexicon, old, _ = _latest.get(cache) or _load(cache)  # git works meanwhile
     stamps = _stamps(project.root, listing())
     stale = {
-        path: exclusions.kind_of(path) for path, stamp in stamps.items() if path not in old or old[path][0] != stamp
+        path: exclusions.kind_of(path)
+        for path, stamp in stamps.items()
+        if path not in old or old[path][0] != stamp
     }
     jobs = [(path, kind, stamps[path][0]) for path, kind in stale.items() if kind]
     _refuse_beyond(MAX_BYTES, sum(size for _, _, size in jobs), "bytes of text to read")
     began = time.time_ns()
     entries = digest(project.root, jobs, lexicon)
-    fresh = {path: (stamps[path] if _settled(stamps[path], began) else _UNSETTLED, entries.get(path)) for path in stale}
+    fresh = {
+        path: (stamps[path] if _settled(stamps[path], began) else _UNSETTLED, entries.get(path))
+        for path in stale
+    }
     rows = {path: fresh.get(path) or old[path] for path in stamps}
     if fresh or len(rows) != len(old):
         _save(cache, lexicon, rows)

@@ -15,7 +15,9 @@ from ensembra.scan.index.words import split, unfold, whole, words
 # Past a million words, some share a letter: a little noise in the ranking, and no failure.
 _LETTERS = range(ord(" "), sys.maxunicode)
 _LINE = "\x01"
-_WORD_BYTES = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
+_WORD_BYTES = bytes(
+    byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256)
+)
 _WORDS_AND_LINES = _WORD_BYTES[:10] + b"\n" + _WORD_BYTES[11:]
 
 
@@ -66,4 +68,9 @@ class Encoder(dict[str, str]):
 
     def distinct(self, data: bytes) -> str:
         """Each token once. Tests and documents are the bulk of a project, and this is all that is asked of them."""
-        return "".join(map(self.__getitem__, set(data.translate(_WORD_BYTES).decode("utf-8", "replace").split())))
+        return "".join(
+            map(
+                self.__getitem__,
+                set(data.translate(_WORD_BYTES).decode("utf-8", "replace").split()),
+            )
+        )

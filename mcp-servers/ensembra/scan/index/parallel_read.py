@@ -34,7 +34,9 @@ _HELPER = (
 
 def digest(root: str, jobs: list[Job], lexicon: Lexicon) -> _Entries:
     # Files of a kind have most words in common. Source is first, and gets the narrowest letters.
-    ordered = [job[:2] for job in sorted(jobs, key=lambda job: (job[1] != exclusions.SOURCE, job[1]))]
+    ordered = [
+        job[:2] for job in sorted(jobs, key=lambda job: (job[1] != exclusions.SOURCE, job[1]))
+    ]
     work = sum([500 + size * (3 if kind == exclusions.SOURCE else 1) for _, kind, size in jobs])
     helpers = min(work // _WORTH_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES) - 1
     encoder, entries, arrivals = Encoder(lexicon), _Entries(), _Arrivals()
@@ -74,7 +76,8 @@ def _respelled(letters: list[str], parcel: bytes, lexicon: Lexicon) -> _Entries:
     learned, entries = marshal.loads(parcel)
     letters += map(lexicon.__getitem__, learned.split())
     return {
-        path: fields and (*fields[:2], *[code.translate(letters) for code in fields[2:5]], *fields[5:])
+        path: fields
+        and (*fields[:2], *[code.translate(letters) for code in fields[2:5]], *fields[5:])
         for path, fields in entries.items()
     }
 
@@ -86,7 +89,9 @@ def help_out() -> None:
     encoder = Encoder(lexicon)
     for start in range(0, len(jobs), _PARCEL):
         known = len(lexicon)
-        entries = {path: entry(encoder, root, path, kind) for path, kind in jobs[start : start + _PARCEL]}
+        entries = {
+            path: entry(encoder, root, path, kind) for path, kind in jobs[start : start + _PARCEL]
+        }
         learned = [*islice(reversed(lexicon), len(lexicon) - known)][::-1]
         # Wrapped as bytes, it is taken from the pipe in one read.
         marshal.dump(marshal.dumps((" ".join(learned), entries)), sys.stdout.buffer)

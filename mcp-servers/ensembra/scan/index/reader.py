@@ -51,7 +51,9 @@ def entry(encoder: Encoder, root: str, path: str, kind: str) -> tuple[Any, ...] 
     data = contents(f"{root}/{path}")
     if not exclusions.is_written_by_hand(data, kind):
         return None
-    stem = os.path.splitext(path)[0].replace("\n", " ").replace("-", "_")  # `dry-run.ts` is named after `dryRun`
+    stem = (
+        os.path.splitext(path)[0].replace("\n", " ").replace("-", "_")
+    )  # `dry-run.ts` is named after `dryRun`
     named, language = encoder.in_order(os.fsencode(stem)), language_of(path)
     if not (language and kind == exclusions.SOURCE):
         return tuple(File(kind, len(data), encoder.distinct(data), named))
@@ -59,8 +61,24 @@ def entry(encoder: Encoder, root: str, path: str, kind: str) -> tuple[Any, ...] 
     names = [symbol[0] for symbol in symbols]
     code, defined = encoder.in_order(data), encoder.in_order("\n".join(names).encode())
     spaced, outline = f" {' '.join(names)} ", marshal.dumps(symbols)
-    branches, commented = data.count(b"if ") + data.count(b"if("), _comments(language, data) / (code.count("\n") + 5)
-    return tuple(File(kind, len(data), code, named, defined, spaced, (*imports,), outline, branches, min(1, commented)))
+    branches, commented = (
+        data.count(b"if ") + data.count(b"if("),
+        _comments(language, data) / (code.count("\n") + 5),
+    )
+    return tuple(
+        File(
+            kind,
+            len(data),
+            code,
+            named,
+            defined,
+            spaced,
+            (*imports,),
+            outline,
+            branches,
+            min(1, commented),
+        )
+    )
 
 
 def _comments(language: Language, data: bytes) -> int:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from ensembra.languages import Language, language_of
 
-Parsed = tuple[list[tuple[str, str, int, int]], list[str]]  # the fields of each `Symbol`; each import as written
+Parsed = tuple[
+    list[tuple[str, str, int, int]], list[str]
+]  # the fields of each `Symbol`; each import as written
 FUNCTION, TYPE, VALUE, _IMPORT = "function", "type", "value", "import"
 _GOES_ON = (")", "]", "{", ">", "where", "rescue", "ensure")
 _ATTACHED = ("@", "#", "//", "/*", "*", "[")
@@ -23,7 +25,12 @@ class Symbol(NamedTuple):
 
 @cache
 def _rules(language: Language) -> tuple[re.Pattern[str], list[str]]:
-    groups = {FUNCTION: language.functions, TYPE: language.types, _IMPORT: language.imports, VALUE: language.values}
+    groups = {
+        FUNCTION: language.functions,
+        TYPE: language.types,
+        _IMPORT: language.imports,
+        VALUE: language.values,
+    }
     choices = "|".join(pattern for patterns in groups.values() for pattern in patterns)
     kinds = [kind for kind, patterns in groups.items() for _ in patterns]
     # A look-ahead is never retried, so the indentation is read once.
@@ -32,7 +39,11 @@ def _rules(language: Language) -> tuple[re.Pattern[str], list[str]]:
 
 def _fence(language: Language | None, text: str) -> str:
     """A fence that is also quoted somewhere cannot be counted on."""
-    return language.fence if language and language.fence and text.count(language.fence) % 2 == 0 else "\0"
+    return (
+        language.fence
+        if language and language.fence and text.count(language.fence) % 2 == 0
+        else "\0"
+    )
 
 
 def parse(language: Language, text: str) -> Parsed:
@@ -63,7 +74,9 @@ def in_prose(path: str, lines: list[str]) -> set[int]:
     edges = [number for number in fenced if lines[number - 1].count('"""') % 2]
     pairs = zip(edges[::2], edges[1::2]) if len(edges) % 2 == 0 else ()
     inside = {number for first, last in pairs for number in range(first + 1, last + 1)}
-    return inside | {number for number in fenced if lines[number - 1].lstrip(" \tr").startswith('"""')}
+    return inside | {
+        number for number in fenced if lines[number - 1].lstrip(" \tr").startswith('"""')
+    }
 
 
 def is_public(language: Language, lines: list[str], symbol: Symbol) -> bool:
@@ -96,6 +109,10 @@ def last_line(language: Language | None, lines: list[str], symbol: Symbol) -> in
                 break
         elif indent == symbol.indent and bare.startswith(_GOES_ON):
             last = number
-        elif bare and not bare.startswith(("#", "//")) and not re.fullmatch(r"(?!else|try|finally)'?\w+:\s*", bare):
+        elif (
+            bare
+            and not bare.startswith(("#", "//"))
+            and not re.fullmatch(r"(?!else|try|finally)'?\w+:\s*", bare)
+        ):
             break  # comments, directives and labels may stand to the left of the body that they are in
     return last

@@ -23,7 +23,16 @@ _ENDINGS = {
     "g": (("ing", ""),),
     "n": (("tion", "t"),),
     "r": (("er", ""), ("or", "")),
-    "s": (("tions", "t"), ("ings", ""), ("ies", "y"), ("ers", ""), ("ors", ""), ("es", ""), ("us", "us"), ("s", "")),
+    "s": (
+        ("tions", "t"),
+        ("ings", ""),
+        ("ies", "y"),
+        ("ers", ""),
+        ("ors", ""),
+        ("es", ""),
+        ("us", "us"),
+        ("s", ""),
+    ),
     "y": (("ly", ""),),
 }
 _LONGEST = 100  # anything longer is data, such as a hash
@@ -32,7 +41,9 @@ _LONGEST = 100  # anything longer is data, such as a hash
 def stem(word: str) -> str:
     """`parser`, `parsing` and `parses` all become `pars`."""
     for ending, kept in _ENDINGS.get(word[-1:], ()):
-        if word.endswith(ending) and len(word) - len(ending) >= (4 if ending[:2] in ("er", "or", "ly") else 3):
+        if word.endswith(ending) and len(word) - len(ending) >= (
+            4 if ending[:2] in ("er", "or", "ly") else 3
+        ):
             word = word[: -len(ending)] + kept
             break
     if word.endswith("izat"):

@@ -45,22 +45,40 @@ def declared(index: Index, near: list[str] | None = None) -> list[tuple[str, str
             continue
         if name == "package.json":
             package = json_object(index.text(path))
-            scripts, manager = package.get("scripts"), re.match("pnpm|yarn|bun", str(package.get("packageManager")))
+            scripts, manager = (
+                package.get("scripts"),
+                re.match("pnpm|yarn|bun", str(package.get("packageManager"))),
+            )
             rows = scripts.items() if isinstance(scripts, dict) else ()
-            found += [(f"{manager[0] if manager else 'npm'} run {key}", path, glimpse(str(how))) for key, how in rows]
+            found += [
+                (f"{manager[0] if manager else 'npm'} run {key}", path, glimpse(str(how)))
+                for key, how in rows
+            ]
         elif name in ("tox.ini", "pyproject.toml"):
             environments = re.findall(_TOX, index.text(path))
-            found += [(f"tox -e {environment}", path, glimpse(purpose)) for environment, purpose in environments]
+            found += [
+                (f"tox -e {environment}", path, glimpse(purpose))
+                for environment, purpose in environments
+            ]
         else:
-            rules = re.findall(r"(?m)^(\w[\w-]{0,60}) ?:(?!:?=).*(?:\n[ \t]+@?(.*))?", index.text(path))
+            rules = re.findall(
+                r"(?m)^(\w[\w-]{0,60}) ?:(?!:?=).*(?:\n[ \t]+@?(.*))?", index.text(path)
+            )
             found += [(f"{name[:4].lower()} {target}", path, glimpse(how)) for target, how in rules]
     return found
 
 
 def script_of(command: str) -> tuple[str, str] | None:
     """The kind of file that must declare a command, and the name that it must have there."""
-    found = re.match(r"(?:(?:npm|pnpm|yarn|bun) (?:run(?:-script)? |(?=test\b|start\b))|(make|just) )(\w\S*)", command)
-    return ({"make": "Makefile", "just": "justfile"}.get(found[1], "package.json"), found[2]) if found else None
+    found = re.match(
+        r"(?:(?:npm|pnpm|yarn|bun) (?:run(?:-script)? |(?=test\b|start\b))|(make|just) )(\w\S*)",
+        command,
+    )
+    return (
+        ({"make": "Makefile", "just": "justfile"}.get(found[1], "package.json"), found[2])
+        if found
+        else None
+    )
 
 
 def after_built_in(command: str, names: set[str]) -> str | None:

@@ -24,17 +24,36 @@ def commits(root: str, paths: Sequence[str] = (), most: int = 10) -> list[Commit
     """The latest that touched these paths, or any path. Empty without git or without commits."""
     if not _has_own_history(root):
         return []
-    form = ("--format=%x01%h %as %s", "--name-only", "--no-renames", "--no-merges", "-z", f"--max-count={most}")
+    form = (
+        "--format=%x01%h %as %s",
+        "--name-only",
+        "--no-renames",
+        "--no-merges",
+        "-z",
+        f"--max-count={most}",
+    )
     reach = ("--ignore-missing", "HEAD", f"^HEAD~{_REACH}")
     try:
-        output = git(root, "log", *form, "--no-follow", *reach, "--", *(f":(literal){path}" for path in paths))
+        output = git(
+            root,
+            "log",
+            *form,
+            "--no-follow",
+            *reach,
+            "--",
+            *(f":(literal){path}" for path in paths),
+        )
     except GitError:  # a partial clone, a damaged repository: the scan does without
         return []
     found = []
     for record in output.decode("utf-8", "replace").split("\x01")[1:]:
         header, *files = record.split("\0")
         name, date, subject = [*header.split(" ", 2), "", ""][:3]
-        found.append(Commit(name, date, glimpse(subject), [path.lstrip("\n") for path in files if path.strip()]))
+        found.append(
+            Commit(
+                name, date, glimpse(subject), [path.lstrip("\n") for path in files if path.strip()]
+            )
+        )
     return found
 
 

@@ -32,7 +32,9 @@ def json_object(text: str) -> dict[str, Any]:
 
 def _from_json(text: str) -> Iterator[str]:
     for group, entries in json_object(text).items():
-        if re.fullmatch(r"(?:dev|peer|optional)?[dD]ependencies|require(?:-dev)?", group) and isinstance(entries, dict):
+        if re.fullmatch(
+            r"(?:dev|peer|optional)?[dD]ependencies|require(?:-dev)?", group
+        ) and isinstance(entries, dict):
             yield from (f"{name} {version}" for name, version in entries.items())
 
 
@@ -47,11 +49,14 @@ def _from_toml(text: str) -> Iterator[str]:
             yield from _quoted_requirements(body)
         elif re.search(r"(?:dependencies|^(?:dev-)?packages)$", table):
             rows = re.findall(
-                r"(?m)^([\w-]{1,100})[\w.]{0,20} ?= ?(?:(?:\{[^\n]{0,200}?version ?= ?)?\"([^\"\n]*))?", body
+                r"(?m)^([\w-]{1,100})[\w.]{0,20} ?= ?(?:(?:\{[^\n]{0,200}?version ?= ?)?\"([^\"\n]*))?",
+                body,
             )
             yield from (f"{name} {version}".strip() for name, version in rows)
         elif "dependencies." in table:
-            yield " ".join([table.rpartition(".")[2], *re.findall(r"(?m)^version ?= ?\"([^\"\n]*)", body)])
+            yield " ".join(
+                [table.rpartition(".")[2], *re.findall(r"(?m)^version ?= ?\"([^\"\n]*)", body)]
+            )
         elif table == "project":
             yield from _listed_after("^dependencies", body)
 
@@ -62,7 +67,9 @@ def _listed_after(name: str, text: str) -> Iterator[str]:
 
 
 def _quoted_requirements(text: str) -> Iterator[str]:
-    return (match[1] for match in re.finditer(rf"(?:^|[\[,\n])\s{{0,40}}[\"']({_REQUIREMENT})", text))
+    return (
+        match[1] for match in re.finditer(rf"(?:^|[\[,\n])\s{{0,40}}[\"']({_REQUIREMENT})", text)
+    )
 
 
 def _from_setup_cfg(text: str) -> Iterator[str]:
@@ -71,7 +78,9 @@ def _from_setup_cfg(text: str) -> Iterator[str]:
 
 
 def _matching(pattern: str) -> Callable[[str], Iterator[str]]:
-    return lambda text: (" ".join(filter(None, match.groups())) for match in re.finditer(pattern, text, re.MULTILINE))
+    return lambda text: (
+        " ".join(filter(None, match.groups())) for match in re.finditer(pattern, text, re.MULTILINE)
+    )
 
 
 _READERS: dict[str, Callable[[str], Iterator[str]]] = {
@@ -81,23 +90,33 @@ _READERS: dict[str, Callable[[str], Iterator[str]]] = {
     r"setup\.cfg": _from_setup_cfg,
     r"requirements[\w.-]*\.txt": _matching(rf"^({_REQUIREMENT})(?![\w+:])"),
     r"go\.mod": _matching(r"^(?:require |\t)([\w./~-]+) (v\S+)$"),
-    r"Gemfile|.*\.gemspec": _matching(r"(?:\bgem|_dependency)[ (][\"']([\w-]+)[\"'](?:, ?[\"']([^\"'\n]+))?"),
+    r"Gemfile|.*\.gemspec": _matching(
+        r"(?:\bgem|_dependency)[ (][\"']([\w-]+)[\"'](?:, ?[\"']([^\"'\n]+))?"
+    ),
     r"pom\.xml": _matching(
         r"<dependency>\s*<groupId>[^<]*</groupId>\s*<artifactId>([^<]*)</artifactId>(?:\s*<version>([^<]*))?"
     ),
-    r"build\.gradle(?:\.kts)?": _matching(r"[ (][\"']([\w.-]{1,100}:[\w.-]{1,100}(?::[^\"'\n]{1,60})?)[\"']"),
+    r"build\.gradle(?:\.kts)?": _matching(
+        r"[ (][\"']([\w.-]{1,100}:[\w.-]{1,100}(?::[^\"'\n]{1,60})?)[\"']"
+    ),
     r".*\.csproj": _matching(r"<PackageReference Include=\"([^\"]*)\"(?: Version=\"([^\"]*))?"),
     r"Package\.swift": _matching(r"url: \"[^\"\n]{0,200}/([\w.-]+)\"[^\"\n]{0,60}\"([^\"\n]*)"),
 }
 _VERSIONS = (
-    ("Python", r"(?m)(?:requires-python|python_requires|^python) ?= ?[\"']?([<>=~^!]*[ \d][^\"'\n]{0,40})"),
+    (
+        "Python",
+        r"(?m)(?:requires-python|python_requires|^python) ?= ?[\"']?([<>=~^!]*[ \d][^\"'\n]{0,40})",
+    ),
     ("Node", r"\"engines\": ?\{[^}]{0,200}\"node\": ?\"([^\"]{1,60})"),
     ("Go", r"(?m)^go (\d[\w.]*)"),
     ("Rust", r"(?m)^rust-version ?= ?\"([\d.]+)"),
     ("Rust edition", r"(?m)^edition ?= ?\"(\d+)"),
     ("PHP", r"\"php\": ?\"([^\"]{1,60})"),
     ("Ruby", r"(?m)(?:^ruby|required_ruby_version ?=) ?[\"']([^\"'\n]{1,40})"),
-    ("Java", r"(?:<(?:maven\.compiler\.(?:source|release)|java\.version)>|JavaLanguageVersion\.of\()([\d.]+)"),
+    (
+        "Java",
+        r"(?:<(?:maven\.compiler\.(?:source|release)|java\.version)>|JavaLanguageVersion\.of\()([\d.]+)",
+    ),
     (".NET", r"<TargetFrameworks?>([^<]{1,60})"),
     ("Swift", r"swift-tools-version: ?([\d.]+)"),
 )
@@ -117,14 +136,22 @@ def manifests(index: Index) -> list[str]:
 
 def _above(index: Index, near: list[str]) -> list[str]:
     paths = manifests(index)
-    return [p for p in paths if "/" not in p or any(f.startswith(p.rpartition("/")[0] + "/") for f in near)] or paths
+    return [
+        p
+        for p in paths
+        if "/" not in p or any(f.startswith(p.rpartition("/")[0] + "/") for f in near)
+    ] or paths
 
 
 def language_versions(index: Index, near: list[str]) -> Iterator[str]:
     """What the manifests above these files require, which limits the syntax that a change may use."""
     for path in _above(index, near)[:5]:
         text = index.text(path)[:_LONGEST]
-        found = [f"{name} {match[1]}" for name, pattern in _VERSIONS if (match := re.search(pattern, text))]
+        found = [
+            f"{name} {match[1]}"
+            for name, pattern in _VERSIONS
+            if (match := re.search(pattern, text))
+        ]
         yield f"{path} requires {glimpse(', '.join(found))}" * bool(found)
 
 
@@ -135,7 +162,9 @@ def dependencies(index: Index, near: list[str] | None = None) -> dict[str, list[
         name = _MANIFEST.fullmatch(path.rpartition("/")[2])
         reader = list(_READERS.values())[(name.lastindex or 1) - 1 if name else 0]
         found[path] = list(dict.fromkeys(reader(index.text(path)[:_LONGEST])))
-    return {path: [glimpse(name, 80) for name in names[:200]] for path, names in found.items() if names}
+    return {
+        path: [glimpse(name, 80) for name in names[:200]] for path, names in found.items() if names
+    }
 
 
 def keys(index: Index, path: str) -> list[str]:
@@ -146,8 +175,14 @@ def keys(index: Index, path: str) -> list[str]:
         found = list(_indented_keys(text))
     else:
         # A line inside a value of several lines may look like a key.
-        tables = _tables(re.sub(r"(?s)\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z)|\\\n[^\n]*", "", text))
-        named = ((table, key) for table, body in tables for key in re.findall(rf"(?m)^(?!\s){_KEY}[ \t]*[=:]", body))
+        tables = _tables(
+            re.sub(r"(?s)\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z)|\\\n[^\n]*", "", text)
+        )
+        named = (
+            (table, key)
+            for table, body in tables
+            for key in re.findall(rf"(?m)^(?!\s){_KEY}[ \t]*[=:]", body)
+        )
         found = [f"{table}.{key}".lstrip(".") for table, key in named]
     return list(dict.fromkeys(found))
 
@@ -179,6 +214,12 @@ def environment_keys(index: Index, path: str) -> list[str]:
     lines = index.lines(path)
     text = "\n".join([line for line in lines if "nv" in line or "ENV" in line])
     read = [first or second for first, second in re.findall(_FROM_ENVIRONMENT, text)]
-    symbols = index.symbols(path) if re.search(r"(?:settings|config)[^/]*(?:/[^/]*)?$", path) else []
-    named = [s.name for s in symbols if s.name.isupper() and not re.search(_TYPE_VARIABLE, lines[s.line - 1])]
+    symbols = (
+        index.symbols(path) if re.search(r"(?:settings|config)[^/]*(?:/[^/]*)?$", path) else []
+    )
+    named = [
+        s.name
+        for s in symbols
+        if s.name.isupper() and not re.search(_TYPE_VARIABLE, lines[s.line - 1])
+    ]
     return list(dict.fromkeys(read + named))

@@ -43,12 +43,19 @@ class Signals:
         length = sum(map(len, self._codes)) / max(1, len(self._codes)) or 1
         names = sum(len(file.defined) for _, file in sources) / max(1, len(sources)) or 1
         return {
-            "words": self.bm25([(path, f.code, 0.4 + 1.1 * len(f.code) / length) for path, f in files.items()]),
-            "definitions": self.bm25([(path, f.defined, 0.5 + 0.7 * len(f.defined) / names) for path, f in sources]),
+            "words": self.bm25(
+                [(path, f.code, 0.4 + 1.1 * len(f.code) / length) for path, f in files.items()]
+            ),
+            "definitions": self.bm25(
+                [(path, f.defined, 0.5 + 0.7 * len(f.defined) / names) for path, f in sources]
+            ),
             "path": self._in_paths(),
             "home": _damped(self._home()),
             "named": _damped(self._named()),
-            "pointed": {place.path: place.weight for place in sorted(self._query.places, key=lambda p: p.weight)},
+            "pointed": {
+                place.path: place.weight
+                for place in sorted(self._query.places, key=lambda p: p.weight)
+            },
         }
 
     def of_candidates(self, paths: list[str]) -> dict[str, Signal]:
@@ -57,20 +64,31 @@ class Signals:
         # A word that all the candidates have does not tell them apart, however rare it is elsewhere.
         rarities = _rarities(codes, list(self.values))
         telling = {
-            letter: math.sqrt(value * weights[letter] * rarities[letter]) for letter, value in self.values.items()
+            letter: math.sqrt(value * weights[letter] * rarities[letter])
+            for letter, value in self.values.items()
         }
         self._windows = {path: self._best_window(path, telling) for path in paths}
-        own = {path: self._index.lexicon.letter(file_name(path).replace("-", "_")) for path in paths}
+        own = {
+            path: self._index.lexicon.letter(file_name(path).replace("-", "_")) for path in paths
+        }
         most = max(self.values.values(), default=1)
         return {
             "window": {path: worth for path, (worth, _) in self._windows.items()},
             "phrases": self._phrases(paths),
-            "module": {path: (self.values.get(letter, 0) / most) ** 2 for path, letter in own.items()},
+            "module": {
+                path: (self.values.get(letter, 0) / most) ** 2 for path, letter in own.items()
+            },
         }
 
-    def of_neighbours(self, scores: Signal, paths: list[str], imports: Imports) -> dict[str, Signal]:
+    def of_neighbours(
+        self, scores: Signal, paths: list[str], imports: Imports
+    ) -> dict[str, Signal]:
         """A fault often lies next to the code that has the symptom's words. `paths` are the candidates, best first."""
-        odds = {path: math.exp(scores[path] - scores[paths[0]]) for path in paths if self._index.files[path].outline}
+        odds = {
+            path: math.exp(scores[path] - scores[paths[0]])
+            for path in paths
+            if self._index.files[path].outline
+        }
         imported: Signal = defaultdict(float)
         for importer in list(odds)[:_IMPORTERS]:
             for path in filter(odds.__contains__, imports.of(importer)):
@@ -81,7 +99,10 @@ class Signals:
         total = sum(odds.values()) or 1
         return {
             "imported": _damped(imported),
-            "folder": {path: (folders[path.rpartition("/")[0]] - chance) / total for path, chance in odds.items()},
+            "folder": {
+                path: (folders[path.rpartition("/")[0]] - chance) / total
+                for path, chance in odds.items()
+            },
             "kindred": _damped(self._kindred(odds)),
         }
 
@@ -98,15 +119,26 @@ class Signals:
     def _in_paths(self) -> Signal:
         files, weights = self._index.files, self._query.weights
         holders = Counter("".join(["".join(set(files[path].named)) for path in self.sources]))
-        worth = {letter: weight * _rarity(holders[letter], len(self.sources)) for letter, weight in weights.items()}
+        worth = {
+            letter: weight * _rarity(holders[letter], len(self.sources))
+            for letter, weight in weights.items()
+        }
         named = {path: worth.keys() & file.named for path, file in files.items()}
-        return {path: math.fsum(map(worth.__getitem__, held)) for path, held in named.items() if held}
+        return {
+            path: math.fsum(map(worth.__getitem__, held)) for path, held in named.items() if held
+        }
 
     def _home(self) -> Signal:
         """How much of the project's use of the first line's words is in this one file."""
         letters = list(filter(self._query.title.__contains__, self.values))
-        rows = [[code.count(letter) if letter in code else 0 for letter in letters] for code in self._codes]
-        each = [self._query.weights[letter] / (sum(column) + 2) for letter, column in zip(letters, zip(*rows))]
+        rows = [
+            [code.count(letter) if letter in code else 0 for letter in letters]
+            for code in self._codes
+        ]
+        each = [
+            self._query.weights[letter] / (sum(column) + 2)
+            for letter, column in zip(letters, zip(*rows))
+        ]
         return {path: sum(map(mul, each, row)) for path, row in zip(self.sources, rows) if any(row)}
 
     def _defined_names(self) -> dict[str, Signal]:
@@ -114,7 +146,11 @@ class Signals:
         index, query = self._index, self._query
         found: dict[str, Signal] = defaultdict(dict)
         for name, sureness in sorted(query.names.items(), key=lambda item: -item[1])[: 2 * WORDS]:
-            definers = index.defining(name) if index.lexicon.letter(name) in query.spelled or len(name) < 2 else []
+            definers = (
+                index.defining(name)
+                if index.lexicon.letter(name) in query.spelled or len(name) < 2
+                else []
+            )
             for path in definers:
                 found[path][name] = sureness / len(definers)
         return dict(found)
@@ -162,12 +198,18 @@ class Signals:
         """Pairs of words that are neighbours in the request too, which also finds a quoted error message."""
         values, files = self.values, self._index.files
         codes = {path: files[path].code for path in paths if files[path].outline}
-        pairs = dict.fromkeys(line[at : at + 2] for line in self._query.lines for at in range(len(line) - 1))
+        pairs = dict.fromkeys(
+            line[at : at + 2] for line in self._query.lines for at in range(len(line) - 1)
+        )
         worth = {pair: min(values.get(pair[0], 0), values.get(pair[1], 0)) for pair in pairs}
         found: Signal = defaultdict(float)
         for pair in sorted(filter(worth.get, worth), key=worth.__getitem__, reverse=True)[:WORDS]:
             first, second, turned = pair[0], pair[1], pair[::-1]
-            holders = [p for p, c in codes.items() if first in c and second in c and (pair in c or turned in c)]
+            holders = [
+                p
+                for p, c in codes.items()
+                if first in c and second in c and (pair in c or turned in c)
+            ]
             for path in holders:
                 found[path] += worth[pair] * math.log(1 + len(paths) / len(holders))
         return found

@@ -14,7 +14,9 @@ from ensembra.scan.index.index import Index
 from ensembra.scan.index.words import split, whole, words
 
 _LONGEST = 40_000  # of a pasted log, the beginning and the end say the most
-GIVEN = 15.0  # the weight of a path that was given apart from the request; the ranking puts these first
+GIVEN = (
+    15.0  # the weight of a path that was given apart from the request; the ranking puts these first
+)
 # Every report has these words and little code does, so their rarity would mislead.
 BOILERPLATE = frozenset(
     words(
@@ -37,7 +39,9 @@ _FRAME = re.compile(r'(?m)^[ \t]{0,20}(?:File "[^\n]*\n[^\n]*|at [^\n]{1,400}:\d
 _TOKEN = re.compile(r"\w+")
 _QUOTED = re.compile(r"`([^`\n]{1,200})`")
 _PLACE = re.compile(r"([\w@+./-]+)(?:(?:\", line |:|\(| on line )(\d{1,7}))?")
-_PARTICLE = re.compile(r"(\.[a-z]{1,6})(?=[^\x00-\x7f])")  # as in Korean, where one follows a name with no space
+_PARTICLE = re.compile(
+    r"(\.[a-z]{1,6})(?=[^\x00-\x7f])"
+)  # as in Korean, where one follows a name with no space
 _CODE_LIKE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]")
 
 
@@ -55,23 +59,44 @@ class Query(NamedTuple):
     names: dict[str, float]  # the tokens that may name a symbol, and how surely
     places: list[Place]
     lines: list[str]  # the code of each line, for phrases
-    telling: list[str]  # the letter of each word that is no boilerplate; empty for one that the project lacks
+    telling: list[
+        str
+    ]  # the letter of each word that is no boilerplate; empty for one that the project lacks
 
 
 def read(index: Index, request: str, paths: Iterable[str] = ()) -> Query:
     text, letters = _tidied(request), index.lexicon
     title, prose = text.partition("\n")[0][:300], _FRAME.sub("", text)
     counts = Counter(words(prose) or words(text))
-    weights = {letters[word]: weight for word, weight in _weights(counts, title, prose).items() if word in letters}
+    weights = {
+        letters[word]: weight
+        for word, weight in _weights(counts, title, prose).items()
+        if word in letters
+    }
     spelled = {word: token for token in reversed(_TOKEN.findall(text)) for word in split(token)[:1]}
     return Query(
         weights,
         weights.keys() & {letters.get(word, "") for word in [*words(title), *_joined(title)]},
-        {letters[word]: token for word, token in spelled.items() if word in letters and word not in BOILERPLATE},
-        {letters[word]: token for word, token in spelled.items() if word in letters and word not in _SAYING_LITTLE},
+        {
+            letters[word]: token
+            for word, token in spelled.items()
+            if word in letters and word not in BOILERPLATE
+        },
+        {
+            letters[word]: token
+            for word, token in spelled.items()
+            if word in letters and word not in _SAYING_LITTLE
+        },
         _names(text, len(title)),
-        [*_places(index, text), *(Place(path, 0, GIVEN) for name in paths for path in files_named(index, name)[:50])],
-        [code for code in map(index.lexicon.code, dict.fromkeys(text.split("\n"))) if len(code) > 1],
+        [
+            *_places(index, text),
+            *(Place(path, 0, GIVEN) for name in paths for path in files_named(index, name)[:50]),
+        ],
+        [
+            code
+            for code in map(index.lexicon.code, dict.fromkeys(text.split("\n")))
+            if len(code) > 1
+        ],
         [letters.get(word, "") for word in counts if word not in BOILERPLATE],
     )
 
@@ -79,14 +104,18 @@ def read(index: Index, request: str, paths: Iterable[str] = ()) -> Query:
 def _weights(counts: Counter[str], title: str, prose: str) -> dict[str, float]:
     titled, quoted = set(words(title)), set(words(" ".join(_QUOTED.findall(prose))))
     alone = {found[0] for found in map(split, set(_TOKEN.findall(prose))) if len(found) == 1}
-    names = [split(name.replace("-", "_")) for name in dict.fromkeys(re.findall(r"\w[\w-]*", prose))]
+    names = [
+        split(name.replace("-", "_")) for name in dict.fromkeys(re.findall(r"\w[\w-]*", prose))
+    ]
     in_names = quoted.union(*(found for found in names if len(found) > 1))
     # `--dry-run` and "query set" may be written `dryRun` and `QuerySet`.
     weights = dict.fromkeys([*(found[0] for found in names if found), *_joined(prose)], 0.7)
     weights.update(dict.fromkeys(_joined(title), 1))
     for word, count in counts.items():
         weights[word] = (1 + math.log(count) + (word in titled)) * (1.5 if word in quoted else 1)
-        weights[word] *= 1 if word in alone else 0.7  # `getUser` is counted whole, and again in parts
+        weights[word] *= (
+            1 if word in alone else 0.7
+        )  # `getUser` is counted whole, and again in parts
         weights[word] *= 0.3 if word in BOILERPLATE and word not in in_names else 1
     return weights
 
@@ -113,7 +142,9 @@ def _names(text: str, title_ends: int) -> dict[str, float]:
 
 
 def _sureness(token: str, before: str, after: str) -> float:
-    if token.endswith(("Error", "Exception", "Warning")):  # a symptom: the fault is seldom where it is defined
+    if token.endswith(
+        ("Error", "Exception", "Warning")
+    ):  # a symptom: the fault is seldom where it is defined
         return 0.15
     if _CODE_LIKE.search(token) or before in ("`", ".") or after in ("`", "("):
         return 1.0
@@ -122,7 +153,12 @@ def _sureness(token: str, before: str, after: str) -> float:
 
 def files_named(index: Index, name: str) -> list[str]:
     """The files that a user means by a path, a folder, or the end of a path."""
-    name = name.replace("\\", "/").removeprefix(index.root.replace("\\", "/") + "/").removeprefix("./").rstrip("/")
+    name = (
+        name.replace("\\", "/")
+        .removeprefix(index.root.replace("\\", "/") + "/")
+        .removeprefix("./")
+        .rstrip("/")
+    )
     if name in index.files:
         return [name]
     under = [path for path in index.files if name == "." or path.startswith(name + "/")]
@@ -133,7 +169,11 @@ def _places(index: Index, text: str) -> list[Place]:
     """Paths, frames of a stack trace and dotted module names. A frame may come from another machine."""
     spaced = _PARTICLE.sub(r"\1 ", text.replace("\\", "/"))
     mentions = [(match[1].rstrip("./"), int(match[2] or 0)) for match in _PLACE.finditer(spaced)]
-    mentions = [(name[-400:], line) for name, line in mentions if "." in name or "/" in name or name in index.files]
+    mentions = [
+        (name[-400:], line)
+        for name, line in mentions
+        if "." in name or "/" in name or name in index.files
+    ]
     by_stem: dict[str, list[str]] = {}
     for path in index.files if mentions else ():
         by_stem.setdefault(path.rpartition("/")[2].partition(".")[0], []).append(path)
@@ -155,7 +195,9 @@ def _by_ending(paths: list[str], name: str) -> list[str]:
     parts = name.split("/")
     for start in range(max(0, len(parts) - 12), len(parts)):
         ending = "/".join(parts[start:])
-        found = [path for path in paths if path == ending] or [path for path in paths if path.endswith("/" + ending)]
+        found = [path for path in paths if path == ending] or [
+            path for path in paths if path.endswith("/" + ending)
+        ]
         if found:
             foreign = "site-packages" in parts or "node_modules" in parts or "lib" in parts[:-2]
             return [] if foreign and start == len(parts) - 1 else found
@@ -166,7 +208,11 @@ def _by_module(by_stem: dict[str, list[str]], name: str) -> list[str]:
     parts = re.split(r"[./]", name)[:12]
     for end in range(len(parts), 1, -1):
         ending = "/" + "/".join(parts[:end])
-        found = [path for path in by_stem.get(parts[end - 1], ()) if ("/" + path.rpartition(".")[0]).endswith(ending)]
+        found = [
+            path
+            for path in by_stem.get(parts[end - 1], ())
+            if ("/" + path.rpartition(".")[0]).endswith(ending)
+        ]
         if found:
             return found
     return []

@@ -28,7 +28,11 @@ MAX_FILES = 100
 OUTPUT_LINES = 20
 _CHECKS = {"broken": Span("bad", "newly fails"), "failed": Span("warn", "fails")}
 _DRIFT = {"unplanned": "was changed outside the plan", "untouched": "was planned and left alone"}
-_SENDERS = {"specialists": "the specialists", "final": "the final auditor", "empty": "an empty diff"}
+_SENDERS = {
+    "specialists": "the specialists",
+    "final": "the final auditor",
+    "empty": "an empty diff",
+}
 
 
 def measured(state: State) -> Json:
@@ -36,7 +40,10 @@ def measured(state: State) -> Json:
 
 
 def place(finding: Json) -> Line:
-    return [code(f"{finding['path']}:{finding['line']}"), " (a removed line)" if finding.get("removed") else ""]
+    return [
+        code(f"{finding['path']}:{finding['line']}"),
+        " (a removed line)" if finding.get("removed") else "",
+    ]
 
 
 def claim(blocker: Json) -> Item:
@@ -49,21 +56,40 @@ def claim(blocker: Json) -> Item:
 
 
 def _tail(output: str) -> list[Block]:
-    return [Verbatim("\n".join(output.rstrip().splitlines()[-OUTPUT_LINES:]))] if output.strip() else []
+    return (
+        [Verbatim("\n".join(output.rstrip().splitlines()[-OUTPUT_LINES:]))]
+        if output.strip()
+        else []
+    )
 
 
 def listed(found: list[Json]) -> list[Block]:
     lost = bullets(claim(finding) for finding in found if not finding["located"])
-    why = [Paragraph("Their quotes are not in the code, so they are unconfirmed and cannot block.")] if lost else []
-    return [*bullets(claim(f) for f in found if f["located"]), *section("Not located", why, lost, level=3)]
+    why = (
+        [Paragraph("Their quotes are not in the code, so they are unconfirmed and cannot block.")]
+        if lost
+        else []
+    )
+    return [
+        *bullets(claim(f) for f in found if f["located"]),
+        *section("Not located", why, lost, level=3),
+    ]
 
 
 def found(state: State) -> list[Block]:
     """The blockers that ended the run are at the top already."""
-    above = [b for b in (state.ending.detail.get("blockers", ()) if state.ending else ()) if "path" in b]
-    rest = [f for f in headline.all_findings(state) if not any(_is_repeat(f, blocker) for blocker in above)]
+    above = [
+        b for b in (state.ending.detail.get("blockers", ()) if state.ending else ()) if "path" in b
+    ]
+    rest = [
+        f
+        for f in headline.all_findings(state)
+        if not any(_is_repeat(f, blocker) for blocker in above)
+    ]
     looked = state.mode == "analysis" and state.outcome == "reported"
-    return section("Other findings" if above else "Findings", listed(rest) or [Paragraph("None.")] * looked)
+    return section(
+        "Other findings" if above else "Findings", listed(rest) or [Paragraph("None.")] * looked
+    )
 
 
 def _is_repeat(finding: Json, blocker: Json) -> bool:
@@ -72,9 +98,15 @@ def _is_repeat(finding: Json, blocker: Json) -> bool:
 
 def opinions(*visits: Visit | None) -> list[Block]:
     """Each seat's own words. A follow-up only corrects quotes, so it is left out."""
-    answers = [a for visit in visits if visit for _, a in sorted(visit.answers.items()) if not a.call.again]
+    answers = [
+        a for visit in visits if visit for _, a in sorted(visit.answers.items()) if not a.call.again
+    ]
     return bullets(
-        [strong(a.call.seat), [" ", mark(a.body["verdict"]), " · "] if "verdict" in a.body else ": ", a.body["summary"]]
+        [
+            strong(a.call.seat),
+            [" ", mark(a.body["verdict"]), " · "] if "verdict" in a.body else ": ",
+            a.body["summary"],
+        ]
         for a in answers
     )
 
@@ -82,7 +114,9 @@ def opinions(*visits: Visit | None) -> list[Block]:
 def criteria(state: State) -> list[Block]:
     marks = verdict.criteria(state)
     if not any(entry["evidence"] for entry in marks):
-        return section("Acceptance criteria", bullets([entry["text"] for entry in marks], numbered=True))
+        return section(
+            "Acceptance criteria", bullets([entry["text"] for entry in marks], numbered=True)
+        )
     rows = [[entry["text"], mark(entry["status"]), entry["evidence"]] for entry in marks]
     return section("Acceptance criteria", table(["Criterion", "Status", "Evidence"], rows))
 
@@ -92,13 +126,21 @@ def file_name(file: Json) -> Line:
 
 
 def line_counts(file: Json) -> str:
-    return f"+{file['added']:,} −{file['removed']:,}" if file.get("added") or file.get("removed") else ""
+    return (
+        f"+{file['added']:,} −{file['removed']:,}"
+        if file.get("added") or file.get("removed")
+        else ""
+    )
 
 
 def files(state: State) -> list[Block]:
     changed = measured(state).get("files", [])
-    rows = [[file_name(file), file.get("status", ""), line_counts(file)] for file in changed[:MAX_FILES]]
-    rest = [Paragraph(f"…and {counted(len(changed) - MAX_FILES, 'more file')}.")] * (len(changed) > MAX_FILES)
+    rows = [
+        [file_name(file), file.get("status", ""), line_counts(file)] for file in changed[:MAX_FILES]
+    ]
+    rest = [Paragraph(f"…and {counted(len(changed) - MAX_FILES, 'more file')}.")] * (
+        len(changed) > MAX_FILES
+    )
     return [*table(["File", "Change", "Lines"], rows, figures=1), *rest]
 
 
@@ -111,19 +153,28 @@ def checks(state: State) -> list[Block]:
 def _check(check: Json) -> Item:
     status = _CHECKS.get(check["status"]) or mark(check["status"])
     took = f" ({duration(check['seconds'])})" if "seconds" in check else ""
-    return Item([code(check["command"]), " ", status, took], [] if status.style == "good" else _tail(check["output"]))
+    return Item(
+        [code(check["command"]), " ", status, took],
+        [] if status.style == "good" else _tail(check["output"]),
+    )
 
 
 def cautions(state: State) -> list[Block]:
     facts = measured(state)
     drift: list[Line] = [
-        [code(entry["path"]), f" {_DRIFT[entry['kind']]} ({entry['grade']})."] for entry in facts.get("drift", ())
+        [code(entry["path"]), f" {_DRIFT[entry['kind']]} ({entry['grade']})."]
+        for entry in facts.get("drift", ())
     ]
-    return bullets([*dict.fromkeys([*facts.get("signals", ()), *facts.get("risk", ())]), *drift[:MAX_FILES]])
+    return bullets(
+        [*dict.fromkeys([*facts.get("signals", ()), *facts.get("risk", ())]), *drift[:MAX_FILES]]
+    )
 
 
 def assurance(state: State, level: int = 3) -> list[Block]:
-    return [*section("Checks", checks(state), level=level), *section("Risk and drift", cautions(state), level=level)]
+    return [
+        *section("Checks", checks(state), level=level),
+        *section("Risk and drift", cautions(state), level=level),
+    ]
 
 
 def audited(state: State) -> list[Block]:
@@ -138,7 +189,8 @@ def _reworks(state: State) -> list[Block]:
     blocks: list[Block] = []
     for number, visit in enumerate(stages.reworks(state), 1):
         items = [
-            Item([f"{b['id']} ", claim(b).line], _dispute(disputes.get(b["id"]))) for b in visit.detail["blockers"]
+            Item([f"{b['id']} ", claim(b).line], _dispute(disputes.get(b["id"])))
+            for b in visit.detail["blockers"]
         ]
         source = visit.detail["source"]
         by_checks = source == "specialists" and state.visits[visit.index - 1].stage is Stage.MEASURE
@@ -150,5 +202,9 @@ def _reworks(state: State) -> list[Block]:
 def _dispute(dispute: Json | None) -> list[Block]:
     if not dispute:
         return []
-    ruled: Line = ["The finding was ", mark(dispute["ruling"]), f": {dispute['why']}"] if dispute["ruling"] else ""
+    ruled: Line = (
+        ["The finding was ", mark(dispute["ruling"]), f": {dispute['why']}"]
+        if dispute["ruling"]
+        else ""
+    )
     return bullets([f"Disputed: {dispute['reason']}", ruled or "No ruling was given."])

@@ -20,8 +20,14 @@ def _why(state: State) -> str:
 
 
 def commit_message(state: State) -> str:
-    paragraphs = (one_line(_why(state), 2000), f"Ensembra run {state.id}: {one_line(headline.headline(state))}")
-    body = (textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False) for text in paragraphs)
+    paragraphs = (
+        one_line(_why(state), 2000),
+        f"Ensembra run {state.id}: {one_line(headline.headline(state))}",
+    )
+    body = (
+        textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
+        for text in paragraphs
+    )
     return "\n\n".join([headline.title(state), *body]) + "\n"
 
 

@@ -28,7 +28,9 @@ from ensembra.text import counted, one_line
 
 def request(state: State) -> list[Block]:
     """A request of several lines often holds code or a trace, so its layout is kept."""
-    return section("Request", [Verbatim(state.request)] if "\n" in state.request else prose(state.request))
+    return section(
+        "Request", [Verbatim(state.request)] if "\n" in state.request else prose(state.request)
+    )
 
 
 def decision(state: State) -> list[Block]:
@@ -37,7 +39,10 @@ def decision(state: State) -> list[Block]:
         return []
     drafted = plan.draft(state)
     if state.plan["by"] == "user":
-        return [Paragraph(f"The plan as you {'revised' if drafted else 'wrote'} it:"), Verbatim(state.plan["text"])]
+        return [
+            Paragraph(f"The plan as you {'revised' if drafted else 'wrote'} it:"),
+            Verbatim(state.plan["text"]),
+        ]
     steps: list[Line] = [
         [step["action"], [" (", joined(map(code, step["files"])), ")"] if step["files"] else ""]
         for step in drafted["steps"]
@@ -46,7 +51,9 @@ def decision(state: State) -> list[Block]:
 
 
 def alternatives(state: State, level: int = 3) -> list[Block]:
-    return section("Alternatives turned down", bullets(plan.draft(state).get("alternatives", ())), level=level)
+    return section(
+        "Alternatives turned down", bullets(plan.draft(state).get("alternatives", ())), level=level
+    )
 
 
 def reused(state: State) -> dict[str, str]:
@@ -57,7 +64,11 @@ def reused(state: State) -> dict[str, str]:
         if body.get("reuse_analysis", {}).get("decision") in ("reuse", "extend")
     }
     missed = plan.missed_reuse(state)
-    return {symbol: place for symbol, place in reuse.real_candidates(takers).items() if symbol not in missed}
+    return {
+        symbol: place
+        for symbol, place in reuse.real_candidates(takers).items()
+        if symbol not in missed
+    }
 
 
 def reuse_lines(taken: dict[str, str], missed: dict[str, str]) -> list[Block]:
@@ -80,10 +91,15 @@ def dissent(state: State) -> list[Block]:
     ratified = state.last(Stage.RATIFY)
     against = consensus.points_against(state, ratified) if ratified else []
     replies = plan.responses(state)
-    standing: list[Line | Item] = [_concern(reply) for reply in replies if reply["resolution"] == "dissent"]
+    standing: list[Line | Item] = [
+        _concern(reply) for reply in replies if reply["resolution"] == "dissent"
+    ]
     standing += [[strong(role), f", on the plan: {text}"] for role, text in against]
     answered = [_concern(reply) for reply in replies if reply["resolution"] == "answered"]
-    return [*section("Dissent", bullets(standing)), *section("Concerns answered", bullets(answered))]
+    return [
+        *section("Dissent", bullets(standing)),
+        *section("Concerns answered", bullets(answered)),
+    ]
 
 
 def _concern(reply: Json) -> Item:
@@ -93,15 +109,25 @@ def _concern(reply: Json) -> Item:
 def votes(state: State) -> list[Block]:
     if state.mode != "change":
         return []
-    counts = [consensus.tally(state, visit) for visit in state.all(*consensus.ROUNDS) if visit.answers]
+    counts = [
+        consensus.tally(state, visit) for visit in state.all(*consensus.ROUNDS) if visit.answers
+    ]
     if not counts:
-        return section("Votes", prose("No vote was held, so no consensus is claimed.")) if state.plan else []
+        return (
+            section("Votes", prose("No vote was held, so no consensus is claimed."))
+            if state.plan
+            else []
+        )
     rows: list[list[Line]] = [
         [role, *(mark(count.stances[role].replace("failed", "no answer")) for count in counts)]
         for role in state.preset["seats"]
     ]
     rows.append([strong("Consensus"), *(_rate(state, count) for count in counts)])
-    return section("Votes", table(["Seat", *(count.round for count in counts)], rows), _signatures(state, counts))
+    return section(
+        "Votes",
+        table(["Seat", *(count.round for count in counts)], rows),
+        _signatures(state, counts),
+    )
 
 
 def _rate(state: State, count: consensus.Tally) -> Line:
@@ -112,9 +138,17 @@ def _rate(state: State, count: consensus.Tally) -> Line:
 
 def _signatures(state: State, counts: list[consensus.Tally]) -> list[Block]:
     signed = next((count.signatures for count in reversed(counts) if count.signatures), {})
-    authors = [role for role in state.preset["seats"] if any(role in row for row in signed.values())]
+    authors = [
+        role for role in state.preset["seats"] if any(role in row for row in signed.values())
+    ]
     rows: list[list[Line]] = [
-        [signer, *(mark(signed[signer][author]) if author in signed[signer] else "" for author in authors)]
+        [
+            signer,
+            *(
+                mark(signed[signer][author]) if author in signed[signer] else ""
+                for author in authors
+            ),
+        ]
         for signer in state.preset["seats"]
         if signer in signed
     ]
@@ -128,9 +162,20 @@ def _signatures(state: State, counts: list[consensus.Tally]) -> list[Block]:
 
 def user_decisions(state: State) -> list[Line]:
     asked = {event["key"]: event["text"] for event in state.events if event["kind"] == "asked"}
-    said: list[Line] = [visit.detail["overruled"] for visit in state.visits if "overruled" in visit.detail]
+    said: list[Line] = [
+        visit.detail["overruled"] for visit in state.visits if "overruled" in visit.detail
+    ]
     for key, made in state.decisions.items():
         # Most questions go on to list their choices. The planner's are all needed to make sense of the answer.
-        question = asked[key] if made["choice"] == "answer" else re.split(r"(?<=[.?])\s", asked[key])[0]
-        said.append([one_line(question, 600), " → ", strong(made["choice"]), made["note"] and f": {made['note']}"])
+        question = (
+            asked[key] if made["choice"] == "answer" else re.split(r"(?<=[.?])\s", asked[key])[0]
+        )
+        said.append(
+            [
+                one_line(question, 600),
+                " → ",
+                strong(made["choice"]),
+                made["note"] and f": {made['note']}",
+            ]
+        )
     return said

@@ -27,8 +27,12 @@ _DEVICES = r"con|prn|aux|nul|(?:com|lpt)\d"  # Windows refuses these as file nam
 def slug(title: str) -> str:
     """Letters and digits of any script, with their accents and vowel signs, and hyphens between the words."""
     letters = unicodedata.normalize("NFKC", title[:500]).lower()
-    letters = os.fsdecode(letters.encode(sys.getfilesystemencoding(), "replace"))  # what a name here can hold
-    name = "-".join("".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in letters).split())
+    letters = os.fsdecode(
+        letters.encode(sys.getfilesystemencoding(), "replace")
+    )  # what a name here can hold
+    name = "-".join(
+        "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in letters).split()
+    )
     if len(name.encode()) > SLUG_BYTES:
         name = name.encode()[:SLUG_BYTES].decode(errors="ignore").rsplit("-", 1)[0]
     return f"{name}-task" if re.fullmatch(_DEVICES, name) else name or "task"
@@ -45,10 +49,16 @@ def write(project: Project, path: str, owner: str, text: str) -> str:
     with Lock(project.private("documents.lock")):
         if ending == PRIVATE:
             ignore = located(project, f"{posixpath.dirname(path)}/.gitignore")
-            if not _content(ignore).endswith(f"\n{_IGNORED}".encode()):  # last, since a later rule could undo it
+            if not _content(ignore).endswith(
+                f"\n{_IGNORED}".encode()
+            ):  # last, since a later rule could undo it
                 _append(ignore, f"# Security audits stay on this machine.\n{_IGNORED}")
         names = (f"{path.removesuffix(ending)}-{number}{ending}" for number in itertools.count(2))
-        name = next(name for name in itertools.chain([path], names) if _is_free(located(project, name), owner))
+        name = next(
+            name
+            for name in itertools.chain([path], names)
+            if _is_free(located(project, name), owner)
+        )
         write_atomic(located(project, name), _signed(text.encode(), owner))
     return name
 
@@ -67,9 +77,13 @@ def located(project: Project, path: str) -> str:
     """The full path. A link on the way could send a write anywhere, so none is followed."""
     full = os.path.normpath(os.path.join(project.root, path))
     if not full.startswith(os.path.join(project.root, "")):
-        raise EnsembraError(f"{path} is outside the project. Set reports.folder to a folder inside it.")
+        raise EnsembraError(
+            f"{path} is outside the project. Set reports.folder to a folder inside it."
+        )
     if os.path.normcase(os.path.realpath(full)) != os.path.normcase(full):
-        raise EnsembraError(f"{path} leads through a symbolic link, and Ensembra follows none. Remove the link.")
+        raise EnsembraError(
+            f"{path} leads through a symbolic link, and Ensembra follows none. Remove the link."
+        )
     return full
 
 
@@ -86,7 +100,9 @@ def _content(full: str) -> bytes:
 
 def _is_free(full: str, owner: str) -> bool:
     content = _content(full)
-    return not os.path.exists(full) or content == _signed(content.rpartition(b"\n<!-- ensembra ")[0], owner)
+    return not os.path.exists(full) or content == _signed(
+        content.rpartition(b"\n<!-- ensembra ")[0], owner
+    )
 
 
 def _append(full: str, text: str) -> None:

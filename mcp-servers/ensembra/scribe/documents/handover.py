@@ -31,26 +31,43 @@ from ensembra.text import counted, printable
 Entries = Mapping[str, Sequence[Sequence[Span]]]
 _SHOWN = 10
 _FENCE = re.compile(r"```[\w-]*\n(.*?)```", re.DOTALL)
-_BARE_PATH = re.compile(r"(?<![\w./@:-])((?:[\w.-]{1,80}/){1,12}[\w.-]{1,80}\.[a-z]{1,5}(?::\d+)?)(?![A-Za-z0-9_/])")
+_BARE_PATH = re.compile(
+    r"(?<![\w./@:-])((?:[\w.-]{1,80}/){1,12}[\w.-]{1,80}\.[a-z]{1,5}(?::\d+)?)(?![A-Za-z0-9_/])"
+)
 _OFF = "The setting `{}` leaves this out."
 
 
 def entries(written: Mapping[str, Sequence[str]]) -> Entries:
     """By topic, each entry's pieces. Those with the style `code` are its citations."""
-    return {name: [pieces for text in texts if (pieces := _pieces(text.strip()))] for name, texts in written.items()}
+    return {
+        name: [pieces for text in texts if (pieces := _pieces(text.strip()))]
+        for name, texts in written.items()
+    }
 
 
 def _pieces(text: str) -> list[Span]:
     """Models fence commands, add list markers and stress, and forget the backticks around a path."""
-    text = _FENCE.sub(lambda found: ", ".join(f"`{row}`" for row in found[1].splitlines() if row.strip()), text)
+    text = _FENCE.sub(
+        lambda found: ", ".join(f"`{row}`" for row in found[1].splitlines() if row.strip()), text
+    )
     found = []
     for span in spans(re.sub(r"^(?:[-*•]|\d{1,2}[.)]) +", "", text)):
-        split = _BARE_PATH.split(span.text.replace("**", "")) if span.style == "text" else ["", span.text]
-        found += [Span("code" if number % 2 else "text", piece) for number, piece in enumerate(split) if piece]
+        split = (
+            _BARE_PATH.split(span.text.replace("**", ""))
+            if span.style == "text"
+            else ["", span.text]
+        )
+        found += [
+            Span("code" if number % 2 else "text", piece)
+            for number, piece in enumerate(split)
+            if piece
+        ]
     return found
 
 
-def document(state: State, facts: Json, said: Entries, doubts: Mapping[str, str], path: str) -> list[Block]:
+def document(
+    state: State, facts: Json, said: Entries, doubts: Mapping[str, str], path: str
+) -> list[Block]:
     """`doubts` has every citation, with the reason why it is unconfirmed, if it is. `path` is the document's own."""
     missing, scope, size = handover_topics.missing(state), facts["scope"], facts["size"]
     code_size = f"{counted(size['files'], 'source file')}, {counted(size['lines'], 'line')}"
@@ -65,8 +82,15 @@ def document(state: State, facts: Json, said: Entries, doubts: Mapping[str, str]
         topic, lines = TOPICS[name], [_marked(pieces, doubts) for pieces in said[name]]
         absent = [role for role, names in missing.items() if name in names]
         body = [
-            *(Paragraph([strong("Missing:"), f" the {role} seat gave no answer."]) for role in absent),
-            *(bullets(lines, numbered=name != "pitfalls") if topic.listed else map(Paragraph, lines)),
+            *(
+                Paragraph([strong("Missing:"), f" the {role} seat gave no answer."])
+                for role in absent
+            ),
+            *(
+                bullets(lines, numbered=name != "pitfalls")
+                if topic.listed
+                else map(Paragraph, lines)
+            ),
             *found,
         ]
         blocks += [Heading(topic.title), *(body or prose("Nothing to report."))]
@@ -83,7 +107,9 @@ def _marked(pieces: Sequence[Span], doubts: Mapping[str, str]) -> Line:
 
 
 def _incomplete(state: State, missing: Mapping[str, Sequence[str]]) -> list[Block]:
-    titles = "; ".join(topic.title for name, topic in TOPICS.items() if any(name in n for n in missing.values()))
+    titles = "; ".join(
+        topic.title for name, topic in TOPICS.items() if any(name in n for n in missing.values())
+    )
     text = f" These parts have only what code found: {titles}. To fill them in: `ensembra resume {state.id}`"
     return [Paragraph([strong("Incomplete."), text])] if missing else []
 
@@ -91,7 +117,10 @@ def _incomplete(state: State, missing: Mapping[str, Sequence[str]]) -> list[Bloc
 def _assurance(doubts: Mapping[str, str]) -> str:
     marked = sum(map(bool, doubts.values()))
     result = f"could not confirm {marked}, marked in the text" if marked else "found them all"
-    checked = f"Code looked up the prose's {counted(len(doubts), 'citation')} and {result}. " * bool(doubts)
+    checked = (
+        f"Code looked up the prose's {counted(len(doubts), 'citation')} and {result}. "
+        * bool(doubts)
+    )
     return f"Models wrote the prose, and code the diagram and tables. {checked}No command was run."
 
 
@@ -103,7 +132,9 @@ def _found(facts: Json, here: str) -> dict[str, list[Block]]:
 
     central = [[linked(path), f"{lines:,}", str(users)] for path, lines, users in facts["central"]]
     commands = [[code(name), code(how), code(path)] for name, path, how in facts["commands"]]
-    tasks = [[linked(t["path"], t["title"]), t["outcome"], " ".join(t["open"])] for t in facts["tasks"]]
+    tasks = [
+        [linked(t["path"], t["title"]), t["outcome"], " ".join(t["open"])] for t in facts["tasks"]
+    ]
     return {
         "purpose": [],
         "architecture": [
@@ -116,23 +147,35 @@ def _found(facts: Json, here: str) -> dict[str, list[Block]]:
         "tests": _tests(facts["tests"]),
         "pitfalls": [],
         "recent_changes": _history(facts["history"]),
-        "next_steps": [*_todos(facts["todos"]), *table(["Earlier task", "Outcome", "Left open"], tasks)],
+        "next_steps": [
+            *_todos(facts["todos"]),
+            *table(["Earlier task", "Outcome", "Left open"], tasks),
+        ],
         "further_reading": _named("Documents", list(map(linked, facts["documents"])), 6),
         "dependencies": _dependencies(facts["dependencies"]),
     }
 
 
 def _named(label: str, names: Sequence[Line], most: int = _SHOWN) -> list[Block]:
-    return [Paragraph([f"{label}: ", joined(names[:most]), ", and more" * (len(names) > most), "."])] if names else []
+    return (
+        [Paragraph([f"{label}: ", joined(names[:most]), ", and more" * (len(names) > most), "."])]
+        if names
+        else []
+    )
 
 
 def _secrets(facts: Json) -> list[Block]:
-    places = table(["Place", "What it is"], [[code(place), what] for place, what in facts["secrets"]])
+    places = table(
+        ["Place", "What it is"], [[code(place), what] for place, what in facts["secrets"]]
+    )
     by_file: dict[str, list[Line]] = {}
     for name, path in (facts["variables"] or {}).items():
         by_file.setdefault(path, []).append(code(name))
     rows = [[joined(names), code(path)] for path, names in by_file.items()]
-    return [*(places or prose("No secret file was found.")), *table(["Variables and settings", "Named in"], rows)]
+    return [
+        *(places or prose("No secret file was found.")),
+        *table(["Variables and settings", "Named in"], rows),
+    ]
 
 
 def _tests(tests: list[str] | None) -> list[Block]:
@@ -147,9 +190,16 @@ def _history(past: Json | None) -> list[Block]:
     count = counted(past["recent"], "commit") + " or more" * past["capped"]
     hot: list[Line] = [[code(path), f" ({changes})"] for path, changes in past["hot"]]
     return [
-        Paragraph(f"{count} in the last {past['days']} days. The latest{' before that' * (not past['recent'])}:"),
-        *table(["Commit", "Date", "Subject"], [[code(name), *rest] for name, *rest in past["commits"][:_SHOWN]]),
-        *table(["Revert", "Date", "Subject"], [[code(name), *rest] for name, *rest in past["reverts"]]),
+        Paragraph(
+            f"{count} in the last {past['days']} days. The latest{' before that' * (not past['recent'])}:"
+        ),
+        *table(
+            ["Commit", "Date", "Subject"],
+            [[code(name), *rest] for name, *rest in past["commits"][:_SHOWN]],
+        ),
+        *table(
+            ["Revert", "Date", "Subject"], [[code(name), *rest] for name, *rest in past["reverts"]]
+        ),
         *_named(f"Hot spots, by changes in the last {counted(past['hot_among'], 'commit')}", hot),
     ]
 
@@ -162,6 +212,8 @@ def _todos(todos: Json) -> list[Block]:
 
 def _dependencies(declared: Json | None) -> list[Block]:
     if not declared:
-        return prose(_OFF.format("scan.dependencies") if declared is None else "No manifest declares any.")
+        return prose(
+            _OFF.format("scan.dependencies") if declared is None else "No manifest declares any."
+        )
     rows = [[code(path), joined(map(code, names))] for path, names in declared.items()]
     return table(["Manifest", "Declares"], rows)

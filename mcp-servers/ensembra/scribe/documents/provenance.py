@@ -11,7 +11,13 @@ from ensembra.text import duration, one_line
 
 def source(by: Json) -> str:
     link, model = by["link"], by["model"]
-    return "by hand" if link == "hand" else str(model) if model.startswith(f"{link}-") else f"{link} {model}".strip()
+    return (
+        "by hand"
+        if link == "hand"
+        else str(model)
+        if model.startswith(f"{link}-")
+        else f"{link} {model}".strip()
+    )
 
 
 def tokens(records: list[Json]) -> str:
@@ -22,7 +28,11 @@ def tokens(records: list[Json]) -> str:
 
 def off_claude(records: list[Json]) -> int:
     """The percentage of tokens that other providers took."""
-    return 100 * usage.tokens([by for by in records if not usage.is_claude(by["link"])]) // usage.tokens(records)
+    return (
+        100
+        * usage.tokens([by for by in records if not usage.is_claude(by["link"])])
+        // usage.tokens(records)
+    )
 
 
 def failure(tried: Json) -> str:
@@ -55,7 +65,9 @@ def answered(state: State) -> list[Block]:
     for event in state.events:
         if event["kind"] == "answered":
             by = event["by"]
-            groups.setdefault((event["call"][0], source(by), by.get("attested") is False), []).append(by)
+            groups.setdefault(
+                (event["call"][0], source(by), by.get("attested") is False), []
+            ).append(by)
     roles = [role for role, _, _ in groups]
     rows: list[list[Line]] = [
         [
@@ -65,8 +77,12 @@ def answered(state: State) -> list[Block]:
             duration(sum(by["seconds"] for by in records)),
             tokens(records),
         ]
-        for (role, who, unattested), records in sorted(groups.items(), key=lambda group: roles.index(group[0][0]))
+        for (role, who, unattested), records in sorted(
+            groups.items(), key=lambda group: roles.index(group[0][0])
+        )
     ]
-    caveat = "Unattested: no hook confirmed which agent gave the answer." * any(key[2] for key in groups)
+    caveat = "Unattested: no hook confirmed which agent gave the answer." * any(
+        key[2] for key in groups
+    )
     header = ["Seat", "Answered by", "Calls", "Time", "Tokens"]
     return [*table(header, rows, figures=3), *prose(f"{headline.spending(state)} {caveat}")]

@@ -14,7 +14,9 @@ from ensembra.pipeline.model.state import State
 from ensembra.scribe.documents import task_report
 from ensembra.text import printable
 
-SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
 _LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note"}
 _JUDGED = ("passed", "failed", "reported")
 
@@ -24,12 +26,21 @@ def log(state: State, genuine: bool) -> Json:
     rules = list(dict.fromkeys(finding["roles"][0] for finding in found))
     seen: Counter[str] = Counter()
     results = [_result(finding, rules, seen) for finding in found]
-    results += [_unplaced(b, rules) for b in task_report.ending(state).get("blockers", ()) if "path" not in b]
+    results += [
+        _unplaced(b, rules)
+        for b in task_report.ending(state).get("blockers", ())
+        if "path" not in b
+    ]
     # With no results, this is all that tells a clean review from one that never took place.
     judged = genuine and state.outcome in _JUDGED
-    verdict = {"level": "note" if judged else "error", "message": _message(task_report.verdict(state, genuine))}
+    verdict = {
+        "level": "note" if judged else "error",
+        "message": _message(task_report.verdict(state, genuine)),
+    }
     run = {
-        "tool": {"driver": {"name": "Ensembra", "version": __version__, "rules": list(map(_rule, rules))}},
+        "tool": {
+            "driver": {"name": "Ensembra", "version": __version__, "rules": list(map(_rule, rules))}
+        },
         "automationDetails": {"id": f"ensembra/{state.preset.get('name', 'run')}/{state.id}"},
         "invocations": [{"executionSuccessful": judged, "toolExecutionNotifications": [verdict]}],
         "results": results,
@@ -45,7 +56,11 @@ def _message(text: str) -> Json:
 
 
 def _rule(name: str) -> Json:
-    about = "A condition of passing does not hold." if name == "blocker" else f"Raised by Ensembra's {name} review."
+    about = (
+        "A condition of passing does not hold."
+        if name == "blocker"
+        else f"Raised by Ensembra's {name} review."
+    )
     return {"id": name, "shortDescription": _message(about)}
 
 
@@ -59,17 +74,31 @@ def _unplaced(blocker: Json, rules: list[str]) -> Json:
 def _result(finding: Json, rules: list[str], seen: Counter[str]) -> Json:
     said, located = findings.problem(finding), finding["located"]
     # Lines move and wording varies between runs, so an alert is known by its file and its quote.
-    digest = hashlib.sha256(ascii((finding["path"], finding["quote"].split())).encode()).hexdigest()[:32]
+    digest = hashlib.sha256(
+        ascii((finding["path"], finding["quote"].split())).encode()
+    ).hexdigest()[:32]
     seen[digest] += 1
     result = {
         "ruleId": finding["roles"][0],
         "level": _LEVELS[finding["severity"]] if located else "note",
         "partialFingerprints": {"ensembraQuote/v1": f"{digest}:{seen[digest]}"},
-        "properties": {"severity": finding["severity"], "roles": finding["roles"], "located": located},
+        "properties": {
+            "severity": finding["severity"],
+            "roles": finding["roles"],
+            "located": located,
+        },
     }
     if not located:  # its path is a model's claim, and may point anywhere
-        return {**result, "message": _message(f"The quote was not found in {finding['path']}. {said}")}
-    place: Json = {"artifactLocation": {"uri": quote(finding["path"], errors="replace"), "uriBaseId": "%SRCROOT%"}}
+        return {
+            **result,
+            "message": _message(f"The quote was not found in {finding['path']}. {said}"),
+        }
+    place: Json = {
+        "artifactLocation": {
+            "uri": quote(finding["path"], errors="replace"),
+            "uriBaseId": "%SRCROOT%",
+        }
+    }
     if finding.get("removed"):  # the line is not in the file any more
         said = f"{said} (About line {finding['line']}, which was removed: {finding['quote']})"
     else:

@@ -60,7 +60,11 @@ def verdict(state: State, genuine: bool = True) -> str:
 
 
 def particulars(state: State) -> Line:
-    kind = f"{state.preset['name']}, {state.depth} depth" if state.preset else state.options.get("role", "")
+    kind = (
+        f"{state.preset['name']}, {state.depth} depth"
+        if state.preset
+        else state.options.get("role", "")
+    )
     last = state.ending.at if state.ending else state.events[-1]["at"]
     took = duration(max(0, last - state.events[0]["at"]))
     return joined([kind, started(state, "%Y-%m-%d %H:%M"), took, ["run ", code(state.id)]], " · ")
@@ -84,8 +88,15 @@ def opening(state: State) -> list[Block]:
 def answers(state: State) -> list[Block]:
     """What the seats said, where the run is a question and not a change."""
     asked = state.last(Stage.CONSULT)
-    said = [block for answer in asked.answers.values() for block in prose(answer.body["answer"])] if asked else []
-    return section("Answers", audit_section.opinions(state.last(Stage.PROPOSE)) if state.mode == "analysis" else said)
+    said = (
+        [block for answer in asked.answers.values() for block in prose(answer.body["answer"])]
+        if asked
+        else []
+    )
+    return section(
+        "Answers",
+        audit_section.opinions(state.last(Stage.PROPOSE)) if state.mode == "analysis" else said,
+    )
 
 
 def report(state: State, genuine: bool = True) -> list[Block]:

@@ -23,7 +23,9 @@ def write(project: Project, state: State, folder: str) -> list[str]:
     path = report_path(state) or posixpath.join(folder, f"reports/tasks/{dated}{ending}")
     paths = [files.write(project, path, state.id, markdown.render(task_report.report(state)))]
     # The other documents describe a change, so they wait until one has been made and judged.
-    for kind in state.preset["documents"] if state.outcome in (Signal.PASSED, Signal.FAILED) else ():
+    for kind in (
+        state.preset["documents"] if state.outcome in (Signal.PASSED, Signal.FAILED) else ()
+    ):
         if kind == "design":
             path = posixpath.join(folder, f"design/{name}.md")
             title = markdown.render([Heading(f"Design: {headline.title(state)}", 1)])
@@ -44,7 +46,12 @@ def report_path(state: State) -> str:
 
 def _status(state: State, report: str, here: str) -> Block:
     return Paragraph(
-        [strong(headline.headline(state)), " See the ", link("task report", files.relative(report, here)), "."]
+        [
+            strong(headline.headline(state)),
+            " See the ",
+            link("task report", files.relative(report, here)),
+            ".",
+        ]
     )
 
 

@@ -16,8 +16,28 @@ _CODE = re.compile(
 )
 _TONES = {
     "good": ("passed", "pass", "support", "agree", "met", "dismissed", "answered"),
-    "bad": ("failed", "fail", "halted", "oppose", "disagree", "unmet", "broken", "critical", "high", "upheld"),
-    "warn": ("unreviewed", "unverified", "unattested", "rework", "medium", "unknown", "dissent", "no answer"),
+    "bad": (
+        "failed",
+        "fail",
+        "halted",
+        "oppose",
+        "disagree",
+        "unmet",
+        "broken",
+        "critical",
+        "high",
+        "upheld",
+    ),
+    "warn": (
+        "unreviewed",
+        "unverified",
+        "unattested",
+        "rework",
+        "medium",
+        "unknown",
+        "dissent",
+        "no answer",
+    ),
 }
 
 

@@ -5,7 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from ensembra.scribe.formats.blocks import Block, Bullets, Heading, Line, Paragraph, Span, Table, Verbatim, spans
+from ensembra.scribe.formats.blocks import (
+    Block,
+    Bullets,
+    Heading,
+    Line,
+    Paragraph,
+    Span,
+    Table,
+    Verbatim,
+    spans,
+)
 from ensembra.text import printable
 
 # Only what a parser could act on is escaped, because these files are also read as plain text.
@@ -77,6 +87,8 @@ def _bullets(block: Bullets) -> str:
 
 
 def _table(block: Table) -> str:
-    header, *rows = ([inline(cell).replace("|", "\\|") for cell in row] for row in (block.header, *block.rows))
+    header, *rows = (
+        [inline(cell).replace("|", "\\|") for cell in row] for row in (block.header, *block.rows)
+    )
     rule = ["---"] * (len(header) - block.figures) + ["--:"] * block.figures
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))

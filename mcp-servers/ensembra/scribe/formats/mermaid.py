@@ -34,7 +34,11 @@ def diagram(graph: Json) -> list[Block]:
 def _label(name: str) -> str:
     """Mermaid reads Markdown, HTML, formulas and directives inside quotes, so the rest is written by its number."""
     text = one_line(name, 60)
-    is_inner = [0 < at < len(text) - 1 and (text[at - 1] + text[at + 1]).isalnum() for at in range(len(text))]
+    is_inner = [
+        0 < at < len(text) - 1 and (text[at - 1] + text[at + 1]).isalnum()
+        for at in range(len(text))
+    ]
     return "".join(
-        c if c.isalnum() or c == "/" or (c in "._-" and inner) else f"#{ord(c)};" for c, inner in zip(text, is_inner)
+        c if c.isalnum() or c == "/" or (c in "._-" and inner) else f"#{ord(c)};"
+        for c, inner in zip(text, is_inner)
     )

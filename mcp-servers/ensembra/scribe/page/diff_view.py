@@ -50,7 +50,9 @@ def draw(files: list[Json], patch: str, findings: list[Json]) -> tuple[Html, lis
         rows = hunks.get(f"diff --git a/{file.get('old_path', file['path'])} b/{file['path']}", [])
         before, lines = len(waiting), []
         for row in rows:
-            lines.append(tag(f"div.line.{row.kind}", tag("i", str(row.number or "")), tag("span", row.text)))
+            lines.append(
+                tag(f"div.line.{row.kind}", tag("i", str(row.number or "")), tag("span", row.text))
+            )
             finding = waiting.pop((file["path"], row.number, row.kind == "removed"), None)
             if finding:
                 note = html.render([Paragraph(audit_section.claim(finding).line)])
@@ -58,5 +60,7 @@ def draw(files: list[Json], patch: str, findings: list[Json]) -> tuple[Html, lis
         room -= len(rows)
         change = tag("small", f"{file.get('status', '')} {audit_section.line_counts(file)}")
         heading = tag("summary", html.inline(audit_section.file_name(file)), change)
-        drawn.append(tag("details", heading, *lines, open="open" * (room >= 0 or len(waiting) < before)))
+        drawn.append(
+            tag("details", heading, *lines, open="open" * (room >= 0 or len(waiting) < before))
+        )
     return tag("div", *drawn), [*waiting.values(), *(f for f in findings if not f["located"])]

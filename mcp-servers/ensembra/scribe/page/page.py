@@ -22,7 +22,9 @@ _HEAD = Html(
 
 def render(state: State, genuine: bool, diff: str) -> str:
     with open(os.path.join(os.path.dirname(__file__), "page.css"), encoding="utf-8") as file:
-        head = tag("head", _HEAD, tag("title", headline.title(state)), tag("style", Html(file.read())))
+        head = tag(
+            "head", _HEAD, tag("title", headline.title(state)), tag("style", Html(file.read()))
+        )
     course = timeline.draw(state)
     cards = [
         _card([*task_report.opening(state), *debate.request(state), *task_report.answers(state)]),
@@ -47,7 +49,14 @@ def _header(state: State, genuine: bool) -> Html:
         tag("p.verdict", html.inline(task_report.verdict(state, genuine))),
         tag("h1", headline.title(state), dir="auto"),
         tag("p.particulars", html.inline(task_report.particulars(state))),
-        tag("dl", *(tag("div", tag("dt", name), tag("dd", value)) for name, value in _figures(state) if genuine)),
+        tag(
+            "dl",
+            *(
+                tag("div", tag("dt", name), tag("dd", value))
+                for name, value in _figures(state)
+                if genuine
+            ),
+        ),
     )
 
 
@@ -69,4 +78,6 @@ def _changes(state: State, diff: str) -> Html:
     if not files:
         return _card(audit_section.found(state))
     drawn, elsewhere = diff_view.draw(files, diff, headline.all_findings(state))
-    return _card([Heading("Changes and findings")], drawn, html.render(audit_section.listed(elsewhere)))
+    return _card(
+        [Heading("Changes and findings")], drawn, html.render(audit_section.listed(elsewhere))
+    )

@@ -36,7 +36,9 @@ def _call(state: State, event: Json) -> Bar:
     story = f"{label}: {source(by)}, {duration(by['seconds'])}"
     start = event["at"] - max(by["seconds"], SHORTEST_BAR)
     if event["kind"] == "tried":
-        return Bar(event["call"][0], start, event["at"], "", _FAILED, f"{story}, failed: {event['fault']}")
+        return Bar(
+            event["call"][0], start, event["at"], "", _FAILED, f"{story}, failed: {event['fault']}"
+        )
     return Bar(event["call"][0], start, event["at"], label, source(by), story)
 
 
@@ -45,7 +47,11 @@ def _bars(state: State) -> list[Bar]:
     for visit, after in zip(state.visits, state.visits[1:]):
         if visit.stage in _WORK:
             label = "rework" if visit.via is Signal.REWORK else ""
-            bars.append(Bar(_WORK[visit.stage], visit.at, after.at, label, "", duration(after.at - visit.at)))
+            bars.append(
+                Bar(
+                    _WORK[visit.stage], visit.at, after.at, label, "", duration(after.at - visit.at)
+                )
+            )
     return sorted(bars, key=lambda bar: bar.start)
 
 
@@ -58,7 +64,11 @@ def _scale(bars: list[Bar]) -> dict[float, float]:
         for start, end in zip(moments, moments[1:])
     ]
     pause = LONGEST_PAUSE * sum(length for length, busy in stretches if busy)
-    offsets = list(accumulate((length if busy else min(length, pause) for length, busy in stretches), initial=0.0))
+    offsets = list(
+        accumulate(
+            (length if busy else min(length, pause) for length, busy in stretches), initial=0.0
+        )
+    )
     return {moment: 100 * offset / offsets[-1] for moment, offset in zip(moments, offsets)}
 
 
@@ -67,7 +77,11 @@ def _colours(bars: list[Bar]) -> dict[str, str]:
     keys = list(dict.fromkeys(bar.key for bar in bars if bar.key not in ("", _FAILED)))
     warm = [key for key in keys if usage.is_claude(key)]
     cool = [key for key in keys if key not in warm]
-    shades = {key: f"{name}{n % 3}" for name, group in (("cool", cool), ("warm", warm)) for n, key in enumerate(group)}
+    shades = {
+        key: f"{name}{n % 3}"
+        for name, group in (("cool", cool), ("warm", warm))
+        for n, key in enumerate(group)
+    }
     return {**shades, **{bar.key: "broken" for bar in bars if bar.key == _FAILED}}
 
 
@@ -79,8 +93,21 @@ def draw(state: State) -> Html:
     rows: dict[str, list[Html]] = {}
     for bar in bars:
         place = f"left:{at[bar.start]:.2f}%;width:{at[bar.end] - at[bar.start]:.2f}%"
-        drawn = tag(f"span.bar.{colours.get(bar.key, 'work')}", tag("b", bar.label), style=place, title=bar.story)
+        drawn = tag(
+            f"span.bar.{colours.get(bar.key, 'work')}",
+            tag("b", bar.label),
+            style=place,
+            title=bar.story,
+        )
         rows.setdefault(bar.row, []).append(drawn)
-    cells = (cell for name, drawn in rows.items() for cell in (tag("span", name), tag("div.track", *drawn)))
+    cells = (
+        cell
+        for name, drawn in rows.items()
+        for cell in (tag("span", name), tag("div.track", *drawn))
+    )
     legend = (tag("span", tag(f"i.{colour}"), key) for key, colour in colours.items())
-    return tag("div", tag("div.timeline", *cells), tag("p.legend", *legend, tag("span", "Long pauses are shortened.")))
+    return tag(
+        "div",
+        tag("div.timeline", *cells),
+        tag("p.legend", *legend, tag("span", "Long pauses are shortened.")),
+    )

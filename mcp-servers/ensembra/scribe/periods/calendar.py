@@ -25,7 +25,9 @@ class Period(NamedTuple):
 
     def edges(self) -> tuple[float, float]:
         """From one local midnight to another, which is not always a multiple of 24 hours."""
-        start, end = (datetime.combine(day, time()) for day in (self.first, self.last + timedelta(1)))
+        start, end = (
+            datetime.combine(day, time()) for day in (self.first, self.last + timedelta(1))
+        )
         return start.timestamp(), end.timestamp()
 
 
@@ -37,7 +39,9 @@ def period(kind: str, when: str = "") -> Period:
         day = None
     if day is None or day.year not in YEARS:
         weeks = ", a week such as 2026-W53" * (kind == "weekly")
-        raise EnsembraError(f"{when[:40]!r} is not a date. Give year-month-day{weeks}, today, yesterday or last.")
+        raise EnsembraError(
+            f"{when[:40]!r} is not a date. Give year-month-day{weeks}, today, yesterday or last."
+        )
     first = day - timedelta(day.weekday()) if kind == "weekly" else day
     return Period(kind, first, first + timedelta(6 if kind == "weekly" else 0))
 
@@ -51,5 +55,7 @@ def _day(kind: str, when: str) -> date | None:
     week = re.fullmatch(r"(\d{4})-?w(\d\d?)", when)
     if week and kind == "weekly":
         return date.fromisocalendar(int(week[1]), int(week[2]), 1)
-    day = re.fullmatch(r"(\d{4})[-/.] ?(\d\d?)[-/.] ?(\d\d?)\.?", when) or re.fullmatch(r"(\d{4})(\d\d)(\d\d)", when)
+    day = re.fullmatch(r"(\d{4})[-/.] ?(\d\d?)[-/.] ?(\d\d?)\.?", when) or re.fullmatch(
+        r"(\d{4})(\d\d)(\d\d)", when
+    )
     return date(*map(int, day.groups())) if day else None

@@ -38,7 +38,12 @@ def figures(project: Project, period: Period) -> Json:
             events = [event for event in state.events if start <= event["at"] < end]
             # A question to one role is no task, nor is a request that ended without a team.
             if events and state.mode != "consult" and (state.preset or not state.ending):
-                tasks.append((events[0]["at"], _task(state) if journal.genuine else _blank(state, "unverified")))
+                tasks.append(
+                    (
+                        events[0]["at"],
+                        _task(state) if journal.genuine else _blank(state, "unverified"),
+                    )
+                )
         except (EnsembraError, OSError, *task_report.MISSHAPEN):
             damaged.append(run)
             continue
@@ -69,35 +74,58 @@ def _candidates(project: Project, period: Period) -> Iterator[str]:
     first, last, start = f"{period.first:%y%m%d}", f"{period.last:%y%m%d}", period.edges()[0]
     folder = project.own("runs")
     for run in run_ids(project):
-        if run[:6] <= last and (run[:6] >= first or os.path.getmtime(f"{folder}/{run}/journal.jsonl") >= start):
+        if run[:6] <= last and (
+            run[:6] >= first or os.path.getmtime(f"{folder}/{run}/journal.jsonl") >= start
+        ):
             yield run
 
 
 def _is_private(state: State) -> bool:
     """A security audit's report is kept out of git, and this one is not."""
-    return bool(state.preset.get("riskiest_first") or state.options.get("preset") == "security-audit")
+    return bool(
+        state.preset.get("riskiest_first") or state.options.get("preset") == "security-audit"
+    )
 
 
 def _blank(state: State, outcome: str) -> Json:
     title = "Security audit" if _is_private(state) else headline.title(state)
     row = {"run": state.id, "title": title, "preset": "", "outcome": outcome, "consensus": None}
-    return {**row, "reworks": 0, "report": "", "taken": {}, "missed": {}, "decisions": [], "open": [], "next": []}
+    return {
+        **row,
+        "reworks": 0,
+        "report": "",
+        "taken": {},
+        "missed": {},
+        "decisions": [],
+        "open": [],
+        "next": [],
+    }
 
 
 def _task(state: State) -> Json:
     row = _blank(state, state.outcome or "unfinished")
     row.update(preset=state.preset.get("name", ""), report=write.report_path(state))
-    found = [] if state.outcome == "cancelled" else [f for f in headline.all_findings(state) if f["located"]]
+    found = (
+        []
+        if state.outcome == "cancelled"
+        else [f for f in headline.all_findings(state) if f["located"]]
+    )
     way_on = [task_report.way_on(state)] if task_report.way_on(state) else []
     if _is_private(state):
         return {**row, "open": [counted(len(found), "finding")] if found else [], "next": way_on}
     detail = task_report.ending(state)
-    decided = [plan.draft(state).get("decision")] if state.plan and state.plan["by"] != "user" else []
-    standing = [findings.describe(blocker).partition(":\n")[0] for blocker in detail.get("blockers") or found]
+    decided = (
+        [plan.draft(state).get("decision")] if state.plan and state.plan["by"] != "user" else []
+    )
+    standing = [
+        findings.describe(blocker).partition(":\n")[0]
+        for blocker in detail.get("blockers") or found
+    ]
     row.update(
         consensus=consensus.percent(state, consensus.last_tally(state)),
         reworks=len(stages.reworks(state)),
-        decisions=decided + [visit.detail["overruled"] for visit in state.visits if "overruled" in visit.detail],
+        decisions=decided
+        + [visit.detail["overruled"] for visit in state.visits if "overruled" in visit.detail],
         open=[state.question.text] if state.question else detail.get("points") or standing,
         next=way_on + task_report.written(state).get("next_steps", []),
     )
@@ -110,7 +138,12 @@ def _add_calls(providers: dict[str, Json], records: list[Json]) -> None:
     """A provider's total has the shape of one call's record, so whatever reads records can read it."""
     for by in filter(usage.is_spending, records):
         if by["link"] not in providers:
-            providers[by["link"]] = {"link": by["link"], "calls": 0, "tokens_in": 0, "tokens_out": 0}
+            providers[by["link"]] = {
+                "link": by["link"],
+                "calls": 0,
+                "tokens_in": 0,
+                "tokens_out": 0,
+            }
         total = providers[by["link"]]
         total["calls"] += 1
         total["tokens_in"] += by.get("tokens_in", 0)
@@ -123,11 +156,20 @@ def _commits(project: Project, start: float, end: float) -> Json:
     """Those of every local branch, since a day's work is often on more than one."""
     if not os.path.exists(os.path.join(project.root, ".git")):
         return {"commits": []}
-    within = (f"--max-age={max(0, start):.0f}", f"--min-age={max(1, end - 1):.0f}", "--no-merges", "--reverse")
+    within = (
+        f"--max-age={max(0, start):.0f}",
+        f"--min-age={max(1, end - 1):.0f}",
+        "--no-merges",
+        "--reverse",
+    )
     form = ("--format=%h%x00%an%x00%s", "--encoding=UTF-8")
     try:
-        listed = git(project.root, "log", *within, *form, "--ignore-missing", "--branches", "HEAD", "--")
+        listed = git(
+            project.root, "log", *within, *form, "--ignore-missing", "--branches", "HEAD", "--"
+        )
     except GitError as error:
         return {"commits": [], "git_error": str(error)}
-    rows = (line.split("\0") for line in redact(listed.decode("utf-8", "replace")).split("\n") if line)
+    rows = (
+        line.split("\0") for line in redact(listed.decode("utf-8", "replace")).split("\n") if line
+    )
     return {"commits": [dict(zip(("commit", "author", "subject"), row)) for row in rows]}

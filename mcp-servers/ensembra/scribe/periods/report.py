@@ -44,21 +44,34 @@ def report(figures: Json, path: str, sentences: str = "") -> list[Block]:
 def brief(figures: Json) -> list[Block]:
     """One screen, for the conversation."""
     tasks = _latest(figures["tasks"], BRIEF, lambda row: f"{row['outcome']}: {row['title']}")
-    return [*_verdict(figures), *tasks, *section("Next", _by_task(figures, "next", BRIEF // 2), level=3)]
+    return [
+        *_verdict(figures),
+        *tasks,
+        *section("Next", _by_task(figures, "next", BRIEF // 2), level=3),
+    ]
 
 
 def work(figures: Json, path: str) -> list[Block]:
     """All but the cost."""
     tasks = figures["tasks"]
     rows = [_row(row, path) for row in tasks]
-    taken, missed = ({name: at for row in tasks for name, at in row[which].items()} for which in ("taken", "missed"))
+    taken, missed = (
+        {name: at for row in tasks for name, at in row[which].items()}
+        for which in ("taken", "missed")
+    )
     return [
         *section("What to do next", _by_task(figures, "next")),
-        *section("Tasks", table(["Task", "Preset", "Outcome", "Consensus", "Reworks"], rows, figures=2)),
+        *section(
+            "Tasks", table(["Task", "Preset", "Outcome", "Consensus", "Reworks"], rows, figures=2)
+        ),
         *section("Open items", _by_task(figures, "open")),
         *section("Decisions", _by_task(figures, "decisions")),
         *section("Reuse", debate.reuse_lines(taken, missed)),
-        *section("Commits", _latest(figures["commits"], LISTED, _commit), prose(figures.get("git_error", ""))),
+        *section(
+            "Commits",
+            _latest(figures["commits"], LISTED, _commit),
+            prose(figures.get("git_error", "")),
+        ),
     ]
 
 
@@ -69,15 +82,26 @@ def _verdict(figures: Json) -> list[Block]:
         "" if figures["consensus"] is None else f"{figures['consensus']}% mean consensus",
         counted(figures["reworks"], "rework") if figures["reworks"] else "",
         counted(len(figures["commits"]), "commit") if figures["commits"] else "",
-        "" if figures["off_claude"] is None else f"{figures['off_claude']}% of tokens kept off Claude",
+        ""
+        if figures["off_claude"] is None
+        else f"{figures['off_claude']}% of tokens kept off Claude",
     ]
     said = ", ".join(filter(None, facts))
     lead = f"{counted(len(figures['tasks']), 'task')}: {outcomes}." if outcomes else nothing
     blocks: list[Block] = [Paragraph([strong(lead), said and f" {said}."])]
     if figures["damaged"]:
-        blocks.append(Paragraph(["Skipped, since their journals are damaged: ", joined(map(code, figures["damaged"]))]))
+        blocks.append(
+            Paragraph(
+                [
+                    "Skipped, since their journals are damaged: ",
+                    joined(map(code, figures["damaged"])),
+                ]
+            )
+        )
     if "unverified" in figures["outcomes"]:
-        blocks += prose("An unverified run was not written by your Ensembra, or was edited. It counts in no figure.")
+        blocks += prose(
+            "An unverified run was not written by your Ensembra, or was edited. It counts in no figure."
+        )
     return blocks
 
 
@@ -93,13 +117,20 @@ def _row(row: Json, path: str) -> list[Line]:
 
 def _latest(entries: Sequence[Json], most: int, show: Callable[[Json], Line | Item]) -> list[Block]:
     """The last of a long list, since those are the ones that are still on the reader's mind."""
-    return bullets([f"…{len(entries) - most:,} earlier, then:" * (len(entries) > most), *map(show, entries[-most:])])
+    return bullets(
+        [
+            f"…{len(entries) - most:,} earlier, then:" * (len(entries) > most),
+            *map(show, entries[-most:]),
+        ]
+    )
 
 
 def _by_task(figures: Json, field: str, most: int = LISTED) -> list[Block]:
     def points(row: Json) -> Item:
         texts = [one_line(text, 400) for text in row[field][:PER_TASK]]
-        rest = f"…and {len(row[field]) - PER_TASK:,} more in its report." * (len(row[field]) > PER_TASK)
+        rest = f"…and {len(row[field]) - PER_TASK:,} more in its report." * (
+            len(row[field]) > PER_TASK
+        )
         return Item(strong(row["title"]), bullets([*texts, rest]))
 
     return _latest([row for row in figures["tasks"] if row[field]], most, points)
@@ -110,7 +141,10 @@ def _commit(commit: Json) -> Line:
 
 
 def _cost(figures: Json) -> list[Block]:
-    rows = [[name, f"{total['calls']:,}", provenance.tokens([total])] for name, total in figures["providers"].items()]
+    rows = [
+        [name, f"{total['calls']:,}", provenance.tokens([total])]
+        for name, total in figures["providers"].items()
+    ]
     fallbacks = [f"{number:,} × {what}" for what, number in figures["fallbacks"].items()]
     return [
         *table(["Provider", "Calls", "Tokens"], rows, figures=2),

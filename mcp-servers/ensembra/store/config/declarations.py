@@ -50,27 +50,62 @@ _WINDOW = (2_048, 1_048_576)
 _ALL = (
     Setting("profile", "auto", "Which providers hold the seats.", PROFILES),
     Setting("preset", "auto", "The preset when a request names none; `auto` triages it."),
-    Setting("depth", "auto", "The depth when none is given.", ("auto", "quick", "standard", "full")),
+    Setting(
+        "depth", "auto", "The depth when none is given.", ("auto", "quick", "standard", "full")
+    ),
     Setting("supervised", False, "Stop after each stage for your approval."),
     Setting("performers.*.enabled", True, "Whether this specialist takes its seats."),
-    Setting("performers.*.chain", [], "Links to try in order; empty follows the profile.", LINKS, usual=_CHAINS),
-    Setting("performers.*.gemini_model", "", "This role's Gemini model; empty follows `gemini.model`."),
-    Setting("performers.*.ollama_model", "", "This role's Ollama model; empty follows `ollama.model`."),
+    Setting(
+        "performers.*.chain",
+        [],
+        "Links to try in order; empty follows the profile.",
+        LINKS,
+        usual=_CHAINS,
+    ),
+    Setting(
+        "performers.*.gemini_model", "", "This role's Gemini model; empty follows `gemini.model`."
+    ),
+    Setting(
+        "performers.*.ollama_model", "", "This role's Ollama model; empty follows `ollama.model`."
+    ),
     Setting("performers.*.openai_model", "", "This role's model at `openai.endpoint`."),
     Setting("performers.*.claude_model", "", "This role's Claude model.", ("", *CLAUDE_MODELS)),
-    _percent("gate.proceed", 70, "The agreement, in percent, at which work goes ahead.", (51, 100), 60, 80),
+    _percent(
+        "gate.proceed",
+        70,
+        "The agreement, in percent, at which work goes ahead.",
+        (51, 100),
+        60,
+        80,
+    ),
     _percent("gate.halt", 40, "Support under this percentage halts the run.", (0, 50), 30, 50),
-    _count("rework.specialists", 2, "Reworks that checks and specialists may ask for.", (0, 5), 1, 3),
+    _count(
+        "rework.specialists", 2, "Reworks that checks and specialists may ask for.", (0, 5), 1, 3
+    ),
     _count("rework.final", 1, "Reworks that the final auditor may ask for.", (0, 3), 0, 2),
     Setting("reuse.level", "maximum", "How hard Reuse-First pushes.", (*LEVELS, "custom")),
-    Setting("reuse.devices", list(DEVICES), "The devices that are on at the custom level.", tuple(DEVICES)),
+    Setting(
+        "reuse.devices",
+        list(DEVICES),
+        "The devices that are on at the custom level.",
+        tuple(DEVICES),
+    ),
     Setting("scan.tests", True, "Include the tests that cover the matched files."),
     Setting("scan.history", True, "Include the matched files' git history."),
     Setting("scan.dependencies", True, "Include dependencies and their versions."),
     Setting("scan.configuration", True, "Include configuration keys, never their values."),
-    _count("scan.budget", 32_000, "Characters in the context snapshot.", (2_000, 300_000), 16_000, 64_000),
+    _count(
+        "scan.budget",
+        32_000,
+        "Characters in the context snapshot.",
+        (2_000, 300_000),
+        16_000,
+        64_000,
+    ),
     Setting("gemini.enabled", True, "Use Gemini when there is a key and your consent."),
-    Setting("gemini.model", "", "The first Gemini model to try; empty takes the strongest free one."),
+    Setting(
+        "gemini.model", "", "The first Gemini model to try; empty takes the strongest free one."
+    ),
     Setting("ollama.enabled", True, "Use Ollama when it has the model."),
     Setting("ollama.endpoint", "", "Ollama's address; empty follows OLLAMA_HOST.", user_only=True),
     Setting("ollama.model", "qwen2.5:14b", "The Ollama model for every role."),
@@ -79,8 +114,17 @@ _ALL = (
     Setting("openai.model", "", "The model at that server."),
     _count("openai.context", 32_768, "That model's window in tokens.", _WINDOW, 16_384, 131_072),
     Setting("claude.ask_first", False, "Ask, once for a round, before falling back to Claude."),
-    _seconds("timeouts.remote", 180, "Seconds for a call to Gemini or a coding CLI.", 3_600, 60, 600),
-    _seconds("timeouts.local", 600, "Seconds for a call to Ollama or `openai.endpoint`.", 7_200, 300, 1_800),
+    _seconds(
+        "timeouts.remote", 180, "Seconds for a call to Gemini or a coding CLI.", 3_600, 60, 600
+    ),
+    _seconds(
+        "timeouts.local",
+        600,
+        "Seconds for a call to Ollama or `openai.endpoint`.",
+        7_200,
+        300,
+        1_800,
+    ),
     _seconds("timeouts.check", 600, "Seconds for each of the project's checks.", 7_200, 120, 1_800),
     _budget("budget.run.calls", "Model calls in one run", 15, 30),
     _budget("budget.run.tokens", "Tokens in one run", 200_000, 500_000),
@@ -90,11 +134,31 @@ _ALL = (
     _budget("budget.day.tokens", "Tokens in a day, over all projects", 1_000_000, 5_000_000),
     _budget("budget.day.claude_calls", "Claude calls in a day", 30, 100),
     _budget("budget.day.claude_tokens", "Claude tokens in a day", 500_000, 2_000_000),
-    _count("budget.survey_calls", 24, "Calls that an analysis may split its scope into.", (1, 1_000), 12, 48),
-    Setting("reports.documents", list(DOCUMENTS[1:4]), "Documents besides the task report.", DOCUMENTS[1:4]),
-    Setting("reports.folder", ".claude/ensembra", "Where documents go, inside the project.", usual=("docs/ensembra",)),
+    _count(
+        "budget.survey_calls",
+        24,
+        "Calls that an analysis may split its scope into.",
+        (1, 1_000),
+        12,
+        48,
+    ),
     Setting(
-        "reports.language", "", "The language of the prose; empty follows the request.", usual=("English", "Korean")
+        "reports.documents",
+        list(DOCUMENTS[1:4]),
+        "Documents besides the task report.",
+        DOCUMENTS[1:4],
+    ),
+    Setting(
+        "reports.folder",
+        ".claude/ensembra",
+        "Where documents go, inside the project.",
+        usual=("docs/ensembra",),
+    ),
+    Setting(
+        "reports.language",
+        "",
+        "The language of the prose; empty follows the request.",
+        usual=("English", "Korean"),
     ),
     Setting("lessons.enabled", True, "Record lessons, and put the relevant ones in briefs."),
 )
@@ -134,7 +198,10 @@ MEANINGS: dict[str, dict[Any, str]] = {
         "full": "Nothing is skipped.",
     },
     "reuse.level": {
-        **{level: "; ".join(map(DEVICES.__getitem__, on)).capitalize() + "." for level, on in LEVELS.items()},
+        **{
+            level: "; ".join(map(DEVICES.__getitem__, on)).capitalize() + "."
+            for level, on in LEVELS.items()
+        },
         "off": "No device is on.",
         "custom": "Switch each device yourself.",
     },
@@ -150,4 +217,9 @@ MEANINGS: dict[str, dict[Any, str]] = {
 def topic_of(key: str) -> tuple[str, str]:
     """The area and the topic that a key is filed under."""
     first = key.partition(".")[0]
-    return next((area, topic) for area, topics in AREAS.items() for topic, words in topics.items() if first in words)
+    return next(
+        (area, topic)
+        for area, topics in AREAS.items()
+        for topic, words in topics.items()
+        if first in words
+    )

@@ -14,8 +14,12 @@ def _load(project: Project) -> dict[str, dict[str, bool]]:
     stored = read_object(path)
     kinds = {kind: stored.get(kind, {}) for kind in (DESTINATIONS, CHECKS, TRUST)}
     for kind, answers in kinds.items():
-        if not isinstance(answers, dict) or not all(isinstance(value, bool) for value in answers.values()):
-            raise EnsembraError(f"{path}: {kind} must map names to true or false. Fix the file or remove it.")
+        if not isinstance(answers, dict) or not all(
+            isinstance(value, bool) for value in answers.values()
+        ):
+            raise EnsembraError(
+                f"{path}: {kind} must map names to true or false. Fix the file or remove it."
+            )
     return kinds
 
 

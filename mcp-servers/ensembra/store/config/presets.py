@@ -42,33 +42,48 @@ MODES = tuple(_UNUSED)
 
 def _built_in() -> dict[str, str]:
     folder = bundled("presets")
-    return {name[:-5]: os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".json")}
+    return {
+        name[:-5]: os.path.join(folder, name)
+        for name in sorted(os.listdir(folder))
+        if name.endswith(".json")
+    }
 
 
 def names(project: Project) -> list[str]:
     """Includes the project's, accepted or not: a name alone can do no harm."""
-    own = (os.path.basename(path)[:-5].lower() for path in trust.listed(project, "presets", ".json"))
+    own = (
+        os.path.basename(path)[:-5].lower() for path in trust.listed(project, "presets", ".json")
+    )
     return list(dict.fromkeys([*_built_in(), *own]))
 
 
 def load(project: Project, roles: Iterable[str], trusted: bool) -> dict[str, Json]:
     """A project's file changes only the fields that it gives, in the preset it is named for or `extends`."""
     specialists = [role for role in roles if role not in OFFICERS]
-    presets = {name: {**_BLANK, **read_object(path), "name": name} for name, path in _built_in().items()}
+    presets = {
+        name: {**_BLANK, **read_object(path), "name": name} for name, path in _built_in().items()
+    }
     paths = trust.named(project, "presets", ".json") if trusted else {}
     waiting = {name: read_object(path) for name, path in paths.items()}
     while waiting:
-        bases = {name: str(fields.get("extends", name)).strip().lower() for name, fields in waiting.items()}
+        bases = {
+            name: str(fields.get("extends", name)).strip().lower()
+            for name, fields in waiting.items()
+        }
         ready = [name for name, base in bases.items() if base == name or base not in waiting]
         if not ready:
-            raise EnsembraError(f"{paths[min(waiting)]}: extends leads round in a circle. Extend a built-in preset.")
+            raise EnsembraError(
+                f"{paths[min(waiting)]}: extends leads round in a circle. Extend a built-in preset."
+            )
         for name in ready:
             with blaming(paths[name]):
                 presets[name] = _built(name, bases[name], waiting.pop(name), presets, specialists)
     return presets
 
 
-def _built(name: str, base: str, fields: Json, presets: dict[str, Json], specialists: list[str]) -> Json:
+def _built(
+    name: str, base: str, fields: Json, presets: dict[str, Json], specialists: list[str]
+) -> Json:
     if name in ("auto", NO_TEAM):
         raise EnsembraError(f"{name!r} has another meaning in triage. Rename the file.")
     if "extends" in fields and base not in presets:
@@ -83,7 +98,9 @@ def _built(name: str, base: str, fields: Json, presets: dict[str, Json], special
     preset = {**presets.get(base, _BLANK), **given, "name": name}
     mode = preset["mode"]
     if name in presets and mode != presets[name]["mode"]:
-        raise EnsembraError(f"mode must stay {presets[name]['mode']!r} in {name}. For another, make a new preset.")
+        raise EnsembraError(
+            f"mode must stay {presets[name]['mode']!r} in {name}. For another, make a new preset."
+        )
     for field in _UNUSED[mode]:
         if given.get(field):
             raise EnsembraError(f"{field} has no effect in mode {mode!r}. Remove it.")
@@ -115,7 +132,10 @@ def _value(field: str, value: Any, specialists: list[str]) -> Any:
         "documents": DOCUMENTS,
         "approve": APPROVALS,
     }
-    items = [_item(field, item.strip(), choices.get(field)) for item in (value if isinstance(value, list) else [value])]
+    items = [
+        _item(field, item.strip(), choices.get(field))
+        for item in (value if isinstance(value, list) else [value])
+    ]
     for item in items:
         if items.count(item) > 1:
             raise EnsembraError(f"{field} names {item[:60]!r} twice. Keep one.")
@@ -127,11 +147,15 @@ def _item(field: str, text: str, choices: Iterable[str] | None) -> str:
         text = " ".join(text.split()) if field == "description" else text
         # The user approves a check by reading it, so nothing in it may be hidden.
         if len(text) > MAX_LINE or (field == "checks" and not (text and text.isprintable())):
-            raise EnsembraError(f"{field} takes plain lines of 1 to {MAX_LINE:,} characters. Shorten or retype it.")
+            raise EnsembraError(
+                f"{field} takes plain lines of 1 to {MAX_LINE:,} characters. Shorten or retype it."
+            )
         return text
     spelled = {choice.lower(): choice for choice in choices}
     if text.lower() in OFFICERS and field in ("seats", "auditors"):
-        raise EnsembraError(f"{field} takes specialists only, and {text} is called anyway. Remove it.")
+        raise EnsembraError(
+            f"{field} takes specialists only, and {text} is called anyway. Remove it."
+        )
     if text.lower() not in spelled:
         raise unknown(f"{field} value", text, choices)
     return spelled[text.lower()]
@@ -147,4 +171,6 @@ def _check_stages(preset: Json) -> None:
     reached += {"change": ["plan", "audit", "final"], "review": ["audit", "final"]}.get(mode, [])
     for stage in preset["approve"]:
         if stage not in reached:
-            raise EnsembraError(f"approve names {stage}, a stage that this preset lacks. It has: {', '.join(reached)}.")
+            raise EnsembraError(
+                f"approve names {stage}, a stage that this preset lacks. It has: {', '.join(reached)}."
+            )

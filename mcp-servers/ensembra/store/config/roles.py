@@ -28,7 +28,9 @@ def load(project: Project, trusted: bool) -> dict[str, Json]:
     for role, path in trust.named(project, "agents", ".md").items() if trusted else ():
         fields, body = split(path)
         with blaming(path):
-            roles[role] = _extended(role, roles.get(role, {"model": "sonnet", "prompt": ""}), fields, body)
+            roles[role] = _extended(
+                role, roles.get(role, {"model": "sonnet", "prompt": ""}), fields, body
+            )
     return roles
 
 
@@ -47,7 +49,9 @@ def split(path: str) -> tuple[dict[str, str], str]:
     end = next((number for number, line in enumerate(lines) if line.strip() == "---"), None)
     with blaming(path):
         if end is None:
-            raise EnsembraError("the `---` at the top is never closed. Add a `---` line after the fields.")
+            raise EnsembraError(
+                "the `---` at the top is never closed. Add a `---` line after the fields."
+            )
         if end > MAX_FIELD_LINES:
             raise EnsembraError(
                 f"the fields take over {MAX_FIELD_LINES} lines. Close them with `---` before the prompt."
@@ -78,7 +82,9 @@ def _extended(role: str, base: Json, fields: dict[str, str], body: str) -> Json:
         if name not in _FIELDS:
             raise unknown("field", name, _FIELDS)
     if "-".join(fields.get("name", role).lower().split()) != role:
-        raise EnsembraError(f"name is {fields['name'][:60]!r}, and the file is named for {role!r}. Make them agree.")
+        raise EnsembraError(
+            f"name is {fields['name'][:60]!r}, and the file is named for {role!r}. Make them agree."
+        )
     model = fields.get("model", "").lower()
     if model not in ("", "inherit", *CLAUDE_MODELS):
         raise unknown("model", model, CLAUDE_MODELS)

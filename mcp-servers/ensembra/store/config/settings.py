@@ -17,12 +17,21 @@ from ensembra.store.files import blaming, read_object
 from ensembra.store.project import Project, home
 
 USER, PROJECT = "user", "project"
-REMARKS = ("//", "$", "_")  # JSON has no comments, so people write them as fields whose names start with these
+REMARKS = (
+    "//",
+    "$",
+    "_",
+)  # JSON has no comments, so people write them as fields whose names start with these
 
 
 def expanded(roles: Iterable[str]) -> dict[str, Setting]:
     """Every key that can be set, with one copy of each performer setting for each role."""
-    own = {key.replace("*", role): setting for role in roles for key, setting in SETTINGS.items() if "*" in key}
+    own = {
+        key.replace("*", role): setting
+        for role in roles
+        for key, setting in SETTINGS.items()
+        if "*" in key
+    }
     return {**{key: setting for key, setting in SETTINGS.items() if "*" not in key}, **own}
 
 
@@ -75,11 +84,15 @@ def read(project: Project, scope: str, known: dict[str, Setting]) -> Json:
         if "reuse.devices" in values:
             level = values.setdefault("reuse.level", "custom")
             if sorted(values["reuse.devices"]) != sorted(reuse.devices(values)):
-                raise EnsembraError(f'reuse.devices is not what reuse.level {level} means. Set the level to "custom".')
+                raise EnsembraError(
+                    f'reuse.devices is not what reuse.level {level} means. Set the level to "custom".'
+                )
     return values
 
 
-def _flattened(tree: Json, known: dict[str, Setting], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flattened(
+    tree: Json, known: dict[str, Setting], prefix: str = ""
+) -> Iterator[tuple[str, Any]]:
     """A file may nest its keys, write them with dots, or mix the two."""
     for name, value in tree.items():
         if name.startswith(REMARKS):

@@ -28,7 +28,9 @@ def _names(project: Project, folder: str) -> list[str]:
 def listed(project: Project, folder: str, suffix: str) -> list[str]:
     names = [name for name in _names(project, folder) if name.lower().endswith(suffix)]
     if len(names) > MAX_FILES:
-        raise EnsembraError(f"{project.own(folder)} holds over {MAX_FILES} {suffix} files. Remove some.")
+        raise EnsembraError(
+            f"{project.own(folder)} holds over {MAX_FILES} {suffix} files. Remove some."
+        )
     return [project.own(folder, name) for name in names]
 
 
@@ -36,12 +38,16 @@ def named(project: Project, folder: str, suffix: str) -> dict[str, str]:
     """The project's roles or presets: each one's file, by the name that the file gives it."""
     for name in _names(project, folder):
         if name.lower().endswith(_MISSAVED) and not name.lower().endswith(suffix):
-            raise EnsembraError(f"{project.own(folder, name)}: only {suffix} files are read here. Rename or move it.")
+            raise EnsembraError(
+                f"{project.own(folder, name)}: only {suffix} files are read here. Rename or move it."
+            )
     paths: dict[str, str] = {}
     for path in listed(project, folder, suffix):
         name = os.path.basename(path)[: -len(suffix)].lower()
         if not re.fullmatch(NAME, name):
-            raise EnsembraError(f"{path}: name the file in up to 40 letters, digits and hyphens, a letter first.")
+            raise EnsembraError(
+                f"{path}: name the file in up to 40 letters, digits and hyphens, a letter first."
+            )
         if paths.setdefault(name, path) != path:
             raise EnsembraError(f"{path} and {paths[name]} both define {name}. Keep one.")
     return paths
@@ -65,7 +71,9 @@ def _digests(project: Project) -> dict[str, bytes]:
 
 
 def _combined(digests: dict[str, bytes]) -> str:
-    return hashlib.sha256(b"".join(os.fsencode(name) + digests[name] for name in sorted(digests))).hexdigest()[:24]
+    return hashlib.sha256(
+        b"".join(os.fsencode(name) + digests[name] for name in sorted(digests))
+    ).hexdigest()[:24]
 
 
 def _answer(project: Project, digests: dict[str, bytes]) -> bool | None:

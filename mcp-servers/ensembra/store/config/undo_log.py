@@ -24,7 +24,9 @@ def lock() -> Lock:
 
 def write(project: Project, scope: str, values: Json) -> None:
     """None takes a key out of the file."""
-    path = os.path.realpath(path_of(project, scope))  # the user's own file is often a link into their dotfiles
+    path = os.path.realpath(
+        path_of(project, scope)
+    )  # the user's own file is often a link into their dotfiles
     tree = read_object(path)
     for key, value in values.items():
         _put(tree, key, value)
@@ -56,7 +58,8 @@ def _history() -> list[Json]:
     saves = read_object(path).get("saves", [])
     shape = {"project": str, "before": dict, "after": dict}
     if not isinstance(saves, list) or not all(
-        isinstance(save, dict) and {name: type(value) for name, value in save.items()} == shape for save in saves
+        isinstance(save, dict) and {name: type(value) for name, value in save.items()} == shape
+        for save in saves
     ):
         raise EnsembraError(f"{path} is damaged. Remove it: it holds only the history for undo.")
     return saves
@@ -69,11 +72,18 @@ def _keep(saves: list[Json]) -> None:
 def write_undoably(project: Project, scope: str, before: Json, after: Json) -> None:
     saves = _history()
     write(project, scope, after)
-    _keep([*saves, {"project": project.root if scope == PROJECT else "", "before": before, "after": after}])
+    _keep(
+        [
+            *saves,
+            {"project": project.root if scope == PROJECT else "", "before": before, "after": after},
+        ]
+    )
 
 
 def _newest(project: Project, saves: list[Json]) -> int | None:
-    return max((n for n, save in enumerate(saves) if save["project"] in ("", project.root)), default=None)
+    return max(
+        (n for n, save in enumerate(saves) if save["project"] in ("", project.root)), default=None
+    )
 
 
 def last(project: Project) -> tuple[str, Json, Json] | None:
@@ -82,7 +92,11 @@ def last(project: Project) -> tuple[str, Json, Json] | None:
     index = _newest(project, saves)
     if index is None:
         return None
-    return PROJECT if saves[index]["project"] else USER, saves[index]["before"], saves[index]["after"]
+    return (
+        PROJECT if saves[index]["project"] else USER,
+        saves[index]["before"],
+        saves[index]["after"],
+    )
 
 
 def forget_last(project: Project) -> None:

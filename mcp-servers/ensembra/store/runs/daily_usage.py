@@ -19,7 +19,9 @@ def add(by: Json) -> None:
     os.makedirs(home("spent"), exist_ok=True)
     entry = {name: by.get(name, 0) for name in ("link", "tokens_in", "tokens_out", "estimated")}
     with open(_path(), "a", encoding="utf-8") as file:
-        file.write(f"\n{json.dumps(entry)}")  # the break comes first, so a line cut short spoils no other
+        file.write(
+            f"\n{json.dumps(entry)}"
+        )  # the break comes first, so a line cut short spoils no other
 
 
 def today() -> list[Json]:

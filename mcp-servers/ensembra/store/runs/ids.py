@@ -27,7 +27,11 @@ def run_ids(project: Project) -> list[str]:
 
 def whole_id(project: Project, name: str) -> str:
     """People type only the end of an id."""
-    matches = [name] if RUN_ID.fullmatch(name) else [run for run in run_ids(project) if run.endswith(name.lower())]
+    matches = (
+        [name]
+        if RUN_ID.fullmatch(name)
+        else [run for run in run_ids(project) if run.endswith(name.lower())]
+    )
     if len(matches) > 1:
         raise EnsembraError(f"{name!r} fits {', '.join(matches[:5])}. Give the whole id.")
     return matches[0] if matches else name
@@ -42,7 +46,9 @@ def parse_ticket(text: str) -> tuple[str, str]:
     """The run and the ticket, from text that may have words around it."""
     found = re.search(rf"({RUN_ID.pattern})\.[0-9a-f]{{8}}", text[:10_000])
     if not found:
-        raise EnsembraError(f"{text[:40]!r} is not a ticket. Use one exactly as the run's step gave it.")
+        raise EnsembraError(
+            f"{text[:40]!r} is not a ticket. Use one exactly as the run's step gave it."
+        )
     return found[1], found[0]
 
 

@@ -33,13 +33,17 @@ class Journal:
         self.project, self.id = project, run
         self._path = self.file(JOURNAL) if RUN_ID.fullmatch(run) else ""
         if not os.path.isfile(self._path):
-            raise EnsembraError(f"There is no run {run[:40]!r} in {project.root}. `ensembra status` lists them.")
+            raise EnsembraError(
+                f"There is no run {run[:40]!r} in {project.root}. `ensembra status` lists them."
+            )
         self._seal, self._offset = Seal(seal_key() if key is None else key), 0
         self.genuine = True
         self.state: State
         self.refresh()
         if not self._offset:
-            raise DamagedJournal(f"{self._path} is damaged: it has no complete line. Remove its folder.")
+            raise DamagedJournal(
+                f"{self._path} is damaged: it has no complete line. Remove its folder."
+            )
 
     @classmethod
     def create(cls, project: Project, request: str, options: Json) -> Journal:
@@ -64,7 +68,9 @@ class Journal:
         try:
             size = os.stat(self._path).st_size
         except FileNotFoundError:
-            raise DamagedJournal(f"The journal of run {self.id} has been deleted. Start a new run.") from None
+            raise DamagedJournal(
+                f"The journal of run {self.id} has been deleted. Start a new run."
+            ) from None
         if size <= self._offset:
             return
         if size > MAX_JOURNAL:
@@ -81,7 +87,11 @@ class Journal:
         begun = bool(self._offset)
         try:
             # Our own events were checked when they were written, and later rules must not reopen that.
-            events = json.loads(b"[%b]" % lines[:-1].replace(b"\n", b",")) if self.genuine else _each(lines)
+            events = (
+                json.loads(b"[%b]" % lines[:-1].replace(b"\n", b","))
+                if self.genuine
+                else _each(lines)
+            )
             add = fold.record if self.genuine else fold.apply
             for event in events:
                 if begun:
@@ -96,7 +106,9 @@ class Journal:
 
     def _begin(self, opened: Json) -> None:
         if opened["format"] > fold.FORMAT:
-            raise DamagedJournal(f"Run {self.id} was written by a newer Ensembra. Upgrade to open it.")
+            raise DamagedJournal(
+                f"Run {self.id} was written by a newer Ensembra. Upgrade to open it."
+            )
         self.state = State({**opened, "run": self.id})
         self.genuine &= opened["run"] == self.id
 
@@ -140,7 +152,9 @@ class Journal:
         with open(self.file(name + BLOB), "rb") as file, suppress(zlib.error):
             data = zlib.decompressobj().decompress(file.read(MAX_JOURNAL), MAX_JOURNAL)
         if digest(data, 24) != name:
-            raise DamagedJournal(f"{file.name} has been changed. Cancel the run, and start a new one.")
+            raise DamagedJournal(
+                f"{file.name} has been changed. Cancel the run, and start a new one."
+            )
         return json.loads(data)
 
 

@@ -40,14 +40,20 @@ class Address(NamedTuple):
 
     def destination(self, what: str) -> Destination | None:
         plain = " The connection is not encrypted." * (self.scheme == "http")
-        return None if self.is_loopback else Destination(self.origin, f"{what} at {self.origin}.{plain}")
+        return (
+            None
+            if self.is_loopback
+            else Destination(self.origin, f"{what} at {self.origin}.{plain}")
+        )
 
 
 def parse(text: str, source: str, bare_port: int = 80) -> Address:
     """Reads an address as Ollama reads OLLAMA_HOST. `bare_port` goes with a host that has no scheme and no port."""
     match = re.fullmatch(_SPELLING, text.strip().strip("\"'").strip(), re.IGNORECASE | re.ASCII)
     if not match:
-        raise Fault(f"{source} is not an address. Write it as http://host:port, with no password or query")
+        raise Fault(
+            f"{source} is not an address. Write it as http://host:port, with no password or query"
+        )
     scheme, port = (match["scheme"] or "").lower(), match["port"] or ""
     host = (match["bracketed"] or match["bare"] or match["host"]).lower()
     valid = re.fullmatch(r"[0-9]{1,5}", port) and int(port) < 65_536

@@ -43,11 +43,18 @@ def proxy_for(address: Address) -> Proxy | None:
     with suppress(ValueError):
         proxy = urlsplit(url if "://" in url else f"http://{url}")
         if proxy.scheme == "http" and proxy.hostname:
-            pair = base64.b64encode(unquote(f"{proxy.username}:{proxy.password or ''}").encode()).decode()
+            pair = base64.b64encode(
+                unquote(f"{proxy.username}:{proxy.password or ''}").encode()
+            ).decode()
             return Proxy(
-                proxy.hostname, proxy.port or 80, {"Proxy-Authorization": f"Basic {pair}"} if proxy.username else {}
+                proxy.hostname,
+                proxy.port or 80,
+                {"Proxy-Authorization": f"Basic {pair}"} if proxy.username else {},
             )
-    raise Fault(f"the proxy cannot be used. Write {address.scheme.upper()}_PROXY as http://host:port", Then.REST_LINK)
+    raise Fault(
+        f"the proxy cannot be used. Write {address.scheme.upper()}_PROXY as http://host:port",
+        Then.REST_LINK,
+    )
 
 
 @cache
@@ -56,9 +63,15 @@ def _trust() -> ssl.SSLContext:
 
 
 class Connection:
-    def __init__(self, address: Address, path: str, data: bytes | None, headers: Mapping[str, str]) -> None:
+    def __init__(
+        self, address: Address, path: str, data: bytes | None, headers: Mapping[str, str]
+    ) -> None:
         self._address, self._path, self._data = address, address.path + path, data
-        self._headers = {"Content-Type": "application/json", "User-Agent": f"ensembra/{__version__}", **headers}
+        self._headers = {
+            "Content-Type": "application/json",
+            "User-Agent": f"ensembra/{__version__}",
+            **headers,
+        }
         self._peer = address.origin
         self._socket: socket.socket | None = None
         self._outcome: tuple[int, str, bytes] | Fault = Fault("the request was given up")
@@ -97,7 +110,9 @@ class Connection:
             self._socket = client.sock
             if self.ended.is_set():
                 raise ConnectionAbortedError
-            client.request("GET" if self._data is None else "POST", self._path, self._data, self._headers)
+            client.request(
+                "GET" if self._data is None else "POST", self._path, self._data, self._headers
+            )
             with client.getresponse() as response:
                 content = response.read(MAX_REPLY + 1)
                 if len(content) > MAX_REPLY:
@@ -114,7 +129,9 @@ class Connection:
         if proxy:
             self._peer += f" through the proxy {host}:{port} (see {address.scheme.upper()}_PROXY and NO_PROXY)"
         if address.scheme == "https":
-            secure = http.client.HTTPSConnection(host, port, timeout=CONNECT_SECONDS, context=_trust())
+            secure = http.client.HTTPSConnection(
+                host, port, timeout=CONNECT_SECONDS, context=_trust()
+            )
             if proxy:
                 secure.set_tunnel(address.host, address.port, proxy.headers)
             return secure
@@ -130,9 +147,13 @@ class Connection:
             why = getattr(error, "strerror", None) or error
             reason = f"cannot connect to {self._peer}: {why}. Check the address and the network"
         elif isinstance(error, (OSError, http.client.IncompleteRead)):
-            return Fault("the connection was reset or closed before the reply was complete", Then.RETRY)
+            return Fault(
+                "the connection was reset or closed before the reply was complete", Then.RETRY
+            )
         elif isinstance(error, ValueError):  # its text would show the header
-            reason = "the key or the model's name holds a character that cannot be sent. Set it again"
+            reason = (
+                "the key or the model's name holds a character that cannot be sent. Set it again"
+            )
         else:
             reason = f"{self._peer} does not speak HTTP. Check the address"
         return Fault(reason, Then.REST_LINK)

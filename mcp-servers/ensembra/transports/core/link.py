@@ -58,7 +58,9 @@ class Request(NamedTuple):
     sections: list[Section]
     schema: Json
     accept: Callable[[Any], Json]  # raises InvalidAnswer
-    setback: Callable[[Fault], None] | None = None  # told of each failed attempt that another will follow
+    setback: Callable[[Fault], None] | None = (
+        None  # told of each failed attempt that another will follow
+    )
     complaint: str = ""  # why an earlier answer was refused, which makes this call the one repair
     model: str = ""  # in place of the link's own choice
 
@@ -102,7 +104,9 @@ class Link(ABC):
 
     def __init__(self, settings: Json) -> None:
         self.settings = settings
-        self.patience = Patience(settings["timeouts.local" if self.queues else "timeouts.remote"], self.queues)
+        self.patience = Patience(
+            settings["timeouts.local" if self.queues else "timeouts.remote"], self.queues
+        )
         self._learned: dict[str, Any] = {}
         self._lock = threading.RLock()
 

@@ -25,11 +25,23 @@ class Refusal(Fault):
 
     def __init__(self, status: int, body: Any, wait: float) -> None:
         self.status, self.body = status, body
-        self.message = dig(body, str, "error", "message") or dig(body, str, "error") or dig(body, str, "message")
+        self.message = (
+            dig(body, str, "error", "message")
+            or dig(body, str, "error")
+            or dig(body, str, "message")
+        )
         said = "a redirect, which is never followed" if 300 <= status < 400 else self.message
-        then = Then.RETRY if status in _TRANSIENT else Then.MOVE_ON if status in (400, 413, 422) else Then.REST_LINK
+        then = (
+            Then.RETRY
+            if status in _TRANSIENT
+            else Then.MOVE_ON
+            if status in (400, 413, 422)
+            else Then.REST_LINK
+        )
         reason = f"HTTP {status}" + f": {said}" * bool(said)
-        if then is Then.MOVE_ON and "context" in self.message:  # the wording varies, and always has this word
+        if (
+            then is Then.MOVE_ON and "context" in self.message
+        ):  # the wording varies, and always has this word
             reason, then = f"the brief is too long for the window ({reason})", Then.SHRINK
         super().__init__(reason, then, wait)
 
@@ -43,7 +55,9 @@ class Server(NamedTuple):
 
     def exchange(self, path: str, body: Any, patience: Patience, cancel: Cancel) -> Any:
         """The JSON of a 200 reply to a GET, or with a body to a POST."""
-        from ensembra.transports.core.connection import Connection  # slow to import, and many runs reach no server
+        from ensembra.transports.core.connection import (
+            Connection,  # slow to import, and many runs reach no server
+        )
 
         data = None if body is None else json.dumps(redact_all(body)).encode()
         connection, started = Connection(self.address, path, data, self.headers), time.monotonic()
@@ -62,13 +76,18 @@ class Server(NamedTuple):
         except (ValueError, RecursionError):
             value = None
         if status != 200:
-            raise Refusal(status, value, int(retry_after) if re.fullmatch(r"[0-9]{1,6}", retry_after) else 0)
+            raise Refusal(
+                status, value, int(retry_after) if re.fullmatch(r"[0-9]{1,6}", retry_after) else 0
+            )
         patience.replied()
         if not content.strip():
             raise Fault("the reply was empty")
         if not isinstance(value, dict):
             what = "a web page" if content.lstrip().startswith(b"<") else "not a JSON object"
-            raise Fault(f"the reply was {what}. Check the address, and any proxy or sign-in page", Then.REST_LINK)
+            raise Fault(
+                f"the reply was {what}. Check the address, and any proxy or sign-in page",
+                Then.REST_LINK,
+            )
         return value
 
 

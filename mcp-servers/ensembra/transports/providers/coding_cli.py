@@ -33,7 +33,9 @@ class Program(Link):
     def __init__(self, settings: Json, link: str) -> None:
         super().__init__(settings)
         self._link, self._cli = link, CODING_CLIS[link]
-        self.name = "claude-cli" if link == "claude" else link  # plain "claude" in a record is a sub-agent
+        self.name = (
+            "claude-cli" if link == "claude" else link
+        )  # plain "claude" in a record is a sub-agent
 
     def _path(self) -> str:
         from ensembra.process import find_program
@@ -54,7 +56,10 @@ class Program(Link):
     def wanted(self, role: str) -> str:
         if MODEL not in self._cli.command:
             return "default-model"
-        return str(of_role(self.settings, role, "claude_model") or ("opus" if role == FINAL_AUDITOR else "sonnet"))
+        return str(
+            of_role(self.settings, role, "claude_model")
+            or ("opus" if role == FINAL_AUDITOR else "sonnet")
+        )
 
     def models(self) -> list[str]:
         raise Fault("it has no list of models")
@@ -62,7 +67,9 @@ class Program(Link):
     def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply:
         cli, seconds = self._cli, self.patience.seconds
         command = [self._path(), *(model if word == MODEL else word for word in cli.command[1:])]
-        keys = {name: value for name, value in os.environ.items() if re.fullmatch(cli.own_keys, name)}
+        keys = {
+            name: value for name, value in os.environ.items() if re.fullmatch(cli.own_keys, name)
+        }
         done = outbound.pipe(command, prompt, cli.files, {**keys, **cli.env}, seconds, cancel)
         if done.code is None:
             raise Fault(f"timed out after {seconds} s", Then.REST_LINK)

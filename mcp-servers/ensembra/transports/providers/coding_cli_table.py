@@ -27,7 +27,10 @@ CODING_CLIS = {
         (
             *("claude", "--print", "--output-format", "json", "--model", MODEL, "--tools", ""),
             *("--safe-mode", "--strict-mcp-config", "--no-session-persistence"),
-            *("--system-prompt", "Do the task at the end of the message. Reply with the JSON object alone."),
+            *(
+                "--system-prompt",
+                "Do the task at the end of the message. Reply with the JSON object alone.",
+            ),
         ),
         "Anthropic",
         "Anthropic, through `claude -p` and on your account.",
@@ -36,7 +39,15 @@ CODING_CLIS = {
     ),
     "codex": CodingCli(
         (
-            *("codex", "exec", "--sandbox", "read-only", "--disable", "shell_tool", "--ignore-user-config"),
+            *(
+                "codex",
+                "exec",
+                "--sandbox",
+                "read-only",
+                "--disable",
+                "shell_tool",
+                "--ignore-user-config",
+            ),
             *("--ignore-rules", "--skip-git-repo-check", "--ephemeral", "--color", "never", "-"),
         ),
         "OpenAI",
@@ -46,8 +57,24 @@ CODING_CLIS = {
     # Not its `plan` mode: with nobody attending, the model may leave that for a mode which approves everything.
     "gemini-cli": CodingCli(
         (
-            *("gemini", "--approval-mode", "default", "--policy", "deny.toml", "--admin-policy", "deny.toml"),
-            *("--extensions", "none", "--allowed-mcp-server-names", "none", "--skip-trust", "--output-format", "json"),
+            *(
+                "gemini",
+                "--approval-mode",
+                "default",
+                "--policy",
+                "deny.toml",
+                "--admin-policy",
+                "deny.toml",
+            ),
+            *(
+                "--extensions",
+                "none",
+                "--allowed-mcp-server-names",
+                "none",
+                "--skip-trust",
+                "--output-format",
+                "json",
+            ),
         ),
         "Google",
         f"Google, through the Gemini CLI and on your account. {FREE_TIER}",

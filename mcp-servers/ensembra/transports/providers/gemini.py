@@ -31,7 +31,16 @@ BASE_URL = "GOOGLE_GEMINI_BASE_URL"
 FREE_TIER = "On Gemini's free tier, what is sent may be read by people and used for training."
 AT_GOOGLE = Destination("gemini", f"Google's Gemini API. {FREE_TIER}")
 _KEYS = ("ENSEMBRA_GEMINI_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY")
-_KEYWORDS = ("type", "properties", "required", "additionalProperties", "enum", "items", "minItems", "description")
+_KEYWORDS = (
+    "type",
+    "properties",
+    "required",
+    "additionalProperties",
+    "enum",
+    "items",
+    "minItems",
+    "description",
+)
 _MAX_PAGES = 20
 _DAY = 86_400
 
@@ -43,7 +52,11 @@ def _base() -> address.Address:
 def other_party() -> Destination | None:
     """A proxy on this machine still leads to Google. Any other address needs a consent of its own."""
     place = _base().destination("a stand-in for Gemini, which also gets your key,")
-    return place._replace(warning=f"{place.warning} {FREE_TIER}") if place and place.name != GOOGLE else None
+    return (
+        place._replace(warning=f"{place.warning} {FREE_TIER}")
+        if place and place.name != GOOGLE
+        else None
+    )
 
 
 class Gemini(Link):
@@ -53,10 +66,14 @@ class Gemini(Link):
     def _server(self) -> Server:
         if not self.settings["gemini.enabled"]:
             raise NotSetUp("switched off by gemini.enabled")
-        key = next(filter(None, (os.environ.get(name, "").strip().strip("\"'") for name in _KEYS)), "")
+        key = next(
+            filter(None, (os.environ.get(name, "").strip().strip("\"'") for name in _KEYS)), ""
+        )
         if not key:
             raise NotSetUp("no key. Set GEMINI_API_KEY, or the plugin's Gemini option")
-        return Server(_base(), {"x-goog-api-key": key, "X-Server-Timeout": str(self.patience.seconds)})
+        return Server(
+            _base(), {"x-goog-api-key": key, "X-Server-Timeout": str(self.patience.seconds)}
+        )
 
     def destination(self) -> Destination:
         self._server()
@@ -66,7 +83,11 @@ class Gemini(Link):
         return "Google"
 
     def wanted(self, role: str) -> str:
-        chosen = of_role(self.settings, role, "gemini_model") or self.settings["gemini.model"] or next(iter(LADDER))
+        chosen = (
+            of_role(self.settings, role, "gemini_model")
+            or self.settings["gemini.model"]
+            or next(iter(LADDER))
+        )
         return str(chosen).strip().removeprefix("models/")
 
     def models(self) -> list[str]:
@@ -77,11 +98,15 @@ class Gemini(Link):
         token = ""
         for _ in range(_MAX_PAGES):
             try:
-                page = self._server().look_up("/v1/models?pageSize=1000" + f"&pageToken={quote(token)}" * bool(token))
+                page = self._server().look_up(
+                    "/v1/models?pageSize=1000" + f"&pageToken={quote(token)}" * bool(token)
+                )
             except Refusal as refusal:
                 raise _about_the_account(refusal) or refusal from None
             for model in dig(page, list, "models"):
-                if "generateContent" in (dig(model, list, "supportedGenerationMethods") or ["generateContent"]):
+                if "generateContent" in (
+                    dig(model, list, "supportedGenerationMethods") or ["generateContent"]
+                ):
                     names.append(dig(model, str, "name").removeprefix("models/"))
             token = dig(page, str, "nextPageToken")
             if not token:
@@ -104,21 +129,35 @@ class Gemini(Link):
 
     def caution(self, role: str) -> str:
         wanted, first = self.wanted(role), self.ladder(role)[0]
-        return f"{_not_offered(wanted)}, so {first} stands in. Set gemini.model to choose." * (first != wanted)
+        return f"{_not_offered(wanted)}, so {first} stands in. Set gemini.model to choose." * (
+            first != wanted
+        )
 
     def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply:
         # Wide array bounds make a schema too complex for the service, and add nothing that we do not check.
-        schema = trimmed(request.schema, lambda word, value: word in _KEYWORDS or (word == "maxItems" and value <= 8))
-        config: dict[str, Any] = {"responseMimeType": "application/json", "responseJsonSchema": schema}
+        schema = trimmed(
+            request.schema,
+            lambda word, value: word in _KEYWORDS or (word == "maxItems" and value <= 8),
+        )
+        config: dict[str, Any] = {
+            "responseMimeType": "application/json",
+            "responseJsonSchema": schema,
+        }
         if model in LADDER:
             level = LIGHT_THINKING if request.kind in LIGHT_KINDS else LADDER[model]
             config["thinkingConfig"] = {"thinking_level": level}
-        body = {"contents": [{"role": "user", "parts": [{"text": prompt}]}], "store": False, "generationConfig": config}
+        body = {
+            "contents": [{"role": "user", "parts": [{"text": prompt}]}],
+            "store": False,
+            "generationConfig": config,
+        }
         path = f"/{'v1beta' if _is_alias(model) else 'v1'}/models/{quote(model, safe='')}:generateContent"
         try:
             return _read(self._server().exchange(path, body, self.patience, cancel), model)
         except Refusal as refusal:
-            raise _about_the_account(refusal) or _about_the_model(refusal, model) or refusal from None
+            raise (
+                _about_the_account(refusal) or _about_the_model(refusal, model) or refusal
+            ) from None
 
 
 def _is_alias(model: str) -> bool:
@@ -127,12 +166,19 @@ def _is_alias(model: str) -> bool:
 
 
 def _not_offered(model: str) -> str:
-    return f"{model} is retired" if model.startswith(RETIRED) else f"{model} is not offered to this key"
+    return (
+        f"{model} is retired"
+        if model.startswith(RETIRED)
+        else f"{model} is not offered to this key"
+    )
 
 
 def _read(reply: Any, model: str) -> Reply:
     parts = dig(reply, list, "candidates", 0, "content", "parts")
-    finish, blocked = dig(reply, str, "candidates", 0, "finishReason"), dig(reply, str, "promptFeedback", "blockReason")
+    finish, blocked = (
+        dig(reply, str, "candidates", 0, "finishReason"),
+        dig(reply, str, "promptFeedback", "blockReason"),
+    )
     if blocked:
         unusable = f"the prompt was blocked ({blocked})"
     elif finish in ("MAX_TOKENS", "CONTINUATION") or (parts and not finish):
@@ -173,14 +219,24 @@ def _about_the_model(refusal: Refusal, model: str) -> Fault | None:
     if refusal.status != 429:
         return None
     details = dig(refusal.body, list, "error", "details")
-    quotas = " ".join(dig(broken, str, "quotaId") for detail in details for broken in dig(detail, list, "violations"))
+    quotas = " ".join(
+        dig(broken, str, "quotaId")
+        for detail in details
+        for broken in dig(detail, list, "violations")
+    )
     # These two come with a retry delay like any other, and waiting would not help.
     if re.search(r"limit: 0\b(?!\.\d)", refusal.message):
         return Fault(f"this key has no quota for {model} (HTTP 429)", Then.REST_MODEL, _DAY)
     if re.search("PerDay|Daily", quotas):
         return Fault(f"the daily quota for {model} is used up (HTTP 429)", Then.REST_MODEL, _DAY)
-    hints = " ".join([*(f"retry in {dig(detail, str, 'retryDelay')}" for detail in details), refusal.message])
+    hints = " ".join(
+        [*(f"retry in {dig(detail, str, 'retryDelay')}" for detail in details), refusal.message]
+    )
     delay = re.search(r"retry in (\d{1,6}(?:\.\d+)?)(m?)s", hints)
-    wait = float(delay[1]) / (1000 if delay[2] else 1) if delay else refusal.wait or 60 * ("PerMinute" in quotas)
+    wait = (
+        float(delay[1]) / (1000 if delay[2] else 1)
+        if delay
+        else refusal.wait or 60 * ("PerMinute" in quotas)
+    )
     kind = "per-minute quota" if "PerMinute" in quotas else "rate limit"
     return Fault(f"the {kind} for {model} was reached (HTTP 429)", Then.RETRY, wait)

@@ -13,7 +13,17 @@ from ensembra.store.config.declarations import SETTINGS
 from ensembra.store.config.settings import of_role
 from ensembra.transports.core import address
 from ensembra.transports.core.fit_prompt import answer_tokens, for_grammar
-from ensembra.transports.core.link import Destination, Fault, Link, NotSetUp, Reply, Request, Then, dig, some_of
+from ensembra.transports.core.link import (
+    Destination,
+    Fault,
+    Link,
+    NotSetUp,
+    Reply,
+    Request,
+    Then,
+    dig,
+    some_of,
+)
 from ensembra.transports.core.outbound import Refusal, Server
 
 PORT = 11_434
@@ -45,19 +55,25 @@ class Ollama(Link):
         return self._server().address.destination("the Ollama server")
 
     def onward(self, model: str) -> Destination | None:
-        host = dig(self._installed(), str, _tagged(model), "remote_host")  # a stub can have any name
+        host = dig(
+            self._installed(), str, _tagged(model), "remote_host"
+        )  # a stub can have any name
         if not host:
             return CLOUD if is_cloud_name(model) else None
         place = address.parse(host, f"the remote host of {model}")
         return (
-            CLOUD if place.host == "ollama.com" else Destination(place.origin, f"{place.origin}, which serves {model}.")
+            CLOUD
+            if place.host == "ollama.com"
+            else Destination(place.origin, f"{place.origin}, which serves {model}.")
         )
 
     def account(self) -> str:
         return f"the server at {self._server().address.origin}"
 
     def wanted(self, role: str) -> str:
-        return str(of_role(self.settings, role, "ollama_model") or self.settings["ollama.model"]).strip()
+        return str(
+            of_role(self.settings, role, "ollama_model") or self.settings["ollama.model"]
+        ).strip()
 
     def models(self) -> list[str]:
         return [dig(entry, str, "name") for entry in self._installed().values()]
@@ -69,12 +85,20 @@ class Ollama(Link):
         server = self._server()
         if server.address.is_loopback:
             try:
-                socket.create_connection((server.address.host, server.address.port), _KNOCK_SECONDS).close()
+                socket.create_connection(
+                    (server.address.host, server.address.port), _KNOCK_SECONDS
+                ).close()
             except (OSError, ValueError):
-                chosen = any(self.settings[key] != SETTINGS[key].default for key in ("ollama.endpoint", "ollama.model"))
+                chosen = any(
+                    self.settings[key] != SETTINGS[key].default
+                    for key in ("ollama.endpoint", "ollama.model")
+                )
                 reason = f"not running: nothing listens at {server.address.origin}. Start it with `ollama serve`"
                 raise (Fault if chosen else NotSetUp)(reason) from None
-        return {_tagged(dig(entry, str, "name")): entry for entry in dig(server.look_up("/api/tags"), list, "models")}
+        return {
+            _tagged(dig(entry, str, "name")): entry
+            for entry in dig(server.look_up("/api/tags"), list, "models")
+        }
 
     def _about(self, path: str, body: Json | None = None) -> Any:
         """Empty behind a gateway that passes on only the main calls."""
@@ -103,7 +127,9 @@ class Ollama(Link):
     def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply:
         options = {"num_ctx": self.window(model)}
         if "thinking" not in dig(self._about("/api/show", {"model": model}), list, "capabilities"):
-            options["num_predict"] = answer_tokens(options["num_ctx"])  # or one that rambles holds up the queue
+            options["num_predict"] = answer_tokens(
+                options["num_ctx"]
+            )  # or one that rambles holds up the queue
         body = {
             "model": model,
             "messages": [{"role": "user", "content": prompt}],

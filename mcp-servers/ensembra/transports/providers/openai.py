@@ -9,7 +9,17 @@ from ensembra.cancel import Cancel
 from ensembra.store.config.settings import of_role
 from ensembra.transports.core import address
 from ensembra.transports.core.fit_prompt import BYTES_PER_TOKEN, for_grammar
-from ensembra.transports.core.link import Destination, Fault, Link, NotSetUp, Reply, Request, Then, dig, some_of
+from ensembra.transports.core.link import (
+    Destination,
+    Fault,
+    Link,
+    NotSetUp,
+    Reply,
+    Request,
+    Then,
+    dig,
+    some_of,
+)
 from ensembra.transports.core.outbound import Refusal, Server
 from ensembra.transports.providers.ollama import CLOUD, is_cloud_name
 
@@ -42,7 +52,9 @@ class OpenAI(Link):
         return "OpenAI" if origin == OPENAI else f"the server at {origin}"
 
     def wanted(self, role: str) -> str:
-        return str(of_role(self.settings, role, "openai_model") or self.settings["openai.model"]).strip()
+        return str(
+            of_role(self.settings, role, "openai_model") or self.settings["openai.model"]
+        ).strip()
 
     def models(self) -> list[str]:
         listed = self.once("models", lambda: self._server().look_up("/models"))
@@ -62,13 +74,22 @@ class OpenAI(Link):
         return int(self.settings["openai.context"])
 
     def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply:
-        form = {"type": "json_schema", "json_schema": {"name": "answer", "schema": for_grammar(request.schema)}}
-        body = {"model": model, "messages": [{"role": "user", "content": prompt}], "response_format": form}
+        form = {
+            "type": "json_schema",
+            "json_schema": {"name": "answer", "schema": for_grammar(request.schema)},
+        }
+        body = {
+            "model": model,
+            "messages": [{"role": "user", "content": prompt}],
+            "response_format": form,
+        }
         try:
             reply = self._server().exchange("/chat/completions", body, self.patience, cancel)
         except Refusal as refusal:
             if refusal.status == 401:
-                raise Fault(f"the key was refused. Set {_KEY} ({refusal})", Then.REST_LINK) from None
+                raise Fault(
+                    f"the key was refused. Set {_KEY} ({refusal})", Then.REST_LINK
+                ) from None
             if refusal.status == 404:
                 raise Fault(str(refusal), Then.REST_MODEL) from None
             raise
@@ -90,4 +111,6 @@ class OpenAI(Link):
 
 def _was_truncated(prompt: str, read: int) -> bool:
     """This API cannot forbid it. The signs are fewer tokens than words, or exactly a window's worth."""
-    return 500 < read < len(prompt.split()) or (read in _USUAL_WINDOWS and read < len(prompt) // BYTES_PER_TOKEN)
+    return 500 < read < len(prompt.split()) or (
+        read in _USUAL_WINDOWS and read < len(prompt) // BYTES_PER_TOKEN
+    )

@@ -1,0 +1,213 @@
+"""What each piece of work without a model finds out. The rules read nothing else of the world.
+
+A `Stored` value names something bulky beside the journal, and a `Tree` is the id of a snapshot.
+"""
+
+# Annotations are not deferred here: TypedDict would compile each one when the file is loaded.
+from typing import Literal, Optional, TypedDict
+
+from ensembra.json_schema import Json
+from ensembra.pipeline.model.records import Depth, Finding, Preset, Step
+
+Stored = str
+Tree = str
+FileStatus = Literal["added", "modified", "deleted", "renamed"]
+Grade = Literal["high", "medium", "low"]
+ProofResult = Literal["proven", "not_proven", "unknown"]
+
+WorkName = Literal[
+    "setup",
+    "sort",
+    "team",
+    "gather",
+    "context",
+    "recall",
+    "draft",
+    "baseline",
+    "prepare",
+    "split",
+    "join",
+    "stop",
+    "measure",
+    "confirm",
+    "learn",
+    "write",
+]
+
+
+class Check(TypedDict):
+    """One run of one of the project's checks."""
+
+    command: str  # redacted, and so only a name: it is never run from here
+    status: Literal["passed", "failed", "broken"]  # broken fails newly; failed did so before
+    output: str
+    signature: str  # a hash of what failed, which tells one failure from another
+    seconds: float
+
+
+class Proof(TypedDict):
+    """Whether the new tests fail on the old code."""
+
+    result: ProofResult
+    text: str
+
+
+class _ChangedFile(TypedDict):
+    path: str
+    status: FileStatus
+    added: int
+    removed: int
+
+
+class ChangedFile(_ChangedFile, total=False):
+    old_path: str
+
+
+class Drift(TypedDict):
+    """A file in which the change departs from its plan."""
+
+    path: str
+    kind: Literal["unplanned", "untouched"]
+    grade: Grade
+
+
+class SetupFacts(TypedDict):
+    settings: Json
+    roles: Stored
+    presets: Stored
+
+
+class SortFacts(TypedDict):
+    """What the rules of triage made of the request."""
+
+    preset: str
+    depth: Depth
+    reason: str
+    sure: bool
+    choices: dict[str, str]  # if they are not sure, the presets that a model may pick from
+
+
+class TeamFacts(TypedDict, total=False):
+    """Who works on the request. One that needs no team has only a `reason`."""
+
+    preset: Preset
+    depth: Depth
+    reason: str
+    seating: dict[str, str]  # by role, who is expected to answer
+    calls: tuple[int, int]  # the fewest and the most that are expected
+
+
+class GatherFacts(TypedDict, total=False):
+    """What the scan found for the request."""
+
+    files: list[str]  # the likeliest first
+    total: int  # how many files are in scope
+    examined: int
+    weak: bool  # the request's words found little, so search terms are wanted
+    skills: list[str]
+    context: Stored  # the sections that every seat reads
+    parts: list[Stored]  # for an analysis, the sections of each part of the scope
+    part_files: list[int]  # how many files each part completes
+    by_role: dict[str, Stored]  # for a handover, each seat's own sections
+    handover: Stored  # the facts that a handover prints
+
+
+class RecallFacts(TypedDict):
+    advice: list[str]
+
+
+class DraftFacts(TypedDict):
+    """Nothing: the plan has an event of its own."""
+
+
+class BaselineFacts(TypedDict):
+    """The project before any edit."""
+
+    tree: Tree
+    checks: list[Check]
+    litter: Stored  # the by-products: untracked files that the checks wrote
+
+
+class PrepareFacts(BaselineFacts):
+    """What the change will be measured against."""
+
+    head: Optional[str]
+    ignored: Stored
+    signals: list[str]  # the risks in the plan that stop the run for the user's word
+    moved: list[str]  # the files that have changed since the plan was made
+
+
+class SplitFacts(TypedDict, total=False):
+    """How `--parallel` shared the plan out. If it could not, there is only `instead`."""
+
+    instead: str
+    groups: list[list[int]]  # for each worker, the numbers of its steps
+    steps: list[Step]
+    plan: Stored
+    agents: bool  # whether the workers are sub-agents
+
+
+class JoinFacts(TypedDict):
+    rest: str  # what the workers left to do
+    all_ended: bool
+
+
+class TreeFacts(TypedDict):
+    tree: Tree
+
+
+class Comparison(TypedDict, total=False):
+    """What it takes to compare the same two things again."""
+
+    seen: Tree  # in a run, the working files with nothing left out
+    base: Optional[str]  # in a review, the commit that is compared against
+    litter: Stored  # the by-products: untracked files that the checks wrote
+
+
+class MeasureFacts(Comparison):
+    """The evidence about a change."""
+
+    risk: list[str]
+    signals: list[str]  # the risks that stop the run for the user's word
+    auditors: list[str]  # who is called in for those risks
+    before: Tree
+    tree: Tree
+    files: list[ChangedFile]
+    checks: list[Check]
+    findings: list[Finding]  # those of code's own rules
+    drift: list[Drift]
+    proof: Optional[Proof]
+    caveats: list[str]  # limits of this evidence, for the headline
+    parts: list[Stored]  # the diff, in parts that each fit one brief
+    notes: Stored  # the sections that tell auditors about all of the above
+    context: Stored  # the code around the change
+    patch: Stored
+
+
+class LearnFacts(TypedDict):
+    lessons: list[str]
+
+
+class WriteFacts(TypedDict):
+    documents: list[str]
+
+
+class Facts(TypedDict, total=False):
+    """The result of each piece of work that has been done, by its `WorkName`."""
+
+    setup: SetupFacts
+    sort: SortFacts
+    team: TeamFacts
+    gather: GatherFacts
+    context: GatherFacts  # for a question to one role
+    recall: RecallFacts
+    draft: DraftFacts
+    baseline: BaselineFacts
+    prepare: PrepareFacts
+    split: SplitFacts
+    join: JoinFacts
+    stop: TreeFacts  # where a cancelled run's edits ended
+    measure: MeasureFacts
+    confirm: TreeFacts  # the tree at the moment of the verdict
+    learn: LearnFacts
+    write: WriteFacts
