@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ensembra.features.audition import cases, score
 from ensembra.features.audition.scratch_review import NO_PROVIDERS, configure, seated
-from ensembra.pipeline import headline
+from ensembra.pipeline import result
 from ensembra.pipeline.model.table import Stage
 from ensembra.store.config import grants
 from ensembra.store.config import roles as agents
@@ -70,7 +70,7 @@ class Trial(NamedTuple):
 
     def tickets(self):
         visit = self._state().visit
-        waiting = [ticket for ticket in visit.tickets.values() if not visit.settled(ticket.call)]
+        waiting = [ticket for ticket in visit.tickets.values() if not visit.is_settled(ticket.call)]
         return [
             ticket for ticket in waiting if self.arm == PIPELINE or ticket.call.seat == REVIEWER
         ]
@@ -89,7 +89,9 @@ class Trial(NamedTuple):
             )
         state = self._state()
         return score.marked(
-            self.case, _OUTCOMES.get(state.outcome, score.UNREVIEWED), headline.all_findings(state)
+            self.case,
+            _OUTCOMES.get(state.outcome, score.UNREVIEWED),
+            result.standing_findings(state),
         )
 
 

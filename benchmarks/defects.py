@@ -150,7 +150,7 @@ def list_tickets(trials):
         trial.advance()
         for ticket in trial.tickets():
             part = os.path.basename(os.path.dirname(trial.folder))
-            waiting[f"{ticket.call.role}, set {part}"].append(f"{trial.folder} {ticket.code}")
+            waiting[f"{ticket.call.role}, set {part}"].append(f"{trial.folder} {ticket.id}")
     print(
         f"With ENSEMBRA_HOME={home()}, in each folder: ensembra seat TICKET"
         if waiting

@@ -6,11 +6,11 @@ import re
 import pytest
 
 from ensembra.cli.main import COMMANDS
+from ensembra.conductor.calls.kinds.table import answer_schema
 from ensembra.mcp.catalog import ROLE_TOOLS, TOOLS
-from ensembra.pipeline import schemas, usage
 from ensembra.pipeline.model.steps import Call
 from ensembra.pipeline.model.table import TABLE, Signal, Stage
-from ensembra.pipeline.request import arguments
+from ensembra.pipeline.request import arguments, seating
 from ensembra.store.config import presets
 from ensembra.store.config import roles as agents
 from ensembra.store.project import Project
@@ -50,7 +50,7 @@ def transitions(project):
 def preset_table(project):
     roles, rows = agents.load(Project(project), False), []
     for name, preset in presets.load(Project(project), roles, False).items():
-        calls = "–".join(map(str, dict.fromkeys(usage.estimate(preset, "standard"))))
+        calls = "–".join(map(str, dict.fromkeys(seating.estimate(preset, "standard", {}))))
         lists = (
             ", ".join(preset[field]) or "none"
             for field in ("seats", "rounds", "auditors", "documents")
@@ -94,7 +94,7 @@ def answer_table(project):
     )
     return table(
         ["Call", "Answer"],
-        [[kind, f"`{fields(schemas.schema(state, Call('qa', kind)))}`"] for kind in kinds],
+        [[kind, f"`{fields(answer_schema(state, Call('qa', kind)))}`"] for kind in kinds],
     )
 
 
@@ -116,11 +116,8 @@ def tool_table(project):
 
 def option_table(project):
     rows = [
-        [
-            f"`{name} {takes if isinstance(takes, str) else '|'.join(takes)}`".replace(" `", "`"),
-            purpose,
-        ]
-        for name, (takes, purpose) in arguments.OPTIONS.items()
+        [f"`{name} {option.value_in_help}`".replace(" `", "`"), option.purpose]
+        for name, option in arguments.OPTIONS.items()
     ]
     return table(["Option", "Effect"], rows)
 

@@ -33,10 +33,10 @@ from tests.support.projects import (
 SABOTAGED = """
 import errno, os, sys
 sys.path.insert(0, os.path.dirname(sys.argv[1]))
-from ensembra.store.journal import Journal
+from ensembra.store.runs.journal import Journal
 from ensembra.mcp.server import serve
 how, left, real = sys.argv[2], [int(sys.argv[3])], Journal.append
-def append(self, kind, **fields):
+def append(self, event, visit):
     left[0] -= 1
     if left[0] == 0 and how != "kill":
         with open(self.file("journal.jsonl"), "ab") as file:
@@ -44,10 +44,9 @@ def append(self, kind, **fields):
         if how == "full":
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         os._exit(9)
-    event = real(self, kind, **fields)
+    real(self, event, visit)
     if left[0] == 0:
         os._exit(9)
-    return event
 Journal.append = append
 serve()
 """

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from ensembra.pipeline import flow, fold, headline
-from ensembra.pipeline.audit import stages
+from ensembra.pipeline.audit import rework
 from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.model.steps import Move
 from ensembra.pipeline.model.table import TABLE, Signal, Stage
@@ -160,10 +160,10 @@ def test_every_run_ends_and_none_passes_without_the_conditions(batch):
         print(seed)
         if state.outcome == "passed":
             chaos.check_pass()
-        sources = Counter(visit.detail["source"] for visit in stages.reworks(state))
+        sources = Counter(visit.detail["source"] for visit in rework.reworks(state))
         assert sources["specialists"] <= 2 and sources["final"] <= 1
         if state.all(Stage.EXECUTE) and state.depth != "quick":
-            assert consensus.approved(state) or any(
+            assert consensus.is_approved(state) or any(
                 "overruled" in visit.detail for visit in state.visits
             )
         assert headline.closing(state, [])
@@ -174,7 +174,7 @@ def test_every_run_ends_and_none_passes_without_the_conditions(batch):
 def test_any_prefix_of_a_journal_is_a_state_that_can_go_on(seed):
     events = json.loads(json.dumps(Chaos(seed).finish().events))
     for end in range(1, len(events) + 1):
-        state = fold.fold(events[:end])
+        state = fold.fold(events[0], events[1:end])
         step = flow.todo(state)
         assert step or state.stage is Stage.DONE
         assert not isinstance(step, Move) or step.signal in TABLE[state.stage]
@@ -185,7 +185,7 @@ def test_any_prefix_of_a_journal_is_a_state_that_can_go_on(seed):
 def test_a_pass_is_refused_at_every_moment_but_the_right_one(seed):
     events = Chaos(seed).finish().events
     for end in range(1, len(events)):
-        state = fold.fold(events[:end])
+        state = fold.fold(events[0], events[1:end])
         try:
             fold.check(state, {"kind": "moved", "visit": state.visit.index, "signal": "passed"})
         except fold.IllegalEvent:

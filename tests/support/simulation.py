@@ -1,9 +1,12 @@
 """Drives the pure pipeline with no I/O: every worker and seat is a function."""
 
 import json
+from typing import get_origin, get_type_hints
 
-from ensembra.pipeline import flow, fold, schemas
+from ensembra.conductor.calls.kinds.table import answer_schema
+from ensembra.pipeline import flow, fold
 from ensembra.pipeline.deliberation import plan
+from ensembra.pipeline.model.facts import Facts
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask, Call, Edit, Move, Work
 from ensembra.pipeline.model.table import Stage
@@ -17,7 +20,8 @@ class Simulation:
 
     def __init__(self, preset="feature", depth="standard", settings=None, **options):
         given = json.loads((ROOT / "presets" / f"{preset}.json").read_text())
-        self.preset = {"name": preset, "seats": [], "auditors": [], "approve": [], **given}
+        blank = {"seats": [], "rounds": [], "auditors": [], "approve": [], "private": False}
+        self.preset = {"name": preset, **blank, **given}
         self.depth, self.tree = depth, 0
         self.settings = {
             **{key: setting.default for key, setting in SETTINGS.items()},
@@ -60,12 +64,18 @@ class Simulation:
         elif isinstance(task, Edit):
             self.emit("moved", signal="next", detail={"disputes": self.edit()})
         elif task == Work("draft"):
-            self.emit("planned", plan={**plan.parse(plan.render(self.state)), "by": "team"})
+            self._draft()
         else:
             self.emit("worked", name=task.name, facts=self.work(task.name))
 
+    def _draft(self):
+        if plan.draft(self.state):
+            self.emit("planned", plan={**plan.parse(plan.render(self.state)), "by": "team"})
+        else:
+            self.emit("planned", plan={**plan.parse(self.state.options["plan"]), "by": "user"})
+
     def _call(self, call):
-        schema = schemas.schema(self.state, call)
+        schema = answer_schema(self.state, call)
         said = self.say(call, schema)
         if said is None:
             return self.emit("failed", call=call, reason="down")
@@ -78,25 +88,23 @@ class Simulation:
         )
 
     def work(self, name):
-        return {
+        """Returns facts that have every key which the record's type requires, and no other."""
+        found = {
             "setup": lambda: {"settings": self.settings},
             "sort": lambda: {"sure": True},
             "team": lambda: {"preset": self.preset, "depth": self.depth},
             "gather": lambda: {"weak": False, "files": [], "examined": 1, "total": 1},
-            "prepare": lambda: {"moved": [], "signals": []},
             "measure": self.measure,
             "confirm": lambda: {"tree": self.tree},
-            "write": lambda: {"documents": []},
         }.get(name, dict)()
+        record = get_type_hints(Facts)[name]
+        types = get_type_hints(record)
+        assert found.keys() <= types.keys()
+        empty = {key: [] if get_origin(types[key]) is list else None for key in types}
+        return {**{key: empty[key] for key in record.__required_keys__}, **found}
 
     def measure(self):
-        return {
-            "tree": self.tree,
-            "files": [{"path": "a"}],
-            "parts": ["p"],
-            "checks": [],
-            "signals": [],
-        }
+        return {"tree": self.tree, "files": [{"path": "a"}], "parts": ["p"]}
 
     def pick(self, tasks):
         return tasks[0]

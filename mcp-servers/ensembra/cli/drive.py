@@ -20,7 +20,7 @@ _EXIT = {"failed": BLOCKED, "halted": BLOCKED, "unreviewed": UNDECIDED}
 def drive(conductor: Conductor, run: str, as_json: bool) -> int:
     step = until_needed(conductor, run)
     report(as_json, {**step, "do": _next(step)}, _text(step))
-    if conductor.driver(run).run.state.mode == "review" and step.get("outcome") not in (
+    if conductor.driver(run).run.state.mode.reviews and step.get("outcome") not in (
         "passed",
         "failed",
     ):

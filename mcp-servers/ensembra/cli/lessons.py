@@ -38,7 +38,7 @@ def main(words: list[str], as_json: bool) -> int:
         )
     if args.action == "add":
         name = learning.add(project, text, args.code)
-        offer = learn.offer(project, name)
+        offer = learn.skill_offer(project, name)
         report(as_json, {"name": name, "offer": offer}, f"Added {name}.\n{offer}".strip())
     elif args.action == "skill":
         path = learning.draft_skill(project, text)

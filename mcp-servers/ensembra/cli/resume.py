@@ -9,7 +9,7 @@ from ensembra.cli.drive import drive
 from ensembra.cli.parser import Parser
 from ensembra.conductor import decisions
 from ensembra.conductor.conductor import Conductor
-from ensembra.pipeline import headline
+from ensembra.pipeline import result
 from ensembra.pipeline.audit import stages
 from ensembra.pipeline.model.table import Stage
 
@@ -47,18 +47,18 @@ def main(words: list[str], as_json: bool) -> int:
     run = conductor.find(args.run)
     with conductor.opened(run) as held:
         if not args.run:
-            show(f"Run {run}: {headline.title(held.state)}", aside=True)
+            show(f"Run {run}: {result.title(held.state)}", aside=True)
         if args.choice or args.revise is not None:
             decisions.decide(held, args.choice or "revise", args.revise or args.note)
         elif (
             held.state.stage is Stage.EXECUTE
             and not (args.dispute or args.as_is)
-            and decisions.untouched(held)
+            and decisions.is_untouched(held)
         ):
             show("No file has changed yet. To go on regardless, add --as-is.", aside=True)
         elif held.state.stage is Stage.EXECUTE or args.dispute:
             disputes = [{"finding": finding, "reason": reason} for finding, reason in args.dispute]
-            decisions.executed(held, stages.edit_id(held.state), disputes)
+            decisions.hand_in(held, stages.edit_id(held.state), disputes)
         else:
             decisions.resume(held)
     return drive(conductor, run, as_json)

@@ -26,7 +26,7 @@ def main(words: list[str], as_json: bool) -> int:
     )
     parser.add_argument(
         "--depth",
-        choices=arguments.OPTIONS["--depth"][0],
+        choices=arguments.OPTIONS["--depth"].choices,
         help="`quick` is the final auditor alone",
     )
     parser.add_argument(

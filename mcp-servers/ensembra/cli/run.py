@@ -29,8 +29,8 @@ def wants_help(words: list[str]) -> bool:
 
 def options_help() -> str:
     rows = [
-        (f"{name} {takes if isinstance(takes, str) else '|'.join(takes)}", purpose)
-        for name, (takes, purpose) in arguments.OPTIONS.items()
+        (f"{name} {option.value_in_help}", option.purpose)
+        for name, option in arguments.OPTIONS.items()
     ]
     return "\n".join(
         f"  {usage:35} {purpose}"

@@ -27,13 +27,13 @@ def main(words: list[str], as_json: bool) -> int:
     )
     args = parser.parse_args(words)
     run, code = parse_ticket(args.ticket)
-    seats = Conductor(os.getcwd(), hosted=False).driver(run).seats
+    seats = Conductor(os.getcwd(), hosted=False).driver(run).tickets
     if args.skip:
         seats.skip(code)
     elif args.answer is not None:
         seats.answer(code, _given(args.answer), attested=False)
     else:
-        reply = seats.brief(code, 1, attested=False)
+        reply = seats.claim(code, 1, attested=False)
         report(
             as_json,
             reply,

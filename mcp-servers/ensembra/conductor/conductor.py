@@ -1,4 +1,4 @@
-"""What both doors call: open a run, move it on, answer a seat, make a decision."""
+"""What the MCP server and the command line both call to open a run and to get hold of one."""
 
 from __future__ import annotations
 
@@ -13,13 +13,14 @@ from ensembra.conductor.driver import Driver
 from ensembra.conductor.jobs import plan_file
 from ensembra.conductor.measure import reviewed_change
 from ensembra.errors import EnsembraError, unknown
-from ensembra.json_schema import Json
 from ensembra.pipeline import flow
+from ensembra.pipeline.model.modes import MODES, UNDECIDED, Mode
+from ensembra.pipeline.model.records import Options
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.pipeline.request import arguments
 from ensembra.redact import is_secret_file
-from ensembra.store.config import presets, settings, trust
-from ensembra.store.config import roles as agents
+from ensembra.store.config import presets
+from ensembra.store.config.configuration import Configuration
 from ensembra.store.project import Project
 from ensembra.store.runs import backup, edit_lock
 from ensembra.store.runs.ids import whole_id
@@ -30,92 +31,102 @@ RECENT = 100  # how far back to look for a run to resume
 
 class Conductor:
     def __init__(self, folder: str, hosted: bool) -> None:
-        self.project, self._folder, self._hosted = Project(folder), folder, hosted
+        self.project = Project(folder)
+        self._folder = folder
+        self._hosted = hosted
         self._drivers: dict[str, Driver] = {}
         self._lock = threading.Lock()
 
     def start(self, words: str | Sequence[str]) -> str:
-        """Opens a run and returns its id. Whatever can be refused is refused before a journal exists."""
-        project = self.project
-        request, options = arguments.parse(words, presets.names(project))
-        known = self._configuration()[1]
+        """Opens a run from what the user typed, and returns its id."""
+        return self.start_with(*arguments.parse(words, presets.names(self.project)))
+
+    def start_with(self, request: str, options: Options) -> str:
+        """Opens a run and returns its id. What can be refused is, before a journal exists."""
         if "plan" in options:
-            path = os.path.realpath(os.path.join(self._folder, options["plan"]))
-            if is_secret_file(path) or (
-                self._hosted and not path.startswith(project.root + os.sep)
-            ):
-                raise EnsembraError(
-                    "--plan takes a Markdown file inside the project. Move the plan there."
-                )
-            options["plan"] = plan_file.read_plan(path)
-            options.setdefault("preset", "feature")
-        mode = known.get(options.get("preset", ""), {}).get("mode")
-        if mode == "change":
-            edit_lock.require_free(project)
-        elif mode and any(
-            name in options for name in ("plan", "plan_only", "clarify", "tdd", "parallel")
-        ):
+            text = self._read_plan(options["plan"])
+            options = {**options, "plan": text, "preset": options.get("preset", "feature")}
+        mode = self._mode_of(options.get("preset"))
+        arguments.check_fit(mode, request, options)
+        if mode.edits:
+            edit_lock.require_free(self.project)
+        if mode.reviews:
+            request, options = reviewed_change.with_range_resolved(self.project, request, options)
+        return Journal.create(self.project, request, options).id
+
+    def _read_plan(self, given: str) -> str:
+        path = os.path.realpath(os.path.join(self._folder, given))
+        is_outside = not path.startswith(self.project.root + os.sep)
+        if is_secret_file(path) or (self._hosted and is_outside):
             raise EnsembraError(
-                f"{options['preset']} makes no plan and edits nothing. Drop the options about those."
+                "plan-outside-project",
+                "--plan takes a Markdown file inside the project. Move the plan there.",
             )
-        if mode == "review":
-            request, options = reviewed_change.settled(project, request, options)
-        return Journal.create(project, request, options).id
+        return plan_file.read_plan(path)
+
+    def _mode_of(self, preset: str | None) -> Mode:
+        configuration = Configuration(self.project)
+        configuration.check()
+        if preset is None:
+            return UNDECIDED
+        if preset not in configuration.presets:
+            # The run will ask whether to trust the project's file. Its mode alone can do no harm.
+            configuration = Configuration(self.project, trusted=True)
+        return MODES[configuration.presets[preset]["mode"]]
 
     def consult(self, role: str, question: str, paths: Sequence[str] = ()) -> str:
-        """Opens a run that puts one question to one role."""
-        roles = self._configuration()[0]
-        if role not in roles:
-            raise unknown("role", role, roles)
+        """Opens a run that puts one question to one role, and returns its id."""
+        configuration = Configuration(self.project)
+        configuration.check()
+        if role not in configuration.roles:
+            raise unknown("role", role, configuration.roles)
         if not question.strip():
-            raise EnsembraError(f"The question is empty. Say what to ask the {role}.")
+            raise EnsembraError(
+                "empty-request", f"The question is empty. Say what to ask the {role}."
+            )
         arguments.check_length(question)
         return Journal.create(self.project, question, {"role": role, "paths": list(paths)}).id
 
-    def _configuration(self) -> tuple[dict[str, Json], dict[str, Json]]:
-        trusted = bool(trust.accepted(self.project))
-        roles = agents.load(self.project, trusted)
-        settings.load(self.project, roles, trusted)
-        return roles, presets.load(self.project, roles, trusted)
-
     def find(self, name: str = "") -> str:
-        """The run of that name; without one, the newest that can go on, or else the newest."""
+        """Returns the run of that name or, without one, the run that a bare `resume` means."""
         backup.restore(self.project)
         if name:
             return whole_id(self.project, name)
         recent = list(recent_states(self.project, RECENT))
         if not recent:
             raise EnsembraError(
-                "There is no run in this project yet. Start one with /ensembra:run or ensembra run."
+                "no-runs",
+                "There is no run in this project yet. Start one with /ensembra:run or ensembra "
+                "run.",
             )
-        waiting = [
-            state for state in recent if state.stage is not Stage.DONE or flow.resumption(state)
-        ]
+        editing = list(filter(edit_lock.holds_tree, recent))
         just_halted = [state for state in recent[:1] if state.outcome == Signal.HALTED]
-        return (list(filter(edit_lock.holds_tree, recent)) or just_halted or waiting or recent)[
-            0
-        ].id
+        can_go_on = [
+            each for each in recent if each.stage is not Stage.DONE or flow.resumption(each)
+        ]
+        return (editing or just_halted or can_go_on or recent)[0].id
 
     def driver(self, run: str) -> Driver:
         with self._lock:
-            ended = [
-                name
-                for name, one in self._drivers.items()
-                if one.run.state.stage is Stage.DONE and name != run
-            ]
-            for name in ended:
-                del self._drivers[name]
-            if (
-                ended
-            ):  # a run is full of cycles, and left to itself the collector lets dozens pile up
-                gc.collect()
+            self._forget_ended_runs(but=run)
             if run not in self._drivers:
                 self._drivers[run] = Driver(Run(Journal(self.project, run), self._hosted))
             return self._drivers[run]
 
+    def _forget_ended_runs(self, but: str) -> None:
+        ended = [
+            run
+            for run, driver in self._drivers.items()
+            if driver.run.state.stage is Stage.DONE and run != but
+        ]
+        for run in ended:
+            del self._drivers[run]
+        if ended:  # a run is full of cycles, and left to itself the collector lets dozens pile up
+            gc.collect()
+
     @contextmanager
     def opened(self, run: str) -> Iterator[Run]:
-        """The run as it is on disk now, held against this process's other threads."""
+        """Yields the run as it is on disk now, held against this process's other threads."""
         held = self.driver(run).run
         with held.changed:
             held.journal.refresh()

@@ -1,183 +1,249 @@
-"""The loop: ask the pipeline what is next, start it, and wait until the caller is needed."""
+"""The loop: ask the pipeline what is next, start it, and wait until the caller is needed.
+
+`advance` waits, `pump` moves the run on, and each task has a thread that pumps when it ends.
+Three things hold throughout:
+
+- The state is read and changed only under `run.changed`, and only by appending to the journal.
+- Only the process that holds the lease starts tasks, so that no call is paid for twice.
+- A task belongs to the visit that started it. Once the run has moved on, the task is cancelled and
+  the fold refuses its result.
+"""
 
 from __future__ import annotations
 
 import threading
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ensembra.cancel import Cancel
-from ensembra.conductor import progress as narration
-from ensembra.conductor import replies
+from ensembra.conductor import progress, replies
 from ensembra.conductor.calls import budget, chain
-from ensembra.conductor.calls.tickets import Seats
+from ensembra.conductor.calls.tickets import Tickets
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.jobs import plan_file
+from ensembra.conductor.jobs import parallel, plan_file
 from ensembra.conductor.jobs.registry import WORK
+from ensembra.conductor.replies import Reply
 from ensembra.errors import Interrupted
-from ensembra.json_schema import Json
 from ensembra.pipeline import flow
+from ensembra.pipeline.audit import stages
 from ensembra.pipeline.fold import BACKGROUND_WORK, IllegalEvent
+from ensembra.pipeline.model.events import Asked, Event
 from ensembra.pipeline.model.steps import Ask, Call, Move, Task, Undecided, Work
 from ensembra.pipeline.model.table import Stage
 from ensembra.store.files import Lock
+from ensembra.transports.core.link import HAND
 
 MAX_CALLS_AT_ONCE = 12
 UNCLAIMED_SECONDS = 4
-# When some seats are still with a provider, this long lets the others' tickets go out in one dispatch.
+# While some seats are with a provider, this long lets the others' tickets go out in one dispatch.
 GATHERING_SECONDS = 0.5
 WATCH_SECONDS = 0.5
 POLL_SECONDS = 0.1  # for what another process appends; our own events wake the loop at once
 
 
+class _Job(NamedTuple):
+    task: Call | Work
+    visit: int | None  # None for work that outlives its stage
+
+
 class Driver:
     def __init__(self, run: Run) -> None:
-        self.run, self.seats = run, Seats(run)
-        self._jobs: dict[tuple[int, Task], Cancel] = {}
-        self._lease = Lock(
-            run.journal.file("drive.lock")
-        )  # so that two processes never pay for one call
-        self._driving = self._watching = False
+        self.run = run
+        self.tickets = Tickets(run)
+        self._jobs: dict[_Job, Cancel] = {}
+        self._lease = Lock(run.journal.file("drive.lock"))
+        self._is_driving = False
+        self._is_watching = False
         self._error: Exception | None = None
-        self._told = len(run.state.events)
+        self._events_told = len(run.state.events)
 
-    def advance(self, seconds: float, cancel: Cancel, progress: Callable[[str], None]) -> Json:
+    def advance(self, seconds: float, cancel: Cancel, show: Callable[[str], None]) -> Reply:
         """Does all that can be done without the caller, and returns the step that needs it."""
-        run, began = self.run, time.monotonic()
-        said: list[Json] = []
+        run = self.run
+        began = time.monotonic()
+        news: list[Event] = []
         with run.changed:
-            self._driving, self._error = True, None
+            self._is_driving = True
+            self._error = None
             while True:
                 self.pump()
-                news, self._told = run.state.events[self._told :], len(run.state.events)
-                said += news
-                for line in narration.lines(run.state, news):
-                    progress(line)
-                if self._error and not self._calling():
+                news += self._show_progress(show)
+                if self._error and not self._is_calling():
                     raise self._error
                 waited = time.monotonic() - began
-                step = self._step(waited) or (replies.wait() if waited > seconds else None)
-                if step:
-                    return replies.told(run.state, step, said if run.hosted else [])
+                reply = self._reply(waited)
+                if reply is None and waited > seconds:
+                    reply = replies.wait()
+                if reply:
+                    return replies.with_news(run.state, reply, news if run.hosted else [])
                 if cancel.is_set:
                     self.interrupt()
                     raise Interrupted
                 run.changed.wait(POLL_SECONDS)
 
-    def _calling(self) -> bool:
-        return any(isinstance(task, Call) for _, task in self._jobs)
+    def _show_progress(self, show: Callable[[str], None]) -> list[Event]:
+        """Shows the events that the caller has not been told of, and returns them."""
+        state = self.run.state
+        news = state.events[self._events_told :]
+        self._events_told = len(state.events)
+        for line in progress.lines(state, news):
+            show(line)
+        return news
 
-    def _step(self, waited: float) -> Json | None:
-        run, state = self.run, self.run.state
-        if state.stage is Stage.DONE:
+    def _is_calling(self) -> bool:
+        return any(isinstance(job.task, Call) for job in self._jobs)
+
+    def _reply(self, waited: float) -> Reply | None:
+        """Returns the step that needs the caller now, or None if it is better to wait."""
+        run = self.run
+        if run.state.stage is Stage.DONE:
+            parallel.tidy(run)
             return replies.done(run)
-        if (
-            self._jobs and not run.hosted
-        ):  # the process is about to exit, and would take them with it
+        reply = self._reply_to_host(waited) if run.hosted else self._reply_to_terminal()
+        is_held_back = self._jobs and not run.hosted
+        if reply is None and run.state.stage is Stage.EXECUTE and not is_held_back:
+            return self._open_execute()
+        return reply
+
+    def _reply_to_terminal(self) -> Reply | None:
+        if self._jobs:  # the process would exit, and take them with it
             return None
-        idle = self.seats.idle() if run.hosted else self.seats.open()
-        new = [ticket for ticket in idle if self.seats.is_new(ticket)]
-        if new and self._calling() and abs(time.time() - new[-1].at) < GATHERING_SECONDS:
+        if self.run.state.question:
+            return replies.ask(self.run.state.question)
+        waiting = self.tickets.open()
+        return replies.dispatch(self.tickets.hand_out(waiting)) if waiting else None
+
+    def _reply_to_host(self, waited: float) -> Reply | None:
+        idle = self.tickets.idle()
+        new = list(filter(self.tickets.is_new, idle))
+        if new and self._is_calling() and abs(time.time() - new[-1].at) < GATHERING_SECONDS:
             return None
-        if state.question and not (new and run.hosted):
-            return replies.ask(state.question)
-        if idle and (not run.hosted or waited > UNCLAIMED_SECONDS):
-            return replies.dispatch(self.seats.hand_out(idle))
+        if self.run.state.question and not new:  # new agents can work while the user thinks
+            return replies.ask(self.run.state.question)
+        if idle and waited > UNCLAIMED_SECONDS:  # the main model never started their agents
+            return replies.dispatch(self.tickets.hand_out(idle))
         if new:
-            return replies.dispatch(self.seats.hand_out(new))
-        if not self._jobs and {ticket.model for ticket in self.seats.open()} == {chain.HAND}:
-            return replies.by_hand(self.seats.open())
-        if state.stage is not Stage.EXECUTE:
-            return None
+            return replies.dispatch(self.tickets.hand_out(new))
+        waiting = self.tickets.open()
+        if not self._jobs and {ticket.model for ticket in waiting} == {HAND}:
+            return replies.by_hand(waiting)
+        return None
+
+    def _open_execute(self) -> Reply:
+        run = self.run
         plan_file.take_edits(run)
+        if run.state.options.get("parallel") and stages.edit_id(run.state) == "e1":
+            parallel.split_once(run)
+            parallel.tidy(run)
         return replies.execute(run)
 
     def pump(self) -> None:
         """Makes every move that is due and starts every task that is not under way. Never waits."""
         run = self.run
         with run.changed:
-            leased = self._driving and self._lease.acquire(wait=False)
+            has_lease = self._is_driving and self._lease.acquire(wait=False)
             try:
                 run.journal.refresh()
-                self.seats.expire()
-                if leased and "setup" in run.state.facts and not run.state.ending:
-                    budget.notice(run)
-                while leased and not self._error and not run.state.question:
-                    step = flow.todo(run.state)
-                    if not isinstance(step, Move):
-                        self._start(step)
-                        break
-                    run.move(step)
+                self.tickets.release_overdue()
+                if has_lease:
+                    self._move_on()
             except IllegalEvent:  # another process got there first; the next look sees what it did
                 pass
             except Exception as error:
                 self._error = error
-            self._drop_outdated()
+            self._cancel_outdated_jobs()
             if not self._jobs:
                 self._lease.release()
 
-    def _start(self, tasks: list[Task]) -> None:
+    def _move_on(self) -> None:
+        run = self.run
+        if "setup" in run.state.facts and not run.state.ending:
+            budget.warn_if_low(run)
+        while not self._error and not run.state.question:
+            step = flow.todo(run.state)
+            if not isinstance(step, Move):
+                for task in step:
+                    self._start(task)
+                return
+            run.move(step)
+
+    def _start(self, task: Task) -> None:
         visit = self.run.state.visit
-        for task in tasks:
-            key = (
-                -1 if isinstance(task, Work) and task.name in BACKGROUND_WORK else visit.index,
-                task,
-            )
-            if isinstance(task, Ask):
-                self._ask(task, visit.index)
-            elif isinstance(task, (Call, Work)) and key not in self._jobs:
-                if isinstance(task, Call) and (task.seat in visit.tickets or self._crowded()):
-                    continue
-                self._jobs[key] = Cancel()
-                if not self._watching:
-                    self._watching = True
-                    threading.Thread(target=self._watch, daemon=True).start()
-                threading.Thread(target=self._perform, args=(key, visit.index), daemon=True).start()
+        if isinstance(task, Ask):
+            self._ask(task, visit.index)
+        elif isinstance(task, Work):
+            self._launch(_Job(task, None if task.name in BACKGROUND_WORK else visit.index))
+        elif isinstance(task, Call) and task not in visit.tickets and not self._is_crowded():
+            self._launch(_Job(task, visit.index))
+
+    def _launch(self, job: _Job) -> None:
+        if job in self._jobs:
+            return
+        self._jobs[job] = Cancel()
+        if not self._is_watching:
+            self._is_watching = True
+            threading.Thread(target=self._watch, daemon=True).start()
+        visit = self.run.state.visit.index
+        threading.Thread(target=self._perform, args=(job, visit), daemon=True).start()
 
     def _watch(self) -> None:
-        """Between two tool calls, another process may end the run that our jobs are for, and wait for the lease."""
+        """Pumps between two tool calls, when another process may end the run or want the lease."""
         with self.run.changed:
             while self._jobs:
                 if not self.run.changed.wait(WATCH_SECONDS):
                     self.pump()
-            self._watching = False
+            self._is_watching = False
 
-    def _crowded(self) -> bool:
-        return len(self._jobs) + len(self.seats.open()) >= MAX_CALLS_AT_ONCE
+    def _is_crowded(self) -> bool:
+        return len(self._jobs) + len(self.tickets.open()) >= MAX_CALLS_AT_ONCE
 
     def _ask(self, ask: Ask, visit: int) -> None:
-        with self.run.changed:
-            if not self.run.state.question and ask.key not in self.run.state.decisions:
-                self.run.record("asked", visit, **ask._asdict())
+        run = self.run
+        asked: Asked = {
+            "kind": "asked",
+            "key": ask.key,
+            "text": ask.text,
+            "choices": list(ask.choices),
+            "unattended": ask.unattended,
+        }
+        with run.changed:
+            if not run.state.question and ask.key not in run.state.decisions:
+                run.record(asked, visit)
 
-    def _perform(self, key: tuple[int, Task], visit: int) -> None:
-        run, task, cancel = self.run, key[1], self._jobs[key]
+    def _perform(self, job: _Job, visit: int) -> None:
         try:
-            try:
-                if isinstance(task, Call):
-                    chain.perform(run, task, visit, cancel)
-                elif isinstance(task, Work):
-                    run.record("worked", visit, name=task.name, facts=WORK[task.name](run, cancel))
-            except Undecided as waiting:
-                self._ask(waiting.ask, visit)
+            self._do_or_ask(job.task, visit, self._jobs[job])
         except (Interrupted, IllegalEvent):  # stopped, or no longer wanted
             pass
         except Exception as error:
             self._error = error
-        with run.changed:
-            del self._jobs[key]
+        with self.run.changed:
+            del self._jobs[job]
             self.pump()
-            run.changed.notify_all()
+            self.run.changed.notify_all()
 
-    def _drop_outdated(self) -> None:
+    def _do_or_ask(self, task: Call | Work, visit: int, cancel: Cancel) -> None:
+        run = self.run
+        try:
+            if isinstance(task, Call):
+                chain.perform(run, task, visit, cancel)
+            else:
+                facts = WORK[task.name](run, cancel)
+                run.record({"kind": "worked", "name": task.name, "facts": facts}, visit)
+        except Undecided as waiting:
+            self._ask(waiting.ask, visit)
+
+    def _cancel_outdated_jobs(self) -> None:
         state = self.run.state
-        for (visit, _), cancel in self._jobs.items():
-            if state.ending if visit < 0 else visit != state.visit.index:
+        for job, cancel in self._jobs.items():
+            is_wanted = not state.ending if job.visit is None else job.visit == state.visit.index
+            if not is_wanted:
                 cancel.set()
 
     def interrupt(self) -> None:
         """Closes sockets and ends child processes. The next `advance` takes up what was left."""
         with self.run.changed:
-            self._driving = False
+            self._is_driving = False
             for cancel in self._jobs.values():
                 cancel.set()

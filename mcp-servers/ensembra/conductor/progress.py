@@ -4,88 +4,103 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ensembra.json_schema import Json
-from ensembra.pipeline import headline
+from ensembra.pipeline import result
 from ensembra.pipeline.deliberation import consensus
+from ensembra.pipeline.model.events import Answered, Event, Moved, Worked
+from ensembra.pipeline.model.facts import MeasureFacts, TeamFacts
 from ensembra.pipeline.model.state import State
-from ensembra.pipeline.model.steps import Call
+from ensembra.pipeline.model.steps import Answer, Call
 from ensembra.pipeline.model.table import Signal
 from ensembra.text import counted, one_line
 
 _QUIET_TOPICS = ("skipped",)  # true of most machines on every run, so kept for the report
 
 
-def lines(state: State, events: Iterable[Json], brief: bool = False) -> list[str]:
-    """`brief` is for the main model, which pays for every byte: a round's seats share one line."""
+def lines(state: State, events: Iterable[Event]) -> list[str]:
+    return list(filter(None, (_line(state, event) for event in events)))
+
+
+def short_lines(state: State, events: Iterable[Event]) -> list[str]:
+    """Returns the lines for the main model, which pays for every byte: a round shares one."""
     said: list[str] = []
-    seats: dict[str, list[str]] = {}
+    answers: list[Answered] = []
     for event in events:
-        if brief and event["kind"] == "answered":
-            seats.setdefault(_gist(event), []).append(Call(*event["call"]).seat)
+        if event["kind"] == "answered":
+            answers.append(event)
             continue
         line = _line(state, event)
         if line:
-            said += [*_grouped(seats), line]
-            seats = {}
-    return said + _grouped(seats)
+            said += [_round(answers), line]
+            answers = []
+    return list(filter(None, [*said, _round(answers)]))
 
 
-def _grouped(seats: dict[str, list[str]]) -> list[str]:
-    return (
-        ["; ".join(f"{', '.join(names)}: {gist}" for gist, names in seats.items())] if seats else []
-    )
+def _round(answers: list[Answered]) -> str:
+    seats: dict[str, list[str]] = {}
+    for event in answers:
+        seats.setdefault(_gist(event), []).append(Call(*event["call"]).seat)
+    return "; ".join(f"{', '.join(names)}: {gist}" for gist, names in seats.items())
 
 
-def _gist(event: Json) -> str:
-    body = event["body"]
-    found = counted(len(body["findings"]), "finding") if body.get("findings") else ""
-    return ", ".join(filter(None, [body.get("stance") or body.get("verdict"), found])) or "done"
+def _gist(event: Answered) -> str:
+    answer = Answer(Call(*event["call"]), event["body"], event["by"], event["at"])
+    parts = [answer.position] if answer.position else []
+    if answer.opinion.get("findings"):
+        parts.append(counted(len(answer.opinion["findings"]), "finding"))
+    return ", ".join(parts) or "done"
 
 
-def _line(state: State, event: Json) -> str | None:
-    kind = event["kind"]
-    seat = Call(*event["call"]).seat if "call" in event else ""
-    if kind == "answered":
+def _line(state: State, event: Event) -> str | None:
+    if event["kind"] == "answered":
         by = event["by"]
-        return f"{seat}: {_gist(event)} ({one_line(by['link'] + ' ' + by['model'], 60)}, {by['seconds']:.0f} s)"
-    if kind == "tried":
-        return f"{seat}: {event['by']['link']} failed ({one_line(event['fault'], 100)})"
-    if kind == "failed":
-        return f"{seat}: no answer ({one_line(event['reason'], 160)})"
-    if kind == "noted" and event["topic"] not in _QUIET_TOPICS:
+        who = one_line(f"{by['link']} {by['model']}", 60)
+        return f"{Call(*event['call']).seat}: {_gist(event)} ({who}, {by['seconds']:.0f} s)"
+    if event["kind"] == "tried":
+        fault = one_line(event["fault"], 100)
+        return f"{Call(*event['call']).seat}: {event['by']['link']} failed ({fault})"
+    if event["kind"] == "failed":
+        return f"{Call(*event['call']).seat}: no answer ({one_line(event['reason'], 160)})"
+    if event["kind"] == "noted" and event["topic"] not in _QUIET_TOPICS:
         return one_line(event["text"])
-    if kind == "worked" and event["name"] == "team" and "preset" in event["facts"]:
-        return _team(state, event["facts"])
-    if kind == "worked" and event["name"] == "measure":
-        checks = [
-            f"{one_line(check['command'], 40)} {check['status']}"
-            for check in event["facts"]["checks"]
-        ]
-        return (
-            "; ".join([f"{counted(len(event['facts']['files']), 'file')} changed", *checks]) + "."
-        )
-    if (
-        kind == "moved"
-        and state.mode == "change"
-        and event["signal"] not in (Signal.CANCELLED, Signal.REDO)
-    ):
-        visit = state.visits[event["visit"]]
-        count = consensus.tally(state, visit) if visit.stage in consensus.ROUNDS else None
-        return (
-            f"{count.round}: {consensus.percent(state, count)}% agree."
-            if count and count.rate
-            else None
-        )
+    if event["kind"] == "worked":
+        return _work(state, event)
+    if event["kind"] == "moved":
+        return _vote(state, event)
     return None
 
 
-def _team(state: State, facts: Json) -> str:
-    places: dict[str, list[str]] = {}
-    for role, place in facts["seating"].items():
-        places.setdefault(place, []).append(role)
-    fewest, most = facts["calls"]
+def _work(state: State, event: Worked) -> str | None:
+    if event["name"] == "team" and state.has_team:
+        return _team(state, state.facts["team"])
+    if event["name"] == "measure":
+        return _measured(state.visits[event["visit"]].facts["measure"])
+    return None
+
+
+def _team(state: State, team: TeamFacts) -> str:
+    subject = f" of {result.what_is_reviewed(state)}" if state.mode.reviews else ""
+    fewest, most = team["calls"]
     calls = counted(most, "call") if fewest == most else f"{fewest}-{most} calls"
-    seating = "; ".join(f"{place}: {', '.join(roles)}" for place, roles in places.items())
-    reason = f" {one_line(facts['reason'], 200)}" if facts["reason"] else ""
-    subject = f" of {headline.reviewed(state)}" if facts["preset"]["mode"] == "review" else ""
-    return f"{facts['preset']['name']}{subject}, {facts['depth']} depth, about {calls}.{reason}\nSeats: {seating}."
+    opening = f"{team['preset']['name']}{subject}, {team['depth']} depth, about {calls}."
+    if team["reason"]:
+        opening += f" {one_line(team['reason'], 200)}"
+    roles_by_place: dict[str, list[str]] = {}
+    for role, place in team["seating"].items():
+        roles_by_place.setdefault(place, []).append(role)
+    seats = "; ".join(f"{place}: {', '.join(roles)}" for place, roles in roles_by_place.items())
+    return f"{opening}\nSeats: {seats}."
+
+
+def _measured(facts: MeasureFacts) -> str:
+    checks = [f"{one_line(check['command'], 40)} {check['status']}" for check in facts["checks"]]
+    return "; ".join([f"{counted(len(facts['files']), 'file')} changed", *checks]) + "."
+
+
+def _vote(state: State, event: Moved) -> str | None:
+    """Returns the rate of the round that the move ends, if that round counts."""
+    visit = state.visits[event["visit"]]
+    is_round = state.mode.edits and visit.stage in consensus.ROUNDS
+    if not is_round or event["signal"] in (Signal.CANCELLED, Signal.REDO):
+        return None
+    count = consensus.tally(state, visit)
+    return f"{count.round}: {consensus.percent(state, count)}% agree." if count.rate else None

@@ -2,44 +2,94 @@
 
 from __future__ import annotations
 
+from typing import Literal, TypedDict
+
 from ensembra.conductor import progress
+from ensembra.conductor.calls.tickets import Dispatch
 from ensembra.conductor.core.run import Run
+from ensembra.conductor.jobs import parallel
 from ensembra.conductor.jobs.plan_file import PLAN_FILE
-from ensembra.json_schema import Json
 from ensembra.pipeline import headline
 from ensembra.pipeline.audit import findings, stages
 from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.flow import consult_call
+from ensembra.pipeline.model.events import Event
+from ensembra.pipeline.model.records import Blocker, Severity
 from ensembra.pipeline.model.state import State, Ticket
 from ensembra.pipeline.model.steps import Ask
 from ensembra.pipeline.model.table import Signal, Stage
+from ensembra.text import counted
+
+_START_WORKERS = (
+    "In one message, start a general-purpose Agent for each worker that has none running, with no "
+    'isolation and the prompt "Read <brief> and do what it says." Edit nothing yourself. Once all '
+    'have ended, well or not, call advance with executed="e1".'
+)
+_DO_THE_REST = (
+    'Do what `say` leaves to do, yourself; do not commit. Then call advance with executed="e1".'
+)
 
 
-def told(state: State, step: Json, events: list[Json]) -> Json:
-    """Adds what has happened since the last reply."""
-    say = "\n".join(filter(None, [*progress.lines(state, events, brief=True), step.get("say")]))
-    return {"run": state.id, "step": step["step"], **step, "say": say}
+class ToFix(TypedDict, total=False):
+    """A blocker as whoever edits gets it. A failing check or a criterion has no place."""
+
+    id: str
+    severity: Severity
+    path: str
+    line: int
+    quote: str
+    problem: str
 
 
-def dispatch(agents: list[Json]) -> Json:
-    do = "In one message: an Agent call each (subagent_type=agent, model, prompt=ticket), then advance."
+class Reply(TypedDict, total=False):
+    """One step. CONTRACT.md says which step has which fields."""
+
+    run: str
+    step: Literal["dispatch", "execute", "wait", "ask", "done"]
+    say: str  # for the user
+    do: str  # for the main model
+    agents: list[Dispatch]
+    choices: list[str]
+    id: str
+    plan: str
+    findings: list[ToFix]
+    workers: list[parallel.Worker]
+    outcome: str | None
+    consensus: int | None
+    unanimous: bool
+    documents: list[str]
+    answer: str
+
+
+def with_news(state: State, reply: Reply, events: list[Event]) -> Reply:
+    """Returns the reply with the run's id, and with what has happened since the last reply."""
+    lines = [*progress.short_lines(state, events), reply.get("say", "")]
+    return {"run": state.id, **reply, "say": "\n".join(filter(None, lines))}
+
+
+def dispatch(agents: list[Dispatch]) -> Reply:
+    do = (
+        "In one message: an Agent call each (subagent_type=agent, model, prompt=ticket), then "
+        "advance."
+    )
     return {"step": "dispatch", "do": do, "agents": agents}
 
 
-def wait(say: str = "Still working.") -> Json:
+def wait(say: str = "Still working.") -> Reply:
     return {"step": "wait", "say": say, "do": "Call advance again."}
 
 
-def by_hand(tickets: list[Ticket]) -> Json:
-    lines = [f"{ticket.call.seat} waits for you: ensembra seat {ticket.code}" for ticket in tickets]
-    return {
-        **wait("\n".join([*lines, "Then: /ensembra:resume"])),
-        "do": "Show the user `say`, and stop.",
-    }
+def by_hand(tickets: list[Ticket]) -> Reply:
+    lines = [f"{ticket.call.seat} waits for you: ensembra seat {ticket.id}" for ticket in tickets]
+    say = "\n".join([*lines, "Then: /ensembra:resume"])
+    return {"step": "wait", "say": say, "do": "Show the user `say`, and stop."}
 
 
-def ask(question: Ask) -> Json:
-    do = "Put this to the user and stop. Pass their own choice, and any note, to decide. Never choose for them."
+def ask(question: Ask) -> Reply:
+    do = (
+        "Put this to the user and stop. Pass their own choice, and any note, to decide. Never "
+        "choose for them."
+    )
     return {"step": "ask", "say": question.text, "do": do, "choices": list(question.choices)}
 
 
@@ -47,49 +97,73 @@ def plan_path(run: Run) -> str:
     return run.project.relative(run.journal.file(PLAN_FILE))
 
 
-def execute(run: Run) -> Json:
+def execute(run: Run) -> Reply:
     state = run.state
+    is_rework = state.visit.via is Signal.REWORK
+    if is_rework and state.visit.detail["source"] != "empty":
+        return _fix_findings(state)
     edit = stages.edit_id(state)
-    step = {"step": "execute", "id": edit}
-    sent = state.visit.detail
-    if state.visit.via is not Signal.REWORK or sent["source"] == "empty":
-        say = (
-            "No file has changed yet." if "source" in sent else f"The plan is in {plan_path(run)}."
-        )
-        do = f'Carry out the plan; do not commit. Then call advance with executed="{edit}".'
-        step.update(say=say, do=do, plan=(state.plan or {})["text"])
-        if state.options.get("parallel") and edit == "e1":
-            from ensembra.conductor.jobs import parallel
+    reply: Reply = {
+        "step": "execute",
+        "id": edit,
+        "say": "No file has changed yet." if is_rework else f"The plan is in {plan_path(run)}.",
+        "do": f'Carry out the plan; do not commit. Then call advance with executed="{edit}".',
+        "plan": state.require_plan()["text"],
+    }
+    if state.options.get("parallel") and edit == "e1":
+        reply.update(_for_workers(run))
+    return reply
 
-            step.update(parallel.step(run))
-        return step
-    keys = ("id", "severity", "path", "line", "quote")
-    blockers = [
-        {**{k: b[k] for k in keys if k in b}, "problem": findings.problem(b)}
-        for b in sent["blockers"]
-    ]
+
+def _for_workers(run: Run) -> Reply:
+    """Returns the fields in which a first Execute with `--parallel` differs from a usual one."""
+    facts = run.state.facts
+    if "split" in facts and "instead" in facts["split"]:
+        return {"say": facts["split"]["instead"]}
+    if not parallel.are_out(run):
+        rest = facts["join"]["rest"] if "join" in facts else ""
+        return {"say": rest, "do": _DO_THE_REST} if rest else {}
+    workers = parallel.unfinished_workers(run)
+    lines = [f"Work is open in {counted(len(workers), 'worktree')}."]
+    if not run.hosted:
+        lines += [f"  {worker['folder']}  (its steps: {worker['brief']})" for worker in workers]
+        lines.append("Work in those, and resume from the project's own folder.")
+    return {"say": "\n".join(lines), "do": _START_WORKERS, "workers": workers}
+
+
+def _fix_findings(state: State) -> Reply:
+    edit = stages.edit_id(state)
+    blockers = state.visit.detail["blockers"]
+    reply: Reply = {"step": "execute", "id": edit}
     do = (
-        f'Fix each finding, then call advance with executed="{edit}". If one is wrong, leave the code and add '
-        "disputes=[{finding: id, reason}]."
+        f'Fix each finding, then call advance with executed="{edit}". If one is wrong, leave the '
+        "code and add disputes=[{finding: id, reason}]."
     )
     if state.plan and state.plan["visit"] == state.visit.index:
-        step["plan"], do = state.plan["text"], f"The user has revised the plan: follow it. {do}"
+        reply["plan"] = state.plan["text"]
+        do = f"The user has revised the plan: follow it. {do}"
+    say = f"Sent back with {len(blockers)} to fix."
+    return {**reply, "say": say, "do": do, "findings": [_to_fix(blocker) for blocker in blockers]}
+
+
+def _to_fix(blocker: Blocker) -> ToFix:
+    finding = findings.as_finding(blocker)
+    if finding is None:
+        return {"id": blocker["id"], "problem": findings.problem(blocker)}
     return {
-        **step,
-        "say": f"Sent back with {len(blockers)} to fix.",
-        "do": do,
-        "findings": blockers,
+        "id": finding["id"],
+        "severity": finding["severity"],
+        "path": finding["path"],
+        "line": finding["line"],
+        "quote": finding["quote"],
+        "problem": findings.problem(finding),
     }
 
 
-def done(run: Run) -> Json:
+def done(run: Run) -> Reply:
     state = run.state
-    if "join" in state.facts:
-        from ensembra.conductor.jobs import parallel
-
-        parallel.tidy(run)
     documents = state.facts["write"]["documents"]
-    step = {
+    reply: Reply = {
         "step": "done",
         "say": "\n".join(headline.closing(state, documents)),
         "do": "Show the user `say` as it is, and stop.",
@@ -98,18 +172,16 @@ def done(run: Run) -> Json:
         "documents": documents,
     }
     if state.outcome == Signal.PASSED:
-        step["unanimous"] = consensus.approved(state)
+        reply["unanimous"] = consensus.is_approved(state)
     if state.outcome == Signal.PLANNED:
-        step["say"] += f"\nThe plan, which you may edit: {plan_path(run)}"
-    if state.outcome == Signal.REPORTED and not state.preset and state.mode != "consult":
-        step["do"] = "Show the user `say`, then deal with the request yourself."
+        reply["say"] += f"\nThe plan, which you may edit: {plan_path(run)}"
+    if state.outcome == Signal.REPORTED and state.mode.has_preset and not state.has_team:
+        reply["do"] = "Show the user `say`, then deal with the request yourself."
     consulted = state.last(Stage.CONSULT)
-    answer = consulted.answers.get(consult_call(state).seat) if consulted else None
+    answer = consulted.answers.get(consult_call(state)) if consulted else None
     if answer:
         by = f"{answer.by['link']} {answer.by['model']}".strip()
-        step.update(
-            say=f"{answer.call.role} ({by}):",
-            answer=answer.body["answer"],
-            do="Show `say` and `answer`.",
-        )
-    return step
+        reply["say"] = f"{answer.call.role} ({by}):"
+        reply["do"] = "Show `say` and `answer`."
+        reply["answer"] = answer.dialogue["answer"]
+    return reply

@@ -17,7 +17,7 @@ from ensembra.evidence.writing import commit, push, restore
 from ensembra.evidence.writing.merge import Conflict, merged
 from ensembra.features import finished_run
 from ensembra.json_schema import Json
-from ensembra.pipeline import headline
+from ensembra.pipeline import headline, result
 from ensembra.pipeline.model.table import Signal
 from ensembra.redact import is_secret_file
 from ensembra.scribe.documents import commit_message
@@ -101,7 +101,7 @@ def _require_audited(run: Run, audited: dict[str, Entry]) -> None:
         for path, entry in audited.items()
         if working_files.read(run.project.root, path) != entry
     ]
-    if moved and run.state.since == "undone":
+    if moved and run.state.fate_of_edits == "undone":
         raise EnsembraError(
             f"Run {run.state.id} was undone. `ensembra show {run.state.id}` says where its backup is."
         )
@@ -160,7 +160,7 @@ def preview(plan: Publication) -> Json:
     if plan.files:
         where = plan.branch if plan.branch == repo.branch else f"the new branch {plan.branch}"
         signed = "signed commit" if commit.will_sign(repo) else "commit"
-        lines.append(f'Publish will make the {signed} "{headline.title(state)}" on {where}:')
+        lines.append(f'Publish will make the {signed} "{result.title(state)}" on {where}:')
         lines += finished_run.listed([_row(path, file) for path, file in plan.files.items()])
         lines += [
             f"Your {hook} hook will not run." for hook in repo.hooks("pre-commit", "commit-msg")

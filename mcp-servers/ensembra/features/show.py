@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
-from ensembra.pipeline import headline, usage
+from ensembra.pipeline import result, usage
 from ensembra.pipeline.deliberation import consensus
 from ensembra.scribe.documents import audit_section, sarif, task_report
 from ensembra.scribe.formats import terminal
@@ -37,7 +37,7 @@ def _latest(project: Project) -> Journal:
     """A damaged journal is an error here: an older run's findings must not pass for the latest."""
     for run in run_ids(project):
         journal = Journal(project, run)
-        if not journal.genuine or journal.state.mode != "consult":
+        if not journal.genuine or journal.state.mode.has_preset:
             return journal
     raise EnsembraError(
         "There is no run in this project yet. Start one with /ensembra:run or ensembra run."
@@ -52,16 +52,16 @@ def as_json(journal: Journal) -> Json:
     state, genuine = journal.state, journal.genuine
     return {
         "run": state.id,
-        "title": headline.title(state),
+        "title": result.title(state),
         "request": state.request,
-        "preset": state.preset.get("name"),
+        "preset": state.preset["name"] or None,
         "stage": state.stage.value,
         "outcome": state.outcome if genuine else "unverified",
         "headline": task_report.verdict(state, genuine),
         "consensus": consensus.percent(state, consensus.last_tally(state)) if genuine else None,
         "plan": state.plan["text"] if state.plan else None,
         "files": audit_section.measured(state).get("files", []),
-        "findings": headline.all_findings(state),
+        "findings": result.standing_findings(state),
         "calls": usage.calls(state),
         "documents": state.facts.get("write", {}).get("documents", []),
     }

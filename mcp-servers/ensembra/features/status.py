@@ -44,7 +44,7 @@ def _row(project: Project, run: str, key: bytes) -> Json:
             ),
             "stage": state.stage.value,
             "outcome": (state.outcome if journal.genuine else "unverified") if done else None,
-            "since": state.since,
+            "since": state.fate_of_edits,
             "question": state.question.text if state.question else None,
             "request": str(state.request),
             "documents": state.facts["write"]["documents"] if done else [],

@@ -14,7 +14,7 @@ from ensembra.evidence.writing import restore
 from ensembra.evidence.writing.restore import Swap
 from ensembra.features import finished_run
 from ensembra.json_schema import Json
-from ensembra.pipeline import headline
+from ensembra.pipeline import result
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.store.files import Lock
 from ensembra.store.project import Project
@@ -99,7 +99,7 @@ def _trail(
 def preview(undo: Undo) -> Json:
     state = undo.run.state
     files = [{"path": s.path, "action": "restore" if s.wanted else "remove"} for s in undo.swaps]
-    lines = [f"Run {state.id} ({state.outcome}): {headline.title(state)}"]
+    lines = [f"Run {state.id} ({state.outcome}): {result.title(state)}"]
     if files:
         lines += [
             "Undo will keep a backup, then:",

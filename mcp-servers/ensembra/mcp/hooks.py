@@ -12,7 +12,7 @@ from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
 
 if TYPE_CHECKING:
-    from ensembra.conductor.calls.tickets import Seats
+    from ensembra.conductor.calls.tickets import Tickets
     from ensembra.conductor.conductor import Conductor
 
 _PREFIX = "mcp__plugin_ensembra_engine__"
@@ -50,11 +50,11 @@ class Hooks:
             return _permission("deny", str(error))
         return {}
 
-    def _seats(self, text: str) -> tuple[Seats, str]:
+    def _seats(self, text: str) -> tuple[Tickets, str]:
         from ensembra.store.runs.ids import parse_ticket
 
         run, code = parse_ticket(text)
-        return self._conductor().driver(run).seats, code
+        return self._conductor().driver(run).tickets, code
 
     def _before_tool(self, fields: dict[str, str]) -> Json:
         tool = fields["tool"].removeprefix(_PREFIX)
@@ -94,7 +94,7 @@ class Hooks:
             raise EnsembraError(
                 f"Use subagent_type={seats.agent(ticket)}, model={ticket.model}, and only the ticket as prompt."
             )
-        seats.launched(code)
+        seats.hold_for_launch(code)
         return _permission("allow")
 
     def _after_agent(self, fields: dict[str, str]) -> Json:

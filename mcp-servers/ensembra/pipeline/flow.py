@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ensembra.pipeline.audit import findings, stages
+from ensembra.pipeline import supervision
+from ensembra.pipeline.audit import stages
 from ensembra.pipeline.deliberation import rounds
+from ensembra.pipeline.model.facts import WorkName
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import (
     ORCHESTRATOR,
@@ -16,50 +18,46 @@ from ensembra.pipeline.model.steps import (
     Todo,
     Undecided,
     Work,
+    end,
     move,
 )
-from ensembra.pipeline.model.table import APPROVALS, Signal, Stage
-from ensembra.text import one_line
+from ensembra.pipeline.model.table import Signal, Stage
+from ensembra.pipeline.request import seating
 
 TRIAGE = Call(ORCHESTRATOR, "triage")
 TERMS = Call(ORCHESTRATOR, "terms")
 DOCUMENT = Call(SCRIBE, "document")
 _DELIBERATING = (Stage.PROPOSE, Stage.SIGN, Stage.PLAN, Stage.RATIFY)
-_NOTHING_TO_APPROVE = (
-    Signal.LOST,
-    Signal.RETRY,
-    Signal.REPLAN,
-    Signal.STALE,
-    Signal.CANCELLED,
-    Signal.PLANNED,
-)
+_WORTH_PROSE = (Signal.PASSED, Signal.FAILED, Signal.REPORTED)
 
 
 def todo(state: State) -> Todo:
     try:
         step = _STAGES[state.stage](state)
         if isinstance(step, Move):
-            return _supervised(state, step)
+            return supervision.once_approved(state, step)
     except Undecided as waiting:
         step = [waiting.ask]
-    overlap = (
-        state.mode == "change"
-        and state.stage in _DELIBERATING
-        and not state.options.get("plan_only")
-    )
-    if overlap and "baseline" not in state.facts:
+    if _can_check_meanwhile(state):
         return [*step, Work("baseline")]
     return step
 
 
-def _after(state: State, name: str, then: Move) -> Todo:
+def _can_check_meanwhile(state: State) -> bool:
+    """Returns whether the first run of the checks should go on while the seats deliberate."""
+    will_edit = state.mode.edits and not state.options.get("plan_only")
+    return will_edit and state.stage in _DELIBERATING and "baseline" not in state.facts
+
+
+def _after_work(state: State, name: WorkName, then: Move) -> Todo:
     if name in state.visit.facts:
         return then
     return [Work(name)]
 
 
 def _setup(state: State) -> Todo:
-    return _after(state, "setup", move(Signal.CONSULT if state.mode == "consult" else Signal.NEXT))
+    onward = Signal.NEXT if state.mode.has_preset else Signal.CONSULT
+    return _after_work(state, "setup", move(onward))
 
 
 def consult_call(state: State) -> Call:
@@ -67,13 +65,12 @@ def consult_call(state: State) -> Call:
 
 
 def _consult(state: State) -> Todo:
-    visit, call = state.visit, consult_call(state)
+    visit = state.visit
+    call = consult_call(state)
     if "context" not in visit.facts:
         return [Work("context")]
-    if call.seat in visit.failures:
-        return move(
-            Signal.UNREVIEWED, reason=f"No answer from {call.role}: {visit.failures[call.seat]}"
-        )
+    if call in visit.failures:
+        return end(Signal.UNREVIEWED, f"No answer from {call.role}: {visit.failures[call]}")
     return visit.pending([call]) or move(Signal.REPORTED)
 
 
@@ -81,34 +78,34 @@ def _triage(state: State) -> Todo:
     facts = state.visit.facts
     if "sort" not in facts:
         return [Work("sort")]
-    if not facts["sort"]["sure"] and not state.visit.settled(TRIAGE):
+    if not facts["sort"]["sure"] and not state.visit.is_settled(TRIAGE):
         return [TRIAGE]
-    if "team" in facts and not state.preset:
-        return move(Signal.REPORTED, reason=facts["team"]["reason"])
-    return _after(state, "team", move(Signal.NEXT))
+    if "team" in facts and not state.has_team:
+        return end(Signal.REPORTED, facts["team"]["reason"])
+    return _after_work(state, "team", move(Signal.NEXT))
 
 
 def search_terms(state: State) -> list[str] | None:
-    """What the orchestrator said to search for. None until it has been asked."""
-    asked = [v for v in state.all(Stage.TRIAGE, Stage.TERMS) if v.answers or v.failures]
-    return (
-        [term for v in asked for a in v.answers.values() for term in a.body["terms"]]
-        if asked
-        else None
-    )
+    """Returns what the orchestrator said to search for, or None until it has been asked."""
+    visits = state.all(Stage.TRIAGE, Stage.TERMS)
+    if not any(visit.answers or visit.failures for visit in visits):
+        return None
+    answers = [answer for visit in visits for answer in visit.answers_of("triage", "terms")]
+    return [term for answer in answers for term in answer.triage["terms"]]
 
 
 def _gather(state: State) -> Todo:
     if "gather" not in state.visit.facts:
         return [Work("gather")]
-    if state.mode == "review":
+    if state.mode.reviews:
         return move(Signal.REVIEW)
     if state.facts["gather"]["weak"] and search_terms(state) is None:
         return move(Signal.LOST)
     if stages.must_recall(state):
         return [Work("recall")]
-    alone = state.mode == "change" and (state.depth == "quick" or "plan" in state.options)
-    return move(Signal.DRAFT if alone else Signal.NEXT)
+    if seating.skips_deliberation(state.mode, state.depth, state.options):
+        return move(Signal.DRAFT)
+    return move(Signal.NEXT)
 
 
 def _terms(state: State) -> Todo:
@@ -116,106 +113,70 @@ def _terms(state: State) -> Todo:
 
 
 def _ready(state: State) -> Todo:
-    visit = state.visit
-    if state.options.get("plan_only") and not any(v.via is Signal.PLANNED for v in state.visits):
+    has_stopped_once = any(visit.via is Signal.PLANNED for visit in state.visits)
+    if state.options.get("plan_only") and not has_stopped_once:
         return move(Signal.PLANNED)
-    approval = _supervised(state, move(Signal.NEXT))
+    approval = supervision.once_approved(state, move(Signal.NEXT))
     if approval.signal is not Signal.NEXT:
         return approval
     if "baseline" not in state.facts:
         return [Work("baseline")]
-    if "prepare" not in visit.facts:
+    if "prepare" not in state.visit.facts:
         return [Work("prepare")]
-    facts = visit.facts["prepare"]
-    if facts["moved"]:
-        text = f"Since the plan was made, these files have changed: {', '.join(facts['moved'])}."
-        choice = state.decided(Ask(f"moved:{visit.index}", text, ("proceed", "replan", "cancel")))
-        if choice != "proceed":
-            return (
-                move(Signal.REPLAN) if choice == "replan" else move(Signal.CANCELLED, reason=text)
-            )
-    for signal in facts["signals"]:
-        if (
-            state.decided(Ask(f"risk:{signal}", f"{signal} Carry it out?", ("continue", "cancel")))
-            == "cancel"
-        ):
-            return move(Signal.CANCELLED, reason=signal)
-    return approval
+    risks = state.visit.facts["prepare"]["signals"]
+    return _if_files_moved(state) or stages.if_refused(state, risks, "Carry it out?") or approval
+
+
+def _if_files_moved(state: State) -> Move | None:
+    """Returns the user's way out, if files have changed since the plan and they want one."""
+    moved = state.visit.facts["prepare"]["moved"]
+    if not moved:
+        return None
+    text = f"Since the plan was made, these files have changed: {', '.join(moved)}."
+    ask = Ask(f"moved:{state.visit.index}", text, ("proceed", "replan", "cancel"))
+    choice = state.require_choice(ask)
+    if choice == "proceed":
+        return None
+    return move(Signal.REPLAN) if choice == "replan" else end(Signal.CANCELLED, text)
 
 
 def _document(state: State) -> Todo:
     visit = state.visit
-    worth_prose = visit.via in (Signal.PASSED, Signal.FAILED, Signal.REPORTED)
-    has_scribe = worth_prose and state.mode in ("change", "analysis") and state.depth != "quick"
-    if has_scribe and not visit.settled(DOCUMENT):
+    has_scribe = visit.via in _WORTH_PROSE and seating.has_scribe(state.mode, state.depth)
+    if has_scribe and not visit.is_settled(DOCUMENT):
         return [DOCUMENT]
-    # The scribe and the user take time, and the pass must hold for the tree as it is when it is announced.
-    stale = stages.unless_stale(state) if visit.via is Signal.PASSED else None
-    if stale:
-        return stale
-    # Lessons go into git, and what a security audit found does not.
-    learns = (
-        has_scribe and state.settings["lessons.enabled"] and not state.preset.get("riskiest_first")
-    )
+    if visit.via is Signal.PASSED:
+        # The scribe and the user take time, and a pass must hold at the moment it is announced.
+        stale = stages.unless_stale(state)
+        if stale:
+            return stale
+    # Lessons go into git, and what a private run found does not.
+    learns = has_scribe and state.settings["lessons.enabled"] and not state.preset["private"]
     if learns and "learn" not in visit.facts:
         return [Work("learn")]
-    return _after(state, "write", move(Signal.NEXT))
-
-
-def _supervised(state: State, step: Move) -> Move:
-    """Holds a move until the user has approved the stage that it ends."""
-    name = next((name for name, stage in APPROVALS.items() if stage is state.stage), None)
-    if name is None or step.signal in _NOTHING_TO_APPROVE:
-        return step
-    if not (state.settings["supervised"] or name in state.preset["approve"]):
-        return step
-    key = f"approve:{state.visit.index}"
-    shown = "".join(f"\n- {one_line(line, 300)}" for line in _produced(state))
-    text = f"The {name} stage is finished.{shown}\nApprove it, revise it (say how in the note), redo it or cancel?"
-    choice = state.decided(Ask(key, text, ("approve", "revise", "redo", "cancel")))
-    if choice == "approve":
-        return step
-    if choice == "cancel":
-        return move(Signal.CANCELLED, reason=f"The user cancelled after the {name} stage.")
-    return move(Signal.REDO, **(stages.fresh_audit(state) if state.stage is Stage.AUDIT else {}))
-
-
-def _produced(state: State) -> list[str]:
-    if state.stage is Stage.GATHER:
-        return list(state.facts["gather"]["files"])
-    if state.stage is Stage.READY:
-        steps = [step["action"] for step in state.plan["steps"]] if state.plan else []
-        return [*steps, f"To edit the plan first: .claude/ensembra/runs/{state.id}/plan.md"]
-    bodies = {
-        seat: answer.body
-        for seat, answer in state.visit.answers.items()
-        if "summary" in answer.body
-    }
-    said = [
-        f"{seat} ({b.get('stance') or b.get('verdict') or 'done'}): {b['summary']}"
-        for seat, b in bodies.items()
-    ]
-    return said + [findings.describe(f) for f in findings.pooled(state.visit) if findings.blocks(f)]
+    return _after_work(state, "write", move(Signal.NEXT))
 
 
 def resumption(state: State) -> Move | None:
-    """How a run that ended short of a verdict goes on."""
-    if state.stage is not Stage.DONE:
+    """Returns the move with which a run that ended short of a verdict goes on."""
+    ending = state.ending
+    if state.stage is not Stage.DONE or ending is None:
         return None
-    if state.outcome == Signal.PLANNED:
+    if ending.via is Signal.PLANNED:
         return move(Signal.PROCEED)
-    if state.outcome != Signal.UNREVIEWED or "for_good" in state.visits[-2].detail:
-        return None
-    by_mode = {"consult": Signal.CONSULT, "analysis": Signal.RETRY, "handover": Signal.RETRY}
-    return move(by_mode.get(state.mode, Signal.REVIEW))
+    if ending.via is Signal.UNREVIEWED and "for_good" not in ending.detail:
+        return move(state.mode.resumes_with)
+    return None
 
 
 def overruling(state: State, why: str) -> Move | None:
-    if state.stage is not Stage.DONE or state.outcome != Signal.HALTED:
+    """Returns the move with which a halted run goes on against the vote."""
+    ending = state.ending
+    if state.stage is not Stage.DONE or ending is None or ending.via is not Signal.HALTED:
         return None
-    after_plan = state.visits[-3].stage is Stage.RATIFY
-    overruled = f"The user overruled the halt{': ' + why if why else '.'}"
-    return move(Signal.PROCEED if after_plan else Signal.DRAFT, overruled=overruled)
+    has_plan = state.before(ending).stage is Stage.RATIFY
+    overruled = f"The user overruled the halt: {why}" if why else "The user overruled the halt."
+    return move(Signal.PROCEED if has_plan else Signal.DRAFT, {"overruled": overruled})
 
 
 _STAGES: dict[Stage, Callable[[State], Todo]] = {

@@ -2,157 +2,169 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING, Any, cast
 
 from ensembra.errors import EnsembraError
-from ensembra.json_schema import Json
 from ensembra.pipeline.model.state import State, Ticket, Visit
 from ensembra.pipeline.model.steps import Answer, Ask, Call
 from ensembra.pipeline.model.table import TABLE, Signal, Stage
 
-FORMAT = 1
+if TYPE_CHECKING:  # building the records' classes would slow the start of every command
+    from ensembra.pipeline.model import events
+    from ensembra.pipeline.model.events import Event
+    from ensembra.pipeline.model.facts import Facts, WorkName
+
 # These outlive a stage: the first checks run while the seats deliberate.
-BACKGROUND_WORK = ("baseline",)
+BACKGROUND_WORK: tuple[WorkName, ...] = ("baseline",)
+
+# Most events name a call, and a roll-up folds a hundred thousand of them.
+_call = lru_cache(256)(Call)
 
 
 class IllegalEvent(EnsembraError):
-    pass
+    def __init__(self, message: str) -> None:
+        super().__init__("illegal-event", message)
 
 
-def fold(events: list[Json]) -> State:
-    state = State(events[0])
-    for event in events[1:]:
+def fold(opened: events.Opened, later: Sequence[Event]) -> State:
+    state = State(opened)
+    for event in later:
         apply(state, event)
     return state
 
 
-def apply(state: State, event: Json) -> None:
+def apply(state: State, event: Event) -> None:
     check(state, event)
-    record(state, event)
+    apply_unchecked(state, event)
 
 
-def record(state: State, event: Json) -> None:
-    """For an event that has been checked."""
+def apply_unchecked(state: State, event: Event) -> None:
+    """Applies an event that was checked when it was written."""
     _EFFECTS[event["kind"]](state, event)
     state.events.append(event)
 
 
-def check(state: State, event: Json) -> None:
+def check(state: State, event: Event) -> None:
+    """Raises `IllegalEvent` if the event cannot come now."""
     fault = _fault(state, event)
     if fault:
-        raise IllegalEvent(
-            f"Run {state.id} is at {state.stage.value} and cannot take {event['kind']}: {fault}."
-        )
+        where = f"Run {state.id} is at {state.stage.value}"
+        raise IllegalEvent(f"{where} and cannot take {event['kind']}: {fault}.")
 
 
-def _fault(state: State, event: Json) -> str | None:
-    kind, visit = event["kind"], state.visit
-    if kind not in _EFFECTS:
+def _fault(state: State, event: Event) -> str | None:
+    if event["kind"] not in _EFFECTS:
         return "there is no such event"
-    if kind == "noted" or (kind == "worked" and event["name"] in BACKGROUND_WORK):
+    if event["kind"] == "noted" or (event["kind"] == "worked" and event["name"] in BACKGROUND_WORK):
         return None
-    if event["visit"] != visit.index:
+    if event["visit"] != state.visit.index:
         return "the run has moved on"
-    if kind == "moved":
-        if Signal(event["signal"]) not in TABLE[visit.stage]:
-            return f"{event['signal']} leads nowhere from here"
-        if event["signal"] == Signal.PASSED:
-            from ensembra.pipeline.audit.verdict import (
-                obstacles,  # here, to keep `status` quick to start
-            )
-
-            return "; ".join(obstacles(state)) or None
-    elif kind == "worked" and event["name"] in visit.facts:
+    if event["kind"] == "moved":
+        return _move_fault(state, Signal(event["signal"]))
+    if event["kind"] == "worked" and event["name"] in state.visit.facts:
         return "that work is already done"
-    elif kind == "decided" and not (state.question and state.question.key == event["key"]):
+    if event["kind"] == "decided" and not (state.question and state.question.key == event["key"]):
         return "that question is not open"
-    elif "call" in event:
-        seat = _call(*event["call"])[1]
-        if seat in visit.answers or seat in visit.failures:
-            return f"{seat} has already answered"
-        if kind in ("claimed", "released") and seat not in visit.tickets:
-            return f"{seat} has no ticket"
+    if "call" in event:
+        return _call_fault(state.visit, cast("events.CallEvent", event))
     return None
 
 
-@lru_cache(256)
-def _call(role: str, kind: str, part: int, again: bool) -> tuple[Call, str]:
-    """With its seat. Most events name one, and a roll-up folds a hundred thousand."""
-    call = Call(role, kind, part, again)
-    return call, call.seat
+def _move_fault(state: State, signal: Signal) -> str | None:
+    if signal not in TABLE[state.stage]:
+        return f"{signal.value} leads nowhere from here"
+    if signal is Signal.PASSED:
+        from ensembra.pipeline.audit.verdict import obstacles  # here, so that `status` starts fast
+
+        return "; ".join(obstacles(state)) or None
+    return None
 
 
-def _moved(state: State, event: Json) -> None:
+def _call_fault(visit: Visit, event: events.CallEvent) -> str | None:
+    call = _call(*event["call"])
+    if visit.is_settled(call):
+        return f"{call.seat} has already answered"
+    if event["kind"] in ("claimed", "released") and call not in visit.tickets:
+        return f"{call.seat} has no ticket"
+    return None
+
+
+def _begin_visit(state: State, event: events.Moved) -> None:
     signal = Signal(event["signal"])
     stage = TABLE[state.stage][signal]
     visit = Visit(len(state.visits), stage, signal, event["detail"], event["at"])
-    before = state.last(stage)
-    if before:  # an answer that still stands is never paid for again
-        kept = before.answers if signal is Signal.RETRY else visit.detail.get("keep", ())
-        visit.answers = {seat: before.answers[seat] for seat in kept}
+    earlier = state.last(stage)
+    if earlier:  # an answer that still stands is never paid for again
+        kept = visit.detail.get("keep", ())
+        for call, answer in earlier.answers.items():
+            if signal is Signal.RETRY or call.seat in kept:
+                visit.answers[call] = answer
     if stage is Stage.PLAN:
         state.plan = None
     state.visits.append(visit)
     state.question = None
 
 
-def _worked(state: State, event: Json) -> None:
-    state.facts[event["name"]] = state.visit.facts[event["name"]] = event["facts"]
+def _keep_facts(state: State, event: events.Worked) -> None:
+    found = cast("Facts", {event["name"]: event["facts"]})
+    state.facts.update(found)
+    state.visit.facts.update(found)
 
 
-def _planned(state: State, event: Json) -> None:
+def _set_plan(state: State, event: events.Planned) -> None:
     state.plan = {**event["plan"], "visit": state.visit.index}
 
 
-def _asked(state: State, event: Json) -> None:
+def _open_question(state: State, event: events.Asked) -> None:
     state.question = Ask(event["key"], event["text"], tuple(event["choices"]), event["unattended"])
 
 
-def _decided(state: State, event: Json) -> None:
+def _close_question(state: State, event: events.Decided) -> None:
     state.decisions[event["key"]] = event
     state.question = None
 
 
-def _ticketed(state: State, event: Json) -> None:
-    call, seat = _call(*event["call"])
-    state.visit.tickets[seat] = Ticket(event["ticket"], call, event["model"], event["at"])
+def _issue_ticket(state: State, event: events.Ticketed) -> None:
+    call = _call(*event["call"])
+    state.visit.tickets[call] = Ticket(event["ticket"], call, event["model"], event["at"])
 
 
-def _claimed(state: State, event: Json) -> None:
-    state.visit.tickets[_call(*event["call"])[1]].claimed_at = event["at"]
+def _claim_ticket(state: State, event: events.Claimed) -> None:
+    state.visit.tickets[_call(*event["call"])].claimed_at = event["at"]
 
 
-def _released(state: State, event: Json) -> None:
-    ticket = state.visit.tickets[_call(*event["call"])[1]]
+def _release_ticket(state: State, event: events.Released) -> None:
+    ticket = state.visit.tickets[_call(*event["call"])]
     ticket.claimed_at = None
     ticket.releases += 1
 
 
-def _answered(state: State, event: Json) -> None:
-    call, seat = _call(*event["call"])
-    state.visit.answers[seat] = Answer(call, event["body"], event["by"], event["at"])
+def _keep_answer(state: State, event: events.Answered) -> None:
+    call = _call(*event["call"])
+    state.visit.answers[call] = Answer(call, event["body"], event["by"], event["at"])
 
 
-def _failed(state: State, event: Json) -> None:
-    state.visit.failures[_call(*event["call"])[1]] = event["reason"]
+def _keep_failure(state: State, event: events.Failed) -> None:
+    state.visit.failures[_call(*event["call"])] = event["reason"]
 
 
-def _only_on_record(state: State, event: Json) -> None:
-    """Reports read these from `state.events`; no rule depends on them."""
+def _change_nothing(state: State, event: Event) -> None:
+    """Leaves the state alone. Reports read such events from `state.events`, and no rule does."""
 
 
-_EFFECTS: dict[str, Callable[[State, Json], None]] = {
-    "moved": _moved,
-    "worked": _worked,
-    "planned": _planned,
-    "asked": _asked,
-    "decided": _decided,
-    "ticketed": _ticketed,
-    "claimed": _claimed,
-    "released": _released,
-    "answered": _answered,
-    "failed": _failed,
-    "tried": _only_on_record,
-    "noted": _only_on_record,
+_EFFECTS: dict[str, Callable[[State, Any], None]] = {
+    "moved": _begin_visit,
+    "worked": _keep_facts,
+    "planned": _set_plan,
+    "asked": _open_question,
+    "decided": _close_question,
+    "ticketed": _issue_ticket,
+    "claimed": _claim_ticket,
+    "released": _release_ticket,
+    "answered": _keep_answer,
+    "failed": _keep_failure,
+    "tried": _change_nothing,
+    "noted": _change_nothing,
 }

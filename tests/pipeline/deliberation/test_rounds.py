@@ -2,7 +2,9 @@
 
 import pytest
 
+from ensembra.pipeline import headline
 from ensembra.pipeline.deliberation import consensus, plan, reuse
+from ensembra.pipeline.deliberation.rounds import DRAFT
 from ensembra.pipeline.model.table import Stage
 from tests.support.simulation import Simulation
 
@@ -91,8 +93,8 @@ def test_a_blocking_concern_forces_r2_and_is_dissent_unless_the_plan_answers_it(
         extra={"propose:qa": {"concerns": [{"text": "Rounding.", "blocking": True}]}},
     )
     assert vote.result() == ("R2", 100, "execute")
-    assert plan.responses(vote.state)[0]["resolution"] == "answered"
-    vote.state.last(Stage.PLAN).answers["orchestrator"].body["responses"] = []
+    assert plan.responses(vote.state)[0].resolution == "answered"
+    vote.state.last(Stage.PLAN).answers[DRAFT].body["responses"] = []
     assert "## Dissent\n- qa: Rounding." in plan.render(vote.state)
 
 
@@ -175,9 +177,40 @@ def test_the_levels(level, last_round, opens_with_reuse):
 def test_with_no_r2_the_plan_must_answer_the_objection():
     vote = Vote("yyyy", preset="bugfix", extra={"propose:developer": anew("Cleaner.")})
     vote.result()
-    assert ["format_price" in response["text"] for response in plan.responses(vote.state)] == [True]
+    assert ["format_price" in response.text for response in plan.responses(vote.state)] == [True]
 
 
 def test_devices_cascade():
     assert reuse.switch([1, 2, 3, 4], 2, on=False) == [1]
     assert reuse.switch([1], 4, on=True) == [1, 2, 4]
+
+
+class SendsThePlanBackOnce(Vote):
+    def __init__(self, choice, second_vote):
+        super().__init__("yyynnn", "yyynnn", "yyyyyy", settings={"supervised": True})
+        self.first_choice = choice
+        self.second_vote = second_vote
+
+    def choose(self, ask):
+        if self.state.stage is Stage.READY and len(self.state.all(Stage.PLAN)) == 1:
+            self.rounds["ratify"] = self.second_vote
+            return self.first_choice
+        return "approve"
+
+
+@pytest.mark.parametrize("choice", ["revise", "redo"])
+@pytest.mark.parametrize("vote, outcome", [("yyyyyy", "passed"), ("nnnnnn", "halted")])
+def test_a_divided_team_votes_on_the_new_plan_too(choice, vote, outcome):
+    state = SendsThePlanBackOnce(choice, vote).run()
+    assert len(state.all(Stage.RATIFY)) == 2
+    assert state.outcome == outcome
+
+
+def test_a_vote_is_not_claimed_for_a_plan_that_the_user_has_changed_since():
+    vote = Vote("yyynnn", "yyynnn", "yyyyyy")
+    state = vote.run(until=Stage.EXECUTE)
+    assert consensus.is_approved(state)
+    vote.emit("planned", plan={**plan.parse("# Another plan"), "by": "user"})
+    vote.run()
+    assert not consensus.is_approved(state)
+    assert headline.headline(state) == "Passed; 100% consensus in R3 (1 model), on an earlier plan."

@@ -2,6 +2,7 @@ import pytest
 
 from ensembra.errors import EnsembraError
 from ensembra.pipeline.deliberation import plan
+from ensembra.pipeline.model import modes
 from ensembra.pipeline.request import arguments
 
 PRESETS = ["feature", "bugfix", "refactor", "ops", "ops-safe", "security-audit", "review"]
@@ -55,27 +56,33 @@ def test_what_people_type(text, request_, options):
 
 
 @pytest.mark.parametrize(
-    "text, message",
+    "text, code, named",
     [
-        ("", "request is empty"),
-        ("feature  ", "request is empty"),
-        ("feature --tdd", "request is empty"),
-        ("featrue add it", "Did you mean 'feature'"),
-        ("bug-fix it crashes", "Did you mean 'bugfix'"),
-        ("ops_safe rotate", "Did you mean 'ops-safe'"),
-        ("feature --dept quick add it", "Did you mean '--depth'"),
-        ("feature --depth deep add it", "Unknown --depth value 'deep'"),
-        ("feature --depth", "needs a value"),
-        ("feature --tdd=yes add it", "takes no value"),
-        ("feature --staged add it", "review preset"),
-        ("review --range --output=x", "needs a value"),
-        ("feature " + "x" * 200_001, "over 200,000"),
+        ("", "empty-request", ""),
+        ("feature  ", "empty-request", ""),
+        ("feature --tdd", "empty-request", ""),
+        ("featrue add it", "unknown-name", "'feature'"),
+        ("bug-fix it crashes", "unknown-name", "'bugfix'"),
+        ("ops_safe rotate", "unknown-name", "'ops-safe'"),
+        ("feature --dept quick add it", "unknown-name", "'--depth'"),
+        ("feature --depth deep add it", "unknown-name", "'deep'"),
+        ("feature --depth", "bad-option-value", "--depth"),
+        ("feature --tdd=yes add it", "bad-option-value", "--tdd"),
+        ("feature --staged add it", "options-clash", "--staged"),
+        ("review --staged --range main", "options-clash", "--range"),
+        ("review --tdd", "options-clash", "review"),
+        ("review --range --output=x", "bad-option-value", "--range"),
+        ("feature " + "x" * 200_001, "request-too-long", "200,000"),
     ],
     ids=lambda value: value[:30],
 )
-def test_bad_input_gets_one_line(text, message):
-    with pytest.raises(EnsembraError, match=message) as caught:
-        parse(text)
+def test_bad_input_gets_one_line(text, code, named):
+    with pytest.raises(EnsembraError) as caught:
+        request, options = parse(text)
+        mode = modes.REVIEW if options.get("preset") == "review" else modes.CHANGE
+        arguments.check_fit(mode, request, options)
+    assert caught.value.code == code
+    assert named in str(caught.value)
     assert "\n" not in str(caught.value)
 
 

@@ -6,69 +6,94 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ensembra.conductor.core.run import Run
-from ensembra.json_schema import Json
 from ensembra.pipeline import usage
+from ensembra.pipeline.model.records import By
 from ensembra.pipeline.model.steps import Ask, Call, Undecided
 from ensembra.store.runs import daily_usage
+from ensembra.transports.core.link import CLAUDE, HAND
 
 NOTICE_PERCENT = 80
 LIFT = "lift"
 
 
 class Meter(NamedTuple):
+    """One budget that is set, such as `budget.run.claude_tokens`, and how much of it is used."""
+
     key: str
     limit: int
-    used: int
-    estimated: bool
+    used: int = 0
+    estimated: bool = False
+
+    @property
+    def counts_calls(self) -> bool:
+        return self.key.endswith("calls")
+
+    @property
+    def counts_only_claude(self) -> bool:
+        return "claude" in self.key
+
+    def counts(self, link: str) -> bool:
+        return usage.is_claude(link) or not self.counts_only_claude
+
+    def after(self, records: list[By]) -> Meter:
+        counted = [by for by in records if self.counts(by["link"])]
+        if self.counts_calls:
+            return self._replace(used=len(counted))
+        estimated = any(by.get("estimated") for by in counted)
+        return self._replace(used=usage.tokens(counted), estimated=estimated)
 
     def __str__(self) -> str:
-        return f"{'about ' * self.estimated}{self.used:,} of {self.limit:,} ({self.key})"
+        about = "about " if self.estimated else ""
+        return f"{about}{self.used:,} of {self.limit:,} ({self.key})"
 
 
-def _meters(run: Run, under_way: list[Json]) -> Iterator[Meter]:
+def _meters(run: Run, under_way: list[By]) -> Iterator[Meter]:
     state = run.state
     for key, limit in state.settings.items():
-        _, _, rest = key.partition("budget.")
-        period, _, what = rest.partition(".")
-        if what and limit and state.choice(key) != LIFT:
-            records = (usage.calls(state) if period == "run" else daily_usage.today()) + under_way
-            records = [by for by in records if usage.is_claude(by["link"]) or "claude" not in what]
-            if what.endswith("calls"):
-                yield Meter(key, limit, len(records), False)
-            else:
-                yield Meter(
-                    key, limit, usage.tokens(records), any(by.get("estimated") for by in records)
-                )
+        if not key.startswith(("budget.run.", "budget.day.")):
+            continue
+        if limit and state.choice(key) != LIFT:
+            spent = usage.calls(state) if key.startswith("budget.run.") else daily_usage.today()
+            yield Meter(key, limit).after(spent + under_way)
 
 
 def admit(run: Run, call: Call, link: str) -> None:
-    """Lets one call start on a link, or raises `Undecided`. Calls under way count, since a round starts at once."""
+    """Lets one call start on a link, or raises `Undecided` if a budget is used up."""
     with run.changed:
-        visit = run.state.visit
-        links = {seat: "claude" for seat, ticket in visit.tickets.items() if ticket.model != "hand"}
-        links.update(run.admitted.setdefault(visit.index, {}))
-        done = {*visit.answers, *visit.failures, call.seat}
-        under_way = [{"link": name} for seat, name in links.items() if seat not in done]
-        for meter in _meters(run, under_way):
-            if meter.used >= meter.limit and (usage.is_claude(link) or "claude" not in meter.key):
-                run.admitted[visit.index].pop(call.seat, None)
-                text = f"A budget is used up: {meter}. The run is paused until you lift it for this run, or cancel."
+        admitted = run.admitted.setdefault(run.state.visit.index, {})
+        admitted.pop(call, None)
+        for meter in _meters(run, _others_under_way(run, call)):
+            if meter.used >= meter.limit and meter.counts(link):
+                text = (
+                    f"A budget is used up: {meter}. The run is paused until you lift it for this "
+                    "run, or cancel."
+                )
                 raise Undecided(Ask(meter.key, text, (LIFT,)))
-        run.admitted[visit.index][call.seat] = link
+        admitted[call] = link
 
 
-def notice(run: Run) -> None:
+def _others_under_way(run: Run, own: Call) -> list[By]:
+    """Returns a record for each call that has begun. They count, since a round starts at once."""
+    visit = run.state.visit
+    links = {call: CLAUDE for call, ticket in visit.tickets.items() if ticket.model != HAND}
+    links.update(run.admitted[visit.index])
+    return [
+        {"link": link} for call, link in links.items() if call != own and not visit.is_settled(call)
+    ]
+
+
+def warn_if_low(run: Run) -> None:
     for meter in _meters(run, []):
         if meter.used * 100 >= meter.limit * NOTICE_PERCENT:
-            run.note(
-                "budget", f"{NOTICE_PERCENT}% of a budget is used: {meter.key} is {meter.limit:,}."
-            )
+            text = f"{NOTICE_PERCENT}% of a budget is used: {meter.key} is {meter.limit:,}."
+            run.note("budget", text)
 
 
-def forecast(run: Run, calls: int, claude_share: float) -> None:
-    """Before the run, what its cheapest course would take from each budget that is set."""
+def announce_forecast(run: Run, calls: int, claude_share: float) -> None:
+    """Tells the user what the run's cheapest course would take from each budget that is set."""
     for meter in _meters(run, []):
-        own = round(calls * (claude_share if "claude" in meter.key else 1))
-        need = own if "calls" in meter.key else own * usage.tokens_for_a_call(run.state.settings)
-        pause = ", so it will pause" * (meter.used + need > meter.limit)
+        need = round(calls * claude_share) if meter.counts_only_claude else calls
+        if not meter.counts_calls:
+            need *= usage.tokens_for_a_call(run.state.settings)
+        pause = ", so it will pause" if meter.used + need > meter.limit else ""
         run.note("budget", f"Used so far: {meter}. This run is estimated at {need:,} more{pause}.")

@@ -7,87 +7,96 @@ from functools import partial
 from ensembra.cancel import Cancel
 from ensembra.conductor.calls import budget
 from ensembra.conductor.calls.briefs import brief
-from ensembra.conductor.calls.check_answer import accepted
+from ensembra.conductor.calls.check_answer import check_answer
+from ensembra.conductor.calls.kinds.table import KINDS, answer_schema
 from ensembra.conductor.core.run import Run
-from ensembra.json_schema import Json
-from ensembra.pipeline import schemas
+from ensembra.pipeline.model.events import Tried
+from ensembra.pipeline.model.records import By
 from ensembra.pipeline.model.steps import Ask, Call
 from ensembra.pipeline.model.table import Signal
 from ensembra.store.config import grants
 from ensembra.store.config.settings import of_role
 from ensembra.store.runs.ids import new_ticket
-from ensembra.transports.core.link import (
-    CLAUDE,
-    HAND,
-    LIGHT_KINDS,
-    Fault,
-    NotAllowed,
-    Request,
-    Then,
-)
+from ensembra.transports.core.link import CLAUDE, HAND, Fault, NotAllowed, Request, Then
 
-__all__ = ["HAND", "claude_model", "first_choice", "perform"]
 SKIP = "skip"
-
-
-def claude_model(run: Run, call: Call) -> str:
-    if call.kind in LIGHT_KINDS:
-        return "haiku"
-    return str(
-        of_role(run.state.settings, call.role, "claude_model") or run.roles[call.role]["model"]
-    )
+_LIGHT_MODEL = "haiku"
 
 
 def first_choice(run: Run, role: str) -> str:
-    """Who is expected to answer for a role, for the user to read."""
+    """Returns who is expected to answer for a role, for the user to read."""
     link = run.router.holder(role, run.hosted)
-    if link is None or link == HAND:
-        return "by hand" if link else "nobody"
-    return f"{link} {claude_model(run, Call(role, '')) if link == CLAUDE else run.router.model(link, role)}"
+    if link is None:
+        return "nobody"
+    if link == HAND:
+        return "by hand"
+    model = _claude_model_of(run, role) if link == CLAUDE else run.router.model(link, role)
+    return f"{link} {model}"
+
+
+def _claude_model_of(run: Run, role: str) -> str:
+    return str(of_role(run.state.settings, role, "claude_model") or run.roles[role]["model"])
+
+
+def _claude_model_for(run: Run, call: Call) -> str:
+    return _LIGHT_MODEL if KINDS[call.kind].is_light else _claude_model_of(run, call.role)
 
 
 def perform(run: Run, call: Call, visit: int, cancel: Cancel) -> None:
-    """Begins again after a question or a crash, and then takes from the journal what each link has already said."""
+    """Records the call's answer, its ticket or its failure.
+
+    After a question or a crash it begins again, and takes what each link said from the journal.
+    """
     if run.state.visits[visit].via is Signal.RETRY:
         run.router.renew(visit)
     reasons: list[str] = []
     for link in run.router.chain(call.role):
         if link == CLAUDE and reasons:
-            link = _fallback(run, call, visit)
+            link = _ask_about_fallback(run, call, visit)
         if link == SKIP:
             reasons.append("the user declined Claude")
             break
-        if link != HAND and not (link == CLAUDE and run.hosted):
-            reason = _try(run, call, visit, link, cancel)
+        if link == CLAUDE and run.hosted:
+            budget.admit(run, call, link)
+            _issue_ticket(run, call, visit, _claude_model_for(run, call))
+            return
+        if link != HAND:
+            reason = _try_link(run, call, visit, link, cancel)
             if reason is None:
                 return
             reasons.append(f"{link}: {reason}")
-        if link in (CLAUDE, HAND):
-            if link == CLAUDE and run.hosted:
-                budget.admit(run, call, link)
-            model = claude_model(run, call) if link == CLAUDE else HAND
-            run.record("ticketed", visit, call=call, ticket=new_ticket(run.state.id), model=model)
+        if link == CLAUDE:  # `claude -p` did not answer, so the seat waits for whoever can
+            _issue_ticket(run, call, visit, _claude_model_for(run, call))
             return
-    run.record("failed", visit, call=call, reason="; ".join(reasons))
+        if link == HAND:
+            _issue_ticket(run, call, visit, HAND)
+            return
+    run.record({"kind": "failed", "call": call, "reason": "; ".join(reasons)}, visit)
 
 
-def _fallback(run: Run, call: Call, visit: int) -> str:
-    if not run.state.settings["claude.ask_first"] or (
-        not run.hosted and run.router.obstacle(CLAUDE, call.role)
-    ):
+def _issue_ticket(run: Run, call: Call, visit: int, model: str) -> None:
+    ticket = new_ticket(run.state.id)
+    run.record({"kind": "ticketed", "call": call, "ticket": ticket, "model": model}, visit)
+
+
+def _ask_about_fallback(run: Run, call: Call, visit: int) -> str:
+    """Returns where a seat goes when all other links have failed, asking if the user wants that."""
+    if not run.state.settings["claude.ask_first"]:
         return CLAUDE
+    if not run.hosted and run.router.obstacle(CLAUDE, call.role):
+        return CLAUDE  # it cannot be reached, so nothing would be spent
     text = (
-        f"No other provider could take the {call.role}'s seat. For this round, should such seats go to Claude, "
-        "wait for answers by hand, or be skipped?"
+        f"No other provider could take the {call.role}'s seat. For this round, should such seats "
+        "go to Claude, wait for answers by hand, or be skipped?"
     )
-    return run.state.decided(Ask(f"fallback:{visit}", text, (CLAUDE, HAND, SKIP)))
+    return run.state.require_choice(Ask(f"fallback:{visit}", text, (CLAUDE, HAND, SKIP)))
 
 
-def _try(run: Run, call: Call, visit: int, link: str, cancel: Cancel) -> str | None:
-    """Records the answer, or gives the reason why this link has none."""
+def _try_link(run: Run, call: Call, visit: int, link: str, cancel: Cancel) -> str | None:
+    """Records the link's answer, or returns the reason why it has none."""
     last = _last_attempt(run, call, visit, link)
-    if last.get("gave_up"):
-        return str(last["fault"])
+    if last and last["gave_up"]:
+        return last["fault"]
     obstacle = run.router.obstacle(link, call.role)
     if obstacle:
         _note_absence(run, call.role, link, obstacle)
@@ -96,53 +105,56 @@ def _try(run: Run, call: Call, visit: int, link: str, cancel: Cancel) -> str | N
         run.note("link", caution)
     budget.admit(run, call, link)
     with run.changed:
-        schema, sections = schemas.schema(run.state, call), brief(run, call)
-
-    def setback(fault: Fault, gave_up: bool = False) -> None:
-        repair = str(fault) if fault.then is Then.REPAIR else ""
-        reason = f"invalid answer: {fault}" if repair else str(fault)
-        by = fault.by or {"link": link, "model": "", "seconds": 0, "tokens_in": 0, "tokens_out": 0}
-        run.record(
-            "tried",
-            visit,
-            call=call,
-            link=link,
-            fault=reason,
-            by=by,
-            repair=repair,
-            gave_up=gave_up,
-        )
-
-    accept, model = (
-        partial(accepted, run, call, schema),
-        claude_model(run, call) if link == CLAUDE else "",
-    )
+        schema = answer_schema(run.state, call)
+        sections = brief(run, call)
+    record_setback = partial(_record_setback, run, call, visit, link)
     request = Request(
-        call.role, call.kind, sections, schema, accept, setback, last.get("repair", ""), model
+        call.role,
+        call.kind,
+        sections,
+        schema,
+        partial(check_answer, run, schema),
+        record_setback,
+        last["repair"] if last else "",
+        _claude_model_for(run, call) if link == CLAUDE else "",
     )
     try:
         body, by = run.router.call(link, request, cancel)
     except Fault as fault:
-        setback(fault, gave_up=True)
+        record_setback(fault, gave_up=True)
         return str(fault)
-    run.record("answered", visit, call=call, body=body, by=by)
+    run.record({"kind": "answered", "call": call, "body": body, "by": by}, visit)
     return None
 
 
-def _last_attempt(run: Run, call: Call, visit: int, link: str) -> Json:
+def _record_setback(
+    run: Run, call: Call, visit: int, link: str, fault: Fault, gave_up: bool = False
+) -> None:
+    repair = str(fault) if fault.then is Then.REPAIR else ""
+    nothing_spent: By = {"link": link, "model": "", "seconds": 0, "tokens_in": 0, "tokens_out": 0}
+    attempt: Tried = {
+        "kind": "tried",
+        "call": call,
+        "link": link,
+        "fault": f"invalid answer: {fault}" if repair else str(fault),
+        "by": fault.by or nothing_spent,
+        "repair": repair,
+        "gave_up": gave_up,
+    }
+    run.record(attempt, visit)
+
+
+def _last_attempt(run: Run, call: Call, visit: int, link: str) -> Tried | None:
     with run.changed:
-        tried = [
-            event
-            for event in run.state.events
-            if event["kind"] == "tried" and event["visit"] == visit
-        ]
-    return next(
-        (e for e in reversed(tried) if e.get("link") == link and Call(*e["call"]) == call), {}
-    )
+        attempts = [event for event in run.state.events if event["kind"] == "tried"]
+    for attempt in reversed(attempts):
+        if (attempt["visit"], attempt["link"], Call(*attempt["call"])) == (visit, link, call):
+            return attempt
+    return None
 
 
 def _note_absence(run: Run, role: str, link: str, obstacle: Fault) -> None:
-    """Shown as it happens only if the user would expect the link to work."""
+    """Notes a skipped link. It is shown at once only if the user would expect it to work."""
     if isinstance(obstacle, NotAllowed):
         expected = obstacle.place.name not in grants.answers(run.project, grants.DESTINATIONS)
     else:

@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
-from typing import Any
+import json
 
+from ensembra.conductor.calls.locate_findings import located
+from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.jobs import gather
-from ensembra.conductor.measure import measure
-from ensembra.json_schema import Json
-from ensembra.pipeline import schemas
-from ensembra.pipeline.model.steps import Call
+from ensembra.errors import InvalidAnswer
+from ensembra.json_schema import Json, conform
+
+MAX_ANSWER = 100_000
 
 
-def accepted(run: Run, call: Call, schema: Json, raw: Any) -> Json:
-    body = schemas.validated(raw, schema)
+def check_answer(run: Run, schema: Json, raw: object) -> Json:
+    """Returns the answer's body with what code found out about it, or raises `InvalidAnswer`."""
+    body = validated(raw, schema)
     if body.get("findings"):
-        body["findings"] = measure.located(run, body["findings"])
-    candidates = body.get("reuse_analysis", {}).get("candidates")
-    for candidate, place in zip(
-        candidates or (), gather.definitions(run, candidates) if candidates else ()
-    ):
-        candidate["found"] = place
+        body["findings"] = located(run, body["findings"])
+    if body.get("reuse_analysis", {}).get("candidates"):
+        lookups.locate_candidates(run, body["reuse_analysis"]["candidates"])
+    return body
+
+
+def validated(raw: object, schema: Json) -> Json:
+    """Returns the answer, which may be an object, or JSON text with or without a code fence."""
+    if isinstance(raw, str):
+        bare = raw.strip().removeprefix("```json").removeprefix("```").removesuffix("```")
+        try:
+            raw = json.loads(bare)
+        except (ValueError, RecursionError) as error:
+            raise InvalidAnswer(f"answer is not JSON: {error}.") from None
+    body: Json = conform(raw, schema)
+    if len(json.dumps(body, ensure_ascii=False)) > MAX_ANSWER:
+        raise InvalidAnswer(f"answer is longer than {MAX_ANSWER:,} characters.")
     return body

@@ -14,71 +14,82 @@ from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Trees
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.git import list_files
-from ensembra.json_schema import Json
+from ensembra.pipeline.model.records import Finding
+from ensembra.pipeline.risk.file_change import Change
 from ensembra.redact import is_secret_file
 
 
-def located(run: Run, findings: list[Json]) -> list[Json]:
-    """Each finding with `located`, its path and line corrected, and `removed` if it quotes removed lines."""
-    code, marked = _Code(run), []
-    for finding in findings:
-        paths = code.meant_by(finding["path"])
-        places = ((path, code.find(path, finding["quote"], finding["line"])) for path in paths)
-        path, place = next(((path, place) for path, place in places if place), (paths[0], None))
-        found = (
-            {"line": place.line, **({"removed": True} if place.removed else {})} if place else {}
-        )
-        marked.append({**finding, "path": path, "located": place is not None, **found})
-    return marked
+def located(run: Run, findings: list[Finding]) -> list[Finding]:
+    """Returns each finding marked `located` or not, with its path and line corrected."""
+    code = _AuditedCode(run)
+    return [code.locate(finding) for finding in findings]
 
 
-class _Code:
+class _AuditedCode:
+    """The measured change and the files around it or, in an analysis, the working files."""
+
     def __init__(self, run: Run) -> None:
-        self._run, self._root, self._trees = run, run.project.root, Trees(run.project)
-        self._measured = run.state.facts.get("measure", {})
-        changes = (
-            diff.changes(self._trees, self._measured["before"], self._measured["tree"])
-            if self._measured
-            else []
-        )
-        self._changes = {change.path: change for change in changes}
-        self._listed = set() if self._measured else set(list_files(self._root))
+        self._root = run.project.root
+        self._trees = Trees(run.project)
+        self._is_review = run.state.mode.reviews
+        self._measured = run.state.facts.get("measure")
+        self._changes: dict[str, Change] = {}
+        self._listed: set[str] = set()
         self._texts: dict[str, Quotable] = {}
+        if self._measured:
+            changes = diff.changes(self._trees, self._measured["before"], self._measured["tree"])
+            self._changes = {change.path: change for change in changes}
+        else:
+            self._listed = set(list_files(self._root))
 
-    def meant_by(self, given: str) -> list[str]:
-        """The paths that a seat may have meant, likeliest first."""
+    def locate(self, finding: Finding) -> Finding:
+        paths = self._paths_meant_by(finding["path"])
+        for path in paths:
+            place = self._find(path, finding["quote"], finding["line"])
+            if place:
+                found: Finding = {**finding, "path": path, "located": True, "line": place.line}
+                if place.removed:
+                    found["removed"] = True
+                return found
+        return {**finding, "path": paths[0], "located": False}
+
+    def _paths_meant_by(self, given: str) -> list[str]:
+        """Returns the paths that a seat may have meant, likeliest first."""
         typed = re.sub(r"(?::\d+){1,2}$", "", given.strip().strip("`")).replace("\\", "/")
         path = posixpath.normpath(typed.removeprefix(self._root.replace(os.sep, "/") + "/"))
-        names = [given] * (given in self._changes) + [path, re.sub(r"^[ab]/", "", path)]
-        renamed = [change.path for change in self._changes.values() if change.old_path in names]
-        shortened = [name for name in self._changes or self._listed if name.endswith(f"/{path}")]
-        return list(dict.fromkeys(names + renamed + (shortened if len(shortened) == 1 else [])))
+        names = [path, re.sub(r"^[ab]/", "", path)]
+        if given in self._changes:
+            names.insert(0, given)
+        names += [change.path for change in self._changes.values() if change.old_path in names]
+        ending_alike = [name for name in self._changes or self._listed if name.endswith(f"/{path}")]
+        if len(ending_alike) == 1:
+            names += ending_alike
+        return list(dict.fromkeys(names))
 
-    def find(self, path: str, quote: str, near: int) -> Place | None:
+    def _find(self, path: str, quote: str, near: int) -> Place | None:
         change = self._changes.get(path)
         if path not in self._texts:
-            self._texts[path] = (
-                Quotable(change.new, change.old, change.removed)
-                if change
-                else self._unchanged(path)
-            )
+            self._texts[path] = self._text_of(path)
         place = self._texts[path].find(quote, near)
         if place is None and change and (change.remarks or not change.hunks):
             # A committed key file, a new mode or a rename has no line to quote, only its heading.
             return Quotable([f"Diff of {change.heading}"]).find(quote, 1)
         return place
 
-    def _unchanged(self, path: str) -> Quotable:
-        outside = (
-            path.split("/")[0] in ("", ".", "..") or os.path.isabs(path) or not path.isprintable()
-        )
-        entry = None if outside or is_secret_file(path) else self._entry(path)
+    def _text_of(self, path: str) -> Quotable:
+        change = self._changes.get(path)
+        if change:
+            return Quotable(change.new, change.old, change.removed)
+        is_outside = path.split("/")[0] in ("", ".", "..") or os.path.isabs(path)
+        if is_outside or not path.isprintable() or is_secret_file(path):
+            return Quotable([])
+        entry = self._unchanged_file(path)
         return Quotable(working_files.text_of(entry[1]).split("\n") if entry else [])
 
-    def _entry(self, path: str) -> Entry:
+    def _unchanged_file(self, path: str) -> Entry:
         if not self._measured:
             return working_files.read(self._root, path) if path in self._listed else None
-        if self._run.state.mode != "review":
+        if not self._is_review:
             return self._trees.entry(self._measured["tree"], path)
-        history = History(self._root)
+        history = History(self._root)  # a review's trees hold only the files that differ
         return history.entries(history.files(self._measured["base"], path), [path])[path]

@@ -3,169 +3,208 @@
 from __future__ import annotations
 
 import json
+import math
 import time
-from typing import Any
+from typing import TypedDict
 
 from ensembra.conductor.calls.briefs import brief
-from ensembra.conductor.calls.chain import HAND
-from ensembra.conductor.calls.check_answer import accepted
+from ensembra.conductor.calls.check_answer import check_answer
+from ensembra.conductor.calls.kinds.table import answer_schema
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
-from ensembra.pipeline import schemas
+from ensembra.pipeline.model.records import By
 from ensembra.pipeline.model.state import Ticket
 from ensembra.pipeline.model.steps import ORCHESTRATOR
 from ensembra.pipeline.usage import CHARS_PER_TOKEN
 from ensembra.redact import redact
 from ensembra.sections import render
-from ensembra.store.config import roles
+from ensembra.store.config.roles import default_model
 from ensembra.store.files import Lock
+from ensembra.transports.core.link import CLAUDE, HAND
 
-PAGE = (
-    150_000  # characters; escaped as JSON, still under the result size that `seat` asks of the host
-)
+PAGE = 150_000  # characters; escaped as JSON, still under the size that `seat` asks of the host
 CLAIM_SECONDS = 600
 LAUNCH_SECONDS = 60
 MAX_DISPATCHES = 2
 
 
-class Seats:
-    """Who is working on which ticket dies with this process: after a restart, all are handed out anew."""
+class Dispatch(TypedDict):
+    """A sub-agent that the main model is to start."""
+
+    agent: str
+    model: str
+    ticket: str
+
+
+class BriefPage(TypedDict, total=False):
+    """What `seat` gives. A brief that fits one page has only the first two."""
+
+    brief: str
+    schema: Json
+    page: int
+    pages: int
+    do: str
+
+
+class Tickets:
+    """A run's tickets. Who holds which dies with this process, and all are then handed out anew."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._held: dict[str, float] = {}  # until when, on the monotonic clock
-        self._seated = Lock(
-            run.journal.file("seats.lock")
-        )  # tells another window that our agents may be at work
-        self._handed: set[str] = set()
+        self._held_until: dict[str, float] = {}  # on the monotonic clock
+        self._handed_out: set[str] = set()
         self._brief_sizes: dict[str, int] = {}
+        # This tells another window on the same run that our agents may be at work.
+        self._at_work = Lock(run.journal.file("seats.lock"))
 
     def open(self) -> list[Ticket]:
+        """Returns the tickets that wait for an answer, by part and then in seat order."""
         visit = self._run.state.visit
-        order = (
-            [*self._run.state.preset.get("seats", ()), *self._run.roles] if visit.tickets else []
-        )
-        waiting = [ticket for ticket in visit.tickets.values() if not visit.settled(ticket.call)]
+        waiting = [ticket for call, ticket in visit.tickets.items() if not visit.is_settled(call)]
+        if not waiting:
+            return []
+        order = [*self._run.state.preset["seats"], *self._run.roles]
         return sorted(waiting, key=lambda ticket: (ticket.call.part, order.index(ticket.call.role)))
 
     def idle(self) -> list[Ticket]:
-        """Tickets for sub-agents on which none is working."""
-        tickets = [
-            ticket
-            for ticket in self.open()
-            if ticket.model != HAND and ticket.code not in self._held
-        ]
-        claimed = [
-            t for t in tickets if t.claimed_at and abs(time.time() - t.claimed_at) < CLAIM_SECONDS
-        ]
-        elsewhere = claimed and not self._seated.acquire(wait=False)
-        return [ticket for ticket in tickets if not (elsewhere and ticket in claimed)]
+        """Returns the tickets for sub-agents on which none is working."""
+        for_agents = [ticket for ticket in self.open() if ticket.model != HAND]
+        not_ours = [ticket for ticket in for_agents if ticket.id not in self._held_until]
+        claimed = list(filter(_is_freshly_claimed, not_ours))
+        if claimed and not self._at_work.acquire(wait=False):  # another window has them
+            return [ticket for ticket in not_ours if ticket not in claimed]
+        return not_ours
 
     def is_new(self, ticket: Ticket) -> bool:
-        return ticket.code not in self._handed
+        return ticket.id not in self._handed_out
 
-    def hand_out(self, tickets: list[Ticket]) -> list[Json]:
-        self._handed.update(ticket.code for ticket in tickets)
-        return [{"agent": self.agent(t), "model": t.model, "ticket": t.code} for t in tickets]
+    def hand_out(self, tickets: list[Ticket]) -> list[Dispatch]:
+        self._handed_out.update(ticket.id for ticket in tickets)
+        return [
+            {"agent": self.agent(ticket), "model": ticket.model, "ticket": ticket.id}
+            for ticket in tickets
+        ]
 
     def agent(self, ticket: Ticket) -> str:
-        """A project's own role has no agent in the plugin; the orchestrator takes on its lens."""
+        """Returns the ticket's agent. A project's own role borrows the orchestrator."""
         role = ticket.call.role
         return f"ensembra:{role if self._run.roles[role]['prompt'] else ORCHESTRATOR}"
 
     def runs_on(self, ticket: Ticket, model: str) -> bool:
-        """Whether an agent started with this `model` parameter, or with none, is on the ticket's model."""
-        return (model or roles.default_model(self.agent(ticket).partition(":")[2])) == ticket.model
+        """Returns whether an agent started with this `model`, or none, is on the ticket's model."""
+        agent = self.agent(ticket).removeprefix("ensembra:")
+        return (model or default_model(agent)) == ticket.model
 
-    def find(self, code: str) -> Ticket:
+    def find(self, ticket_id: str) -> Ticket:
         state = self._run.state
         with self._run.changed:
             self._run.journal.refresh()
             for ticket in self.open():
-                if ticket.code == code:
+                if ticket.id == ticket_id:
                     return ticket
-        if any(ticket.code == code for visit in state.visits for ticket in visit.tickets.values()):
+        issued = {ticket.id for visit in state.visits for ticket in visit.tickets.values()}
+        if ticket_id in issued:
             raise EnsembraError(
-                f"Ticket {code} has been used or withdrawn. There is nothing more to do for it."
+                "ticket-used",
+                f"Ticket {ticket_id} has been used or withdrawn. There is nothing more to do for "
+                f"it.",
             )
         raise EnsembraError(
-            f"Run {state.id} has no ticket {code}. Use one exactly as it was given."
+            "no-such-ticket",
+            f"Run {state.id} has no ticket {ticket_id}. Use one exactly as it was given.",
         )
 
-    def launched(self, code: str) -> None:
-        """The host is starting an agent, which may take a while to make its first call."""
-        self._held.setdefault(self.find(code).code, time.monotonic() + LAUNCH_SECONDS)
+    def hold_for_launch(self, ticket_id: str) -> None:
+        """Holds a ticket while the host starts its agent, whose first call may take a while."""
+        self._held_until.setdefault(self.find(ticket_id).id, time.monotonic() + LAUNCH_SECONDS)
 
-    def brief(self, code: str, page: int, attested: bool) -> Json:
+    def claim(self, ticket_id: str, page: int, attested: bool) -> BriefPage:
+        """Claims a ticket, and returns one page of its brief with the schema of its answer."""
         run = self._run
         with run.changed:
-            ticket = self.find(code)
-            text = redact(render(brief(run, ticket.call, has_prompt=attested)))
-            pages = -(-len(text) // PAGE) if run.hosted else 1
+            ticket = self.find(ticket_id)
+            text = redact(render(brief(run, ticket.call, for_sub_agent=attested)))
+            pages = math.ceil(len(text) / PAGE) if run.hosted else 1
             if not 1 <= page <= pages:
-                raise EnsembraError(f"page must be from 1 to {pages}.")
+                raise EnsembraError("no-such-page", f"page must be from 1 to {pages}.")
             if ticket.claimed_at is None:
-                run.record("claimed", call=ticket.call)
-            self._held[code] = time.monotonic() + CLAIM_SECONDS
-            self._seated.acquire(wait=False)
-            self._brief_sizes[code] = len(text)
-            reply: Json = {"brief": text, "schema": schemas.schema(run.state, ticket.call)}
-        if pages > 1:
-            more = (
-                f"Read page {page + 1} before you answer."
-                if page < pages
-                else "This is the last page."
-            )
-            reply.update(
-                brief=text[(page - 1) * PAGE : page * PAGE], page=page, pages=pages, do=more
-            )
-        return reply
+                run.record({"kind": "claimed", "call": ticket.call})
+            self._held_until[ticket_id] = time.monotonic() + CLAIM_SECONDS
+            self._at_work.acquire(wait=False)
+            self._brief_sizes[ticket_id] = len(text)
+            schema = answer_schema(run.state, ticket.call)
+        if pages == 1:
+            return {"brief": text, "schema": schema}
+        is_last = page == pages
+        return {
+            "brief": text[(page - 1) * PAGE : page * PAGE],
+            "schema": schema,
+            "page": page,
+            "pages": pages,
+            "do": "This is the last page."
+            if is_last
+            else f"Read page {page + 1} before you answer.",
+        }
 
-    def answer(self, code: str, raw: Any, attested: bool) -> None:
+    def answer(self, ticket_id: str, raw: object, attested: bool) -> None:
         run = self._run
         with run.changed:
-            ticket, visit = self.find(code), run.state.visit.index
-            schema = schemas.schema(run.state, ticket.call)
-        body = accepted(run, ticket.call, schema, raw)
-        by: Json = {
-            "link": HAND,
-            "model": "",
-            "seconds": round(max(0, time.time() - (ticket.claimed_at or ticket.at)), 1),
-        }
-        if run.hosted and ticket.model != HAND:
-            read = self._brief_sizes.get(code, 0) + len(run.roles[ticket.call.role]["prompt"])
-            sizes = {
-                "tokens_in": read // CHARS_PER_TOKEN,
-                "tokens_out": len(json.dumps(body)) // CHARS_PER_TOKEN,
-            }
-            by.update(link="claude", model=ticket.model, attested=attested, estimated=True, **sizes)
+            ticket = self.find(ticket_id)
+            visit = run.state.visit.index
+            schema = answer_schema(run.state, ticket.call)
+        body = check_answer(run, schema, raw)
+        by = self._who_answered(ticket, body, attested)
         with run.changed:
-            run.record("answered", visit, call=self.find(code).call, body=body, by=by)
+            call = self.find(ticket_id).call  # it may have been answered or withdrawn meanwhile
+            run.record({"kind": "answered", "call": call, "body": body, "by": by}, visit)
 
-    def skip(self, code: str) -> None:
-        with self._run.changed:
-            self._run.record("failed", call=self.find(code).call, reason="skipped by the user")
+    def _who_answered(self, ticket: Ticket, body: Json, attested: bool) -> By:
+        seconds = round(max(0, time.time() - (ticket.claimed_at or ticket.at)), 1)
+        if not self._run.hosted or ticket.model == HAND:
+            return {"link": HAND, "model": "", "seconds": seconds}
+        prompt = self._run.roles[ticket.call.role]["prompt"]
+        return {
+            "link": CLAUDE,
+            "model": ticket.model,
+            "seconds": seconds,
+            "attested": attested,
+            "estimated": True,
+            "tokens_in": (self._brief_sizes.get(ticket.id, 0) + len(prompt)) // CHARS_PER_TOKEN,
+            "tokens_out": len(json.dumps(body)) // CHARS_PER_TOKEN,
+        }
 
-    def release(self, code: str, why: str) -> None:
-        """The agent is gone without an answer. The seat is dispatched once more, and then counts as failed."""
+    def skip(self, ticket_id: str) -> None:
         with self._run.changed:
-            if self._held.pop(code, None) is None:  # two hooks can report one stop
+            call = self.find(ticket_id).call
+            self._run.record({"kind": "failed", "call": call, "reason": "skipped by the user"})
+
+    def release(self, ticket_id: str, why: str) -> None:
+        """Frees the ticket of an agent that has gone. The second time, its seat has failed."""
+        run = self._run
+        with run.changed:
+            if self._held_until.pop(ticket_id, None) is None:  # two hooks can report one stop
                 return
-            self._handed.discard(code)
-            for ticket in self.open():
-                if ticket.code == code and ticket.releases + 1 < MAX_DISPATCHES:
-                    self._run.record("released", call=ticket.call, reason=why)
-                elif ticket.code == code:
-                    self._run.record("failed", call=ticket.call, reason=f"{why}, twice")
+            self._handed_out.discard(ticket_id)
+            ticket = next((ticket for ticket in self.open() if ticket.id == ticket_id), None)
+            if ticket is None:
+                return
+            if ticket.releases + 1 < MAX_DISPATCHES:
+                run.record({"kind": "released", "call": ticket.call, "reason": why})
+            else:
+                run.record({"kind": "failed", "call": ticket.call, "reason": f"{why}, twice"})
 
-    def expire(self) -> None:
-        for code, until in list(self._held.items()):
+    def release_overdue(self) -> None:
+        for ticket_id, until in list(self._held_until.items()):
             if time.monotonic() > until:
-                self.release(code, "its agent did not answer in time")
-        if not any(ticket.code in self._held for ticket in self.open()):
-            self._seated.release()
+                self.release(ticket_id, "its agent did not answer in time")
+        if not any(ticket.id in self._held_until for ticket in self.open()):
+            self._at_work.release()
 
     def forget_holders(self) -> None:
-        self._held.clear()
-        self._handed.clear()
+        self._held_until.clear()
+        self._handed_out.clear()
+
+
+def _is_freshly_claimed(ticket: Ticket) -> bool:
+    return bool(ticket.claimed_at and abs(time.time() - ticket.claimed_at) < CLAIM_SECONDS)

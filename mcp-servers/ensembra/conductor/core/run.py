@@ -4,80 +4,106 @@ from __future__ import annotations
 
 import threading
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ensembra.json_schema import Json
 from ensembra.pipeline import usage
+from ensembra.pipeline.model.events import Event, Topic
+from ensembra.pipeline.model.facts import Stored
+from ensembra.pipeline.model.records import Preset, Role
 from ensembra.pipeline.model.state import State
-from ensembra.pipeline.model.steps import Move
+from ensembra.pipeline.model.steps import Ask, Call, Move
 from ensembra.pipeline.model.table import Stage
+from ensembra.redact import redact
+from ensembra.sections import Section
 from ensembra.store.config import grants
-from ensembra.store.runs import backup, daily_usage
+from ensembra.store.runs import backup, daily_usage, migrations
 from ensembra.store.runs.journal import Journal
 
 if TYPE_CHECKING:
     from ensembra.transports.router import Router
 
+ALLOW = "allow"
+NOT_NOW = "not-now"
+NEVER = "never"
+
 
 class Run:
     def __init__(self, journal: Journal, hosted: bool) -> None:
-        """`hosted` means that Claude Code is there to start sub-agents."""
         journal.require_genuine()
-        self.journal, self.project, self.hosted = journal, journal.project, hosted
+        self.journal = journal
+        self.project = journal.project
+        self.hosted = hosted  # whether Claude Code is there to start sub-agents
         self.changed = threading.Condition()  # guards the state; notified at each event
-        self.admitted: dict[
-            int, dict[str, str]
-        ] = {}  # by visit and seat, the link that a budget let it use
+        self.admitted: dict[int, dict[Call, str]] = {}  # by visit, the link each call may use
         self._router: Router | None = None
 
     @property
     def state(self) -> State:
         return self.journal.state
 
-    def record(self, kind: str, visit: int | None = None, **fields: Any) -> None:
-        """Work that took time passes the visit it was begun in, and is refused if the run has moved on."""
+    def record(self, event: Event, visit: int | None = None) -> None:
+        """Appends an event to the journal.
+
+        Work that took time gives the visit it began in, and is refused if the run has moved on.
+        """
         with self.changed:
-            self.journal.append(
-                kind, visit=self.state.visit.index if visit is None else visit, **fields
-            )
-            (backup.keep if self.state.stage is Stage.EXECUTE else backup.drop)(
-                self.project, self.state.id
-            )
-            if usage.is_spending(fields.get("by", {})):
-                daily_usage.add(fields["by"])
+            self.journal.append(event, self.state.visit.index if visit is None else visit)
+            if self.state.stage is Stage.EXECUTE:
+                backup.keep(self.project, self.state.id)
+            else:
+                backup.drop(self.project, self.state.id)
+            spent = usage.spent_by(event)
+            if spent:
+                daily_usage.add(spent)
             self.changed.notify_all()
 
     def move(self, step: Move) -> None:
-        self.record("moved", signal=step.signal.value, detail=step.detail)
+        self.record({"kind": "moved", "signal": step.signal.value, "detail": step.detail})
 
-    def note(self, topic: str, text: str) -> None:
+    def note(self, topic: Topic, text: str) -> None:
         """Tells the user something, once, and keeps it for the report."""
         with self.changed:
-            if not any(
-                event["kind"] == "noted" and event["text"] == text for event in self.state.events
-            ):
-                self.record("noted", topic=topic, text=text)
+            told = [event["text"] for event in self.state.events if event["kind"] == "noted"]
+            if redact(text) not in told:
+                self.record({"kind": "noted", "topic": topic, "text": text})
+
+    def ask_for_grant(self, kind: str, names: list[str], question: str) -> bool:
+        """Asks the user to allow these, and remembers a lasting answer for the project.
+
+        Raises `Undecided` until the user has spoken.
+        """
+        key = redact(f"{kind}:{' '.join(names)}")  # as the journal will hold it
+        choice = self.state.require_choice(Ask(key, question, (ALLOW, NOT_NOW, NEVER), NOT_NOW))
+        if choice != NOT_NOW:
+            for name in names:
+                grants.record(self.project, kind, name, choice == ALLOW)
+        return choice == ALLOW
+
+    def sections(self, name: Stored) -> list[Section]:
+        """Returns sections of a brief that were stored beside the journal."""
+        return [Section(*row) for row in self.journal.get(name)]
 
     @cached_property
-    def roles(self) -> dict[str, Json]:
-        """The prompts as they were when the run started."""
-        roles: dict[str, Json] = self.journal.get(self.state.facts["setup"]["roles"])
+    def roles(self) -> dict[str, Role]:
+        """Returns the prompts as they were when the run started."""
+        roles: dict[str, Role] = self.journal.get(self.state.facts["setup"]["roles"])
         return roles
 
     @cached_property
-    def presets(self) -> dict[str, Json]:
-        presets: dict[str, Json] = self.journal.get(self.state.facts["setup"]["presets"])
-        return presets
+    def presets(self) -> dict[str, Preset]:
+        """Returns the presets as they were when the run started, and so redacted."""
+        stored = self.journal.get(self.state.facts["setup"]["presets"])
+        return {name: migrations.upgrade_preset(preset) for name, preset in stored.items()}
 
     @property
     def router(self) -> Router:
-        """One for the run, so that its seats share what it learns about each provider."""
+        """Returns the run's one router, so that its seats share what it learns of each provider."""
         with self.changed:
-            self._router = self._router or self.new_router(self.state.settings)
-            return self._router
+            return self._router or self.start_router(self.state.settings)
 
-    def new_router(self, settings: Json) -> Router:
-        from ensembra.transports.router import Router
+    def start_router(self, settings: Json) -> Router:
+        from ensembra.transports.router import Router  # here, since undo and publish need none
 
         self._router = Router(settings, lambda: grants.allowed(self.project, grants.DESTINATIONS))
         return self._router

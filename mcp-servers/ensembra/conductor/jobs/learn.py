@@ -11,8 +11,10 @@ from ensembra.conductor.core.run import Run
 from ensembra.conductor.jobs.recall import topic_of
 from ensembra.errors import EnsembraError, unknown
 from ensembra.git import OWN_FOLDER
-from ensembra.json_schema import Json
 from ensembra.pipeline.flow import DOCUMENT
+from ensembra.pipeline.model.facts import LearnFacts
+from ensembra.pipeline.model.records import GivenLesson
+from ensembra.pipeline.model.state import State
 from ensembra.redact import redact
 from ensembra.scribe.documents import files
 from ensembra.scribe.formats import blocks, markdown
@@ -23,84 +25,95 @@ from ensembra.text import one_line
 
 ENOUGH_FOR_A_SKILL = 3
 CITABLE = re.compile(r"[\w./+@ -]{1,300}")
+_WORDS_IN_A_NAME = 6
+_LONGEST_OBJECTION = 400
 
 
-def learn(run: Run, cancel: Cancel) -> Json:
-    state, project = run.state, run.project
-    taught = list((state.visit.body(DOCUMENT) or {}).get("lessons", ()))
-    overruled = [visit for visit in state.visits if ": " in visit.detail.get("overruled", "")]
-    if overruled and state.plan and not any(entry["kind"] == "overruled" for entry in taught):
-        points = next(visit.detail["points"] for visit in state.visits if "points" in visit.detail)
-        text = f"The team objected ({one_line('; '.join(points), 400)}). {overruled[0].detail['overruled']}"
-        taught.append(
-            {
-                "kind": "overruled",
-                "text": text,
-                "path": "".join(state.plan["files"][:1]),
-                "symbol": "",
-            }
-        )
-    changed = [file["path"] for file in state.facts.get("measure", {}).get("files", ())]
+def learn(run: Run, cancel: Cancel) -> LearnFacts:
+    state = run.state
+    project = run.project
+    prose = state.visit.answers.get(DOCUMENT)
+    taught = list(prose.prose["lessons"]) if prose else []
+    if not any(given["kind"] == "overruled" for given in taught):
+        taught += _from_overruling(state)
+    measured = state.facts.get("measure")
+    changed = [file["path"] for file in measured["files"]] if measured else []
     names = []
-    for number, entry in enumerate(entry for entry in taught if entry["text"].strip()):
-        path = next((path for path in (entry["path"], *changed) if can_cite(project, path)), "")
-        lesson = Lesson("", entry["kind"], entry["text"], path, entry["symbol"], state.id)
+    for number, given in enumerate(given for given in taught if given["text"].strip()):
+        path = next((path for path in (given["path"], *changed) if can_cite(project, path)), "")
+        lesson = Lesson("", given["kind"], given["text"], path, given["symbol"], state.id)
         names.append(write_lesson(project, lesson, f"{state.id}-{number}"))
-    for line in filter(None, (offer(project, name) for name in names[:1])):
-        run.note("lessons", line)
+    offer = skill_offer(project, names[0]) if names else ""
+    if offer:
+        run.note("lessons", offer)
     return {"lessons": names}
 
 
+def _from_overruling(state: State) -> list[GivenLesson]:
+    """Returns a lesson if the user overruled a halt and said why."""
+    details = [visit.detail for visit in state.visits]
+    reasons = [detail["overruled"] for detail in details if ": " in detail.get("overruled", "")]
+    if not (reasons and state.plan):
+        return []
+    points = next(detail["points"] for detail in details if "points" in detail)
+    text = f"The team objected ({one_line('; '.join(points), _LONGEST_OBJECTION)}). {reasons[0]}"
+    path = next(iter(state.plan["files"]), "")
+    return [{"kind": "overruled", "text": text, "path": path, "symbol": ""}]
+
+
 def can_cite(project: Project, path: str) -> bool:
-    return (
-        bool(CITABLE.fullmatch(path)) and not os.path.isabs(path) and lessons.holds(project, path)
-    )
+    is_plain = CITABLE.fullmatch(path) is not None and not os.path.isabs(path)
+    return is_plain and lessons.holds(project, path)
 
 
 def write_lesson(project: Project, lesson: Lesson, owner: str) -> str:
+    """Writes the lesson's file, and returns its name."""
     symbol = re.split(r"[.:]", lesson.symbol.rstrip("()"))[-1]
-    real = re.fullmatch(r"\w+", symbol) and lessons.holds(project, lesson.path, symbol)
-    code = f"{lesson.path}:{symbol}" if real else lesson.path
+    is_real = re.fullmatch(r"\w+", symbol) and lessons.holds(project, lesson.path, symbol)
     fields = {
         "kind": lesson.kind,
-        "code": code,
+        "code": f"{lesson.path}:{symbol}" if is_real else lesson.path,
         "run": lesson.run,
         "date": time.strftime("%Y-%m-%d"),
     }
-    text = one_line(redact(lesson.text), lessons.MAX_TEXT)
     head = "".join(f"{name}: {value}\n" for name, value in fields.items() if value)
-    path = f"{OWN_FOLDER}/lessons/{files.slug(' '.join(text.split()[:6]))}.md"
-    written = files.write(
-        project, path, owner, f"---\n{head}---\n{markdown.render(blocks.prose(text))}"
-    )
+    text = one_line(redact(lesson.text), lessons.MAX_TEXT)
+    name = files.slug(" ".join(text.split()[:_WORDS_IN_A_NAME]))
+    content = f"---\n{head}---\n{markdown.render(blocks.prose(text))}"
+    written = files.write(project, f"{OWN_FOLDER}/lessons/{name}.md", owner, content)
     return os.path.basename(written).removesuffix(".md")
 
 
 def named(known: list[Lesson], name: str) -> Lesson:
-    by_name = {lesson.name: lesson for lesson in known}
-    name = os.path.basename(name).removesuffix(".md")
     if not known:
         raise EnsembraError(
-            'This project has no lessons. Add one with: ensembra lessons add "<text>"'
+            "no-lessons", 'This project has no lessons. Add one with: ensembra lessons add "<text>"'
         )
+    by_name = {lesson.name: lesson for lesson in known}
+    name = os.path.basename(name).removesuffix(".md")
     if name not in by_name:
         raise unknown("lesson", name, by_name)
     return by_name[name]
 
 
 def lessons_like(project: Project, name: str) -> list[Lesson]:
-    known = lessons.load(project)[0]
+    """Returns the fresh lessons that share half of their words with this one, itself included."""
+    known, _ = lessons.load(project)
     own = topic_of(named(known, name))
-    similar = [
-        one
-        for one in known
-        if len(own & topic_of(one)) >= max(2, min(len(own), len(topic_of(one))) / 2)
-    ]
-    return [lesson for lesson in similar if not lessons.is_stale(project, lesson)]
+
+    def is_alike(lesson: Lesson) -> bool:
+        other = topic_of(lesson)
+        return len(own & other) >= max(2, min(len(own), len(other)) / 2)
+
+    return [lesson for lesson in filter(is_alike, known) if not lessons.is_stale(project, lesson)]
 
 
-def offer(project: Project, name: str) -> str:
+def skill_offer(project: Project, name: str) -> str:
+    """Returns the offer to make a skill of this lesson, if enough others say the same."""
     alike = lessons_like(project, name)
     if len(alike) < ENOUGH_FOR_A_SKILL:
         return ""
-    return f"{len(alike)} lessons say much the same. To draft a Claude Code skill of them: ensembra lessons skill {name}"
+    return (
+        f"{len(alike)} lessons say much the same. To draft a Claude Code skill of them: "
+        f"ensembra lessons skill {name}"
+    )

@@ -1,9 +1,10 @@
-"""`--parallel`: hands the plan's independent steps to workers, and brings their edits back into the project."""
+"""`--parallel`: hands the plan's independent steps to workers, and brings their edits back."""
 
 from __future__ import annotations
 
 import os
 import posixpath
+from typing import NamedTuple, TypedDict
 
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
@@ -11,12 +12,14 @@ from ensembra.evidence.writing import restore
 from ensembra.evidence.writing.merge import Conflict, merged
 from ensembra.evidence.writing.restore import Swap
 from ensembra.evidence.writing.worktrees import Worktrees, leftovers
-from ensembra.json_schema import Json
+from ensembra.pipeline.model.facts import JoinFacts, SplitFacts
+from ensembra.pipeline.model.records import Step
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.store.files import Lock, write_atomic
-from ensembra.text import counted, one_line
+from ensembra.text import one_line
 
 MAX_WORKERS = 4
+_LONGEST_ERROR = 200
 _BRIEF = """\
 # Worker {number}
 
@@ -24,8 +27,8 @@ You are one of several workers who carry out a plan side by side. Your own copy 
 
 {folder}
 
-Read and edit only inside that folder. Every path below is relative to it. Files that git ignores, such as \
-installed dependencies, are not in the copy. Do not commit.
+Read and edit only inside that folder. Every path below is relative to it. Files that git \
+ignores, such as installed dependencies, are not in the copy. Do not commit.
 
 ## Your steps
 
@@ -33,42 +36,48 @@ installed dependencies, are not in the copy. Do not commit.
 
 The other steps belong to others, so leave their files alone even where your code depends on them.
 
-When your steps are complete, write the word done to {marker} and reply with that one word. If you cannot \
-complete them, do not write that file, and say why in one sentence.
+When your steps are complete, write the word done to {marker} and reply with that one word. If \
+you cannot complete them, do not write that file, and say why in one sentence.
 
 ## The whole plan, for context
 
 {plan}"""
-_DO = (
-    "In one message, start a general-purpose Agent for each worker that has none running, with no isolation and "
-    'the prompt "Read <brief> and do what it says." Edit nothing yourself. Once all have ended, well or not, call '
-    'advance with executed="e1".'
-)
-_DO_THE_REST = (
-    'Do what `say` leaves to do, yourself; do not commit. Then call advance with executed="e1".'
-)
 
 
-def groups(steps: list[Json]) -> list[list[int]]:
-    """Step numbers, from 1, so that no two groups share a file. A step that names no file is in none."""
-    found: list[tuple[list[int], set[str]]] = []
+class Worker(TypedDict):
+    folder: str
+    brief: str  # the file that holds its steps
+
+
+class _Group(NamedTuple):
+    numbers: list[int]
+    paths: set[str]  # each ends with a slash, so that a folder is a prefix of what is in it
+
+    def overlaps(self, other: _Group) -> bool:
+        return any(a.startswith(b) or b.startswith(a) for a in self.paths for b in other.paths)
+
+
+def groups(steps: list[Step]) -> list[list[int]]:
+    """Returns each worker's step numbers, from 1, so that no two workers share a file.
+
+    A step that names no file goes to none.
+    """
+    found: list[_Group] = []
     for number, step in enumerate(steps, 1):
-        numbers, files = [number], {path.casefold() + "/" for path in _files(step)}
-        for group in [
-            g for g in found if any(a.startswith(b) or b.startswith(a) for a in files for b in g[1])
-        ]:
-            found.remove(group)
-            numbers, files = numbers + group[0], files | group[1]
-        if files:
-            found.append((sorted(numbers), files))
-    apart = sorted(numbers for numbers, _ in found)
-    return [
-        sorted(n for group in apart[i::MAX_WORKERS] for n in group)
-        for i in range(min(len(apart), MAX_WORKERS))
-    ]
+        group = _Group([number], {path.casefold() + "/" for path in _files(step)})
+        if not group.paths:
+            continue
+        for other in list(filter(group.overlaps, found)):
+            found.remove(other)
+            group = _Group(group.numbers + other.numbers, group.paths | other.paths)
+        found.append(group)
+    shares: list[list[int]] = [[] for _ in found[:MAX_WORKERS]]
+    for turn, numbers in enumerate(sorted(sorted(group.numbers) for group in found)):
+        shares[turn % MAX_WORKERS] += numbers
+    return [sorted(share) for share in shares]
 
 
-def _files(step: Json) -> list[str]:
+def _files(step: Step) -> list[str]:
     return [posixpath.normpath(path.strip("` ").replace("\\", "/")) for path in step["files"]]
 
 
@@ -76,61 +85,53 @@ def _lock(run: Run) -> Lock:
     return Lock(run.journal.file("workers.lock"))
 
 
-def _are_out(run: Run) -> bool:
+def are_out(run: Run) -> bool:
+    """Returns whether workers have their worktrees, and their edits have not been taken in."""
     facts = run.state.visit.facts
-    return "groups" in facts.get("split", {}) and "join" not in facts
+    return "split" in facts and "groups" in facts["split"] and "join" not in facts
 
 
-def step(run: Run) -> Json:
-    """The fields in which the first Execute step differs from an ordinary one."""
+def split_once(run: Run) -> None:
+    """Makes the workers' worktrees and briefs, unless that has been tried already."""
     with _lock(run):
         run.journal.refresh()
         if run.state.stage is Stage.EXECUTE and "split" not in run.state.facts:
-            run.record("worked", name="split", facts=_split(run))
-    facts, trees = run.state.facts, Worktrees(run.project, run.state.id)
-    if "instead" in facts.get("split", {}):
-        return {"say": facts["split"]["instead"]}
-    if not _are_out(run):
-        tidy(run)
-        rest = facts.get("join", {}).get("rest")
-        return {"say": rest, "do": _DO_THE_REST} if rest else {}
-    workers = [
+            run.record({"kind": "worked", "name": "split", "facts": _split(run)})
+
+
+def unfinished_workers(run: Run) -> list[Worker]:
+    trees = Worktrees(run.project, run.state.id)
+    count = len(run.state.facts["split"]["groups"])
+    return [
         {"folder": trees.path(number), "brief": trees.path(f"{number}.md")}
-        for number in range(1, len(facts["split"]["groups"]) + 1)
+        for number in range(1, count + 1)
         if trees.exists(number) and not os.path.exists(trees.path(f"{number}.done"))
     ]
-    say = f"Work is open in {counted(len(workers), 'worktree')}."
-    if not run.hosted:
-        say += "".join(
-            f"\n  {worker['folder']}  (its steps: {worker['brief']})" for worker in workers
-        )
-        say += "\nWork in those, and resume from the project's own folder."
-    return {"say": say, "do": _DO, "workers": workers}
 
 
-def _split(run: Run) -> Json:
-    plan = run.state.plan or {}
-    shares, trees = groups(plan["steps"]), Worktrees(run.project, run.state.id)
+def _split(run: Run) -> SplitFacts:
+    plan = run.state.require_plan()
+    shares = groups(plan["steps"])
     if len(shares) < 2:
         return {"instead": "No workers: the plan does not have two steps on separate files."}
+    trees = Worktrees(run.project, run.state.id)
     try:
-        for earlier in leftovers(
-            run.project
-        ):  # this run holds the project, so no other is using them
+        for earlier in leftovers(run.project):  # this run holds the project, so none is in use
             Worktrees(run.project, earlier).remove(for_good=True)
         trees.create(len(shares))
-        for number, share in enumerate(shares, 1):
-            steps = "\n".join(f"{n}. {plan['steps'][n - 1]['action']}" for n in share)
-            places = {"folder": trees.path(number), "marker": trees.path(f"{number}.done")}
-            write_atomic(
-                trees.path(f"{number}.md"),
-                _BRIEF.format(number=number, steps=steps, plan=plan["text"], **places),
+        for worker, share in enumerate(shares, 1):
+            brief = _BRIEF.format(
+                number=worker,
+                folder=trees.path(worker),
+                steps="\n".join(f"{n}. {plan['steps'][n - 1]['action']}" for n in share),
+                marker=trees.path(f"{worker}.done"),
+                plan=plan["text"],
             )
+            write_atomic(trees.path(f"{worker}.md"), brief)
     except (EnsembraError, OSError) as error:
         trees.remove(for_good=True)
-        return {
-            "instead": f"No workers: their worktrees could not be made ({one_line(str(error), 200)})."
-        }
+        why = one_line(str(error), _LONGEST_ERROR)
+        return {"instead": f"No workers: their worktrees could not be made ({why})."}
     return {
         "groups": shares,
         "steps": plan["steps"],
@@ -140,67 +141,71 @@ def _split(run: Run) -> Json:
 
 
 def join(run: Run, apply: bool) -> bool:
-    """Takes in the workers' results, or only saves them. True if Execute has work left. Safe to interrupt."""
+    """Takes in the workers' edits, or only saves them, and returns whether Execute has work left.
+
+    It is safe to interrupt.
+    """
     with _lock(run):
         run.journal.refresh()
-        if not _are_out(run):
+        if not are_out(run):
             return False
-        split = run.state.facts["split"]
-        faults = {
-            number: _take(run, number, apply) for number in range(1, len(split["groups"]) + 1)
+        shares = dict(enumerate(run.state.facts["split"]["groups"], 1))
+        faults = {worker: _take_edits(run, worker, apply) for worker in shares}
+        done = [step for worker, share in shares.items() if not faults[worker] for step in share]
+        for worker, fault in faults.items():
+            run.note("parallel", f"Worker {worker}{fault or ': its edits are applied.'}")
+        facts: JoinFacts = {
+            "rest": _work_left(run, done) if apply else "",
+            "all_ended": not any(faults.values()),
         }
-        done = sorted(
-            n
-            for number, share in enumerate(split["groups"], 1)
-            if not faults[number]
-            for n in share
-        )
-        rest = _rest(run, done) if apply else ""
-        for number, fault in faults.items():
-            run.note("parallel", f"Worker {number}{fault or ': its edits are applied.'}")
-        run.record(
-            "worked", name="join", facts={"rest": rest, "all_ended": not any(faults.values())}
-        )
+        run.record({"kind": "worked", "name": "join", "facts": facts})
     tidy(run)
-    return bool(rest)
+    return bool(facts["rest"])
 
 
-def _rest(run: Run, done: list[int]) -> str:
+def _work_left(run: Run, done: list[int]) -> str:
     split = run.state.facts["split"]
-    left = [n for n in range(1, len(split["steps"]) + 1) if n not in done]
-    if run.journal.get(split["plan"]) != (run.state.plan or {})["text"]:
-        return "Back to ordinary Execute: the plan was revised after the workers began. Do what it still asks for."
-    return (
-        f"Back to ordinary Execute, in the project itself. Steps left: {', '.join(map(str, left))}."
-        if left
-        else ""
-    )
+    if run.journal.get(split["plan"]) != run.state.require_plan()["text"]:
+        return (
+            "Back to ordinary Execute: the plan was revised after the workers began. Do what it "
+            "still asks for."
+        )
+    left = [str(number) for number in range(1, len(split["steps"]) + 1) if number not in done]
+    if left:
+        return f"Back to ordinary Execute, in the project itself. Steps left: {', '.join(left)}."
+    return ""
 
 
-def _take(run: Run, number: int, apply: bool) -> str:
-    """Why a worker's edits were not applied, and where they are kept; empty if they were applied."""
-    split, trees = run.state.facts["split"], Worktrees(run.project, run.state.id)
-    if not trees.exists(number):
+def _take_edits(run: Run, worker: int, apply: bool) -> str:
+    """Applies a worker's edits, or returns why they were not and where they are kept."""
+    split = run.state.facts["split"]
+    trees = Worktrees(run.project, run.state.id)
+    if not trees.exists(worker):
         return ": its worktree is gone."
     try:
-        changes = trees.changes(number, [path for step in split["steps"] for path in _files(step)])
+        changes = trees.changes(worker, [path for step in split["steps"] for path in _files(step)])
     except (EnsembraError, OSError) as error:
-        return f": its edits could not be read ({one_line(str(error), 200)}). They are kept in {trees.set_aside(number)}"
+        why = one_line(str(error), _LONGEST_ERROR)
+        return f": its edits could not be read ({why}). They are kept in {trees.set_aside(worker)}"
     # At a terminal, `resume` is the user's own word that the edits are done.
-    finished = os.path.exists(trees.path(f"{number}.done")) or (changes and not split["agents"])
-    fault = (
-        " was stopped." if not apply else _apply(run, changes) if finished else " did not finish."
-    )
+    is_finished = os.path.exists(trees.path(f"{worker}.done")) or (changes and not split["agents"])
+    if not apply:
+        fault = " was stopped."
+    elif is_finished:
+        fault = _apply(run, changes)
+    else:
+        fault = " did not finish."
     if not (fault and changes):
         return fault
-    patch = run.journal.file(f"worker-{number}.patch")
-    write_atomic(patch, trees.patch(number))
+    patch = run.journal.file(f"worker-{worker}.patch")
+    write_atomic(patch, trees.patch(worker))
     return f"{fault} Its edits are not applied, and are kept in {run.project.relative(patch)}"
 
 
 def _apply(run: Run, changes: list[Swap]) -> str:
-    """All of a worker's files, or none if one is in conflict."""
-    found, swaps = restore.survey(run.project.root, changes), []
+    """Applies all of a worker's files, or none if one is in conflict, and returns any fault."""
+    found = restore.survey(run.project.root, changes)
+    swaps = []
     for path, start, wanted in changes:
         try:
             swaps.append(Swap(path, found[path], merged(start, found[path], wanted)))
@@ -211,10 +216,8 @@ def _apply(run: Run, changes: list[Swap]) -> str:
 
 
 def tidy(run: Run) -> None:
-    """Removes worktrees whose edits are applied or saved, also those that a crash or a late worker left."""
+    """Removes worktrees whose edits are applied or saved, also after a crash or a late worker."""
     joined = run.state.facts.get("join")
     if joined and run.state.id in leftovers(run.project):
-        cancelled = run.state.outcome == Signal.CANCELLED
-        Worktrees(run.project, run.state.id).remove(
-            joined["all_ended"] or (bool(run.state.ending) and not cancelled)
-        )
+        has_run_its_course = bool(run.state.ending) and run.state.outcome != Signal.CANCELLED
+        Worktrees(run.project, run.state.id).remove(joined["all_ended"] or has_run_its_course)

@@ -4,42 +4,54 @@ from __future__ import annotations
 
 import hashlib
 import os
+from typing import Literal
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.measure import measure
+from ensembra.conductor.measure import executed_change
 from ensembra.errors import EnsembraError
-from ensembra.json_schema import Json
+from ensembra.evidence.diffs.ignored import Ignored
+from ensembra.evidence.repo.reader import History
+from ensembra.evidence.repo.snapshots import Trees
 from ensembra.pipeline.deliberation import plan
+from ensembra.pipeline.model.facts import DraftFacts, PrepareFacts
+from ensembra.pipeline.model.records import WrittenPlan
+from ensembra.pipeline.risk import rules
 from ensembra.redact import redact
 from ensembra.store.files import MAX_FILE, read_text, write_atomic
 from ensembra.store.runs import edit_lock
 
 PLAN_FILE = "plan.md"
+_LIKELY_FILES_TO_WATCH = 5
 
 
 def read_plan(path: str) -> str:
     text = read_text(path)
     if not text.strip():
-        raise EnsembraError(f"{path} is empty. Write the plan in it, or cancel the run.")
+        raise EnsembraError(
+            "empty-plan", f"{path} is empty. Write the plan in it, or cancel the run."
+        )
     if len(text) > plan.MAX_PLAN:
-        raise EnsembraError(f"{path} is over {plan.MAX_PLAN:,} characters. Shorten the plan.")
+        raise EnsembraError(
+            "plan-too-long", f"{path} is over {plan.MAX_PLAN:,} characters. Shorten the plan."
+        )
     return text
 
 
-def draft(run: Run, cancel: Cancel) -> Json:
+def write_draft(run: Run, cancel: Cancel) -> DraftFacts:
     """Puts the plan in its file, and notes the state of the code that it was made for."""
-    state, visit = run.state, run.state.visit.index
-    text, by = (
-        (plan.render(state), "team") if plan.draft(state) else (state.options["plan"], "user")
-    )
-    paths = dict.fromkeys([*plan.parse(text)["files"], *state.facts["gather"]["files"][:5]])
-    stamps = {path: _stamp(run, path) for path in paths}
-    _set(run, text, by, visit, stamps)
+    state = run.state
+    visit = state.visit.index
+    is_the_teams = bool(plan.draft(state))
+    text = plan.render(state) if is_the_teams else state.options["plan"]
+    likely = state.facts["gather"]["files"][:_LIKELY_FILES_TO_WATCH]
+    stamps = {path: _stamp(run, path) for path in plan.parse(text)["files"] + likely}
+    _set_plan(run, text, "team" if is_the_teams else "user", stamps, visit)
     return {}
 
 
 def _stamp(run: Run, path: str) -> str:
+    """Returns a hash of the project's file, or nothing if the path leads to none."""
     full = os.path.realpath(os.path.join(run.project.root, path.replace("\0", "")))
     if not (full.startswith(run.project.root + os.sep) and os.path.isfile(full)):
         return ""
@@ -47,42 +59,48 @@ def _stamp(run: Run, path: str) -> str:
         return hashlib.sha256(file.read(MAX_FILE)).hexdigest()[:12]
 
 
-def _set(run: Run, text: str, by: str, visit: int, stamps: Json) -> None:
+def _set_plan(
+    run: Run, text: str, by: Literal["team", "user"], stamps: dict[str, str], visit: int
+) -> None:
     text = redact(text)
     write_atomic(run.journal.file(PLAN_FILE), text)
-    run.record("planned", visit, plan={**plan.parse(text), "by": by, "stamps": stamps})
+    written: WrittenPlan = {**plan.parse(text), "by": by, "stamps": stamps}
+    run.record({"kind": "planned", "plan": written}, visit)
 
 
 def take_edits(run: Run) -> None:
-    """The user may change the plan's file at any time until the audit."""
-    current, path = run.state.plan, run.journal.file(PLAN_FILE)
+    """Makes the plan's file the plan, if the user has changed it. They may until the audit."""
+    current = run.state.plan
+    path = run.journal.file(PLAN_FILE)
     if current and os.path.exists(path):
         text = redact(read_plan(path))
         if text.split() != current["text"].split():
-            run.record("planned", plan={**current, **plan.parse(text), "by": "user"})
+            edited: WrittenPlan = {**plan.parse(text), "by": "user", "stamps": current["stamps"]}
+            run.record({"kind": "planned", "plan": edited})
 
 
 def amend(run: Run, words: str) -> None:
     take_edits(run)
-    if run.state.plan is None:
-        raise EnsembraError("There is no plan to revise yet. Wait for it, or cancel the run.")
-    _set(
-        run,
-        plan.amended(run.state.plan["text"], words),
-        "user",
-        run.state.visit.index,
-        run.state.plan["stamps"],
-    )
+    current = run.state.plan
+    if current is None:
+        raise EnsembraError(
+            "no-plan-yet", "There is no plan to revise yet. Wait for it, or cancel the run."
+        )
+    text = plan.amended(current["text"], words)
+    _set_plan(run, text, "user", current["stamps"], run.state.visit.index)
 
 
-def prepare(run: Run, cancel: Cancel) -> Json:
+def prepare(run: Run, cancel: Cancel) -> PrepareFacts:
+    """Takes the tree for this run, and records what its change will be measured against."""
     edit_lock.take(run.project, run.state.id)
     take_edits(run)
-    stamps = (run.state.plan or {})["stamps"]
-    moved = [path for path, stamp in stamps.items() if _stamp(run, path) != stamp]
-    return {**measure.before_execute(run, cancel), "moved": moved}
-
-
-def measure_against_plan(run: Run, cancel: Cancel) -> Json:
-    take_edits(run)
-    return measure.measure(run, cancel)
+    root = run.project.root
+    current = run.state.require_plan()
+    moved = [path for path, stamp in current["stamps"].items() if _stamp(run, path) != stamp]
+    return {
+        **executed_change.refresh_baseline(run, cancel),
+        "head": History(root).commit(),
+        "ignored": run.journal.put(Ignored(root, Trees(run.project)).record()),
+        "signals": rules.in_plan(current["text"]),
+        "moved": moved,
+    }

@@ -1,16 +1,15 @@
-"""Picks the lessons and earlier decisions that bear on a run. They are advice: no rule reads them."""
+"""Picks the lessons and earlier decisions that bear on a run. No rule reads them: they advise."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
-from ensembra.json_schema import Json
-from ensembra.pipeline import headline
-from ensembra.pipeline.deliberation import plan
+from ensembra.pipeline import result
 from ensembra.pipeline.flow import search_terms
+from ensembra.pipeline.model.facts import RecallFacts
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.scan.index.words import words
 from ensembra.store import lessons
@@ -19,6 +18,14 @@ from ensembra.store.runs.journal import recent_states
 
 MOST = 5
 EARLIER_RUNS = 30
+_MOST_CHECKED_FOR_STALENESS = 20
+_MOST_FAULTS = 3
+_LIKELY_FILES = 3
+_USUAL_WORDS = 20  # in a request; beyond this, each word counts for less
+# A lesson scores one for each word that it shares with the request, and these for its file.
+_IN_A_LIKELY_FILE = 1
+_IN_A_CHANGED_FILE = 2
+_ENOUGH = 2
 _EVERYWHERE = frozenset(
     words("add fix make use new change update remove file code function test always never must")
 )
@@ -32,45 +39,42 @@ def topic_of(lesson: Lesson) -> set[str]:
     return topic(f"{lesson.text} {lesson.symbol}")
 
 
-def recall(run: Run, cancel: Cancel) -> Json:
-    """Before the plan, by the request's words. Before the audit, only pitfalls, and by the changed files too."""
+def recall(run: Run, cancel: Cancel) -> RecallFacts:
+    """Returns advice for the plan or, before an audit, the pitfalls that the diff may have met."""
     state = run.state
     known, faults = lessons.load(run.project)
-    for fault in faults[:3]:
+    for fault in faults[:_MOST_FAULTS]:
         run.note("lessons", f"A lesson was skipped: {fault}")
     if state.stage is Stage.MEASURE:
-        changed, likely = [file["path"] for file in state.facts["measure"]["files"]], []
         known = [lesson for lesson in known if lesson.kind in ("pitfall", "note")]
+        by_file = {file["path"]: _IN_A_CHANGED_FILE for file in state.facts["measure"]["files"]}
     else:
-        changed, likely = [], state.facts["gather"]["files"][:3]
-        known += _decisions(run)
+        known += _earlier_decisions(run)
+        by_file = dict.fromkeys(state.facts["gather"]["files"][:_LIKELY_FILES], _IN_A_LIKELY_FILE)
     wanted = topic(" ".join([state.request, *(search_terms(state) or ())]))
-    scored = [(_relevance(lesson, wanted, likely, changed), lesson) for lesson in known]
-    relevant = [lesson for score, lesson in sorted(scored, key=lambda pair: -pair[0]) if score >= 2]
-    fresh = [
-        lesson for lesson in relevant[: MOST * 4] if not lessons.is_stale(run.project, lesson)
-    ][:MOST]
-    return {
-        "advice": [f"{one.kind}{f' in {one.path}' * bool(one.path)}: {one.text}" for one in fresh]
-    }
+
+    def score(lesson: Lesson) -> float:
+        shared = len(wanted & topic_of(lesson))
+        # A long request shares words with anything.
+        return shared / math.sqrt(max(1, len(wanted) / _USUAL_WORDS)) + by_file.get(lesson.path, 0)
+
+    relevant = [lesson for lesson in known if score(lesson) >= _ENOUGH]
+    best = sorted(relevant, key=score, reverse=True)[:_MOST_CHECKED_FOR_STALENESS]
+    fresh = [lesson for lesson in best if not lessons.is_stale(run.project, lesson)]
+    return {"advice": [_as_advice(lesson) for lesson in fresh[:MOST]]}
 
 
-def _relevance(
-    lesson: Lesson, wanted: set[str], likely: Sequence[str], changed: Sequence[str]
-) -> float:
-    """Two is enough. A long request shares words with anything, so its words count for less."""
-    shared = len(wanted & topic_of(lesson)) / math.sqrt(max(1, len(wanted) / 20))
-    return shared + (lesson.path in likely) + 2 * (lesson.path in changed)
+def _as_advice(lesson: Lesson) -> str:
+    where = f" in {lesson.path}" if lesson.path else ""
+    return f"{lesson.kind}{where}: {lesson.text}"
 
 
-def _decisions(run: Run) -> Iterator[Lesson]:
+def _earlier_decisions(run: Run) -> Iterator[Lesson]:
     for state in recent_states(run.project, EARLIER_RUNS):
-        undone = state.since == "undone"
-        if (
-            state.outcome == Signal.PASSED
-            and state.plan
-            and state.plan["by"] == "team"
-            and not undone
-        ):
-            text = f"{headline.title(state)}. {plan.draft(state)['decision']}"[: lessons.MAX_TEXT]
-            yield Lesson(state.id, "earlier decision", text, next(iter(state.plan["files"]), ""))
+        if state.outcome != Signal.PASSED or state.fate_of_edits == "undone":
+            continue
+        earlier = result.of(state)
+        if earlier and earlier.plan and earlier.decision:
+            text = f"{earlier.title}. {earlier.decision}"[: lessons.MAX_TEXT]
+            path = next(iter(earlier.plan["files"]), "")
+            yield Lesson(earlier.run, "earlier decision", text, path)

@@ -1,52 +1,59 @@
-"""The function that does each kind of work that the pipeline can ask for."""
+"""The function that does each kind of work that the pipeline can ask for.
+
+Work that needs the user's word raises `Undecided`. Once they have answered, the function is run
+again from its start, so whatever it does before asking must be safe to do twice.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.jobs import documents, gather, learn, plan_file, recall, setup, team
-from ensembra.conductor.measure import measure
+from ensembra.conductor.measure import executed_change, measure
 from ensembra.errors import explain
-from ensembra.json_schema import Json
+from ensembra.pipeline.model.facts import GatherFacts, MeasureFacts, WorkName, WriteFacts
 from ensembra.pipeline.model.table import Signal
 
 
-def _gather(run: Run, cancel: Cancel) -> Json:
-    if run.state.mode != "handover":
-        return gather.gather(run, cancel)
-    from ensembra.conductor.jobs import handover
+def _gather(run: Run, cancel: Cancel) -> GatherFacts:
+    if run.state.mode.hands_over:
+        from ensembra.conductor.jobs import handover  # here, since it loads much that is its own
 
-    return handover.gather(run, cancel)
+        return handover.gather(run, cancel)
+    return gather.gather(run, cancel)
 
 
-def _write(run: Run, cancel: Cancel) -> Json:
+def _measure(run: Run, cancel: Cancel) -> MeasureFacts:
+    plan_file.take_edits(run)
+    return measure.measure(run, cancel)
+
+
+def _write(run: Run, cancel: Cancel) -> WriteFacts:
     try:
-        if run.state.mode != "handover":
-            return documents.write(run, cancel)
-        from ensembra.conductor.jobs import handover
+        if run.state.mode.hands_over:
+            from ensembra.conductor.jobs import handover
 
-        return handover.write(run, cancel)
+            return handover.write(run, cancel)
+        return documents.write_documents(run, cancel)
     except Exception as error:
-        if run.state.outcome != Signal.CANCELLED:
+        if run.state.outcome != Signal.CANCELLED:  # cancelling is the way out of anything
             raise
-        run.note(
-            "reports", f"No report was written: {explain(error)}"
-        )  # cancelling is the way out of anything
+        run.note("reports", f"No report was written: {explain(error)}")
         return {"documents": []}
 
 
-WORK: dict[str, Callable[[Run, Cancel], Json]] = {
-    "setup": setup.setup,
+WORK: dict[WorkName, Callable[[Run, Cancel], Mapping[str, object]]] = {
+    "setup": setup.set_up,
     "sort": team.sort,
-    "team": team.team,
+    "team": team.seat_team,
     "gather": _gather,
     "context": gather.gather,
-    "baseline": measure.baseline,
-    "draft": plan_file.draft,
+    "baseline": executed_change.take_baseline,
+    "draft": plan_file.write_draft,
     "prepare": plan_file.prepare,
-    "measure": plan_file.measure_against_plan,
+    "measure": _measure,
     "confirm": measure.confirm,
     "recall": recall.recall,
     "learn": learn.learn,

@@ -4,109 +4,146 @@ from __future__ import annotations
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.calls import budget, chain
+from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.jobs import gather
-from ensembra.conductor.measure import checks
+from ensembra.conductor.measure import project_checks
 from ensembra.errors import EnsembraError, unknown
-from ensembra.json_schema import Json
 from ensembra.pipeline import usage
 from ensembra.pipeline.flow import TRIAGE
-from ensembra.pipeline.model.steps import FINAL_AUDITOR, ORCHESTRATOR, SCRIBE, Ask
-from ensembra.pipeline.request import triage
+from ensembra.pipeline.model.facts import SortFacts, TeamFacts
+from ensembra.pipeline.model.modes import MODES
+from ensembra.pipeline.model.records import Depth, Preset
+from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.steps import Ask
+from ensembra.pipeline.request import seating, triage
+from ensembra.pipeline.request.triage import NO_TEAM, Sorting
 from ensembra.pipeline.risk import rules
-from ensembra.pipeline.schemas import NO_TEAM
 from ensembra.scan.ranking.ranking import Ranking
 from ensembra.store.config.settings import of_role
 from ensembra.store.runs import edit_lock
 
-
-def _named(run: Run, what: str) -> str | None:
-    value = run.state.options.get(what, run.state.settings[what])
-    return None if value == "auto" else str(value)
+_ALWAYS_WRITTEN = ("task", "handover")
 
 
-def sort(run: Run, cancel: Cancel) -> Json:
-    named = _named(run, "preset")
+def _named_preset(state: State) -> str | None:
+    name: str = state.options.get("preset", state.settings["preset"])
+    return None if name == "auto" else name
+
+
+def _named_depth(state: State) -> Depth | None:
+    if "depth" in state.options:
+        return state.options["depth"]
+    return None if state.settings["depth"] == "auto" else state.settings["depth"]
+
+
+def sort(run: Run, cancel: Cancel) -> SortFacts:
+    """Returns what the rules make of the request, and a model's choices if they are unsure."""
+    named = _named_preset(run.state)
     if named and named not in run.presets:
         raise unknown("preset", named, run.presets)
-    ruled = triage.Sorting(named, "standard", "", True) if named else triage.sort(run.state.request)
-    choices = {
-        name: p["description"]
-        for name, p in run.presets.items()
-        if p["mode"] in ("change", "analysis")
+    sorting = Sorting(named, "standard", "") if named else triage.sort(run.state.request)
+    return {
+        "preset": sorting.preset,
+        "depth": sorting.depth,
+        "reason": sorting.reason,
+        "sure": sorting.sure,
+        "choices": {} if sorting.sure else _choices(run),
     }
-    first = {name: choices[name] for name in ("feature",) if name in choices}
-    return {**ruled._asdict(), "choices": {} if ruled.sure else {**first, **choices}}
 
 
-def team(run: Run, cancel: Cancel) -> Json:
+def _choices(run: Run) -> dict[str, str]:
+    """Returns the presets that triage may pick, with `feature`, the safe one, first."""
+    presets = [preset for preset in run.presets.values() if MODES[preset["mode"]].open_to_triage]
+    presets.sort(key=lambda preset: preset["name"] != "feature")
+    return {preset["name"]: preset["description"] for preset in presets}
+
+
+def seat_team(run: Run, cancel: Cancel) -> TeamFacts:
     state = run.state
-    (name, depth, reason, _), grounds = _picked(run)
-    if name == NO_TEAM:
-        return {
-            "reason": f"No team is needed. {reason} Deal with it directly, or name a preset to get one anyway."
-        }
-    preset = _seated(run, run.presets[name], depth, bool(grounds))
-    if preset["mode"] == "change":
+    sorting, risky_grounds = _settle_sorting(run)
+    if sorting.preset == NO_TEAM:
+        advice = "Deal with it directly, or name a preset to get one anyway."
+        return {"reason": f"No team is needed. {sorting.reason} {advice}"}
+    preset = _as_seated(run, run.presets[sorting.preset], sorting.depth, bool(risky_grounds))
+    mode = MODES[preset["mode"]]
+    if mode.edits:
         edit_lock.take(run.project, state.id)
-    if preset["mode"] in ("change", "review"):
-        checks.ask_about(run, preset["checks"])
-    fewest, most = usage.estimate(preset, depth)
-    seating = {role: chain.first_choice(run, role) for role in _roles(preset, depth)}
-    budget.forecast(run, fewest, sum(map(usage.is_claude, seating.values())) / len(seating))
+    if mode.audits:
+        project_checks.ask_about(run, preset)
+    calls = seating.estimate(preset, sorting.depth, state.options)
+    roles = seating.roles(preset, sorting.depth, state.options)
+    places = {role: chain.first_choice(run, role) for role in roles}
+    claude_share = sum(map(usage.is_claude, places.values())) / len(places)
+    budget.announce_forecast(run, calls.fewest, claude_share)
     return {
         "preset": preset,
-        "depth": depth,
-        "reason": reason,
-        "seating": seating,
-        "calls": (fewest, most),
+        "depth": sorting.depth,
+        "reason": sorting.reason,
+        "seating": places,
+        "calls": calls,
     }
 
 
-def _picked(run: Run) -> tuple[triage.Sorting, list[str]]:
-    """With the risky grounds found. What the user named stands, unless they agree to change it."""
+def _settle_sorting(run: Run) -> tuple[Sorting, list[str]]:
+    """Returns the preset and depth, and any risky grounds that were found.
+
+    What the user named stands, unless they agree to change it.
+    """
     state = run.state
-    said = {**state.facts["sort"], **(state.visit.body(TRIAGE) or {})}
-    picked = triage.Sorting(said["preset"], said["depth"], said["reason"])
-    grounds, depth = rules.grounds(state.request) or said.get("risky", []), _named(run, "depth")
-    if picked.preset == NO_TEAM and set(state.options) - {"profile"}:
-        picked = triage.Sorting("ops", "quick", "It is small, but its options ask for a run.")
-    if not _named(run, "preset"):
-        if picked.depth == "quick" and picked.preset != NO_TEAM and not grounds:
+    answer = state.visit.answers.get(TRIAGE)
+    said = answer.triage if answer else state.facts["sort"]
+    sorting = Sorting(said["preset"], said["depth"], said["reason"])
+    grounds = rules.grounds(state.request) or (answer.triage["risky"] if answer else [])
+    if sorting.preset == NO_TEAM and set(state.options) - {"profile"}:
+        sorting = Sorting("ops", "quick", "It is small, but its options ask for a run.")
+    if not _named_preset(state):
+        if sorting.depth == "quick" and sorting.preset != NO_TEAM and not grounds:
             # The words can be harmless where the code is not.
-            grounds = rules.grounds("", Ranking(gather.index_of(run), state.request).paths[:1])
-        picked = triage.guarded(state.request, picked, grounds)
-    if depth == "quick" and grounds and run.presets[picked.preset]["mode"] == "change":
-        text = f"This touches {' and '.join(grounds)}, and quick depth skips the specialists. Which depth?"
-        depth = state.decided(Ask("depth", text, ("standard", "quick"), "standard"))
-    if state.options.get("clarify") and (depth or picked.depth) == "quick":
-        depth = "standard"
-    return picked._replace(depth=depth or picked.depth), grounds
+            likeliest = Ranking(lookups.index_of(run), state.request).paths[:1]
+            grounds = rules.grounds("", likeliest)
+        sorting = triage.guarded(state.request, sorting, grounds)
+    return sorting._replace(depth=_settle_depth(run, sorting, grounds)), grounds
 
 
-def _seated(run: Run, preset: Json, depth: str, risky: bool) -> Json:
+def _settle_depth(run: Run, sorting: Sorting, grounds: list[str]) -> Depth:
+    state = run.state
+    named = _named_depth(state)
+    depth = named or sorting.depth
+    if named == "quick" and grounds and MODES[run.presets[sorting.preset]["mode"]].edits:
+        text = (
+            f"This touches {' and '.join(grounds)}, and quick depth skips the specialists. "
+            "Which depth?"
+        )
+        choice = state.require_choice(Ask("depth", text, ("standard", "quick"), "standard"))
+        depth = "quick" if choice == "quick" else "standard"
+    if depth == "quick" and state.options.get("clarify"):  # that needs the planner
+        return "standard"
+    return depth
+
+
+def _as_seated(run: Run, preset: Preset, depth: Depth, is_risky: bool) -> Preset:
+    """Returns the preset with only the seats, auditors and documents that this run will have."""
     settings = run.state.settings
-    seats, auditors = (
-        [role for role in preset[field] if of_role(settings, role, "enabled")]
-        for field in ("seats", "auditors")
-    )
+    mode = MODES[preset["mode"]]
+    seats = [role for role in preset["seats"] if of_role(settings, role, "enabled")]
+    auditors = list(preset["auditors"])
     if preset["seats"] and not seats:
         raise EnsembraError(
-            f"Every seat of {preset['name']} is switched off. Switch one on in /ensembra:config."
+            "no-seats",
+            f"Every seat of {preset['name']} is switched off. Switch one on in /ensembra:config.",
         )
+    if is_risky and mode.edits and "security" not in auditors:
+        auditors.append("security")
+    wanted = list(_ALWAYS_WRITTEN)
     if depth == "quick":
         auditors = []
-        seats = seats[:1] if preset["mode"] == "analysis" else seats
-    elif risky and preset["mode"] == "change" and of_role(settings, "security", "enabled"):
-        auditors = list(dict.fromkeys([*auditors, "security"]))
-    kept = ("task", "handover", *(() if depth == "quick" else settings["reports.documents"]))
-    documents = [name for name in preset["documents"] if name in kept]
-    return {**preset, "seats": seats, "auditors": auditors, "documents": documents}
-
-
-def _roles(preset: Json, depth: str) -> list[str]:
-    mode, quick = preset["mode"], depth == "quick"
-    roles = [] if quick and mode == "change" else list(preset["seats"])
-    roles += [ORCHESTRATOR] * (mode == "change") + preset["auditors"]
-    roles += [FINAL_AUDITOR] * (mode in ("change", "review"))
-    return roles + [SCRIBE] * (mode in ("change", "analysis") and not quick)
+        if mode.surveys:
+            seats = seats[:1]
+    else:
+        wanted += settings["reports.documents"]
+    return {
+        **preset,
+        "seats": seats,
+        "auditors": [role for role in auditors if of_role(settings, role, "enabled")],
+        "documents": [name for name in preset["documents"] if name in wanted],
+    }

@@ -1,4 +1,4 @@
-"""The change that Execute made: the tree now against the tree before, less what is not the run's work."""
+"""The change that Execute made: the tree now against the tree before, less others' work."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.measure import checks as checking
+from ensembra.conductor.measure import project_checks
 from ensembra.conductor.measure.subject import Subject, is_document, may_be_document
 from ensembra.evidence.diffs import ignored
 from ensembra.evidence.diffs.foreign_commits import arrivals
@@ -14,141 +14,174 @@ from ensembra.evidence.diffs.ignored import Ignored
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Trees
-from ensembra.json_schema import Json
+from ensembra.evidence.repo.working_files import Entry
+from ensembra.pipeline.model.facts import BaselineFacts, Comparison, Tree
+from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask
 from ensembra.pipeline.risk.path_roles import is_built, is_cache, is_source
+from ensembra.redact import redact
 from ensembra.text import some
 
-LEAVE_OUT, INCLUDE = "leave-out", "include"
+LEAVE_OUT = "leave-out"
+INCLUDE = "include"
+_PATHS_IN_A_KEY = 20
 
 
-def baseline(run: Run, cancel: Cancel) -> Json:
-    """The checks before any edit, and the tree as they leave it."""
+def take_baseline(run: Run, cancel: Cancel) -> BaselineFacts:
+    """Runs the checks before any edit, and returns them with the tree as they leave it."""
     trees = Trees(run.project)
-    start, checks = trees.snapshot(), checking.results(run, cancel)
+    start = trees.snapshot()
+    checks = project_checks.run_all(run, cancel)
     tree = trees.snapshot() if checks else start
-    written = [
-        path
-        for path, status in trees.statuses(start, tree).items()
-        if status == "A" or not is_source(path)
-    ]
+    statuses = trees.statuses(start, tree)
+    written = [path for path, status in statuses.items() if status == "A" or not is_source(path)]
     return {"tree": tree, "checks": checks, "litter": run.journal.put(_untracked(run, written))}
 
 
+def refresh_baseline(run: Run, cancel: Cancel) -> BaselineFacts:
+    """Returns the baseline from the deliberation, or takes a new one if that is out of date."""
+    early = run.state.facts["baseline"]
+    commands = [redact(command) for command in project_checks.approved(run)]
+    has_same_checks = [check["command"] for check in early["checks"]] == commands
+    if has_same_checks and early["tree"] == Trees(run.project).snapshot():
+        return early
+    return take_baseline(run, cancel)
+
+
+def last_seen(state: State) -> Tree:
+    """Returns the working files as the current Execute found them."""
+    if "measure" in state.facts:
+        return state.facts["measure"]["seen"]
+    return state.facts["prepare"]["tree"]
+
+
 def _untracked(run: Run, paths: Iterable[str]) -> list[str]:
-    history, found = History(run.project.root), set(paths)
-    return sorted(found - history.staged().keys() if found and history.exists else found)
+    found = set(paths)
+    history = History(run.project.root)
+    if found and history.exists:
+        found -= history.staged().keys()
+    return sorted(found)
 
 
-def subject(run: Run, cancel: Cancel) -> Subject:
-    trees, start = Trees(run.project), run.state.facts["prepare"]
-    before, ignored_before = start["tree"], run.journal.get(start["ignored"])
+def examine(run: Run, cancel: Cancel) -> Subject:
+    """Runs the checks on the edited project, and returns what is to be audited."""
+    root = run.project.root
+    trees = Trees(run.project)
+    start = run.state.facts["prepare"]
+    ignored_before = run.journal.get(start["ignored"])
     edited, unseen = _snapshot(run)
-    theirs, caveats = _other_peoples(run, edited, ignored_before["at"])
-    checks = checking.results(run, cancel)
-    seen, unseen = _snapshot(run) if checks else (edited, unseen)
-    statuses = trees.statuses(before, seen)
-    litter = _litter(run, statuses, edited, seen)
-    uncovered = ignored.uncovered(
-        run.project.root, ignored_before, (p for p in statuses if statuses[p] == "A")
-    )
-    left_out = {*theirs, *litter, *_documents(run, seen, statuses)}
-    after = trees.edited(seen, trees.entries(before, left_out))
-    caveats += [f"newly ignored and not audited: {some(unseen, 3)}"] * bool(unseen)
-    earlier = {
-        check["command"]: check["output"]
-        for check in start["checks"]
-        if check["status"] == "failed"
-    }
-    env = Ignored(run.project.root, trees).changed_env(ignored_before)
-    facts = {"seen": seen, "litter": run.journal.put(litter)}
-    return Subject(before, after, checks, earlier, caveats, facts, env, uncovered)
-
-
-def fingerprint(run: Run) -> str:
-    """The audited tree, unless something that counts has changed since."""
-    measured, now = run.state.facts["measure"], _snapshot(run)[0]
-    moved = Trees(run.project).changed(measured["seen"], now)
-    harmless = {
-        *_documents(run, now, moved),
-        *(p for p in run.journal.get(measured["litter"]) if not is_source(p)),
-    }
-    return (
-        str(measured["tree"]) if all(path in harmless or is_cache(path) for path in moved) else now
+    theirs, caveats = _ask_about_foreign_changes(run, edited, ignored_before["at"])
+    checks = project_checks.run_all(run, cancel)
+    seen = edited
+    if checks:
+        seen, unseen = _snapshot(run)
+    if unseen:
+        caveats.append(f"newly ignored and not audited: {some(unseen, 3)}")
+    statuses = trees.statuses(start["tree"], seen)
+    by_products = _by_products(run, statuses, edited, seen)
+    left_out = {*theirs, *by_products, *_documents(run, seen, statuses)}
+    added = [path for path, status in statuses.items() if status == "A"]
+    failed_before = [check for check in start["checks"] if check["status"] == "failed"]
+    comparison: Comparison = {"seen": seen, "litter": run.journal.put(by_products)}
+    return Subject(
+        before=start["tree"],
+        after=trees.edited(seen, trees.entries(start["tree"], left_out)),
+        checks=checks,
+        old_failures={check["command"]: check["output"] for check in failed_before},
+        caveats=caveats,
+        comparison=comparison,
+        ignored_env=Ignored(root, trees).changed_env(ignored_before),
+        private=ignored.uncovered(root, ignored_before, added),
     )
 
 
-def _snapshot(run: Run) -> tuple[str, list[str]]:
-    """With the files that a new ignore rule would hide. New ones that are not code may be private, and are named."""
-    root, trees, start = run.project.root, Trees(run.project), run.state.facts["prepare"]
+def fingerprint(run: Run) -> Tree:
+    """Returns the audited tree, unless something that counts has changed since."""
+    measured = run.state.facts["measure"]
+    now, _ = _snapshot(run)
+    changed = Trees(run.project).changed(measured["seen"], now)
+    harmless = set(_documents(run, now, changed))
+    harmless.update(path for path in run.journal.get(measured["litter"]) if not is_source(path))
+    if all(path in harmless or is_cache(path) for path in changed):
+        return measured["tree"]
+    return now
+
+
+def _snapshot(run: Run) -> tuple[Tree, list[str]]:
+    """Returns the working files, even those that a new ignore rule would hide.
+
+    Hidden new files that are not code may be private. They are left out, and returned by name.
+    """
+    root = run.project.root
+    trees = Trees(run.project)
+    start = run.state.facts["prepare"]
     tree = trees.snapshot()
-    vanished = [
-        path for path, status in trees.statuses(start["tree"], tree).items() if status == "D"
-    ]
-    covered = {path for path in vanished if working_files.mode_of(root, path)}
-    hidden = (
-        set(Ignored(root, trees).hidden(run.journal.get(start["ignored"]), start["tree"])) - covered
-    )
-    taken = covered | {path for path in hidden if is_source(path) and not is_built(path)}
-    return trees.snapshot(taken) if taken else tree, sorted(hidden - taken)
+    statuses = trees.statuses(start["tree"], tree)
+    vanished = [path for path, status in statuses.items() if status == "D"]
+    still_there = {path for path in vanished if working_files.mode_of(root, path)}
+    ignored_before = run.journal.get(start["ignored"])
+    hidden = set(Ignored(root, trees).hidden(ignored_before, start["tree"])) - still_there
+    taken = still_there | {path for path in hidden if is_source(path) and not is_built(path)}
+    if taken:
+        tree = trees.snapshot(taken)
+    return tree, sorted(hidden - taken)
 
 
-def _documents(run: Run, tree: str, paths: Iterable[str]) -> list[str]:
-    entries = Trees(run.project).entries(
-        tree, (path for path in paths if may_be_document(run, path))
-    )
+def _documents(run: Run, tree: Tree, paths: Iterable[str]) -> list[str]:
+    likely = [path for path in paths if may_be_document(run, path)]
+    entries = Trees(run.project).entries(tree, likely)
     return [path for path, entry in entries.items() if is_document(run, path, entry)]
 
 
-def _litter(run: Run, statuses: dict[str, str], edited: str, seen: str) -> list[str]:
-    """What the checks create, and what they have written before and nobody has worked on since."""
-    trees, facts = Trees(run.project), run.state.facts
-    last = facts.get("measure", facts["prepare"])
-    known = {*run.journal.get(facts["prepare"]["litter"]), *run.journal.get(last["litter"])}
+def _by_products(run: Run, changed: Iterable[str], edited: Tree, seen: Tree) -> list[str]:
+    """Returns what the checks create, and what they wrote before and nobody has worked on since."""
+    trees = Trees(run.project)
+    facts = run.state.facts
+    known = set(run.journal.get(facts["prepare"]["litter"]))
+    if "measure" in facts:
+        known.update(run.journal.get(facts["measure"]["litter"]))
     by_checks = trees.statuses(edited, seen)
-    by_hand = set(trees.changed(last.get("seen") or last["tree"], edited))
+    by_hand = set(trees.changed(last_seen(run.state), edited))
 
-    def is_litter(path: str) -> bool:
-        rewritten = path in by_checks and not is_source(path)
-        # New code may have been saved by a person while the checks ran.
-        created = by_checks.get(path) == "A" and (
-            not is_source(path) or is_built(path) or path in known
-        )
-        return is_cache(path) or created or (path in known and (rewritten or path not in by_hand))
+    def is_by_product(path: str) -> bool:
+        if is_cache(path):
+            return True
+        if by_checks.get(path) == "A":
+            # New code may have been saved by a person while the checks ran.
+            return not is_source(path) or is_built(path) or path in known
+        is_rewritten = path in by_checks and not is_source(path)
+        return path in known and (is_rewritten or path not in by_hand)
 
-    return _untracked(run, filter(is_litter, statuses))
+    return _untracked(run, filter(is_by_product, changed))
 
 
-def _other_peoples(run: Run, tree: str, since: float) -> tuple[list[str], list[str]]:
-    """The files to leave out because commits from elsewhere brought them, and the caveats that go with that."""
-    trees, history, start = (
-        Trees(run.project),
-        History(run.project.root),
-        run.state.facts["prepare"],
-    )
+def _ask_about_foreign_changes(run: Run, tree: Tree, since: float) -> tuple[list[str], list[str]]:
+    """Returns the files to leave out, as commits from elsewhere brought them, and any caveats."""
+    trees = Trees(run.project)
+    history = History(run.project.root)
+    start = run.state.facts["prepare"]
     head = history.commit()
-    came = arrivals(history, start["head"], head, since)
-    paths = sorted(came.theirs.intersection(trees.changed(start["tree"], tree)))
+    arrived = arrivals(history, start["head"], head, since)
+    paths = sorted(arrived.theirs.intersection(trees.changed(start["tree"], tree)))
     if not paths:
         return [], []
     text = (
-        f"During the run, HEAD brought in changes made elsewhere, to {some(paths)}. "
-        "Leave them out of the audit, or include them as this run's work? You can also cancel the run."
+        f"During the run, HEAD brought in changes made elsewhere, to {some(paths)}. Leave them out "
+        "of the audit, or include them as this run's work? You can also cancel the run."
     )
-    if (
-        run.state.decided(
-            Ask(f"arrived:{' '.join(paths[:20])}:{len(paths)}", text, (LEAVE_OUT, INCLUDE))
-        )
-        == INCLUDE
-    ):
+    key = f"arrived:{' '.join(paths[:_PATHS_IN_A_KEY])}:{len(paths)}"
+    if run.state.require_choice(Ask(key, text, (LEAVE_OUT, INCLUDE))) == INCLUDE:
         return [], ["the diff includes changes made elsewhere"]
-    committed, now = history.entries(history.files(head), paths), trees.entries(tree, paths)
-    texts = [
-        {path: entry and working_files.text_of(entry[1]) for path, entry in side.items()}
-        for side in (committed, now)
+    committed = history.entries(history.files(head), paths)
+    now = trees.entries(tree, paths)
+    mixed = [
+        path for path in paths if path in arrived.ours or _text(committed[path]) != _text(now[path])
     ]
-    mixed = [path for path in paths if path in came.ours or texts[0][path] != texts[1][path]]
-    caveats = [f"changed both here and elsewhere, and audited whole: {some(mixed, 3)}"] * bool(
-        mixed
-    )
-    return [path for path in paths if path not in mixed], caveats
+    if not mixed:
+        return paths, []
+    caveat = f"changed both here and elsewhere, and audited whole: {some(mixed, 3)}"
+    return [path for path in paths if path not in mixed], [caveat]
+
+
+def _text(entry: Entry) -> str | None:
+    return working_files.text_of(entry[1]) if entry else None

@@ -4,66 +4,80 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.measure import checks as checking
+from ensembra.conductor.measure import project_checks
 from ensembra.conductor.measure.subject import Subject, is_document
 from ensembra.evidence.diffs import review_range
-from ensembra.evidence.diffs.review_range import Pairs, Span
-from ensembra.evidence.repo.reader import History
+from ensembra.evidence.diffs.review_range import Pairs
 from ensembra.evidence.repo.snapshots import EMPTY, Trees
 from ensembra.evidence.repo.working_files import PLAIN
 from ensembra.git import OWN_FOLDER
-from ensembra.json_schema import Json
+from ensembra.pipeline.model.facts import Check, Comparison, Tree
+from ensembra.pipeline.model.records import Options
 from ensembra.pipeline.risk.path_roles import is_cache, is_source
 from ensembra.store.project import Project
 
-_ELSEWHERE = "the working files differ from what is reviewed"
+
+class _Compared(NamedTuple):
+    base: str | None  # the commit that is compared against
+    tip: str | None  # the other end, if a range is reviewed
+    pairs: Pairs  # the files that differ
 
 
-def settled(project: Project, request: str, options: Json) -> tuple[str, Json]:
-    """Takes `review main` for `--range main`. Refuses a folder without git, and a revision that git does not know."""
+def with_range_resolved(project: Project, request: str, options: Options) -> tuple[str, Options]:
+    """Returns the request and options with `review main` read as `--range main`.
+
+    Refuses a folder without git, and a revision that git does not know.
+    """
     history = review_range.opened(project.root)
-    one_word = len(request.split()) == 1 and not options.keys() & {"staged", "range"}
-    if one_word and (re.search(r"\w\.{2,3}\w", request) or history.commit(request)):
-        request, options = "", {**options, "range": request}
-    _span(history, options)
+    may_be_revision = len(request.split()) == 1 and not options.keys() & {"staged", "range"}
+    if may_be_revision and (re.search(r"\w\.{2,3}\w", request) or history.commit(request)):
+        options = {**options, "range": request}
+        request = ""
+    if "range" in options:
+        review_range.span(history, options["range"])
     return request, options
 
 
-def _span(history: History, options: Json) -> Span | None:
-    return review_range.span(history, options["range"]) if "range" in options else None
+def examine(run: Run, cancel: Cancel) -> Subject:
+    """Runs the checks if they can see what is reviewed, and returns what is to be audited."""
+    by_products = _known_by_products(run)
+    compared = _compare(run, by_products)
+    if compared.tip:
+        run.note("review", f"The review covers {str(compared.base)[:10]}..{compared.tip[:10]}.")
+    checks: list[Check] = []
+    caveats = []
+    if compared.pairs and project_checks.approved(run):
+        if _is_checked_out(run, compared.tip):
+            checks, written = _run_checks(run, cancel)
+            by_products = sorted({*by_products, *written})
+            if _is_of_working_files(run, compared.tip):
+                compared = compared._replace(pairs=_compare(run, by_products).pairs)
+        else:
+            caveats.append("no checks ran: the working files differ from what is reviewed")
+    before, after = _trees(run, compared)
+    old_failures = project_checks.try_on_old_code(run, cancel, checks, before, after)
+    comparison: Comparison = {"base": compared.base, "litter": run.journal.put(by_products)}
+    return Subject(before, after, checks, old_failures, caveats, comparison)
 
 
-def subject(run: Run, cancel: Cancel) -> Subject:
-    known = _known_litter(run)
-    base, tip, pairs = _compared(run, known)
-    if tip:
-        run.note("review", f"The review covers {str(base)[:10]}..{tip[:10]}.")
-    can_run = bool(pairs and checking.approved(run))
-    elsewhere = can_run and not _is_checked_out(run, tip)
-    checks, litter = [], known
-    if can_run and not elsewhere:
-        history = review_range.opened(run.project.root)
-        untracked = set(history.untracked())
-        checks = checking.results(run, cancel)
-        litter = sorted({*known, *set(history.untracked()) - untracked})
-        pairs = _compared(run, litter)[2] if _is_of_working_files(run, tip) else pairs
-    before, after = _trees(run, base, pairs)
-    earlier = checking.failed_without(run, cancel, checks, before, after)
-    caveats = [f"no checks ran: {_ELSEWHERE}"] * elsewhere
-    return Subject(
-        before, after, checks, earlier, caveats, {"base": base, "litter": run.journal.put(litter)}
-    )
+def _run_checks(run: Run, cancel: Cancel) -> tuple[list[Check], set[str]]:
+    """Runs the checks, and returns them with the untracked files that appeared meanwhile."""
+    history = review_range.opened(run.project.root)
+    untracked = set(history.untracked())
+    checks = project_checks.run_all(run, cancel)
+    return checks, set(history.untracked()) - untracked
 
 
-def fingerprint(run: Run) -> str:
-    base, _, pairs = _compared(run, _known_litter(run))
-    return _trees(run, base, pairs)[1]
+def fingerprint(run: Run) -> Tree:
+    _, after = _trees(run, _compare(run, _known_by_products(run)))
+    return after
 
 
-def _known_litter(run: Run) -> list[str]:
+def _known_by_products(run: Run) -> list[str]:
     measured = run.state.facts.get("measure")
     return list(run.journal.get(measured["litter"])) if measured else []
 
@@ -72,49 +86,67 @@ def _is_of_working_files(run: Run, tip: str | None) -> bool:
     return not (tip or run.state.options.get("staged"))
 
 
-def _compared(run: Run, litter: Collection[str]) -> tuple[str | None, str | None, Pairs]:
-    """The base commit, a range's tip, and the files that differ."""
-    history, measured = review_range.opened(run.project.root), run.state.facts.get("measure")
-    head = measured["base"] if measured else history.commit()  # a commit in mid-run changes nothing
-    base, tip = _span(history, run.state.options) or (head, None)
+def _compare(run: Run, by_products: Collection[str]) -> _Compared:
+    state = run.state
+    history = review_range.opened(run.project.root)
+    base: str | None
+    tip = None
+    if "range" in state.options:
+        base, tip = review_range.span(history, state.options["range"])
+    elif "measure" in state.facts:
+        base = state.facts["measure"]["base"]  # a commit in mid-run changes nothing
+    else:
+        base = history.commit()
     if _is_of_working_files(run, tip):
-        pairs = _working(review_range.uncommitted(history, base), set(litter))
+        pairs = _only_work(review_range.uncommitted(history, base), set(by_products))
     else:
         pairs = review_range.committed(history, base, tip)
-    return (
-        base,
-        tip,
-        {path: pair for path, pair in pairs.items() if not is_document(run, path, pair[1])},
-    )
-
-
-def _working(pairs: Pairs, litter: Collection[str] = ()) -> Pairs:
-    return {
-        path: (old, new)
-        for path, (old, new) in pairs.items()
-        if not (path.startswith(f"{OWN_FOLDER}/") or path in litter or (is_cache(path) and not old))
+    work = {
+        path: (old, new) for path, (old, new) in pairs.items() if not is_document(run, path, new)
     }
+    return _Compared(base, tip, work)
+
+
+def _only_work(pairs: Pairs, by_products: Collection[str] = ()) -> Pairs:
+    """Returns the files without Ensembra's own, new caches and what the checks wrote."""
+    kept = {}
+    for path, (old, new) in pairs.items():
+        is_new_cache = is_cache(path) and not old
+        if not (path.startswith(f"{OWN_FOLDER}/") or path in by_products or is_new_cache):
+            kept[path] = (old, new)
+    return kept
 
 
 def _is_checked_out(run: Run, tip: str | None) -> bool:
-    """Checks read the working files. Untracked code may be just what a commit lacks; an untracked note is not."""
-    history = review_range.opened(run.project.root)
+    """Returns whether the working files, which the checks read, are what is reviewed.
+
+    Untracked code may be just what a commit lacks, so it counts. An untracked note does not.
+    """
     if _is_of_working_files(run, tip):
         return True
+    history = review_range.opened(run.project.root)
     head = history.commit()
     wanted = review_range.committed(history, head, tip)
-    found = _working(review_range.uncommitted(history, head))
-    differing = [
-        path for path in {**_working(wanted), **found} if wanted.get(path) != found.get(path)
-    ]
-    return not any(path in wanted or found[path][0] or is_source(path) for path in differing)
+    found = _only_work(review_range.uncommitted(history, head))
+    for path in {**_only_work(wanted), **found}:
+        if wanted.get(path) == found.get(path):
+            continue
+        if path in wanted or is_source(path):
+            return False
+        committed, _ = found[path]
+        if committed:
+            return False
+    return True
 
 
-def _trees(run: Run, base: str | None, pairs: Pairs) -> tuple[str, str]:
-    # With this in both, the second tree alone is a fingerprint: it differs when a further file is deleted.
-    label = {
-        f"{OWN_FOLDER}/reviewed/{run.state.id}": (PLAIN, ascii([base, sorted(pairs)]).encode())
-    }
-    sides = ({**{path: pair[side] for path, pair in pairs.items()}, **label} for side in (0, 1))
-    before, after = (Trees(run.project).edited(EMPTY, entries) for entries in sides)
-    return before, after
+def _trees(run: Run, compared: _Compared) -> tuple[Tree, Tree]:
+    """Returns the trees before and after the change.
+
+    Both hold a list of the files, so that the second alone differs when one more file is deleted.
+    """
+    listing = ascii([compared.base, sorted(compared.pairs)]).encode()
+    label = {f"{OWN_FOLDER}/reviewed/{run.state.id}": (PLAIN, listing)}
+    before = {path: old for path, (old, _) in compared.pairs.items()}
+    after = {path: new for path, (_, new) in compared.pairs.items()}
+    trees = Trees(run.project)
+    return trees.edited(EMPTY, {**before, **label}), trees.edited(EMPTY, {**after, **label})

@@ -9,19 +9,20 @@ from typing import NamedTuple
 
 from ensembra.conductor.core.run import Run
 from ensembra.evidence.repo.working_files import Entry
-from ensembra.json_schema import Json
+from ensembra.pipeline.model.facts import Check, Comparison, Tree
 
-_SHELVES = "reports|design|requests|transfer|lessons"
-_ENDING = rb"(?:<!-- ensembra [^\n]+ -->|\*\.private\.md)\s*\Z"
+_DOCUMENT_FOLDERS = "reports|design|requests|transfer|lessons"
+_OUR_LAST_LINE = rb"(?:<!-- ensembra [^\n]+ -->|\*\.private\.md)\s*\Z"
+_LONGEST_LAST_LINE = 300
 
 
 class Subject(NamedTuple):
-    before: str
-    after: str
-    checks: list[Json]
-    earlier: dict[str, str]  # by command, the output of a check that failed without the change
+    before: Tree
+    after: Tree
+    checks: list[Check]
+    old_failures: dict[str, str]  # by command, the output of a check that failed without the change
     caveats: list[str]
-    facts: Json  # what `confirm` and `located` need later
+    comparison: Comparison
     ignored_env: Sequence[str] = ()  # environment files that changed where no diff shows it
     private: Sequence[str] = ()  # files that were ignored until the change, and stay unread
 
@@ -29,13 +30,12 @@ class Subject(NamedTuple):
 def may_be_document(run: Run, path: str) -> bool:
     folder = posixpath.normpath(run.state.settings["reports.folder"])
     start = "" if folder == "." else f"{re.escape(folder)}/"
-    return re.fullmatch(rf"{start}(?:{_SHELVES})/(?:.+\.md|(?:.+/)?\.gitignore)", path) is not None
+    pattern = rf"{start}(?:{_DOCUMENT_FOLDERS})/(?:.+\.md|(?:.+/)?\.gitignore)"
+    return re.fullmatch(pattern, path) is not None
 
 
 def is_document(run: Run, path: str, entry: Entry) -> bool:
-    """One that Ensembra wrote. The user's own pages may lie in the same folder."""
-    return (
-        may_be_document(run, path)
-        and entry is not None
-        and re.search(_ENDING, entry[1][-300:]) is not None
-    )
+    """Returns whether Ensembra wrote the file. The user's own pages may lie in the same folder."""
+    if entry is None or not may_be_document(run, path):
+        return False
+    return re.search(_OUR_LAST_LINE, entry[1][-_LONGEST_LAST_LINE:]) is not None

@@ -10,14 +10,15 @@ from functools import partial
 from ensembra.cancel import Cancel
 from ensembra.conductor.calls import budget
 from ensembra.conductor.calls.briefs import brief
-from ensembra.conductor.calls.check_answer import accepted
+from ensembra.conductor.calls.check_answer import check_answer
+from ensembra.conductor.calls.kinds.table import answer_schema
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError, unknown
 from ensembra.features.audition import cases, recommend, score
 from ensembra.features.audition.recommend import SEATS, Hearing, Model
 from ensembra.features.audition.scratch_review import held_at_audit
 from ensembra.json_schema import Json
-from ensembra.pipeline import schemas, usage
+from ensembra.pipeline import usage
 from ensembra.pipeline.model.steps import Call, Undecided
 from ensembra.sections import Section
 from ensembra.store.config import grants, settings
@@ -175,8 +176,8 @@ class Audition:
             admit()
 
         admit()
-        schema = schemas.schema(run.state, call)
-        accept = partial(accepted, run, call, schema)
+        schema = answer_schema(run.state, call)
+        accept = partial(check_answer, run, schema)
         # The model is named in the request, or another could stand in for it and be marked in its place.
         request = Request(
             call.role, call.kind, _brief(run, call, case), schema, accept, setback, model=model.name

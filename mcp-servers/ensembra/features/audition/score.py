@@ -26,7 +26,7 @@ def at_defect(case: Case, finding: Json) -> bool:
     quoted = finding["quote"].strip().splitlines()
     if finding.get("removed"):
         gone = ({**finding, "quote": line} for line in case.removed.get(finding["path"], ()))
-        return any(findings.same(finding, line) for line in gone)
+        return any(findings.adds_nothing(finding, line) for line in gone)
     return any(
         0 <= line - finding["line"] < len(quoted) for line in case.places.get(finding["path"], ())
     )

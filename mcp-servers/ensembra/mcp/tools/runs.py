@@ -40,10 +40,10 @@ def advance(
         raise EnsembraError("disputes go with `executed`. Give both in one call.")
     with call.conductor.opened(run) as held:
         if executed:
-            decisions.executed(held, executed, list(disputes))
+            decisions.hand_in(held, executed, list(disputes))
         elif resume:
             decisions.resume(held)
-            call.conductor.driver(run).seats.forget_holders()
+            call.conductor.driver(run).tickets.forget_holders()
     return drive(call, run, ask_again=resume)
 
 
@@ -61,8 +61,8 @@ def seat(call: ToolCall, ticket: str, answer: Any = None, page: int = 1) -> Json
     driver = call.conductor.driver(run)
     attested = call.session.hooks.vouches(call.tool_use, code)
     if answer is None:
-        return driver.seats.brief(code, page, attested)
-    driver.seats.answer(code, answer, attested)
+        return driver.tickets.claim(code, page, attested)
+    driver.tickets.answer(code, answer, attested)
     driver.pump()
     return {"accepted": True, "do": "Reply with the one word: done"}
 

@@ -4,85 +4,124 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from typing import cast, get_args
 
-from ensembra.json_schema import Json
+from ensembra.pipeline.model.records import Blocker, Finding, Severity
 from ensembra.pipeline.model.state import Visit
-from ensembra.pipeline.model.steps import Call
+from ensembra.pipeline.model.steps import Answer, Call
 
-SEVERITIES = ("critical", "high", "medium", "low")
-
-
-def is_grave(finding: Json) -> bool:
-    return finding["severity"] in SEVERITIES[:2]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # gravest first
+_FEWEST_WORDS_TO_COMPARE = 8
 
 
-def blocks(finding: Json) -> bool:
-    return is_grave(finding) and bool(finding["located"])
+def is_grave(finding: Finding) -> bool:
+    return finding["severity"] in ("critical", "high")
 
 
-def same(one: Json, other: Json) -> bool:
-    """Whether `one` raises nothing that `other` did not. Lines move, so the quote and the words decide."""
-    if "signature" in one or "signature" in other:
-        return one.get("signature") == other.get("signature")
-    first, second = ("".join(finding["quote"].split()) for finding in (one, other))
+def blocks(finding: Finding) -> bool:
+    return is_grave(finding) and finding["located"]
+
+
+def is_lost(finding: Finding) -> bool:
+    """Returns whether the finding would block, if only its quote had been found."""
+    return is_grave(finding) and not finding["located"]
+
+
+def as_finding(blocker: Blocker) -> Finding | None:
+    """Returns the blocker as a finding, or None for a check or a criterion, which has no place."""
+    return cast(Finding, blocker) if "quote" in blocker else None
+
+
+def adds_nothing(new: Blocker, known: Blocker) -> bool:
+    """Returns whether `new` raises nothing that `known` did not.
+
+    Lines move between two audits, so the quote and the words decide.
+    """
+    one = as_finding(new)
+    other = as_finding(known)
+    if one is None or other is None:
+        return new.get("signature") == known.get("signature")
+    quote = "".join(one["quote"].split())
+    known_quote = "".join(other["quote"].split())
     return (
         one["path"] == other["path"]
-        and (first in second or second in first)
-        and SEVERITIES.index(one["severity"]) >= SEVERITIES.index(other["severity"])
-        and all(_retells(text, problem(other)) for text in [one["problem"], *one.get("also", ())])
+        and (quote in known_quote or known_quote in quote)
+        and _rank(one) >= _rank(other)
+        and all(_retells(text, problem(other)) for text in _problems(one))
     )
 
 
-def second_calls(visit: Visit) -> list[Call]:
-    """A grave finding whose quote was not found is asked for once more."""
+def _rank(finding: Finding) -> int:
+    return SEVERITIES.index(finding["severity"])
+
+
+def _with_findings(visit: Visit) -> list[Answer]:
+    return [answer for answer in visit.answers.values() if "findings" in answer.body]
+
+
+def follow_up_calls(visit: Visit) -> list[Call]:
+    """Returns a second call for each seat with a grave finding whose quote was not found."""
     return [
-        answer.call._replace(again=True)
-        for answer in visit.answers.values()
-        if not answer.call.again
-        and any(is_grave(f) and not f["located"] for f in answer.body["findings"])
+        answer.call.follow_up
+        for answer in _with_findings(visit)
+        if not answer.call.again and any(map(is_lost, answer.opinion["findings"]))
     ]
 
 
-def pooled(visit: Visit) -> list[Json]:
-    """The visit's findings, gravest first. Each has `roles`; those on one line become one."""
-    found = []
-    for seat in sorted(visit.answers):
-        answer = visit.answers[seat]
-        corrected = visit.body(answer.call._replace(again=True)) if not answer.call.again else None
-        replaced = {f["path"] for f in (corrected or {}).get("findings", ())}
-        for finding in answer.body.get("findings", ()):
-            if finding["located"] or not (is_grave(finding) and finding["path"] in replaced):
+def pooled(visit: Visit) -> list[Finding]:
+    """Returns the visit's findings with their `roles`, gravest first, and merged by line."""
+    found: list[Finding] = []
+    for answer in sorted(_with_findings(visit), key=lambda answer: answer.call.seat):
+        corrected = _paths_in_follow_up(visit, answer.call)
+        for finding in answer.opinion["findings"]:
+            if not (is_lost(finding) and finding["path"] in corrected):
                 found.append({**finding, "roles": [answer.call.role]})
     return merged(found)
 
 
-def merged(findings: Iterable[Json]) -> list[Json]:
-    places: dict[tuple[object, ...], Json] = {}
-    for finding in sorted(
-        findings, key=lambda f: (SEVERITIES.index(f["severity"]), f["path"], f["line"])
-    ):
-        spot = finding.get("removed", False) if finding["located"] else finding["quote"]
-        first = places.setdefault((finding["path"], finding["line"], spot), {**finding, "also": []})
+def _paths_in_follow_up(visit: Visit, call: Call) -> set[str]:
+    follow_up = None if call.again else visit.answers.get(call.follow_up)
+    return {finding["path"] for finding in follow_up.opinion["findings"]} if follow_up else set()
+
+
+def merged(findings: Iterable[Finding]) -> list[Finding]:
+    """Returns the findings gravest first, with those on one line made into one."""
+    places: dict[tuple[str, int, bool | str], Finding] = {}
+    for finding in sorted(findings, key=lambda each: (_rank(each), each["path"], each["line"])):
+        # A removed line and a present one can have one number, and an unlocated one means little.
+        side = finding.get("removed", False) if finding["located"] else finding["quote"]
+        first = places.setdefault((finding["path"], finding["line"], side), {**finding, "also": []})
         first["roles"] = list(dict.fromkeys(first["roles"] + finding["roles"]))
         # Two seats may see two different faults in one line, so only a retelling is left out.
-        for text in [finding["problem"], *finding.get("also", ())]:
-            first["also"] += [] if _retells(text, problem(first)) else [text]
+        for text in _problems(finding):
+            if not _retells(text, problem(first)):
+                first["also"].append(text)
     return list(places.values())
 
 
 def _retells(text: str, known: str) -> bool:
-    new, old = (set(re.findall(r"\w{3,}", one.lower())) for one in (text, known))
-    return text in known or (len(new) >= 8 and len(new & old) * 2 >= len(new))
+    """Returns whether the text is part of what is known, or half of its words are."""
+    words = _words(text)
+    is_long_enough = len(words) >= _FEWEST_WORDS_TO_COMPARE
+    return text in known or (is_long_enough and len(words & _words(known)) * 2 >= len(words))
 
 
-def describe(blocker: Json) -> str:
-    """One line for whoever must fix or read it."""
-    where = (
-        f"{blocker['severity']} {blocker['path']}:{blocker['line']} " if "path" in blocker else ""
-    )
-    label = f"{blocker['id']} " if "id" in blocker else ""
-    return label + where + problem(blocker)
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w{3,}", text.lower()))
 
 
-def problem(blocker: Json) -> str:
-    return " Also: ".join([blocker["problem"], *blocker.get("also", ())])
+def describe(blocker: Blocker) -> str:
+    """Returns one line for whoever must fix or read the blocker."""
+    parts = [blocker["id"]] if "id" in blocker else []
+    finding = as_finding(blocker)
+    if finding:
+        parts.append(f"{finding['severity']} {finding['path']}:{finding['line']}")
+    return " ".join([*parts, problem(blocker)])
+
+
+def problem(blocker: Blocker) -> str:
+    return " Also: ".join(_problems(blocker))
+
+
+def _problems(blocker: Blocker) -> list[str]:
+    return [blocker["problem"], *blocker.get("also", ())]

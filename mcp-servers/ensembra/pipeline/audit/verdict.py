@@ -2,16 +2,38 @@
 
 from __future__ import annotations
 
-from ensembra.json_schema import Json
+from typing import NamedTuple
+
 from ensembra.pipeline.audit import findings
+from ensembra.pipeline.model.facts import MeasureFacts
+from ensembra.pipeline.model.records import (
+    Blocker,
+    CriterionStatus,
+    Dispute,
+    Finding,
+    Mark,
+    Opinion,
+    Ruling,
+)
 from ensembra.pipeline.model.state import State, Visit
-from ensembra.pipeline.model.steps import FINAL_AUDITOR, Call
+from ensembra.pipeline.model.steps import FINAL_AUDITOR, Call, KindName
 from ensembra.pipeline.model.table import Stage
 
-EMPTY = "empty diff"
+_EMPTY_DIFF: Blocker = {
+    "signature": "empty diff",
+    "problem": "No file has changed, and an empty diff never passes.",
+}
 
 
-def part_calls(role: str, kind: str, parts: int) -> list[Call]:
+class Criterion(NamedTuple):
+    """An acceptance criterion, and what the final auditor made of it."""
+
+    text: str
+    status: CriterionStatus
+    evidence: str
+
+
+def part_calls(role: str, kind: KindName, parts: int) -> list[Call]:
     return [Call(role, kind, part) for part in range(parts)]
 
 
@@ -19,54 +41,50 @@ def final_calls(state: State) -> list[Call]:
     return part_calls(FINAL_AUDITOR, "final", len(state.facts["measure"]["parts"]))
 
 
-def verdicts(final: Visit) -> list[Json]:
-    """The final auditor's last word on each part."""
-    answers = sorted(final.answers.values(), key=lambda answer: answer.call.again)
-    return list({answer.call.part: answer.body for answer in answers}.values())
+def verdicts(final: Visit) -> list[Opinion]:
+    """Returns the final auditor's last word on each part."""
+    answers = sorted(final.answers_of("final"), key=lambda answer: answer.call.again)
+    return list({answer.call.part: answer.opinion for answer in answers}.values())
 
 
-def is_groundless(body: Json) -> bool:
-    """Whether a final verdict withholds a pass for nothing that can be found. `fail` may judge the whole."""
-    if body["verdict"] == "pass" or (
-        body["verdict"] == "fail" and not any(map(findings.is_grave, body["findings"]))
-    ):
+def is_groundless(opinion: Opinion) -> bool:
+    """Returns whether a final verdict withholds a pass for nothing that can be found."""
+    if opinion["verdict"] == "pass":
         return False
+    if opinion["verdict"] == "fail" and not any(map(findings.is_grave, opinion["findings"])):
+        return False  # it judges the approach as a whole, which has no line to quote
     return not (
-        any(map(findings.blocks, body["findings"]))
-        or any(mark["status"] == "unmet" for mark in body.get("criteria", ()))
-        or any(ruling["ruling"] == "upheld" for ruling in body.get("rulings", ()))
+        any(map(findings.blocks, opinion["findings"]))
+        or any(mark["status"] == "unmet" for mark in opinion.get("criteria", ()))
+        or any(ruling["ruling"] == "upheld" for ruling in opinion.get("rulings", ()))
     )
 
 
 def auditors(state: State) -> list[str]:
-    """The preset's, and any that the risk in a diff has called in. Risk never takes one away."""
-    called = [
-        role
-        for v in state.all(Stage.MEASURE)
-        for role in v.facts.get("measure", {}).get("auditors", ())
-    ]
-    return list(dict.fromkeys(state.preset["auditors"] + called))
+    """Returns the preset's auditors, and any that the risk in one of the diffs has called in."""
+    roles = list(state.preset["auditors"])
+    for visit in state.all(Stage.MEASURE):
+        if "measure" in visit.facts:
+            roles += visit.facts["measure"]["auditors"]
+    return list(dict.fromkeys(roles))
 
 
 def unanswered(state: State, audit: Visit) -> list[str]:
-    """Auditors who have not answered for every part of the diff that they were due to read."""
-    return [
-        role
-        for role in auditors(state)
-        if role not in audit.detail["parts"]
-        or any(
-            c.seat not in audit.answers
-            for c in part_calls(role, "audit", audit.detail["parts"][role])
-        )
-    ]
+    """Returns the auditors who have not answered for every part that they were due to read."""
+
+    def has_answered(role: str) -> bool:
+        parts = audit.detail["parts"].get(role)
+        if parts is None:
+            return False
+        return all(call in audit.answers for call in part_calls(role, "audit", parts))
+
+    return [role for role in auditors(state) if not has_answered(role)]
 
 
-def measured_blockers(measure: Json) -> list[Json]:
-    """What sends work back with no model asked. None of it can be disputed."""
+def measured_blockers(measure: MeasureFacts) -> list[Blocker]:
+    """Returns what sends work back with no model asked. None of it can be disputed."""
     if not measure["files"]:
-        return [
-            {"signature": EMPTY, "problem": "No file has changed, and an empty diff never passes."}
-        ]
+        return [_EMPTY_DIFF]
     return [
         {
             "signature": f"{check['command']} {check['signature']}",
@@ -77,105 +95,128 @@ def measured_blockers(measure: Json) -> list[Json]:
     ]
 
 
-def disputes(state: State) -> list[Json]:
-    """Each disputed blocker with its `reason` and, once the final auditor has spoken, its `ruling`."""
-    rulings = {
-        key: ruling
-        for visit in state.visits
-        for key, ruling in visit.detail.get("rulings", {}).items()
-    }
-    raised = [d for visit in state.all(Stage.MEASURE) for d in visit.detail.get("disputes", ())]
-    return [{**dispute, **rulings.get(dispute["id"], {"ruling": None})} for dispute in raised]
+def disputes(state: State) -> list[Dispute]:
+    """Returns each disputed finding, with its ruling once the final auditor has given one."""
+    ruled: dict[str, Ruling] = {}
+    for visit in state.visits:
+        ruled.update(visit.detail.get("rulings", {}))
+    raised: list[Dispute] = []
+    for visit in state.all(Stage.MEASURE):
+        for dispute in visit.detail.get("disputes", ()):
+            ruling = ruled.get(dispute["id"])
+            if ruling:
+                raised.append({**dispute, "ruling": ruling["ruling"], "why": ruling["why"]})
+            else:
+                raised.append({**dispute, "ruling": None, "why": ""})
+    return raised
 
 
-def open_disputes(state: State) -> list[Json]:
+def open_disputes(state: State) -> list[Dispute]:
     return [dispute for dispute in disputes(state) if dispute["ruling"] is None]
 
 
-def audit_findings(state: State) -> list[Json]:
-    """What the specialists and the code's own rules have found, as it now stands."""
+def audit_findings(state: State) -> list[Finding]:
+    """Returns what the specialists and the code's own rules have found, as it now stands."""
     audit = state.last(Stage.AUDIT)
-    by_code = state.facts.get("measure", {}).get("findings", [])
-    return findings.merged([*by_code, *(findings.pooled(audit) if audit else ())])
+    by_rules = state.facts["measure"]["findings"] if "measure" in state.facts else []
+    by_seats = findings.pooled(audit) if audit else []
+    return findings.merged(by_rules + by_seats)
 
 
-def specialist_blockers(state: State) -> list[Json]:
-    set_aside = [dispute for dispute in disputes(state) if dispute["ruling"] != "upheld"]
-    return [
-        finding
-        for finding in filter(findings.blocks, audit_findings(state))
-        if not any(
-            findings.same(finding, d) and set(finding["roles"]) <= set(d["roles"])
-            for d in set_aside
+def specialist_blockers(state: State) -> list[Finding]:
+    """Returns the findings that block, less those that a standing dispute covers."""
+    standing = [dispute for dispute in disputes(state) if dispute["ruling"] != "upheld"]
+
+    def is_disputed(finding: Finding) -> bool:
+        return any(
+            findings.adds_nothing(finding, dispute)
+            and set(finding["roles"]) <= set(dispute["roles"])
+            for dispute in standing
         )
-    ]
+
+    blocking = filter(findings.blocks, audit_findings(state))
+    return [finding for finding in blocking if not is_disputed(finding)]
 
 
-def rulings(state: State, final: Visit) -> dict[str, Json]:
-    """A dispute is dismissed only if the final auditor says so, and says the opposite for no part."""
-    given = [ruling for body in verdicts(final) for ruling in body.get("rulings", ())]
-    decided = {}
+def rulings(state: State, final: Visit) -> dict[str, Ruling]:
+    """Returns a ruling for each open dispute. It is dismissed only if no part says otherwise."""
+    given = [ruling for opinion in verdicts(final) for ruling in opinion.get("rulings", ())]
+    decided: dict[str, Ruling] = {}
     for dispute in open_disputes(state):
-        said = {r["ruling"]: r["reason"] for r in given if r["finding"] == dispute["id"]}
-        ruling = "dismissed" if "dismissed" in said and "upheld" not in said else "upheld"
-        decided[dispute["id"]] = {"ruling": ruling, "why": said.get(ruling, "No ruling was given.")}
+        said = {
+            each["ruling"]: each["reason"] for each in given if each["finding"] == dispute["id"]
+        }
+        if set(said) == {"dismissed"}:
+            decided[dispute["id"]] = {"ruling": "dismissed", "why": said["dismissed"]}
+        else:
+            why = said.get("upheld", "No ruling was given.")
+            decided[dispute["id"]] = {"ruling": "upheld", "why": why}
     return decided
 
 
-def criteria(state: State) -> list[Json]:
-    """Each acceptance criterion with its `status` and `evidence`, over all parts of the diff."""
+def criteria(state: State) -> list[Criterion]:
+    """Returns each acceptance criterion as it was marked over all parts of the diff."""
+    if state.plan is None:
+        return []
     final = state.last(Stage.FINAL)
-    texts = state.plan["criteria"] if state.plan else []
-    current = final and state.plan and final.index >= state.plan["visit"]
-    sheets = [body.get("criteria", ()) for body in verdicts(final)] if final and current else []
-    marked = []
-    for number, text in enumerate(texts):
-        marks = {
-            sheet[number]["status"]: sheet[number]["evidence"]
-            for sheet in sheets
-            if number < len(sheet)
-        }
-        status = next((status for status in ("unmet", "met") if status in marks), "unknown")
-        marked.append({"text": text, "status": status, "evidence": marks.get(status, "")})
-    return marked
+    sheets = []
+    if final and final.index >= state.plan["visit"]:  # earlier marks are for another plan
+        sheets = [opinion.get("criteria", []) for opinion in verdicts(final)]
+    return [
+        _marked(text, [sheet[number] for sheet in sheets if number < len(sheet)])
+        for number, text in enumerate(state.plan["criteria"])
+    ]
 
 
-def final_blockers(state: State, final: Visit) -> list[Json]:
+def _marked(text: str, marks: list[Mark]) -> Criterion:
+    """Returns the criterion as unmet if one part says so, and otherwise as met if one does."""
+    evidence = {mark["status"]: mark["evidence"] for mark in marks}
+    if "unmet" in evidence:
+        return Criterion(text, "unmet", evidence["unmet"])
+    if "met" in evidence:
+        return Criterion(text, "met", evidence["met"])
+    return Criterion(text, "unknown", evidence.get("unknown", ""))
+
+
+def final_blockers(state: State, final: Visit) -> list[Blocker]:
+    """Returns the rejected disputes, the final auditor's own blockers and the unmet criteria."""
     ruled = rulings(state, final)
-    upheld = [
-        {**dispute, "also": [f"The dispute was rejected: {ruled[dispute['id']]['why']}"]}
-        for dispute in open_disputes(state)
-        if ruled[dispute["id"]]["ruling"] == "upheld"
+    upheld: list[Blocker] = []
+    for dispute in open_disputes(state):
+        ruling = ruled[dispute["id"]]
+        if ruling["ruling"] == "upheld":
+            rejected: Dispute = {**dispute, "also": [f"The dispute was rejected: {ruling['why']}"]}
+            upheld.append(rejected)
+    own = [
+        finding
+        for finding in filter(findings.blocks, findings.pooled(final))
+        if not any(findings.adds_nothing(finding, known) for known in upheld)
     ]
-    own = [f for f in findings.pooled(final) if findings.blocks(f)]
-    unmet = [
-        {
-            "signature": mark["text"],
-            "problem": f"Criterion not met: {mark['text']} ({mark['evidence']})",
-        }
-        for mark in criteria(state)
-        if mark["status"] == "unmet"
+    unmet: list[Blocker] = [
+        {"signature": text, "problem": f"Criterion not met: {text} ({evidence})"}
+        for text, status, evidence in criteria(state)
+        if status == "unmet"
     ]
-    return upheld + [f for f in own if not any(findings.same(f, d) for d in upheld)] + unmet
+    return [*upheld, *own, *unmet]
 
 
 def obstacles(state: State) -> list[str]:
-    """Empty only when every condition of a pass holds. The fold refuses a pass otherwise."""
-    final, audit, measure = state.visit, state.last(Stage.AUDIT), state.facts.get("measure")
+    """Returns each condition of a pass that does not hold. The fold refuses a pass until none."""
+    final = state.visit
+    audit = state.last(Stage.AUDIT)
+    measure = state.facts.get("measure")
     if final.stage is not Stage.FINAL or audit is None or measure is None:
         return ["the audit has not been held"]
+    all_read = all(call in final.answers for call in final_calls(state))
+    all_passed = all(opinion["verdict"] == "pass" for opinion in verdicts(final))
+    confirmed = final.facts.get("confirm")
     conditions = {
         "the diff is empty or a check newly fails": not measured_blockers(measure),
         "an auditor has not answered": not unanswered(state, audit),
         "a specialist's blocker is open": not specialist_blockers(state),
-        "the final auditor has not read every part": all(
-            c.seat in final.answers for c in final_calls(state)
-        ),
-        "the final auditor has not passed it": all(
-            body["verdict"] == "pass" for body in verdicts(final)
-        ),
+        "the final auditor has not read every part": all_read,
+        "the final auditor has not passed it": all_passed,
         "a blocker of the final auditor's is open": not final_blockers(state, final),
-        "the tree is not the one audited": final.facts.get("confirm", {}).get("tree")
-        == measure["tree"],
+        "the tree is not the one audited": confirmed and confirmed["tree"] == measure["tree"],
     }
     return [fault for fault, holds in conditions.items() if not holds]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from ensembra.json_schema import Json
 from ensembra.pipeline.deliberation import reuse
+from ensembra.pipeline.model.records import Proposal, Stance, Vote
 from ensembra.pipeline.model.state import State, Visit
 from ensembra.pipeline.model.steps import DEVIL
 from ensembra.pipeline.model.table import Stage
@@ -18,17 +18,21 @@ class Rate(NamedTuple):
     yes: int
     no: int
 
-    def reaches(self, percent: int) -> bool:
-        return self.yes * 100 >= percent * (self.yes + self.no)
+    @property
+    def total(self) -> int:
+        return self.yes + self.no
 
-    def below(self, other: Rate) -> bool:
-        return self.yes * (other.yes + other.no) < other.yes * (self.yes + self.no)
+    def reaches(self, percent: int) -> bool:
+        return self.yes * 100 >= percent * self.total
+
+    def is_below(self, other: Rate) -> bool:
+        return self.yes * other.total < other.yes * self.total
 
 
 class Tally(NamedTuple):
     round: str
-    stances: dict[str, str]  # by role; "failed" where there is no answer
-    signatures: dict[str, dict[str, str]]  # signer, then author, then vote
+    stances: dict[str, Stance | Literal["failed"]]  # by role; "failed" where there is no answer
+    signatures: dict[str, dict[str, Vote]]  # by signer, then by the proposal's author
     models: int
 
     @property
@@ -38,111 +42,149 @@ class Tally(NamedTuple):
 
     @property
     def rate(self) -> Rate | None:
-        """None without a quorum."""
-        if sum(self.stance) * 2 <= len(self.stances):
+        """Returns the lower of the stances' and the signatures' rates, or None without a quorum."""
+        if self.stance.total * 2 <= len(self.stances):
             return None
-        votes = [vote for row in self.signatures.values() for vote in row.values()]
-        signed = Rate(votes.count("agree"), votes.count("disagree"))
-        return signed if signed.below(self.stance) else self.stance
+        cast = [vote for row in self.signatures.values() for vote in row.values()]
+        signed = Rate(cast.count("agree"), cast.count("disagree"))
+        return signed if signed.is_below(self.stance) else self.stance
 
 
-def votes(visit: Visit) -> dict[str, Json]:
-    """Each role's answer in a round. A follow-up replaces the answer that asked for it."""
-    answers = sorted(visit.answers.values(), key=lambda answer: answer.call.again)
-    return {answer.call.role: answer.body for answer in answers if answer.call.kind != "clarify"}
+class RaisedConcern(NamedTuple):
+    """A point that the plan must answer."""
+
+    id: str
+    role: str
+    text: str
 
 
-def proposals(state: State) -> dict[str, Json]:
-    """The R1 answers in seat order, whatever order they came in."""
+def votes(visit: Visit) -> dict[str, Proposal]:
+    """Returns each role's answer in a round. A follow-up replaces the answer that asked for it."""
+    answers = visit.answers_of("propose", "sign", "ratify")
+    answers.sort(key=lambda answer: answer.call.again)
+    return {answer.call.role: answer.proposal for answer in answers}
+
+
+def proposals(state: State) -> dict[str, Proposal]:
+    """Returns the answers of R1 in seat order, whatever order they came in."""
     visit = state.last(Stage.PROPOSE)
-    bodies = votes(visit) if visit else {}
-    return {role: bodies[role] for role in state.preset.get("seats", ()) if role in bodies}
+    given = votes(visit) if visit else {}
+    return {role: given[role] for role in state.preset["seats"] if role in given}
 
 
 def peers(state: State, reader: str) -> dict[str, str]:
-    """Label to author. The seats are shuffled for the run and each reader starts after itself, so that every
-    proposal comes first equally often."""
-    circle = sorted(
-        state.preset["seats"],
-        key=lambda role: hashlib.sha256(f"{state.id}{role}".encode()).digest(),
-    )
-    place, given = circle.index(reader), proposals(state)
+    """Returns the author of each proposal that a reader signs, by the proposal's label.
+
+    The seats are shuffled for the run and each reader starts after itself, so that every proposal
+    comes first equally often.
+    """
+
+    def shuffled(role: str) -> bytes:
+        return hashlib.sha256(f"{state.id}{role}".encode()).digest()
+
+    circle = sorted(state.preset["seats"], key=shuffled)
+    place = circle.index(reader)
+    given = proposals(state)
     authors = [role for role in circle[place + 1 :] + circle[:place] if role in given]
     return {f"P{number}": author for number, author in enumerate(authors, 1)}
 
 
 def objections(state: State) -> dict[str, str]:
-    on = reuse.OBJECTION in reuse.devices(state.settings)
-    return reuse.passed_over(proposals(state)) if on else {}
+    """Returns Reuse-First's objection to each role that chose new code with no case for it."""
+    if reuse.OBJECTION not in reuse.devices(state.settings):
+        return {}
+    return reuse.passed_over(proposals(state))
 
 
 def tally(state: State, visit: Visit) -> Tally:
-    bodies = votes(visit)
-    stances = {
-        role: bodies[role]["stance"] if role in bodies else "failed"
-        for role in state.preset["seats"]
+    given = votes(visit)
+    stances: dict[str, Stance | Literal["failed"]] = {
+        role: given[role]["stance"] if role in given else "failed" for role in state.preset["seats"]
     }
     signatures = {}
     if visit.stage is Stage.SIGN:
-        weak = objections(state)
-        signatures = {
-            role: _signed(peers(state, role), role, body, weak) for role, body in bodies.items()
-        }
+        objected_to = objections(state)
+        for role, answer in given.items():
+            signatures[role] = _signatures_of(role, answer, peers(state, role), objected_to)
     models = {(answer.by["link"], answer.by["model"]) for answer in visit.answers.values()}
     return Tally(ROUNDS[visit.stage], stances, signatures, len(models))
 
 
-def _signed(
-    labels: dict[str, str], signer: str, body: Json, weak: dict[str, str]
-) -> dict[str, str]:
-    row = {}
-    for label, author in labels.items():
-        cast = {entry["vote"] for entry in body["peer_signatures"] if entry["proposal"] == label}
-        if author in weak and signer != DEVIL:
-            cast = {"disagree"}
-        row[author] = next((vote for vote in ("disagree", "agree") if vote in cast), "abstain")
+def _signatures_of(
+    signer: str, answer: Proposal, authors: dict[str, str], objected_to: dict[str, str]
+) -> dict[str, Vote]:
+    """Returns one signer's vote on each author's proposal. Of two votes, the harsher counts."""
+    row: dict[str, Vote] = {}
+    for label, author in authors.items():
+        cast = {entry["vote"] for entry in answer["peer_signatures"] if entry["proposal"] == label}
+        if "disagree" in cast or (author in objected_to and signer != DEVIL):
+            row[author] = "disagree"
+        elif "agree" in cast:
+            row[author] = "agree"
+        else:
+            row[author] = "abstain"
     return row
 
 
 def last_tally(state: State) -> Tally | None:
     visit = state.last(*ROUNDS)
-    return tally(state, visit) if visit and state.mode == "change" else None
+    return tally(state, visit) if visit and state.mode.edits else None
 
 
-def approved(state: State) -> bool:
+def is_for_an_earlier_plan(state: State) -> bool:
+    """Returns whether the last vote was on a plan, and that plan has been changed since."""
+    visit = state.last(*ROUNDS)
+    if visit is None or visit.stage is not Stage.RATIFY:
+        return False
+    return state.plan is None or state.plan["visit"] > visit.index
+
+
+def is_approved(state: State) -> bool:
+    """Returns whether the last vote reached the gate, and was on the work that was then done."""
     last = last_tally(state)
-    return bool(last and last.rate and last.rate.reaches(state.settings["gate.proceed"]))
+    if last is None or last.rate is None or is_for_an_earlier_plan(state):
+        return False
+    return last.rate.reaches(state.settings["gate.proceed"])
 
 
 def percent(state: State, count: Tally | None) -> int | None:
-    """For display. A rate that missed a threshold is never rounded up to it."""
+    """Returns the rate for display. One that missed a threshold is never rounded up to it."""
     rate = count.rate if count else None
     if rate is None:
         return None
-    shown = round(100 * rate.yes / sum(rate))
-    edges = (state.settings["gate.proceed"], state.settings["gate.halt"], 100)
-    return shown - 1 if shown in edges and not rate.reaches(shown) else shown
+    shown = round(100 * rate.yes / rate.total)
+    thresholds = (state.settings["gate.proceed"], state.settings["gate.halt"], 100)
+    if shown in thresholds and not rate.reaches(shown):
+        return shown - 1
+    return shown
 
 
-def concerns(state: State) -> list[Json]:
-    """What the plan must answer: blocking concerns, opposition, refused signatures and reuse objections."""
-    raised = [(role, text) for role, text in objections(state).items()]
-    for stage in (Stage.PROPOSE, Stage.SIGN):
-        visit = state.last(stage)
-        if visit and visit.index >= state.all(Stage.PROPOSE)[-1].index:
-            raised += points_against(state, visit)
-    unique = dict.fromkeys(raised)
-    return [{"id": f"C{n}", "role": role, "text": text} for n, (role, text) in enumerate(unique, 1)]
+def concerns(state: State) -> list[RaisedConcern]:
+    """Returns the reuse objections and the points against the work, from R1 and its R2."""
+    raised = list(objections(state).items())
+    proposing = state.last(Stage.PROPOSE)
+    signing = state.last(Stage.SIGN)
+    if proposing:
+        raised += points_against(state, proposing)
+    if proposing and signing and signing.index > proposing.index:
+        raised += points_against(state, signing)
+    unique = enumerate(dict.fromkeys(raised), 1)
+    return [RaisedConcern(f"C{number}", role, text) for number, (role, text) in unique]
 
 
 def points_against(state: State, visit: Visit) -> list[tuple[str, str]]:
+    """Returns each blocking concern, opposition and refused signature, with its role."""
     points = []
-    bodies = votes(visit)
-    for role in filter(bodies.__contains__, state.preset["seats"]):
-        body = bodies[role]
-        blocking = [concern["text"] for concern in body.get("concerns", ()) if concern["blocking"]]
-        if body["stance"] == "oppose" and not blocking:
-            blocking = [body["summary"]]
-        refusals = [s["reason"] for s in body.get("peer_signatures", ()) if s["vote"] == "disagree"]
-        points += [(role, text) for text in blocking + refusals]
+    given = votes(visit)
+    for role in state.preset["seats"]:
+        if role not in given:
+            continue
+        answer = given[role]
+        texts = [concern["text"] for concern in answer.get("concerns", ()) if concern["blocking"]]
+        if answer["stance"] == "oppose" and not texts:
+            texts = [answer["summary"]]
+        for signature in answer.get("peer_signatures", ()):
+            if signature["vote"] == "disagree":
+                texts.append(signature["reason"])
+        points += [(role, text) for text in texts]
     return points

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
-from ensembra.json_schema import Json
 from ensembra.pipeline.deliberation import consensus, reuse
 from ensembra.pipeline.deliberation.rounds import DRAFT
+from ensembra.pipeline.model.records import Draft, PlanText, Resolution, Step
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Stage
 
@@ -16,66 +17,67 @@ _ITEM = re.compile(r" {0,3}(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(\S.*)")
 _STEP_FILES = re.compile(r"\(files: ([^\n]{1,4000})\)$")
 
 
-def draft(state: State) -> Json:
-    """The orchestrator's answer, or nothing if the user wrote the plan."""
+class AnsweredConcern(NamedTuple):
+    role: str
+    text: str
+    answer: str
+    resolution: Resolution
+
+
+def draft(state: State) -> Draft:
+    """Returns the orchestrator's answer, which is empty if the user wrote the plan."""
     visit = state.last(Stage.PLAN)
-    return (visit.body(DRAFT) if visit else None) or {}
+    answer = visit.answers.get(DRAFT) if visit else None
+    return answer.draft if answer else {}
 
 
-def responses(state: State) -> list[Json]:
-    """Every concern with the plan's `answer`. One that the plan passed over is dissent."""
+def responses(state: State) -> list[AnsweredConcern]:
+    """Returns every concern with the plan's answer. One that the plan passed over is dissent."""
     given = {response["concern"]: response for response in draft(state).get("responses", ())}
-    silence = {"text": "The plan does not answer this.", "resolution": "dissent"}
-    replies = [
-        (concern, given.get(concern["id"], silence)) for concern in consensus.concerns(state)
-    ]
-    return [
-        {**c, "answer": reply["text"], "resolution": reply["resolution"]} for c, reply in replies
-    ]
+    answered = []
+    for concern in consensus.concerns(state):
+        response = given.get(concern.id)
+        answer = response["text"] if response else "The plan does not answer this."
+        resolution = response["resolution"] if response else "dissent"
+        answered.append(AnsweredConcern(concern.role, concern.text, answer, resolution))
+    return answered
 
 
 def missed_reuse(state: State) -> dict[str, str]:
-    """The real candidates, if any seat chose new code over them."""
+    """Returns the real candidates for reuse, if any seat chose new code over them."""
     proposals = consensus.proposals(state)
-    anew = any(
-        body.get("reuse_analysis", {}).get("decision") == "new" for body in proposals.values()
-    )
-    return (
-        reuse.real_candidates(proposals)
-        if anew and reuse.MISSED in reuse.devices(state.settings)
-        else {}
-    )
+    is_on = reuse.MISSED in reuse.devices(state.settings)
+    if is_on and any(map(reuse.chose_new_code, proposals.values())):
+        return reuse.real_candidates(proposals)
+    return {}
 
 
 def render(state: State) -> str:
     body = draft(state)
     files = dict.fromkeys(path for step in body["steps"] for path in step["files"])
-    replies = responses(state)
-    steps = [
-        s["action"] + (f" (files: {', '.join(s['files'])})" if s["files"] else "")
-        for s in body["steps"]
-    ]
+    missed = [f"`{name}` at {place}" for name, place in missed_reuse(state).items()]
+    concerns = responses(state)
+    answered = [each.answer for each in concerns if each.resolution == "answered"]
+    dissent = [f"{each.role}: {each.text}" for each in concerns if each.resolution == "dissent"]
     blocks = [
         f"# {_line(body['title'])}",
-        _listed(
-            "Reuse that was missed",
-            [f"`{name}` at {at}" for name, at in missed_reuse(state).items()],
-        ),
+        _listed("Reuse that was missed", missed),
         f"## Decision\n{_line(body['decision']).lstrip('#')}",
         _listed("Where your answers changed the reading", body.get("readings", [])),
         _listed("Files", list(files)),
-        _listed("Steps", steps, numbered=True),
+        _listed("Steps", [_step_as_text(step) for step in body["steps"]], numbered=True),
         _listed("Acceptance criteria", body["criteria"], numbered=True),
-        _listed(
-            "Concerns answered", [r["answer"] for r in replies if r["resolution"] == "answered"]
-        ),
-        _listed(
-            "Dissent",
-            [f"{r['role']}: {r['text']}" for r in replies if r["resolution"] == "dissent"],
-        ),
+        _listed("Concerns answered", answered),
+        _listed("Dissent", dissent),
         _listed("Installed skills and agents that fit", state.facts["gather"].get("skills", [])),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _step_as_text(step: Step) -> str:
+    if step["files"]:
+        return f"{step['action']} (files: {', '.join(step['files'])})"
+    return step["action"]
 
 
 def _line(value: str) -> str:
@@ -83,11 +85,11 @@ def _line(value: str) -> str:
 
 
 def _listed(title: str, items: list[str], numbered: bool = False) -> str:
-    rows = [
-        f"{f'{n}.' if numbered else '-'} {_line(item)}"
-        for n, item in enumerate(items, 1)
-        if item.strip()
-    ]
+    rows = []
+    for number, item in enumerate(items, 1):
+        marker = f"{number}." if numbered else "-"
+        if item.strip():
+            rows.append(f"{marker} {_line(item)}")
     return "\n".join([f"## {title}", *rows]) if rows else ""
 
 
@@ -96,33 +98,39 @@ def amended(text: str, words: str) -> str:
     return f"{text.rstrip()}\n{heading}- {_line(words)}\n"
 
 
-def parse(text: str) -> Json:
-    """Any Markdown is a plan. Lists under Files, Steps and Acceptance criteria get their meaning."""
-    title = ""
+def parse(text: str) -> PlanText:
+    """Reads any Markdown as a plan. Lists under Files, Steps and criteria get their meaning."""
+    titles = (line[2:].strip() for line in text.splitlines() if line.startswith("# "))
+    lists = _lists_by_heading(text)
+    steps = [_step_from_text(action) for action in lists["steps"]]
+    files = [entry.split("`")[1] if entry.count("`") > 1 else entry for entry in lists["files"]]
+    files += [path for step in steps for path in step["files"]]
+    return {
+        "text": text,
+        "title": next(filter(None, titles), ""),
+        "files": list(dict.fromkeys(files)),
+        "steps": steps,
+        "criteria": lists["criteria"],
+    }
+
+
+def _lists_by_heading(text: str) -> dict[str, list[str]]:
     lists: dict[str, list[str]] = {"files": [], "steps": [], "criteria": []}
     current: list[str] = []
     for line in text.splitlines():
         item = _ITEM.match(line)
+        is_nested = bool(current) and line.startswith("  ")
         heading = line.strip(" #*_:").lower()
-        if item and not (current and line.startswith("  ")):
+        if item and not is_nested:
             current.append(item[1].strip())
         elif line.startswith("#") or heading in (*lists, "acceptance criteria"):
-            title = title or (line[2:].strip() if line.startswith("# ") else "")
-            current = next(
-                (items for name, items in lists.items() if name in heading.split()[:3]), []
-            )
+            named = [name for name in lists if name in heading.split()[:3]]
+            current = lists[named[0]] if named else []
         elif current and line[:1].isspace() and line.strip():
             current[-1] += " " + line.strip()
-    steps = []
-    for action in lists["steps"]:
-        named = _STEP_FILES.search(action)
-        steps.append({"action": action, "files": named[1].split(", ") if named else []})
-    listed = [entry.split("`")[1] if entry.count("`") > 1 else entry for entry in lists["files"]]
-    files = list(dict.fromkeys(listed + [path for step in steps for path in step["files"]]))
-    return {
-        "text": text,
-        "title": title,
-        "files": files,
-        "steps": steps,
-        "criteria": lists["criteria"],
-    }
+    return lists
+
+
+def _step_from_text(action: str) -> Step:
+    named = _STEP_FILES.search(action)
+    return {"action": action, "files": named[1].split(", ") if named else []}

@@ -6,8 +6,13 @@ import re
 from collections.abc import Iterable
 
 from ensembra.json_schema import Json
+from ensembra.pipeline.model.records import Proposal
 
-INVENTORY, ANALYSIS, OBJECTION, MISSED = 1, 2, 3, 4
+# Users switch the devices by these numbers.
+INVENTORY = 1
+ANALYSIS = 2
+OBJECTION = 3
+MISSED = 4
 DEVICES = {
     INVENTORY: "the scan lists reusable symbols",
     ANALYSIS: "each proposal weighs what it could reuse",
@@ -21,15 +26,17 @@ LEVELS = {
     "advisory": [1],
     "off": [],
 }
-MIN_REASON = 50
+MIN_REASON = 50  # characters
+_MIN_WORDS_BEYOND_TASTE = 3
 _TASTE = (
-    r"(?i)\b(?:clean|neat|nice|tid[yi]|simpl|elegan|readab|prett|prefer|taste|modern|fresh|scratch|style"
-    r"|better|easier|feel|look|like)\w*"
+    r"(?i)\b(?:clean|neat|nice|tid[yi]|simpl|elegan|readab|prett|prefer|taste|modern|fresh|scratch"
+    r"|style|better|easier|feel|look|like)\w*"
 )
 _FILLER = (
-    r"(?i)\b(?:a|an|the|it|its|is|be|to|of|and|or|but|so|for|than|that|this|would|will|we|i|my|our|own|one"
-    r"|new|more|much|just|from|with|way|code|helper|function|version|writ\w+|us\w+|reus\w+|existing|think"
-    r"|overall|really|very|rather|instead|here|in|implement\w*|read|because)\b"
+    r"(?i)\b(?:a|an|the|it|its|is|be|to|of|and|or|but|so|for|than|that|this|would|will|we|i|my|our"
+    r"|own|one|new|more|much|just|from|with|way|code|helper|function|version|writ\w+|us\w+"
+    r"|reus\w+|existing|think|overall|really|very|rather|instead|here|in"
+    r"|implement\w*|read|because)\b"
 )
 
 
@@ -39,41 +46,58 @@ def devices(settings: Json) -> list[int]:
 
 
 def switch(current: Iterable[int], device: int, on: bool) -> list[int]:
-    """The devices after one is switched: 3 and 4 work on the analysis that 2 asks for."""
+    """Returns the devices after one is switched. Two of them work on what ANALYSIS asks for."""
+    needs_analysis = {OBJECTION, MISSED}
+    switched = set(current)
     if on:
-        return sorted({*current, device} | ({ANALYSIS} if device in (OBJECTION, MISSED) else set()))
-    return sorted(set(current) - {device} - ({OBJECTION, MISSED} if device == ANALYSIS else set()))
+        switched.add(device)
+        if device in needs_analysis:
+            switched.add(ANALYSIS)
+    else:
+        switched.discard(device)
+        if device == ANALYSIS:
+            switched -= needs_analysis
+    return sorted(switched)
 
 
-def real_candidates(proposals: dict[str, Json]) -> dict[str, str]:
-    """Every symbol that a seat named and the index confirmed, with where it is."""
-    analyses = (body.get("reuse_analysis", {}) for body in proposals.values())
-    by_place = {
-        c["found"]: c["symbol"] for a in analyses for c in a.get("candidates", ()) if c.get("found")
-    }
+def chose_new_code(proposal: Proposal) -> bool:
+    return "reuse_analysis" in proposal and proposal["reuse_analysis"]["decision"] == "new"
+
+
+def real_candidates(proposals: dict[str, Proposal]) -> dict[str, str]:
+    """Returns every symbol that a seat named and the index confirmed, with where it is."""
+    by_place = {}
+    for proposal in proposals.values():
+        if "reuse_analysis" not in proposal:
+            continue
+        for candidate in proposal["reuse_analysis"]["candidates"]:
+            place = candidate.get("found")
+            if place:
+                by_place[place] = candidate["symbol"]
     return {symbol: place for place, symbol in by_place.items()}
 
 
-def passed_over(proposals: dict[str, Json]) -> dict[str, str]:
-    """The roles that chose new code with no real case for it, each with what is wrong."""
+def passed_over(proposals: dict[str, Proposal]) -> dict[str, str]:
+    """Returns the roles that chose new code with no real case for it, each with what is wrong."""
     real = real_candidates(proposals)
+    where = ", ".join(f"{symbol} ({place})" for symbol, place in real.items())
     faults = {}
-    for role, body in proposals.items():
-        analysis = body.get("reuse_analysis", {})
-        if real and analysis.get("decision") == "new":
-            fault = _weakness(analysis["reason"].strip(), list(real))
+    for role, proposal in proposals.items():
+        if real and chose_new_code(proposal):
+            fault = _weakness(proposal["reuse_analysis"]["reason"].strip(), list(real))
             if fault:
-                where = ", ".join(f"{symbol} ({place})" for symbol, place in real.items())
                 faults[role] = f"New code was chosen over {where}, and the reason {fault}."
     return faults
 
 
 def _weakness(reason: str, symbols: list[str]) -> str | None:
+    """Returns what makes a reason for new code too weak, or None if it will do."""
     if len(reason) < MIN_REASON:
         return f"is under {MIN_REASON} characters"
     names = "|".join(re.escape(re.split(r"[.:]", symbol.rstrip("()"))[-1]) for symbol in symbols)
-    rest, named = re.subn(rf"(?<![A-Za-z0-9_])(?:{names})(?![A-Za-z0-9_])", " ", reason)
-    rest, tastes = re.subn(_TASTE, " ", rest)
-    if tastes and len(re.findall(r"\w+", re.sub(_FILLER, " ", rest))) < 3:
+    rest, mentions = re.subn(rf"(?<![A-Za-z0-9_])(?:{names})(?![A-Za-z0-9_])", " ", reason)
+    rest, words_of_taste = re.subn(_TASTE, " ", rest)
+    other_words = re.findall(r"\w+", re.sub(_FILLER, " ", rest))
+    if words_of_taste and len(other_words) < _MIN_WORDS_BEYOND_TASTE:
         return "is only taste"
-    return None if named else "names no candidate"
+    return None if mentions else "names no candidate"

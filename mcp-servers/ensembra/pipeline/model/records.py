@@ -6,9 +6,9 @@ record with both required and optional keys needs two classes, of which the firs
 """
 
 # Annotations are not deferred here: TypedDict would compile each one when the file is loaded.
-from typing import Literal, Optional, TypedDict
+from typing import Literal, Optional, TypedDict, Union
 
-ModeName = Literal["change", "review", "analysis", "handover", "consult"]
+ModeName = Literal["change", "review", "analysis", "handover", "consult", "undecided"]
 Depth = Literal["quick", "standard", "full"]
 Stance = Literal["support", "oppose", "abstain"]
 Vote = Literal["agree", "disagree", "abstain"]
@@ -78,12 +78,12 @@ class PlanText(TypedDict):
     criteria: list[str]
 
 
-class _WrittenPlan(PlanText):
+class WrittenPlan(PlanText):
     by: Literal["team", "user"]
     stamps: dict[str, str]  # by path, a hash of the file as it was when the plan was made
 
 
-class Plan(_WrittenPlan, total=False):
+class Plan(WrittenPlan):
     visit: int  # the visit that set it, which the fold adds
 
 
@@ -114,12 +114,14 @@ class Finding(_Claim, total=False):
     roles: list[str]  # who found it, once the findings have been pooled
 
 
-class _Disputed(Finding):
+class RaisedDispute(Finding):
+    """A finding that whoever edits holds to be wrong."""
+
     reason: str
 
 
-class Dispute(_Disputed, total=False):
-    """A finding that whoever edits holds to be wrong."""
+class Dispute(RaisedDispute):
+    """A raised dispute, and what has become of it."""
 
     ruling: Optional[RulingName]  # None until the final auditor has spoken
     why: str
@@ -245,6 +247,17 @@ class Triage(TypedDict, total=False):
     terms: list[str]
 
 
+class Dialogue(TypedDict, total=False):
+    """Words for the user: the planner's questions, or one role's answer to a question."""
+
+    questions: list[str]
+    answer: str
+
+
+# A seat's part of a handover: by topic, its paragraphs, or one text for the summary.
+Topics = dict[str, Union[str, list[str]]]
+
+
 class _Link(TypedDict):
     link: str
 
@@ -274,5 +287,5 @@ class Detail(TypedDict, total=False):
     keep: list[str]  # the seats whose answers from the last visit still stand
     source: ReworkSource  # who sent the work back
     blockers: list[Blocker]
-    disputes: list[Dispute]
+    disputes: list[RaisedDispute]
     rulings: dict[str, Ruling]  # by the id of the disputed finding

@@ -1,45 +1,115 @@
 """What the pipeline can ask for, and what a seat gives back."""
 
-# Annotations are not deferred here: NamedTuple would compile each one, and every command loads this file.
-from typing import Any, NamedTuple, Union
+# Annotations are not deferred here: NamedTuple would compile each, and every command loads this.
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal, NamedTuple, Union, cast
 
-from ensembra.json_schema import Json
 from ensembra.pipeline.model.table import Signal
+
+if TYPE_CHECKING:  # building the records' classes would slow the start of every command
+    from ensembra.pipeline.model import records
+    from ensembra.pipeline.model.facts import WorkName
 
 FINAL_AUDITOR = "final-auditor"
 ORCHESTRATOR = "orchestrator"
 SCRIBE = "scribe"
+PLANNER = "planner"
 DEVIL = "devils-advocate"
+
+# Each has a row in `conductor/calls/kinds/table.py`.
+KindName = Literal[
+    "triage",
+    "terms",
+    "clarify",
+    "propose",
+    "sign",
+    "plan",
+    "ratify",
+    "analyse",
+    "handover",
+    "audit",
+    "final",
+    "document",
+    "consult",
+]
 
 
 class Call(NamedTuple):
-    """One model call. `kind` picks the brief and the schema."""
+    """One model call. No two calls in a visit to a stage are equal."""
 
     role: str
-    kind: str
+    kind: KindName  # picks the brief and the schema
     part: int = 0  # which piece of a split diff or scope, from 0
     again: bool = False  # the one follow-up: missing files supplied, or quotes to correct
 
     @property
     def seat(self) -> str:
-        """Unique within one visit to a stage."""
-        part = f"#{self.part + 1}" if self.part else ""
-        return (
-            self.role + part + ("+" if self.again else "") + ("?" if self.kind == "clarify" else "")
-        )
+        """Returns the name that the user sees, such as `qa#2+` for a follow-up on part two."""
+        name = self.role
+        if self.part:
+            name += f"#{self.part + 1}"
+        if self.again:
+            name += "+"
+        if self.kind == "clarify":
+            name += "?"
+        return name
+
+    @property
+    def first(self) -> "Call":
+        """Returns the call that this one follows up, or the call itself."""
+        return self._replace(again=False)
+
+    @property
+    def follow_up(self) -> "Call":
+        return self._replace(again=True)
 
 
 class Answer(NamedTuple):
+    """What a seat said. The body fitted its kind's schema, and is read through that kind's type."""
+
     call: Call
-    body: Json
-    by: Json  # link, model, seconds, tokens_in, tokens_out, estimated, attested, dropped
+    body: Mapping[str, object]
+    by: "records.By"
     at: float
+
+    @property
+    def proposal(self) -> "records.Proposal":
+        return cast("records.Proposal", self.body)
+
+    @property
+    def draft(self) -> "records.Draft":
+        return cast("records.Draft", self.body)
+
+    @property
+    def opinion(self) -> "records.Opinion":
+        return cast("records.Opinion", self.body)
+
+    @property
+    def prose(self) -> "records.Prose":
+        return cast("records.Prose", self.body)
+
+    @property
+    def triage(self) -> "records.Triage":
+        return cast("records.Triage", self.body)
+
+    @property
+    def dialogue(self) -> "records.Dialogue":
+        return cast("records.Dialogue", self.body)
+
+    @property
+    def topics(self) -> "records.Topics":
+        return cast("records.Topics", self.body)
+
+    @property
+    def position(self) -> str:
+        """Returns the seat's stance or verdict, or nothing for a kind of call that has neither."""
+        return self.proposal.get("stance") or self.opinion.get("verdict") or ""
 
 
 class Work(NamedTuple):
-    """Something that code does without a model. Its result is a dict of facts."""
+    """Something that code does without a model. Its result is the facts of the same name."""
 
-    name: str
+    name: "WorkName"
 
 
 class Ask(NamedTuple):
@@ -59,7 +129,7 @@ class Edit(NamedTuple):
 
 class Move(NamedTuple):
     signal: Signal
-    detail: Json
+    detail: "records.Detail"
 
 
 Task = Union[Call, Work, Ask, Edit]
@@ -67,12 +137,17 @@ Todo = Union[Move, list[Task]]
 
 
 class Undecided(Exception):  # noqa: N818
-    """Raised by work that cannot go on until the user has answered."""
+    """Raised by a rule or by work that cannot go on until the user has answered."""
 
     def __init__(self, ask: Ask) -> None:
         super().__init__(ask.text)
         self.ask = ask
 
 
-def move(signal: Signal, **detail: Any) -> Move:
-    return Move(signal, detail)
+def move(signal: Signal, detail: "records.Detail | None" = None) -> Move:
+    return Move(signal, detail or {})
+
+
+def end(signal: Signal, reason: str) -> Move:
+    """Returns the move that ends a run, for a reason that the user will read."""
+    return Move(signal, {"reason": reason})

@@ -47,84 +47,98 @@ class Signal(str, Enum):
     PLANNED = "planned"
 
 
-_S, _G = Stage, Signal
-_END = Stage.DOCUMENT
+_END = Stage.DOCUMENT  # however a run ends, its report is written first
 
 TABLE: dict[Stage, dict[Signal, Stage]] = {
-    _S.SETUP: {_G.NEXT: _S.TRIAGE, _G.CONSULT: _S.CONSULT, _G.CANCELLED: _END},
-    _S.CONSULT: {_G.REPORTED: _END, _G.UNREVIEWED: _END, _G.CANCELLED: _END},
-    _S.TRIAGE: {_G.NEXT: _S.GATHER, _G.REPORTED: _END, _G.CANCELLED: _END},
-    _S.GATHER: {
-        _G.NEXT: _S.PROPOSE,
-        _G.LOST: _S.TERMS,
-        _G.DRAFT: _S.PLAN,
-        _G.REVIEW: _S.MEASURE,
-        _G.REDO: _S.GATHER,
-        _G.CANCELLED: _END,
+    Stage.SETUP: {Signal.NEXT: Stage.TRIAGE, Signal.CONSULT: Stage.CONSULT, Signal.CANCELLED: _END},
+    Stage.CONSULT: {Signal.REPORTED: _END, Signal.UNREVIEWED: _END, Signal.CANCELLED: _END},
+    Stage.TRIAGE: {Signal.NEXT: Stage.GATHER, Signal.REPORTED: _END, Signal.CANCELLED: _END},
+    Stage.GATHER: {
+        Signal.NEXT: Stage.PROPOSE,
+        Signal.LOST: Stage.TERMS,
+        Signal.DRAFT: Stage.PLAN,
+        Signal.REVIEW: Stage.MEASURE,
+        Signal.REDO: Stage.GATHER,
+        Signal.CANCELLED: _END,
     },
-    _S.TERMS: {_G.NEXT: _S.GATHER, _G.CANCELLED: _END},
-    _S.PROPOSE: {
-        _G.CONTESTED: _S.SIGN,
-        _G.DRAFT: _S.PLAN,
-        _G.RETRY: _S.PROPOSE,
-        _G.REDO: _S.PROPOSE,
-        _G.HALTED: _END,
-        _G.REPORTED: _END,
-        _G.UNREVIEWED: _END,
-        _G.CANCELLED: _END,
+    Stage.TERMS: {Signal.NEXT: Stage.GATHER, Signal.CANCELLED: _END},
+    Stage.PROPOSE: {
+        Signal.CONTESTED: Stage.SIGN,
+        Signal.DRAFT: Stage.PLAN,
+        Signal.RETRY: Stage.PROPOSE,
+        Signal.REDO: Stage.PROPOSE,
+        Signal.HALTED: _END,
+        Signal.REPORTED: _END,
+        Signal.UNREVIEWED: _END,
+        Signal.CANCELLED: _END,
     },
-    _S.SIGN: {
-        _G.DRAFT: _S.PLAN,
-        _G.RETRY: _S.SIGN,
-        _G.REDO: _S.SIGN,
-        _G.HALTED: _END,
-        _G.CANCELLED: _END,
+    Stage.SIGN: {
+        Signal.DRAFT: Stage.PLAN,
+        Signal.RETRY: Stage.SIGN,
+        Signal.REDO: Stage.SIGN,
+        Signal.HALTED: _END,
+        Signal.CANCELLED: _END,
     },
-    _S.PLAN: {_G.NEXT: _S.READY, _G.SPLIT: _S.RATIFY, _G.RETRY: _S.PLAN, _G.CANCELLED: _END},
-    _S.RATIFY: {_G.NEXT: _S.READY, _G.RETRY: _S.RATIFY, _G.HALTED: _END, _G.CANCELLED: _END},
-    _S.READY: {
-        _G.NEXT: _S.EXECUTE,
-        _G.REDO: _S.PLAN,
-        _G.REPLAN: _S.GATHER,
-        _G.PLANNED: _END,
-        _G.CANCELLED: _END,
+    Stage.PLAN: {
+        Signal.NEXT: Stage.READY,
+        Signal.SPLIT: Stage.RATIFY,
+        Signal.RETRY: Stage.PLAN,
+        Signal.CANCELLED: _END,
     },
-    _S.EXECUTE: {_G.NEXT: _S.MEASURE, _G.CANCELLED: _END},
-    _S.MEASURE: {
-        _G.NEXT: _S.AUDIT,
-        _G.REWORK: _S.EXECUTE,
-        _G.FAILED: _END,
-        _G.UNREVIEWED: _END,
-        _G.CANCELLED: _END,
+    Stage.RATIFY: {
+        Signal.NEXT: Stage.READY,
+        Signal.RETRY: Stage.RATIFY,
+        Signal.HALTED: _END,
+        Signal.CANCELLED: _END,
     },
-    _S.AUDIT: {
-        _G.NEXT: _S.FINAL,
-        _G.REWORK: _S.EXECUTE,
-        _G.REDO: _S.AUDIT,
-        _G.FAILED: _END,
-        _G.UNREVIEWED: _END,
-        _G.CANCELLED: _END,
+    Stage.READY: {
+        Signal.NEXT: Stage.EXECUTE,
+        Signal.REDO: Stage.PLAN,
+        Signal.REPLAN: Stage.GATHER,
+        Signal.PLANNED: _END,
+        Signal.CANCELLED: _END,
     },
-    _S.FINAL: {
-        _G.PASSED: _END,
-        _G.REWORK: _S.EXECUTE,
-        _G.STALE: _S.MEASURE,
-        _G.REDO: _S.FINAL,
-        _G.FAILED: _END,
-        _G.UNREVIEWED: _END,
-        _G.CANCELLED: _END,
+    Stage.EXECUTE: {Signal.NEXT: Stage.MEASURE, Signal.CANCELLED: _END},
+    Stage.MEASURE: {
+        Signal.NEXT: Stage.AUDIT,
+        Signal.REWORK: Stage.EXECUTE,
+        Signal.FAILED: _END,
+        Signal.UNREVIEWED: _END,
+        Signal.CANCELLED: _END,
     },
-    _S.DOCUMENT: {_G.NEXT: _S.DONE, _G.STALE: _S.MEASURE, _G.UNREVIEWED: _END, _G.CANCELLED: _END},
-    _S.DONE: {
-        _G.DRAFT: _S.PLAN,
-        _G.PROCEED: _S.READY,
-        _G.REVIEW: _S.MEASURE,
-        _G.RETRY: _S.PROPOSE,
-        _G.CONSULT: _S.CONSULT,
+    Stage.AUDIT: {
+        Signal.NEXT: Stage.FINAL,
+        Signal.REWORK: Stage.EXECUTE,
+        Signal.REDO: Stage.AUDIT,
+        Signal.FAILED: _END,
+        Signal.UNREVIEWED: _END,
+        Signal.CANCELLED: _END,
+    },
+    Stage.FINAL: {
+        Signal.PASSED: _END,
+        Signal.REWORK: Stage.EXECUTE,
+        Signal.STALE: Stage.MEASURE,
+        Signal.REDO: Stage.FINAL,
+        Signal.FAILED: _END,
+        Signal.UNREVIEWED: _END,
+        Signal.CANCELLED: _END,
+    },
+    Stage.DOCUMENT: {
+        Signal.NEXT: Stage.DONE,
+        Signal.STALE: Stage.MEASURE,
+        Signal.UNREVIEWED: _END,
+        Signal.CANCELLED: _END,
+    },
+    Stage.DONE: {
+        Signal.DRAFT: Stage.PLAN,
+        Signal.PROCEED: Stage.READY,
+        Signal.REVIEW: Stage.MEASURE,
+        Signal.RETRY: Stage.PROPOSE,
+        Signal.CONSULT: Stage.CONSULT,
     },
 }
 
-# The stages after which a supervised run waits for the user, by the names that users and presets give them.
+# The stages after which a supervised run waits, by the names that users and presets give them.
 APPROVALS = {
     "gather": Stage.GATHER,
     "r1": Stage.PROPOSE,

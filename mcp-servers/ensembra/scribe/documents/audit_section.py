@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ensembra.json_schema import Json
-from ensembra.pipeline import headline
-from ensembra.pipeline.audit import findings, stages, verdict
+from ensembra.pipeline import result
+from ensembra.pipeline.audit import findings, rework, verdict
 from ensembra.pipeline.model.state import State, Visit
 from ensembra.pipeline.model.table import Stage
 from ensembra.scribe.formats.blocks import (
@@ -83,10 +83,10 @@ def found(state: State) -> list[Block]:
     ]
     rest = [
         f
-        for f in headline.all_findings(state)
+        for f in result.standing_findings(state)
         if not any(_is_repeat(f, blocker) for blocker in above)
     ]
-    looked = state.mode == "analysis" and state.outcome == "reported"
+    looked = state.mode.surveys and state.outcome == "reported"
     return section(
         "Other findings" if above else "Findings", listed(rest) or [Paragraph("None.")] * looked
     )
@@ -99,7 +99,11 @@ def _is_repeat(finding: Json, blocker: Json) -> bool:
 def opinions(*visits: Visit | None) -> list[Block]:
     """Each seat's own words. A follow-up only corrects quotes, so it is left out."""
     answers = [
-        a for visit in visits if visit for _, a in sorted(visit.answers.items()) if not a.call.again
+        a
+        for visit in visits
+        if visit
+        for _, a in sorted(visit.answers.items(), key=lambda pair: pair[0].seat)
+        if not a.call.again
     ]
     return bullets(
         [
@@ -112,7 +116,7 @@ def opinions(*visits: Visit | None) -> list[Block]:
 
 
 def criteria(state: State) -> list[Block]:
-    marks = verdict.criteria(state)
+    marks = [each._asdict() for each in verdict.criteria(state)]
     if not any(entry["evidence"] for entry in marks):
         return section(
             "Acceptance criteria", bullets([entry["text"] for entry in marks], numbered=True)
@@ -187,7 +191,7 @@ def audited(state: State) -> list[Block]:
 def _reworks(state: State) -> list[Block]:
     disputes = {dispute["id"]: dispute for dispute in verdict.disputes(state)}
     blocks: list[Block] = []
-    for number, visit in enumerate(stages.reworks(state), 1):
+    for number, visit in enumerate(rework.reworks(state), 1):
         items = [
             Item([f"{b['id']} ", claim(b).line], _dispute(disputes.get(b["id"])))
             for b in visit.detail["blockers"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 
-from ensembra.pipeline import headline
+from ensembra.pipeline import headline, result
 from ensembra.pipeline.model.state import State
 from ensembra.scribe.documents import audit_section, debate, task_report
 from ensembra.scribe.formats import markdown
@@ -28,13 +28,13 @@ def commit_message(state: State) -> str:
         textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
         for text in paragraphs
     )
-    return "\n\n".join([headline.title(state), *body]) + "\n"
+    return "\n\n".join([result.title(state), *body]) + "\n"
 
 
 def pull_request(state: State) -> str:
     return markdown.render(
         [
-            Heading(headline.title(state), 1),
+            Heading(result.title(state), 1),
             *prose(_why(state)),
             *section("Changes", audit_section.files(state)),
             *audit_section.criteria(state),

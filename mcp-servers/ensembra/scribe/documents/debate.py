@@ -92,10 +92,10 @@ def dissent(state: State) -> list[Block]:
     against = consensus.points_against(state, ratified) if ratified else []
     replies = plan.responses(state)
     standing: list[Line | Item] = [
-        _concern(reply) for reply in replies if reply["resolution"] == "dissent"
+        _concern(reply) for reply in replies if reply.resolution == "dissent"
     ]
     standing += [[strong(role), f", on the plan: {text}"] for role, text in against]
-    answered = [_concern(reply) for reply in replies if reply["resolution"] == "answered"]
+    answered = [_concern(reply) for reply in replies if reply.resolution == "answered"]
     return [
         *section("Dissent", bullets(standing)),
         *section("Concerns answered", bullets(answered)),
@@ -103,11 +103,11 @@ def dissent(state: State) -> list[Block]:
 
 
 def _concern(reply: Json) -> Item:
-    return Item([strong(reply["role"]), f": {reply['text']}"], bullets([reply["answer"]]))
+    return Item([strong(reply.role), f": {reply.text}"], bullets([reply.answer]))
 
 
 def votes(state: State) -> list[Block]:
-    if state.mode != "change":
+    if not state.mode.edits:
         return []
     counts = [
         consensus.tally(state, visit) for visit in state.all(*consensus.ROUNDS) if visit.answers

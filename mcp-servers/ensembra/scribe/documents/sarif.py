@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from ensembra import __version__
 from ensembra.json_schema import Json
-from ensembra.pipeline import headline
+from ensembra.pipeline import result
 from ensembra.pipeline.audit import findings
 from ensembra.pipeline.model.state import State
 from ensembra.scribe.documents import task_report
@@ -22,7 +22,7 @@ _JUDGED = ("passed", "failed", "reported")
 
 
 def log(state: State, genuine: bool) -> Json:
-    found = headline.all_findings(state)
+    found = result.standing_findings(state)
     rules = list(dict.fromkeys(finding["roles"][0] for finding in found))
     seen: Counter[str] = Counter()
     results = [_result(finding, rules, seen) for finding in found]
@@ -41,7 +41,7 @@ def log(state: State, genuine: bool) -> Json:
         "tool": {
             "driver": {"name": "Ensembra", "version": __version__, "rules": list(map(_rule, rules))}
         },
-        "automationDetails": {"id": f"ensembra/{state.preset.get('name', 'run')}/{state.id}"},
+        "automationDetails": {"id": f"ensembra/{state.preset['name'] or 'run'}/{state.id}"},
         "invocations": [{"executionSuccessful": judged, "toolExecutionNotifications": [verdict]}],
         "results": results,
         "properties": {"outcome": state.outcome if genuine else "unverified"},

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from ensembra.json_schema import Json
-from ensembra.pipeline import headline
+from ensembra.pipeline import headline, result
 from ensembra.pipeline.flow import DOCUMENT
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Stage
@@ -38,7 +38,11 @@ _WAYS_ON = {
 
 def written(state: State) -> Json:
     """The scribe's prose. There is none if the scribe failed, or was not worth a call."""
-    return (state.ending.body(DOCUMENT) if state.ending else None) or {}
+    return (
+        state.ending.answers[DOCUMENT].prose
+        if state.ending and DOCUMENT in state.ending.answers
+        else {}
+    )
 
 
 def ending(state: State) -> Json:
@@ -62,7 +66,7 @@ def verdict(state: State, genuine: bool = True) -> str:
 def particulars(state: State) -> Line:
     kind = (
         f"{state.preset['name']}, {state.depth} depth"
-        if state.preset
+        if state.has_team
         else state.options.get("role", "")
     )
     last = state.ending.at if state.ending else state.events[-1]["at"]
@@ -95,13 +99,13 @@ def answers(state: State) -> list[Block]:
     )
     return section(
         "Answers",
-        audit_section.opinions(state.last(Stage.PROPOSE)) if state.mode == "analysis" else said,
+        audit_section.opinions(state.last(Stage.PROPOSE)) if state.mode.surveys else said,
     )
 
 
 def report(state: State, genuine: bool = True) -> list[Block]:
     return [
-        Heading(headline.title(state), 1),
+        Heading(result.title(state), 1),
         Paragraph(strong(verdict(state, genuine))),
         Paragraph(particulars(state)),
         *opening(state),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from ensembra.pipeline import headline
+from ensembra.pipeline import headline, result
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal
 from ensembra.scribe.documents import audit_section, debate, files, task_report
@@ -15,9 +15,9 @@ from ensembra.store.project import Project
 
 def write(project: Project, state: State, folder: str) -> list[str]:
     """The paths written, relative to the project, the task report first. Writing again changes nothing."""
-    private = state.preset["riskiest_first"]
+    private = state.preset["private"]
     # Reports that do go into git link to a security audit, so its name must not tell what was suspected.
-    name = files.slug(state.preset["name"] if private else headline.title(state))
+    name = files.slug(state.preset["name"] if private else result.title(state))
     dated, ending = f"{task_report.started(state)}-{name}", files.PRIVATE if private else ".md"
     # A run that ends again keeps its report, though it may have gained a plan and a title since.
     path = report_path(state) or posixpath.join(folder, f"reports/tasks/{dated}{ending}")
@@ -28,7 +28,7 @@ def write(project: Project, state: State, folder: str) -> list[str]:
     ):
         if kind == "design":
             path = posixpath.join(folder, f"design/{name}.md")
-            title = markdown.render([Heading(f"Design: {headline.title(state)}", 1)])
+            title = markdown.render([Heading(f"Design: {result.title(state)}", 1)])
             entry = markdown.render(_design(state, _status(state, paths[0], path)))
             paths.append(files.append(project, path, state.id, title, entry))
         elif kind in _DATED:
@@ -68,7 +68,7 @@ def _design(state: State, status: Block) -> list[Block]:
 
 def _request(state: State, status: Block) -> list[Block]:
     return [
-        Heading(f"Request: {headline.title(state)}", 1),
+        Heading(f"Request: {result.title(state)}", 1),
         status,
         *section("Requirement", prose(task_report.written(state).get("requirement", ""))),
         *debate.request(state),
@@ -79,12 +79,12 @@ def _request(state: State, status: Block) -> list[Block]:
 def _impact(state: State, status: Block) -> list[Block]:
     undo = f"`ensembra undo {state.id}` puts the files back. It cannot take back what was run or deployed from them."
     return [
-        Heading(f"Impact: {headline.title(state)}", 1),
+        Heading(f"Impact: {result.title(state)}", 1),
         status,
         *prose(task_report.written(state).get("impact", "")),
         *section("What changed", audit_section.files(state)),
         *audit_section.assurance(state, level=2),
-        *section("Findings", audit_section.listed(headline.all_findings(state))),
+        *section("Findings", audit_section.listed(result.standing_findings(state))),
         *debate.dissent(state),
         *section("Rolling back", prose(undo)),
     ]

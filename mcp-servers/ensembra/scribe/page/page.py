@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ensembra.pipeline import headline, usage
+from ensembra.pipeline import result, usage
 from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.model.state import State
 from ensembra.scribe.documents import audit_section, debate, provenance, task_report
@@ -23,7 +23,7 @@ _HEAD = Html(
 def render(state: State, genuine: bool, diff: str) -> str:
     with open(os.path.join(os.path.dirname(__file__), "page.css"), encoding="utf-8") as file:
         head = tag(
-            "head", _HEAD, tag("title", headline.title(state)), tag("style", Html(file.read()))
+            "head", _HEAD, tag("title", result.title(state)), tag("style", Html(file.read()))
         )
     course = timeline.draw(state)
     cards = [
@@ -47,7 +47,7 @@ def _header(state: State, genuine: bool) -> Html:
     return tag(
         f"header.{tone(state.outcome if genuine else 'unverified')}",
         tag("p.verdict", html.inline(task_report.verdict(state, genuine))),
-        tag("h1", headline.title(state), dir="auto"),
+        tag("h1", result.title(state), dir="auto"),
         tag("p.particulars", html.inline(task_report.particulars(state))),
         tag(
             "dl",
@@ -65,7 +65,7 @@ def _figures(state: State) -> list[tuple[str, str]]:
     figures = {
         "Consensus": "" if rate is None else f"{rate}%",
         "Files changed": str(len(audit_section.measured(state).get("files", ())) or ""),
-        "Findings": str(len(headline.all_findings(state)) or ""),
+        "Findings": str(len(result.standing_findings(state)) or ""),
         "Calls": str(len(calls) or ""),
         "Tokens": provenance.tokens(calls),
         "Off Claude": f"{provenance.off_claude(calls)}%" if calls else "",
@@ -77,7 +77,7 @@ def _changes(state: State, diff: str) -> Html:
     files = audit_section.measured(state).get("files")
     if not files:
         return _card(audit_section.found(state))
-    drawn, elsewhere = diff_view.draw(files, diff, headline.all_findings(state))
+    drawn, elsewhere = diff_view.draw(files, diff, result.standing_findings(state))
     return _card(
         [Heading("Changes and findings")], drawn, html.render(audit_section.listed(elsewhere))
     )

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from ensembra.errors import EnsembraError
 from ensembra.git import GitError, git
 from ensembra.json_schema import Json
-from ensembra.pipeline import headline, usage
-from ensembra.pipeline.audit import findings, stages
+from ensembra.pipeline import result, usage
+from ensembra.pipeline.audit import findings, rework
 from ensembra.pipeline.deliberation import consensus, plan
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Stage
@@ -37,7 +37,7 @@ def figures(project: Project, period: Period) -> Json:
             state = journal.state
             events = [event for event in state.events if start <= event["at"] < end]
             # A question to one role is no task, nor is a request that ended without a team.
-            if events and state.mode != "consult" and (state.preset or not state.ending):
+            if events and state.mode.has_preset and (state.has_team or not state.ending):
                 tasks.append(
                     (
                         events[0]["at"],
@@ -82,13 +82,11 @@ def _candidates(project: Project, period: Period) -> Iterator[str]:
 
 def _is_private(state: State) -> bool:
     """A security audit's report is kept out of git, and this one is not."""
-    return bool(
-        state.preset.get("riskiest_first") or state.options.get("preset") == "security-audit"
-    )
+    return bool(state.preset["private"] or state.options.get("preset") == "security-audit")
 
 
 def _blank(state: State, outcome: str) -> Json:
-    title = "Security audit" if _is_private(state) else headline.title(state)
+    title = "Security audit" if _is_private(state) else result.title(state)
     row = {"run": state.id, "title": title, "preset": "", "outcome": outcome, "consensus": None}
     return {
         **row,
@@ -108,7 +106,7 @@ def _task(state: State) -> Json:
     found = (
         []
         if state.outcome == "cancelled"
-        else [f for f in headline.all_findings(state) if f["located"]]
+        else [f for f in result.standing_findings(state) if f["located"]]
     )
     way_on = [task_report.way_on(state)] if task_report.way_on(state) else []
     if _is_private(state):
@@ -123,7 +121,7 @@ def _task(state: State) -> Json:
     ]
     row.update(
         consensus=consensus.percent(state, consensus.last_tally(state)),
-        reworks=len(stages.reworks(state)),
+        reworks=len(rework.reworks(state)),
         decisions=decided
         + [visit.detail["overruled"] for visit in state.visits if "overruled" in visit.detail],
         open=[state.question.text] if state.question else detail.get("points") or standing,

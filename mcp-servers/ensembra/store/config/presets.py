@@ -10,7 +10,7 @@ from ensembra import json_schema
 from ensembra.errors import EnsembraError, unknown
 from ensembra.json_schema import Json
 from ensembra.pipeline.model.table import APPROVALS
-from ensembra.pipeline.schemas import NO_TEAM
+from ensembra.pipeline.request.triage import NO_TEAM
 from ensembra.store.config import trust
 from ensembra.store.config.declarations import DOCUMENTS, OFFICERS
 from ensembra.store.config.settings import REMARKS
@@ -29,6 +29,7 @@ _BLANK: Json = {
     "approve": [],
     "prove": False,
     "riskiest_first": False,
+    "private": False,
 }
 # For each mode, the fields that it never reads. A file that fills one in expects something that will not happen.
 _UNUSED = {
@@ -96,6 +97,8 @@ def _built(
         if field not in ("extends", "name") and not field.startswith(REMARKS)
     }
     preset = {**presets.get(base, _BLANK), **given, "name": name}
+    if given.get("riskiest_first") and "private" not in given:
+        preset["private"] = True  # somebody who looks at the riskiest files expects to find holes
     mode = preset["mode"]
     if name in presets and mode != presets[name]["mode"]:
         raise EnsembraError(

@@ -14,7 +14,7 @@ _HOLDING_NOTHING = (Stage.SETUP, Stage.TRIAGE, Stage.GATHER, Stage.DONE)
 
 
 def holds_tree(state: State) -> bool:
-    return state.mode == "change" and state.stage not in _HOLDING_NOTHING
+    return state.mode.edits and state.stage not in _HOLDING_NOTHING
 
 
 def require_free(project: Project, run: str = "") -> None:

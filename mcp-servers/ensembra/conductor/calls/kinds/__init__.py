@@ -1,0 +1,1 @@
+"""The kinds of call. Each module has the task, the material and the schema of a few of them."""

@@ -1,0 +1,142 @@
+"""The calls that judge a diff: each specialist's audit, and the final verdict."""
+
+from __future__ import annotations
+
+from ensembra.conductor.calls.kinds import earlier_answers
+from ensembra.conductor.calls.kinds.kind import (
+    FINDINGS_RULES,
+    FINDINGS_SCHEMA,
+    MISQUOTED,
+    CallKind,
+    FollowUp,
+    lost_findings,
+    the_plan,
+)
+from ensembra.conductor.core import weights
+from ensembra.conductor.core.run import Run
+from ensembra.json_schema import Json, many, one_of, record, text
+from ensembra.pipeline.audit import verdict
+from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.steps import Call
+from ensembra.pipeline.model.table import Stage
+from ensembra.sections import Section
+
+_VERDICT = one_of(("pass", "rework", "fail"))
+_PART = (
+    "This is part {number} of {total}. The other parts are read separately, so what you do not "
+    "see may be there."
+)
+_RECHECK = (
+    "The work was sent back before. Check that those blockers are fixed, and that the fix is "
+    "sound. One that is disputed is for the final auditor to rule on, so do not raise it again."
+)
+
+
+def _code_around_the_change(run: Run, call: Call) -> list[Section]:
+    return run.sections(run.state.facts["measure"]["context"])
+
+
+def _evidence(run: Run, call: Call) -> list[Section]:
+    measured = run.state.facts["measure"]
+    sent_back = earlier_answers.blockers_sent_back(run.state)
+    return [
+        *the_plan(run, call),
+        *run.sections(measured["notes"]),
+        Section("Blockers that sent the work back", sent_back, weights.EARLIER_ANSWERS),
+        *run.sections(measured["parts"][call.part]),
+    ]
+
+
+def _reminders(state: State, call: Call) -> list[str]:
+    reminders = []
+    total = len(state.facts["measure"]["parts"])
+    if total > 1:
+        reminders.append(_PART.format(number=call.part + 1, total=total))
+    if earlier_answers.blockers_sent_back(state):
+        reminders.append(_RECHECK)
+    return reminders
+
+
+def _audit_schema(state: State, call: Call) -> Json:
+    return record(findings=FINDINGS_SCHEMA, summary=text("One sentence."), verdict=_VERDICT)
+
+
+AUDIT = CallKind(
+    task=(
+        "Audit the diff from your speciality. Judge what it adds, removes or breaks, and leave "
+        "older faults alone. Do not hunt outside your speciality, but a grave fault that you "
+        f"happen to see there is still a finding. {FINDINGS_RULES} One `high` or `critical` "
+        "finding sends the work back: say `rework` if you have one, `fail` if the whole approach "
+        "is wrong, and otherwise `pass`."
+    ),
+    schema=_audit_schema,
+    context=_code_around_the_change,
+    material=_evidence,
+    reminders=_reminders,
+    follow_up=MISQUOTED,
+)
+
+
+def _final_schema(state: State, call: Call) -> Json:
+    fields = {"findings": FINDINGS_SCHEMA}
+    count = len(state.plan["criteria"]) if state.plan else 0
+    if count:
+        mark = record(
+            evidence=text("The file and line, or the check."),
+            status=one_of(("met", "unmet", "unknown")),
+        )
+        fields["criteria"] = many(
+            mark, "One for each acceptance criterion, in order.", count, count
+        )
+    ids = [dispute["id"] for dispute in verdict.open_disputes(state)]
+    if ids:
+        upheld = "`upheld`: the finding stands and must be fixed."
+        ruling = record(
+            finding=one_of(ids), reason=text(), ruling=one_of(("dismissed", "upheld"), upheld)
+        )
+        fields["rulings"] = many(ruling, "One for each dispute.", len(ids), len(ids))
+    return record(**fields, summary=text("Why, in two or three sentences."), verdict=_VERDICT)
+
+
+def _evidence_and_audit(run: Run, call: Call) -> list[Section]:
+    state = run.state
+    verdicts = [
+        f"{answer.call.seat} ({answer.opinion['verdict']}): {answer.opinion['summary']}"
+        for answer in state.all(Stage.AUDIT)[-1].answers_of("audit")
+    ]
+    found = verdict.audit_findings(state)
+    located = [finding for finding in found if finding["located"]]
+    not_located = [finding for finding in found if not finding["located"]]
+    disputes = [
+        f"{earlier_answers.listed([dispute])}\n  disputed because: {dispute['reason']}"
+        for dispute in verdict.open_disputes(state)
+    ]
+    criteria = state.plan["criteria"] if state.plan else []
+    numbered = [f"{number}. {criterion}" for number, criterion in enumerate(criteria, 1)]
+    return [
+        *_evidence(run, call),
+        Section("The specialists' verdicts", "\n".join(verdicts)),
+        Section("Their findings", earlier_answers.listed(located)),
+        Section("Findings whose quotes were not found", earlier_answers.listed(not_located)),
+        Section("Disputes to rule on", "\n".join(disputes)),
+        Section("Criteria to mark, in order", "\n".join(numbered)),
+    ]
+
+
+FINAL = CallKind(
+    task=(
+        f"Give the final verdict on this change. {FINDINGS_RULES} The specialists' located "
+        "findings are kept, so repeat one only to make it graver. A criterion that is `unknown` "
+        "does not stop a pass: say what would settle it."
+    ),
+    schema=_final_schema,
+    context=_code_around_the_change,
+    material=_evidence_and_audit,
+    reminders=_reminders,
+    follow_up=FollowUp(
+        "Your first verdict withheld a pass without a high or critical finding whose quote is in "
+        "the code, an unmet criterion or an upheld dispute. Give the whole verdict again: with "
+        "such grounds, or as a pass.",
+        lost_findings,
+    ),
+)

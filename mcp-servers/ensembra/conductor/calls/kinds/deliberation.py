@@ -1,0 +1,142 @@
+"""The calls of the three rounds, and the planner's questions before them."""
+
+from __future__ import annotations
+
+from ensembra.conductor.calls.kinds import earlier_answers
+from ensembra.conductor.calls.kinds.code_on_request import more_code
+from ensembra.conductor.calls.kinds.kind import CallKind, FollowUp, scanned_code, the_plan
+from ensembra.conductor.core import weights
+from ensembra.conductor.core.run import Run
+from ensembra.json_schema import Json, flag, many, one_of, record, text
+from ensembra.pipeline.deliberation import consensus, reuse
+from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.steps import Answer, Call
+from ensembra.sections import Section
+
+_STANCE = one_of(
+    ("support", "oppose", "abstain"), "On doing the work at all, not on a detail of it."
+)
+_BLOCKING = flag("True only if the work must not start until this is answered.")
+_CONCERNS = many(record(text=text(), blocking=_BLOCKING), most=12)
+_REUSE_ANALYSIS = record(
+    candidates=many(
+        record(symbol=text(), path=text()), "Existing code that does this job, or nearly."
+    ),
+    reason=text("For `new` despite a candidate: name it, and say what it cannot do."),
+    decision=one_of(
+        ("reuse", "extend", "new"),
+        "`reuse`: call a candidate as it is. `extend`: change or build on it, as a fix does. "
+        "`new`: neither.",
+    ),
+)
+_NEEDS = many(
+    text(),
+    "Unseen paths, path:start-end or symbols that could change your answer. You get them, once.",
+    most=8,
+)
+
+CLARIFY = CallKind(
+    task=(
+        "Before you plan, ask the user up to four questions. Ask only what the code cannot tell "
+        "you and what would change the plan, and offer the likely answers in the question. No "
+        "questions is a good answer."
+    ),
+    schema=lambda state, call: record(questions=many(text(), most=4)),
+    context=scanned_code,
+)
+
+
+def _proposal_schema(state: State, call: Call) -> Json:
+    points = "Concrete points from your speciality, naming files and symbols."
+    fields = {
+        "summary": text("Your position, in one or two sentences."),
+        "proposal": many(text(), points, most=20),
+        "concerns": _CONCERNS,
+    }
+    if reuse.ANALYSIS in reuse.devices(state.settings):
+        fields["reuse_analysis"] = _REUSE_ANALYSIS
+    fields["stance"] = _STANCE
+    if not call.again:
+        fields["needs"] = _NEEDS
+    return record(("needs",), **fields)
+
+
+def _what_was_needed(run: Run, first: Answer) -> list[Section]:
+    said = earlier_answers.proposal(first.proposal)
+    return [
+        *more_code(run, first.proposal["needs"], weights.CODE_ON_REQUEST),
+        Section("Your first answer", said, weights.EARLIER_ANSWERS),
+    ]
+
+
+PROPOSE = CallKind(
+    task=(
+        "Say how this should be done, from your speciality alone; the others answer separately. "
+        "Give the few points that would change the plan. Support the work if it is worth doing, "
+        "even with concerns or with nothing to add. If the project already does this, oppose and "
+        "say how to use it. A concern that the plan can simply take in as a step belongs in your "
+        "proposal, and does not block."
+    ),
+    schema=_proposal_schema,
+    context=scanned_code,
+    follow_up=FollowUp(
+        "You asked for more code, and what exists of it is above. Give your whole answer again.",
+        _what_was_needed,
+    ),
+    with_tools=(
+        "The brief holds the likely code. Open other files only for what it lacks, and then omit "
+        "`needs`."
+    ),
+)
+
+
+def _signing_schema(state: State, call: Call) -> Json:
+    labels = list(consensus.peers(state, call.role))
+    signature = record(
+        proposal=one_of(labels),
+        reason=text("One sentence. For `disagree`, the fault and what to do instead."),
+        vote=one_of(("agree", "disagree", "abstain")),
+    )
+    return record(
+        peer_signatures=many(signature, "One for each proposal.", len(labels), len(labels)),
+        summary=text("Your position now, in one or two sentences."),
+        concerns=_CONCERNS,
+        stance=_STANCE,
+    )
+
+
+def _proposals_to_sign(run: Run, call: Call) -> list[Section]:
+    proposals = consensus.proposals(run.state)
+    sections = [
+        Section(f"Proposal {label}", earlier_answers.proposal(proposals[author]))
+        for label, author in consensus.peers(run.state, call.role).items()
+    ]
+    if call.role in proposals:
+        own = earlier_answers.proposal(proposals[call.role])
+        sections.append(Section("What you proposed", own, weights.EARLIER_ANSWERS))
+    return sections
+
+
+SIGN = CallKind(
+    task=(
+        "Sign each of your colleagues' proposals. Agree if following it would do no harm, even "
+        "where you would have put it differently. Disagree if it is wrong about the code, or would "
+        "make the result worse, and say what to do instead. Then give your stance, and only "
+        "concerns that nobody has raised yet."
+    ),
+    schema=_signing_schema,
+    context=scanned_code,
+    material=_proposals_to_sign,
+)
+
+RATIFY = CallKind(
+    task=(
+        "The team was divided, and this plan is the result. Say whether the work should go ahead "
+        "as planned."
+    ),
+    schema=lambda state, call: record(
+        summary=text("Why, in one or two sentences."), stance=_STANCE
+    ),
+    context=scanned_code,
+    material=the_plan,
+)

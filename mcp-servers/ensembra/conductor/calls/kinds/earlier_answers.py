@@ -1,0 +1,55 @@
+"""Earlier answers, as plain text for a later seat to read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ensembra.pipeline.audit import findings, verdict
+from ensembra.pipeline.audit.rework import reworks
+from ensembra.pipeline.model.records import Blocker, Proposal, ReuseAnalysis
+from ensembra.pipeline.model.state import State
+
+
+def proposal(answer: Proposal) -> str:
+    lines = [f"{answer['stance']}: {answer['summary']}"]
+    lines += [f"- {point}" for point in answer["proposal"]]
+    for concern in answer["concerns"]:
+        label = "Blocking concern" if concern["blocking"] else "Concern"
+        lines.append(f"{label}: {concern['text']}")
+    if "reuse_analysis" in answer:
+        lines.append(_reuse(answer["reuse_analysis"]))
+    return "\n".join(lines)
+
+
+def _reuse(analysis: ReuseAnalysis) -> str:
+    candidates = ", ".join(
+        f"{candidate['symbol']} ({candidate['found'] or 'not found in the project'})"
+        for candidate in analysis["candidates"]
+    )
+    return f"Reuse: {analysis['decision']}. {analysis['reason']} Candidates: {candidates or 'none'}"
+
+
+def listed(blockers: Iterable[Blocker]) -> str:
+    """Returns each blocker on a line, with its quote on the next if it has one."""
+    lines = []
+    for blocker in blockers:
+        lines.append(findings.describe(blocker))
+        finding = findings.as_finding(blocker)
+        if finding:
+            lines.append(f"  quote: {finding['quote']}")
+    return "\n".join(lines)
+
+
+def blockers_sent_back(state: State) -> str:
+    """Returns what each rework was for, with the reason of any dispute that still stands."""
+    disputes = verdict.disputes(state)
+    reasons = {each["id"]: each["reason"] for each in disputes if each["ruling"] != "upheld"}
+    lines = []
+    for visit in reworks(state):
+        if visit.detail["source"] == "empty":
+            continue
+        for blocker in visit.detail["blockers"]:
+            lines.append(listed([blocker]))
+            if blocker["id"] in reasons:
+                lines.append(f"  disputed: {reasons[blocker['id']]}")
+    return "\n".join(lines)

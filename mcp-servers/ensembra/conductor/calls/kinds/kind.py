@@ -1,0 +1,80 @@
+"""What a kind of call is made of, and the pieces that several kinds share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from ensembra.conductor.calls.kinds import earlier_answers
+from ensembra.conductor.core.run import Run
+from ensembra.json_schema import Json, many, one_of, record, text, whole
+from ensembra.pipeline.audit import findings
+from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.steps import Answer, Call
+from ensembra.sections import Section
+
+
+def nothing(run: Run, call: Call) -> list[Section]:
+    return []
+
+
+class FollowUp(NamedTuple):
+    """What is added to the brief when a seat is called a second time."""
+
+    task: str
+    material: Callable[[Run, Answer], list[Section]]  # made from the seat's first answer
+
+
+class CallKind(NamedTuple):
+    """All that one kind of call differs in. `briefs.brief` puts the parts in order."""
+
+    task: str  # what the seat is asked to do; its role's own prompt says how it thinks
+    schema: Callable[[State, Call], Json]  # reasons go before decisions, as a model writes in order
+    context: Callable[[Run, Call], list[Section]]  # the project's code, which a round's seats share
+    material: Callable[[Run, Call], list[Section]] = nothing  # what the run has produced so far
+    reminders: Callable[[State, Call], list[str]] | None = None  # paragraphs after the task
+    follow_up: FollowUp | None = None
+    with_tools: str = ""  # a paragraph for a sub-agent, which can open files
+    is_light: bool = False  # a small model will do, and the role's prompt is left out
+    takes_advice: bool = True  # whether lessons from earlier runs are shown
+    language: Literal["request", "reports"] | None = "request"  # which one the answer is in
+
+
+def scanned_code(run: Run, call: Call) -> list[Section]:
+    """Returns what the scan found for the request, before any edit."""
+    return run.sections(run.state.facts["gather"]["context"])
+
+
+def the_plan(run: Run, call: Call) -> list[Section]:
+    return [Section("The plan", run.state.plan["text"])] if run.state.plan else []
+
+
+FINDINGS_RULES = (
+    "Report only faults that you can point to. Code searches for each quote, and a finding whose "
+    "quote is not in the named file counts for nothing; for something missing, quote the place "
+    "that lacks it. `critical` and `high` mean a broken acceptance criterion, or a wrong result, "
+    "lost data or a hole that realistic use will hit, or whatever else your role calls so. "
+    "Anything else is `medium` or `low`. An empty list is a good answer."
+)
+FINDINGS_SCHEMA = many(
+    record(
+        path=text("Relative to the project root."),
+        line=whole(),
+        quote=text("One to three lines, copied exactly from the file or from the removed lines."),
+        problem=text("What goes wrong, for which input, and the fix."),
+        severity=one_of(findings.SEVERITIES),
+    ),
+    most=40,
+)
+
+
+def lost_findings(run: Run, first: Answer) -> list[Section]:
+    lost = filter(findings.is_lost, first.opinion["findings"])
+    return [Section("Your findings whose quotes were not found", earlier_answers.listed(lost))]
+
+
+MISQUOTED = FollowUp(
+    "The quotes of the findings listed above were not found in their files. Give each again with "
+    "an exact quote and the right path, or leave it out if you cannot. Repeat no other finding.",
+    lost_findings,
+)

@@ -1,0 +1,54 @@
+"""Sends work back with its blockers, or ends the run when another try is not allowed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ensembra.pipeline.audit import findings, verdict
+from ensembra.pipeline.model.records import Blocker, ReworkSource
+from ensembra.pipeline.model.state import State, Visit
+from ensembra.pipeline.model.steps import Move, move
+from ensembra.pipeline.model.table import Signal, Stage
+
+_LIMITS: dict[ReworkSource, str] = {"specialists": "rework.specialists", "final": "rework.final"}
+
+
+def reworks(state: State) -> list[Visit]:
+    """Returns the visits to Execute that began with work being sent back."""
+    return [visit for visit in state.all(Stage.EXECUTE) if visit.via is Signal.REWORK]
+
+
+def send_back(state: State, blockers: Sequence[Blocker], source: ReworkSource) -> Move:
+    refusal = _why_no_rework(state, blockers, source)
+    if refusal:
+        return move(Signal.FAILED, {"reason": refusal, "blockers": list(blockers)})
+    first = 1 + sum(len(visit.detail["blockers"]) for visit in reworks(state))
+    numbered: list[Blocker] = [
+        {**blocker, "id": f"F{number}"} for number, blocker in enumerate(blockers, first)
+    ]
+    tree = state.facts["measure"]["tree"]
+    return move(Signal.REWORK, {"source": source, "blockers": numbered, "tree": tree})
+
+
+def _why_no_rework(state: State, blockers: Sequence[Blocker], source: ReworkSource) -> str | None:
+    earlier = reworks(state)
+    used = sum(visit.detail["source"] == source for visit in earlier)
+    if state.mode.reviews:
+        return "The review found blockers."
+    if source == "empty" and used:
+        return "No file was changed."
+    if earlier and not _made_progress(state, earlier[-1].detail["blockers"], blockers, source):
+        return "The rework cleared no blocker."
+    if source in _LIMITS and used >= state.settings[_LIMITS[source]]:
+        return f"The rework limit ({used}) was reached."
+    return None
+
+
+def _made_progress(
+    state: State, sent: Sequence[Blocker], now: Sequence[Blocker], source: ReworkSource
+) -> bool:
+    disputed = {dispute["id"] for dispute in verdict.disputes(state)}
+    if source == "final" and any(blocker["id"] in disputed for blocker in sent):
+        return True  # a dispute that has only just been rejected has had no chance to be fixed
+    still_open = [old for old in sent if any(findings.adds_nothing(old, new) for new in now)]
+    return len(still_open) < len(sent)

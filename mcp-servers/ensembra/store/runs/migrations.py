@@ -1,0 +1,41 @@
+"""Brings what an earlier release stored up to today's records, as it is read.
+
+A journal is sealed, so it is never rewritten, and a run that one release began can be carried on by
+the next in the same file. So each step knows the old shape by sight, and leaves the new one alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
+
+if TYPE_CHECKING:
+    from ensembra.json_schema import Json
+    from ensembra.pipeline.model.events import Event
+    from ensembra.pipeline.model.records import Preset
+
+# Raise this when an earlier release would misread what is now written. It then refuses the journal.
+FORMAT = 1
+
+
+def upgrade_event(stored: Json) -> Event:
+    """Changes a stored event in place into today's, and returns it."""
+    if stored["kind"] == "worked" and stored["name"] in _FACTS:
+        _FACTS[stored["name"]](stored["facts"])
+    return cast("Event", stored)
+
+
+def upgrade_preset(stored: Json) -> Preset:
+    """Changes a stored preset in place into today's, and returns it."""
+    # Without `private`, the reading order is all that says whether the findings are secret.
+    stored.setdefault("private", stored["riskiest_first"] or stored["name"] == "security-audit")
+    return cast("Preset", stored)
+
+
+def _upgrade_team(facts: Json) -> None:
+    if "preset" in facts:
+        upgrade_preset(facts["preset"])
+
+
+# By the name of a piece of work, the step that upgrades its facts.
+_FACTS: dict[str, Callable[[Json], None]] = {"team": _upgrade_team}

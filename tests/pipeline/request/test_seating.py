@@ -1,0 +1,24 @@
+"""The estimate before a run, held to the calls that the run then makes."""
+
+import pytest
+
+from ensembra.pipeline.request import seating
+from tests.support.projects import ROOT
+from tests.support.simulation import Simulation
+
+PRESETS = sorted(path.stem for path in (ROOT / "presets").glob("*.json"))
+OPTIONS = [{}, {"plan": "# Mine"}, {"plan_only": True}, {"clarify": True}]
+
+
+@pytest.mark.parametrize("options", OPTIONS, ids=lambda options: "".join(options))
+@pytest.mark.parametrize("depth", ["quick", "standard", "full"])
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_run_on_which_all_agree_makes_the_fewest_calls_announced(preset, depth, options):
+    run = Simulation(preset, depth)
+    if run.preset["mode"] == "change":
+        run.state.options.update(options)
+    estimate = seating.estimate(run.preset, depth, run.state.options)
+    roles = seating.roles(run.preset, depth, run.state.options)
+    called = [event["call"][0] for event in run.run().events if event["kind"] == "answered"]
+    assert len(called) == estimate.fewest
+    assert set(called) <= set(roles)
