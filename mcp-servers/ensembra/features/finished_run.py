@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
+from ensembra.evidence.repo.rules import ignored_by, rule_files
 from ensembra.evidence.repo.snapshots import Trees
 from ensembra.evidence.repo.working_files import Entry
-from ensembra.evidence.writing import restore
 from ensembra.pipeline.model.table import Stage
 from ensembra.store.project import Project
 from ensembra.store.runs import edit_lock
@@ -60,8 +60,8 @@ def start_tree(run: Run) -> str:
 def uncovered(trees: Trees, tree: str, before: dict[str, Entry]) -> set[str]:
     """Files that only look new: `tree` ignored them, so they may have been there all along."""
     new = [path for path, entry in before.items() if entry is None]
-    rules = trees.entries(tree, restore.rule_files(new, ".gitignore") if new else ())
-    return restore.ignored(new, rules).intersection(new) if any(rules.values()) else set()
+    rules = trees.entries(tree, rule_files(new, ".gitignore") if new else ())
+    return ignored_by(new, rules).intersection(new) if any(rules.values()) else set()
 
 
 def listed(rows: Sequence[str]) -> list[str]:

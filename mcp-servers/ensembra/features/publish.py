@@ -10,6 +10,8 @@ from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo import working_files
+from ensembra.evidence.repo.paths import folders_above
+from ensembra.evidence.repo.rules import rule_files
 from ensembra.evidence.repo.snapshots import Trees
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.evidence.repo.writer import Repository
@@ -113,7 +115,7 @@ def _require_audited(run: Run, audited: dict[str, Entry]) -> None:
 
 
 def _paths(repo: Repository, changed: list[str]) -> list[str]:
-    for folder in {folder for path in changed for folder in restore.folders_above(path)}:
+    for folder in {folder for path in changed for folder in folders_above(path)}:
         if os.path.lexists(os.path.join(repo.root, folder, ".git")):
             raise EnsembraError(
                 f"The run changed files in {folder}, a repository of its own. Commit by hand."
@@ -130,7 +132,7 @@ def _files(run: Run, repo: Repository) -> dict[str, File]:
     )
     paths = _paths(repo, trees.changed(first, audited))
     _require_audited(run, trees.entries(audited, paths))
-    rules = restore.rule_files(paths, ".gitattributes")
+    rules = rule_files(paths, ".gitattributes")
     before, after = (
         commit.as_added(repo, trees.entries(tree, paths), trees.entries(tree, rules))
         for tree in (first, audited)

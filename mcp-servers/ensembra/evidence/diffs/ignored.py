@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from ensembra.evidence.repo import working_files
+from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.plumbing import split
 from ensembra.evidence.repo.reader import History
+from ensembra.evidence.repo.rules import ignored_by, rule_files
 from ensembra.evidence.repo.snapshots import Trees
-from ensembra.evidence.writing import restore
 from ensembra.git import OWN_FOLDER
 from ensembra.json_schema import Json
 from ensembra.pipeline.risk.path_roles import is_cache, is_env
@@ -78,13 +79,13 @@ class Ignored:
         )
         if not paths:
             return []
-        rules = self._trees.entries(tree, restore.rule_files(paths, ".gitignore"))
+        rules = self._trees.entries(tree, rule_files(paths, ".gitignore"))
         paths = sorted(
-            set(paths) - restore.ignored([p for p in paths if not p.endswith(".gitignore")], rules)
+            set(paths) - ignored_by([p for p in paths if not p.endswith(".gitignore")], rules)
         )
         if paths and self._history.exists and before["excludes"] == self._excludes():
             now = {name: working_files.read(self._root, name) for name in rules}
-            by_files = restore.ignored(
+            by_files = ignored_by(
                 paths, now
             )  # the rest fall under the user's own rules, which are as they were
             return [path for path in paths if path in by_files]
@@ -115,7 +116,7 @@ def uncovered(root: str, before: Json, added: Iterable[str]) -> list[str]:
 
 def _among(path: str, names: set[str]) -> bool:
     return any(
-        name in names for name in (path, *(f"{folder}/" for folder in restore.folders_above(path)))
+        name in names for name in (path, *(f"{folder}/" for folder in folders_above(path)))
     )
 
 

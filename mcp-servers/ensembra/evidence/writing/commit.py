@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.plumbing import joined, split
+from ensembra.evidence.repo.scratch_files import lay_out
 from ensembra.evidence.repo.working_files import PLAIN, Entry
 from ensembra.evidence.repo.writer import Repository
-from ensembra.evidence.writing.restore import lay_out
 from ensembra.git import git
 
 _SIGNING_PROGRAMS = r"gpg\.(.*\.)?(program|defaultkeycommand)"

@@ -1,66 +1,51 @@
-"""Changes files in a folder, each only if it is still as it was seen, and never through a link."""
+"""Changes files in a folder, each only if it is as it was seen, and never through a symlink."""
 
 from __future__ import annotations
 
 import os
 import stat
-import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
 from ensembra.evidence.repo import working_files
-from ensembra.evidence.repo.plumbing import split
-from ensembra.evidence.repo.working_files import EXECUTABLE, LINK, PLAIN, Entry
-from ensembra.git import git
+from ensembra.evidence.repo.paths import folders_above, full_path, is_behind_symlink, is_safe_name
+from ensembra.evidence.repo.working_files import EXECUTABLE, LINK, Entry
 from ensembra.redact import is_secret_file
 from ensembra.store.files import write_atomic
 
-OBSTACLE = (
-    "obstacle",
-    b"",
-)  # a folder, a device, or a path that leads through a link; it equals no file
+# A folder, a device, or a path that leads through a symlink. It equals no file.
+OBSTACLE = ("obstacle", b"")
+_ALL_READ = 0o444
+_ALL_READ_AND_WRITE = 0o666
+_OWNER_READS_AND_WRITES = 0o600
 
 
 class Swap(NamedTuple):
+    """A change to one file."""
+
     path: str
     now: Entry
     wanted: Entry
 
 
-def folders_above(path: str) -> list[str]:
-    parts = path.split("/")
-    return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
-
-
-def rule_files(paths: Iterable[str], name: str) -> set[str]:
-    """Each place where a file such as `.gitignore` would apply to one of the paths."""
-    return {name} | {f"{folder}/{name}" for path in paths for folder in folders_above(path)}
-
-
 def read(root: str, path: str, leaving: frozenset[str] = frozenset()) -> Entry:
-    """What is at a path, or what will be once the other files in `leaving` have been removed."""
-    parts = path.split("/")
-    if any(
-        part.lower() in ("", ".", "..", ".git") or os.path.basename(part) != part for part in parts
-    ):
+    """Returns what is at a path, or what will be once the other files in `leaving` are removed."""
+    if not is_safe_name(path):
         return OBSTACLE
     if leaving.intersection(folders_above(path)):
         return None
-    full = os.path.join(root, *parts)
-    if os.path.normcase(os.path.realpath(os.path.dirname(full))) != os.path.normcase(
-        os.path.dirname(full)
-    ):
+    if is_behind_symlink(root, path):
         return OBSTACLE
     try:
-        status = os.lstat(full)
+        status = os.lstat(full_path(root, path))
     except FileNotFoundError:
         return None
     except NotADirectoryError:
         return OBSTACLE
     if stat.S_ISDIR(status.st_mode):
         return None if _holds_only(root, path, leaving) else OBSTACLE
-    # Where the file system ignores case, the old name of a file that was only recased still opens it.
+    # Where the file system ignores case, a file that was only recased opens under both names.
     recased = (other for other in leaving if other != path and other.lower() == path.lower())
     if any(os.path.samestat(status, os.lstat(os.path.join(root, other))) for other in recased):
         return None
@@ -68,34 +53,42 @@ def read(root: str, path: str, leaving: frozenset[str] = frozenset()) -> Entry:
 
 
 def _holds_only(root: str, folder: str, files: frozenset[str]) -> bool:
-    with os.scandir(os.path.join(root, folder)) as found:
-        inside = {f"{folder}/{item.name}": item.is_dir(follow_symlinks=False) for item in found}
-    return all(
-        _holds_only(root, path, files) if is_dir else path in files
-        for path, is_dir in inside.items()
-    )
+    with os.scandir(os.path.join(root, folder)) as items:
+        for item in items:
+            path = f"{folder}/{item.name}"
+            if item.is_dir(follow_symlinks=False):
+                if not _holds_only(root, path, files):
+                    return False
+            elif path not in files:
+                return False
+    return True
 
 
 def survey(root: str, changes: Iterable[Swap]) -> dict[str, Entry]:
-    """What each change would meet. A file may stand where a folder must go, or the reverse, if it is to be removed."""
-    changes = list(changes)
-    leaving = frozenset(
-        c.path for c in changes if c.now and not c.wanted and read(root, c.path) == c.now
-    )
-    found = {c.path: read(root, c.path, leaving if c.wanted else frozenset()) for c in changes}
-    # A file that is to go has gone already if the folder, file or link that is wanted has taken its place.
-    placed = {c.path for c in changes if c.wanted and found[c.path] == c.wanted}
-    folders = {folder for path in placed for folder in folders_above(path)}
-    return {
-        path: None if path in folders or placed.intersection(folders_above(path)) else entry
-        for path, entry in found.items()
+    """Returns what each change would meet at its path.
+
+    A file may stand where a folder must go, or the reverse, if it is to be removed.
+    """
+    swaps = list(changes)
+    removals = [swap for swap in swaps if swap.now and not swap.wanted]
+    leaving = frozenset(swap.path for swap in removals if read(root, swap.path) == swap.now)
+    found = {
+        swap.path: read(root, swap.path, leaving if swap.wanted else frozenset()) for swap in swaps
     }
+    # A file that is to go has gone already if what is wanted has taken its place.
+    placed = {swap.path for swap in swaps if swap.wanted and found[swap.path] == swap.wanted}
+    placed_folders = {folder for path in placed for folder in folders_above(path)}
+    for path in found:
+        if path in placed_folders or placed.intersection(folders_above(path)):
+            found[path] = None
+    return found
 
 
 def apply(root: str, swaps: Iterable[Swap]) -> list[str]:
-    """Returns the paths that were left alone because they changed at the last moment. Each swap is atomic."""
+    """Makes each swap atomically, and returns the paths left alone for having changed meanwhile."""
     missed = []
-    for path, now, wanted in sorted(swaps, key=lambda swap: swap.wanted is not None):
+    removals_first = sorted(swaps, key=lambda swap: swap.wanted is not None)
+    for path, now, wanted in removals_first:
         if read(root, path) != now:
             missed.append(path)
         elif wanted:
@@ -105,62 +98,41 @@ def apply(root: str, swaps: Iterable[Swap]) -> list[str]:
     return missed
 
 
-def lay_out(folder: str, entries: Mapping[str, Entry]) -> None:
-    """Fills a scratch folder of our own. Nothing in it has to outlast a crash, so nothing waits for the disk."""
-    folder = os.path.realpath(folder)
-    for path, entry in entries.items():
-        if entry and read(folder, path) is None:
-            full = os.path.join(folder, path)
-            os.makedirs(os.path.dirname(full), exist_ok=True)
-            if entry[0] == LINK:
-                os.symlink(os.fsdecode(entry[1]), full)
-            else:
-                with open(full, "xb") as file:
-                    file.write(entry[1])
-                os.chmod(full, int(entry[0][3:], 8))
-
-
 def _remove(root: str, path: str) -> None:
+    """Removes a file, and the folders that this leaves empty, except the current one."""
     os.remove(os.path.join(root, path))
     with suppress(OSError):  # the first folder that still holds something ends it
         for folder in reversed(folders_above(path)):
-            if not os.path.samefile(os.path.join(root, folder), os.curdir):
-                os.rmdir(os.path.join(root, folder))
+            full = os.path.join(root, folder)
+            if not os.path.samefile(full, os.curdir):
+                os.rmdir(full)
 
 
 def _write(root: str, path: str, mode: str, data: bytes) -> None:
     full = os.path.join(root, path)
     if os.path.isdir(full) and not os.path.islink(full):
-        for empty, _, _ in os.walk(full, topdown=False):
-            os.rmdir(empty)
+        for empty_folder, _, _ in os.walk(full, topdown=False):
+            os.rmdir(empty_folder)
     if mode == LINK:
-        os.makedirs(os.path.dirname(full), exist_ok=True)
-        scratch = f"{full}.{os.urandom(4).hex()}.tmp"
-        os.symlink(os.fsdecode(data), scratch)
-        os.replace(scratch, full)
+        _write_symlink(full, os.fsdecode(data))
         return
     # Git records only whether a file can be run. Who may read it stays as it is.
-    replaces = os.path.isfile(full) and not os.path.islink(full)
-    access = os.stat(full).st_mode & 0o666 if replaces else 0o600 if is_secret_file(path) else 0o666
+    replaces_a_file = os.path.isfile(full) and not os.path.islink(full)
+    if replaces_a_file:
+        access = os.stat(full).st_mode & _ALL_READ_AND_WRITE
+    elif is_secret_file(path):
+        access = _OWNER_READS_AND_WRITES
+    else:
+        access = _ALL_READ_AND_WRITE
     if mode == EXECUTABLE:
-        access |= (access & 0o444) >> 2
+        access |= (access & _ALL_READ) >> 2  # whoever may read it may run it
     write_atomic(full, data, access)
-    if replaces:
+    if replaces_a_file:
         os.chmod(full, access)  # the umask has had its say, and this file was there before it
 
 
-def ignored(paths: Iterable[str], rules: Mapping[str, Entry]) -> set[str]:
-    """The paths that a set of `.gitignore` files hides."""
-    with tempfile.TemporaryDirectory() as scratch:
-        git(scratch, "init", "-q", "--template=")
-        lay_out(
-            scratch,
-            {
-                **dict.fromkeys(paths, (PLAIN, b"")),
-                **{p: rule for p, rule in rules.items() if rule},
-            },
-        )
-        listed = git(
-            scratch, "ls-files", "-z", "--others", "--ignored", "--exclude-per-directory=.gitignore"
-        )
-    return set(split(listed))
+def _write_symlink(full: str, target: str) -> None:
+    os.makedirs(os.path.dirname(full), exist_ok=True)
+    scratch = f"{full}.{os.urandom(4).hex()}.tmp"
+    os.symlink(target, scratch)
+    os.replace(scratch, full)
