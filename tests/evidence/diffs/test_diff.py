@@ -15,7 +15,7 @@ from ensembra.store.project import Project
 from tests.support.projects import git, write
 
 posix = pytest.mark.skipif(
-    sys.platform == "win32", reason="it needs modes, links and free file names"
+    sys.platform == "win32", reason="it needs modes, symlinks and free file names"
 )
 
 
@@ -95,10 +95,8 @@ def test_no_configuration_changes_a_snapshots_bytes_or_hides_a_hunk(project, mon
     )
     [change] = changes(project, lambda: write(project, {"a.txt": b"$Id: x $\r\nc\r\n"}))
     trees = Trees(Project(str(project)))
-    assert change.added == [2] and trees.entry(trees.snapshot(), "a.txt") == (
-        "100644",
-        b"$Id: x $\r\nc\r\n",
-    )
+    assert change.added == [2]
+    assert trees.entry(trees.snapshot(), "a.txt") == ("100644", b"$Id: x $\r\nc\r\n")
 
 
 def test_a_file_that_is_ignored_later_leaves_the_snapshot(project):
@@ -115,7 +113,8 @@ def test_a_diff_of_twenty_thousand_lines_is_split_and_never_cut(project):
         ),
         9000,
     )
-    assert max(map(len, parts)) <= 9000 and "".join(parts).count("é") == 50_000
+    assert max(map(len, parts)) <= 9000
+    assert "".join(parts).count("é") == 50_000
     assert re.findall(r"(?m)^(\d+)\|\+(value.*)", "\n".join(parts)) == [
         (str(n), s) for n, s in enumerate(lines, 1)
     ]
@@ -133,21 +132,21 @@ def test_a_hunk_inside_a_key_shows_none_of_it(project):
 
     write(project, key("AAAA"))
     [part] = shown(changes(project, lambda: write(project, key("WFla"))))
-    assert "22|+" in part and "QUJD" not in part and "WFla" not in part
+    assert "22|+" in part
+    assert "QUJD" not in part
+    assert "WFla" not in part
 
 
 def test_git_applies_the_patch_for_random_edits(project, tmp_path):
     chance = random.Random(1)
+
+    def edited(line):
+        """Returns the line, or now and then nothing, or the line and a new one."""
+        return chance.choices([line, "", line + "+\n"], [20, 1, 1])[0]
+
     old = {f"f{n}.txt": [f"{chance.randrange(30)}\n" for _ in range(60)] for n in range(210)}
-    new = {
-        name: [
-            line
-            for was in lines
-            for line in chance.choices([[was], [], [was, "+\n"]], [20, 1, 1])[0]
-        ]
-        for name, lines in old.items()
-    }
-    before, after = ({name: "".join(lines) for name, lines in side.items()} for side in (old, new))
+    before = {name: "".join(lines) for name, lines in old.items()}
+    after = {name: "".join(map(edited, lines)) for name, lines in old.items()}
     write(project, before)
     write(tmp_path, {"patch": diff_text.patch(changes(project, lambda: write(project, after)))})
     write(project, before)

@@ -3,153 +3,145 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection
 
 from ensembra.errors import EnsembraError
-from ensembra.evidence.repo.plumbing import blobs, split
+from ensembra.evidence.repo.plumbing import ABSENT, Difference, differences, read_both_sides
 from ensembra.evidence.repo.snapshots import Trees
-from ensembra.evidence.repo.working_files import EXECUTABLE, LINK, text_of
+from ensembra.evidence.repo.working_files import EXECUTABLE, SYMLINK, text_of
+from ensembra.pipeline.model.facts import FileStatus
 from ensembra.pipeline.risk.file_change import Change, Hunk
 from ensembra.pipeline.risk.path_roles import is_source
 from ensembra.redact import is_secret_file
 
-MAX_DATA_FILE = 2_000_000  # past this, a file that is not code is named and not shown
-MAX_DIFF = 10_000_000
-_STATUS = {"A": "added", "D": "deleted", "R": "renamed"}
-_ABSENT = "000000"
-_MARKS = rb"\n(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)"
-
-
-class _Row(NamedTuple):
-    old_mode: str
-    mode: str
-    old_id: str
-    id: str
-    letter: str
-    old_path: str
-    path: str
+MAX_DATA_FILE = 2_000_000  # past this many bytes, a file that is not code is named and not shown
+MAX_DIFF = 10_000_000  # characters
+_BYTES_SEARCHED_FOR_NUL = 8000  # as many as git looks at, to tell whether a file is binary
+_STATUS_BY_LETTER: dict[str, FileStatus] = {"A": "added", "D": "deleted", "R": "renamed"}
+_DIFF_OPTIONS = ("-r", "-M", "-z", "--raw", "-U0", "--full-index", "--ignore-cr-at-eol")
+# The line of a patch that gives a file's two ids, or the line that opens a hunk.
+_IDS_OR_HUNK = rb"\n(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)"
 
 
 def changes(trees: Trees, before: str, after: str, private: Collection[str] = ()) -> list[Change]:
-    """The texts are not redacted."""
-    raw, _, patch = trees.git(
-        "diff-tree",
-        "-r",
-        "-M",
-        "-z",
-        "--raw",
-        "-U0",
-        "--full-index",
-        "--ignore-cr-at-eol",
-        before,
-        after,
-    ).partition(b"\0\0")
-    rows, hunks = (
-        list(_rows(raw + b"\0" if raw and not raw.endswith(b"\0") else raw)),
-        _hunks(patch),
-    )
-    contents = blobs(
-        trees.git, (name for row in rows for name in (row.old_id, row.id) if name.strip("0"))
-    )
-    found = [
-        Change(row.path, "added", row.path, [], [], [], withheld="it was ignored")
-        if row.path in private and row.letter == "A"
-        else _change(
-            row,
-            contents.get(row.old_id, b""),
-            contents.get(row.id, b""),
-            hunks.get((row.old_id, row.id)),
-        )
-        for row in rows
-    ]
-    sizes = {change.path: len(change.added_text) + len(change.removed_text) for change in found}
-    if sum(sizes.values()) > MAX_DIFF:
-        largest = max(sizes, key=sizes.__getitem__)
-        raise EnsembraError(
-            f"The diff is over {MAX_DIFF:,} characters; its largest file is {largest}. "
-            "Ignore generated files, or audit less at a time."
-        )
+    """Returns each file's change, not yet redacted. A new file in `private` is only named."""
+    output = trees.git("diff-tree", *_DIFF_OPTIONS, before, after)
+    raw, separator, patch = output.partition(b"\0\0")
+    if separator:
+        raw += b"\0"  # the first of the two ends the last row
+    rows = list(differences(raw))
+    hunks = _hunks_by_ids(patch)
+    contents = read_both_sides(trees.git, rows)
+    found = []
+    for row in rows:
+        if row.letter == "A" and row.path in private:
+            found.append(Change(row.path, "added", row.path, [], [], [], withheld="it was ignored"))
+        else:
+            old = contents.get(row.old.id, b"")
+            new = contents.get(row.new.id, b"")
+            found.append(_change(row, old, new, hunks.get((row.old.id, row.new.id), [])))
+    _require_auditable_size(found)
     return found
 
 
-def _rows(raw: bytes) -> Iterator[_Row]:
-    fields = iter(split(raw))
-    for about in fields:
-        old_mode, mode, old_id, name, letter = about[1:].split()
-        old_path = next(fields)
-        yield _Row(
-            old_mode,
-            mode,
-            old_id,
-            name,
-            letter[0],
-            old_path,
-            next(fields) if letter[0] == "R" else old_path,
+def _require_auditable_size(found: list[Change]) -> None:
+    sizes = {change.path: len(change.added_text) + len(change.removed_text) for change in found}
+    if sum(sizes.values()) > MAX_DIFF:
+        largest = max(sizes, key=lambda path: sizes[path])
+        raise EnsembraError(
+            "diff-too-large",
+            f"The diff is over {MAX_DIFF:,} characters; its largest file is {largest}. "
+            "Ignore generated files, or audit less at a time.",
         )
 
 
-def _hunks(patch: bytes) -> dict[tuple[str, str], list[Hunk]]:
-    """By the two contents' ids, which no odd file name can confuse."""
+def _hunks_by_ids(patch: bytes) -> dict[tuple[str, str], list[Hunk]]:
+    """Returns the hunks by the ids of the old and new content, which no odd name can confuse."""
     found: dict[tuple[str, str], list[Hunk]] = {}
     current: list[Hunk] = []
-    for old_id, new_id, *numbers in re.findall(_MARKS, patch):
+    for match in re.findall(_IDS_OR_HUNK, patch):
+        old_id, new_id, old_start, old_length, new_start, new_length = match
         if old_id:
-            current = found[old_id.decode(), new_id.decode()] = []
+            current = []
+            found[old_id.decode(), new_id.decode()] = current
         else:
-            current.append(Hunk(_span(*numbers[:2]), _span(*numbers[2:])))
+            current.append(Hunk(_span(old_start, old_length), _span(new_start, new_length)))
     return found
 
 
 def _span(start: bytes, length: bytes) -> range:
+    """Returns the lines, counted from 0, that one side of a hunk's heading names."""
     count = int(length or 1)
-    first = int(start) - bool(count)  # an empty span is given by the line before it
+    # git counts from 1, and gives an empty span by the line before it.
+    first = int(start) - 1 if count else int(start)
     return range(first, first + count)
 
 
-def _change(row: _Row, old: bytes, new: bytes, hunks: list[Hunk] | None) -> Change:
+def _change(row: Difference, old: bytes, new: bytes, git_hunks: list[Hunk]) -> Change:
     withheld = _reason_to_withhold(row, old, new)
-    old_lines, new_lines = ([] if withheld else _lines(data) for data in (old, new))
-    if old_lines == new_lines:
-        hunks = []
-    elif not hunks:  # git gives none for a file that became a link, or for code with a NUL in it
-        hunks = [Hunk(range(len(old_lines)), range(len(new_lines)))]
-    else:
-        hunks = [Hunk(_within(hunk.old, old_lines), _within(hunk.new, new_lines)) for hunk in hunks]
-    remarks = {
-        "a symbolic link": row.mode == LINK,
-        "executable": row.old_mode == _ABSENT and row.mode == EXECUTABLE,
-        f"mode {row.old_mode} to {row.mode}": row.old_mode != row.mode
-        and _ABSENT not in (row.old_mode, row.mode),
-        "line endings changed": bool(old_lines and new_lines)
-        and ((b"\r\n" in old) != (b"\r\n" in new) or (old != new and not hunks)),
-    }
-    said = tuple(remark for remark, holds in remarks.items() if holds)
+    old_lines = [] if withheld else _lines(old)
+    new_lines = [] if withheld else _lines(new)
+    hunks = _fitted_hunks(git_hunks, old_lines, new_lines)
+    remarks = _remarks_on_mode(row.old.mode, row.new.mode)
+    if old_lines and new_lines:
+        other_endings = (b"\r\n" in old) != (b"\r\n" in new)
+        only_unseen_changes = old != new and not hunks
+        if other_endings or only_unseen_changes:
+            remarks.append("line endings changed")
     return Change(
-        row.path,
-        _STATUS.get(row.letter, "modified"),
-        row.old_path,
-        old_lines,
-        new_lines,
-        hunks,
-        said,
-        withheld,
+        path=row.path,
+        status=_STATUS_BY_LETTER.get(row.letter, "modified"),
+        old_path=row.old_path,
+        old=old_lines,
+        new=new_lines,
+        hunks=hunks,
+        remarks=tuple(remarks),
+        withheld=withheld,
     )
 
 
+def _fitted_hunks(git_hunks: list[Hunk], old: list[str], new: list[str]) -> list[Hunk]:
+    """Returns hunks that agree with the lines as we read them."""
+    if old == new:
+        return []
+    if not git_hunks:  # git gives none for a file that became a symlink, or for code with a NUL
+        return [Hunk(range(len(old)), range(len(new)))]
+    return [Hunk(_within(hunk.old, old), _within(hunk.new, new)) for hunk in git_hunks]
+
+
 def _within(span: range, lines: list[str]) -> range:
-    """To git, a byte-order mark alone is a line."""
+    """Returns the span, cut to the lines that exist. To git, a byte-order mark alone is a line."""
     return range(min(span.start, len(lines)), min(span.stop, len(lines)))
 
 
-def _reason_to_withhold(row: _Row, old: bytes, new: bytes) -> str:
+def _remarks_on_mode(old_mode: str, new_mode: str) -> list[str]:
+    remarks = []
+    if new_mode == SYMLINK:
+        remarks.append("a symbolic link")
+    if old_mode == ABSENT and new_mode == EXECUTABLE:
+        remarks.append("executable")
+    if old_mode != new_mode and ABSENT not in (old_mode, new_mode):
+        remarks.append(f"mode {old_mode} to {new_mode}")
+    return remarks
+
+
+def _reason_to_withhold(row: Difference, old: bytes, new: bytes) -> str:
+    """Returns why a file's content is not shown, or "" if it is."""
     if is_secret_file(row.path) or is_secret_file(row.old_path):
         return "it holds secrets"
-    # An interpreter runs a script with a NUL in a comment, so that alone must not hide one.
-    script = is_source(row.path) or new.startswith(b"#!")
-    if any(b"\0" in data[:8000] and not (script and _is_utf8(data)) for data in (old, new)):
+    is_code = is_source(row.path) or new.startswith(b"#!")
+    if _is_binary(old, is_code) or _is_binary(new, is_code):
         return "binary"
-    return "too large" if max(len(old), len(new)) > MAX_DATA_FILE and not script else ""
+    if not is_code and max(len(old), len(new)) > MAX_DATA_FILE:
+        return "too large"
+    return ""
+
+
+def _is_binary(data: bytes, is_code: bool) -> bool:
+    if b"\0" not in data[:_BYTES_SEARCHED_FOR_NUL]:
+        return False
+    # An interpreter runs a script with a NUL in a comment, so that alone must not hide one.
+    return not (is_code and _is_utf8(data))
 
 
 def _is_utf8(data: bytes) -> bool:

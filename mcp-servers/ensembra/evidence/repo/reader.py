@@ -3,103 +3,120 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
 
 from ensembra.evidence.repo import working_files
-from ensembra.evidence.repo.plumbing import Listing, blobs, listing, split
+from ensembra.evidence.repo.plumbing import (
+    IndexRow,
+    StoredFiles,
+    index_files,
+    index_rows,
+    read_entries,
+    tree_files,
+)
 from ensembra.evidence.repo.working_files import PLAIN, Entry
-from ensembra.git import GitError, git
+from ensembra.git import (
+    SUBMODULE,
+    GitError,
+    Setting,
+    git,
+    is_repository,
+    read_configuration,
+    split_nul,
+    without_programs,
+)
 
-SUBMODULE = "160000"
+_FULL_STAT_CHECK = {"core.trustctime": "true", "core.checkStat": "default"}
 
 
 class History:
+    """One look at a repository. Its configuration and its index are read once."""
+
     def __init__(self, root: str, index: str = "") -> None:
-        """`index` is the one that git handed to a hook."""
-        self.root, self.exists = root, os.path.exists(os.path.join(root, ".git"))
+        """Takes `index` in place of the usual one, for the index that git handed to a hook."""
+        self.root = root
+        self.exists = is_repository(root)
         self._env = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
-        self._env.update({"GIT_INDEX_FILE": index} if index else {})
+        if index:
+            self._env["GIT_INDEX_FILE"] = index
 
     def git(self, *args: str, stdin: bytes = b"") -> bytes:
         return git(self.root, *args, stdin=stdin, env=self._env)
 
     def ask(self, *args: str) -> str | None:
-        """A one-line answer, or None where git has none."""
+        """Returns a one-line answer, or None where git has none."""
+        if not self.exists:
+            return None
         try:
-            return os.fsdecode(self.git(*args)).strip() if self.exists else None
+            return os.fsdecode(self.git(*args)).strip()
         except GitError:
             return None
 
     def commit(self, name: str = "HEAD") -> str | None:
-        found = (
-            None
-            if "\0" in name
-            else self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
-        )
+        """Returns the id of the commit that a name stands for, if there is one."""
+        if "\0" in name:
+            return None
+        found = self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
         return found if found and found.isalnum() else None
 
     @cached_property
-    def folder(self) -> str:
-        return os.path.realpath(
-            os.fsdecode(self.git("rev-parse", "--absolute-git-dir")).rstrip("\n")
-        )
+    def git_folder(self) -> str:
+        output = self.git("rev-parse", "--absolute-git-dir")
+        return os.path.realpath(os.fsdecode(output).rstrip("\n"))
 
     @cached_property
-    def configuration(self) -> dict[str, str]:
-        rows = (row.partition("\n") for row in split(self.git("config", "-z", "--list")))
-        return {name: value if given else "true" for name, given, value in rows}
-
-    def files(self, commit: str | None, *paths: str) -> Listing:
-        return listing(self.git, commit, *paths) if commit else {}
+    def configuration(self) -> list[Setting]:
+        return read_configuration(self.root)
 
     @cached_property
-    def _index(self) -> list[tuple[list[str], str]]:
-        rows = (row.partition("\t") for row in split(self.git("ls-files", "-z", "--stage", "-v")))
-        return [(about.split(), path) for about, _, path in rows]
+    def settings(self) -> dict[str, str]:
+        """Returns the value that counts for each key."""
+        return {setting.key: setting.value for setting in self.configuration}
 
-    def staged(self) -> Listing:
-        return {path: (mode, name) for (_, mode, name, _), path in self._index}
+    def strict_environment(self, settings: Mapping[str, str]) -> dict[str, str]:
+        """Returns variables that hold git to this repository and these settings, with no filter."""
+        return {
+            "GIT_DIR": self.git_folder,
+            "GIT_WORK_TREE": self.root,
+            **without_programs(self.configuration, settings, strict=True),
+        }
+
+    def files(self, commit: str | None, *paths: str) -> StoredFiles:
+        """Returns a commit's files: those at the given paths, or else all."""
+        return tree_files(self.git, commit, *paths) if commit else {}
+
+    @cached_property
+    def _index(self) -> list[IndexRow]:
+        return index_rows(self.git)
+
+    def staged(self) -> StoredFiles:
+        return index_files(self._index)
 
     def conflicts(self) -> list[str]:
-        return [path for (*_, stage), path in self._index if stage != "0"]
+        return [row.path for row in self._index if row.in_conflict]
 
     def modified(self) -> set[str]:
-        """Tracked files that may differ from the index, with those that git was told not to look at."""
-        # Looking at a file would run its filter. The user's own filters, such as LFS, write to the repository.
-        drivers = {
-            name.rpartition(".")[0] for name in self.configuration if name.startswith("filter.")
-        }
-        off = {
-            f"{driver}.{key}": "" for driver in drivers for key in ("clean", "process", "required")
-        }
-        settings = {**off, "core.trustctime": "true", "core.checkStat": "default"}
-        env = {
-            "GIT_DIR": self.folder,
-            "GIT_WORK_TREE": self.root,
-            "GIT_CONFIG_COUNT": str(len(settings)),
-        }
-        for number, (name, value) in enumerate(settings.items()):
-            env.update({f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": value})
-        seen = split(git(self.root, "ls-files", "-z", "--modified", env={**self._env, **env}))
+        """Returns tracked files that may differ from the index, and any that git does not watch."""
+        # Looking at a file would run its filter.
+        env = {**self._env, **self.strict_environment(_FULL_STAT_CHECK)}
+        reported = split_nul(git(self.root, "ls-files", "-z", "--modified", env=env))
         unwatched = [
-            path
-            for (tag, *_), path in self._index
-            if tag != "H" and working_files.mode_of(self.root, path)
+            row.path
+            for row in self._index
+            if not row.watched and working_files.mode_of(self.root, row.path)
         ]
-        return {*seen, *unwatched, *self.conflicts()}
+        return {*reported, *unwatched, *self.conflicts()}
 
     def untracked(self) -> list[str]:
-        """A nested repository is one name, ending in `/`."""
-        return split(self.git("ls-files", "-z", "--others", "--exclude-standard"))
+        """Returns the untracked files. A nested repository is one name, ending in `/`."""
+        return split_nul(self.git("ls-files", "-z", "--others", "--exclude-standard"))
 
-    def entries(self, files: Listing, paths: list[str]) -> dict[str, Entry]:
-        """A submodule reads as a line that names its commit."""
-        found = {path: files[path] for path in paths if path in files}
-        contents = blobs(self.git, (name for mode, name in found.values() if mode != SUBMODULE))
-        read = {
-            path: (PLAIN, f"Subproject commit {name}\n".encode())
-            if mode == SUBMODULE
-            else (mode, contents[name])
-            for path, (mode, name) in found.items()
-        }
-        return {path: read.get(path) for path in paths}
+    def entries(self, files: StoredFiles, paths: list[str]) -> dict[str, Entry]:
+        """Returns what `files` has at each path. A submodule is a line that names its commit."""
+        entries = read_entries(self.git, files, paths)
+        for path in paths:
+            file = files.get(path)
+            if file and file.mode == SUBMODULE:
+                entries[path] = (PLAIN, f"Subproject commit {file.id}\n".encode())
+        return entries

@@ -6,10 +6,9 @@ import tempfile
 from collections.abc import Iterable, Mapping
 
 from ensembra.evidence.repo.paths import folders_above
-from ensembra.evidence.repo.plumbing import split
 from ensembra.evidence.repo.scratch_files import lay_out
 from ensembra.evidence.repo.working_files import PLAIN, Entry
-from ensembra.git import git
+from ensembra.git import git, split_nul
 
 
 def rule_files(paths: Iterable[str], name: str) -> set[str]:
@@ -28,4 +27,4 @@ def ignored_by(paths: Iterable[str], rules: Mapping[str, Entry]) -> set[str]:
         listed = git(
             scratch, "ls-files", "-z", "--others", "--ignored", "--exclude-per-directory=.gitignore"
         )
-    return set(split(listed))
+    return set(split_nul(listed))

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 
 from ensembra.evidence.repo.paths import full_path, is_behind_symlink, is_safe_name
-from ensembra.evidence.repo.working_files import LINK, Entry
+from ensembra.evidence.repo.working_files import SYMLINK, Entry
 
 
 def lay_out(folder: str, entries: Mapping[str, Entry]) -> None:
@@ -34,7 +34,7 @@ def _is_free(folder: str, path: str) -> bool:
 
 def _create(full: str, mode: str, data: bytes) -> None:
     os.makedirs(os.path.dirname(full), exist_ok=True)
-    if mode == LINK:
+    if mode == SYMLINK:
         os.symlink(os.fsdecode(data), full)
         return
     with open(full, "xb") as file:

@@ -1,4 +1,4 @@
-"""Snapshots of the working tree, in a repository of our own that reads no configuration but its own."""
+"""Snapshots of the working tree, in a repository of our own that reads no other configuration."""
 
 from __future__ import annotations
 
@@ -7,19 +7,25 @@ import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
+from typing import NamedTuple
 
 from ensembra.evidence.repo import working_files
-from ensembra.evidence.repo.plumbing import blobs, joined, listing, split
+from ensembra.evidence.repo.plumbing import contents_of, read_entries, tree_files, update_index
 from ensembra.evidence.repo.working_files import Entry
-from ensembra.git import GitError, git, list_files
+from ensembra.git import GitError, git, join_nul, list_files, split_nul
 from ensembra.store.files import Lock, write_atomic
 from ensembra.store.project import Project
 
-EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-# This file outranks every .gitattributes, so bytes are stored as they are and only content says what is binary.
+EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # the tree with no files
+# These outrank every .gitattributes, so bytes are stored as they are and only content says what is
+# binary.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !eol !diff\n"
-# No ref leads to a snapshot, and undo needs it days later.
-_CONFIGURATION = {"gc.pruneExpire": "never", "core.compression": "1", "core.protectNTFS": "false"}
+_CONFIGURATION = {
+    "gc.pruneExpire": "never",  # no ref leads to a snapshot, and undo needs it days later
+    "core.compression": "1",
+    "core.protectNTFS": "false",
+}
 _ISOLATION = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -30,126 +36,137 @@ _ISOLATION = {
     "GIT_ALTERNATE_OBJECT_DIRECTORIES": "",
     "GIT_LITERAL_PATHSPECS": "1",
 }
+_SNAPSHOT_INDEX = "index"  # holds the last snapshot, so that the next reads only what was touched
+_EDIT_INDEX = "edit"
+_SIGNS_OF_A_LOST_STORE = "(?i)bad object|not a tree|valid object name|not a git repository"
 MANY_FILES = 200  # from here on, one pack is much faster to write than a file for each object
 
 
+class _Survey(NamedTuple):
+    known: set[str]  # the files of the last snapshot
+    touched: set[str]  # those of them that have been touched since
+    listed: set[str]  # the project's files now
+
+
 class Trees:
+    """The store of one project's snapshots, each of which is known by the id of its tree."""
+
     def __init__(self, project: Project) -> None:
-        self._root, self._store = project.root, project.private("trees")
+        self._root = project.root
+        self._store = project.private("trees")
         self._lock = project.private("trees.lock")
 
-    def git(self, *args: str, stdin: bytes = b"", index: str = "index") -> bytes:
-        places = {"GIT_DIR": self._store, "GIT_WORK_TREE": self._root}
-        env = {**_ISOLATION, **places, "GIT_INDEX_FILE": os.path.join(self._store, index)}
+    def git(self, *args: str, stdin: bytes = b"", index: str = _SNAPSHOT_INDEX) -> bytes:
+        env = {
+            **_ISOLATION,
+            "GIT_DIR": self._store,
+            "GIT_WORK_TREE": self._root,
+            "GIT_INDEX_FILE": os.path.join(self._store, index),
+        }
         try:
             return git(self._root, *args, stdin=stdin, env=env)
         except GitError as error:
-            if not re.search(
-                "bad object|not a tree|valid object name|not a git repository",
-                str(error),
-                re.IGNORECASE,
-            ):
+            if not re.search(_SIGNS_OF_A_LOST_STORE, str(error)):
                 raise
             raise GitError(
-                "This run's snapshots are not here: the project has moved, or ENSEMBRA_HOME has changed. "
-                "Put that back, or cancel the run and use `ensembra review`."
+                "missing-snapshots",
+                "This run's snapshots are not here: the project has moved, or ENSEMBRA_HOME has "
+                "changed. Put that back, or cancel the run and use `ensembra review`.",
             ) from None
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
+        """Locks the store, and creates it if this is its first use."""
         with Lock(self._lock):
             attributes = os.path.join(self._store, "info", "attributes")
             if not os.path.exists(attributes):
                 os.makedirs(self._store, 0o700, exist_ok=True)
                 git(self._store, "init", "-q", "--bare", "--template=", env=_ISOLATION)
-                for name, value in _CONFIGURATION.items():
-                    self.git("config", name, value)
+                for key, value in _CONFIGURATION.items():
+                    self.git("config", key, value)
                 write_atomic(attributes, _ATTRIBUTES)
-            for name in ("index.lock", "edit.lock"):  # left by a git that was killed
-                with suppress(FileNotFoundError):
-                    os.remove(os.path.join(self._store, name))
+            for index in (_SNAPSHOT_INDEX, _EDIT_INDEX):
+                with suppress(FileNotFoundError):  # only a git that was killed leaves its lock
+                    os.remove(os.path.join(self._store, f"{index}.lock"))
             yield
 
     def snapshot(self, also: Iterable[str] = ()) -> str:
-        """The project's files as they are now. `also` names ignored files to take in."""
+        """Stores the project's files as they are now, with the ignored files in `also`."""
         with self._writing():
-            known, touched, wanted = self._survey()
-            wanted.update(also)
-            due = wanted & touched | wanted - known
-            present = {path for path in due if working_files.mode_of(self._root, path)}
-            gone = known - wanted | (due - present) & known
+            known, touched, listed = self._survey()
+            wanted = listed.union(also)
+            stale = (wanted & touched) | (wanted - known)
+            present = {path for path in stale if working_files.mode_of(self._root, path)}
+            gone = (known - wanted) | (known & (stale - present))
             if gone:
-                self.git("update-index", "-z", "--force-remove", "--stdin", stdin=joined(gone))
+                self.git("update-index", "-z", "--force-remove", "--stdin", stdin=join_nul(gone))
             if present:
-                packed = ["-c", "core.bigFileThreshold=1"] * (len(present) >= MANY_FILES)
-                self.git(
-                    *packed,
-                    "update-index",
-                    "-z",
-                    "--add",
-                    "--replace",
-                    "--stdin",
-                    stdin=joined(sorted(present)),
-                )
+                self._add(sorted(present))
             return self.git("write-tree").decode().strip()
 
-    def _survey(self) -> tuple[set[str], set[str], set[str]]:
-        """The files of the last snapshot, those of them touched since, and the project's files."""
-        wanted: list[set[str]] = []
+    def _add(self, paths: list[str]) -> None:
+        words = ["update-index", "-z", "--add", "--replace", "--stdin"]
+        if len(paths) >= MANY_FILES:
+            words = ["-c", "core.bigFileThreshold=1", *words]  # big files go straight into a pack
+        self.git(*words, stdin=join_nul(paths))
 
-        def walk() -> None:
+    def _survey(self) -> _Survey:
+        """Lists the project in a second thread while git compares it with the last snapshot."""
+        listed: list[str] | None = None
+
+        def list_project() -> None:
+            nonlocal listed
             with suppress(Exception):  # it is met again below, in the thread that can report it
-                wanted.append(set(list_files(self._root)))
+                listed = list_files(self._root)
 
-        walker = threading.Thread(target=walk)
-        walker.start()
-        known, touched = (
-            set(split(self.git(*ask, "-z")))
-            for ask in (["ls-files"], ["diff-files", "--name-only"])
-        )
-        walker.join()
-        return known, touched, wanted[0] if wanted else set(list_files(self._root))
+        lister = threading.Thread(target=list_project)
+        lister.start()
+        known = split_nul(self.git("ls-files", "-z"))
+        touched = split_nul(self.git("diff-files", "--name-only", "-z"))
+        lister.join()
+        if listed is None:
+            listed = list_files(self._root)
+        return _Survey(set(known), set(touched), set(listed))
 
     def edited(self, tree: str, entries: Mapping[str, Entry]) -> str:
-        """A tree like this one, with these entries put in or, for None, taken out."""
+        """Stores and returns a tree like this one, with entries put in or, for None, taken out."""
         if not entries and tree != EMPTY:
             return tree
-        files = {path: entry for path, entry in entries.items() if entry}
-        stream = b"".join(
-            b"blob\nmark :1\ndata %d\n%b\nget-mark :1\n" % (len(data), data)
-            for _, data in files.values()
-        )
+        in_edit_index = partial(self.git, index=_EDIT_INDEX)
         with self._writing():
-            ids = self.git("fast-import", "--quiet", stdin=stream).decode().split() if files else []
-            rows = [f"0 {'0' * 40}\t{path}" for path in entries if path not in files]
-            rows += [
-                f"{mode} {name}\t{path}" for (path, (mode, _)), name in zip(files.items(), ids)
-            ]
-            self.git("read-tree", tree, index="edit")
-            self.git("update-index", "-z", "--index-info", stdin=joined(rows), index="edit")
-            return self.git("write-tree", index="edit").decode().strip()
+            ids = self._store_blobs(contents_of(entries))
+            in_edit_index("read-tree", tree)
+            update_index(in_edit_index, entries, ids, id_length=len(EMPTY))
+            return in_edit_index("write-tree").decode().strip()
+
+    def _store_blobs(self, contents: list[bytes]) -> list[str]:
+        """Stores the contents, and returns their ids in the same order."""
+        if not contents:
+            return []
+        stream = b"".join(
+            b"blob\nmark :1\ndata %d\n%b\nget-mark :1\n" % (len(data), data) for data in contents
+        )
+        return self.git("fast-import", "--quiet", stdin=stream).decode().split()
 
     def statuses(self, before: str, after: str) -> dict[str, str]:
-        """For each path that differs, git's letter: A added, D deleted, M or T modified."""
-        rows = (
-            split(self.git("diff-tree", "-r", "-z", "--name-status", before, after))
-            if before != after
-            else []
-        )
-        return dict(zip(rows[1::2], rows[::2]))
+        """Returns git's letter for each path that differs: A added, D deleted, M or T modified."""
+        if before == after:
+            return {}
+        fields = split_nul(self.git("diff-tree", "-r", "-z", "--name-status", before, after))
+        return dict(zip(fields[1::2], fields[::2]))
 
     def changed(self, before: str, after: str) -> list[str]:
+        """Returns the paths that differ between two trees."""
         return list(self.statuses(before, after))
 
     def entry(self, tree: str, path: str) -> Entry:
-        """A file's git mode and exact bytes (a link's target), or None if the tree lacks it."""
+        """Returns a file's mode and exact bytes (a symlink's target), or None if there is none."""
         return self.entries(tree, [path])[path]
 
     def entries(self, tree: str, paths: Iterable[str]) -> dict[str, Entry]:
         wanted = list(paths)
-        listed = listing(self.git, tree, *(wanted if len(wanted) == 1 else ())) if wanted else {}
-        contents = blobs(self.git, (listed[path][1] for path in wanted if path in listed))
-        return {
-            path: (listed[path][0], contents[listed[path][1]]) if path in listed else None
-            for path in wanted
-        }
+        if not wanted:
+            return {}
+        # Many paths might not fit on a command line, so the whole tree is listed for them.
+        only = wanted if len(wanted) == 1 else []
+        return read_entries(self.git, tree_files(self.git, tree, *only), wanted)

@@ -1,4 +1,4 @@
-"""The user's own repository, used so that no program named in its configuration or its hooks ever runs."""
+"""The user's own repository, used so that no hook and no program in its configuration ever runs."""
 
 from __future__ import annotations
 
@@ -8,15 +8,14 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 
 from ensembra.errors import EnsembraError
-from ensembra.evidence.repo.plumbing import blobs, joined, split
-from ensembra.evidence.repo.reader import SUBMODULE
+from ensembra.evidence.repo.plumbing import Git, index_files, index_rows, read_entries, tree_files
+from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.working_files import Entry
-from ensembra.git import GitError, git
+from ensembra.git import GitError, filter_names, git, join_nul
 
-_OLDEST_GIT = (
-    2,
-    31,
-)  # the first to take settings from GIT_CONFIG_COUNT, on which the filters' silence rests
+# The first to take settings from GIT_CONFIG_COUNT, on which the filters' silence rests.
+_OLDEST_GIT = (2, 31)
+# What git keeps in its folder while each operation is under way.
 _UNFINISHED = {
     "MERGE_HEAD": "merge",
     "CHERRY_PICK_HEAD": "cherry-pick",
@@ -27,112 +26,101 @@ _UNFINISHED = {
 
 
 class Repository:
+    """A repository to commit to. `head` and `branch` are empty where there is none."""
+
     def __init__(self, root: str) -> None:
-        if not os.path.exists(os.path.join(root, ".git")):
-            raise EnsembraError(
-                "This project is not a git repository, so there is nothing to commit to. See git init."
-            )
-        if tuple(map(int, re.findall(rb"\d+", git(root, "version"))[:2])) < _OLDEST_GIT:
-            raise EnsembraError(
-                "Publishing needs git 2.31 or later. Upgrade it, or commit by hand."
-            )
         self.root = root
-        rows = split(git(root, "config", "-z", "--list", "--show-scope"))
-        scoped = [(scope, *row.partition("\n")[::2]) for scope, row in zip(rows[::2], rows[1::2])]
-        self.settings = {key: value for scope, key, value in scoped if scope != "command"}
-        self._own_keys = [key for scope, key, _ in scoped if scope in ("local", "worktree")]
-        self.filters = {
-            key[7:].rpartition(".")[0] for _, key, _ in scoped if key.startswith("filter.")
-        }
-        folder = os.fsdecode(git(root, "rev-parse", "--absolute-git-dir")).rstrip("\n")
-        self._place = {"GIT_DIR": folder, "GIT_WORK_TREE": root}
+        self._history = History(root)
+        if not self._history.exists:
+            raise EnsembraError(
+                "not-a-repository",
+                "This project is not a git repository, so there is nothing to commit to. "
+                "See git init.",
+            )
+        if _git_version(root) < _OLDEST_GIT:
+            raise EnsembraError(
+                "git-too-old", "Publishing needs git 2.31 or later. Upgrade it, or commit by hand."
+            )
+        configuration = self._history.configuration
+        # The command's scope holds our own safeguards, which would hide the real hooks' folder.
+        self.settings = {key: value for scope, key, value in configuration if scope != "command"}
+        self.filters = filter_names(configuration)
         self.env = self.environment({})
         self.head = self.optional("rev-parse", "-q", "--verify", "HEAD")
         self.branch = self.optional("symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/")
 
     def environment(self, settings: Mapping[str, str]) -> dict[str, str]:
-        """Writing an index can make git read files that it was not asked about, so every filter is switched off."""
-        silent = {
-            f"filter.{name}.{key}": ""
-            for name in self.filters
-            for key in ("clean", "process", "required")
-        }
-        silent.update({key: "" for key in self.settings if re.fullmatch(r"hook\..*\.command", key)})
-        pairs = {**silent, **settings}
-        env = {**self._place, "GIT_CONFIG_COUNT": str(len(pairs))}
-        for number, (key, value) in enumerate(pairs.items()):
-            env.update({f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value})
-        return env
+        """Returns the variables for a call with these settings.
+
+        Writing an index can make git read files that it was not asked about, so no filter is on.
+        """
+        return self._history.strict_environment(settings)
+
+    def runner(self, env: Mapping[str, str] | None = None) -> Git:
+        """Returns a function that runs git here, and gives its output as bytes."""
+        return partial(git, self.root, env=env or self.env)
 
     def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
-        return os.fsdecode(git(self.root, *args, stdin=stdin, env=env or self.env)).rstrip("\n")
+        return os.fsdecode(self.runner(env)(*args, stdin=stdin)).rstrip("\n")
 
     def optional(self, *args: str, stdin: bytes = b"") -> str:
-        """For a question to which git says no by failing."""
+        """Returns git's answer, or "" for a question to which git says no by failing."""
         try:
             return self.git(*args, stdin=stdin)
         except GitError:
             return ""
 
-    def shared(self, name: str) -> str:
-        """A path in the git folder that all worktrees of the repository share."""
-        return os.path.join(
-            self.git("rev-parse", "--path-format=absolute", "--git-common-dir"), name
-        )
+    def common_path(self, name: str) -> str:
+        """Returns a path in the git folder that all worktrees of the repository share."""
+        folder = self.git("rev-parse", "--path-format=absolute", "--git-common-dir")
+        return os.path.join(folder, name)
 
-    def own_setting(self, pattern: str) -> str | None:
-        """A matching key that the repository itself sets, as opposed to the user or the system."""
-        return next((key for key in self._own_keys if re.fullmatch(pattern, key)), None)
+    def own_key(self, pattern: str) -> str | None:
+        """Returns a matching key that the repository itself sets, not the user or the system."""
+        for scope, key, _ in self._history.configuration:
+            if scope in ("local", "worktree") and re.fullmatch(pattern, key):
+                return key
+        return None
 
     def hooks(self, *names: str) -> list[str]:
+        """Returns those of the named hooks that plain git would run."""
         custom = os.path.expanduser(self.settings.get("core.hookspath", ""))
-        folder = os.path.join(self.root, custom) if custom else self.shared("hooks")
+        folder = os.path.join(self.root, custom) if custom else self.common_path("hooks")
         return [name for name in names if os.access(os.path.join(folder, name), os.X_OK)]
 
     def require_at_rest(self) -> None:
-        for name, what in _UNFINISHED.items():
-            if os.path.exists(os.path.join(self._place["GIT_DIR"], name)):
+        for name, operation in _UNFINISHED.items():
+            if os.path.exists(os.path.join(self._history.git_folder, name)):
                 raise EnsembraError(
-                    f"A {what} is under way in this repository. Finish or abort it first."
+                    "git-operation-under-way",
+                    f"A {operation} is under way in this repository. Finish or abort it first.",
                 )
         if self.git("ls-files", "--unmerged"):
-            raise EnsembraError("The index has unresolved conflicts. Resolve them first.")
+            raise EnsembraError(
+                "merge-conflict", "The index has unresolved conflicts. Resolve them first."
+            )
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
+        """Returns those of the paths that git ignores now."""
         # With `./` before it, no name can be read as a pattern.
-        found = self.optional(
-            "check-ignore", "-z", "--stdin", stdin=joined(f"./{path}" for path in paths)
-        )
-        return {path[2:] for path in found.split("\0")}
+        names = join_nul(f"./{path}" for path in paths)
+        found = self.optional("check-ignore", "-z", "--stdin", stdin=names)
+        return {name.removeprefix("./") for name in found.split("\0") if name}
 
     def committed(self, paths: Iterable[str]) -> dict[str, Entry]:
-        rows = self.git("ls-tree", "-r", "-z", self.head) if self.head else ""
-        return self._entries(rows, 2, paths, self.env)
+        """Returns what HEAD has at each path."""
+        run = self.runner()
+        files = tree_files(run, self.head) if self.head else {}
+        return read_entries(run, files, paths)
 
     def staged(
         self, paths: Iterable[str], env: Mapping[str, str] | None = None
     ) -> dict[str, Entry]:
-        return self._entries(
-            self.git("ls-files", "-z", "--stage", env=env), 1, paths, env or self.env
-        )
+        """Returns what the index has at each path. `env` may name another index."""
+        run = self.runner(env)
+        return read_entries(run, index_files(index_rows(run)), paths)
 
-    def _entries(
-        self, rows: str, column: int, paths: Iterable[str], env: Mapping[str, str]
-    ) -> dict[str, Entry]:
-        entries: dict[str, Entry] = dict.fromkeys(paths)
-        listed = (row.partition("\t") for row in rows.split("\0"))
-        named = {
-            path: (fields.split()[0], fields.split()[column])
-            for fields, _, path in listed
-            if path in entries
-        }
-        contents = blobs(
-            partial(git, self.root, env=env),
-            (oid for mode, oid in named.values() if mode != SUBMODULE),
-        )
-        return {
-            **entries,
-            **{
-                path: (mode, contents.get(oid, oid.encode())) for path, (mode, oid) in named.items()
-            },
-        }
+
+def _git_version(root: str) -> tuple[int, ...]:
+    numbers = re.findall(rb"\d+", git(root, "version"))
+    return tuple(map(int, numbers[:2]))

@@ -8,66 +8,71 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from ensembra.errors import EnsembraError
-from ensembra.evidence.repo.plumbing import joined, split
+from ensembra.evidence.repo.plumbing import contents_of, update_index
 from ensembra.evidence.repo.scratch_files import lay_out
 from ensembra.evidence.repo.working_files import PLAIN, Entry
 from ensembra.evidence.repo.writer import Repository
-from ensembra.git import git
+from ensembra.git import SIGNING_KEYS, git, join_nul, split_nul
 
-_SIGNING_PROGRAMS = r"gpg\.(.*\.)?(program|defaultkeycommand)"
+_PLAIN_INDEX = {
+    "core.splitIndex": "false",
+    "core.sparseCheckout": "false",
+    "core.safecrlf": "false",
+}
 
 
 @contextmanager
-def _scratch_index(repo: Repository) -> Iterator[tuple[str, dict[str, str]]]:
-    """A temporary folder, and the environment for an index in it that holds HEAD."""
+def _scratch_index(repo: Repository) -> Iterator[dict[str, str]]:
+    """Yields the environment for a temporary index that holds HEAD."""
     with tempfile.TemporaryDirectory() as scratch:
-        plain = dict.fromkeys(("core.splitIndex", "core.sparseCheckout", "core.safecrlf"), "false")
-        env = {**repo.environment(plain), "GIT_INDEX_FILE": os.path.join(scratch, "index")}
+        env = {**repo.environment(_PLAIN_INDEX), "GIT_INDEX_FILE": os.path.join(scratch, "index")}
         repo.git("read-tree", repo.head or "--empty", env=env)
-        yield scratch, env
+        yield env
 
 
 def as_added(
     repo: Repository, files: Mapping[str, Entry], attributes: Mapping[str, Entry]
 ) -> dict[str, Entry]:
-    """What `git add` would store for these files, by the repository's rules. It leaves the repository as it is."""
-    with _scratch_index(repo) as (scratch, env):
-        work, objects = os.path.join(scratch, "work"), os.path.join(scratch, "objects")
+    """Returns what `git add` would store for these files, and leaves the repository as it is."""
+    present = [path for path, entry in files.items() if entry]
+    with _scratch_index(repo) as env, tempfile.TemporaryDirectory() as scratch:
+        work = os.path.join(scratch, "work")
         os.mkdir(work)
-        lay_out(objects, {"info/alternates": (PLAIN, os.fsencode(repo.shared("objects")))})
         lay_out(work, {**attributes, **files})
+        # New objects go to the scratch folder, through which the repository's own can be read.
+        objects = os.path.join(scratch, "objects")
+        lay_out(objects, {"info/alternates": (PLAIN, os.fsencode(repo.common_path("objects")))})
         env.update(GIT_WORK_TREE=work, GIT_OBJECT_DIRECTORY=objects)
-        present = [path for path, entry in files.items() if entry]
-        rows = split(
-            git(work, "check-attr", "-z", "--stdin", "filter", stdin=joined(present), env=env)
-        )
-        for path, name in zip(rows[::3], rows[2::3]):
-            if (
-                name in repo.filters
-            ):  # without it, a file that git-crypt guards would be committed in the clear
-                raise EnsembraError(
-                    f"{path} needs the git filter {name}, and Ensembra runs none. Commit by hand."
-                )
-        git(
-            work,
-            "update-index",
-            "-z",
-            "--add",
-            "--replace",
-            "--stdin",
-            stdin=joined(present),
-            env=env,
-        )
+
+        _require_no_filter(repo, work, present, env)
+        add = ("update-index", "-z", "--add", "--replace", "--stdin")
+        git(work, *add, stdin=join_nul(present), env=env)
         return {**dict.fromkeys(files), **repo.staged(present, env)}
 
 
+def _require_no_filter(
+    repo: Repository, work: str, paths: list[str], env: Mapping[str, str]
+) -> None:
+    """Refuses a file that needs a filter. One that git-crypt guards would go in unencrypted."""
+    output = git(work, "check-attr", "-z", "--stdin", "filter", stdin=join_nul(paths), env=env)
+    fields = split_nul(output)  # for each file: its path, the word `filter`, and the filter's name
+    for path, name in zip(fields[::3], fields[2::3]):
+        if name in repo.filters:
+            raise EnsembraError(
+                "needs-git-filter",
+                f"{path} needs the git filter {name}, and Ensembra runs none. Commit by hand.",
+            )
+
+
 def will_sign(repo: Repository) -> bool:
+    """Tells whether commits are signed. Raises if the repository names the program for that."""
     if repo.optional("config", "--type=bool", "commit.gpgsign") != "true":
         return False
-    key = repo.own_setting(_SIGNING_PROGRAMS)
+    key = repo.own_key(SIGNING_KEYS)
     if key:
         raise EnsembraError(
-            f"This repository sets {key}, a program that Ensembra will not run. Commit by hand."
+            "untrusted-git-setting",
+            f"This repository sets {key}, a program that Ensembra will not run. Commit by hand.",
         )
     return True
 
@@ -79,52 +84,65 @@ def create(
     message: str,
     branch: str,
 ) -> str:
-    """Commits `files` on top of HEAD, on `branch`, and leaves `staged` in the user's index."""
-    with _scratch_index(repo) as (_, env):
-        base = repo.git("write-tree", env=env)
-        _stage(repo, files, env)
-        tree = repo.git("write-tree", env=env)
-    stray = set(
-        repo.git("diff-tree", "-r", "-z", "--name-only", base, tree).split("\0")[:-1]
-    ) - set(files)
-    if stray:
-        raise EnsembraError(
-            f"The commit would also remove {min(stray)}, which is your own change. Commit that first."
-        )
-    options = (["-p", repo.head] if repo.head else []) + (["-S"] if will_sign(repo) else [])
+    """Commits `files` on top of HEAD, on `branch`, and returns the commit's id.
+
+    It leaves `staged` in the user's index.
+    """
+    tree = _write_tree(repo, files)
+    options = []
+    if repo.head:
+        options += ["-p", repo.head]
+    if will_sign(repo):
+        options.append("-S")
     commit = repo.git("commit-tree", *options, tree, stdin=message.encode("utf-8", "replace"))
-    # The index goes first: a crash between the two leaves the change staged, and not staged in reverse.
-    earlier = repo.staged(staged)
+
+    # The index goes first: a crash between the two leaves the change staged, not staged in reverse.
+    staged_before = repo.staged(staged)
     _stage(repo, staged, repo.env)
+    ref = f"refs/heads/{branch}"
+    is_new_branch = branch != repo.branch
+    expected = "" if is_new_branch else repo.head
+    subject = message.partition("\n")[0]
     try:
-        expected = repo.head if branch == repo.branch else ""
-        reason = "commit: " + message.partition("\n")[0]
-        repo.git("update-ref", "-m", reason, f"refs/heads/{branch}", commit, expected)
+        repo.git("update-ref", "-m", f"commit: {subject}", ref, commit, expected)
     except EnsembraError:
-        _stage(repo, earlier, repo.env)
+        _stage(repo, staged_before, repo.env)
         raise
-    if branch != repo.branch:
-        repo.git(
-            "symbolic-ref", "-m", f"publish: moving to {branch}", "HEAD", f"refs/heads/{branch}"
-        )
+    if is_new_branch:
+        repo.git("symbolic-ref", "-m", f"publish: moving to {branch}", "HEAD", ref)
     repo.optional("update-index", "-q", "--ignore-submodules", "--refresh")
     return commit
 
 
+def _write_tree(repo: Repository, files: Mapping[str, Entry]) -> str:
+    """Stores HEAD's tree with these files changed and no others, and returns its id."""
+    with _scratch_index(repo) as env:
+        base = repo.git("write-tree", env=env)
+        _stage(repo, files, env)
+        tree = repo.git("write-tree", env=env)
+    changed = split_nul(repo.runner()("diff-tree", "-r", "-z", "--name-only", base, tree))
+    strays = set(changed).difference(files)
+    if strays:
+        raise EnsembraError(
+            "would-commit-own-change",
+            f"The commit would also remove {min(strays)}, which is your own change. "
+            "Commit that first.",
+        )
+    return tree
+
+
 def _stage(repo: Repository, entries: Mapping[str, Entry], env: Mapping[str, str]) -> None:
-    present = {path: entry for path, entry in entries.items() if entry}
+    ids = _store_blobs(contents_of(entries), env)
+    id_length = len(repo.git("hash-object", "--stdin"))  # the repository may use SHA-256
+    update_index(repo.runner(env), entries, ids, id_length)
+
+
+def _store_blobs(contents: list[bytes], env: Mapping[str, str]) -> list[str]:
+    """Stores the contents in the repository that `env` names, and returns their ids in order."""
     with tempfile.TemporaryDirectory() as scratch:
-        for number, (_, data) in enumerate(present.values()):
+        for number, data in enumerate(contents):
             with open(os.path.join(scratch, str(number)), "wb") as file:
                 file.write(data)
-        names = "".join(f"{number}\n" for number in range(len(present))).encode()
-        stored = git(
-            scratch, "hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names, env=env
-        )
-    nothing = "0" * len(repo.git("hash-object", "--stdin"))
-    rows = [f"0 {nothing}\t{path}" for path in entries if path not in present]
-    rows += [
-        f"{mode} {oid}\t{path}"
-        for (path, (mode, _)), oid in zip(present.items(), stored.decode().split())
-    ]
-    repo.git("update-index", "-z", "--index-info", stdin=joined(rows), env=env)
+        names = "".join(f"{number}\n" for number in range(len(contents)))
+        store = ("hash-object", "-w", "--no-filters", "--stdin-paths")
+        return git(scratch, *store, stdin=names.encode(), env=env).decode().split()

@@ -14,19 +14,29 @@ class Conflict(Exception):  # noqa: N818
 
 
 def merged(base: Entry, ours: Entry, theirs: Entry) -> Entry:
+    """Returns the file with both sides' changes to `base`, or raises `Conflict`."""
     if ours in (base, theirs):
         return theirs
     if theirs == base:
         return ours
-    if not (base and ours and theirs) or not {base[0], ours[0], theirs[0]} <= {PLAIN, EXECUTABLE}:
+    if not (base and ours and theirs):
         raise Conflict
-    mode = theirs[0] if ours[0] == base[0] else ours[0]
+    base_mode, base_data = base
+    our_mode, our_data = ours
+    their_mode, their_data = theirs
+    if not {base_mode, our_mode, their_mode} <= {PLAIN, EXECUTABLE}:
+        raise Conflict
+    mode = their_mode if our_mode == base_mode else our_mode
+    return mode, _merged_lines(base_data, our_data, their_data)
+
+
+def _merged_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes:
+    sides = {"ours": ours, "base": base, "theirs": theirs}  # in the order that git takes them
     with tempfile.TemporaryDirectory() as scratch:
-        sides = {"ours": ours[1], "base": base[1], "theirs": theirs[1]}
         for name, data in sides.items():
             with open(os.path.join(scratch, name), "wb") as file:
                 file.write(data)
         try:
-            return mode, git(scratch, "merge-file", "--stdout", *sides)
+            return git(scratch, "merge-file", "--stdout", *sides)
         except GitError:
             raise Conflict from None

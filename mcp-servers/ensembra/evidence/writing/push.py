@@ -13,16 +13,21 @@ from ensembra.process import run_program
 from ensembra.redact import redact
 from ensembra.text import one_line
 
-SECONDS = 90
-# These name a program, or send the traffic somewhere other than the address that the user was shown.
-_UNTRUSTED = (
+_SECONDS = 90
+_LONGEST_REASON = 300
+# These name a program, or send the traffic elsewhere than to the address that the user was shown.
+_UNTRUSTED_KEYS = (
     r"core\.(sshcommand|askpass|gitproxy|alternaterefscommand)|credential\.(.*\.)?helper"
-    r"|remote\..*\.(receivepack|uploadpack|vcs|proxy)|http\.(.*\.)?(proxy|cookiefile|curloptresolve|sslverify)"
+    r"|remote\..*\.(receivepack|uploadpack|vcs|proxy)"
+    r"|http\.(.*\.)?(proxy|cookiefile|curloptresolve|sslverify)"
 )
-_NETWORK = re.compile(r"(?:https?|ssh|git)://.*|[^/\\:]{2,}:(?!:|//).*")
+# A URL, or `host:path`, but neither a drive letter nor `helper::address`.
+_SERVER_ADDRESS = re.compile(r"(?:https?|ssh|git)://.*|[^/\\:]{2,}:(?!:|//).*")
 
 
 class Push(NamedTuple):
+    """What the user is shown and asked about."""
+
     remote: str
     addresses: list[str]
     branch: str
@@ -32,54 +37,72 @@ class Push(NamedTuple):
 
 
 def pending(repo: Repository) -> Push:
-    """Raises, with the reason, if there is nothing that Ensembra will push."""
-    remotes, settings = repo.git("remote").split("\n"), repo.settings
-    keys = (
-        f"branch.{repo.branch}.pushremote",
-        "remote.pushdefault",
-        f"branch.{repo.branch}.remote",
-    )
-    wanted = [*map(settings.get, keys), "origin", *(remotes if len(remotes) == 1 else ())]
-    remote = next((name for name in wanted if name and name in remotes), None)
+    """Returns the push that is due. Raises, with the reason, if Ensembra will not push."""
+    remote = _remote(repo)
     if not (remote and repo.branch and repo.head):
-        raise EnsembraError("This branch has no remote to push to. See git remote add.")
-    key = repo.own_setting(_UNTRUSTED)
+        raise EnsembraError(
+            "no-remote", "This branch has no remote to push to. See git remote add."
+        )
+    key = repo.own_key(_UNTRUSTED_KEYS)
     if key:
         raise EnsembraError(
-            f"This repository sets {key}, which Ensembra will not use. Push with git yourself."
+            "untrusted-git-setting",
+            f"This repository sets {key}, which Ensembra will not use. Push with git yourself.",
         )
     addresses = repo.git("remote", "get-url", "--push", "--all", "--", remote).split("\n")
-    folders = [address for address in addresses if not _NETWORK.fullmatch(address)]
-    for address in folders:
-        place = os.path.realpath(
-            os.path.join(repo.root, os.path.expanduser(address.removeprefix("file://")))
+    folders = [address for address in addresses if not _SERVER_ADDRESS.fullmatch(address)]
+    if not all(_is_folder_outside(repo.root, address) for address in folders):
+        raise EnsembraError(
+            "untrusted-remote",
+            f"{remote} is neither a server nor a folder outside the project. "
+            "Check it, and push with git yourself.",
         )
-        if not os.path.isdir(place) or (place + os.sep).startswith(repo.root + os.sep):
-            raise EnsembraError(
-                f"{remote} is neither a server nor a folder outside the project. Check it, and push with git yourself."
-            )
-    warnings = ["That is a folder, and its repository's own hooks will run."] if folders else []
-    warnings += [f"Your {hook} hook will not run." for hook in repo.hooks("pre-push")]
+    warnings = []
+    if folders:
+        warnings.append("That is a folder, and its repository's own hooks will run.")
+    if repo.hooks("pre-push"):
+        warnings.append("Your pre-push hook will not run.")
     ahead = int(repo.git("rev-list", "--count", repo.head, "--not", f"--remotes={remote}", "--"))
     return Push(remote, list(map(redact, addresses)), repo.branch, repo.head, ahead, warnings)
 
 
+def _remote(repo: Repository) -> str | None:
+    """Returns the remote that git would choose for the current branch."""
+    remotes = repo.git("remote").split("\n")
+    candidates = [
+        repo.settings.get(f"branch.{repo.branch}.pushremote"),
+        repo.settings.get("remote.pushdefault"),
+        repo.settings.get(f"branch.{repo.branch}.remote"),
+        "origin",
+    ]
+    if len(remotes) == 1:
+        candidates.append(remotes[0])
+    return next((name for name in candidates if name and name in remotes), None)
+
+
+def _is_folder_outside(root: str, address: str) -> bool:
+    path = os.path.expanduser(address.removeprefix("file://"))
+    folder = os.path.realpath(os.path.join(root, path))
+    return os.path.isdir(folder) and not (folder + os.sep).startswith(root + os.sep)
+
+
 def send(repo: Repository, push: Push, cancel: Cancel) -> None:
-    """Never forced. It has no terminal and a time limit, so a password prompt cannot hang the caller."""
+    """Pushes, and never by force.
+
+    git has no terminal and a time limit, so a password prompt cannot hang the caller.
+    """
     env = repo.environment({"core.hooksPath": os.devnull, "core.fsmonitor": "false"})
     env.update(GIT_ALLOW_PROTOCOL="file:git:http:https:ssh", GIT_TERMINAL_PROMPT="0")
     options = ["--no-follow-tags", "--no-signed", "--recurse-submodules=no"]
-    command = [
-        "git",
-        "push",
-        *options,
-        "--",
-        push.remote,
-        f"{push.commit}:refs/heads/{push.branch}",
-    ]
-    done = run_program(command, repo.root, SECONDS, cancel, env=env)
-    if done.code != 0:
-        reason = (
-            f"no answer in {SECONDS} s" if done.code is None else one_line(redact(done.errors), 300)
-        )
-        raise EnsembraError(f"The push failed ({reason}). The commit is kept; push it with git.")
+    refspec = f"{push.commit}:refs/heads/{push.branch}"
+    command = ["git", "push", *options, "--", push.remote, refspec]
+    done = run_program(command, repo.root, _SECONDS, cancel, env=env)
+    if done.code == 0:
+        return
+    if done.code is None:
+        reason = f"no answer in {_SECONDS} s"
+    else:
+        reason = one_line(redact(done.errors), _LONGEST_REASON)
+    raise EnsembraError(
+        "push-failed", f"The push failed ({reason}). The commit is kept; push it with git."
+    )

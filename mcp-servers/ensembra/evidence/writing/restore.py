@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.paths import folders_above, full_path, is_behind_symlink, is_safe_name
-from ensembra.evidence.repo.working_files import EXECUTABLE, LINK, Entry
+from ensembra.evidence.repo.working_files import EXECUTABLE, SYMLINK, Entry
 from ensembra.redact import is_secret_file
 from ensembra.store.files import write_atomic
 
@@ -113,7 +113,7 @@ def _write(root: str, path: str, mode: str, data: bytes) -> None:
     if os.path.isdir(full) and not os.path.islink(full):
         for empty_folder, _, _ in os.walk(full, topdown=False):
             os.rmdir(empty_folder)
-    if mode == LINK:
+    if mode == SYMLINK:
         _write_symlink(full, os.fsdecode(data))
         return
     # Git records only whether a file can be run. Who may read it stays as it is.

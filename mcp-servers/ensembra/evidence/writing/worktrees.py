@@ -1,144 +1,169 @@
-"""Git worktrees for workers. They belong to a repository of our own, so the user's gains no branch or entry."""
+"""Git worktrees for workers.
+
+They belong to a repository of our own, so the user's gains no branch or entry.
+"""
 
 from __future__ import annotations
 
 import os
 import shutil
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
 from ensembra.errors import EnsembraError
-from ensembra.evidence.repo.plumbing import blobs, joined, split
-from ensembra.evidence.repo.reader import SUBMODULE
+from ensembra.evidence.repo.plumbing import ABSENT, Git, StoredFile, differences, read_both_sides
 from ensembra.evidence.repo.snapshots import Trees
-from ensembra.evidence.repo.working_files import PLAIN, mode_of
-from ensembra.evidence.writing.restore import Swap, read
-from ensembra.git import OWN_FOLDER, git
+from ensembra.evidence.repo.working_files import PLAIN, Entry, mode_of
+from ensembra.evidence.writing import restore
+from ensembra.evidence.writing.restore import Swap
+from ensembra.git import OWN_FOLDER, SUBMODULE, git, join_nul
 from ensembra.store.files import write_atomic
 from ensembra.store.project import Project
 
-# Inside the project and outside .claude, because anywhere else the host asks the user about every edit.
+# Inside the project and outside .claude, since anywhere else the host asks about every edit.
 FOLDER = ".ensembra-workers"
-_HIDE_ALL = (PLAIN, b"*\n")
+_IGNORE_ALL = b"*\n"
+_OUR_IGNORE_FILE = (PLAIN, _IGNORE_ALL)
 _AUTHOR = {
-    f"GIT_{who}_{what}": "Ensembra" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+    "GIT_AUTHOR_NAME": "Ensembra",
+    "GIT_AUTHOR_EMAIL": "Ensembra",
+    "GIT_COMMITTER_NAME": "Ensembra",
+    "GIT_COMMITTER_EMAIL": "Ensembra",
 }
-_START = "refs/ensembra/start"
+_START = "refs/ensembra/start"  # the commit from which every worker starts
 
 
 def leftovers(project: Project) -> list[str]:
-    """The runs for which worktrees were made here, and may still lie about."""
+    """Returns the runs for which worktrees were made here, and may still lie about."""
     folder = project.private("workers")
     return os.listdir(folder) if os.path.isdir(folder) else []
 
 
 class Worktrees:
-    def __init__(self, project: Project, run: str) -> None:
-        self._root, self._store = project.root, project.private("workers", run)
-        self._trees = Trees(project)
-        self._kept = project.private("kept", run)
-        self._shelf = os.path.join(project.root, FOLDER)
-        self._folder = os.path.join(self._shelf, run)
+    """The worktrees of one run, which are numbered from 1."""
 
-    def path(self, name: object) -> str:
-        return os.path.join(self._folder, str(name))
+    def __init__(self, project: Project, run: str) -> None:
+        self._root = project.root
+        self._trees = Trees(project)
+        self._store = project.private("workers", run)
+        self._kept = project.private("kept", run)
+        self._top_folder = os.path.join(project.root, FOLDER)
+        self._run_folder = os.path.join(self._top_folder, run)
+
+    def path(self, name: int | str) -> str:
+        """Returns the path of a worktree, or of a file beside the worktrees."""
+        return os.path.join(self._run_folder, str(name))
 
     def exists(self, number: int) -> bool:
         return os.path.isfile(os.path.join(self.path(number), ".git"))
 
-    def _is_ours(self) -> bool:
-        return os.path.realpath(self._folder) == self._folder
+    def _is_behind_symlink(self) -> bool:
+        return os.path.realpath(self._run_folder) != self._run_folder
+
+    def _ignore_file(self) -> Entry:
+        return restore.read(self._root, f"{FOLDER}/.gitignore")
 
     def create(self, count: int) -> None:
-        """Each starts as the project's files are now, committed or not."""
-        if not self._is_ours() or read(self._root, f"{FOLDER}/.gitignore") not in (None, _HIDE_ALL):
-            raise EnsembraError(f"{FOLDER} is a link, or is not Ensembra's")
+        """Creates worktrees that hold the project's files as they are now, committed or not."""
+        if self._is_behind_symlink() or self._ignore_file() not in (None, _OUR_IGNORE_FILE):
+            raise EnsembraError(
+                "foreign-workers-folder", f"{FOLDER} is a link, or is not Ensembra's"
+            )
         self.remove(for_good=True)
-        write_atomic(os.path.join(self._shelf, ".gitignore"), _HIDE_ALL[1])
+        write_atomic(os.path.join(self._top_folder, ".gitignore"), _IGNORE_ALL)
         git(self._root, "init", "-q", "--bare", "--template=", "--object-format=sha1", self._store)
         tree = self._trees.snapshot()
+        self._configure_store()
+        in_store = partial(git, self._store, env={"GIT_DIR": self._store, **_AUTHOR})
+        start = in_store("commit-tree", "-m", "The project before Execute", tree).decode().strip()
+        in_store("update-ref", _START, start)
+        numbers = range(1, count + 1)
+        for number in numbers:
+            in_store("worktree", "add", "-q", "--detach", "--no-checkout", self.path(number), start)
+
+        def check_out(number: int) -> None:
+            self._runner(number)("read-tree", "--reset", "-u", start)
+
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(check_out, numbers))  # reading the results raises any failure
+
+    def _configure_store(self) -> None:
+        """Lets the workers' repository borrow the snapshots' objects, and store bytes as given."""
         snapshots = self._trees.git("rev-parse", "--absolute-git-dir").rstrip(b"\n")
-        for name, content in {
+        files = {
             "objects/info/alternates": snapshots + b"/objects\n",
             "info/attributes": b"* -text -filter -ident -working-tree-encoding\n",
             "info/exclude": f"/{OWN_FOLDER}/\n__pycache__/\nnode_modules/\n".encode(),
-        }.items():
+        }
+        for name, content in files.items():
             write_atomic(os.path.join(self._store, name), content)
-        env = {"GIT_DIR": self._store, **_AUTHOR}
-        start = (
-            git(self._store, "commit-tree", "-m", "The project before Execute", tree, env=env)
-            .decode()
-            .strip()
-        )
-        git(self._store, "update-ref", _START, start, env=env)
-        numbers = range(1, count + 1)
-        for number in numbers:
-            add = ("worktree", "add", "-q", "--detach", "--no-checkout", self.path(number), start)
-            git(self._store, *add, env=env)
-        with ThreadPoolExecutor() as pool:
-            list(
-                pool.map(
-                    lambda number: self._git(number, "read-tree", "--reset", "-u", start), numbers
-                )
-            )
 
-    def _git(self, number: int, *args: str, stdin: bytes = b"") -> bytes:
+    def _runner(self, number: int) -> Git:
+        """Returns a function that runs git in one worktree."""
         env = {
             "GIT_DIR": os.path.join(self._store, "worktrees", str(number)),
             "GIT_WORK_TREE": self.path(number),
         }
-        return git(self.path(number), *args, stdin=stdin, env=env)
+        return partial(git, self.path(number), env=env)
 
     def changes(self, number: int, planned: Iterable[str]) -> list[Swap]:
-        """What a worker did. A file that the plan names counts even if it is ignored."""
-        self._git(number, "add", "--all")
+        """Stages and returns a worker's edits. A planned file counts even if it is ignored."""
+        run = self._runner(number)
+        run("add", "--all")
         named = [path for path in planned if mode_of(self.path(number), path)]
-        self._git(number, "update-index", "-z", "--add", "--stdin", stdin=joined(named))
-        rows = split(self._git(number, "diff-index", "--cached", "-z", "--no-renames", _START))
-        raw = {path: fields.lstrip(":").split() for fields, path in zip(rows[::2], rows[1::2])}
-        if any(fields[1] == SUBMODULE for fields in raw.values()):
-            raise EnsembraError("it holds a repository of its own")
-        sides = {
-            path: ((old, old_id), (new, new_id))
-            for path, (old, new, old_id, new_id, _) in raw.items()
-        }
-        contents = blobs(
-            partial(self._git, number),
-            (oid for pair in sides.values() for mode, oid in pair if int(mode)),
-        )
+        run("update-index", "-z", "--add", "--stdin", stdin=join_nul(named))
+        rows = list(differences(run("diff-index", "--cached", "-z", "--no-renames", _START)))
+        if any(row.new.mode == SUBMODULE for row in rows):
+            raise EnsembraError("nested-repository", "it holds a repository of its own")
+        contents = read_both_sides(run, rows)
         return [
-            Swap(path, *((mode, contents[oid]) if int(mode) else None for mode, oid in pair))
-            for path, pair in sides.items()
+            Swap(row.path, _entry(row.old, contents), _entry(row.new, contents)) for row in rows
         ]
 
     def patch(self, number: int) -> bytes:
-        """The changes that `changes` last found, for `git apply`."""
-        return self._git(number, "diff-index", "--cached", "--patch", "--binary", _START)
+        """Returns the edits that `changes` last found, for `git apply`."""
+        return self._runner(number)("diff-index", "--cached", "--patch", "--binary", _START)
 
     def set_aside(self, number: int) -> str:
-        """Moves a folder that git cannot read out of the project, whole, and returns where it is now."""
+        """Moves a folder that git cannot read out of the project, whole, and returns its path."""
         os.makedirs(self._kept, exist_ok=True)
         return str(shutil.move(self.path(number), os.path.join(self._kept, str(number))))
 
     def remove(self, for_good: bool) -> None:
-        """Until `for_good`, the ignore file stays, to hide what a worker that is still running may yet write."""
-        for folder in (self._folder, self._store) if self._is_ours() else (self._store,):
-            if os.path.isdir(folder):
-                shutil.rmtree(folder, onerror=_insist)
+        """Removes the worktrees and their repository.
+
+        Until `for_good`, the ignore file stays, to hide what a worker that is still running may yet
+        write, and the run stays among the `leftovers`.
+        """
+        if not self._is_behind_symlink():
+            _remove_folder(self._run_folder)
+        _remove_folder(self._store)
         if not for_good:
             os.makedirs(self._store, exist_ok=True)
-        elif read(self._root, f"{FOLDER}/.gitignore") == _HIDE_ALL and os.listdir(self._shelf) == [
-            ".gitignore"
-        ]:
-            shutil.rmtree(self._shelf)
+        elif self._holds_only_our_ignore_file():
+            shutil.rmtree(self._top_folder)
+
+    def _holds_only_our_ignore_file(self) -> bool:
+        is_ours = self._ignore_file() == _OUR_IGNORE_FILE
+        return is_ours and os.listdir(self._top_folder) == [".gitignore"]
 
 
-def _insist(remove: Callable[[str], object], path: str, error: object) -> None:
-    """Git's objects are read-only, which stops Windows from deleting them. What still resists waits for a later run."""
+def _entry(file: StoredFile, contents: Mapping[str, bytes]) -> Entry:
+    return None if file.mode == ABSENT else (file.mode, contents[file.id])
+
+
+def _remove_folder(folder: str) -> None:
+    """Removes what it can of a folder. What resists waits for a later run."""
+    if os.path.isdir(folder):
+        shutil.rmtree(folder, onerror=_remove_read_only)
+
+
+def _remove_read_only(failed_call: Callable[[str], object], path: str, error: object) -> None:
+    """Tries a file again. Git's objects are read-only, which stops Windows from deleting them."""
     with suppress(OSError):
-        if remove is os.unlink and not os.path.islink(path):
+        if failed_call is os.unlink and not os.path.islink(path):
             os.chmod(path, stat.S_IWRITE)
             os.unlink(path)
