@@ -103,8 +103,10 @@ def test_a_token_is_hidden_and_reported_wherever_it_stands(token):
 
 @pytest.mark.parametrize(("line", "value"), HIDDEN)
 def test_only_the_value_of_a_password_is_hidden(line, value):
-    before, after = (line.replace("@", text).replace("\0", "@") for text in (value, MARK))
-    assert redact(f"a\n{before}\nb") == f"a\n{after}\nb"
+    def holding(text):
+        return "a\n" + line.replace("@", text).replace("\0", "@") + "\nb"
+
+    assert redact(holding(value)) == holding(MARK)
 
 
 @pytest.mark.parametrize("line", ORDINARY.splitlines())
@@ -152,14 +154,15 @@ def test_any_mixture_keeps_its_lines_and_is_settled_in_one_pass():
     for _ in range(2000):
         text = "".join(chance.choices(pieces, k=12))
         once = redact(text)
-        assert (redact(once), once.count("\n")) == (once, text.count("\n"))
+        assert redact(once) == once
+        assert once.count("\n") == text.count("\n")
 
 
 @pytest.mark.parametrize(
     "unit", ["a", "eyJ", "sk-", "://a:", "password=", 'token="', " ", KEY[0], "1|", "bearer 1"]
 )
 def test_a_very_long_line_is_no_trap(unit):
-    """A search that took the square of the length would not finish."""
+    # A search that took the square of the length would not finish.
     assert redact(f"{KEY[0]} key {unit * (300_000 // len(unit))}\n{JWT}").endswith(f"\n{MARK}")
 
 

@@ -10,6 +10,8 @@ from ensembra.errors import Interrupted
 
 
 class Cancel:
+    """The switch. Any thread may throw it, and it stays thrown."""
+
     def __init__(self) -> None:
         self._event = threading.Event()
         self._lock = threading.Lock()
@@ -20,6 +22,7 @@ class Cancel:
         return self._event.is_set()
 
     def set(self) -> None:
+        """Throws the switch, and stops whatever is inside a `stopping` block."""
         with self._lock:
             self._event.set()
             stoppers = list(self._stoppers)
@@ -28,10 +31,12 @@ class Cancel:
                 stop()
 
     def check(self) -> None:
+        """Raises `Interrupted` if the switch has been thrown."""
         if self.is_set:
             raise Interrupted
 
     def sleep(self, seconds: float) -> None:
+        """Waits, but raises `Interrupted` as soon as the switch is thrown."""
         self._event.wait(seconds)
         self.check()
 

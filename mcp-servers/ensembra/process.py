@@ -15,13 +15,13 @@ from typing import IO, NamedTuple
 from ensembra.cancel import Cancel
 from ensembra.redact import keyless_environment
 
-OUTPUT_LIMIT = 4_000_000
-FLOOD = 500_000_000  # a program that prints in a loop is ended before it fills the disk
-_GLANCE_SECONDS = 0.1
+_BYTES_KEPT = 4_000_000  # from the end of each output
+_FLOOD_BYTES = 500_000_000  # a program that prints in a loop is ended before it fills the disk
+_POLL_SECONDS = 0.1
 
 
 class Finished(NamedTuple):
-    code: int | None  # None when time ran out
+    code: int | None  # the exit code, or None when time ran out
     output: str
     errors: str
 
@@ -34,62 +34,73 @@ def run_program(
     stdin: str = "",
     env: Mapping[str, str] | None = None,
 ) -> Finished:
-    """A string goes through the shell, and only a command that the user approved may be one."""
+    """Runs a program to its end or for `seconds`, and then ends whatever it started.
+
+    A string goes through the shell, and only a command that the user approved may be one.
+    """
     # Files, not pipes: a grandchild that holds a pipe open would make us wait for it.
     with (
-        tempfile.TemporaryFile() as feed,
-        tempfile.TemporaryFile() as out,
-        tempfile.TemporaryFile() as err,
+        tempfile.TemporaryFile() as input_file,
+        tempfile.TemporaryFile() as output_file,
+        tempfile.TemporaryFile() as error_file,
     ):
-        feed.write(stdin.encode("utf-8", "replace"))
-        feed.seek(0)
+        input_file.write(stdin.encode("utf-8", "replace"))
+        input_file.seek(0)
         child = subprocess.Popen(
             command,
             shell=isinstance(command, str),
             cwd=cwd,
             env={**keyless_environment(), **(env or {})},
-            stdin=feed,
-            stdout=out,
-            stderr=err,
+            stdin=input_file,
+            stdout=output_file,
+            stderr=error_file,
             start_new_session=True,
         )
         try:
             with cancel.stopping(lambda: _end_tree(child.pid)):
-                code = _wait(child, seconds, (out, err))
+                exit_code = _supervise(child, seconds, (output_file, error_file))
         finally:
             _end_tree(child.pid)
             child.wait()
         cancel.check()
-        return Finished(code, _tail(out), _tail(err))
+        return Finished(exit_code, _tail(output_file), _tail(error_file))
 
 
-def _wait(
+def _supervise(
     child: subprocess.Popen[bytes], seconds: float, outputs: Sequence[IO[bytes]]
 ) -> int | None:
+    """Waits for the exit code, or returns None when time runs out. Ends a child that floods."""
     deadline = time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:
         with suppress(subprocess.TimeoutExpired):
-            return child.wait(min(left, _GLANCE_SECONDS))
-        if sum(os.fstat(file.fileno()).st_size for file in outputs) > FLOOD:
+            return child.wait(min(left, _POLL_SECONDS))
+        if sum(os.fstat(file.fileno()).st_size for file in outputs) > _FLOOD_BYTES:
             _end_tree(child.pid)
     return None
 
 
 def find_program(name: str) -> str | None:
-    """Never in the current folder, where Windows or a relative entry of PATH would find a project's own file."""
-    folders = filter(os.path.isabs, os.get_exec_path())
-    endings = (
-        os.environ.get("PATHEXT", ".EXE").split(os.pathsep) if sys.platform == "win32" else [""]
-    )
-    paths = (os.path.join(folder, name + ending) for folder in folders for ending in endings)
-    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
+    """Returns the path of a program on PATH, if it is there.
+
+    It never looks in the current folder, where Windows or a relative entry of PATH would find a
+    project's own file.
+    """
+    endings = [""]
+    if sys.platform == "win32":
+        endings = os.environ.get("PATHEXT", ".EXE").split(os.pathsep)
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        for ending in endings:
+            path = os.path.join(folder, name + ending)
+            if os.path.isfile(path) and os.access(path, os.X_OK):
+                return path
+    return None
 
 
 def _end_tree(pid: int) -> None:
+    """Kills a process and all that it started."""
     if sys.platform == "win32":
-        taskkill = os.path.join(
-            os.environ["SYSTEMROOT"], "System32", "taskkill.exe"
-        )  # never the project's own
+        # By its full path, so that it is never a file of the project's own.
+        taskkill = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
         subprocess.run([taskkill, "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
     else:
         with suppress(ProcessLookupError, PermissionError):
@@ -97,5 +108,6 @@ def _end_tree(pid: int) -> None:
 
 
 def _tail(file: IO[bytes]) -> str:
-    file.seek(max(0, file.seek(0, os.SEEK_END) - OUTPUT_LIMIT))
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(0, size - _BYTES_KEPT))
     return file.read().decode("utf-8", "replace")
