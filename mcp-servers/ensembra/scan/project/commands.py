@@ -1,90 +1,109 @@
-"""The commands that a project declares, and those that its tools have anyway. Nothing here is run."""
+"""The commands that a project declares, and those that its tools have anyway. None is run."""
 
 from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import NamedTuple
 
+from ensembra.ecosystems import ECOSYSTEMS, NODE, Files, package_manager
 from ensembra.scan.code.excerpts import glimpse
 from ensembra.scan.index.index import Index
-from ensembra.scan.project.manifests import json_object
+from ensembra.scan.project.manifests import applies_to, json_object
 
-_PYTHON = r"(?:pyproject\.toml|setup\.py|setup\.cfg|requirements[\w.-]*\.txt)"
-# How a command begins, and the name of a file without which it would make no sense.
-_BUILT_IN = {
-    r"(?:npm|pnpm|yarn|bun) (?:install|ci|i|pack|publish|audit|outdated|link)": r"package\.json",
-    r"(?:uv )?pip3? install|uv (?:sync|lock|build|venv)|poetry (?:install|build)|build|flit build": _PYTHON,
-    r"venv \S+|(?:source|\.) \S+/activate|python3?|unittest(?: discover)?": r".*\.py",
-    r"pytest": r"conftest\.py|pytest\.ini|test_.*\.py|.*_test\.py",
-    r"node": r".*\.[cm]?js",
-    r"go (?:build|test|run|vet|install|generate|mod (?:tidy|download))": r"go\.mod",
-    r"cargo (?:build|test|run|check|clippy|fmt|bench|doc)": r"Cargo\.toml",
-    r"mvn(?: (?:clean|compile|test|package|verify|install))+": r"pom\.xml",
-    r"(?:gradle|\./gradlew)(?: (?:clean|build|test|check))+": r"build\.gradle(?:\.kts)?",
-    r"bundle install": r"Gemfile",
-    r"composer install": r"composer\.json",
-    r"dotnet (?:restore|build|test|run)": r".*\.csproj",
-    r"swift (?:build|test|run)": r"Package\.swift",
-    r"docker build": r"Dockerfile",
-    r"docker[ -]compose (?:up|down|build|logs)": r"(?:docker-)?compose\.ya?ml",
-    r"make": r"Makefile",
-    r"cd|sh|bash|cp|git (?:log|status|diff)": r".*",
-}
-_TOX = r'(?m)^\[(?:testenv:|tool\.tox\.env\.)([\w-]+)\](?:\ndescription ?= ?"?([^"\n]*))?'
+# What may stand before a program without changing which program it is.
 RUNNERS = r"(?:\w+=\S* )*(?:(?:uv|poetry|pipenv) run |python3? -m |npx |bundle exec )*"
 
+_RULE_FILES = {"make": "Makefile", "just": "justfile"}  # by the program that reads each
+_RULE = r"(?m)^(\w[\w-]{0,60}) ?:(?!:?=).*(?:\n[ \t]+@?(.*))?"  # a target and its first line
+_TOX_ENVIRONMENT = (
+    r'(?m)^\[(?:testenv:|tool\.tox\.env\.)([\w-]+)\](?:\ndescription ?= ?"?([^"\n]*))?'
+)
+_NODE_MANAGERS = "|".join(manager.name for manager in NODE.managers)
+_SCRIPT_CALL = (
+    rf"(?:(?:{_NODE_MANAGERS}) (?:run(?:-script)? |(?=test\b|start\b))"
+    rf"|(?P<rule_program>{'|'.join(_RULE_FILES)}) )(?P<name>\w\S*)"
+)
 
-def declared(index: Index, near: list[str] | None = None) -> list[tuple[str, str, str]]:
-    """Each command, its file and what it runs. With `near`, only from the top and from folders above those files."""
-    found = []
+
+class Declared(NamedTuple):
+    command: str
+    path: str  # the file that declares it
+    summary: str  # what it runs, or what it is for
+
+
+class Script(NamedTuple):
+    file_name: str  # the kind of file that must declare it
+    name: str
+
+
+def project_files(index: Index) -> Files:
+    """Returns the index in the form that the table of ecosystems reads."""
+    # Every package of a workspace asks for the manifests above it.
+    return Files(index.root, index.files.__contains__, cache(index.text))
+
+
+def declared(index: Index, near: list[str] | None = None) -> list[Declared]:
+    """Returns the project's own commands, outermost first.
+
+    With `near`, they come only from the top and from the folders above those files.
+    """
+    files = project_files(index)
+    commands: list[Declared] = []
     for path in sorted(index.files, key=lambda path: path.count("/")):
-        folder, name = posixpath.split(path)
-        if name not in ("package.json", "Makefile", "justfile", "tox.ini", "pyproject.toml"):
-            continue
-        if folder and near is not None and not any(file.startswith(f"{folder}/") for file in near):
-            continue
-        if name == "package.json":
-            package = json_object(index.text(path))
-            scripts, manager = (
-                package.get("scripts"),
-                re.match("pnpm|yarn|bun", str(package.get("packageManager"))),
-            )
-            rows = scripts.items() if isinstance(scripts, dict) else ()
-            found += [
-                (f"{manager[0] if manager else 'npm'} run {key}", path, glimpse(str(how)))
-                for key, how in rows
-            ]
-        elif name in ("tox.ini", "pyproject.toml"):
-            environments = re.findall(_TOX, index.text(path))
-            found += [
-                (f"tox -e {environment}", path, glimpse(purpose))
-                for environment, purpose in environments
-            ]
-        else:
-            rules = re.findall(
-                r"(?m)^(\w[\w-]{0,60}) ?:(?!:?=).*(?:\n[ \t]+@?(.*))?", index.text(path)
-            )
-            found += [(f"{name[:4].lower()} {target}", path, glimpse(how)) for target, how in rules]
-    return found
+        reader = _READERS.get(posixpath.basename(path))
+        if reader and (near is None or applies_to(path, near)):
+            commands += reader(files, path)
+    return commands
 
 
-def script_of(command: str) -> tuple[str, str] | None:
-    """The kind of file that must declare a command, and the name that it must have there."""
-    found = re.match(
-        r"(?:(?:npm|pnpm|yarn|bun) (?:run(?:-script)? |(?=test\b|start\b))|(make|just) )(\w\S*)",
-        command,
-    )
-    return (
-        ({"make": "Makefile", "just": "justfile"}.get(found[1], "package.json"), found[2])
-        if found
-        else None
-    )
+def _package_scripts(files: Files, path: str) -> Iterator[Declared]:
+    scripts = json_object(files.text(path)).get("scripts")
+    if not isinstance(scripts, dict):
+        return
+    manager = package_manager(NODE, files, posixpath.dirname(path))
+    for name, body in scripts.items():
+        yield Declared(f"{manager.name} run {name}", path, glimpse(str(body)))
+
+
+def _tox_environments(files: Files, path: str) -> Iterator[Declared]:
+    for environment, description in re.findall(_TOX_ENVIRONMENT, files.text(path)):
+        yield Declared(f"tox -e {environment}", path, glimpse(description))
+
+
+def _rules(files: Files, path: str) -> Iterator[Declared]:
+    file_name = posixpath.basename(path)
+    program = next(program for program, name in _RULE_FILES.items() if name == file_name)
+    for target, first_line in re.findall(_RULE, files.text(path)):
+        yield Declared(f"{program} {target}", path, glimpse(first_line))
+
+
+_READERS: dict[str, Callable[[Files, str], Iterator[Declared]]] = {
+    "package.json": _package_scripts,
+    "tox.ini": _tox_environments,
+    "pyproject.toml": _tox_environments,
+    **dict.fromkeys(_RULE_FILES.values(), _rules),
+}
+
+
+def script_of(command: str) -> Script | None:
+    """Returns the script or target that a command calls, which the project must then declare."""
+    call = re.match(_SCRIPT_CALL, command)
+    if not call:
+        return None
+    return Script(_RULE_FILES.get(call["rule_program"], "package.json"), call["name"])
 
 
 def after_built_in(command: str, names: set[str]) -> str | None:
-    """The arguments, if this is a standard command of a tool that the files with these names call for."""
-    for start, needed in _BUILT_IN.items():
-        found = re.match(rf"(?:{start})(?: |$)", command)
-        if found and any(re.fullmatch(needed, name) for name in names):
-            return command[found.end() :]
+    """Returns the arguments of a standard command of a tool that files with these names call for.
+
+    Any other command gives None.
+    """
+    for ecosystem in ECOSYSTEMS:
+        for built_in in ecosystem.built_in:
+            start = re.match(rf"(?:{built_in.start})(?: |$)", command)
+            if start and any(re.fullmatch(built_in.needs, name) for name in names):
+                return command[start.end() :]
     return None

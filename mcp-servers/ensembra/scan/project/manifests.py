@@ -3,26 +3,61 @@
 from __future__ import annotations
 
 import json
+import posixpath
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import NamedTuple
 
+from ensembra.ecosystems import ECOSYSTEMS, REQUIREMENT, Manifest
+from ensembra.json_schema import Json
 from ensembra.scan.code.excerpts import glimpse
 from ensembra.scan.index import exclusions
 from ensembra.scan.index.index import Index
 
-_LONGEST = 200_000
-_REQUIREMENT = r"[A-Za-z][\w.\[\],-]{0,100}(?: ?[<>=!~^]=? ?[\w.*]{1,40},?){0,4}"
-_KEY = r"[ \t]{0,80}(?:export |- )?[\"']?([A-Za-z_][\w.-]{0,79})[\"']?"
+_CHARACTERS_READ = 200_000
+_MANIFESTS_FOR_VERSIONS = 5
+_MANIFESTS_FOR_DEPENDENCIES = 20
+_MOST_DEPENDENCIES = 200  # of one manifest
+_LONGEST_DEPENDENCY = 80
+_DEEPEST_JSON_KEY = 3
+_DEEPEST_YAML_KEY = 4
+
+_KINDS = [manifest for ecosystem in ECOSYSTEMS for manifest in ecosystem.manifests]
+_VERSIONS = [version for ecosystem in ECOSYSTEMS for version in ecosystem.versions]
+_SOURCE_ENDINGS = tuple(kind.source_ending for kind in _KINDS if kind.source_ending)
+_MANIFEST_NAME = re.compile("|".join(kind.name for kind in _KINDS))
+
+_JSON_DEPENDENCY_GROUP = r"(?:dev|peer|optional)?[dD]ependencies|require(?:-dev)?"
+# As in `name = "1.0"` or `name = { version = "1.0" }`.
+_TOML_DEPENDENCY = (
+    r"(?m)^([\w-]{1,100})[\w.]{0,20} ?= ?(?:(?:\{[^\n]{0,200}?version ?= ?)?\"([^\"\n]*))?"
+)
+_KEY = r"[ \t]{0,80}(?:export |- )?[\"']?(?P<key>[A-Za-z_][\w.-]{0,79})[\"']?"
+_YAML_KEY = rf"(?m)^{_KEY}:(?:[ \t]+(?P<value>[^\s#&])|(?!\S))"
+_VALUE_OF_SEVERAL_LINES = r"(?s)\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z)|\\\n[^\n]*"
 _FROM_ENVIRONMENT = (
     r"(?:nviron(?:\.get\(|\[)|etenv\(|LookupEnv\(|env::var(?:_os)?\(|ENV(?:\.fetch\(|\[)|env[(\[]"
-    r"|EnvironmentVariable\()[\"']([A-Z][A-Z0-9_]{1,80})[\"']|(?:process|meta)\.env\.([A-Z][A-Z0-9_]{1,80})"
+    r"|EnvironmentVariable\()[\"']([A-Z][A-Z0-9_]{1,80})[\"']"
+    r"|(?:process|meta)\.env\.([A-Z][A-Z0-9_]{1,80})"
 )
+_SETTINGS_MODULE = r"(?:settings|config)[^/]*(?:/[^/]*)?$"
 _TYPE_VARIABLE = r"\b(?:TypeVar(?:Tuple)?|ParamSpec|NewType)\(|\bTypeAlias\b"
 
 
-def json_object(text: str) -> dict[str, Any]:
-    """Empty if the text is anything else."""
+class _Table(NamedTuple):
+    """A `[section]` of a TOML or INI file."""
+
+    name: str  # empty for what comes before the first
+    body: str
+
+
+class _YamlKey(NamedTuple):
+    indent: int
+    name: str
+
+
+def json_object(text: str) -> Json:
+    """Returns the JSON object in the text, or an empty one if the text is anything else."""
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
@@ -30,17 +65,72 @@ def json_object(text: str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+def manifests(index: Index) -> list[str]:
+    """Returns the paths of the files that declare dependencies, outermost first."""
+    likely = index.paths(exclusions.CONFIG, exclusions.OTHER, exclusions.DOC)
+    likely += [path for path, _ in index.sources if path.endswith(_SOURCE_ENDINGS)]
+    paths = [path for path in likely if _MANIFEST_NAME.fullmatch(path.rpartition("/")[2])]
+    return sorted(paths, key=lambda path: path.count("/"))
+
+
+def applies_to(path: str, near: list[str]) -> bool:
+    """Returns whether a file is at the top, or in a folder above one of the files in `near`."""
+    folder = posixpath.dirname(path)
+    return not folder or any(file.startswith(f"{folder}/") for file in near)
+
+
+def _manifests_above(index: Index, near: list[str]) -> list[str]:
+    """Returns the manifests that apply to these files, or all of them if none does."""
+    paths = manifests(index)
+    return [path for path in paths if applies_to(path, near)] or paths
+
+
+def _text(index: Index, path: str) -> str:
+    return index.text(path)[:_CHARACTERS_READ]
+
+
+def language_versions(index: Index, near: list[str]) -> Iterator[str]:
+    """Yields what the manifests above these files require, which limits a change's syntax."""
+    for path in _manifests_above(index, near)[:_MANIFESTS_FOR_VERSIONS]:
+        text = _text(index, path)
+        required = []
+        for version in _VERSIONS:
+            if match := re.search(version.pattern, text):
+                required.append(f"{version.label} {match[1]}")
+        if required:
+            yield f"{path} requires {glimpse(', '.join(required))}"
+
+
+def dependencies(index: Index, near: list[str] | None = None) -> dict[str, list[str]]:
+    """Returns the dependencies of each manifest, as they are declared.
+
+    With `near`, only the manifests above those files are read, if there are any.
+    """
+    paths = manifests(index) if near is None else _manifests_above(index, near)
+    by_manifest = {}
+    for path in paths[:_MANIFESTS_FOR_DEPENDENCIES]:
+        kind = next(kind for kind in _KINDS if re.fullmatch(kind.name, posixpath.basename(path)))
+        names = list(dict.fromkeys(_declared_in(kind, _text(index, path))))[:_MOST_DEPENDENCIES]
+        if names:
+            by_manifest[path] = [glimpse(name, _LONGEST_DEPENDENCY) for name in names]
+    return by_manifest
+
+
+def _declared_in(kind: Manifest, text: str) -> Iterator[str]:
+    if kind.syntax == "pattern":
+        return _from_pattern(kind.dependency, text)
+    return _READERS[kind.syntax](text)
+
+
+def _from_pattern(pattern: str, text: str) -> Iterator[str]:
+    for match in re.finditer(pattern, text, re.MULTILINE):
+        yield " ".join(filter(None, match.groups()))
+
+
 def _from_json(text: str) -> Iterator[str]:
     for group, entries in json_object(text).items():
-        if re.fullmatch(
-            r"(?:dev|peer|optional)?[dD]ependencies|require(?:-dev)?", group
-        ) and isinstance(entries, dict):
+        if re.fullmatch(_JSON_DEPENDENCY_GROUP, group) and isinstance(entries, dict):
             yield from (f"{name} {version}" for name, version in entries.items())
-
-
-def _tables(text: str) -> Iterator[tuple[str, str]]:
-    pieces = re.split(r"(?m)^\[{1,2}([^\]\n]{1,200})\]{1,2}", text)
-    return zip(["", *pieces[1::2]], pieces[::2])
 
 
 def _from_toml(text: str) -> Iterator[str]:
@@ -48,178 +138,105 @@ def _from_toml(text: str) -> Iterator[str]:
         if re.search(r"(?:optional-dependencies|dependency-groups)$", table):
             yield from _quoted_requirements(body)
         elif re.search(r"(?:dependencies|^(?:dev-)?packages)$", table):
-            rows = re.findall(
-                r"(?m)^([\w-]{1,100})[\w.]{0,20} ?= ?(?:(?:\{[^\n]{0,200}?version ?= ?)?\"([^\"\n]*))?",
-                body,
-            )
-            yield from (f"{name} {version}".strip() for name, version in rows)
-        elif "dependencies." in table:
-            yield " ".join(
-                [table.rpartition(".")[2], *re.findall(r"(?m)^version ?= ?\"([^\"\n]*)", body)]
-            )
+            for name, version in re.findall(_TOML_DEPENDENCY, body):
+                yield f"{name} {version}".strip()
+        elif "dependencies." in table:  # one dependency has the table to itself
+            versions = re.findall(r"(?m)^version ?= ?\"([^\"\n]*)", body)
+            yield " ".join([table.rpartition(".")[2], *versions])
         elif table == "project":
-            yield from _listed_after("^dependencies", body)
+            yield from _requirements_assigned_to("^dependencies", body)
 
 
-def _listed_after(name: str, text: str) -> Iterator[str]:
-    found = re.search(rf"(?m){name} ?= ?\[((?:[^\]]|\][^\n,)])*)", text)
-    return _quoted_requirements(found[1] if found else "")
-
-
-def _quoted_requirements(text: str) -> Iterator[str]:
-    return (
-        match[1] for match in re.finditer(rf"(?:^|[\[,\n])\s{{0,40}}[\"']({_REQUIREMENT})", text)
-    )
+def _from_setup_py(text: str) -> Iterator[str]:
+    return _requirements_assigned_to("install_requires", text)
 
 
 def _from_setup_cfg(text: str) -> Iterator[str]:
     for block in re.findall(r"(?m)^install_requires ?= ?((?:\n[ \t][^\n]*)+)", text):
-        yield from re.findall(rf"\n[ \t]+({_REQUIREMENT})", block)
-
-
-def _matching(pattern: str) -> Callable[[str], Iterator[str]]:
-    return lambda text: (
-        " ".join(filter(None, match.groups())) for match in re.finditer(pattern, text, re.MULTILINE)
-    )
+        yield from re.findall(rf"\n[ \t]+({REQUIREMENT})", block)
 
 
 _READERS: dict[str, Callable[[str], Iterator[str]]] = {
-    r"package\.json|composer\.json": _from_json,
-    r"pyproject\.toml|Cargo\.toml|Pipfile": _from_toml,
-    r"setup\.py": lambda text: _listed_after("install_requires", text),
-    r"setup\.cfg": _from_setup_cfg,
-    r"requirements[\w.-]*\.txt": _matching(rf"^({_REQUIREMENT})(?![\w+:])"),
-    r"go\.mod": _matching(r"^(?:require |\t)([\w./~-]+) (v\S+)$"),
-    r"Gemfile|.*\.gemspec": _matching(
-        r"(?:\bgem|_dependency)[ (][\"']([\w-]+)[\"'](?:, ?[\"']([^\"'\n]+))?"
-    ),
-    r"pom\.xml": _matching(
-        r"<dependency>\s*<groupId>[^<]*</groupId>\s*<artifactId>([^<]*)</artifactId>(?:\s*<version>([^<]*))?"
-    ),
-    r"build\.gradle(?:\.kts)?": _matching(
-        r"[ (][\"']([\w.-]{1,100}:[\w.-]{1,100}(?::[^\"'\n]{1,60})?)[\"']"
-    ),
-    r".*\.csproj": _matching(r"<PackageReference Include=\"([^\"]*)\"(?: Version=\"([^\"]*))?"),
-    r"Package\.swift": _matching(r"url: \"[^\"\n]{0,200}/([\w.-]+)\"[^\"\n]{0,60}\"([^\"\n]*)"),
+    "json": _from_json,
+    "toml": _from_toml,
+    "setup.py": _from_setup_py,
+    "setup.cfg": _from_setup_cfg,
 }
-_VERSIONS = (
-    (
-        "Python",
-        r"(?m)(?:requires-python|python_requires|^python) ?= ?[\"']?([<>=~^!]*[ \d][^\"'\n]{0,40})",
-    ),
-    ("Node", r"\"engines\": ?\{[^}]{0,200}\"node\": ?\"([^\"]{1,60})"),
-    ("Go", r"(?m)^go (\d[\w.]*)"),
-    ("Rust", r"(?m)^rust-version ?= ?\"([\d.]+)"),
-    ("Rust edition", r"(?m)^edition ?= ?\"(\d+)"),
-    ("PHP", r"\"php\": ?\"([^\"]{1,60})"),
-    ("Ruby", r"(?m)(?:^ruby|required_ruby_version ?=) ?[\"']([^\"'\n]{1,40})"),
-    (
-        "Java",
-        r"(?:<(?:maven\.compiler\.(?:source|release)|java\.version)>|JavaLanguageVersion\.of\()([\d.]+)",
-    ),
-    (".NET", r"<TargetFrameworks?>([^<]{1,60})"),
-    ("Swift", r"swift-tools-version: ?([\d.]+)"),
-)
-_IN_CODE = ("setup.py", ".gradle.kts", "Package.swift")
-_MANIFEST = re.compile("|".join(f"({pattern})" for pattern in _READERS))
 
 
-def manifests(index: Index) -> list[str]:
-    """Outermost first."""
-    likely = [
-        *index.paths(exclusions.CONFIG, exclusions.OTHER, exclusions.DOC),
-        *(p for p, _ in index.sources if p.endswith(_IN_CODE)),
-    ]
-    found = [path for path in likely if _MANIFEST.fullmatch(path.rpartition("/")[2])]
-    return sorted(found, key=lambda path: path.count("/"))
+def _tables(text: str) -> Iterator[_Table]:
+    pieces = re.split(r"(?m)^\[{1,2}([^\]\n]{1,200})\]{1,2}", text)
+    names = ["", *pieces[1::2]]
+    bodies = pieces[::2]
+    return map(_Table, names, bodies)
 
 
-def _above(index: Index, near: list[str]) -> list[str]:
-    paths = manifests(index)
-    return [
-        p
-        for p in paths
-        if "/" not in p or any(f.startswith(p.rpartition("/")[0] + "/") for f in near)
-    ] or paths
+def _requirements_assigned_to(name: str, text: str) -> Iterator[str]:
+    assignment = re.search(rf"(?m){name} ?= ?\[((?:[^\]]|\][^\n,)])*)", text)
+    if assignment:
+        yield from _quoted_requirements(assignment[1])
 
 
-def language_versions(index: Index, near: list[str]) -> Iterator[str]:
-    """What the manifests above these files require, which limits the syntax that a change may use."""
-    for path in _above(index, near)[:5]:
-        text = index.text(path)[:_LONGEST]
-        found = [
-            f"{name} {match[1]}"
-            for name, pattern in _VERSIONS
-            if (match := re.search(pattern, text))
-        ]
-        yield f"{path} requires {glimpse(', '.join(found))}" * bool(found)
-
-
-def dependencies(index: Index, near: list[str] | None = None) -> dict[str, list[str]]:
-    """By manifest, as they are declared. With `near`, only the manifests above those files, if there are any."""
-    found = {}
-    for path in (manifests(index) if near is None else _above(index, near))[:20]:
-        name = _MANIFEST.fullmatch(path.rpartition("/")[2])
-        reader = list(_READERS.values())[(name.lastindex or 1) - 1 if name else 0]
-        found[path] = list(dict.fromkeys(reader(index.text(path)[:_LONGEST])))
-    return {
-        path: [glimpse(name, 80) for name in names[:200]] for path, names in found.items() if names
-    }
+def _quoted_requirements(text: str) -> Iterator[str]:
+    for match in re.finditer(rf"(?:^|[\[,\n])\s{{0,40}}[\"']({REQUIREMENT})", text):
+        yield match[1]
 
 
 def keys(index: Index, path: str) -> list[str]:
-    text = index.text(path)[:_LONGEST]
+    """Returns the dotted keys of a configuration file, and none of its values."""
+    text = _text(index, path)
     if path.endswith(".json"):
-        found = list(_nested_keys(json_object(text), ""))
+        found = _json_keys(json_object(text), "")
     elif path.endswith((".yaml", ".yml")):
-        found = list(_indented_keys(text))
+        found = _yaml_keys(text)
     else:
-        # A line inside a value of several lines may look like a key.
-        tables = _tables(
-            re.sub(r"(?s)\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z)|\\\n[^\n]*", "", text)
-        )
-        named = (
-            (table, key)
-            for table, body in tables
-            for key in re.findall(rf"(?m)^(?!\s){_KEY}[ \t]*[=:]", body)
-        )
-        found = [f"{table}.{key}".lstrip(".") for table, key in named]
+        found = _table_keys(text)
     return list(dict.fromkeys(found))
 
 
-def _nested_keys(tree: dict[str, Any], prefix: str) -> Iterator[str]:
+def _json_keys(tree: Json, prefix: str) -> Iterator[str]:
+    depth = prefix.count(".") + 1
     for key, value in tree.items():
-        if isinstance(value, dict) and value and prefix.count(".") < 2:
-            yield from _nested_keys(value, f"{prefix}{key}.")
+        if isinstance(value, dict) and value and depth < _DEEPEST_JSON_KEY:
+            yield from _json_keys(value, f"{prefix}{key}.")
         else:
             yield prefix + key
 
 
-def _indented_keys(text: str) -> Iterator[str]:
-    """Only a key with nothing after it can hold other keys: below any other, an indented line is its value."""
-    parents: list[tuple[int, str]] = []
-    valued = 10**6
-    for match in re.finditer(rf"(?m)^{_KEY}:(?:[ \t]+([^\s#&])|(?!\S))", text):
-        indent = match.start(1) - match.start()
-        if indent <= valued:
-            parents = [*(parent for parent in parents if parent[0] < indent), (indent, match[1])]
-            valued = indent if match[2] else 10**6
-            yield ".".join(name for _, name in parents[:4])
+def _yaml_keys(text: str) -> Iterator[str]:
+    """Yields each key after those that hold it.
+
+    Only a key with nothing after it can hold keys. Below any other, an indented line is its value.
+    """
+    trail: list[_YamlKey] = []
+    last_has_value = False
+    for match in re.finditer(_YAML_KEY, text):
+        indent = match.start("key") - match.start()
+        if last_has_value and indent > trail[-1].indent:
+            continue
+        trail = [key for key in trail if key.indent < indent]
+        trail.append(_YamlKey(indent, match["key"]))
+        last_has_value = bool(match["value"])
+        yield ".".join(key.name for key in trail[:_DEEPEST_YAML_KEY])
+
+
+def _table_keys(text: str) -> Iterator[str]:
+    # A line inside a value of several lines may look like a key.
+    for table, body in _tables(re.sub(_VALUE_OF_SEVERAL_LINES, "", text)):
+        for key in re.findall(rf"(?m)^(?!\s){_KEY}[ \t]*[=:]", body):
+            yield f"{table}.{key}".lstrip(".")
 
 
 def environment_keys(index: Index, path: str) -> list[str]:
-    """The variables that a source file reads, and the names that a settings module sets."""
+    """Returns the variables that a source file reads, and the names that a settings module sets."""
     if index.files[path].kind != exclusions.SOURCE:
         return []
     lines = index.lines(path)
-    text = "\n".join([line for line in lines if "nv" in line or "ENV" in line])
-    read = [first or second for first, second in re.findall(_FROM_ENVIRONMENT, text)]
-    symbols = (
-        index.symbols(path) if re.search(r"(?:settings|config)[^/]*(?:/[^/]*)?$", path) else []
-    )
-    named = [
-        s.name
-        for s in symbols
-        if s.name.isupper() and not re.search(_TYPE_VARIABLE, lines[s.line - 1])
-    ]
-    return list(dict.fromkeys(read + named))
+    # The pattern is slow, and everything that it matches holds one of these.
+    likely = "\n".join([line for line in lines if "nv" in line or "ENV" in line])
+    names = [quoted or dotted for quoted, dotted in re.findall(_FROM_ENVIRONMENT, likely)]
+    if re.search(_SETTINGS_MODULE, path):
+        for symbol in index.symbols(path):
+            if symbol.name.isupper() and not re.search(_TYPE_VARIABLE, lines[symbol.line - 1]):
+                names.append(symbol.name)
+    return list(dict.fromkeys(names))
