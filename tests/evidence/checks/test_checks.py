@@ -58,14 +58,12 @@ def test_a_failure_in_a_flood_of_output_is_kept(project):
     output = failing(
         project, f"{noise}\x1b[31merror: no such field\x1b[0m\n{noise}1 problem"
     ).output
-    assert (
-        "\nerror: no such field\n" in output
-        and "1 problem" in output
-        and len(output) < FAILED_OUTPUT + 100
-    )
+    assert "\nerror: no such field\n" in output
+    assert "1 problem" in output
+    assert len(output) < FAILED_OUTPUT + 100
 
 
-def test_the_signature_follows_the_failures_and_not_the_clock(project):
+def test_the_failure_hash_follows_the_failures_and_not_the_clock(project):
     outputs = (
         "a.py:3: bad at 0x7f3a in 0.31s",
         "a.py:9: bad at 0x11b2 in 12.5s",

@@ -14,25 +14,42 @@ from ensembra.process import run_program
 from ensembra.redact import redact
 from ensembra.text import printable
 
-FAILED_OUTPUT, PASSED_OUTPUT, LONGEST_LINE = 3000, 300, 300
+# The characters that are kept.
+FAILED_OUTPUT = 3000
+_PASSED_OUTPUT = 300
+_LONGEST_LINE = 300
+# The lines that are kept around one that speaks of trouble.
+_LINES_BEFORE = 1
+_LINES_AFTER = 2
+_HASH_LENGTH = 12
+
 _UNATTENDED = {"CI": "1", "NO_COLOR": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+_TERMINAL_ESCAPE = r"\x1b\[[0-9;?]*[A-Za-z]"
 _FAILED_TEST = (
-    r"(?m)^(?:(?:FAILED|ERROR) (\S+)(?: - .*)?|(?:FAIL|ERROR): (\w+ \(\S+\)).*|\s*--- FAIL: (\S+).*"
-    r"|test (\S+) \.\.\. FAILED|\s*not ok \d+ - (.+)|\s*[●✕✖×] (.+?)(?: \([\d.]+ ?m?s\))?)$"
+    r"(?m)^(?:(?:FAILED|ERROR) (\S+)(?: - .*)?"  # pytest
+    r"|(?:FAIL|ERROR): (\w+ \(\S+\)).*"  # unittest
+    r"|\s*--- FAIL: (\S+).*"  # Go
+    r"|test (\S+) \.\.\. FAILED"  # Rust
+    r"|\s*not ok \d+ - (.+)"  # TAP
+    r"|\s*[●✕✖×] (.+?)(?: \([\d.]+ ?m?s\))?)$"  # Jest, Vitest and Node
 )
 _TROUBLE = r"(?i)error|fail|panic|assert|expected|^E |not ok|:\d+:\d+"
+_SUCCESS = r"PASS|\bok$"
+# What differs between two runs that fail in the same way.
 _VARYING = (
-    r"\d+(?:\.\d+)? ?(?:[mµun]?s|sec(?:onds?)?|min)\b|\d+\.\d+|0x[0-9a-f]+|\d+:\d\d:\d\d|\d{4}-\d\d-\d\d"
-    r"|\d{5,}|(?<=:)\d+|(?<=line )\d+|\d+ passed|\S*[/\\](?:tmp|Temp|T)[/\\]\S+|[=_.-]{3,}"
+    r"\d+(?:\.\d+)? ?(?:[mµun]?s|sec(?:onds?)?|min)\b|\d+\.\d+"  # durations
+    r"|0x[0-9a-f]+|\d+:\d\d:\d\d|\d{4}-\d\d-\d\d|\d{5,}"  # addresses, times, dates and ids
+    r"|(?<=:)\d+|(?<=line )\d+|\d+ passed"  # line numbers, and the count of the other tests
+    r"|\S*[/\\](?:tmp|Temp|T)[/\\]\S+|[=_.-]{3,}"  # temporary paths, and padding
 )
 
 
 class Result(NamedTuple):
     passed: bool
-    finished: bool
+    finished: bool  # False if time ran out
     output: str
     failures: frozenset[str]  # the tests that it names as failing
-    signature: str
+    signature: str  # the failure hash, which tells one failure from another
     seconds: float
 
 
@@ -41,55 +58,74 @@ def run_check(
 ) -> Result:
     began = time.monotonic()
     done = run_program(command, folder, seconds, cancel, env={**_UNATTENDED, **env})
-    text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", f"{done.output}\n{done.errors}").replace(
-        folder + os.sep, ""
-    )
-    lines = [
-        line[:LONGEST_LINE]
-        for line in printable(redact(text.replace("\r", "\n"))).split("\n")
-        if line.strip()
-    ]
-    whole = "\n".join(lines)
-    failures = frozenset("".join(groups) for groups in re.findall(_FAILED_TEST, whole))
-    if done.code is None:
-        ending, telling = (
-            f"It was stopped unfinished; the limit is {seconds:g} s (timeouts.check).",
-            [],
-        )
-    else:
-        ending, telling = (
-            f"Exit code {done.code}.",
-            sorted(failures or set(re.sub(_VARYING, "", whole).split("\n"))),
-        )
-    signature = hashlib.sha256(ascii([done.code, telling]).encode()).hexdigest()[:12]
-    output = _last(lines, PASSED_OUTPUT) if done.code == 0 else [*_useful(lines), ending]
-    took = round(time.monotonic() - began, 1)
+    lines = _clean_lines(f"{done.output}\n{done.errors}", folder)
+    text = "\n".join(lines)
+    failures = frozenset("".join(groups) for groups in re.findall(_FAILED_TEST, text))
     return Result(
-        done.code == 0, done.code is not None, "\n".join(output), failures, signature, took
+        passed=done.code == 0,
+        finished=done.code is not None,
+        output="\n".join(_lines_to_keep(lines, done.code, seconds)),
+        failures=failures,
+        signature=_failure_hash(done.code, failures, text),
+        seconds=round(time.monotonic() - began, 1),
     )
 
 
-def _last(lines: list[str], room: int) -> list[str]:
-    start = len(lines)
-    while start and len(lines[start - 1]) <= room:
-        start -= 1
-        room -= len(lines[start]) + 1
-    return lines[start:]
+def _clean_lines(output: str, folder: str) -> list[str]:
+    """Returns the lines that hold anything, redacted, with paths relative to `folder`."""
+    plain = re.sub(_TERMINAL_ESCAPE, "", output).replace(folder + os.sep, "").replace("\r", "\n")
+    return [line[:_LONGEST_LINE] for line in printable(redact(plain)).split("\n") if line.strip()]
 
 
-def _useful(lines: list[str]) -> list[str]:
-    """The end, where tools sum up, and before it the first lines that speak of trouble, with what follows each."""
+def _failure_hash(exit_code: int | None, failures: frozenset[str], text: str) -> str:
+    evidence: list[str]
+    if exit_code is None:  # how far it got is chance
+        evidence = []
+    elif failures:
+        evidence = sorted(failures)
+    else:
+        evidence = sorted(set(re.sub(_VARYING, "", text).split("\n")))
+    return hashlib.sha256(ascii([exit_code, evidence]).encode()).hexdigest()[:_HASH_LENGTH]
+
+
+def _lines_to_keep(lines: list[str], exit_code: int | None, limit: float) -> list[str]:
+    if exit_code == 0:
+        return _last(lines, _PASSED_OUTPUT)
+    if exit_code is None:
+        ending = f"It was stopped unfinished; the limit is {limit:g} s (timeouts.check)."
+    else:
+        ending = f"Exit code {exit_code}."
+    return [*_shortened_failure(lines), ending]
+
+
+def _shortened_failure(lines: list[str]) -> list[str]:
+    """Returns the first lines that speak of trouble, and then the end, where tools sum up."""
     if len(_last(lines, FAILED_OUTPUT)) == len(lines):
         return lines
     end = _last(lines, FAILED_OUTPUT // 3)
-    rest = lines[: len(lines) - len(end)]
-    troubled = (
-        n
-        for n, line in enumerate(rest)
-        if re.search(_TROUBLE, line) and not re.search(r"PASS|\bok$", line)
-    )
-    near = sorted(
-        {index for n in troubled for index in range(max(0, n - 1), min(n + 3, len(rest)))}
-    )
-    start = _last([rest[index] for index in reversed(near)], FAILED_OUTPUT * 2 // 3)
-    return [*reversed(start), "[…]", *end]
+    earlier = lines[: len(lines) - len(end)]
+    start = _first(_around_trouble(earlier), FAILED_OUTPUT * 2 // 3)
+    return [*start, "[…]", *end]
+
+
+def _around_trouble(lines: list[str]) -> list[str]:
+    wanted: set[int] = set()
+    for number, line in enumerate(lines):
+        if re.search(_TROUBLE, line) and not re.search(_SUCCESS, line):
+            wanted.update(range(number - _LINES_BEFORE, number + _LINES_AFTER + 1))
+    return [line for number, line in enumerate(lines) if number in wanted]
+
+
+def _first(lines: list[str], room: int) -> list[str]:
+    """Returns as many whole lines from the start as fit in `room` characters."""
+    kept = []
+    for line in lines:
+        if len(line) > room:
+            break
+        kept.append(line)
+        room -= len(line) + 1
+    return kept
+
+
+def _last(lines: list[str], room: int) -> list[str]:
+    return _first(lines[::-1], room)[::-1]
