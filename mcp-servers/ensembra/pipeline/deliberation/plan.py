@@ -46,8 +46,8 @@ def responses(state: State) -> list[AnsweredConcern]:
 def missed_reuse(state: State) -> dict[str, str]:
     """Returns the real candidates for reuse, if any seat chose new code over them."""
     proposals = consensus.proposals(state)
-    is_on = reuse.MISSED in reuse.devices(state.settings)
-    if is_on and any(map(reuse.chose_new_code, proposals.values())):
+    someone_chose_new = any(map(reuse.chose_new_code, proposals.values()))
+    if someone_chose_new and reuse.MISSED in reuse.devices(state.settings):
         return reuse.real_candidates(proposals)
     return {}
 
