@@ -60,7 +60,7 @@ def test_a_brief_denser_than_our_estimate_is_refused_and_not_cut(url):
     router = Router(
         {**settings, "ollama.endpoint": url, "ollama.model": MODEL, "ollama.context": 2048}, list
     )
-    request = Request("qa", "consult", [Section("Digits", "1 2 3 " * 600)], record(), dict)
+    request = Request("qa", False, [Section("Digits", "1 2 3 " * 600)], record(), dict)
     with pytest.raises(Fault, match="too long for the window"):
         router.call("ollama", request, Cancel())
 

@@ -180,7 +180,7 @@ class Audition:
         accept = partial(check_answer, run, schema)
         # The model is named in the request, or another could stand in for it and be marked in its place.
         request = Request(
-            call.role, call.kind, _brief(run, call, case), schema, accept, setback, model=model.name
+            call.role, False, _brief(run, call, case), schema, accept, setback, model=model.name
         )
         try:
             body, by = router.call(model.link, request, Cancel())

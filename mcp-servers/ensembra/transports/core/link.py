@@ -16,7 +16,6 @@ from ensembra.sections import Section
 from ensembra.text import one_line
 
 CLAUDE, HAND = "claude", "hand"  # a ticket can always be issued, so a chain ends at either
-LIGHT_KINDS = ("triage", "terms")
 MAX_REPLY = 2_000_000
 TOO_LONG = f"the reply was over {MAX_REPLY:,} bytes"
 T = TypeVar("T")
@@ -54,7 +53,7 @@ class NotAllowed(Fault):
 
 class Request(NamedTuple):
     role: str
-    kind: str
+    light: bool  # a small job, on which a model should spend little thought
     sections: list[Section]
     schema: Json
     accept: Callable[[Any], Json]  # raises InvalidAnswer

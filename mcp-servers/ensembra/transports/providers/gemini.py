@@ -12,7 +12,6 @@ from ensembra.store.config.settings import of_role
 from ensembra.transports.core import address
 from ensembra.transports.core.fit_prompt import trimmed
 from ensembra.transports.core.link import (
-    LIGHT_KINDS,
     Destination,
     Fault,
     Link,
@@ -144,7 +143,7 @@ class Gemini(Link):
             "responseJsonSchema": schema,
         }
         if model in LADDER:
-            level = LIGHT_THINKING if request.kind in LIGHT_KINDS else LADDER[model]
+            level = LIGHT_THINKING if request.light else LADDER[model]
             config["thinkingConfig"] = {"thinking_level": level}
         body = {
             "contents": [{"role": "user", "parts": [{"text": prompt}]}],
