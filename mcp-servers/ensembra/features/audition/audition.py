@@ -187,12 +187,13 @@ class Audition:
         except Fault as fault:
             hearing.fault = str(fault)
             self._charge(hearing, fault.by)
-            return score.Mark(case, score.UNREVIEWED) if usage.is_spending(fault.by) else None
+            spent = fault.by and usage.is_spending(fault.by)
+            return score.Mark(case, score.UNREVIEWED) if spent else None
         self._charge(hearing, by)
         return score.of_answer(case, body)
 
-    def _charge(self, hearing: Hearing, by: Json) -> None:
-        if usage.is_spending(by):
+    def _charge(self, hearing: Hearing, by: By | None) -> None:
+        if by and usage.is_spending(by):
             daily_usage.add(by)
             self._calls += 1
             hearing.seconds += by["seconds"]
