@@ -1,10 +1,11 @@
-"""Loopback stand-ins for Gemini, Ollama and an OpenAI-compatible server, which answer from a `Script`.
+"""Loopback stand-ins for Gemini, Ollama and OpenAI's API, which answer from a `Script`.
 
     with Gemini(script) as gemini:
         gemini.use(monkeypatch, project)  # before the server or the command starts
 
-`requests` holds every request and `calls` those that asked a model. A script line of None gives an empty reply.
-`before` may return a reply of its own for a call: (status, body), or a function that is given the handler.
+`requests` holds every request and `calls` those that asked a model. A script line of None gives an
+empty reply. `before` may return a reply of its own for a call: (status, body), or a function that
+is given the handler.
 """
 
 import json
@@ -64,9 +65,12 @@ class Provider:
     MODELS = ()
 
     def __init__(self, script=None, delay=0, models=None, before=None):
-        self.script, self.delay, self.before = script or Script(), delay, before
+        self.script = script or Script()
+        self.delay = delay
+        self.before = before
         self.models = list(self.MODELS if models is None else models)
-        self.requests, self.calls = [], []
+        self.requests = []
+        self.calls = []
         self.closing = threading.Event()
         self._server = _Server(("127.0.0.1", 0), Handler)
         self._server.provider = self
@@ -106,10 +110,11 @@ class Gemini(Provider):
     PAGE = 3
 
     def use(self, monkeypatch, project=None):
-        """With a project, consent is given too."""
+        """Points Ensembra at this server. With a project, gives consent too."""
         monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", self.url)
         monkeypatch.setenv("GEMINI_API_KEY", KEY)
-        assert project is None or cli(project, "allow", "gemini").returncode == 0
+        if project is not None:
+            assert cli(project, "allow", "gemini").returncode == 0
 
     def describe(self, request):
         if request.body is not None:
@@ -122,14 +127,9 @@ class Gemini(Provider):
                 for n in names
             ]
         }
-        return 200, {
-            **page,
-            **(
-                {"nextPageToken": str(first + self.PAGE)}
-                if self.models[first + self.PAGE :]
-                else {}
-            ),
-        }
+        if len(self.models) > first + self.PAGE:
+            page["nextPageToken"] = str(first + self.PAGE)
+        return 200, page
 
     def model(self, request):
         return request.path.rpartition("/")[2].partition(":")[0]
@@ -153,10 +153,14 @@ class Gemini(Provider):
 
 
 class Ollama(Provider):
-    """Unlike the real one by default, it answers calls side by side. A model may be a whole entry of /api/tags."""
+    """Unlike the real one by default, it answers calls side by side.
+
+    A model may be a whole entry of /api/tags.
+    """
 
     MODELS = ("qwen2.5:14b",)
-    window, version = 32_768, "0.24.0"
+    window = 32_768
+    version = "0.24.0"
 
     def use(self, monkeypatch, project=None):
         monkeypatch.setenv("OLLAMA_HOST", self.url)
@@ -194,11 +198,9 @@ class OpenAI(Provider):
         return {"openai.endpoint": f"{self.url}/v1", "openai.model": self.models[0]}
 
     def describe(self, request):
-        return (
-            (200, {"data": [{"id": name} for name in self.models]})
-            if request.body is None
-            else None
-        )
+        if request.body is not None:
+            return None
+        return 200, {"data": [{"id": name} for name in self.models]}
 
     def schema(self, request):
         return request.body["response_format"]["json_schema"]["schema"]

@@ -52,6 +52,6 @@ def run(project, arguments=ONE_SEAT, elicit=None):
 
 
 def in_turn(*replies):
-    """For `before`: these replies to the first calls, and then the script's."""
+    """Returns a `before` that gives the first calls these replies, and the rest the script's."""
     waiting = list(replies)
     return lambda request: waiting.pop(0) if waiting else None

@@ -14,7 +14,7 @@ def signs(project):
     }
 
 
-def test_a_machine_with_no_provider_is_healthy_through_both_doors(project, server):
+def test_a_machine_with_no_provider_is_healthy_through_both_entry_points(project, server):
     assert cli(project, "doctor").returncode == 0
     assert {("python", "ok"), ("git", "ok"), ("gemini", "off"), ("ollama", "off")} <= set(
         signs(project)
@@ -23,14 +23,15 @@ def test_a_machine_with_no_provider_is_healthy_through_both_doors(project, serve
 
 
 def test_each_model_is_checked_and_none_is_called(project, serve):
-    gemini, ollama = serve("gemini"), serve("ollama")
+    gemini = serve("gemini")
+    ollama = serve("ollama")
     configure({"performers.qa.ollama_model": "absent:7b"})
     found = signs(project)
-    assert (
-        "gemini-helium, then" in found["gemini", "ok"] and "16,384 tokens" in found["ollama", "ok"]
-    )
+    assert "gemini-helium, then" in found["gemini", "ok"]
+    assert "16,384 tokens" in found["ollama", "ok"]
     assert "ollama pull absent:7b" in found["ollama", "fail"]
-    assert cli(project, "doctor").returncode == 1 and not gemini.calls + ollama.calls
+    assert cli(project, "doctor").returncode == 1
+    assert not gemini.calls + ollama.calls
 
 
 def test_a_bad_key_is_named_and_not_shown(project, serve):
@@ -39,7 +40,8 @@ def test_a_bad_key_is_named_and_not_shown(project, serve):
         {"error": {"message": f"API key not valid: {KEY}"}},
     )
     detail = signs(project)["gemini", "fail"]
-    assert "in GEMINI_API_KEY" in detail and KEY not in detail
+    assert "in GEMINI_API_KEY" in detail
+    assert KEY not in detail
 
 
 def test_a_seat_that_nobody_can_take_is_a_fault(project):
@@ -75,16 +77,13 @@ def test_broken_settings_and_unaccepted_files_are_reported(project):
     assert "'profile'" in signs(project)["settings", "fail"]
 
 
-def test_one_role_answers_a_question_through_both_doors(project, serve):
+def test_one_role_answers_a_question_through_both_entry_points(project, serve):
     ollama = serve("ollama", script=Script({"consult": {"answer": "It can go negative."}}))
     done = cli(project / "shop", "ask", "Security", "is", "it safe?", "--path", "utils.py")
-    assert (
-        done.returncode == 0
-        and "security (ollama qwen2.5:14b):\nIt can go negative." in done.stdout
-    )
-    assert "is it safe?" in ollama.prompt(ollama.calls[0]) and "def format_price" in ollama.prompt(
-        ollama.calls[0]
-    )
+    assert done.returncode == 0
+    assert "security (ollama qwen2.5:14b):\nIt can go negative." in done.stdout
+    assert "is it safe?" in ollama.prompt(ollama.calls[0])
+    assert "def format_price" in ollama.prompt(ollama.calls[0])
     with Client(project) as client:
         assert (
             relay(client, client.call("qa_deliberate", prompt="safe?"))["answer"]
@@ -106,4 +105,6 @@ def test_a_question_with_no_provider_is_answered_by_hand(project):
 )
 def test_a_bad_question_gets_one_line(words, hint, project):
     done = cli(project, "ask", *words)
-    assert done.returncode == 2 and hint in done.stderr and done.stderr.count("\n") == 1
+    assert done.returncode == 2
+    assert hint in done.stderr
+    assert done.stderr.count("\n") == 1

@@ -1,4 +1,7 @@
-"""Every fault on every link: the seat falls through, the report has the true reason, and the server lives on."""
+"""Every fault on every link.
+
+The seat falls through, the report has the true reason, and the server lives on.
+"""
 
 import socket
 import struct

@@ -2,46 +2,48 @@
 
 from __future__ import annotations
 
+from typing import TypedDict
+
 from ensembra.errors import EnsembraError, unknown
-from ensembra.json_schema import Json
+from ensembra.providers import PROVIDERS, Destination
 from ensembra.store.config import grants, roles, settings, trust
 from ensembra.store.project import Project
 from ensembra.transports.core import address
-from ensembra.transports.core.link import Destination, Fault
-from ensembra.transports.providers.coding_cli_table import CODING_CLIS
-from ensembra.transports.providers.gemini import AT_GOOGLE, BASE_URL, GOOGLE, other_party
-from ensembra.transports.providers.ollama import CLOUD
-from ensembra.transports.router import Router
+from ensembra.transports.core.link import Fault
+from ensembra.transports.router import Router, link_class
 
-CHECK, PROJECT = "check", "project"
-_BY_ADDRESS = (
-    "ollama",
-    "openai",
-)  # consent is for the address, so that it does not follow a change of server
-_BY_NAME = {
-    **{place.name: place for place in (AT_GOOGLE, CLOUD)},
-    **{name: Destination(name, cli.warning) for name, cli in CODING_CLIS.items()},
-}
+CHECK = "check"
+PROJECT = "project"
 
 
-def listing(project: Project) -> Json:
-    kinds = (grants.DESTINATIONS, grants.CHECKS)
-    refused = [
-        name for kind in kinds for name, yes in grants.answers(project, kind).items() if not yes
-    ]
-    own = bool(trust.accepted(project)) if trust.own_files(project) else None
-    return {
-        **{kind: grants.allowed(project, kind) for kind in kinds},
-        "refused": refused,
-        PROJECT: own,
-    }
+class Listing(TypedDict):
+    """What the user has answered for one project."""
+
+    destinations: list[str]  # those that are allowed
+    checks: list[str]  # those that are allowed
+    refused: list[str]  # destinations and checks alike
+    project: bool | None  # whether its own files are in use, or None if it has none
+
+
+def listing(project: Project) -> Listing:
+    refused = []
+    for kind in (grants.DESTINATIONS, grants.CHECKS):
+        refused += [name for name, allowed in grants.answers(project, kind).items() if not allowed]
+    return Listing(
+        destinations=grants.allowed(project, grants.DESTINATIONS),
+        checks=grants.allowed(project, grants.CHECKS),
+        refused=refused,
+        project=bool(trust.accepted(project)) if trust.own_files(project) else None,
+    )
 
 
 def rule_on_check(project: Project, command: str, allow: bool) -> str:
+    """Records whether a command may run as a check, and returns what to tell the user."""
     known = grants.answers(project, grants.CHECKS)
     if not command.strip():
         raise EnsembraError(
-            'The command is empty. Give one, as in: ensembra allow check "pytest -q"'
+            "empty-command",
+            'The command is empty. Give one, as in: ensembra allow check "pytest -q"',
         )
     if not allow and known and command not in known:  # or a slip would leave the real one running
         raise unknown("check", command, known)
@@ -50,6 +52,7 @@ def rule_on_check(project: Project, command: str, allow: bool) -> str:
 
 
 def rule_on_project(project: Project, allow: bool) -> str:
+    """Records whether the project's own files are used, and returns what to tell the user."""
     files = ", ".join(map(project.relative, trust.own_files(project)))
     if not files:
         return "This project has no settings, presets or prompts of its own."
@@ -58,37 +61,65 @@ def rule_on_project(project: Project, allow: bool) -> str:
 
 
 def rule_on_destination(project: Project, word: str, allow: bool) -> str:
+    """Records whether code may go to a provider or a URL, and returns what to tell the user."""
     word = word.strip().lower()
     try:
-        place = _named(project, word)
-        detour = other_party() if place == AT_GOOGLE else None
+        place = _destination_for(project, word)
+        if place is None:
+            return _no_consent_needed(word)
+        detour = _detour_from(place)
     except Fault as fault:
-        raise EnsembraError(f"{word.partition('://')[0]}: {fault}.") from None
-    if place is None:
-        cloud = f" For its cloud models, the name is {CLOUD.name}." * (word == "ollama")
-        return f"{word} is set to an address on this machine, which needs no consent.{cloud}"
+        # The rest of a URL is left out, since it may hold a password.
+        raise EnsembraError("unusable-address", f"{word.partition('://')[0]}: {fault}.") from None
     grants.record(project, grants.DESTINATIONS, place.name, allow)
     if not allow:
         if detour:
             grants.record(project, grants.DESTINATIONS, detour.name, False)
         return f"Nothing more goes to {place.name} from this project."
-    more = (
-        f"\n{BASE_URL} leads elsewhere, which this does not cover: `ensembra allow {detour.name}`"
-        if detour
-        else ""
-    )
-    return f"This project's code, with secrets redacted, may now go to {place.warning}{more}"
+    said = f"This project's code, with secrets redacted, may now go to {place.warning}"
+    if detour:
+        said += (
+            f"\n{PROVIDERS[place.name].origin_variable} leads elsewhere, "
+            f"which this does not cover: `ensembra allow {detour.name}`"
+        )
+    return said
 
 
-def _named(project: Project, word: str) -> Destination | None:
-    if word in _BY_NAME:
-        return _BY_NAME[word]
-    if word in _BY_ADDRESS:
-        values = settings.load(
-            project, roles.load(project, False), False
-        )  # no project can set an address
-        return Router(values, list).destination(word)
+def _destination_for(project: Project, word: str) -> Destination | None:
+    """Returns what the user means by a word, or None for a server on this machine."""
+    named = _named_destinations()
+    if word in named:
+        return named[word]
+    if word in PROVIDERS:
+        # Consent is for its address. No project can set that, so the project's files are not read.
+        values = settings.load(project, roles.load(project, trusted=False), trusted=False)
+        return Router(values, allowed=list).destination(word)
     if "://" not in word:
-        raise unknown("destination", word, [*_BY_NAME, *_BY_ADDRESS, CHECK, PROJECT])
+        raise unknown("destination", word, {*named, *PROVIDERS, CHECK, PROJECT})
     origin = address.parse(word, "this").origin
-    return AT_GOOGLE if origin == GOOGLE else Destination(origin, f"the server at {origin}.")
+    for provider in PROVIDERS.values():
+        if provider.origin == origin:
+            return provider.destination
+    return Destination(origin, f"the server at {origin}.")
+
+
+def _named_destinations() -> dict[str, Destination]:
+    """Returns the destinations to which the user consents by name, and not by address."""
+    named = {}
+    for provider in PROVIDERS.values():
+        if provider.consent == "name":
+            named[provider.name] = provider.destination
+        if provider.cloud:
+            named[provider.cloud.name] = provider.cloud
+    return named
+
+
+def _detour_from(place: Destination) -> Destination | None:
+    provider = PROVIDERS.get(place.name)
+    return link_class(provider).detour(provider) if provider else None
+
+
+def _no_consent_needed(name: str) -> str:
+    said = f"{name} is set to an address on this machine, which needs no consent."
+    cloud = PROVIDERS[name].cloud
+    return f"{said} For its cloud models, the name is {cloud.name}." if cloud else said

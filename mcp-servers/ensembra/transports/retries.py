@@ -1,4 +1,4 @@
-"""One call through one link: retries, steps down the ladder and the one repair, with a breaker that seats share."""
+"""One call through one link: its retries, its steps down the ladder and its one repair."""
 
 from __future__ import annotations
 
@@ -6,144 +6,169 @@ import random
 import time
 from collections import Counter
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ensembra.cancel import Cancel
 from ensembra.errors import InvalidAnswer
 from ensembra.json_schema import Json
+from ensembra.pipeline.model.records import By
 from ensembra.pipeline.usage import CHARS_PER_TOKEN
 from ensembra.text import one_line
-from ensembra.transports.core.fit_prompt import prompt_for
+from ensembra.transports.core.fit_prompt import Prompt, prompt_for
 from ensembra.transports.core.link import Fault, Link, Reply, Request, Then
 
 RETRIES = 2
 BACKOFF_SECONDS = 0.4
 SHORT_WAIT = 20  # for anything longer, the next model or link is quicker
 REST_SECONDS = 600
-_SHRINK = 0.7
-_WHOLE_LINK = ""
+_JITTER = (0.5, 1.5)  # keeps a round's seats from coming back at the same instant
+_SHRINK_FACTOR = 0.7
+_LONGEST_MODEL_NAME = 80
+_WHOLE_LINK = ""  # in place of a model's name
+
+
+class Answer(NamedTuple):
+    body: Json  # as `Request.accept` returned it
+    by: By
+
+
+class _Rest(NamedTuple):
+    until: float  # on the monotonic clock
+    reason: str
 
 
 class Breaker:
     """What has failed lately on one link, so that other seats do not pay to find out."""
 
     def __init__(self) -> None:
-        self._resting: dict[str, tuple[float, str]] = {}
+        self._rests: dict[str, _Rest] = {}
 
     def trip(self, model: str, fault: Fault) -> None:
-        part = _WHOLE_LINK if fault.then is Then.REST_LINK else model
-        self._resting[part] = (
-            time.monotonic() + max(fault.wait or REST_SECONDS, SHORT_WAIT),
-            str(fault),
-        )
+        """Rests the model, or the whole link if the fault calls for that."""
+        resting = _WHOLE_LINK if fault.then is Then.REST_LINK else model
+        seconds = max(fault.wait or REST_SECONDS, SHORT_WAIT)
+        self._rests[resting] = _Rest(time.monotonic() + seconds, str(fault))
 
     def first_awake(self, ladder: list[str]) -> str:
-        reasons = {
-            part: reason
-            for part, (until, reason) in self._resting.copy().items()
-            if until > time.monotonic()
-        }
-        awake = [model for model in ladder if model not in reasons and _WHOLE_LINK not in reasons]
-        if not awake:
-            raise Fault(f"not tried again after: {reasons.get(_WHOLE_LINK) or reasons[ladder[-1]]}")
-        return awake[0]
+        """Returns the first model that is not resting. Raises `Fault` if they all are."""
+        now = time.monotonic()
+        # It is copied because another seat's thread may trip the breaker meanwhile.
+        rests = {name: rest for name, rest in self._rests.copy().items() if rest.until > now}
+        if _WHOLE_LINK not in rests:
+            for model in ladder:
+                if model not in rests:
+                    return model
+        rest = rests.get(_WHOLE_LINK) or rests[ladder[-1]]
+        raise Fault(f"not tried again after: {rest.reason}")
 
 
 class Attempts:
-    def __init__(self, link: Link, breaker: Breaker, request: Request, cancel: Cancel) -> None:
-        self._link, self._breaker, self._request, self._cancel = link, breaker, request, cancel
-        self._started = time.monotonic()
-        self._counts: Counter[Then] = Counter()
-        self._left: set[str] = (
-            set()
-        )  # a model's rest can end while the next is tried, and a call must not circle
+    """The attempts at one call, each chosen in the light of the fault before it."""
 
-    def answer(self, next_model: Callable[[], str]) -> tuple[Json, Json]:
-        """`next_model` raises `Fault` once nothing more may be tried."""
-        model = next_model()
+    def __init__(self, link: Link, breaker: Breaker, request: Request, cancel: Cancel) -> None:
+        self._link = link
+        self._breaker = breaker
+        self._request = request
+        self._cancel = cancel
+        self._started = time.monotonic()
+        self._faults: Counter[Then] = Counter()
+        # A model's rest can end while the next is tried, and a call must not circle.
+        self._abandoned_models: set[str] = set()
+
+    def answer(self, next_model: Callable[[], str]) -> Answer:
+        """Returns the first accepted answer, or raises the last fault.
+
+        `next_model` raises `Fault` once nothing more may be tried.
+        """
         while True:
-            by: Json = {
-                "link": self._link.name,
-                "model": model,
-                "seconds": 0,
-                "tokens_in": 0,
-                "tokens_out": 0,
-            }
+            model = next_model()
+            by = self._new_record(model)
             try:
-                return self._attempt(model, by), by
+                return Answer(self._attempt(model, by), by)
             except Fault as fault:
                 fault.by = by
-                pause = self._recover(model, fault)
+                pause = self._recover(model, fault, by)
                 if not self._can_go_on(next_model):
                     raise
                 if self._request.setback:
                     self._request.setback(fault)
             self._cancel.sleep(pause)
-            model = next_model()
+
+    def _new_record(self, model: str) -> By:
+        name = self._link.provider.recorded_as or self._link.provider.name
+        return By(link=name, model=model, seconds=0, tokens_in=0, tokens_out=0)
 
     def _can_go_on(self, next_model: Callable[[], str]) -> bool:
         try:
-            return next_model() not in self._left
+            return next_model() not in self._abandoned_models
         except Fault:
             return False
 
-    def _prompt(self, model: str) -> tuple[str, list[str]]:
-        share = _SHRINK ** self._counts[Then.SHRINK]
+    def _prompt(self, model: str) -> Prompt:
         return prompt_for(
-            self._request, not self._link.reads_schema, self._link.window(model), share
+            self._request,
+            with_schema=not self._link.reads_schema,
+            window=self._link.window(model),
+            share=_SHRINK_FACTOR ** self._faults[Then.SHRINK],
         )
 
-    def _attempt(self, model: str, by: Json) -> Json:
-        prompt, dropped = self._prompt(model)
-        if dropped:
-            by["dropped"] = dropped
+    def _attempt(self, model: str, by: By) -> Json:
+        """Asks the model once and returns its answer. Fills in `by`, even when it raises."""
+        prompt = self._prompt(model)
+        if prompt.dropped:
+            by["dropped"] = prompt.dropped
         started = time.monotonic()
         try:
-            reply = self._link.ask(model, prompt, self._request, self._cancel)
+            reply = self._link.ask(model, prompt.text, self._request, self._cancel)
         finally:
             by["seconds"] = round(time.monotonic() - started, 2)
-        by.update(model=one_line(reply.model, 80), **_tokens(prompt, reply))
+        by["model"] = one_line(reply.model, _LONGEST_MODEL_NAME)
+        _record_tokens(by, prompt.text, reply)
+        return self._accept(reply)
+
+    def _accept(self, reply: Reply) -> Json:
         if reply.unusable or not reply.text.strip():
             raise Fault(reply.unusable or reply.cut or "the reply was empty")
         try:
             return self._request.accept(reply.text)
         except InvalidAnswer as error:
-            if reply.cut or self._request.complaint:
-                raise Fault(reply.cut or f"still invalid after a repair: {error}") from None
+            if reply.cut:
+                raise Fault(reply.cut) from None
+            if self._request.complaint:
+                raise Fault(f"still invalid after a repair: {error}") from None
             raise Fault(str(error), Then.REPAIR) from None
 
-    def _recover(self, model: str, fault: Fault) -> float:
-        """Readies the next attempt and gives the seconds to wait before it, or raises the fault if none can help."""
-        self._counts[fault.then] += 1
-        count = self._counts[fault.then]
+    def _recover(self, model: str, fault: Fault, by: By) -> float:
+        """Readies the next attempt, and returns the seconds to wait before it.
+
+        Raises the fault if no further attempt can help.
+        """
+        self._faults[fault.then] += 1
+        count = self._faults[fault.then]
+        if fault.then is Then.MOVE_ON:
+            raise fault
         if fault.then is Then.REPAIR:
             self._request = self._request._replace(complaint=str(fault))
         elif fault.then is Then.SHRINK:
-            if count > RETRIES or self._prompt(model)[1] == fault.by.get("dropped", []):
+            if count > RETRIES or self._prompt(model).dropped == by.get("dropped", []):
                 raise fault
-        elif fault.then is Then.MOVE_ON:
-            raise fault
-        elif (
-            fault.then is Then.RETRY
-            and count <= RETRIES
-            and fault.wait <= SHORT_WAIT
-            and self._has_time()
-        ):
-            # The jitter keeps a round's seats from coming back at the same instant.
-            return fault.wait + BACKOFF_SECONDS * count * random.uniform(0.5, 1.5)
+        elif fault.then is Then.RETRY and count <= RETRIES and self._can_wait(fault.wait):
+            return fault.wait + BACKOFF_SECONDS * count * random.uniform(*_JITTER)
         else:
             self._breaker.trip(model, fault)
-            self._left.add(model)
+            self._abandoned_models.add(model)
         return 0
 
-    def _has_time(self) -> bool:
-        return self._link.patience.left(self._started) > 0
+    def _can_wait(self, seconds: float) -> bool:
+        return seconds <= SHORT_WAIT and self._link.patience.seconds_left(self._started) > 0
 
 
-def _tokens(prompt: str, reply: Reply) -> Json:
+def _record_tokens(by: By, prompt: str, reply: Reply) -> None:
+    """Writes the provider's counts into the record, or an estimate if it gave none."""
     if reply.tokens_in > 0 or not reply.text:
-        return {"tokens_in": max(0, reply.tokens_in), "tokens_out": max(0, reply.tokens_out)}
-    sizes = {
-        "tokens_in": len(prompt) // CHARS_PER_TOKEN,
-        "tokens_out": len(reply.text) // CHARS_PER_TOKEN,
-    }
-    return {**sizes, "estimated": True}
+        by["tokens_in"] = max(0, reply.tokens_in)
+        by["tokens_out"] = max(0, reply.tokens_out)
+    else:
+        by["tokens_in"] = len(prompt) // CHARS_PER_TOKEN
+        by["tokens_out"] = len(reply.text) // CHARS_PER_TOKEN
+        by["estimated"] = True

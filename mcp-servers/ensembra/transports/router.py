@@ -1,117 +1,141 @@
-"""Chooses each seat's links, holds each to the user's consent, and makes a call through one of them."""
+"""Chooses each seat's links, holds each to the user's consent, and makes a call through one."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from importlib import import_module
 
 from ensembra.cancel import Cancel
 from ensembra.json_schema import Json
 from ensembra.pipeline.model.steps import FINAL_AUDITOR
+from ensembra.providers import CLAUDE, HAND, PROVIDERS, Destination, Provider, auto_chain
 from ensembra.store.config.settings import of_role
 from ensembra.transports.core.fit_prompt import room_in
-from ensembra.transports.core.link import (
-    CLAUDE,
-    HAND,
-    Destination,
-    Fault,
-    Link,
-    NotAllowed,
-    NotSetUp,
-    Request,
-)
-from ensembra.transports.providers.coding_cli import Program
-from ensembra.transports.providers.coding_cli_table import CODING_CLIS
-from ensembra.transports.providers.gemini import Gemini
-from ensembra.transports.providers.ollama import Ollama
-from ensembra.transports.providers.openai import OpenAI
-from ensembra.transports.retries import Attempts, Breaker
+from ensembra.transports.core.link import Fault, Link, NotAllowed, NotSetUp, Request
+from ensembra.transports.retries import Answer, Attempts, Breaker
 
 MAX_ROOM = 120_000
-_MIXED = {"architect": "gemini", "security": "ollama", "qa": "ollama"}
+_ANY_OTHER_ROLE = ""  # stands for every role with no settings of its own
+
+
+def link_class(provider: Provider) -> type[Link]:
+    """Returns the class that speaks to a provider, which is the `LINK` of its module."""
+    module = "coding_cli" if provider.cli else provider.name.replace("-", "_")
+    found: type[Link] = import_module(f"ensembra.transports.providers.{module}").LINK
+    return found
 
 
 class Router:
-    """For `claude`, everything but `chain` is about `claude -p`. Sub-agents are the conductor's business."""
+    """The links under one set of settings, each known by the name that it has in a chain.
+
+    For `claude`, everything but `chain` is about `claude -p`. Sub-agents are the conductor's
+    business. `allowed` returns the names of the destinations that have the user's consent now.
+    """
 
     def __init__(self, settings: Json, allowed: Callable[[], list[str]]) -> None:
-        self._settings, self._allowed = settings, allowed
-        self._local = settings["profile"] == "local"
+        self._settings = settings
+        self._allowed = allowed
+        self._local_only = settings["profile"] == "local"
         self._lock = threading.Lock()
         self._occasion: int | None = None
-        self.renew(-1)
+        self._start_afresh()
 
     def renew(self, occasion: int) -> None:
-        """Forgets every failure and look-up, once for an occasion: the user may have mended something."""
+        """Forgets every failure and look-up, since the user may have mended something.
+
+        Every seat of a visit asks for this, so it is done only once for an occasion.
+        """
         with self._lock:
             if occasion != self._occasion:
-                links: dict[str, Link] = {
-                    kind.name: kind(self._settings) for kind in (Gemini, Ollama, OpenAI)
-                }
-                self._links = {
-                    **links,
-                    **{name: Program(self._settings, name) for name in CODING_CLIS},
-                }
-                self._breakers = {name: Breaker() for name in self._links}
+                self._start_afresh()
                 self._occasion = occasion
 
+    def _start_afresh(self) -> None:
+        self._links = {
+            name: link_class(provider)(provider, self._settings)
+            for name, provider in PROVIDERS.items()
+        }
+        self._breakers = {name: Breaker() for name in PROVIDERS}
+
     def chain(self, role: str) -> list[str]:
-        profile = self._settings["profile"]
+        """Returns the links that a role tries, in order."""
         chosen: list[str] = list(dict.fromkeys(of_role(self._settings, role, "chain")))
-        if self._local:
-            usual = ["ollama", "openai"] if self._settings["openai.endpoint"] else ["ollama"]
-            return [
-                *([link for link in chosen if link in ("ollama", "openai")] or usual),
-                HAND if HAND in chosen else CLAUDE,
-            ]
+        if self._local_only:
+            return self._local_chain(chosen)
         if chosen:
             return chosen
+        profile = self._settings["profile"]
         if profile == "claude" or role == FINAL_AUDITOR:
             return [CLAUDE]
         if profile == "mixed":
-            return [_MIXED[role], CLAUDE] if role in _MIXED else [CLAUDE]
-        return ["gemini", "ollama", CLAUDE]
+            own = [name for name, provider in PROVIDERS.items() if role in provider.mixed_roles]
+            return [*own, CLAUDE]
+        return auto_chain()
+
+    def _local_chain(self, chosen: list[str]) -> list[str]:
+        """Returns the local links among those chosen, or else all that are set up, and a ticket."""
+        local = {name: provider for name, provider in PROVIDERS.items() if provider.local}
+        links = [link for link in chosen if link in local]
+        if not links:
+            links = [name for name, provider in local.items() if self._has_what_it_needs(provider)]
+        return [*links, HAND if HAND in chosen else CLAUDE]
+
+    def _has_what_it_needs(self, provider: Provider) -> bool:
+        return not provider.needs or bool(self._settings.get(provider.needs))
 
     def providers(self, role: str) -> Iterator[str]:
-        """The links that come before any ticket."""
+        """Yields the links that come before any ticket."""
         for link in self.chain(role):
             if link in (CLAUDE, HAND):
                 return
             yield link
 
-    def _require(self, place: Destination | None) -> None:
-        if place and self._local:
+    def _working_providers(self, role: str) -> Iterator[str]:
+        return (link for link in self.providers(role) if not self.obstacle(link, role))
+
+    def _require_consent(self, place: Destination | None) -> None:
+        if place is None:
+            return
+        if self._local_only:
             raise Fault(f"the local profile sends nothing to {place.name}")
-        if place and place.name not in self._allowed():
+        if place.name not in self._allowed():
             raise NotAllowed(place)
 
     def _next_model(self, link: str, role: str, instead: str = "") -> str:
-        provider = self._links[link]
-        self._require(provider.destination())
-        self._require(provider.onward(instead or provider.wanted(role)))
-        return self._breakers[link].first_awake([instead] if instead else provider.ladder(role))
+        """Returns the model to try now, or raises the `Fault` that is in the way.
+
+        `instead` names the only model that may be tried.
+        """
+        transport = self._links[link]
+        self._require_consent(transport.destination())
+        self._require_consent(transport.onward(instead or transport.wanted_model(role)))
+        return self._breakers[link].first_awake([instead] if instead else transport.ladder(role))
 
     def obstacle(self, link: str, role: str) -> Fault | None:
-        """Why this link cannot be tried, if it cannot."""
+        """Returns why this link cannot be tried, if it cannot."""
+        if link == HAND:
+            return None
         try:
-            if link != HAND:
-                self._next_model(link, role)
+            self._next_model(link, role)
         except Fault as fault:
             return fault
         return None
 
     def absent(self, link: str, role: str) -> str | None:
+        """Returns the text of the link's obstacle, if it has one."""
         fault = self.obstacle(link, role)
         return str(fault) if fault else None
 
     def is_expected(self, role: str, obstacle: Fault) -> bool:
-        """Whether the user has done something to make this link work, and so would want to hear that it does not."""
-        asked_for = self._settings["profile"] != "auto" or of_role(self._settings, role, "chain")
-        return bool(asked_for) or not isinstance(obstacle, NotSetUp)
+        """Says whether the user has tried to make a link work, and so would want to hear of it."""
+        if self._settings["profile"] != "auto" or of_role(self._settings, role, "chain"):
+            return True
+        return not isinstance(obstacle, NotSetUp)
 
     def holder(self, role: str, hosted: bool) -> str | None:
-        """The link that is expected to answer. `hosted` means that sub-agents can."""
+        """Returns the link that is expected to answer. `hosted` means that sub-agents can."""
         for link in self.chain(role):
             if (link == CLAUDE and hosted) or not self.obstacle(link, role):
                 return link
@@ -120,82 +144,95 @@ class Router:
         return None
 
     def describe(self, link: str, role: str) -> str:
-        """The models of a link that has no obstacle."""
-        provider = self._links[link]
-        window = provider.window(provider.wanted(role))
-        return ", then ".join(provider.ladder(role)) + (
-            f", with a window of {window:,} tokens" if window else ""
-        )
+        """Returns, in words, the models of a link that has no obstacle."""
+        transport = self._links[link]
+        window = transport.window(transport.wanted_model(role))
+        models = ", then ".join(transport.ladder(role))
+        return f"{models}, with a window of {window:,} tokens" if window else models
 
     def model(self, link: str, role: str) -> str:
-        """The one that a call would start with."""
+        """Returns the model that a call would start with."""
         try:
             return self._next_model(link, role)
         except Fault:
-            return self._links[link].wanted(role)
+            return self._links[link].wanted_model(role)
 
     def models(self, link: str) -> list[str]:
-        """What a provider offers now. Raises `Fault` if it cannot be asked."""
-        self._require(self.destination(link))
+        """Returns what a provider offers now. Raises `Fault` if it cannot be asked."""
+        self._require_consent(self.destination(link))
         return self._links[link].models()
 
     def destination(self, link: str) -> Destination | None:
         return self._links[link].destination()
 
-    def _places(self, link: str, role: str) -> list[Destination]:
-        """Where a call would take text. A remote server is asked where it forwards only once it is allowed."""
-        provider, found = self._links[link], []
-        with suppress(Fault):
-            found.append(provider.destination())
-            if not found[0] or found[0].name in self._allowed():
-                found.append(provider.onward(provider.wanted(role)))
-        return list(filter(None, found))
-
     def destinations(self, roles: Iterable[str]) -> list[Destination]:
-        """What these seats need the user's consent for."""
-        pairs = (
-            [] if self._local else [(link, role) for role in roles for link in self.providers(role)]
-        )
-        return list({place.name: place for pair in pairs for place in self._places(*pair)}.values())
+        """Returns what these seats need the user's consent for."""
+        if self._local_only:
+            return []
+        places = {}
+        for role in roles:
+            for link in self.providers(role):
+                for place in self._places(link, role):
+                    places[place.name] = place
+        return list(places.values())
+
+    def _places(self, link: str, role: str) -> Iterator[Destination]:
+        """Yields where a call would take text, as far as that can be found out."""
+        transport = self._links[link]
+        with suppress(Fault):
+            server = transport.destination()
+            if server:
+                yield server
+            # A remote server is asked where it forwards only once it is allowed.
+            if server is None or server.name in self._allowed():
+                onward = transport.onward(transport.wanted_model(role))
+                if onward:
+                    yield onward
 
     def cautions(self, roles: Iterable[str]) -> list[str]:
-        """What the user should know about the links that do work."""
-        found = []
+        """Returns what the user should know about the links that do work, each thing once."""
+        found: list[str] = []
         for role in roles:
-            first = next(
-                (link for link in self.providers(role) if not self.obstacle(link, role)), None
-            )
-            if first:
-                account = self._links[first].account()
-                found.append(self._links[first].caution(role))
-                for link in self.providers(role):
-                    with suppress(Fault):
-                        if (
-                            link != first
-                            and self._links[link].account() == account
-                            and not self.obstacle(link, role)
-                        ):
-                            found.append(
-                                f"{link} is a weak backup for {first}: both depend on {account}."
-                            )
-        return list(filter(None, dict.fromkeys(found)))
+            found += self._cautions_for(role)
+        return list(dict.fromkeys(found))
+
+    def _cautions_for(self, role: str) -> Iterator[str]:
+        first = next(self._working_providers(role), None)
+        if first is None:
+            return
+        caution = self._links[first].caution(role)
+        if caution:
+            yield caution
+        account = self._links[first].account()
+        for link in self.providers(role):
+            # The account is compared first, because finding an obstacle may ask a server.
+            if link != first and self._depends_on(link, account) and not self.obstacle(link, role):
+                yield f"{link} is a weak backup for {first}: both depend on {account}."
+
+    def _depends_on(self, link: str, account: str) -> bool:
+        try:
+            return self._links[link].account() == account
+        except Fault:
+            return False
 
     def room(self) -> int:
-        """The characters of diff or source that any link in use can hold beside the rest of a brief."""
-        named = {key.split(".")[1] for key in self._settings if key.startswith("performers.")}
-        windows = [
-            self._links[link].window(self.model(link, role))
-            for role in (
-                *named,
-                *_MIXED,
-                "",
-            )  # the last stands for every role with no settings of its own
-            for link in self.providers(role)
-            if not self.obstacle(link, role)
-        ]
-        return min([MAX_ROOM, *map(room_in, filter(None, windows))])
+        """Returns the characters of diff or source that every link in use can hold in a brief."""
+        room = MAX_ROOM
+        for role in self._roles_that_may_differ():
+            for link in self._working_providers(role):
+                window = self._links[link].window(self.model(link, role))
+                if window:
+                    room = min(room, room_in(window))
+        return room
 
-    def call(self, link: str, request: Request, cancel: Cancel) -> tuple[Json, Json]:
-        """The accepted answer and the record of who gave it. Raises `Fault`."""
+    def _roles_that_may_differ(self) -> set[str]:
+        """Returns the roles that a setting or a profile names, and one that stands for the rest."""
+        roles = {key.split(".")[1] for key in self._settings if key.startswith("performers.")}
+        for provider in PROVIDERS.values():
+            roles.update(provider.mixed_roles)
+        return roles | {_ANY_OTHER_ROLE}
+
+    def call(self, link: str, request: Request, cancel: Cancel) -> Answer:
+        """Returns the accepted answer and the record of who gave it. Raises `Fault`."""
         attempts = Attempts(self._links[link], self._breakers[link], request, cancel)
         return attempts.answer(lambda: self._next_model(link, request.role, request.model))

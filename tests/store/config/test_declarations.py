@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from itertools import chain
 
 import pytest
 
@@ -25,9 +26,17 @@ def takes(setting):
     return f"any of {choices}" if isinstance(setting.default, list) else choices or "text"
 
 
+def row(setting):
+    default = value_text.shown(setting, setting.default)
+    meaning = setting.help
+    if setting.user_only:
+        meaning += " Never set by a project."
+    return f"| `{setting.key}` | {default} | {takes(setting)} | {meaning} |"
+
+
 def reference():
     lines = []
-    for topic in (topic for topics in AREAS.values() for topic in topics):
+    for topic in chain.from_iterable(AREAS.values()):
         lines += [
             "",
             f"### {topic}",
@@ -36,11 +45,8 @@ def reference():
             "|---|---|---|---|",
         ]
         for key, setting in SETTINGS.items():
-            if topic_of(key)[1] == topic:
-                meaning = setting.help + " Never set by a project." * setting.user_only
-                lines.append(
-                    f"| `{key}` | {value_text.shown(setting, setting.default)} | {takes(setting)} | {meaning} |"
-                )
+            if topic_of(key).topic == topic:
+                lines.append(row(setting))
     return "\n".join(lines) + "\n"
 
 
@@ -67,10 +73,8 @@ def test_the_commands_and_the_file_on_the_page_work(project):
     commands = re.search(r"```sh\n(.*?)```", page, re.S)[1].splitlines()
     for command in commands:
         done = cli(project, *shlex.split(command, comments=True)[1:])
-        assert done.returncode == 0 and "Nothing to change" not in done.stdout, (
-            command,
-            done.stderr,
-        )
+        assert done.returncode == 0, (command, done.stderr)
+        assert "Nothing to change" not in done.stdout, command
     write(
         os.environ["ENSEMBRA_HOME"], {"config.json": re.search(r"```json\n(.*?)```", page, re.S)[1]}
     )

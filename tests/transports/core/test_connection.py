@@ -14,12 +14,16 @@ HOST = "127.1"  # this machine, under a spelling that does not bypass the proxy
 
 @pytest.fixture
 def tunnels(project, serve, tmp_path, monkeypatch):
-    """Gemini over https, behind a proxy that is the same server. Gives what the proxy could read."""
+    """Serves Gemini over https, as its own proxy, and returns what the proxy could read."""
     if not OPENSSL:
         pytest.skip("needs openssl")
-    options = f"req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=DNS:{HOST}"
+    options = (
+        "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test "
+        f"-addext subjectAltName=DNS:{HOST}"
+    )
     subprocess.run([OPENSSL, *options.split()], cwd=tmp_path, check=True, capture_output=True)
-    context, seen = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), []
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    seen = []
     context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
 
     def connect(handler):
@@ -42,15 +46,12 @@ def test_https_goes_through_the_proxy_which_never_sees_the_key(
 ):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
     assert run(project).links == ["gemini"]
-    assert tunnels and all(
-        "Proxy-Authorization" in seen and providers.KEY not in str(seen) for seen in tunnels
-    )
+    assert tunnels
+    assert all("Proxy-Authorization" in seen and providers.KEY not in str(seen) for seen in tunnels)
 
 
 def test_a_certificate_that_is_not_trusted_stops_the_call_and_gives_the_fix(project, tunnels):
     result = run(project)
-    assert (
-        result.links == ["claude"]
-        and "is not trusted" in result.said
-        and "SSL_CERT_FILE" in result.said
-    )
+    assert result.links == ["claude"]
+    assert "is not trusted" in result.said
+    assert "SSL_CERT_FILE" in result.said

@@ -1,24 +1,29 @@
 import json
 import os
 import re
+import shlex
 import socket
 import subprocess
 
 import pytest
 
-from ensembra.transports.providers.coding_cli_table import CODING_CLIS
+from ensembra.providers import PROVIDERS
 from tests.support.anthropic import MockAPI, text
 from tests.support.client import Client
 from tests.support.players import relay_cli
 from tests.support.projects import cli, cli_json, write
 from tests.transports.runs import ONE_SEAT, chain, run, seen
 
+CODING_CLIS = {name: provider.cli for name, provider in PROVIDERS.items() if provider.cli}
 ANSWER = json.dumps({"findings": [], "summary": "Fine."})
 KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "ENSEMBRA_GEMINI_API_KEY")
 
 
 def recording(log, output):
-    facts = "{'args': sys.argv[1:], 'stdin': sys.stdin.read(), 'cwd': os.getcwd(), 'files': os.listdir(), **os.environ}"
+    facts = (
+        "{'args': sys.argv[1:], 'stdin': sys.stdin.read(), 'cwd': os.getcwd(), "
+        "'files': os.listdir(), **os.environ}"
+    )
     return f"json.dump({facts}, open({str(log)!r}, 'w'))\nprint({output!r})"
 
 
@@ -42,8 +47,9 @@ def recording(log, output):
 def test_a_cli_runs_once_allowed_outside_the_project_with_only_its_own_key(
     link, output, keys, project, install, tmp_path, monkeypatch
 ):
-    log, token = tmp_path / "log.json", "ghp_" + "a1B2" * 9
-    install(CODING_CLIS[link].command[0], recording(log, output))
+    log = tmp_path / "log.json"
+    token = "ghp_" + "a1B2" * 9
+    install(CODING_CLIS[link].program, recording(log, output))
     for name in KEYS:
         monkeypatch.setenv(name, "dummy-1234")
     chain(link)
@@ -51,27 +57,24 @@ def test_a_cli_runs_once_allowed_outside_the_project_with_only_its_own_key(
     assert not log.exists()
     cli(project, "allow", link)
     result = seen(project, cli_json(project, "run", f"{ONE_SEAT} {token}"))
-    assert (
-        result.links == ["claude-cli" if link == "claude" else link]
-        and result.answered[0]["tokens_in"]
-    )
+    assert result.links == ["claude-cli" if link == "claude" else link]
+    assert result.answered[0]["tokens_in"]
     got = json.loads(log.read_text())
-    assert (
-        "def total" in got["stdin"]
-        and token not in got["stdin"]
-        and "cart" not in " ".join(got["args"])
-    )
-    assert got["files"] == list(CODING_CLIS[link].files) and not os.path.exists(got["cwd"])
-    assert (
-        not got["cwd"].startswith(str(project)) and [name for name in KEYS if name in got] == keys
-    )
+    assert "def total" in got["stdin"]
+    assert token not in got["stdin"]
+    assert "cart" not in " ".join(got["args"])
+    assert got["files"] == list(CODING_CLIS[link].files)
+    assert not os.path.exists(got["cwd"])
+    assert not got["cwd"].startswith(str(project))
+    assert [name for name in KEYS if name in got] == keys
 
 
 def test_inside_claude_code_the_claude_link_is_always_a_sub_agent(project, install):
     install("claude", "sys.exit('must not run')")
     cli(project, "allow", "claude")
     result = run(project)
-    assert result.links == ["claude"] and not result.faults
+    assert result.links == ["claude"]
+    assert not result.faults
 
 
 def test_when_the_claude_program_fails_the_seat_can_be_answered_by_hand(project, install):
@@ -80,7 +83,8 @@ def test_when_the_claude_program_fails_the_seat_can_be_answered_by_hand(project,
     )
     cli(project, "allow", "claude")
     result = seen(project, relay_cli(project, cli_json(project, "run", ONE_SEAT)))
-    assert result.links == ["hand"] and "Not logged in" in result.report
+    assert result.links == ["hand"]
+    assert "Not logged in" in result.report
 
 
 def test_a_projects_own_file_is_never_taken_for_the_program(project, monkeypatch):
@@ -117,7 +121,8 @@ def real(name):
 
 @pytest.mark.parametrize("link", CODING_CLIS)
 def test_each_flag_is_in_the_real_programs_help(link, tmp_path, monkeypatch):
-    program, *words = CODING_CLIS[link].command
+    program = CODING_CLIS[link].program
+    words = shlex.split(CODING_CLIS[link].arguments)
     command = [real(program), *[word for word in words[:1] if word.isalpha()], "--help"]
     monkeypatch.setenv("PATH", os.environ.get("ENSEMBRA_TEST_NODE_FOLDER", ""), prepend=os.pathsep)
     done = subprocess.run(
@@ -144,7 +149,10 @@ def test_the_real_claude_program_answers_with_no_tools_and_reads_no_file(
     assert (result.links, result.faults) == (
         ["claude-cli"],
         [],
-    ) and "estimated" not in result.answered[0]
+    )
+    assert "estimated" not in result.answered[0]
     (request,) = api.requests
-    assert "sonnet" in request.model and not request.tools
-    assert "outside.txt" in request and "NOT-FOR-MODELS" not in request
+    assert "sonnet" in request.model
+    assert not request.tools
+    assert "outside.txt" in request
+    assert "NOT-FOR-MODELS" not in request

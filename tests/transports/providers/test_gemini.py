@@ -1,6 +1,13 @@
+import json
+
 import pytest
 
+from ensembra.cancel import Cancel
+from ensembra.json_schema import record
+from ensembra.store.config.declarations import SETTINGS
+from ensembra.transports.core.link import Request
 from ensembra.transports.providers.gemini_models import LADDER
+from ensembra.transports.router import Router
 from tests.support.projects import configure
 from tests.support.providers import KEY
 from tests.transports.runs import THREE_SEATS, in_turn, run
@@ -46,7 +53,8 @@ def test_our_request_is_the_one_that_the_sdk_sends(project, serve):
     for name in ("x-goog-api-key", "Content-Type", "X-Server-Timeout"):
         assert ours.headers[name] == theirs.headers[name]
     lists = [request.path for request in gemini.requests if request.body is None]
-    assert len(lists) == 4 and lists[:2] == lists[2:]
+    assert len(lists) == 4
+    assert lists[:2] == lists[2:]
 
 
 def test_the_key_travels_in_a_header_and_the_plugins_option_comes_first(
@@ -81,7 +89,8 @@ def test_a_quota_that_will_not_pass_soon_steps_down_at_once_and_for_later_seats(
     gemini = serve("gemini", before=lambda request: refusal if STRONGEST in request.path else None)
     seen = run(project, THREE_SEATS)
     assert {by["model"] for by in seen.answered} == {STANDARD}
-    assert reason in seen.report and models_asked(gemini).count(STRONGEST) <= 3
+    assert reason in seen.report
+    assert models_asked(gemini).count(STRONGEST) <= 3
     assert [gemini.model(call) for call in gemini.calls if "as scribe" in gemini.prompt(call)] == [
         STANDARD
     ]
@@ -105,7 +114,8 @@ def test_the_whole_ladder_is_tried_before_gemini_is_left(project, serve):
 def test_a_short_limit_or_an_outage_is_waited_out_on_the_same_model(refusal, project, serve):
     gemini = serve("gemini", before=in_turn(refusal))
     seen = run(project)
-    assert seen.links == ["gemini"] and models_asked(gemini) == [STRONGEST] * 2
+    assert seen.links == ["gemini"]
+    assert models_asked(gemini) == [STRONGEST] * 2
     assert f"HTTP {refusal[0]}" in seen.report
 
 
@@ -125,15 +135,33 @@ def test_a_short_limit_or_an_outage_is_waited_out_on_the_same_model(refusal, pro
 def test_a_fault_of_the_account_is_named_and_not_retried(status, error, reason, project, serve):
     gemini = serve("gemini", before=lambda request: (status, {"error": error}))
     seen = run(project)
-    assert reason in seen.report and len(gemini.calls) == 1
+    assert reason in seen.report
+    assert len(gemini.calls) == 1
     assert KEY not in seen.report + seen.said
+
+
+def test_a_bad_key_is_blamed_on_the_variable_that_it_came_from(project, serve, monkeypatch):
+    serve("gemini", before=lambda request: (401, {}))
+    monkeypatch.setenv("ENSEMBRA_GEMINI_API_KEY", '""')
+    assert "from Google AI Studio in GEMINI_API_KEY" in run(project).report
+
+
+def test_a_light_call_gets_light_thinking(serve):
+    gemini = serve("gemini")
+    router = Router({key: setting.default for key, setting in SETTINGS.items()}, lambda: ["gemini"])
+    gemini.before = lambda request: (200, gemini.reply("{}", request))
+    for light in (True, False):
+        router.call("gemini", Request("qa", light, [], record(), json.loads), Cancel())
+    configs = [call.body["generationConfig"]["thinkingConfig"] for call in gemini.calls]
+    assert configs == [{"thinking_level": "LOW"}, {"thinking_level": "MEDIUM"}]
 
 
 def test_a_bad_key_costs_one_request_for_the_whole_run(project, serve):
     gemini = serve("gemini")
     gemini.describe = lambda request: (400, {"error": {"details": [{"reason": "API_KEY_INVALID"}]}})
     seen = run(project, THREE_SEATS)
-    assert len(gemini.requests) == 1 and set(seen.links) == {"claude"}
+    assert len(gemini.requests) == 1
+    assert set(seen.links) == {"claude"}
     assert seen.said.count("the key is not valid") == 1
 
 
@@ -146,7 +174,8 @@ def test_ids_are_checked_against_every_page_of_the_live_list(project, serve):
 
 def test_when_no_known_model_is_left_the_offered_ones_are_named(project, serve):
     gemini = serve("gemini", models=["gemini-next"])
-    assert "Set gemini.model to one of: gemini-next" in run(project).said and not gemini.calls
+    assert "Set gemini.model to one of: gemini-next" in run(project).said
+    assert not gemini.calls
 
 
 def test_an_alias_goes_to_the_beta_api_and_the_serving_model_is_recorded(project, serve):
@@ -163,4 +192,5 @@ def test_a_valid_answer_is_refused_unless_the_reply_finished(project, serve):
         "gemini", before=lambda request: (200, gemini.reply(answer, request, "A_NEW_REASON"))
     )
     seen = run(project)
-    assert seen.links == ["claude"] and "A_NEW_REASON" in seen.report
+    assert seen.links == ["claude"]
+    assert "A_NEW_REASON" in seen.report

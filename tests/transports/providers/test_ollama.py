@@ -90,14 +90,17 @@ def test_every_call_has_one_window_forbids_truncation_and_shares_its_prefix(proj
 def test_a_model_that_is_not_installed_is_never_replaced(project, serve):
     ollama = serve("ollama", models=["tiny:latest"])
     result = run(project)
-    assert result.links == ["claude"] and not ollama.calls
-    assert "ollama pull qwen2.5:14b" in result.said and "Installed: tiny:latest" in result.said
+    assert result.links == ["claude"]
+    assert not ollama.calls
+    assert "ollama pull qwen2.5:14b" in result.said
+    assert "Installed: tiny:latest" in result.said
 
 
 def test_a_version_that_would_truncate_is_not_used(project, serve):
     ollama = serve("ollama")
     ollama.version = "0.11.10"
-    assert "Update Ollama" in run(project).said and not ollama.calls
+    assert "Update Ollama" in run(project).said
+    assert not ollama.calls
 
 
 def test_a_brief_is_fitted_to_the_window_and_both_the_model_and_the_report_are_told(project, serve):
@@ -107,9 +110,11 @@ def test_a_brief_is_fitted_to_the_window_and_both_the_model_and_the_report_are_t
     result = run(project, f"feature --plan-only {REQUEST}")
     first = ollama.prompt(ollama.calls[0])
     assert all(len(ollama.prompt(call).encode()) < 4096 * 3 for call in ollama.calls)
-    assert REQUEST in first and "Left out for lack of room" in first
+    assert REQUEST in first
+    assert "Left out for lack of room" in first
     assert len({ollama.prompt(call).partition("## Your role")[0] for call in ollama.calls[:6]}) == 1
-    assert result.answered[0]["dropped"] and "out to fit ollama" in result.report
+    assert result.answered[0]["dropped"]
+    assert "out to fit ollama" in result.report
 
 
 def test_when_the_server_finds_the_brief_too_long_more_is_dropped(project, serve):
@@ -119,7 +124,8 @@ def test_when_the_server_finds_the_brief_too_long_more_is_dropped(project, serve
     with Client(project) as client:
         result = seen(project, client.call("qa_deliberate", prompt="is the cart total right?"))
     first, second = map(ollama.prompt, ollama.calls)
-    assert result.links == ["ollama"] and len(second) < len(first)
+    assert result.links == ["ollama"]
+    assert len(second) < len(first)
     assert "too long for the window" in result.faults[0]
 
 
@@ -127,11 +133,9 @@ def test_what_is_required_is_never_dropped(project, serve):
     ollama = serve("ollama")
     configure({"ollama.context": 2048})
     result = run(project, f"source-analysis --depth quick the cart {'total ' * 1500}")
-    assert (
-        set(result.links) == {"claude"}
-        and not ollama.calls
-        and "the window is 2,048" in result.report
-    )
+    assert set(result.links) == {"claude"}
+    assert not ollama.calls
+    assert "the window is 2,048" in result.report
 
 
 def test_a_large_diff_reaches_each_auditor_whole_in_parts(project, serve):
@@ -144,7 +148,9 @@ def test_a_large_diff_reaches_each_auditor_whole_in_parts(project, serve):
             client, step, edit=lambda folder, step: append(folder, "\n".join([*lines, ""]))
         )
     shown = [prompt for prompt in map(ollama.prompt, ollama.calls) if "as qa\nAudit" in prompt]
-    assert step["outcome"] == "passed" and len(shown) > 1 and not seen(project, step).faults
+    assert step["outcome"] == "passed"
+    assert len(shown) > 1
+    assert not seen(project, step).faults
     assert all(any(line in prompt for prompt in shown) for line in lines)
 
 
@@ -164,7 +170,8 @@ def test_time_in_the_queue_is_no_timeout(project, serve):
     ollama = serve("ollama", before=work)
     configure({"timeouts.local": 3})
     result = run(project, "transfer")
-    assert result.links.count("ollama") >= 6 and not result.faults
+    assert result.links.count("ollama") >= 6
+    assert not result.faults
 
 
 @pytest.mark.parametrize(
@@ -173,12 +180,11 @@ def test_time_in_the_queue_is_no_timeout(project, serve):
 def test_a_cloud_model_needs_consent_and_is_never_local(name, installed, project, serve):
     ollama = serve("ollama", models=installed)
     configure({"ollama.model": name})
-    assert "Ollama's cloud" in run(project).step["say"] and not ollama.calls
+    assert "Ollama's cloud" in run(project).step["say"]
+    assert not ollama.calls
     cli(project, "allow", "ollama-cloud")
-    assert (
-        run(project, "source-analysis --profile local --depth quick cart").links == ["claude"]
-        and not ollama.calls
-    )
+    assert run(project, "source-analysis --profile local --depth quick cart").links == ["claude"]
+    assert not ollama.calls
     assert run(project).links == ["ollama"]
 
 
@@ -186,4 +192,5 @@ def test_loopback_bypasses_the_proxy(project, serve, monkeypatch):
     proxy = serve("openai")
     serve("ollama")
     monkeypatch.setenv("http_proxy", proxy.url)
-    assert run(project).links == ["ollama"] and not proxy.requests
+    assert run(project).links == ["ollama"]
+    assert not proxy.requests

@@ -1,4 +1,7 @@
-"""So small a model proves transport and schemas. Where its answer runs on and is cut, the seat must fall through."""
+"""So small a model proves transport and schemas.
+
+Where its answer runs on and is cut, the seat must fall through.
+"""
 
 import json
 import os
@@ -31,9 +34,9 @@ def through_the_command_line(project, arguments):
 
 
 @pytest.mark.parametrize(
-    ("link", "door"), [("ollama", run), ("ollama", through_the_command_line), ("openai", run)]
+    ("link", "drive"), [("ollama", run), ("ollama", through_the_command_line), ("openai", run)]
 )
-def test_source_analysis_runs_to_a_report(link, door, url, project):
+def test_source_analysis_runs_to_a_report(link, drive, url, project):
     endpoint = f"{url}/v1" if link == "openai" else url
     configure(
         {
@@ -43,11 +46,11 @@ def test_source_analysis_runs_to_a_report(link, door, url, project):
             f"{link}.context": 4096,
         }
     )
-    result = door(project, THREE_SEATS)
-    assert result.step["outcome"] == "reported" and f"{link} {MODEL}" in result.report
-    assert link in result.links and all(
-        "cut off" in fault or "repeating" in fault for fault in result.faults
-    )
+    result = drive(project, THREE_SEATS)
+    assert result.step["outcome"] == "reported"
+    assert f"{link} {MODEL}" in result.report
+    assert link in result.links
+    assert all("cut off" in fault or "repeating" in fault for fault in result.faults)
     assert all(
         by["tokens_in"] > 300 and "estimated" not in by
         for by in result.answered

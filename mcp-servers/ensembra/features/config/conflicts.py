@@ -2,41 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from ensembra.errors import unknown
 from ensembra.json_schema import Json
+from ensembra.pipeline.model.records import Preset
+from ensembra.providers import CLAUDE, HAND, PROVIDERS
 from ensembra.store.config.settings import of_role
 
 
-def default_presets(presets: dict[str, Json]) -> tuple[str, ...]:
-    """What `preset` may be. A review or a handover is no way to take an ordinary request."""
-    return (
-        "auto",
-        *(name for name, preset in presets.items() if preset["mode"] in ("change", "analysis")),
-    )
+def default_presets(presets: Mapping[str, Preset]) -> tuple[str, ...]:
+    """Returns what `preset` may be. A review or a handover cannot take an ordinary request."""
+    usable = [name for name, preset in presets.items() if preset["mode"] in ("change", "analysis")]
+    return ("auto", *usable)
 
 
-def among(settings: Json, roles: Iterable[str], presets: dict[str, Json]) -> list[str]:
-    found = [fault for role in roles for fault in _chain(settings, role)]
-    if settings["preset"] not in default_presets(presets):
-        found.append(str(unknown("preset value", settings["preset"], default_presets(presets))))
+def among(settings: Json, roles: Iterable[str], presets: Mapping[str, Preset]) -> list[str]:
+    """Returns a sentence for each conflict, with what to do about it."""
+    found: list[str] = []
+    for role in roles:
+        found += _in_chain(settings, role)
+    choices = default_presets(presets)
+    if settings["preset"] not in choices:
+        found.append(str(unknown("preset value", settings["preset"], choices)))
     for name, preset in presets.items():
-        if preset["seats"] and not any(
-            of_role(settings, role, "enabled") for role in preset["seats"]
-        ):
+        seats = preset["seats"]
+        if seats and not any(of_role(settings, role, "enabled") for role in seats):
             found.append(
-                f"The {name} preset needs a seat. Keep one of these on: {', '.join(preset['seats'])}."
+                f"The {name} preset needs a seat. Keep one of these on: {', '.join(seats)}."
             )
     return found
 
 
-def _chain(settings: Json, role: str) -> Iterator[str]:
-    key, chain = f"performers.{role}.chain", of_role(settings, role, "chain")
-    if "openai" in chain and not settings["openai.endpoint"]:
-        yield f"{key} names openai, which needs openai.endpoint. Set that, or take openai out of the chain."
+def _in_chain(settings: Json, role: str) -> Iterator[str]:
+    key = f"performers.{role}.chain"
+    chain = of_role(settings, role, "chain")
+    for name, provider in PROVIDERS.items():
+        if name in chain and provider.needs and not settings[provider.needs]:
+            yield (
+                f"{key} names {name}, which needs {provider.needs}. "
+                f"Set that, or take {name} out of the chain."
+            )
     if chain and not any(settings.get(f"{link}.enabled", True) for link in chain):
-        yield f"{key} needs a link that is on. Keep {' or '.join(chain)} on, or add claude to the chain."
-    for link in ("claude", "hand"):
+        yield (
+            f"{key} needs a link that is on. "
+            f"Keep {' or '.join(chain)} on, or add {CLAUDE} to the chain."
+        )
+    for link in (CLAUDE, HAND):
         if link in chain[:-1]:
             yield f"{key} never gets past {link}. Put {link} last."

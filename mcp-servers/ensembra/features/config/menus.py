@@ -1,25 +1,41 @@
-"""The picker's menus, derived from the declaration. They hold data only: `picker` acts on the choice."""
+"""The picker's menus, derived from the declarations. They are data: `picker` acts on a choice."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ensembra.errors import EnsembraError
 from ensembra.features.config import value_text
 from ensembra.features.config.changes import DEVICES, LEVEL, Configuration
 from ensembra.json_schema import Json
 from ensembra.pipeline.deliberation import reuse
+from ensembra.providers import PROVIDERS
 from ensembra.store.config import grants, settings, validate
 from ensembra.store.config.declarations import AREAS, MEANINGS, OFFICERS, topic_of
 
-FLAT = 6  # a topic with more settings than this is split into its groups
-_LIVE = ("gemini", "ollama", "openai")
+_MOST_UNGROUPED = 6  # a topic with more settings than this is split into its groups
+_MOST_CHANGES_SHOWN = 3  # in the description of a group
+
+# What `Picker` does when an option is chosen, and the argument that goes with it.
+Action = Literal[
+    "area",  # opens an area, by its name
+    "group",  # opens a list of settings: (title, keys)
+    "setting",  # opens one setting, by its key
+    "choose",  # stages (key, value), where a value of None takes the setting out
+    "switch",  # switches one item of a list: (key, item)
+    "save",  # saves the draft, in a scope
+    "history",  # shows the last save
+    "undo",
+    "back",
+    "finish",
+    "leave",
+]
 
 
 class Option(NamedTuple):
     label: str
     description: str
-    action: str  # what `Picker` does when it is chosen
+    action: Action
     argument: Any = None
 
 
@@ -27,153 +43,170 @@ class Menu(NamedTuple):
     header: str
     question: str
     options: list[Option]
-    key: str = (
-        ""  # the setting that typed text is a value for; otherwise typed text looks for a setting
-    )
+    key: str = ""  # the setting that typed text is a value for; with none, it looks for a setting
+
+
+class _Offer(NamedTuple):
+    values: list[Any]  # those of a setting that are worth an option of their own
+    remark: str = ""  # what to say about the rest
 
 
 BACK = Option("Back", "To the menu before.", "back")
 
 
 class Menus:
+    """Makes each menu from the saved settings and the draft, which the picker changes in place."""
+
     def __init__(self, now: Configuration, draft: Json) -> None:
-        self._now, self._draft = now, draft
-        self._keys = [
-            key
-            for key in now.known
-            if not (key.endswith(".enabled") and validate.role_of(key) in OFFICERS)
-        ]
+        self._now = now
+        self._draft = draft
+        self._keys = [key for key in now.known if not _is_always_on(key)]
 
     def value(self, key: str) -> Any:
+        """Returns what a setting would be if the draft were saved."""
         if key == LEVEL and DEVICES in self._draft:
             return "custom"
         if key == DEVICES and self._draft.get(LEVEL) in reuse.LEVELS:
             return reuse.LEVELS[self._draft[LEVEL]]
         if key not in self._draft:
-            return self._now.lookup(key)[0]
-        return self._now.known[key].default if self._draft[key] is None else self._draft[key]
+            return self._saved_value(key)
+        if self._draft[key] is None:
+            return self._now.known[key].default
+        return self._draft[key]
 
-    def _state(self, key: str) -> str:
-        unsaved = self.value(key) != self._now.lookup(key)[0]
-        return (
-            f"{value_text.shown(self._now.known[key], self.value(key))} (unsaved)"
-            if unsaved
-            else self._now.described(key)
-        )
+    def _saved_value(self, key: str) -> Any:
+        value, _ = self._now.lookup(key)
+        return value
+
+    def _source(self, key: str) -> str:
+        _, source = self._now.lookup(key)
+        return source
+
+    def _value_in_words(self, key: str) -> str:
+        value = self.value(key)
+        if value == self._saved_value(key):
+            return self._now.described(key)
+        return f"{value_text.shown(self._now.known[key], value)} (unsaved)"
 
     def home(self, last: Option) -> Menu:
+        """Returns the first menu, which has the areas and then `last`."""
         areas = [
             Option(area, ", ".join(topics) + ".", "area", area) for area, topics in AREAS.items()
         ]
-        return Menu(
-            "Settings",
-            "What do you want to change? You can also type a setting's name.",
-            [*areas, last],
-        )
+        question = "What do you want to change? You can also type a setting's name."
+        return Menu("Settings", question, [*areas, last])
 
     def area(self, area: str) -> Menu:
+        """Returns the menu of an area's topics."""
         options = []
         for topic in AREAS[area]:
-            keys = [key for key in self._keys if topic_of(key)[1] == topic and key != DEVICES]
-            options.append(self._entry(topic, keys))
+            # The devices are reached through the custom level.
+            keys = [key for key in self._keys if topic_of(key).topic == topic and key != DEVICES]
+            options.append(self._option_to_open(topic, keys))
         return Menu(area.partition(",")[0], "Which part?", [*options, BACK])
 
     def group(self, title: str, keys: list[str]) -> Menu:
-        groups: dict[str, list[str]] = {key: [key] for key in keys}
-        if len(keys) > FLAT:
-            groups, depth = {}, _shared(keys)
-            for key in keys:
-                groups.setdefault(key.split(".")[depth], []).append(key)
+        """Returns a menu of these settings, or of their groups if there are many."""
+        groups = _grouped(keys) if len(keys) > _MOST_UNGROUPED else {key: [key] for key in keys}
         options = [
-            self._entry(name.removeprefix("performers."), inside) for name, inside in groups.items()
+            self._option_to_open(name.removeprefix("performers."), members)
+            for name, members in groups.items()
         ]
         return Menu(title, "Which one?", [*options, BACK])
 
-    def _entry(self, label: str, keys: list[str]) -> Option:
+    def _option_to_open(self, label: str, keys: list[str]) -> Option:
         if len(keys) == 1:
-            return Option(
-                label,
-                f"Now {self._state(keys[0])}. {self._now.known[keys[0]].help}",
-                "setting",
-                keys[0],
-            )
-        depth = _shared(keys)
-        inside = ", ".join(dict.fromkeys(key.split(".")[depth] for key in keys))
-        changed = [
-            key for key in keys if key in self._draft or self._now.lookup(key)[1] != "default"
-        ]
-        states = "".join(
-            f" {key.split('.', depth)[-1]} is {self._state(key)}." for key in changed[:3]
-        )
-        return Option(label, f"{inside}.{states}", "group", (label, keys))
+            key = keys[0]
+            description = f"Now {self._value_in_words(key)}. {self._now.known[key].help}"
+            return Option(label, description, "setting", key)
+        sentences = [", ".join(_grouped(keys)) + "."]
+        shared = _count_shared_words(keys)
+        changed = [key for key in keys if key in self._draft or self._source(key) != "default"]
+        for key in changed[:_MOST_CHANGES_SHOWN]:
+            short_name = key.split(".", shared)[-1]
+            sentences.append(f"{short_name} is {self._value_in_words(key)}.")
+        return Option(label, " ".join(sentences), "group", (label, keys))
 
     def setting(self, key: str) -> Menu:
-        setting, current = self._now.known[key], self.value(key)
-        question = f"{key} is {self._state(key)}. {setting.help}"
-        header = key.rpartition(".")[2].replace("_", " ")
-        meanings = {
-            name: preset["description"]
-            for name, preset in self._now.presets.items()
-            if key == "preset"
-        }
-        meanings.update(MEANINGS.get(key, {}))
-        if isinstance(current, list) and not setting.usual:
-            switches = [
-                Option(
-                    f"{item}: {'on' if item in current else 'off'}",
-                    meanings[item],
-                    "switch",
-                    (key, item),
-                )
-                for item in setting.choices
-            ]
-            return Menu(
-                header,
-                f"{question} Pick one to switch it.",
-                [*switches, Option("Done", "", "finish")],
-                key,
-            )
-        offered, remark = self._offered(key)
-        options = {}
-        for value in offered:
-            label = value_text.shown(setting, value)
-            marks = ["In use."] * (value == current) + ["The default."] * (value == setting.default)
-            text = " ".join(filter(None, [meanings.get(label), *marks]))
-            custom = (key, value) == (LEVEL, "custom")
-            options[label] = Option(
-                label, text, *(("setting", DEVICES) if custom else ("choose", (key, value)))
-            )
-        last = (
-            [] if current in offered and len(options) > 1 else [BACK]
-        )  # choosing the same value goes back
-        source = self._now.lookup(key)[1]
-        if source in (settings.USER, settings.PROJECT):
-            last.insert(
-                0, Option("Reset", f"Take it out of the {source} settings.", "choose", (key, None))
-            )
-        return Menu(header, f"{question} {remark}".strip(), [*options.values(), *last], key)
-
-    def _offered(self, key: str) -> tuple[list[Any], str]:
-        """The values that are worth a line of their own, and what to say about the rest."""
-        setting, current = self._now.known[key], self.value(key)
-        link = next(
-            (link for link in _LIVE if key.endswith((f"{link}.model", f"{link}_model"))), None
-        )
-        if link:
-            live, remark = self._models(link)
-            offered = [current, *live, setting.default]
-        elif isinstance(current, bool):
-            offered, remark = [True, False], ""
-        elif isinstance(current, int):
-            offered = sorted({current, setting.default, *setting.usual})
-            remark = "Or type a number from {:,} to {:,}.".format(*setting.bounds)
-        elif isinstance(current, list):
-            offered = [current, setting.default, *setting.usual]
-            remark = f"Or type some of these, with commas: {', '.join(setting.choices)}."
+        """Returns the menu in which one setting gets its value."""
+        setting = self._now.known[key]
+        if isinstance(self.value(key), list) and not setting.usual:
+            options = [*self._switches(key), Option("Done", "", "finish")]
+            remark = "Pick one to switch it."
         else:
-            offered = list(setting.choices) or [current, setting.default, *setting.usual]
-            remark = "" if setting.choices else "Or type your own."
-        return [value for value in offered if self._is_valid(key, value)], remark
+            offer = self._offer(key)
+            options = self._choices(key, [one for one in offer.values if self._is_valid(key, one)])
+            remark = offer.remark
+        header = key.rpartition(".")[2].replace("_", " ")
+        question = f"{key} is {self._value_in_words(key)}. {setting.help} {remark}"
+        return Menu(header, question.strip(), options, key)
+
+    def _switches(self, key: str) -> list[Option]:
+        """Returns an option for each item that a list may hold."""
+        current = self.value(key)
+        options = []
+        for item in self._now.known[key].choices:
+            label = f"{item}: {'on' if item in current else 'off'}"
+            options.append(Option(label, MEANINGS[key][item], "switch", (key, item)))
+        return options
+
+    def _choices(self, key: str, values: list[Any]) -> list[Option]:
+        """Returns an option for each distinct value, and then the ways out of the menu."""
+        by_label = {}
+        for value in values:
+            option = self._choice(key, value)
+            by_label[option.label] = option
+        options = list(by_label.values())
+        source = self._source(key)
+        if source in (settings.USER, settings.PROJECT):
+            description = f"Take it out of the {source} settings."
+            options.append(Option("Reset", description, "choose", (key, None)))
+        # Choosing the value that is in use goes back too.
+        if self.value(key) not in values or len(by_label) <= 1:
+            options.append(BACK)
+        return options
+
+    def _choice(self, key: str, value: Any) -> Option:
+        setting = self._now.known[key]
+        label = value_text.shown(setting, value)
+        meaning = self._meaning(key, label)
+        sentences = [meaning] if meaning else []
+        if value == self.value(key):
+            sentences.append("In use.")
+        if value == setting.default:
+            sentences.append("The default.")
+        description = " ".join(sentences)
+        if key == LEVEL and value == "custom":
+            return Option(label, description, "setting", DEVICES)
+        return Option(label, description, "choose", (key, value))
+
+    def _meaning(self, key: str, label: str) -> str:
+        declared = MEANINGS.get(key, {})
+        if label in declared:
+            return declared[label]
+        if key == "preset" and label in self._now.presets:
+            return str(self._now.presets[label]["description"])
+        return ""
+
+    def _offer(self, key: str) -> _Offer:
+        setting = self._now.known[key]
+        current = self.value(key)
+        link = _link_with_live_list(key)
+        if link:
+            live = self._fetch_models(link)
+            return _Offer([current, *live.values, setting.default], live.remark)
+        usual = [current, setting.default, *setting.usual]
+        if isinstance(current, bool):
+            return _Offer([True, False])
+        if isinstance(current, int):
+            low, high = setting.bounds
+            return _Offer(sorted(set(usual)), f"Or type a number from {low:,} to {high:,}.")
+        if isinstance(current, list):
+            items = ", ".join(setting.choices)
+            return _Offer(usual, f"Or type some of these, with commas: {items}.")
+        if setting.choices:
+            return _Offer(list(setting.choices))
+        return _Offer(usual, "Or type your own.")
 
     def _is_valid(self, key: str, value: Any) -> bool:
         try:
@@ -182,27 +215,47 @@ class Menus:
             return False
         return True
 
-    def _models(self, link: str) -> tuple[list[str], str]:
+    def _fetch_models(self, link: str) -> _Offer:
+        """Asks a provider for its models, at the address that the draft would give it."""
         from ensembra.transports.core.link import Fault
         from ensembra.transports.router import Router
 
         drafted = settings.merged(self._now.changed(settings.USER, self._draft))
+        router = Router(drafted, lambda: grants.allowed(self._now.project, grants.DESTINATIONS))
         try:
-            live = Router(
-                drafted, lambda: grants.allowed(self._now.project, grants.DESTINATIONS)
-            ).models(link)
+            models = router.models(link)
         except Fault as fault:
-            return (
-                [],
-                f"There is no live list from {link}: {str(fault).rstrip('.')}. Type a model's name.",
-            )
-        return (
-            live,
-            "Or type a model's name." if live else f"{link} lists no models. Type a model's name.",
-        )
+            reason = str(fault).rstrip(".")
+            return _Offer([], f"There is no live list from {link}: {reason}. Type a model's name.")
+        if not models:
+            return _Offer([], f"{link} lists no models. Type a model's name.")
+        return _Offer(models, "Or type a model's name.")
 
 
-def _shared(keys: list[str]) -> int:
-    """How many leading words all of the keys have in common."""
+def _is_always_on(key: str) -> bool:
+    """Says whether the key is the switch of a role that no run can do without."""
+    return key.endswith(".enabled") and validate.role_of(key) in OFFICERS
+
+
+def _link_with_live_list(key: str) -> str | None:
+    """Returns the provider whose model this key chooses, if it can list its models."""
+    for name, provider in PROVIDERS.items():
+        is_its_model = key == f"{name}.model" or key.endswith(f".{provider.role_model_setting}")
+        if is_its_model and provider.lists_models:
+            return name
+    return None
+
+
+def _grouped(keys: list[str]) -> dict[str, list[str]]:
+    """Returns the keys under the first word in which they differ."""
+    shared = _count_shared_words(keys)
+    groups: dict[str, list[str]] = {}
+    for key in keys:
+        groups.setdefault(key.split(".")[shared], []).append(key)
+    return groups
+
+
+def _count_shared_words(keys: list[str]) -> int:
+    """Returns how many leading words all of the keys have in common."""
     columns = zip(*(key.split(".") for key in keys))
-    return next(depth for depth, words in enumerate(columns) if len(set(words)) > 1)
+    return next(count for count, words in enumerate(columns) if len(set(words)) > 1)

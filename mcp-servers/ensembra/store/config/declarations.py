@@ -1,18 +1,23 @@
-"""Every setting, declared once. Validation, the picker and the reference page all come from here."""
+"""Every setting, declared once. Validation, the picker and the reference page come from here."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ensembra.pipeline.deliberation.reuse import DEVICES, LEVELS
 from ensembra.pipeline.model.steps import FINAL_AUDITOR, ORCHESTRATOR, SCRIBE
 from ensembra.pipeline.request.arguments import PROFILES
+from ensembra.providers import CLAUDE, HAND, PROVIDERS, auto_chain
 
-CLAUDE_MODELS = ("haiku", "sonnet", "opus")
-LINKS = ("gemini", "ollama", "openai", "codex", "gemini-cli", "opencode", "claude", "hand")
-DOCUMENTS = ("task", "design", "request", "impact", "handover")
+CLAUDE_MODELS = PROVIDERS[CLAUDE].fixed_models
+LINKS = (*PROVIDERS, HAND)
+_OPTIONAL_DOCUMENTS = ("design", "request", "impact")
+DOCUMENTS = ("task", *_OPTIONAL_DOCUMENTS, "handover")
 OFFICERS = (FINAL_AUDITOR, ORCHESTRATOR, SCRIBE)  # every other role is a specialist
-PERCENT, SECONDS = "%", "s"
+PERCENT = "%"
+SECONDS = "s"
+_UNBOUNDED = (0, 10**9)
 
 
 class Setting(NamedTuple):
@@ -22,30 +27,53 @@ class Setting(NamedTuple):
     default: Any
     help: str
     choices: tuple[Any, ...] = ()  # for a list, what its items may be
-    bounds: tuple[int, int] = (0, 10**9)
+    bounds: tuple[int, int] = _UNBOUNDED
     user_only: bool = False  # a project file may not set it
     unit: str = ""
     usual: tuple[Any, ...] = ()  # what the picker offers besides the default
 
 
-def _percent(key: str, default: int, help: str, bounds: tuple[int, int], *usual: int) -> Setting:
-    return Setting(key, default, help, bounds=bounds, unit=PERCENT, usual=usual)
+class Filing(NamedTuple):
+    """Where the picker and the reference page put a setting."""
+
+    area: str
+    topic: str
 
 
-def _seconds(key: str, default: int, help: str, most: int, *usual: int) -> Setting:
+def _seconds(key: str, default: int, help: str, *, most: int, usual: tuple[int, ...]) -> Setting:
     return Setting(key, default, help, bounds=(1, most), unit=SECONDS, usual=usual)
 
 
-def _count(key: str, default: int, help: str, bounds: tuple[int, int], *usual: int) -> Setting:
-    return Setting(key, default, help, bounds=bounds, usual=usual)
-
-
-def _budget(key: str, what: str, *usual: int) -> Setting:
+def _budget(key: str, what: str, *, usual: tuple[int, ...]) -> Setting:
     return Setting(key, 0, f"{what}; 0 is no limit.", usual=usual)
 
 
-_CHAINS = (["gemini", "claude"], ["ollama", "claude"], ["gemini", "ollama", "claude"], ["claude"])
-_WINDOW = (2_048, 1_048_576)
+def _usual_chains() -> tuple[list[str], ...]:
+    """Returns each provider of the auto profile before Claude, then all of them, then none."""
+    singles = [[link, CLAUDE] for link in auto_chain() if link != CLAUDE]
+    return (*singles, auto_chain(), [CLAUDE])
+
+
+def _role_model_settings() -> Iterator[Setting]:
+    for provider in PROVIDERS.values():
+        if provider.role_model_help:
+            key = f"performers.*.{provider.role_model_setting}"
+            choices = ("", *provider.fixed_models) if provider.fixed_models else ()
+            yield Setting(key, "", provider.role_model_help, choices)
+
+
+def _provider_settings() -> Iterator[Setting]:
+    for provider in PROVIDERS.values():
+        for own in provider.settings:
+            yield Setting(
+                f"{provider.name}.{own.name}",
+                own.default,
+                own.help,
+                bounds=own.bounds or _UNBOUNDED,
+                user_only=own.user_only,
+                usual=own.usual,
+            )
+
 
 _ALL = (
     Setting("profile", "auto", "Which providers hold the seats.", PROFILES),
@@ -60,29 +88,39 @@ _ALL = (
         [],
         "Links to try in order; empty follows the profile.",
         LINKS,
-        usual=_CHAINS,
+        usual=_usual_chains(),
     ),
+    *_role_model_settings(),
     Setting(
-        "performers.*.gemini_model", "", "This role's Gemini model; empty follows `gemini.model`."
-    ),
-    Setting(
-        "performers.*.ollama_model", "", "This role's Ollama model; empty follows `ollama.model`."
-    ),
-    Setting("performers.*.openai_model", "", "This role's model at `openai.endpoint`."),
-    Setting("performers.*.claude_model", "", "This role's Claude model.", ("", *CLAUDE_MODELS)),
-    _percent(
         "gate.proceed",
         70,
         "The agreement, in percent, at which work goes ahead.",
-        (51, 100),
-        60,
-        80,
+        bounds=(51, 100),
+        unit=PERCENT,
+        usual=(60, 80),
     ),
-    _percent("gate.halt", 40, "Support under this percentage halts the run.", (0, 50), 30, 50),
-    _count(
-        "rework.specialists", 2, "Reworks that checks and specialists may ask for.", (0, 5), 1, 3
+    Setting(
+        "gate.halt",
+        40,
+        "Support under this percentage halts the run.",
+        bounds=(0, 50),
+        unit=PERCENT,
+        usual=(30, 50),
     ),
-    _count("rework.final", 1, "Reworks that the final auditor may ask for.", (0, 3), 0, 2),
+    Setting(
+        "rework.specialists",
+        2,
+        "Reworks that checks and specialists may ask for.",
+        bounds=(0, 5),
+        usual=(1, 3),
+    ),
+    Setting(
+        "rework.final",
+        1,
+        "Reworks that the final auditor may ask for.",
+        bounds=(0, 3),
+        usual=(0, 2),
+    ),
     Setting("reuse.level", "maximum", "How hard Reuse-First pushes.", (*LEVELS, "custom")),
     Setting(
         "reuse.devices",
@@ -94,59 +132,57 @@ _ALL = (
     Setting("scan.history", True, "Include the matched files' git history."),
     Setting("scan.dependencies", True, "Include dependencies and their versions."),
     Setting("scan.configuration", True, "Include configuration keys, never their values."),
-    _count(
+    Setting(
         "scan.budget",
         32_000,
         "Characters in the context snapshot.",
-        (2_000, 300_000),
-        16_000,
-        64_000,
+        bounds=(2_000, 300_000),
+        usual=(16_000, 64_000),
     ),
-    Setting("gemini.enabled", True, "Use Gemini when there is a key and your consent."),
-    Setting(
-        "gemini.model", "", "The first Gemini model to try; empty takes the strongest free one."
-    ),
-    Setting("ollama.enabled", True, "Use Ollama when it has the model."),
-    Setting("ollama.endpoint", "", "Ollama's address; empty follows OLLAMA_HOST.", user_only=True),
-    Setting("ollama.model", "qwen2.5:14b", "The Ollama model for every role."),
-    _count("ollama.context", 16_384, "Ollama's window in tokens.", _WINDOW, 8_192, 32_768),
-    Setting("openai.endpoint", "", "The base URL of an OpenAI-compatible server.", user_only=True),
-    Setting("openai.model", "", "The model at that server."),
-    _count("openai.context", 32_768, "That model's window in tokens.", _WINDOW, 16_384, 131_072),
-    Setting("claude.ask_first", False, "Ask, once for a round, before falling back to Claude."),
+    *_provider_settings(),
     _seconds(
-        "timeouts.remote", 180, "Seconds for a call to Gemini or a coding CLI.", 3_600, 60, 600
+        "timeouts.remote",
+        180,
+        "Seconds for a call to Gemini or a coding CLI.",
+        most=3_600,
+        usual=(60, 600),
     ),
     _seconds(
         "timeouts.local",
         600,
         "Seconds for a call to Ollama or `openai.endpoint`.",
-        7_200,
-        300,
-        1_800,
+        most=7_200,
+        usual=(300, 1_800),
     ),
-    _seconds("timeouts.check", 600, "Seconds for each of the project's checks.", 7_200, 120, 1_800),
-    _budget("budget.run.calls", "Model calls in one run", 15, 30),
-    _budget("budget.run.tokens", "Tokens in one run", 200_000, 500_000),
-    _budget("budget.run.claude_calls", "Claude calls in one run", 5, 15),
-    _budget("budget.run.claude_tokens", "Claude tokens in one run", 100_000, 300_000),
-    _budget("budget.day.calls", "Model calls in a day, over all projects", 100, 300),
-    _budget("budget.day.tokens", "Tokens in a day, over all projects", 1_000_000, 5_000_000),
-    _budget("budget.day.claude_calls", "Claude calls in a day", 30, 100),
-    _budget("budget.day.claude_tokens", "Claude tokens in a day", 500_000, 2_000_000),
-    _count(
+    _seconds(
+        "timeouts.check",
+        600,
+        "Seconds for each of the project's checks.",
+        most=7_200,
+        usual=(120, 1_800),
+    ),
+    _budget("budget.run.calls", "Model calls in one run", usual=(15, 30)),
+    _budget("budget.run.tokens", "Tokens in one run", usual=(200_000, 500_000)),
+    _budget("budget.run.claude_calls", "Claude calls in one run", usual=(5, 15)),
+    _budget("budget.run.claude_tokens", "Claude tokens in one run", usual=(100_000, 300_000)),
+    _budget("budget.day.calls", "Model calls in a day, over all projects", usual=(100, 300)),
+    _budget(
+        "budget.day.tokens", "Tokens in a day, over all projects", usual=(1_000_000, 5_000_000)
+    ),
+    _budget("budget.day.claude_calls", "Claude calls in a day", usual=(30, 100)),
+    _budget("budget.day.claude_tokens", "Claude tokens in a day", usual=(500_000, 2_000_000)),
+    Setting(
         "budget.survey_calls",
         24,
         "Calls that an analysis may split its scope into.",
-        (1, 1_000),
-        12,
-        48,
+        bounds=(1, 1_000),
+        usual=(12, 48),
     ),
     Setting(
         "reports.documents",
-        list(DOCUMENTS[1:4]),
+        list(_OPTIONAL_DOCUMENTS),
         "Documents besides the task report.",
-        DOCUMENTS[1:4],
+        _OPTIONAL_DOCUMENTS,
     ),
     Setting(
         "reports.folder",
@@ -164,12 +200,13 @@ _ALL = (
 )
 SETTINGS = {setting.key: setting for setting in _ALL}
 
-# The picker's first two levels, and the reference page's sections: each topic with the first words of its keys.
+# The picker's first two levels, and the reference page's sections: each topic with the first words
+# of its keys.
 AREAS = {
     "Team": {
         "Performers": ("performers",),
         "Profile": ("profile",),
-        "Transports": ("gemini", "ollama", "openai", "claude"),
+        "Transports": tuple(name for name, provider in PROVIDERS.items() if provider.settings),
     },
     "Pipeline": {
         "Presets": ("preset", "depth", "supervised"),
@@ -182,6 +219,12 @@ AREAS = {
         "Reports": ("reports", "lessons"),
     },
 }
+
+
+def _devices_in_words(numbers: Iterable[int]) -> str:
+    return "; ".join(DEVICES[number] for number in numbers).capitalize() + "."
+
+
 # What a choice means, where its name does not say.
 MEANINGS: dict[str, dict[Any, str]] = {
     "profile": {
@@ -198,14 +241,11 @@ MEANINGS: dict[str, dict[Any, str]] = {
         "full": "Nothing is skipped.",
     },
     "reuse.level": {
-        **{
-            level: "; ".join(map(DEVICES.__getitem__, on)).capitalize() + "."
-            for level, on in LEVELS.items()
-        },
+        **{level: _devices_in_words(numbers) for level, numbers in LEVELS.items()},
         "off": "No device is on.",
         "custom": "Switch each device yourself.",
     },
-    "reuse.devices": {number: f"{text.capitalize()}." for number, text in DEVICES.items()},
+    "reuse.devices": {number: _devices_in_words([number]) for number in DEVICES},
     "reports.documents": {
         "design": "The design and its alternatives.",
         "request": "The request and its acceptance criteria.",
@@ -214,12 +254,11 @@ MEANINGS: dict[str, dict[Any, str]] = {
 }
 
 
-def topic_of(key: str) -> tuple[str, str]:
-    """The area and the topic that a key is filed under."""
-    first = key.partition(".")[0]
-    return next(
-        (area, topic)
-        for area, topics in AREAS.items()
-        for topic, words in topics.items()
-        if first in words
-    )
+def topic_of(key: str) -> Filing:
+    """Returns the area and the topic that a key is filed under."""
+    first_word = key.partition(".")[0]
+    for area, topics in AREAS.items():
+        for topic, first_words in topics.items():
+            if first_word in first_words:
+                return Filing(area, topic)
+    raise LookupError(f"{key} is under no topic in AREAS")

@@ -6,15 +6,23 @@ import re
 import socket
 from typing import NamedTuple
 
-from ensembra.transports.core.link import Destination, Fault
+from ensembra.providers import Destination
+from ensembra.transports.core.link import Fault
 
-_PORTS = {"http": 80, "https": 443}
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_HIGHEST_PORT = 65_535
 _SPELLING = (
     r"(?:(?P<scheme>https?)://)?"
-    r"(?:\[(?P<bracketed>[0-9a-f:.]+)\]|(?P<bare>[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*)|(?P<host>[a-z0-9_.-]*))"
-    r"(?::(?P<port>[^/:@]*))?(?P<path>/(?!/)(?:(?![?#])[!-~])*)?"
+    r"(?:\[(?P<bracketed_ipv6>[0-9a-f:.]+)\]"
+    r"|(?P<bare_ipv6>[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*)"
+    r"|(?P<host>[a-z0-9_.-]*))"
+    r"(?::(?P<port>[^/:@]*))?"
+    r"(?P<path>/(?!/)(?:(?![?#])[!-~])*)?"
 )
+# A server that listens on every interface is reached through loopback.
 _EVERY_INTERFACE = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "0": "127.0.0.1", "::": "::1"}
+_IPV4_LOOPBACK_START = bytes([127])
+_IPV6_LOOPBACK = bytes(15) + b"\1"
 
 
 class Address(NamedTuple):
@@ -25,41 +33,53 @@ class Address(NamedTuple):
 
     @property
     def origin(self) -> str:
+        """Returns the address without its path, and without a port that the scheme implies."""
         host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"{self.scheme}://{host}" + f":{self.port}" * (self.port != _PORTS[self.scheme])
+        if self.port == _DEFAULT_PORTS[self.scheme]:
+            return f"{self.scheme}://{host}"
+        return f"{self.scheme}://{host}:{self.port}"
 
     @property
     def is_loopback(self) -> bool:
-        """By spelling alone: a name that resolves here today may resolve elsewhere tomorrow."""
-        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
+        """Judges by spelling alone: a name that resolves here today may not tomorrow."""
         try:
-            number = socket.inet_pton(family, self.host)
+            if ":" in self.host:
+                return socket.inet_pton(socket.AF_INET6, self.host) == _IPV6_LOOPBACK
+            return socket.inet_pton(socket.AF_INET, self.host).startswith(_IPV4_LOOPBACK_START)
         except OSError:
             return self.host == "localhost"
-        return number[0] == 127 if family == socket.AF_INET else number == bytes(15) + b"\1"
 
     def destination(self, what: str) -> Destination | None:
-        plain = " The connection is not encrypted." * (self.scheme == "http")
-        return (
-            None
-            if self.is_loopback
-            else Destination(self.origin, f"{what} at {self.origin}.{plain}")
-        )
+        """Returns what needs the user's consent, unless the address is on this machine."""
+        if self.is_loopback:
+            return None
+        warning = f"{what} at {self.origin}."
+        if self.scheme == "http":
+            warning += " The connection is not encrypted."
+        return Destination(self.origin, warning)
 
 
 def parse(text: str, source: str, bare_port: int = 80) -> Address:
-    """Reads an address as Ollama reads OLLAMA_HOST. `bare_port` goes with a host that has no scheme and no port."""
+    """Reads an address as Ollama reads OLLAMA_HOST.
+
+    `source` says in a fault where the text came from. `bare_port` goes with a host that has no
+    scheme and no port.
+    """
     match = re.fullmatch(_SPELLING, text.strip().strip("\"'").strip(), re.IGNORECASE | re.ASCII)
     if not match:
         raise Fault(
             f"{source} is not an address. Write it as http://host:port, with no password or query"
         )
-    scheme, port = (match["scheme"] or "").lower(), match["port"] or ""
-    host = (match["bracketed"] or match["bare"] or match["host"]).lower()
-    valid = re.fullmatch(r"[0-9]{1,5}", port) and int(port) < 65_536
+    scheme = (match["scheme"] or "").lower()
+    host = (match["bracketed_ipv6"] or match["bare_ipv6"] or match["host"]).lower()
+    port = match["port"] or ""
     return Address(
-        scheme or "http",
-        _EVERY_INTERFACE.get(host, host),
-        int(port) if valid else _PORTS.get(scheme, bare_port),
-        (match["path"] or "").rstrip("/"),
+        scheme=scheme or "http",
+        host=_EVERY_INTERFACE.get(host, host),
+        port=int(port) if _is_port(port) else _DEFAULT_PORTS.get(scheme, bare_port),
+        path=(match["path"] or "").rstrip("/"),
     )
+
+
+def _is_port(text: str) -> bool:
+    return re.fullmatch(r"[0-9]{1,5}", text) is not None and int(text) <= _HIGHEST_PORT

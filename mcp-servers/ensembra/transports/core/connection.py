@@ -1,4 +1,7 @@
-"""One HTTP request on a thread of its own, so that no name look-up or trickle of bytes can hold its caller."""
+"""One HTTP request, made on a thread of its own.
+
+So neither a name look-up nor a trickle of bytes can hold the caller.
+"""
 
 from __future__ import annotations
 
@@ -12,18 +15,21 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from ensembra import __version__
 from ensembra.transports.core.address import Address
 from ensembra.transports.core.link import MAX_REPLY, TOO_LONG, Fault, Then
 
 CONNECT_SECONDS = 5
-CERTIFICATE_FIX = (
-    'Run "Install Certificates.command" in Python\'s folder under Applications, or set'
+_INSTALL_CERTIFICATES = (
+    'Run "Install Certificates.command" in Python\'s folder under Applications'
     if sys.platform == "darwin"
-    else "Install the system's CA certificates, or set"
-) + " SSL_CERT_FILE to the bundle that your network needs"
+    else "Install the system's CA certificates"
+)
+CERTIFICATE_FIX = (
+    f"{_INSTALL_CERTIFICATES}, or set SSL_CERT_FILE to the bundle that your network needs"
+)
 
 
 class Proxy(NamedTuple):
@@ -32,7 +38,14 @@ class Proxy(NamedTuple):
     headers: dict[str, str]
 
 
+class Response(NamedTuple):
+    status: int
+    retry_after: str  # the header of that name, or empty
+    content: bytes
+
+
 def proxy_for(address: Address) -> Proxy | None:
+    """Returns the proxy that is set for an address. Raises `Fault` if that one cannot be used."""
     if address.is_loopback:
         return None
     from urllib.request import getproxies, proxy_bypass
@@ -43,50 +56,59 @@ def proxy_for(address: Address) -> Proxy | None:
     with suppress(ValueError):
         proxy = urlsplit(url if "://" in url else f"http://{url}")
         if proxy.scheme == "http" and proxy.hostname:
-            pair = base64.b64encode(
-                unquote(f"{proxy.username}:{proxy.password or ''}").encode()
-            ).decode()
-            return Proxy(
-                proxy.hostname,
-                proxy.port or 80,
-                {"Proxy-Authorization": f"Basic {pair}"} if proxy.username else {},
-            )
+            return Proxy(proxy.hostname, proxy.port or http.client.HTTP_PORT, _login_headers(proxy))
     raise Fault(
-        f"the proxy cannot be used. Write {address.scheme.upper()}_PROXY as http://host:port",
+        f"the proxy cannot be used. Write {_proxy_variable(address)} as http://host:port",
         Then.REST_LINK,
     )
 
 
+def _login_headers(proxy: SplitResult) -> dict[str, str]:
+    if not proxy.username:
+        return {}
+    login = unquote(f"{proxy.username}:{proxy.password or ''}")
+    return {"Proxy-Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
+
+
+def _proxy_variable(address: Address) -> str:
+    return f"{address.scheme.upper()}_PROXY"
+
+
 @cache
-def _trust() -> ssl.SSLContext:
+def _tls_context() -> ssl.SSLContext:
     return ssl.create_default_context()
 
 
 class Connection:
+    """A GET, or with `data` a POST. Start it, wait for `ended`, and then take the result."""
+
     def __init__(
         self, address: Address, path: str, data: bytes | None, headers: Mapping[str, str]
     ) -> None:
-        self._address, self._path, self._data = address, address.path + path, data
+        self._address = address
+        self._path = address.path + path
+        self._data = data
         self._headers = {
             "Content-Type": "application/json",
             "User-Agent": f"ensembra/{__version__}",
             **headers,
         }
-        self._peer = address.origin
+        self._peer = address.origin  # as a fault names it
         self._socket: socket.socket | None = None
-        self._outcome: tuple[int, str, bytes] | Fault = Fault("the request was given up")
+        self._outcome: Response | Fault = Fault("the request was given up")
         self.ended = threading.Event()
 
     def start(self) -> None:
         threading.Thread(target=self._work, daemon=True).start()
 
-    def result(self) -> tuple[int, str, bytes]:
-        """The status, the Retry-After header and the body."""
+    def result(self) -> Response:
+        """Returns the response, or raises the fault that came in its place."""
         if isinstance(self._outcome, Fault):
             raise self._outcome
         return self._outcome
 
     def close(self) -> None:
+        """Gives the request up. Any thread may call this."""
         self.ended.set()
         if self._socket:
             with suppress(OSError):  # beneath any TLS layer, which the other thread may be using
@@ -94,43 +116,47 @@ class Connection:
 
     def _work(self) -> None:
         try:
-            self._outcome = self._converse()
+            self._outcome = self._send_and_receive()
         except Fault as fault:
             self._outcome = fault
         except (OSError, ValueError, http.client.HTTPException) as error:
-            self._outcome = self._explained(error)
+            self._outcome = self._fault_for(error)
         finally:
             self.ended.set()
 
-    def _converse(self) -> tuple[int, str, bytes]:
-        client = self._client()
+    def _send_and_receive(self) -> Response:
+        client = self._prepare_client()
         try:
             client.connect()
             client.sock.settimeout(None)
             self._socket = client.sock
             if self.ended.is_set():
                 raise ConnectionAbortedError
-            client.request(
-                "GET" if self._data is None else "POST", self._path, self._data, self._headers
-            )
+            method = "GET" if self._data is None else "POST"
+            client.request(method, self._path, self._data, self._headers)
             with client.getresponse() as response:
                 content = response.read(MAX_REPLY + 1)
                 if len(content) > MAX_REPLY:
                     raise Fault(TOO_LONG)
-                if response.length:
+                if response.length:  # the bytes that were promised and did not come
                     raise http.client.IncompleteRead(b"")
-                return response.status, response.getheader("Retry-After", ""), content
+                return Response(response.status, response.getheader("Retry-After", ""), content)
         finally:
             client.close()
 
-    def _client(self) -> http.client.HTTPConnection:
-        address, proxy = self._address, proxy_for(self._address)
-        host, port = (proxy or address).host, (proxy or address).port
+    def _prepare_client(self) -> http.client.HTTPConnection:
+        """Returns a client that is not yet connected, and fits the request to any proxy."""
+        address = self._address
+        proxy = proxy_for(address)
+        first_hop = proxy or address
         if proxy:
-            self._peer += f" through the proxy {host}:{port} (see {address.scheme.upper()}_PROXY and NO_PROXY)"
+            self._peer += (
+                f" through the proxy {proxy.host}:{proxy.port}"
+                f" (see {_proxy_variable(address)} and NO_PROXY)"
+            )
         if address.scheme == "https":
             secure = http.client.HTTPSConnection(
-                host, port, timeout=CONNECT_SECONDS, context=_trust()
+                first_hop.host, first_hop.port, timeout=CONNECT_SECONDS, context=_tls_context()
             )
             if proxy:
                 secure.set_tunnel(address.host, address.port, proxy.headers)
@@ -138,11 +164,14 @@ class Connection:
         if proxy:
             self._path = address.origin + self._path
             self._headers.update(proxy.headers)
-        return http.client.HTTPConnection(host, port, timeout=CONNECT_SECONDS)
+        return http.client.HTTPConnection(first_hop.host, first_hop.port, timeout=CONNECT_SECONDS)
 
-    def _explained(self, error: Exception) -> Fault:
+    def _fault_for(self, error: Exception) -> Fault:
         if isinstance(error, ssl.SSLCertVerificationError):
-            reason = f"the certificate of {self._peer} is not trusted ({error.verify_message}). {CERTIFICATE_FIX}"
+            reason = (
+                f"the certificate of {self._peer} is not trusted ({error.verify_message}). "
+                f"{CERTIFICATE_FIX}"
+            )
         elif not self._socket:
             why = getattr(error, "strerror", None) or error
             reason = f"cannot connect to {self._peer}: {why}. Check the address and the network"

@@ -7,17 +7,24 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar
 
+from ensembra import providers
 from ensembra.cancel import Cancel
 from ensembra.json_schema import Json
+from ensembra.pipeline.model.records import By
+from ensembra.providers import Destination, Provider
 from ensembra.redact import redact
 from ensembra.sections import Section
-from ensembra.text import one_line
+from ensembra.store.config.settings import of_role
+from ensembra.text import one_line, some
 
-CLAUDE, HAND = "claude", "hand"  # a ticket can always be issued, so a chain ends at either
+CLAUDE = providers.CLAUDE
+HAND = providers.HAND
 MAX_REPLY = 2_000_000
 TOO_LONG = f"the reply was over {MAX_REPLY:,} bytes"
+_LONGEST_REASON = 400
+_MOST_NAMES = 8
 T = TypeVar("T")
 
 
@@ -36,9 +43,10 @@ class Fault(Exception):  # noqa: N818
     """A link gave no usable answer. The text is the reason that the report shows."""
 
     def __init__(self, reason: str, then: Then = Then.MOVE_ON, wait: float = 0) -> None:
-        super().__init__(one_line(redact(reason), 400))
-        self.then, self.wait = then, wait
-        self.by: Json = {}  # the record of the attempt, if one was made
+        super().__init__(one_line(redact(reason), _LONGEST_REASON))
+        self.then = then
+        self.wait = wait  # the seconds until another attempt could succeed, or 0 if unknown
+        self.by: By | None = None  # the record of the attempt, if one was made
 
 
 class NotSetUp(Fault):
@@ -46,25 +54,30 @@ class NotSetUp(Fault):
 
 
 class NotAllowed(Fault):
+    """The user has not consented to where this link leads."""
+
     def __init__(self, place: Destination) -> None:
         super().__init__(f"not allowed for this project. Run `ensembra allow {place.name}`")
         self.place = place
 
 
 class Request(NamedTuple):
+    """One call, as a link sees it."""
+
     role: str
     light: bool  # a small job, on which a model should spend little thought
     sections: list[Section]
     schema: Json
-    accept: Callable[[Any], Json]  # raises InvalidAnswer
-    setback: Callable[[Fault], None] | None = (
-        None  # told of each failed attempt that another will follow
-    )
+    accept: Callable[[str], Json]  # turns a reply's text into the answer, or raises InvalidAnswer
+    # This is told of each failed attempt that another will follow.
+    setback: Callable[[Fault], None] | None = None
     complaint: str = ""  # why an earlier answer was refused, which makes this call the one repair
     model: str = ""  # in place of the link's own choice
 
 
 class Reply(NamedTuple):
+    """What a model said, before it is checked."""
+
     text: str
     model: str
     tokens_in: int = 0
@@ -73,92 +86,108 @@ class Reply(NamedTuple):
     cut: str = ""  # the reason, if the text turns out to be incomplete
 
 
-class Destination(NamedTuple):
-    """Somewhere off this machine. `name` is what `ensembra allow` takes."""
-
-    name: str
-    warning: str
-
-
 class Patience:
-    """How long a call may take. A server that works through a queue starts it afresh with each call that it ends."""
+    """How long a call may take.
+
+    A server that works through a queue starts the time afresh with each call that it ends.
+    """
 
     def __init__(self, seconds: float, queued: bool = False) -> None:
-        self.seconds, self._queued, self._last_reply = seconds, queued, float("-inf")
+        self.seconds = seconds
+        self._queued = queued
+        self._last_reply = float("-inf")
 
-    def left(self, started: float) -> float:
+    def seconds_left(self, started: float) -> float:
         return max(started, self._last_reply) + self.seconds - time.monotonic()
 
-    def replied(self) -> None:
+    def note_reply(self) -> None:
         if self._queued:
             self._last_reply = time.monotonic()
 
 
-class Link(ABC):
-    """One provider. Any method may raise `Fault`, with what the user can do about it."""
+class Lookups(Generic[T]):
+    """Lets seats that start together share one look-up, and its failure too."""
 
-    name: str
-    queues = False  # a server of the user's own, which may take its calls in turn
+    def __init__(self) -> None:
+        self._outcomes: dict[str, T | Fault] = {}
+        self._lock = threading.Lock()
+
+    def once(self, name: str, look_up: Callable[[], T]) -> T:
+        """Returns what the first look-up of this name returned, or raises what it raised."""
+        with self._lock:
+            if name not in self._outcomes:
+                try:
+                    self._outcomes[name] = look_up()
+                except Fault as fault:
+                    self._outcomes[name] = fault
+            outcome = self._outcomes[name]
+        if isinstance(outcome, Fault):
+            raise outcome
+        return outcome
+
+
+class Link(ABC):
+    """A provider in use. Any method may raise `Fault`, with what the user can do about it."""
+
     reads_schema = False  # whether the model sees the schema without its being in the prompt
 
-    def __init__(self, settings: Json) -> None:
+    def __init__(self, provider: Provider, settings: Json) -> None:
+        self.provider = provider
         self.settings = settings
-        self.patience = Patience(
-            settings["timeouts.local" if self.queues else "timeouts.remote"], self.queues
-        )
-        self._learned: dict[str, Any] = {}
-        self._lock = threading.RLock()
+        seconds = settings["timeouts.local" if provider.local else "timeouts.remote"]
+        self.patience = Patience(seconds, queued=provider.local)
 
-    def once(self, name: str, find: Callable[[], T]) -> T:
-        """Seats that start together share one look-up, and its failure too."""
-        with self._lock:
-            if name not in self._learned:
-                try:
-                    self._learned[name] = find()
-                except Fault as fault:
-                    self._learned[name] = fault
-            if isinstance(self._learned[name], Fault):
-                raise self._learned[name]
-            return cast(T, self._learned[name])
+    def require_enabled(self) -> None:
+        """Raises `NotSetUp` if the user has switched the provider off."""
+        key = f"{self.provider.name}.enabled"
+        if not self.settings[key]:
+            raise NotSetUp(f"switched off by {key}")
 
     @abstractmethod
     def destination(self) -> Destination | None:
-        """Where the link leads, if that is off this machine. Found without sending anything."""
+        """Returns where the link leads, if that is off this machine. Sends nothing to find out."""
+
+    @classmethod
+    def detour(cls, provider: Provider) -> Destination | None:
+        """Returns the other party to which the environment sends a hosted service's calls."""
+        return None
 
     def onward(self, model: str) -> Destination | None:
-        """Where the provider would itself send a prompt for this model."""
+        """Returns where the provider would itself send a prompt for this model."""
         return None
 
     def account(self) -> str:
-        """Links with the same one tend to fail together."""
-        return self.name
+        """Returns what the link depends on. Links with the same account tend to fail together."""
+        return self.provider.name
 
-    @abstractmethod
-    def wanted(self, role: str) -> str:
-        """The model that the settings ask for."""
+    def wanted_model(self, role: str) -> str:
+        """Returns the model that the settings ask for: the role's own, or else the provider's."""
+        own = of_role(self.settings, role, self.provider.role_model_setting)
+        return str(own or self.settings[f"{self.provider.name}.model"]).strip()
 
-    @abstractmethod
     def models(self) -> list[str]:
-        """What the provider offers now."""
+        """Returns what the provider offers now. A row with `lists_models` promises this."""
+        raise Fault("it has no list of models")
 
     def ladder(self, role: str) -> list[str]:
-        """The models to try, in order. Never empty."""
-        return [self.wanted(role)]
+        """Returns the models to try, in order. There is at least one."""
+        return [self.wanted_model(role)]
 
     def caution(self, role: str) -> str:
-        """What the user should know although the link works."""
+        """Returns what the user should know although the link works, if anything."""
         return ""
 
     def window(self, model: str) -> int | None:
-        """In tokens, if a brief could fill it."""
+        """Returns the model's window in tokens, if a brief could fill it."""
         return None
 
     @abstractmethod
-    def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply: ...
+    def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply:
+        """Sends the prompt to the model once, and returns its reply."""
 
 
 def dig(value: Any, kind: type[T], *path: str | int) -> T:
-    """What a reply holds at a path. Anything missing or of another type reads as empty."""
+    """Returns what parsed JSON holds at a path. Anything missing or of another type is empty."""
     for step in path:
         try:
             value = value[step]
@@ -168,4 +197,5 @@ def dig(value: Any, kind: type[T], *path: str | int) -> T:
 
 
 def some_of(names: list[str]) -> str:
-    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if names[8:] else "") or "none"
+    """Returns the first few names for a sentence, or "none"."""
+    return some(names, _MOST_NAMES) or "none"

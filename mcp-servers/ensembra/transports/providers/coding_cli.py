@@ -1,101 +1,119 @@
-"""A coding CLI as a link."""
+"""Any coding CLI as a link. What differs between them is in their rows in `providers.py`."""
 
 from __future__ import annotations
 
-import json
 import os
 import re
-from typing import Any
 
 from ensembra.cancel import Cancel
 from ensembra.json_schema import Json
 from ensembra.pipeline.model.steps import FINAL_AUDITOR
+from ensembra.providers import MODEL, Destination, Provider
 from ensembra.store.config.settings import of_role
 from ensembra.transports.core import outbound
 from ensembra.transports.core.link import (
     MAX_REPLY,
     TOO_LONG,
-    Destination,
     Fault,
     Link,
+    Lookups,
     NotSetUp,
     Reply,
     Request,
     Then,
     dig,
 )
-from ensembra.transports.providers.coding_cli_table import CODING_CLIS, MODEL
 
-_CLAUDE_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+# Only Claude's CLI reports tokens in this form. Those of the others are estimated later.
+_INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_ERROR_TAIL = 300  # the characters of a failed program's output that are shown
 
 
 class Program(Link):
-    def __init__(self, settings: Json, link: str) -> None:
-        super().__init__(settings)
-        self._link, self._cli = link, CODING_CLIS[link]
-        self.name = (
-            "claude-cli" if link == "claude" else link
-        )  # plain "claude" in a record is a sub-agent
+    def __init__(self, provider: Provider, settings: Json) -> None:
+        super().__init__(provider, settings)
+        assert provider.cli
+        self._cli = provider.cli
+        self._paths: Lookups[str] = Lookups()
 
     def _path(self) -> str:
+        return self._paths.once(self._cli.program, self._find_program)
+
+    def _find_program(self) -> str:
         from ensembra.process import find_program
 
-        program = self._cli.command[0]
-        path = self.once("path", lambda: find_program(program))
+        path = find_program(self._cli.program)
         if not path:
-            raise NotSetUp(f"`{program}` is not on PATH. Install it and sign in")
+            raise NotSetUp(f"`{self._cli.program}` is not on PATH. Install it and sign in")
         return path
 
     def destination(self) -> Destination:
-        self._path()
-        return Destination(self._link, self._cli.warning)
+        self._path()  # nobody is asked to consent to a program that is not there
+        return self.provider.destination
 
     def account(self) -> str:
         return self._cli.account
 
-    def wanted(self, role: str) -> str:
-        if MODEL not in self._cli.command:
-            return "default-model"
-        return str(
-            of_role(self.settings, role, "claude_model")
-            or ("opus" if role == FINAL_AUDITOR else "sonnet")
-        )
-
-    def models(self) -> list[str]:
-        raise Fault("it has no list of models")
+    def wanted_model(self, role: str) -> str:
+        if self.provider.role_model_help:
+            own: str = of_role(self.settings, role, self.provider.role_model_setting)
+            if own:
+                return own
+        if role == FINAL_AUDITOR and self._cli.final_auditor_model:
+            return self._cli.final_auditor_model
+        return self._cli.model
 
     def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply:
-        cli, seconds = self._cli, self.patience.seconds
-        command = [self._path(), *(model if word == MODEL else word for word in cli.command[1:])]
-        keys = {
-            name: value for name, value in os.environ.items() if re.fullmatch(cli.own_keys, name)
-        }
-        done = outbound.pipe(command, prompt, cli.files, {**keys, **cli.env}, seconds, cancel)
+        seconds = self.patience.seconds
+        done = outbound.pipe(
+            self._command(model), prompt, self._cli.files, self._env(), seconds, cancel
+        )
         if done.code is None:
             raise Fault(f"timed out after {seconds} s", Then.REST_LINK)
         if len(done.output) > MAX_REPLY:
             raise Fault(TOO_LONG)
-        envelope = _object_in(done.output) if cli.answer else None
-        text = dig(envelope, str, cli.answer) if envelope else done.output
+        envelope = self._envelope(done.output)
+        text = dig(envelope, str, self._cli.answer_field) if envelope else done.output
         error = dig(envelope, str, "error", "message")
         if done.code or error or dig(envelope, bool, "is_error"):
-            said = error or (text if envelope else "") or (done.errors.strip() or text)[-300:]
+            if envelope and not error:
+                error = text
+            said = error or (done.errors.strip() or text)[-_ERROR_TAIL:]
             raise Fault(f"it failed with status {done.code}: {said}", Then.REST_MODEL)
         return Reply(
             _between_braces(text) or text,
             model,
-            sum(dig(envelope, int, "usage", name) for name in _CLAUDE_INPUT),
-            dig(envelope, int, "usage", "output_tokens"),
+            tokens_in=sum(dig(envelope, int, "usage", name) for name in _INPUT_TOKENS),
+            tokens_out=dig(envelope, int, "usage", "output_tokens"),
         )
+
+    def _command(self, model: str) -> list[str]:
+        import shlex
+
+        words = shlex.split(self._cli.arguments)
+        return [self._path(), *(model if word == MODEL else word for word in words)]
+
+    def _env(self) -> dict[str, str]:
+        """Returns the program's own keys and variables, to add to an environment with no keys."""
+        own = self._cli.own_keys
+        keys = {name: value for name, value in os.environ.items() if re.fullmatch(own, name)}
+        return {**keys, **self._cli.env}
+
+    def _envelope(self, output: str) -> Json | None:
+        """Returns the JSON object around the answer, if this program prints one."""
+        if not self._cli.answer_field:
+            return None
+        return outbound.json_object(_between_braces(output))
 
 
 def _between_braces(text: str) -> str:
-    """No grammar binds a CLI's model, so it may say a word before or after."""
-    return text[text.find("{") : text.rfind("}") + 1] if "{" in text else ""
+    """Returns the outermost braces and what is in them.
+
+    No grammar binds a CLI's model, so it may say a word before or after.
+    """
+    if "{" not in text:
+        return ""
+    return text[text.find("{") : text.rfind("}") + 1]
 
 
-def _object_in(output: str) -> Any:
-    try:
-        return json.loads(_between_braces(output))
-    except (ValueError, RecursionError):
-        return None
+LINK = Program

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from ensembra.cancel import Cancel
-from ensembra.store.config.settings import of_role
+from ensembra.json_schema import Json
+from ensembra.providers import GEMINI_FREE_TIER, GEMINI_ORIGIN, Destination, Provider
 from ensembra.transports.core import address
 from ensembra.transports.core.fit_prompt import trimmed
 from ensembra.transports.core.link import (
-    Destination,
     Fault,
     Link,
+    Lookups,
     NotSetUp,
     Reply,
     Request,
@@ -24,13 +24,16 @@ from ensembra.transports.core.link import (
 )
 from ensembra.transports.core.outbound import Refusal, Server
 from ensembra.transports.providers.gemini_models import LADDER, LIGHT_THINKING, RETIRED
+from ensembra.transports.providers.gemini_refusals import account_fault, model_fault
 
-GOOGLE = "https://generativelanguage.googleapis.com"
-BASE_URL = "GOOGLE_GEMINI_BASE_URL"
-FREE_TIER = "On Gemini's free tier, what is sent may be read by people and used for training."
-AT_GOOGLE = Destination("gemini", f"Google's Gemini API. {FREE_TIER}")
-_KEYS = ("ENSEMBRA_GEMINI_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY")
-_KEYWORDS = (
+GOOGLE = GEMINI_ORIGIN
+# The variables that may hold the key, strongest first, each with what the user knows it as.
+_KEY_SOURCES = {
+    "ENSEMBRA_GEMINI_API_KEY": "the plugin's Gemini option",
+    "GOOGLE_API_KEY": "GOOGLE_API_KEY",
+    "GEMINI_API_KEY": "GEMINI_API_KEY",
+}
+_SCHEMA_KEYWORDS = (
     "type",
     "properties",
     "required",
@@ -40,202 +43,181 @@ _KEYWORDS = (
     "minItems",
     "description",
 )
+_WIDEST_ARRAY_BOUND = 8
 _MAX_PAGES = 20
-_DAY = 86_400
 
 
-def _base() -> address.Address:
-    return address.parse(os.environ.get(BASE_URL, "").strip() or GOOGLE, BASE_URL)
-
-
-def other_party() -> Destination | None:
-    """A proxy on this machine still leads to Google. Any other address needs a consent of its own."""
-    place = _base().destination("a stand-in for Gemini, which also gets your key,")
-    return (
-        place._replace(warning=f"{place.warning} {FREE_TIER}")
-        if place and place.name != GOOGLE
-        else None
-    )
+class _Key(NamedTuple):
+    secret: str
+    source: str  # where the user would put a new one
 
 
 class Gemini(Link):
-    name = "gemini"
     reads_schema = True
 
+    def __init__(self, provider: Provider, settings: Json) -> None:
+        super().__init__(provider, settings)
+        self._lists: Lookups[list[str]] = Lookups()
+
     def _server(self) -> Server:
-        if not self.settings["gemini.enabled"]:
-            raise NotSetUp("switched off by gemini.enabled")
-        key = next(
-            filter(None, (os.environ.get(name, "").strip().strip("\"'") for name in _KEYS)), ""
-        )
-        if not key:
-            raise NotSetUp("no key. Set GEMINI_API_KEY, or the plugin's Gemini option")
-        return Server(
-            _base(), {"x-goog-api-key": key, "X-Server-Timeout": str(self.patience.seconds)}
-        )
+        self.require_enabled()
+        headers = {"x-goog-api-key": _key().secret, "X-Server-Timeout": str(self.patience.seconds)}
+        return Server(_base_address(self.provider), headers)
 
     def destination(self) -> Destination:
-        self._server()
-        return other_party() or AT_GOOGLE
+        self._server()  # nobody is asked to consent to a link that is not set up
+        return self.detour(self.provider) or self.provider.destination
+
+    @classmethod
+    def detour(cls, provider: Provider) -> Destination | None:
+        # A proxy on this machine still leads to Google. Any other address needs its own consent.
+        base = _base_address(provider)
+        place = base.destination("a stand-in for Gemini, which also gets your key,")
+        if place is None or place.name == provider.origin:
+            return None
+        return Destination(place.name, f"{place.warning} {GEMINI_FREE_TIER}")
 
     def account(self) -> str:
         return "Google"
 
-    def wanted(self, role: str) -> str:
-        chosen = (
-            of_role(self.settings, role, "gemini_model")
-            or self.settings["gemini.model"]
-            or next(iter(LADDER))
-        )
-        return str(chosen).strip().removeprefix("models/")
+    def wanted_model(self, role: str) -> str:
+        strongest = next(iter(LADDER))
+        return (super().wanted_model(role) or strongest).removeprefix("models/")
 
     def models(self) -> list[str]:
-        return self.once("models", self._listed)
+        return self._lists.once("models", self._fetch_models)
 
-    def _listed(self) -> list[str]:
-        names: list[str] = []
-        token = ""
+    def _fetch_models(self) -> list[str]:
+        names = []
+        page_token = ""
         for _ in range(_MAX_PAGES):
-            try:
-                page = self._server().look_up(
-                    "/v1/models?pageSize=1000" + f"&pageToken={quote(token)}" * bool(token)
-                )
-            except Refusal as refusal:
-                raise _about_the_account(refusal) or refusal from None
+            page = self._fetch_page(page_token)
             for model in dig(page, list, "models"):
-                if "generateContent" in (
-                    dig(model, list, "supportedGenerationMethods") or ["generateContent"]
-                ):
+                methods = dig(model, list, "supportedGenerationMethods")
+                if not methods or "generateContent" in methods:
                     names.append(dig(model, str, "name").removeprefix("models/"))
-            token = dig(page, str, "nextPageToken")
-            if not token:
+            page_token = dig(page, str, "nextPageToken")
+            if not page_token:
                 break
         return names
 
+    def _fetch_page(self, page_token: str) -> Json:
+        path = "/v1/models?pageSize=1000"
+        if page_token:
+            path += f"&pageToken={quote(page_token)}"
+        try:
+            return self._server().look_up(path)
+        except Refusal as refusal:
+            raise account_fault(refusal, _key().source) or refusal from None
+
     def ladder(self, role: str) -> list[str]:
-        wanted, rungs = self.wanted(role), list(LADDER)
-        rungs = rungs[rungs.index(wanted) :] if wanted in rungs else [wanted, *rungs[1:]]
+        wanted = self.wanted_model(role)
+        candidates = _with_weaker_models(wanted)
         try:
             offered = self.models()
         except Fault as fault:
             if fault.then is Then.REST_LINK and not isinstance(fault, Refusal):
                 raise
-            offered = []  # a gateway may serve calls and no list; the first call will tell
-        usable = [model for model in rungs if model in offered or _is_alias(model) or not offered]
+            offered = []
+        if not offered:  # a gateway may serve calls and no list; the first call will tell
+            return candidates
+        usable = [model for model in candidates if model in offered or _is_alias(model)]
         if not usable:
-            raise Fault(f"{_not_offered(wanted)}. Set gemini.model to one of: {some_of(offered)}")
+            raise Fault(f"{_why_absent(wanted)}. Set gemini.model to one of: {some_of(offered)}")
         return usable
 
     def caution(self, role: str) -> str:
-        wanted, first = self.wanted(role), self.ladder(role)[0]
-        return f"{_not_offered(wanted)}, so {first} stands in. Set gemini.model to choose." * (
-            first != wanted
-        )
+        wanted = self.wanted_model(role)
+        first = self.ladder(role)[0]
+        if first == wanted:
+            return ""
+        return f"{_why_absent(wanted)}, so {first} stands in. Set gemini.model to choose."
 
     def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply:
-        # Wide array bounds make a schema too complex for the service, and add nothing that we do not check.
-        schema = trimmed(
-            request.schema,
-            lambda word, value: word in _KEYWORDS or (word == "maxItems" and value <= 8),
-        )
-        config: dict[str, Any] = {
-            "responseMimeType": "application/json",
-            "responseJsonSchema": schema,
-        }
-        if model in LADDER:
-            level = LIGHT_THINKING if request.light else LADDER[model]
-            config["thinkingConfig"] = {"thinking_level": level}
         body = {
             "contents": [{"role": "user", "parts": [{"text": prompt}]}],
             "store": False,
-            "generationConfig": config,
+            "generationConfig": _generation_config(model, request),
         }
-        path = f"/{'v1beta' if _is_alias(model) else 'v1'}/models/{quote(model, safe='')}:generateContent"
+        version = "v1beta" if _is_alias(model) else "v1"
+        path = f"/{version}/models/{quote(model, safe='')}:generateContent"
         try:
-            return _read(self._server().exchange(path, body, self.patience, cancel), model)
+            reply = self._server().exchange(path, body, self.patience, cancel)
         except Refusal as refusal:
-            raise (
-                _about_the_account(refusal) or _about_the_model(refusal, model) or refusal
-            ) from None
+            fault = account_fault(refusal, _key().source) or model_fault(refusal, model)
+            raise fault or refusal from None
+        return _read_reply(reply, model)
+
+
+def _key() -> _Key:
+    for variable, source in _KEY_SOURCES.items():
+        secret = os.environ.get(variable, "").strip().strip("\"'")
+        if secret:
+            return _Key(secret, source)
+    raise NotSetUp("no key. Set GEMINI_API_KEY, or the plugin's Gemini option")
+
+
+def _base_address(provider: Provider) -> address.Address:
+    chosen = os.environ.get(provider.origin_variable, "").strip()
+    return address.parse(chosen or provider.origin, provider.origin_variable)
+
+
+def _with_weaker_models(model: str) -> list[str]:
+    """Returns the model and those below it. One that is not on the ladder takes the top place."""
+    known = list(LADDER)
+    place = known.index(model) if model in known else 0
+    return [model, *known[place + 1 :]]
 
 
 def _is_alias(model: str) -> bool:
-    """These exist only in the beta API, so the stable one does not list them."""
+    """Says whether the name exists only in the beta API, so that the stable one omits it."""
     return model.endswith("-latest")
 
 
-def _not_offered(model: str) -> str:
-    return (
-        f"{model} is retired"
-        if model.startswith(RETIRED)
-        else f"{model} is not offered to this key"
-    )
+def _why_absent(model: str) -> str:
+    if model.startswith(RETIRED):
+        return f"{model} is retired"
+    return f"{model} is not offered to this key"
 
 
-def _read(reply: Any, model: str) -> Reply:
+def _generation_config(model: str, request: Request) -> Json:
+    config: Json = {
+        "responseMimeType": "application/json",
+        "responseJsonSchema": trimmed(request.schema, _takes_keyword),
+    }
+    if model in LADDER:
+        level = LIGHT_THINKING if request.light else LADDER[model]
+        config["thinkingConfig"] = {"thinking_level": level}
+    return config
+
+
+def _takes_keyword(keyword: str, value: Any) -> bool:
+    # Wide array bounds make a schema too complex for the service, and we check them ourselves.
+    return keyword in _SCHEMA_KEYWORDS or (keyword == "maxItems" and value <= _WIDEST_ARRAY_BOUND)
+
+
+def _read_reply(reply: Json, model: str) -> Reply:
     parts = dig(reply, list, "candidates", 0, "content", "parts")
-    finish, blocked = (
-        dig(reply, str, "candidates", 0, "finishReason"),
-        dig(reply, str, "promptFeedback", "blockReason"),
-    )
-    if blocked:
-        unusable = f"the prompt was blocked ({blocked})"
-    elif finish in ("MAX_TOKENS", "CONTINUATION") or (parts and not finish):
-        unusable = f"the reply was cut off ({finish or 'no finish reason'})"
-    else:
-        unusable = f"the reply was blocked or stopped ({finish})" * (finish not in ("STOP", ""))
-    used = dig(reply, dict, "usageMetadata")
+    usage = dig(reply, dict, "usageMetadata")
     return Reply(
         "".join(dig(part, str, "text") for part in parts if not dig(part, bool, "thought")),
         dig(reply, str, "modelVersion") or model,  # a retired id can be served by another model
-        dig(used, int, "promptTokenCount"),
-        dig(used, int, "candidatesTokenCount") + dig(used, int, "thoughtsTokenCount"),
-        unusable,
+        tokens_in=dig(usage, int, "promptTokenCount"),
+        tokens_out=dig(usage, int, "candidatesTokenCount") + dig(usage, int, "thoughtsTokenCount"),
+        unusable=_why_unusable(reply, has_parts=bool(parts)),
     )
 
 
-def _about_the_account(refusal: Refusal) -> Fault | None:
-    reasons = [dig(detail, str, "reason") for detail in dig(refusal.body, list, "error", "details")]
-    about_the_key = refusal.status in (400, 403) and "API key" in refusal.message
-    if "API_KEY_INVALID" in reasons or refusal.status == 401 or about_the_key:
-        name = next(name for name in _KEYS if os.environ.get(name, "").strip())
-        where = "the plugin's Gemini option" if name == _KEYS[0] else name
-        reason = f"the key is not valid. Put a new one from Google AI Studio in {where}"
-    elif refusal.status == 402:
-        reason = "the account's credit is used up. Add credit in Google AI Studio"
-    elif dig(refusal.body, str, "error", "status") == "FAILED_PRECONDITION":
-        reason = "Gemini is not open to this region without billing"
-    elif refusal.status == 403:
-        reason = "the key lacks permission. Check its restrictions in Google AI Studio"
-    else:
-        return None
-    return Fault(f"{reason} ({refusal})", Then.REST_LINK)
+def _why_unusable(reply: Json, has_parts: bool) -> str:
+    blocked = dig(reply, str, "promptFeedback", "blockReason")
+    if blocked:
+        return f"the prompt was blocked ({blocked})"
+    finish = dig(reply, str, "candidates", 0, "finishReason")
+    if finish in ("MAX_TOKENS", "CONTINUATION") or (has_parts and not finish):
+        return f"the reply was cut off ({finish or 'no finish reason'})"
+    if finish not in ("STOP", ""):
+        return f"the reply was blocked or stopped ({finish})"
+    return ""
 
 
-def _about_the_model(refusal: Refusal, model: str) -> Fault | None:
-    if refusal.status == 404:
-        return Fault(f"{model} is retired, or closed to this key (HTTP 404)", Then.REST_MODEL, _DAY)
-    if refusal.status != 429:
-        return None
-    details = dig(refusal.body, list, "error", "details")
-    quotas = " ".join(
-        dig(broken, str, "quotaId")
-        for detail in details
-        for broken in dig(detail, list, "violations")
-    )
-    # These two come with a retry delay like any other, and waiting would not help.
-    if re.search(r"limit: 0\b(?!\.\d)", refusal.message):
-        return Fault(f"this key has no quota for {model} (HTTP 429)", Then.REST_MODEL, _DAY)
-    if re.search("PerDay|Daily", quotas):
-        return Fault(f"the daily quota for {model} is used up (HTTP 429)", Then.REST_MODEL, _DAY)
-    hints = " ".join(
-        [*(f"retry in {dig(detail, str, 'retryDelay')}" for detail in details), refusal.message]
-    )
-    delay = re.search(r"retry in (\d{1,6}(?:\.\d+)?)(m?)s", hints)
-    wait = (
-        float(delay[1]) / (1000 if delay[2] else 1)
-        if delay
-        else refusal.wait or 60 * ("PerMinute" in quotas)
-    )
-    kind = "per-minute quota" if "PerMinute" in quotas else "rate limit"
-    return Fault(f"the {kind} for {model} was reached (HTTP 429)", Then.RETRY, wait)
+LINK = Gemini

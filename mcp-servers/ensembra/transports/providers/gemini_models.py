@@ -1,6 +1,7 @@
 """Every Gemini model id that Ensembra knows. Each run checks them against the live list."""
 
-# Strongest, standard, light, each with the thinking level that a seat gets. All three have a free tier.
+# Strongest, standard and light, each with the thinking level that a seat gets. All three have a
+# free tier.
 LADDER = {
     "gemini-helium": "MEDIUM",
     "gemini-3.8-flash": "MEDIUM",
@@ -8,5 +9,5 @@ LADDER = {
 }
 LIGHT_THINKING = "LOW"  # the one level that every model with levels takes
 
-# By how their ids start.
+# The ids of retired models start with these.
 RETIRED = ("gemini-1.", "gemini-2.0-", "gemini-2.5-pro", "gemini-2.5-flash", "gemini-3-pro-preview")
