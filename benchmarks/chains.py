@@ -1,13 +1,15 @@
 """What the chains add to the models' own time.
 
-Side by side: a whole `feature` run, start-up included, against a loopback Gemini whose every answer takes one
-second. Its critical path is one second for each stage that called a model. "One at a time" is the same run against
-a server that takes its calls in turn. With --trees it is repeated on the first release there. Best of three.
+Side by side: a whole `feature` run, start-up included, against a loopback Gemini whose every answer
+takes one second. Its critical path is one second for each stage that called a model. "One at a
+time" is the same run against a server that takes its calls in turn. With --trees it is repeated on
+the first release there. Best of three.
 
-Absent providers: a one-seat run up to its ticket, against the same run with the `claude` profile. Best of fifteen.
+Absent providers: a one-seat run up to its ticket, against the same run with the `claude` profile.
+Best of fifteen.
 
-Prefix: with --ollama DIR (as .ci/components/ollama.sh fills it), three requests of a `feature` run's first round go
-to a real Ollama in turn, and its own `prompt_eval_duration` is read.
+Prefix: with --ollama DIR (as .ci/components/ollama.sh fills it), three requests of a `feature`
+run's first round go to a real Ollama in turn, and its own `prompt_eval_duration` is read.
 """
 
 import argparse
@@ -49,15 +51,16 @@ def through_cli(project):
 
 
 def side_by_side(name, project):
-    turn, shapes = threading.Lock(), set()
+    turn = threading.Lock()
+    shapes = set()
 
     def in_turn(request):
         with turn:
             serial.closing.wait(1)
 
-    def timed(door, server):
+    def timed(drive, server):
         os.environ.update(GOOGLE_GEMINI_BASE_URL=server.url, GEMINI_API_KEY=KEY)
-        step = door(project)
+        step = drive(project)
         assert step["outcome"] == "passed", step
         answers = events(project, step["run"], "answered")
         shapes.add((len(answers), len({answer["visit"] for answer in answers})))
@@ -71,26 +74,27 @@ def side_by_side(name, project):
             CLI=partial(timed, through_cli, parallel),
             serial=partial(timed, through_mcp, serial),
         )
-    ((calls, path),) = shapes
-    for door in ("MCP", "CLI"):
+    ((calls, stages),) = shapes
+    for entry_point in ("MCP", "CLI"):
+        seconds = best[entry_point]
         print(
-            f"{name}, {door}: {calls} calls in {best[door]:.2f} s; {best[door] / path:.2f} times the critical path of "
-            f"{path} s, and {best['serial'] / best[door]:.2f} times faster than one at a time"
+            f"{name}, {entry_point}: {calls} calls in {seconds:.2f} s; "
+            f"{seconds / stages:.2f} times the critical path of {stages} s, "
+            f"and {best['serial'] / seconds:.2f} times faster than one at a time"
         )
 
 
 def absent(project):
     def one_seat(profile, key=""):
         os.environ["GEMINI_API_KEY"] = key
-        assert cli_json(project, "run", f"source-analysis --depth quick --profile {profile} cart")[
-            "agents"
-        ]
+        step = cli_json(project, "run", f"source-analysis --depth quick --profile {profile} cart")
+        assert step["agents"]
 
     with Gemini() as gone:
         os.environ["GOOGLE_GEMINI_BASE_URL"] = gone.url
     best = best_of(
         15,
-        floor=partial(one_seat, "claude"),
+        baseline=partial(one_seat, "claude"),
         unset=partial(one_seat, "auto"),
         refusing=partial(one_seat, "auto", KEY),
     )
@@ -99,13 +103,12 @@ def absent(project):
         ("unset", "no key and no Ollama"),
         ("refusing", "Gemini refusing connections"),
     ):
-        print(
-            f"{what}: {(best[name] - best['floor']) * 1000:+.0f} ms, {best[name] / best['floor']:.2f} times the floor"
-        )
+        added_ms = (best[name] - best["baseline"]) * 1000
+        print(f"{what}: {added_ms:+.0f} ms, {best[name] / best['baseline']:.2f} times the baseline")
 
 
 def prefix(folder, installed):
-    sources = sorted((ROOT / "mcp-servers" / "ensembra" / "transports").glob("*.py"))
+    sources = sorted((ROOT / "mcp-servers" / "ensembra" / "transports").rglob("*.py"))
     project = make_project(folder, {path.name: path.read_bytes() for path in sources})
     with Ollama(models=[MODEL]) as recorder, real_ollama(installed) as url:
         configure({"ollama.endpoint": recorder.url, "ollama.model": MODEL, "ollama.context": 5120})
@@ -118,15 +121,15 @@ def prefix(folder, installed):
     for number, reply in enumerate(replies, 1):
         spent = reply["prompt_eval_duration"]
         share = spent / replies[0]["prompt_eval_duration"]
-        print(
-            f"seat {number}: {reply['prompt_eval_count']:,} tokens in {spent / 1e9:.1f} s, {share:.2f} of the first"
-        )
+        tokens = reply["prompt_eval_count"]
+        print(f"seat {number}: {tokens:,} tokens in {spent / 1e9:.1f} s, {share:.2f} of the first")
 
 
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--ollama", default=os.environ.get("ENSEMBRA_TEST_OLLAMA"))
-    ollama, trees = parser.parse_known_args()[0].ollama, options().trees
+    ollama = parser.parse_known_args()[0].ollama
+    trees = options().trees
     with scratch_user() as folder:
         small = make_project(Path(folder, "small"))
         side_by_side("five files", small)
