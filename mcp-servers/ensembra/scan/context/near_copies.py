@@ -6,6 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from heapq import nlargest
 from typing import NamedTuple
 
 from ensembra.languages import language_of
@@ -14,22 +15,37 @@ from ensembra.scan.index import exclusions
 from ensembra.scan.index.index import Index
 from ensembra.scan.index.symbols import FUNCTION, Symbol, last_line
 
-ALIKE = 0.8
-_FEWEST_TOKENS, _MOST_TOKENS, _MOST_ADDED = 10, 3_000, 200
-_FILES, _RIVALS = 20, 10
+_ALIKE = 0.8  # the least likeness of a copy
+_FEWEST_TOKENS = 10
+_MOST_TOKENS = 3_000
+_SHORT_SHAPE = 20  # tokens
+_MOST_ADDED = 200  # functions that are looked into
+_RAREST_WORDS = 30
+_MOST_FILES = 20
+_MOST_RIVALS = 10
+_LONGEST_BODY = 50_000  # characters
+_MOST_NESTED = 49  # definitions that are passed in search of a function's end
+_ASSUMED_LENGTH = 200  # lines, if that finds none
+
+# The first group is what does not count: comments, docstrings and punctuation.
 _TOKEN = re.compile(
     r"(\"\"\"[\s\S]*?(?:\"\"\"|\Z)|/\*[\s\S]*?(?:\*/|\Z)|(?:# |// ?)[^\n]*|[;,{}])"
     r"|\"(?:[^\"\\\n]|\\.)*\"?|'(?:[^'\\\n]|\\.){0,200}'|[\w$]+|\S"
 )
 _DECLARED = re.compile(
-    r"\b(?:const|let|var|val|mut|for|as|lambda) \(?([\w$]+)(?:, ?([\w$]+))?|(?<![\w$.])([\w$]+)(?:, ([\w$]+))? :?=[ >]"
+    r"\b(?:const|let|var|val|mut|for|as|lambda) \(?([\w$]+)(?:, ?([\w$]+))?"
+    r"|(?<![\w$.])([\w$]+)(?:, ([\w$]+))? :?=[ >]"
 )
+_PARAMETER = r"[(,]\s*[*&]*([\w$]+)"
 _ANNOTATED = re.compile(r"(?m)^([ \t]{0,80}(?:\w{3,5} ){0,2}\w{1,80}): [^=\n]{1,120} = ")
 _REFUSALS = ("raise", "throw", "panic", "unimplemented")  # a body that begins so is a stub
-_BODY_STARTS = {"py": r":(?:  ?#[^\n]*)?\n", "rb": r"\n"}
+_BODY_STARTS = {"py": r":(?:  ?#[^\n]*)?\n", "rb": r"\n"}  # by the file's ending
+_BRACED_BODY_START = r"\{\n|=>\s(?![^\n]{0,200}\{\n)"
 _BY_CONVENTION = re.compile(
     r"__\w+__|constructor|new|init|default|fmt|main|toString|equals|hashCode|String|Error"
 )
+_RUST_TESTS = "#[cfg(test)]"
+_BLANK = "_"
 
 
 class Edited(NamedTuple):
@@ -48,78 +64,68 @@ class Copy(NamedTuple):
 
 
 def near_copies(index: Index, edits: list[Edited]) -> list[Copy]:
-    finder = _Finder(
-        index, [edit for edit in edits if exclusions.kind_of(edit.path) == exclusions.SOURCE]
-    )
-    return list(filter(None, map(finder.original_of, finder.added[:_MOST_ADDED])))
+    sources = [edit for edit in edits if exclusions.kind_of(edit.path) == exclusions.SOURCE]
+    finder = _Finder(index, sources)
+    copies = (finder.closest_to(added) for added in finder.added[:_MOST_ADDED])
+    return [copy for copy in copies if copy]
 
 
 class _Finder:
     def __init__(self, index: Index, edits: list[Edited]) -> None:
-        self._index, self._edits = index, {edit.path: edit for edit in edits}
-        self._vocabularies: dict[str, list[tuple[Symbol, set[str]]]] = {}
+        self._index = index
+        self._edits = {edit.path: edit for edit in edits}
+        self._vocabularies: dict[str, dict[Symbol, set[str]]] = {}
         self._rarities: dict[str, float] = {}
         self.added = [
             Definition(edit.path, symbol) for edit in edits for symbol in _added_functions(edit)
         ]
 
-    def original_of(self, added: Definition) -> Copy | None:
-        shape = self._shape(added)
-        if not _FEWEST_TOKENS <= len(shape) <= _MOST_TOKENS or _BY_CONVENTION.fullmatch(
-            added.symbol.name
-        ):
+    def closest_to(self, added: Definition) -> Copy | None:
+        """Returns the function that an added one most nearly repeats, if any is near enough."""
+        if _BY_CONVENTION.fullmatch(added.symbol.name):
             return None
-        found = [
+        shape = self._shape(added)
+        if not _FEWEST_TOKENS <= len(shape) <= _MOST_TOKENS:
+            return None
+        compared = [
             Copy(added, rival, _likeness(shape, self._shape(rival)))
             for rival in self._rivals(added, shape)
         ]
-        least = ALIKE + (1 - ALIKE) * min(
-            1, max(0, 2 - len(shape) / 20)
-        )  # short ones are alike by chance more often
-        return max(
-            (copy for copy in found if copy.likeness >= least),
-            key=lambda copy: copy.likeness,
-            default=None,
-        )
+        copies = [copy for copy in compared if copy.likeness >= _least_likeness(len(shape))]
+        return max(copies, key=lambda copy: copy.likeness, default=None)
 
     def _rivals(self, added: Definition, shape: list[str]) -> list[Definition]:
-        """The functions that share most of its rarer words. Only these are read and compared."""
-        own = set(self._index.lexicon.code(" ".join(shape)))
-        worth = dict(
-            Counter({letter: self._rarity(letter) for letter in sorted(own)}).most_common(30)
-        )
-        files = Counter(
-            {
-                path: sum([value for letter, value in worth.items() if letter in file.code])
-                / math.log(file.size + 999)
-                for path, file in self._index.sources
-            }
-        )
-        paths = [added.path, *(path for path, _ in files.most_common(_FILES))]
-        later = set(
-            self.added[self.added.index(added) :]
-        )  # of two added twins, the second is the copy
-        shares = {
-            Definition(path, symbol): math.fsum(map(worth.__getitem__, letters & worth.keys()))
-            / math.log(len(letters) + 20)
-            for path in dict.fromkeys(paths)
-            for symbol, letters in self._functions(path)
-            if Definition(path, symbol) not in later
-        }
-        return [
-            rival
-            for rival, _ in Counter(shares).most_common(_RIVALS)
-            if not self._related(added, rival)
-        ]
+        """Returns the functions that share most of its rarer words. Only these are compared."""
+        own = sorted(set(self._index.lexicon.code(" ".join(shape))))
+        worth = {each: self._rarity(each) for each in nlargest(_RAREST_WORDS, own, self._rarity)}
+        # Of two added twins, the second is the copy.
+        later = set(self.added[self.added.index(added) :])
+        scores = {}
+        for path in dict.fromkeys([added.path, *self._files_with(worth)]):
+            for symbol, letters in self._vocabulary(path).items():
+                rival = Definition(path, symbol)
+                if rival not in later:
+                    shared = math.fsum(worth[letter] for letter in letters & worth.keys())
+                    scores[rival] = shared / math.log(len(letters) + 20)
+        best = nlargest(_MOST_RIVALS, scores, key=scores.__getitem__)
+        return [rival for rival in best if not self._is_expected_alike(added, rival)]
 
-    def _related(self, added: Definition, rival: Definition) -> bool:
-        """Nested in one another, or the same method of two classes, which an interface asks for."""
-        outer, inner = sorted([added, rival], key=lambda each: each.symbol.line)
-        nested = added.path == rival.path and inner.symbol.line < outer.symbol.line + len(
-            self._body(outer)
-        )
+    def _files_with(self, worth: dict[str, float]) -> list[str]:
+        """Returns the source files that have most of these words, for their size."""
+        scores = {}
+        for path, file in self._index.sources:
+            held = sum([value for letter, value in worth.items() if letter in file.code])
+            scores[path] = held / math.log(file.size + 999)
+        return nlargest(_MOST_FILES, scores, key=scores.__getitem__)
+
+    def _is_expected_alike(self, added: Definition, rival: Definition) -> bool:
+        """Returns whether one holds the other, or both are a method that an interface asks for."""
+        if added.path == rival.path:
+            outer, inner = sorted([added, rival], key=lambda each: each.symbol.line)
+            if inner.symbol.line < outer.symbol.line + len(self._body(outer)):
+                return True
         is_method = added.symbol.indent > 0 or self._body(added)[0].startswith("func (")
-        return nested or (is_method and added.symbol.name == rival.symbol.name)
+        return is_method and added.symbol.name == rival.symbol.name
 
     def _rarity(self, letter: str) -> float:
         if letter not in self._rarities:
@@ -127,30 +133,21 @@ class _Finder:
             self._rarities[letter] = math.log(1 + len(self._index.sources) / max(1, holders))
         return self._rarities[letter]
 
-    def _functions(self, path: str) -> list[tuple[Symbol, set[str]]]:
-        """Each with its words, up to the next definition that is not inside it."""
+    def _vocabulary(self, path: str) -> dict[Symbol, set[str]]:
+        """Returns the words of each function in a file, as the lexicon's letters."""
         if path not in self._vocabularies:
-            edit, index = self._edits.get(path), self._index
-            symbols = edit.symbols if edit else index.symbols(path)
-            lines = (
-                list(map(index.lexicon.code, edit.lines))
-                if edit
-                else index.files[path].code.split("\n")
-            )
-            found = self._vocabularies[path] = []
-            for number, symbol in enumerate(symbols):
-                if symbol.kind == FUNCTION:
-                    ends = (
-                        other.line - 1
-                        for other in symbols[number + 1 : number + 50]
-                        if other.indent <= symbol.indent
-                    )
-                    found.append(
-                        (
-                            symbol,
-                            set("".join(lines[symbol.line - 1 : next(ends, symbol.line + 200)])),
-                        )
-                    )
+            index = self._index
+            if path in self._edits:
+                symbols = self._edits[path].symbols
+                lines = list(map(index.lexicon.code, self._edits[path].lines))
+            else:
+                symbols = index.symbols(path)
+                lines = index.files[path].code.split("\n")
+            self._vocabularies[path] = {
+                symbol: set("".join(lines[symbol.line - 1 : _rough_end(symbols, number)]))
+                for number, symbol in enumerate(symbols)
+                if symbol.kind == FUNCTION
+            }
         return self._vocabularies[path]
 
     def _body(self, definition: Definition) -> list[str]:
@@ -159,13 +156,21 @@ class _Finder:
         return lines[symbol.line - 1 : last_line(language_of(path), lines, symbol)]
 
     def _shape(self, definition: Definition) -> list[str]:
-        return _shape("\n".join(self._body(definition))[:50_000], definition)
+        return _shape_of("\n".join(self._body(definition))[:_LONGEST_BODY], definition)
+
+
+def _rough_end(symbols: list[Symbol], number: int) -> int:
+    """Returns the line before the next definition that is not inside this one."""
+    symbol = symbols[number]
+    for other in symbols[number + 1 : number + 1 + _MOST_NESTED]:
+        if other.indent <= symbol.indent:
+            return other.line - 1
+    return symbol.line + _ASSUMED_LENGTH
 
 
 def _added_functions(edit: Edited) -> Iterator[Symbol]:
-    tests_begin = (
-        edit.lines.index("#[cfg(test)]") if "#[cfg(test)]" in edit.lines else len(edit.lines)
-    )
+    """Yields the functions of which the heading and most lines are new, apart from tests."""
+    tests_begin = edit.lines.index(_RUST_TESTS) if _RUST_TESTS in edit.lines else len(edit.lines)
     for symbol in edit.symbols:
         if symbol.kind == FUNCTION and symbol.line in edit.added and symbol.line <= tests_begin:
             numbers = range(symbol.line, last_line(language_of(edit.path), edit.lines, symbol) + 1)
@@ -173,42 +178,51 @@ def _added_functions(edit: Edited) -> Iterator[Symbol]:
                 yield symbol
 
 
-def _shape(text: str, definition: Definition) -> list[str]:
-    """The tokens of the body, with no comments, and with one blank for every name that the function chose itself."""
-    header = re.search(
-        _BODY_STARTS.get(definition.path.rpartition(".")[2], r"\{\n|=>\s(?![^\n]{0,200}\{\n)"), text
-    )
-    if not header:
+def _shape_of(text: str, definition: Definition) -> list[str]:
+    """Returns the tokens of the body, with a blank for every name that the function chose."""
+    ending = definition.path.rpartition(".")[2]
+    start = re.search(_BODY_STARTS.get(ending, _BRACED_BODY_START), text)
+    if not start:
         return []
-    signature, body = text[: header.start()], text[header.end() :]
-    body = _ANNOTATED.sub(r"\1 = ", body)
-    own = {
-        definition.symbol.name,
-        *re.findall(r"[(,]\s*[*&]*([\w$]+)", signature),
-        *(n for row in _DECLARED.findall(body) for n in row),
-    }
+    heading = text[: start.start()]
+    body = _ANNOTATED.sub(r"\1 = ", text[start.end() :])
     tokens = [match[0] for match in _TOKEN.finditer(body) if not match[1]]
     if tokens and tokens[0] in _REFUSALS:
         return []
-    blanked = [
-        "_" if token in own and before != "." else token
-        for before, token in zip(["", *tokens], tokens)
-    ]
-    return [
-        piece
-        for token in blanked
-        for piece in (_in_string(token, own) if token[0] in "\"'" else [token])
-    ]
+    own_names = {definition.symbol.name, *re.findall(_PARAMETER, heading)}
+    for declared in _DECLARED.findall(body):
+        own_names.update(declared)
+    shape = []
+    for before, token in zip(["", *tokens], tokens):
+        if token in own_names and before != ".":
+            shape.append(_BLANK)
+        elif token[0] in "\"'":
+            shape += _string_shape(token, own_names)
+        else:
+            shape.append(token)
+    return shape
 
 
-def _in_string(token: str, own: set[str]) -> list[str]:
-    """A message or a pattern is much of what a small function does, so each piece of it counts."""
-    return ["_" if piece in own else piece for piece in re.findall(r"\w+|[^\w\s\"']", token)] or [
-        '"'
-    ]
+def _string_shape(token: str, own_names: set[str]) -> list[str]:
+    """Returns a string in pieces: a message or a pattern is much of what a small function does."""
+    pieces = re.findall(r"\w+|[^\w\s\"']", token)
+    if not pieces:
+        return ['"']
+    return [_BLANK if piece in own_names else piece for piece in pieces]
+
+
+def _least_likeness(tokens: int) -> float:
+    """Returns how alike a copy must be. Short functions are alike by chance more often."""
+    shortness = min(1, max(0, 2 - tokens / _SHORT_SHAPE))  # from 1 up to that length, to 0 at twice
+    return _ALIKE + (1 - _ALIKE) * shortness
 
 
 def _likeness(first: list[str], second: list[str]) -> float:
-    """The share of runs of three tokens that both have."""
-    one, other = (Counter(zip(tokens, tokens[1:], tokens[2:])) for tokens in (first, second))
+    """Returns the share of runs of three tokens that both have."""
+    one = _runs_of_three(first)
+    other = _runs_of_three(second)
     return 2 * sum((one & other).values()) / max(1, sum(one.values()) + sum(other.values()))
+
+
+def _runs_of_three(tokens: list[str]) -> Counter[tuple[str, str, str]]:
+    return Counter(zip(tokens, tokens[1:], tokens[2:]))

@@ -12,56 +12,62 @@ from ensembra.scan.project import manifests
 from ensembra.scan.ranking.query import files_named
 from ensembra.sections import Section
 
-_LINES = r"\s*L?(\d{1,8})(?:\s*(?:[-\u2013:]|\.\.)\s*L?(\d{1,8}))?"
+_LINES = r"\s*L?(\d{1,8})(?:\s*(?:[-\u2013:]|\.\.)\s*L?(\d{1,8}))?"  # `12`, `L5-L9` or `5..9`
+_MOST_DEFINITIONS = 3
+_MOST_FILES = 4
+_TWO_LINES = 120  # characters, for a line on each side
 
 
 def asked_for(index: Index, wanted: list[str], budget: int) -> list[Section]:
-    """Files by path and definitions by name. A model chose these, so configuration gives only its keys."""
-    sections, missing = [], []
+    """Returns files by path and definitions by name, and then a list of what was not found."""
+    sections = []
+    missing = []
     for number, name in enumerate(wanted):
         share = budget // (len(wanted) - number)
         found = _spans_named(index, name.strip().strip("`"), share)
-        missing += [excerpts.glimpse(name)] * (not found)
+        if not found:
+            missing.append(excerpts.glimpse(name))
         for path, spans in found.items():
-            lines, room = index.lines(path), share // len(found) - len(path)
-            if index.files[path].kind == exclusions.CONFIG:
-                text = excerpts.clipped(
-                    ["Keys only:", *map(excerpts.glimpse, manifests.keys(index, path))], room
-                )
-            else:
-                text = excerpts.quoted(lines, excerpts.fitting(lines, spans, room))
+            text = _quoted(index, path, spans, share // len(found) - len(path))
             sections.append(Section(path, text))
             budget -= len(text) + len(path)
-    return sections + [
-        Section("Not in the project, or not to be shown", "\n".join(missing))
-    ] * bool(missing)
+    if missing:
+        sections.append(Section("Not in the project, or not to be shown", "\n".join(missing)))
+    return sections
+
+
+def _quoted(index: Index, path: str, spans: list[Span], room: int) -> str:
+    if index.files[path].kind == exclusions.CONFIG:  # a model chose it, so it gives no values
+        keys = map(excerpts.glimpse, manifests.keys(index, path))
+        return excerpts.clipped(["Keys only:", *keys], room)
+    lines = index.lines(path)
+    return excerpts.quoted(lines, excerpts.fitting(lines, spans, room))
 
 
 def _spans_named(index: Index, name: str, budget: int) -> dict[str, list[Span]]:
-    path, _, rest = name.partition(":")
-    paths = files_named(index, name) or files_named(index, path)
-    numbers = re.fullmatch(_LINES, rest)
+    """Returns, by path, the lines that `path`, `path:lines`, `path:symbol` or `symbol` means."""
+    before_colon, _, after_colon = name.partition(":")
+    paths = files_named(index, name) or files_named(index, before_colon)
+    numbers = re.fullmatch(_LINES, after_colon)
     if paths and numbers:
-        lines, ends = (
-            index.lines(paths[0]),
-            sorted(int(number) for number in numbers.groups() if number),
-        )
-        if len(ends) == 1:
-            return {paths[0]: [excerpts.around(lines, ends[0], budget // 120)]}
-        return (
-            {paths[0]: [(max(1, ends[0]), min(len(lines), ends[1]))]}
-            if ends[1] and ends[0] <= len(lines)
-            else {}
-        )
-    is_path = paths or "/" in name
-    found = (
-        references.definitions(index, name, paths[0] if paths else "")
-        if rest or not is_path
-        else []
-    )
+        ends = sorted(int(number) for number in numbers.groups() if number)
+        span = _span_between(index.lines(paths[0]), ends, budget)
+        return {paths[0]: [span]} if span else {}
+
     spans: dict[str, list[Span]] = {}
-    for each in found[:3]:
-        spans.setdefault(each.path, []).append(
-            excerpts.span_of(each.path, index.lines(each.path), each.symbol)
-        )
-    return spans or {path: [(1, len(index.lines(path)))] for path in paths[:4]}
+    is_path = bool(paths) or "/" in name
+    if after_colon or not is_path:
+        definitions = references.definitions(index, name, paths[0] if paths else "")
+        for path, symbol in definitions[:_MOST_DEFINITIONS]:
+            spans.setdefault(path, []).append(excerpts.span_of(path, index.lines(path), symbol))
+    return spans or {path: [(1, len(index.lines(path)))] for path in paths[:_MOST_FILES]}
+
+
+def _span_between(lines: list[str], ends: list[int], budget: int) -> Span | None:
+    """Returns the lines around one number, or those between two that the file has."""
+    if len(ends) == 1:
+        return excerpts.around(lines, ends[0], budget // _TWO_LINES)
+    first, last = ends
+    if last < 1 or first > len(lines):
+        return None
+    return max(1, first), min(len(lines), last)

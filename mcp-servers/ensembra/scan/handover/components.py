@@ -5,155 +5,209 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
-from ensembra.json_schema import Json
+from ensembra.pipeline.model.handover_facts import Graph
 from ensembra.scan.code.imports import Imports
 from ensembra.scan.index import exclusions
 from ensembra.scan.index.index import Index
 from ensembra.text import shared_start
 
-MOST_PARTS, MOST_NEIGHBOURS, MOST_ARROWS = 12, 4, 20
+_MOST_PARTS = 12
+_MOST_NEIGHBOURS = 4  # parts outside the scope
+_MOST_ARROWS = 20
 _ASIDE = re.compile(
-    r"(?i)(?:^|/)(?:examples?|samples?|demos?|docs?|bench(?:marks?)?|fixtures|locales?)/|^\.|/migrations/\d"
+    r"(?i)(?:^|/)(?:examples?|samples?|demos?|docs?|bench(?:marks?)?|fixtures|locales?)/"
+    r"|^\.|/migrations/\d"
 )
+_FOR_THE_TYPE_CHECKER = r"(?m)^if [\w.]*TYPE_CHECKING:.*\n(?:[ \t].*\n|\n)*"
+
+_Groups = dict[str, list[str]]  # the files of each part; a folder's name ends in a slash
+
+
+class _Arrow(NamedTuple):
+    """One part imports another."""
+
+    start: str
+    end: str
 
 
 def is_aside(path: str) -> bool:
-    """Code that comes with the product and says little about how it is built."""
+    """Returns whether a file comes with the product and says little about how it is built."""
     return _ASIDE.search(path) is not None
 
 
 class Parts:
+    """The source files of a scope, and the imports of all the product's source."""
+
     def __init__(self, index: Index, files: list[str]) -> None:
-        self._index, imports = index, Imports(index)
+        self._index = index
         written = {
-            p
-            for p in index.paths(exclusions.SOURCE)
-            if index.files[p].size and not _is_compiled(index, p)
+            path
+            for path in index.paths(exclusions.SOURCE)
+            if index.files[path].size and not _is_compiled(index, path)
         }
-        sources = [path for path in files if path in written]
-        self.sources = [path for path in sources if not is_aside(path)] or sources
-        everywhere = {*self.sources, *(path for path in written if not is_aside(path))}
+        in_scope = [path for path in files if path in written]
+        self.sources = [path for path in in_scope if not is_aside(path)] or in_scope
+        product = {*self.sources, *(path for path in written if not is_aside(path))}
+        imports = Imports(index)
         self.imports = {
-            path: [to for to in _imported(index, imports, path) if to in everywhere]
-            for path in sorted(everywhere)
+            path: [target for target in _imported(index, imports, path) if target in product]
+            for path in sorted(product)
         }
         self.importers = Counter(target for targets in self.imports.values() for target in targets)
 
     def lines(self, path: str) -> int:
         return max(1, self._index.files[path].code.count("\n"))
 
+    def size(self, paths: list[str]) -> int:
+        """Returns how many lines the files have."""
+        return sum(map(self.lines, paths))
+
     def central(self) -> list[str]:
-        """Long and well connected first. Length alone would favour tables, and imports alone small helpers."""
+        """Returns the sources, the long and well connected first."""
 
-        def weight(path: str) -> float:
-            return math.sqrt(self.lines(path)) * math.log(
-                2 + self.importers[path] + len(self.imports[path]) / 3
-            )
+        def prominence(path: str) -> float:
+            connections = 2 + self.importers[path] + len(self.imports[path]) / 3
+            return _prominence(self.lines(path), connections)
 
-        return sorted(self.sources, key=weight, reverse=True)
+        return sorted(self.sources, key=prominence, reverse=True)
 
     def cycles(self) -> list[str]:
-        pairs = (
-            (path, other) for path in self.central() for other in self.imports[path] if path < other
-        )
-        return [f"{path} and {other}" for path, other in pairs if path in self.imports[other]]
+        """Returns a row for each two files that import each other."""
+        rows = []
+        for path in self.central():
+            for other in self.imports[path]:
+                if path < other and path in self.imports[other]:
+                    rows.append(f"{path} and {other}")
+        return rows
 
-    def graph(self) -> Json:
-        """`parts` are [name, files, whether in the scope]; `arrows` are [from, to, importing files], by position."""
+    def graph(self) -> Graph:
+        """Returns as many of the parts and arrows as one drawing can hold."""
         groups = self._groups()
-        part_of = {path: name for name, paths in groups.items() for path in paths}
-        part_of.update(
-            {path: _neighbour(path, groups) for path in self.imports if path not in part_of}
-        )
-        counts: Counter[tuple[str, str]] = Counter()
-        for path, targets in self.imports.items():
-            counts.update(
-                (part_of[path], end)
-                for end in sorted({part_of[to] for to in targets} - {part_of[path]})
-            )
+        counts = self._importing_files(groups)
+        of_scope = {
+            arrow: count
+            for arrow, count in counts.items()
+            if arrow.start in groups or arrow.end in groups
+        }
         traffic: Counter[str] = Counter()
-        for pair, count in counts.items():
-            traffic.update(
-                dict.fromkeys(pair, count) if pair[0] in groups or pair[1] in groups else {}
-            )
+        for arrow, count in of_scope.items():
+            traffic[arrow.start] += count
+            traffic[arrow.end] += count
+
         inside = sorted(
-            groups,
-            key=lambda name: -math.sqrt(self._size(groups[name])) * math.log(2 + traffic[name]),
+            groups, key=lambda name: -_prominence(self.size(groups[name]), 2 + traffic[name])
         )
         outside = [name for name, _ in traffic.most_common() if name not in groups]
-        shown = inside[:MOST_PARTS] + outside[:MOST_NEIGHBOURS]
-        arrows = [
-            pair
-            for pair, _ in counts.most_common()
-            if set(pair) <= set(shown) and groups.keys() & pair
-        ]
-        # Each part keeps its strongest arrow, so that none looks unused only because the drawing is full.
-        strongest = [
-            pair for name in shown for pair in [pair for pair in arrows if name in pair][:1]
-        ]
-        # After that, an arrow that no detour implies says more about the layers than a heavier one that is implied.
-        direct = [
-            (a, b) for a, b in arrows if not any(counts[a, via] and counts[via, b] for via in shown)
-        ]
-        drawn = list(dict.fromkeys(strongest + direct + arrows))[:MOST_ARROWS]
+        shown = inside[:_MOST_PARTS] + outside[:_MOST_NEIGHBOURS]
+        arrows = [arrow for arrow in of_scope if arrow.start in shown and arrow.end in shown]
+        drawn = _most_telling_first(arrows, shown, counts)[:_MOST_ARROWS]
         return {
-            "parts": [[name, len(groups.get(name, ())), name in groups] for name in shown],
+            "parts": [(name, len(groups.get(name, ())), name in groups) for name in shown],
             "arrows": [
-                [shown.index(start), shown.index(end), counts[start, end]] for start, end in drawn
+                (shown.index(arrow.start), shown.index(arrow.end), counts[arrow]) for arrow in drawn
             ],
-            "more_parts": len(inside[MOST_PARTS:]),
+            "more_parts": len(inside[_MOST_PARTS:]),
             "more_arrows": len(arrows) - len(drawn),
         }
 
-    def _size(self, paths: list[str]) -> int:
-        return sum(map(self.lines, paths))
+    def _importing_files(self, groups: _Groups) -> Counter[_Arrow]:
+        """Returns, for each two parts, how many files of the first import from the second."""
+        part_of = {path: name for name, paths in groups.items() for path in paths}
+        for path in self.imports:
+            if path not in part_of:
+                part_of[path] = _neighbour(path, groups)
+        counts: Counter[_Arrow] = Counter()
+        for path, targets in self.imports.items():
+            start = part_of[path]
+            ends = {part_of[target] for target in targets} - {start}
+            counts.update(_Arrow(start, end) for end in sorted(ends))
+        return counts
 
-    def _groups(self) -> dict[str, list[str]]:
-        """The largest folder is opened for as long as it holds half of the code, or what is in it still fits."""
-        groups, total = _children("", self.sources), self._size(self.sources)
-        while closed := [name for name in groups if name.endswith("/")]:
-            name = max(closed, key=lambda name: self._size(groups[name]))
-            inner = _children(name, groups[name])
-            if 2 * self._size(groups[name]) <= total and len(groups) + len(inner) > MOST_PARTS + 1:
+    def _groups(self) -> _Groups:
+        """Returns the parts of the scope.
+
+        The largest folder is opened for as long as it holds half of the code, or what is in it
+        still fits.
+        """
+        groups = _children("", self.sources)
+        total = self.size(self.sources)
+        while folders := [name for name in groups if name.endswith("/")]:
+            largest = max(folders, key=lambda name: self.size(groups[name]))
+            inner = _children(largest, groups[largest])
+            holds_half = 2 * self.size(groups[largest]) > total
+            still_fits = len(groups) - 1 + len(inner) <= _MOST_PARTS
+            if not holds_half and not still_fits:
                 break
-            del groups[name]
+            del groups[largest]
             groups.update(inner)
         return groups
 
 
+def _prominence(lines: int, connections: float) -> float:
+    """Returns a blend, since length alone would favour tables, and imports alone small helpers."""
+    return math.sqrt(lines) * math.log(connections)
+
+
+def _most_telling_first(
+    arrows: list[_Arrow], parts: list[str], counts: Counter[_Arrow]
+) -> list[_Arrow]:
+    heaviest_first = sorted(arrows, key=lambda arrow: -counts[arrow])
+    # Each part keeps its strongest arrow, so that none looks unused because the drawing is full.
+    strongest = []
+    for part in parts:
+        touching = [arrow for arrow in heaviest_first if part in arrow]
+        strongest += touching[:1]
+
+    def has_detour(arrow: _Arrow) -> bool:
+        return any(
+            _Arrow(arrow.start, via) in counts and _Arrow(via, arrow.end) in counts for via in parts
+        )
+
+    # An arrow that no detour implies says more about the layers than a heavier one that is implied.
+    direct = [arrow for arrow in heaviest_first if not has_detour(arrow)]
+    return list(dict.fromkeys(strongest + direct + heaviest_first))
+
+
 def _is_compiled(index: Index, path: str) -> bool:
-    """JavaScript that was built from TypeScript which is here too, as in a published package."""
-    stem, built = re.subn(r"\.(?:[cm]?js|d\.[cm]?ts)$", "", path)
+    """Returns whether it was built from TypeScript that is here too, as in a published package."""
+    stem = re.sub(r"\.(?:[cm]?js|d\.[cm]?ts)$", "", path)
+    if stem == path:
+        return False
     twins = (stem, f"src/{stem}", f"src/{stem.partition('/')[2]}")
-    return bool(built) and any(
-        twin + ending in index.files for twin in twins for ending in (".ts", ".tsx")
-    )
+    return any(f"{twin}.ts" in index.files or f"{twin}.tsx" in index.files for twin in twins)
 
 
 def _imported(index: Index, imports: Imports, path: str) -> list[str]:
-    """Without Python's imports for the type checker, which mostly point against the real direction."""
+    """Returns the files that one imports when it runs.
+
+    Python's imports for the type checker mostly point against the real direction.
+    """
     if not (path.endswith(".py") and index.mentioning("TYPE_CHECKING", [path])):
         return imports.of(path)
-    running = re.sub(r"(?m)^if [\w.]*TYPE_CHECKING:.*\n(?:[ \t].*\n|\n)*", "", index.text(path))
-    found = (
-        to
-        for written in index.written_imports(path)
-        if written in running
-        for to in imports.resolve(path, written)
-    )
-    return [target for target in dict.fromkeys(found) if target != path]
+    running = re.sub(_FOR_THE_TYPE_CHECKER, "", index.text(path))
+    targets: list[str] = []
+    for written in index.written_imports(path):
+        if written in running:
+            targets += imports.resolve(path, written)
+    return [target for target in dict.fromkeys(targets) if target != path]
 
 
-def _children(folder: str, paths: list[str]) -> dict[str, list[str]]:
+def _children(folder: str, paths: list[str]) -> _Groups:
+    """Returns the paths, grouped by the file or folder directly inside `folder` that has them."""
     children = defaultdict(list)
     for path in paths:
-        name, slash, _ = path[len(folder) :].partition("/")
-        children[folder + name + slash].append(path)
+        children[_child(folder, path)].append(path)
     return dict(children)
 
 
-def _neighbour(path: str, groups: dict[str, list[str]]) -> str:
-    """The largest folder around a file outside the scope that holds nothing of the scope, or else the file."""
-    shared = max(shared_start([path, name]).rfind("/") + 1 for name in groups) if groups else 0
-    return next(iter(_children(path[:shared], [path])))
+def _child(folder: str, path: str) -> str:
+    name, slash, _ = path[len(folder) :].partition("/")
+    return folder + name + slash
+
+
+def _neighbour(path: str, groups: _Groups) -> str:
+    """Returns the largest folder around a file that holds nothing of the scope, or the file."""
+    shared = max((shared_start([path, name]).rfind("/") + 1 for name in groups), default=0)
+    return _child(path[:shared], path)

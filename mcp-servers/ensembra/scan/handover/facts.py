@@ -2,194 +2,152 @@
 
 from __future__ import annotations
 
-import html
 import os
 import posixpath
 import re
-import time
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from itertools import filterfalse, islice
-from typing import Any
+from itertools import islice
 
 from ensembra.json_schema import Json
 from ensembra.languages import language_of
+from ensembra.pipeline.model.handover_facts import HandoverFacts, Todos
 from ensembra.scan.code.excerpts import glimpse
 from ensembra.scan.code.imports import Imports, module_name
-from ensembra.scan.handover import secret_places
-from ensembra.scan.handover import todos as remarks
+from ensembra.scan.handover import past, secret_places
 from ensembra.scan.handover.components import Parts, is_aside
 from ensembra.scan.handover.scope import PROJECT, SUBJECT, Scope
+from ensembra.scan.handover.todos import todos
 from ensembra.scan.index import exclusions
 from ensembra.scan.index.index import Index
-from ensembra.scan.index.reader import decoded, read
 from ensembra.scan.project import commands, manifests, overview
-from ensembra.scan.project import commits as history
 
-DAYS, MOST_COMMITS = 30, 1_000
-_LISTED, _REPORTS = 40, 200
-_GUIDES = r"(?i)readme|contributing|architecture|design|develop|hacking|claude|agents|security|change|histor"
+_MOST_LISTED = 40
+_MOST_ENTRY_POINTS = 6
+_MOST_CENTRAL = 8
+_MOST_TASKS = 10
+_FILES_WITH_NAMED_TESTS = 20  # of the central ones
+_FILES_WITH_IMPORTING_TESTS = 5
+_SEARCHED_FOR_DOCUMENTS = 60  # of the files ranked for a subject
+_MOST_DOCUMENTS_ABOUT = 10
+
+_DOCUMENT = r"(?i)\.(?:mdx?|rst|adoc)$|(?:^|/)readme|^docs?/.*txt$"
+_GUIDE = (
+    r"(?i)readme|contributing|architecture|design|develop|hacking|claude|agents|security|change"
+    r"|histor"
+)
+_MANUAL = r"(?:(?:docs?|\.github)/.*|\.claude/CLAUDE\.md|[^/]*)$"
+_NAMED_AS_TEST = r"(?i)(?<!conf)(?:test|spec)[^/]*$"
 
 
-def facts(index: Index, scope: Scope, parts: Parts, settings: Mapping[str, Any]) -> Json:
-    """A fact that the settings switch off is None."""
+def facts(index: Index, scope: Scope, parts: Parts, settings: Json) -> HandoverFacts:
     central = leading(scope, parts)
-    todos = list(remarks.todos(index, list(dict.fromkeys(central + scope.files))))
-    near = None if scope.kind == PROJECT else scope.files[:_LISTED]
+    near = None if scope.kind == PROJECT else scope.files[:_MOST_LISTED]
+    with_variables = settings["scan.configuration"]
+    tasks = past.earlier_tasks(index.root, scope, settings["reports.folder"])
     return {
         "scope": {"kind": scope.kind, "name": scope.name, "project": _project_name(index)},
-        "size": {"files": len(parts.sources), "lines": sum(map(parts.lines, parts.sources))},
-        "entry_points": list(filterfalse(is_aside, overview.entry_points(index)))[:6]
-        if near is None
-        else [],
+        "size": {"files": len(parts.sources), "lines": parts.size(parts.sources)},
+        "entry_points": _entry_points(index) if scope.kind == PROJECT else [],
         "graph": parts.graph(),
-        "central": [[path, parts.lines(path), parts.importers[path]] for path in central[:8]],
-        "commands": commands.declared(index, near or [])[:_LISTED],
-        "secrets": secret_places.places(index, scope.files)[:_LISTED],
-        "variables": secret_places.variables(index, scope.files)
-        if settings["scan.configuration"]
-        else None,
+        "central": [
+            (path, parts.lines(path), parts.importers[path]) for path in central[:_MOST_CENTRAL]
+        ],
+        "commands": list(islice(commands.declared(index, near or []), _MOST_LISTED)),
+        "secrets": secret_places.places(index, scope.files)[:_MOST_LISTED],
+        "variables": secret_places.variables(index, scope.files) if with_variables else None,
         "tests": _tests(index, scope, central) if settings["scan.tests"] else None,
-        "history": _history(index, scope) if settings["scan.history"] else None,
-        "todos": {
-            "count": len(todos),
-            "first": [[place, glimpse(text, 160)] for place, text in todos[:_LISTED]],
-        },
-        "tasks": list(islice(_tasks(index, scope, settings["reports.folder"]), 10)),
-        "documents": _documents(index, scope)[:_LISTED],
+        "history": past.history(index, scope) if settings["scan.history"] else None,
+        "todos": _todos(index, list(dict.fromkeys(central + scope.files))),
+        "tasks": list(islice(tasks, _MOST_TASKS)),
+        "documents": _documents(index, scope)[:_MOST_LISTED],
         "dependencies": _dependencies(index, near) if settings["scan.dependencies"] else None,
     }
 
 
 def leading(scope: Scope, parts: Parts) -> list[str]:
+    """Returns the source files in the order in which a newcomer should meet them."""
     return parts.sources if scope.kind == SUBJECT else parts.central()
 
 
 def _project_name(index: Index) -> str:
-    declared = re.search(
-        r'(?m)^name ?= ?"([^"\n]+)', index.text("pyproject.toml") or index.text("Cargo.toml")
-    )
+    manifest = index.text("pyproject.toml") or index.text("Cargo.toml")
+    declared = re.search(r'(?m)^name ?= ?"([^"\n]+)', manifest)
     name = (
         declared[1] if declared else manifests.json_object(index.text("package.json")).get("name")
     )
-    return glimpse(name if name and isinstance(name, str) else os.path.basename(index.root), 60)
+    if not name or not isinstance(name, str):
+        name = os.path.basename(index.root)
+    return glimpse(name, 60)
+
+
+def _entry_points(index: Index) -> list[str]:
+    paths = [path for path in overview.entry_points(index) if not is_aside(path)]
+    return paths[:_MOST_ENTRY_POINTS]
+
+
+def _todos(index: Index, paths: list[str]) -> Todos:
+    found = list(todos(index, paths))
+    first = [(place, glimpse(text, 160)) for place, text in found[:_MOST_LISTED]]
+    return {"count": len(found), "first": first}
 
 
 def _tests(index: Index, scope: Scope, central: list[str]) -> list[str]:
-    """Those named after the central files first."""
-    tests = [
-        path
-        for path in index.paths(exclusions.TEST)
-        if index.files[path].size and language_of(path)
-    ]
+    """Returns the tests of the scope, first those that are named after the central files."""
+    tests = _test_files(index)
+    named_after = []
+    for name in map(module_name, central[:_FILES_WITH_NAMED_TESTS]):
+        named_after += [test for test in tests if name in re.split(r"[/.]|tests?_|_tests?", test)]
+    if scope.kind != PROJECT:
+        imports = Imports(index)
+        belonging = set(scope.files)
+        for path in central[:_FILES_WITH_IMPORTING_TESTS]:
+            belonging.update(imports.importers(path, with_tests=True))
+        tests = [test for test in tests if test in belonging]
+    return list(dict.fromkeys(named_after + tests))
+
+
+def _test_files(index: Index) -> list[str]:
+    """Returns the tests, without examples and fixtures unless there is nothing else."""
+    paths = index.paths(exclusions.TEST)
+    tests = [path for path in paths if index.files[path].size and language_of(path)]
     tests = [path for path in tests if not is_aside(path)] or tests
-    tests = [
-        path for path in tests if re.search(r"(?i)(?<!conf)(?:test|spec)[^/]*$", path)
-    ] or tests
-    names = [module_name(path) for path in central[:20]]
-    named = [
-        test for name in names for test in tests if name in re.split(r"[/.]|tests?_|_tests?", test)
-    ]
-    if scope.kind == PROJECT:
-        return list(dict.fromkeys(named + tests))
-    imports, inside = Imports(index), set(scope.files)
-    importing = {test for path in central[:5] for test in imports.importers(path, with_tests=True)}
-    return list(
-        dict.fromkeys(named + [test for test in tests if test in inside or test in importing])
-    )
-
-
-def _history(index: Index, scope: Scope) -> Json:
-    """A quiet project's hot spots come from further back, or it would have none."""
-    commits = history.commits(index.root, scope.places, MOST_COMMITS)
-    since = time.strftime("%Y-%m-%d", time.localtime(time.time() - DAYS * 86_400))
-    recent = [commit for commit in commits if commit.date >= since]
-    counted = recent if len(recent) >= 10 else commits
-    changes = Counter(path for commit in counted for path in commit.files if path in index.files)
-    reverts = [
-        commit
-        for commit in commits
-        if re.match(r"(?i)\W*(?:revert|roll ?back|back out)", commit.subject)
-    ]
-    return {
-        "days": DAYS,
-        "recent": len(recent),
-        "capped": len(recent) == MOST_COMMITS,
-        "commits": [commit[:3] for commit in (recent[:100] or commits[:10])],
-        "reverts": [commit[:3] for commit in reverts[:8]],
-        "hot": [pair for pair in changes.most_common(8) if pair[1] > 1],
-        "hot_among": len(counted),
-    }
-
-
-def _tasks(index: Index, scope: Scope, folder: str) -> Iterator[Json]:
-    """From the reports, which travel with the project as journals do not. Security audits stay private."""
-    shelf = posixpath.normpath(f"{folder}/reports/tasks")
-    full = os.path.join(index.root, shelf)
-    names = os.listdir(full) if os.path.isdir(full) else []
-    for name in sorted(
-        (n for n in names if re.fullmatch(r"\d{4}-\d\d-\d\d-[^.]*\.md", n)), reverse=True
-    )[:_REPORTS]:
-        text = html.unescape(
-            re.sub(r"\\([^\w\s]|_)", r"\1", decoded(read(index.root, f"{shelf}/{name}")))
-        )
-        head = re.match(r"# (.+)\s+\*\*(\w+).*\s+(?!\s|transfer,)", text[:2_000])
-        if head and (scope.kind == PROJECT or any(place in text for place in scope.places)):
-            left = "".join(
-                re.findall(r"(?m)^## (?:Open blockers|Next steps)\n((?:\n|[- ].*\n)*)", text)
-            )
-            items = [
-                glimpse(item.replace("**", ""), 200) for item in re.findall(r"(?m)^- (.+)", left)
-            ]
-            yield {
-                "path": f"{shelf}/{name}",
-                "title": glimpse(head[1]),
-                "outcome": head[2].lower(),
-                "open": items[:4],
-            }
+    return [path for path in tests if re.search(_NAMED_AS_TEST, path)] or tests
 
 
 def _documents(index: Index, scope: Scope) -> list[str]:
-    """Guides first. For part of a project, those inside it or about it, and the guides at the top."""
-    found = [
-        p
-        for p in index.paths(exclusions.DOC)
-        if re.search(r"(?i)\.(?:mdx?|rst|adoc)$|(?:^|/)readme|^docs?/.*txt$", p)
-    ]
-    found.sort(
-        key=lambda path: (
-            not is_manual(path),
-            path.count("/"),
-            "readme" not in path.lower(),
-            not _is_guide(path),
-        )
-    )
+    """Returns the documents, guides first.
+
+    For part of a project they are those inside it or about it, and the guides at the top.
+    """
+    documents = [path for path in index.paths(exclusions.DOC) if re.search(_DOCUMENT, path)]
+    documents.sort(key=_reading_order)
     if scope.kind == PROJECT:
-        return [path for path in found if not exclusions.is_among_tests(path)]
-    known = set(found)
-    about = [
-        path
-        for path in (scope.ranking.paths[:60] if scope.ranking else scope.files)
-        if path in known
-    ]
-    return list(
-        dict.fromkeys(about[:10] + [path for path in found if "/" not in path and _is_guide(path)])
-    )
+        return [path for path in documents if not exclusions.is_among_tests(path)]
+    known = set(documents)
+    related = scope.ranking.paths[:_SEARCHED_FOR_DOCUMENTS] if scope.ranking else scope.files
+    about = [path for path in related if path in known][:_MOST_DOCUMENTS_ABOUT]
+    at_the_top = [path for path in documents if "/" not in path and _is_guide(path)]
+    return list(dict.fromkeys(about + at_the_top))
+
+
+def _reading_order(path: str) -> tuple[bool, int, bool, bool]:
+    return not is_manual(path), path.count("/"), "readme" not in path.lower(), not _is_guide(path)
 
 
 def _is_guide(path: str) -> bool:
-    return re.match(_GUIDES, posixpath.basename(path)) is not None
+    return re.match(_GUIDE, posixpath.basename(path)) is not None
 
 
 def is_manual(path: str) -> bool:
-    """Markdown elsewhere is as often a prompt, a fixture or a site's content."""
-    return re.match(r"(?:(?:docs?|\.github)/.*|\.claude/CLAUDE\.md|[^/]*)$", path) is not None
+    """Returns whether a document is where manuals are kept.
+
+    Markdown elsewhere is as often a prompt, a fixture or a site's content.
+    """
+    return re.match(_MANUAL, path) is not None
 
 
 def _dependencies(index: Index, near: list[str] | None) -> dict[str, list[str]]:
-    found = manifests.dependencies(index, near)
     return {
         path: names
-        for path, names in found.items()
-        if not (is_aside(path) or exclusions.is_among_tests(path))
+        for path, names in manifests.dependencies(index, near).items()
+        if not is_aside(path) and not exclusions.is_among_tests(path)
     }

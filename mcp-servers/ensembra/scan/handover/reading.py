@@ -1,59 +1,84 @@
-"""What a seat reads to write each part of a handover. Sizes are percentages of the scan's budget."""
+"""What a seat reads to write each topic of a handover."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 
-from ensembra.json_schema import Json
+from ensembra.pipeline.model.handover_facts import HandoverFacts
 from ensembra.scan.code.excerpts import clipped, listed
-from ensembra.scan.context import outlines as sketches
-from ensembra.scan.handover import facts as wide
-from ensembra.scan.handover import todos
+from ensembra.scan.context.for_request import NONE_FOUND, STRUCTURE
+from ensembra.scan.handover import allowances, outlines, todos
+from ensembra.scan.handover.allowances import Allowance
 from ensembra.scan.handover.components import Parts, is_aside
+from ensembra.scan.handover.facts import is_manual, leading
 from ensembra.scan.handover.scope import PROJECT, Scope
 from ensembra.scan.index.index import Index
 from ensembra.scan.project import manifests, overview
 from ensembra.sections import Section
 from ensembra.text import counted
 
+# Patterns for paths.
+_INTRODUCTION = r"(?i)claude|agents|design|index|overview|intro|concept"
 _SET_UP = r"(?i)contributing|develop|hacking|install|getting.started|quickstart|setup"
 _CHANGES = r"(?i)(?:^|/)(?:change(?:s|log)|history|news|releases?)\.\w+$"
 _PLANS = r"(?i)(?:^|/)(?:todo|roadmap|backlog|known.issues)[^/]*$"
-_AUTOMATION = r"^\.github/workflows/|^\.gitlab-ci|^\.ci/[^/]*$|^(?:Dockerfile|Makefile|justfile|Procfile|tox\.ini)$"
+_AUTOMATION = (
+    r"^\.github/workflows/|^\.gitlab-ci|^\.ci/[^/]*$"
+    r"|^(?:Dockerfile|Makefile|justfile|Procfile|tox\.ini)$"
+)
 _FOLDER_INDEX = r"__init__\.py|index\.[jt]sx?|(?:mod|lib)\.rs|doc\.go"
-_FIXTURES = r"(?:^|/)(?:conftest\.py|pytest\.ini|(?:jest|vitest)\.(?:config|setup)\.\w+|(?:spec|test)_helper\.rb)$"
+_FIXTURES = (
+    r"(?:^|/)(?:conftest\.py|pytest\.ini|(?:jest|vitest)\.(?:config|setup)\.\w+"
+    r"|(?:spec|test)_helper\.rb)$"
+)
+
+_ABOUT_TESTING = re.compile(r"(?i)pytest|jest|mocha|\btests?\b")
+_SECURITY_WORDS = ("secret", "password", "auth", "token", "permission", "trust", "escape", "sign")
+_MOST_COUNTED = 5  # times that one of those counts in a file
+_MOST_OUTLINES = 30
+_THIN_ENTRY_POINT = 20  # lines
+_MOST_DEPENDENCIES = 40  # from one manifest
+_SEARCHED_FOR_IMPORTS = 200  # files
 
 
 class Material:
-    def __init__(self, index: Index, scope: Scope, parts: Parts, facts: Json, budget: int) -> None:
-        self._index, self._scope, self._parts, self._facts, self._budget = (
-            index,
-            scope,
-            parts,
-            facts,
-            budget,
-        )
-        self._leading = wide.leading(scope, parts)
+    """The sections that every seat of a handover reads, and those for each topic."""
+
+    def __init__(
+        self, index: Index, scope: Scope, parts: Parts, facts: HandoverFacts, budget: int
+    ) -> None:
+        self._index = index
+        self._scope = scope
+        self._parts = parts
+        self._facts = facts
+        self._budget = budget
+        self._leading = leading(scope, parts)
         self.quoted: set[str] = set()  # the files of which some seat sees the text
 
     def shared(self) -> list[Section]:
-        size, scope = self._facts["size"], self._scope
-        covers = (
+        """Returns what every seat reads."""
+        scope = self._scope
+        size = self._facts["size"]
+        covered = (
             "the whole project" if scope.kind == PROJECT else f"only the {scope.kind} {scope.name}"
         )
-        about = f"The handover covers {covers}: {counted(size['files'], 'source file')}, {size['lines']:,} lines."
-        readme = [path for path in self._facts["documents"] if "readme" in path.lower()][:1]
-        outlines = (sketches.outline(self._index, path) for path in self._leading[:30])
+        amount = f"{counted(size['files'], 'source file')}, {size['lines']:,} lines"
+        readmes = [path for path in self._facts["documents"] if "readme" in path.lower()]
+        main_files = [
+            outlines.outline(self._index, path) for path in self._leading[:_MOST_OUTLINES]
+        ]
         return [
-            Section("Scope", about),
-            *self._rows("Project structure", overview.summary(self._index), 5, 95),
-            *self._openings(readme, 9, 90),
-            *self._rows("The main files, with what they define", outlines, 12, 85),
+            Section("Scope", f"The handover covers {covered}: {amount}."),
+            self._listing(STRUCTURE, overview.summary(self._index), allowances.STRUCTURE),
+            *self._quote_openings(readmes[:1], allowances.README),
+            self._listing("The main files, with what they define", main_files, allowances.OUTLINES),
         ]
 
     def of(self, topic: str) -> list[Section]:
-        return {
+        """Returns what the seat that writes this topic reads."""
+        builders = {
             "summary": self._purpose,
             "purpose": self._purpose,
             "architecture": self._architecture,
@@ -65,244 +90,243 @@ class Material:
             "next_steps": self._next_steps,
             "further_reading": self._further_reading,
             "dependencies": self._dependencies,
-        }[topic]()
+        }
+        return builders[topic]()
 
     def _purpose(self) -> list[Section]:
-        guides = [path for path in self._documents("") if not re.search(f"{_CHANGES}|readme", path)]
-        guides.sort(
-            key=lambda path: (
-                not re.search(r"(?i)claude|agents|design|index|overview|intro|concept", path)
-            )
-        )
-        return [*self._openings(guides[:2], 20, 70), *self._code(self._leading[:2], 18, 50)]
+        guides = [path for path in self._documents() if not re.search(f"{_CHANGES}|readme", path)]
+        guides.sort(key=lambda path: not re.search(_INTRODUCTION, path))
+        return [
+            *self._quote_openings(guides[:2], allowances.GUIDES),
+            *self._quote_code(self._leading[:2], allowances.CODE_FOR_PURPOSE),
+        ]
 
     def _architecture(self) -> list[Section]:
-        parts, arrows = self._facts["graph"]["parts"], self._facts["graph"]["arrows"]
-        rows = (
-            f"{parts[start][0]} imports {parts[end][0]} (in {counted(n, 'file')})"
-            for start, end, n in arrows
-        )
-        folders = [name for name, files, _ in parts if files > 1]
-        starts = [path for path in self._facts["entry_points"] if path in self._leading][:2]
-        # An entry point is often a few lines that pass on to the real one.
-        passed_to = [
-            to
-            for path in starts
-            if self._parts.lines(path) < 20
-            for to in self._parts.imports[path][:1]
+        graph = self._facts["graph"]
+        names = [name for name, _, _ in graph["parts"]]
+        imports = [
+            f"{names[start]} imports {names[end]} (in {counted(files, 'file')})"
+            for start, end, files in graph["arrows"]
         ]
-        entries = list(dict.fromkeys(starts + passed_to))[::-1]
+        title = "The imports that the diagram will show"
+        sections = [self._listing(title, imports, allowances.DIAGRAM_IMPORTS)]
+        folders = [self._folder_row(name) for name, files, _ in graph["parts"] if files > 1]
+        for_code = allowances.CODE_WITHOUT_FOLDERS
+        if folders:
+            sections.append(self._listing("What each folder holds", folders, allowances.FOLDERS))
+            for_code = allowances.CODE_BESIDE_FOLDERS
+        entry_points = self._entry_points()
+        others = [path for path in self._leading if path not in entry_points]
         return [
-            *self._rows("The imports that the diagram will show", rows, 5, 92),
-            *self._rows("What each folder holds", map(self._folder, folders), 12, 91)
-            * bool(folders),
-            *self._code(entries, 12, 75),
-            *self._code(
-                [path for path in self._leading if path not in entries][:6],
-                46 if folders else 54,
-                80,
-            ),
+            *sections,
+            *self._quote_code(entry_points, allowances.ENTRY_POINTS),
+            *self._quote_code(others[:6], for_code),
         ]
 
-    def _folder(self, folder: str) -> str:
-        """What its own index says, and its central files."""
-        inside = [path for path in self._leading if path.startswith(folder)]
-        own = [path for path in inside if re.fullmatch(_FOLDER_INDEX, path[len(folder) :])]
-        names = listed([path[len(folder) :] for path in inside if path not in own], 6)
-        return f"{sketches.outline(self._index, own[0]) if own else folder} Files: {names}"
+    def _entry_points(self) -> list[str]:
+        declared = [path for path in self._facts["entry_points"] if path in self._leading][:2]
+        # An entry point is often a few lines that pass on to the real one, which then comes first.
+        passed_to = []
+        for path in declared:
+            if self._parts.lines(path) < _THIN_ENTRY_POINT:
+                passed_to += self._parts.imports[path][:1]
+        return list(reversed(dict.fromkeys(declared + passed_to)))
 
-    def _further_reading(self) -> list[Section]:
-        rows = (f"{path}: {sketches.title(self._index, path)}" for path in self._facts["documents"])
-        return self._rows("Documents", rows, 6, 88)
+    def _folder_row(self, folder: str) -> str:
+        """Returns what a folder's own index file says, and its central files."""
+        names = [path.removeprefix(folder) for path in self._leading if path.startswith(folder)]
+        indexes = [name for name in names if re.fullmatch(_FOLDER_INDEX, name)]
+        others = [name for name in names if name not in indexes]
+        start = outlines.outline(self._index, folder + indexes[0]) if indexes else folder
+        return f"{start} Files: {listed(others, 6)}"
 
     def _build_and_run(self) -> list[Section]:
-        rows = (f"{name} ({path}): {how}" for name, path, how in self._facts["commands"])
-        guides = self._documents(f"{_SET_UP}|readme")[:4]
-        shown = (
-            f"{path}: {row}" for path in guides for row in sketches.shell_lines(self._index, path)
-        )
+        declared = [f"{name} ({path}): {how}" for name, path, how in self._facts["commands"]]
+        shown = [
+            f"{path}: {command}"
+            for path in self._documents(f"{_SET_UP}|readme")[:4]
+            for command in outlines.shell_lines(self._index, path)
+        ]
         return [
-            *self._rows("Declared commands", rows, 5, 92),
-            *self._rows("Commands that documents show", shown, 5, 90),
-            *self._openings(self._manifests(), 18, 88),
-            *self._openings(self._documents(_SET_UP)[:2], 10, 70),
-            *self._openings(self._matching(_AUTOMATION)[:3], 8, 60),
+            self._listing("Declared commands", declared, allowances.DECLARED_COMMANDS),
+            self._listing("Commands that documents show", shown, allowances.DOCUMENTED_COMMANDS),
+            *self._quote_openings(self._manifests(), allowances.MANIFESTS),
+            *self._quote_openings(self._documents(_SET_UP)[:2], allowances.SET_UP_GUIDES),
+            *self._quote_openings(self._files_matching(_AUTOMATION)[:3], allowances.AUTOMATION),
             *self._variables(),
         ]
 
     def _security(self) -> list[Section]:
-        index, signs = (
-            self._index,
-            ("secret", "password", "auth", "token", "permission", "trust", "escape", "sign"),
-        )
-        letters = [letter for letter in map(index.lexicon.letter, signs) if letter]
-        paths = sorted(
-            self._leading,
-            key=lambda path: -sum(min(5, index.files[path].code.count(c)) for c in letters),
-        )
+        index = self._index
+        letters = [letter for letter in map(index.lexicon.letter, _SECURITY_WORDS) if letter]
+
+        def mentions(path: str) -> int:
+            return sum(min(_MOST_COUNTED, index.files[path].code.count(each)) for each in letters)
+
+        likeliest = sorted(self._leading, key=mentions, reverse=True)
+        places = [f"{place}: {what}" for place, what in self._facts["secrets"]]
+        title = "Code that guards something, or needs guarding"
         return [
-            *self._rows(
-                "Where secrets are", (": ".join(row) for row in self._facts["secrets"]), 5, 95
-            ),
+            self._listing("Where secrets are", places, allowances.SECRET_PLACES),
             *self._variables(),
-            *self._openings(self._documents("(?i)security")[:1], 10, 70),
-            *self._passages(
-                "Code that guards something, or needs guarding", paths, todos.GUARD, 48, 80
-            ),
+            *self._quote_openings(self._documents("(?i)security")[:1], allowances.SECURITY_GUIDE),
+            self._quote_passages(title, likeliest, todos.GUARD, allowances.GUARDS),
         ]
 
     def _tests(self) -> list[Section]:
-        tests, index = self._facts["tests"], self._index
+        tests = self._facts["tests"]
         if tests is None:
             return []
-        fixtures = [path for path in self._matching(_FIXTURES) if not is_aside(path)][:2]
+        fixtures = [path for path in self._files_matching(_FIXTURES) if not is_aside(path)][:2]
         samples = [path for path in tests if path not in fixtures][:2]
-        places = [*self._manifests(), *self._matching(_AUTOMATION)[:6]]
-        mentions = re.compile(r"(?i)pytest|jest|mocha|\btests?\b")
+        runners = self._manifests() + self._files_matching(_AUTOMATION)[:6]
+        set_up = todos.passages(self._index, runners, _ABOUT_TESTING)
         return [
-            *self._rows(f"Test files ({len(tests):,})", tests, 10, 92),
-            *self._rows(
-                "How tests are set up to run", todos.passages(index, places, mentions), 14, 90
-            ),
-            *self._openings(fixtures, 20, 80),
-            *self._openings(samples, 18, 70),
+            self._listing(f"Test files ({len(tests):,})", tests, allowances.TEST_FILES),
+            self._listing("How tests are set up to run", set_up, allowances.TEST_SET_UP),
+            *self._quote_openings(fixtures, allowances.FIXTURES),
+            *self._quote_openings(samples, allowances.SAMPLE_TESTS),
         ]
 
     def _pitfalls(self) -> list[Section]:
+        title = "Warnings in the code"
+        cycles = self._parts.cycles()[:6]
         return [
-            *self._passages("Warnings in the code", self._leading, todos.WARNING, 30, 85),
+            self._quote_passages(title, self._leading, todos.WARNING, allowances.WARNINGS),
             *self._churn(),
-            *self._rows("Files that import each other", self._parts.cycles()[:6], 2, 60),
-            *self._todos(5),
-            *self._code(self._leading[:4], 32, 70),
+            self._listing("Files that import each other", cycles, allowances.CYCLES),
+            self._todos(allowances.TODOS_FOR_PITFALLS),
+            *self._quote_code(self._leading[:4], allowances.CODE_FOR_PITFALLS),
         ]
 
     def _recent_changes(self) -> list[Section]:
         return [
-            *self._commits(12),
+            *self._commits(allowances.COMMITS_FOR_CHANGES),
             *self._churn(),
-            *self._openings(self._documents(_CHANGES)[:1], 8, 75),
+            *self._quote_openings(self._documents(_CHANGES)[:1], allowances.CHANGE_LOG),
         ]
 
     def _next_steps(self) -> list[Section]:
-        rows = (
-            f"{t['title']} ({t['outcome']}; {t['path']}) {' '.join(t['open'])}"
-            for t in self._facts["tasks"]
-        )
-        return [
-            *self._todos(10),
-            *self._rows("Earlier tasks, with what they left open", rows, 8, 88),
-            *self._commits(4),
-            *self._openings(self._documents(_PLANS)[:1] + self._documents(_CHANGES)[:1], 8, 72),
+        tasks = [
+            f"{task['title']} ({task['outcome']}; {task['path']}) {' '.join(task['open'])}"
+            for task in self._facts["tasks"]
         ]
+        plans = self._documents(_PLANS)[:1] + self._documents(_CHANGES)[:1]
+        title = "Earlier tasks, with what they left open"
+        return [
+            self._todos(allowances.TODOS_FOR_NEXT_STEPS),
+            self._listing(title, tasks, allowances.EARLIER_TASKS),
+            *self._commits(allowances.COMMITS_FOR_NEXT_STEPS),
+            *self._quote_openings(plans, allowances.PLANS),
+        ]
+
+    def _further_reading(self) -> list[Section]:
+        rows = [f"{path}: {outlines.title(self._index, path)}" for path in self._facts["documents"]]
+        return [self._listing("Documents", rows, allowances.DOCUMENT_TITLES)]
 
     def _dependencies(self) -> list[Section]:
-        declared = (self._facts["dependencies"] or {}).items()
-        users = {
-            name: [
-                path
-                for path in self._leading[:200]
-                if any(name in w for w in self._index.written_imports(path))
-            ]
-            for _, names in declared
-            for name in (re.split(r"[\s<>=!~\[]", name)[0] for name in names[:40])
-        }
-        rows = [f"{path}: {listed(names, 40)}" for path, names in declared]
-        rows += [
-            f"{name} is imported by {listed(paths, 2)}" for name, paths in users.items() if paths
-        ]
-        return self._rows("Dependencies", rows, 8, 80) if rows else []
-
-    def _commits(self, percent: int) -> list[Section]:
-        past = self._facts["history"]
-        if past is None:
+        declared = self._facts["dependencies"]
+        if not declared:
             return []
-        title = f"The latest commits ({past['recent']:,} in the last {wide.DAYS} days)"
-        return self._rows(title, map(" ".join, past["commits"]), percent, 86)
+        rows = [f"{path}: {listed(names, _MOST_DEPENDENCIES)}" for path, names in declared.items()]
+        packages = [
+            re.split(r"[\s<>=!~\[]", with_version)[0]
+            for names in declared.values()
+            for with_version in names[:_MOST_DEPENDENCIES]
+        ]
+        for package in dict.fromkeys(packages):
+            importers = self._importers_of(package)
+            if importers:
+                rows.append(f"{package} is imported by {listed(importers, 2)}")
+        return [self._listing("Dependencies", rows, allowances.DEPENDENCIES)]
+
+    def _importers_of(self, package: str) -> list[str]:
+        return [
+            path
+            for path in self._leading[:_SEARCHED_FOR_IMPORTS]
+            if any(package in written for written in self._index.written_imports(path))
+        ]
+
+    def _commits(self, allowance: Allowance) -> list[Section]:
+        history = self._facts["history"]
+        if history is None:
+            return []
+        title = f"The latest commits ({history['recent']:,} in the last {history['days']} days)"
+        return [self._listing(title, map(" ".join, history["commits"]), allowance)]
 
     def _churn(self) -> list[Section]:
-        past = self._facts["history"] or {}
-        rows = [f"Taken back: {' '.join(commit)}" for commit in past.get("reverts", ())]
-        rows += [
-            f"{path} changed in {count} of {past['hot_among']} commits"
-            for path, count in past.get("hot", ())
-        ]
-        return self._rows("Reverts and hot spots", rows, 4, 84) if rows else []
+        history = self._facts["history"]
+        if history is None:
+            return []
+        rows = [f"Taken back: {' '.join(commit)}" for commit in history["reverts"]]
+        for path, changes in history["hot"]:
+            rows.append(f"{path} changed in {changes} of {history['hot_among']} commits")
+        return [self._listing("Reverts and hot spots", rows, allowances.CHURN)] if rows else []
 
-    def _todos(self, percent: int) -> list[Section]:
-        return self._rows(
-            "TODO comments", map(" ".join, self._facts["todos"]["first"]), percent, 82
-        )
+    def _todos(self, allowance: Allowance) -> Section:
+        rows = [f"{place} {text}" for place, text in self._facts["todos"]["first"]]
+        return self._listing("TODO comments", rows, allowance)
 
     def _variables(self) -> list[Section]:
-        rows = (f"{name} ({path})" for name, path in (self._facts["variables"] or {}).items())
-        return (
-            self._rows("Environment variables and settings, without values", rows, 4, 78)
-            if self._facts["variables"]
-            else []
-        )
+        variables = self._facts["variables"]
+        if not variables:
+            return []
+        rows = [f"{name} ({path})" for name, path in variables.items()]
+        title = "Environment variables and settings, without values"
+        return [self._listing(title, rows, allowances.VARIABLES)]
 
-    def _rows(self, title: str, rows: Iterable[str], percent: int, weight: int) -> list[Section]:
-        return [
-            Section(
-                title, clipped(rows, self._budget * percent // 100) or "None was found.", weight
-            )
-        ]
+    def _files_matching(self, pattern: str) -> list[str]:
+        """Returns the project's files whose paths match, outermost first."""
+        paths = filter(re.compile(pattern).search, self._index.files)
+        return sorted(paths, key=lambda path: path.count("/"))
 
-    def _passages(
-        self, title: str, paths: list[str], sign: re.Pattern[str], percent: int, w: int
-    ) -> list[Section]:
-        sections = self._rows(title, todos.passages(self._index, paths, sign), percent, w)
-        self.quoted.update(set(paths).intersection(sections[0].text.split("\n")))
-        return sections
-
-    def _matching(self, pattern: str) -> list[str]:
-        return sorted(
-            filter(re.compile(pattern).search, self._index.files), key=lambda path: path.count("/")
-        )
-
-    def _documents(self, pattern: str) -> list[str]:
-        usable = (
-            p for p in self._facts["documents"] if self._scope.kind != PROJECT or wide.is_manual(p)
-        )
-        return [path for path in usable if re.search(pattern, path)]
+    def _documents(self, pattern: str = "") -> list[str]:
+        """Returns the documents whose paths match. For a whole project, only its manuals."""
+        documents = self._facts["documents"]
+        if self._scope.kind == PROJECT:
+            documents = [path for path in documents if is_manual(path)]
+        return [path for path in documents if re.search(pattern, path)]
 
     def _manifests(self) -> list[str]:
-        """The nearest above the scope."""
+        """Returns the nearest manifests above the scope, or else the outermost."""
+        if self._facts["dependencies"] is None:
+            return []
         start = "" if self._scope.kind == PROJECT else self._scope.files[0]
-        found = [] if self._facts["dependencies"] is None else manifests.manifests(self._index)
-        return [path for path in found[::-1] if start.startswith(path[: path.rfind("/") + 1])][
-            :2
-        ] or found[:2]
+        paths = manifests.manifests(self._index)
+        above = [path for path in reversed(paths) if start.startswith(path[: path.rfind("/") + 1])]
+        return (above or paths)[:2]
 
-    def _openings(self, paths: list[str], percent: int, weight: int) -> list[Section]:
-        return self._files(
-            paths, percent, weight, lambda path, room: sketches.opening(self._index, path, room)
-        )
+    def _room(self, allowance: Allowance) -> int:
+        return self._budget * allowance.percent // 100
 
-    def _code(self, paths: list[str], percent: int, weight: int) -> list[Section]:
-        ranking = self._scope.ranking
-        return self._files(
-            paths,
-            percent,
-            weight,
-            lambda path, room: sketches.code(self._index, ranking, path, room),
-        )
+    def _listing(self, title: str, rows: Iterable[str], allowance: Allowance) -> Section:
+        return Section(title, clipped(rows, self._room(allowance)) or NONE_FOUND, allowance.weight)
 
-    def _files(
-        self, paths: list[str], percent: int, weight: int, quote: Callable[[str, int], str]
+    def _quote_passages(
+        self, title: str, paths: list[str], sign: re.Pattern[str], allowance: Allowance
+    ) -> Section:
+        section = self._listing(title, todos.passages(self._index, paths, sign), allowance)
+        self.quoted.update(set(paths).intersection(section.text.split("\n")))
+        return section
+
+    def _quote_openings(self, paths: list[str], allowance: Allowance) -> list[Section]:
+        return self._quote_files(paths, allowance, partial(outlines.opening, self._index))
+
+    def _quote_code(self, paths: list[str], allowance: Allowance) -> list[Section]:
+        quote = partial(outlines.code, self._index, self._scope.ranking)
+        return self._quote_files(paths, allowance, quote)
+
+    def _quote_files(
+        self, paths: list[str], allowance: Allowance, quote: Callable[[str, int], str]
     ) -> list[Section]:
-        """The first gets a double share, and what one leaves goes to the next."""
-        sections, left = [], self._budget * percent // 100
+        """Quotes each file. The first gets a double share, and what one leaves goes to the next."""
+        sections = []
+        left = self._room(allowance)
         for rank, path in enumerate(paths):
-            rest = len(paths) - rank
-            sections.append(
-                Section(
-                    path,
-                    quote(path, left // rest if rank else 2 * left // (rest + 1)),
-                    weight - rank,
-                )
-            )
-            left -= len(sections[-1].text)
+            to_come = len(paths) - rank
+            share = 2 * left // (to_come + 1) if rank == 0 else left // to_come
+            text = quote(path, share)
+            sections.append(Section(path, text, allowance.weight - rank))
+            left -= len(text)
         self.quoted.update(paths)
         return sections

@@ -6,6 +6,7 @@ import os
 import re
 
 from ensembra.git import list_files
+from ensembra.pipeline.model.handover_facts import SecretPlace
 from ensembra.redact import MARK, is_secret_file, secrets_in
 from ensembra.scan.handover.components import is_aside
 from ensembra.scan.handover.todos import holding
@@ -16,25 +17,30 @@ from ensembra.scan.project import manifests
 
 _SECRET_NAME = r"(?i:key|secret|token|pass|pwd|credential)"
 _ASSIGNED = rf"(?m)^[^\n=:]{{0,80}}{_SECRET_NAME}\w{{0,40}}[\"']? ?[=:] ?[\"']?([^\s\"',]{{6,}})"
-_FILES, _VARIABLES = 300, 40
+_ORDINARY_WORD = "[a-z]{,11}"
+_ENV_FILE = r"(?:^|/)\.env\b"
+_SECRET_WORDS = ("secret", "password", "token", "key")
+_ENVIRONMENT_WORDS = ("environ", "getenv", "env", "environment")
+_MOST_FILES = 300
+_MOST_VARIABLES = 40
+_DEEPEST_FOLDER = 2  # in which ignored files are looked for
 
 
-def secret_files(root: str) -> dict[str, bool]:
-    """With whether git would take each. Ignored folders are not entered."""
-    listed = set(list_files(root))
-    inside = {"", *(path[: path.rfind("/") + 1] for path in listed if path.count("/") < 3)}
-    beside = [
-        top + name
-        for top in inside
-        if _is_plain_folder(root, top)
-        for name in os.listdir(f"{root}/{top}")
-    ]
-    found = [
-        path
-        for path in sorted({*listed, *beside})
+def _secret_files(root: str) -> dict[str, bool]:
+    """Returns whether git would take each secret file. Ignored folders are not entered."""
+    unignored = set(list_files(root))
+    folders = {
+        path[: path.rfind("/") + 1] for path in unignored if path.count("/") <= _DEEPEST_FOLDER
+    }
+    paths = set(unignored)
+    for folder in {"", *folders}:
+        if _is_plain_folder(root, folder):
+            paths.update(folder + name for name in os.listdir(f"{root}/{folder}"))
+    return {
+        path: path in unignored
+        for path in sorted(paths)
         if is_secret_file(path) and os.path.isfile(f"{root}/{path}")
-    ]
-    return {path: path in listed for path in found}
+    }
 
 
 def _is_plain_folder(root: str, folder: str) -> bool:
@@ -42,65 +48,70 @@ def _is_plain_folder(root: str, folder: str) -> bool:
     return os.path.realpath(full) == full and os.path.isdir(full) and os.access(full, os.R_OK)
 
 
-def places(index: Index, paths: list[str]) -> list[tuple[str, str]]:
-    """Each with what it is. Those of tests are left out."""
-    found = [
-        (path, "secret file that git does not ignore" if exposed else "secret file, ignored by git")
-        for path, exposed in secret_files(index.root).items()
-        if not exclusions.is_among_tests(path)
-    ]
-    found += [
-        (path, "template for the environment")
-        for path in index.files
-        if re.search(r"(?:^|/)\.env\b", path)
-    ]
-    code = [
-        path
-        for path in paths
-        if index.files[path].kind in (exclusions.SOURCE, exclusions.CONFIG, exclusions.OTHER)
-    ]
-    likely = holding(
-        index,
-        ("secret", "password", "token", "key"),
-        [p for p in code if not exclusions.is_among_tests(p)],
-    )
-    for path in sorted(
-        likely, key=lambda path: (index.files[path].kind == exclusions.SOURCE, path.count("/"))
-    )[:_FILES]:
-        written = secrets_in(decoded(read(index.root, path)))
-        found += [
-            (f"{path}:{line}", f"looks like a secret written into the file ({kind})")
-            for line, kind in written
-        ]
+def places(index: Index, paths: list[str]) -> list[SecretPlace]:
+    """Returns each place with what it is. Those of tests are left out."""
+    found = []
+    for path, is_exposed in _secret_files(index.root).items():
+        if exclusions.is_among_tests(path):
+            continue
+        if is_exposed:
+            found.append((path, "secret file that git does not ignore"))
+        else:
+            found.append((path, "secret file, ignored by git"))
+    for path in index.files:
+        if re.search(_ENV_FILE, path):
+            found.append((path, "template for the environment"))
+    for path in _likely_to_hold_secrets(index, paths):
+        for line, kind in secrets_in(decoded(read(index.root, path))):
+            found.append((f"{path}:{line}", f"looks like a secret written into the file ({kind})"))
     return found
 
 
+def _likely_to_hold_secrets(index: Index, paths: list[str]) -> list[str]:
+    """Returns the files with a secret's words: configuration before source, outermost first."""
+    kinds = (exclusions.SOURCE, exclusions.CONFIG, exclusions.OTHER)
+    searched = [
+        path
+        for path in paths
+        if index.files[path].kind in kinds and not exclusions.is_among_tests(path)
+    ]
+    likely = holding(index, _SECRET_WORDS, searched)
+    likely.sort(key=lambda path: (index.files[path].kind == exclusions.SOURCE, path.count("/")))
+    return likely[:_MOST_FILES]
+
+
 def variables(index: Index, paths: list[str]) -> dict[str, str]:
-    """Environment variables and settings, with a file that names each. Those that sound secret come first."""
-    found: dict[str, str] = {}
+    """Returns a file that names each variable or setting. Those that sound secret come first."""
     sources = [
         path for path in paths if index.files[path].kind == exclusions.SOURCE and not is_aside(path)
     ]
-    for path in holding(index, ("environ", "getenv", "env", "environment"), sources)[:_FILES]:
-        found = {**dict.fromkeys(manifests.environment_keys(index, path), path), **found}
+    named_in: dict[str, str] = {}
+    for path in holding(index, _ENVIRONMENT_WORDS, sources)[:_MOST_FILES]:
+        for name in manifests.environment_keys(index, path):
+            named_in.setdefault(name, path)
     for path in index.paths(exclusions.CONFIG):
-        if re.search(r"(?:^|/)\.env\b", path):
-            found = {**dict.fromkeys(manifests.keys(index, path), path), **found}
-    names = [item for item in found.items() if len(item[0]) > 1]  # one letter is a type variable
-    return dict(
-        sorted(names, key=lambda item: (not re.search(_SECRET_NAME, item[0]), item[0]))[:_VARIABLES]
-    )
+        if re.search(_ENV_FILE, path):
+            for name in manifests.keys(index, path):
+                named_in.setdefault(name, path)
+    names = [name for name in named_in if len(name) > 1]  # one letter is a type variable
+    names.sort(key=lambda name: (not re.search(_SECRET_NAME, name), name))
+    return {name: named_in[name] for name in names[:_MOST_VARIABLES]}
 
 
 def without_values(root: str, written: dict[str, list[str]]) -> dict[str, list[str]]:
-    """A sub-agent can open a secret file by itself, and repeat a value that has no telling shape."""
-    texts = (decoded(read(root, path)) for path in list(secret_files(root))[:_FILES])
-    values = {value for text in texts for value in re.findall(_ASSIGNED, text)}
+    """Returns what the seats wrote, with every value from a secret file hidden.
+
+    A sub-agent can open a secret file by itself, and repeat a value that has no telling shape.
+    """
+    values = set()
+    for path in list(_secret_files(root))[:_MOST_FILES]:
+        values.update(re.findall(_ASSIGNED, decoded(read(root, path))))
     # To hide an ordinary word such as `postgres` wherever it stands would give it away.
-    telling = sorted(
-        (value for value in values if not re.fullmatch("[a-z]{,11}", value)), key=len, reverse=True
-    )
-    hidden = re.compile("|".join(map(re.escape, telling)) or "(?!)")
+    telling = [value for value in values if not re.fullmatch(_ORDINARY_WORD, value)]
+    if not telling:
+        return written
+    longest_first = sorted(telling, key=len, reverse=True)
+    hidden = re.compile("|".join(map(re.escape, longest_first)))
     return {
-        name: [hidden.sub(MARK, entry) for entry in entries] for name, entries in written.items()
+        topic: [hidden.sub(MARK, entry) for entry in entries] for topic, entries in written.items()
     }

@@ -11,6 +11,8 @@ from ensembra.scan.code.excerpts import glimpse
 from ensembra.store.files import MAX_FILE
 
 _REACH = 1_000  # a file that nobody has touched would make git walk the whole history
+_FORMAT = ("--format=%x01%h %as %s", "--name-only", "--no-renames", "--no-merges", "-z")
+_WITHIN_REACH = ("--no-follow", "--ignore-missing", "HEAD", f"^HEAD~{_REACH}")
 
 
 class Commit(NamedTuple):
@@ -21,54 +23,49 @@ class Commit(NamedTuple):
 
 
 def commits(root: str, paths: Sequence[str] = (), most: int = 10) -> list[Commit]:
-    """The latest that touched these paths, or any path. Empty without git or without commits."""
+    """Returns the latest that touched these paths, or any path. Without git there are none."""
     if not _has_own_history(root):
         return []
-    form = (
-        "--format=%x01%h %as %s",
-        "--name-only",
-        "--no-renames",
-        "--no-merges",
-        "-z",
-        f"--max-count={most}",
-    )
-    reach = ("--ignore-missing", "HEAD", f"^HEAD~{_REACH}")
+    literal_paths = [f":(literal){path}" for path in paths]
     try:
-        output = git(
-            root,
-            "log",
-            *form,
-            "--no-follow",
-            *reach,
-            "--",
-            *(f":(literal){path}" for path in paths),
+        log = git(
+            root, "log", *_FORMAT, f"--max-count={most}", *_WITHIN_REACH, "--", *literal_paths
         )
     except GitError:  # a partial clone, a damaged repository: the scan does without
         return []
-    found = []
-    for record in output.decode("utf-8", "replace").split("\x01")[1:]:
-        header, *files = record.split("\0")
-        name, date, subject = [*header.split(" ", 2), "", ""][:3]
-        found.append(
-            Commit(
-                name, date, glimpse(subject), [path.lstrip("\n") for path in files if path.strip()]
-            )
-        )
-    return found
+    records = log.decode("utf-8", "replace").split("\x01")[1:]
+    return [_parsed(record) for record in records]
+
+
+def _parsed(record: str) -> Commit:
+    header, *paths = record.split("\0")
+    commit_id, _, rest = header.partition(" ")
+    date, _, subject = rest.partition(" ")
+    files = [path.lstrip("\n") for path in paths if path.strip()]
+    return Commit(commit_id, date, glimpse(subject), files)
 
 
 def _has_own_history(root: str) -> bool:
-    """A `.git` file can name any repository on this machine. That of a worktree or submodule points back."""
     marker = os.path.join(root, ".git")
-    if os.path.islink(marker) or not os.path.isfile(marker):
-        return os.path.isdir(marker) and not os.path.islink(marker)
+    if os.path.islink(marker):
+        return False
+    if not os.path.isfile(marker):
+        return os.path.isdir(marker)
+    # A `.git` file can name any repository on this machine. That of a worktree or a submodule
+    # points back.
     try:
-        folder = os.fsdecode(git(root, "rev-parse", "--absolute-git-dir")).rstrip("\n")
-        if os.path.isfile(os.path.join(folder, "gitdir")):
-            with open(os.path.join(folder, "gitdir"), "rb") as file:
-                back = os.path.dirname(os.fsdecode(file.read(MAX_FILE)).rstrip("\n"))
-        else:
-            back = os.fsdecode(git(root, "config", "--local", "core.worktree")).rstrip("\n")
+        return _working_folder_of_repository(root) == root
     except GitError:
         return False
-    return os.path.realpath(os.path.join(folder, back)) == root
+
+
+def _working_folder_of_repository(root: str) -> str:
+    """Returns the folder that the repository which `root` names takes for its working files."""
+    git_folder = os.fsdecode(git(root, "rev-parse", "--absolute-git-dir")).rstrip("\n")
+    pointer = os.path.join(git_folder, "gitdir")
+    if os.path.isfile(pointer):
+        with open(pointer, "rb") as file:
+            working = os.path.dirname(os.fsdecode(file.read(MAX_FILE)).rstrip("\n"))
+    else:
+        working = os.fsdecode(git(root, "config", "--local", "core.worktree")).rstrip("\n")
+    return os.path.realpath(os.path.join(git_folder, working))

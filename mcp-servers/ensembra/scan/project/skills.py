@@ -4,53 +4,83 @@ from __future__ import annotations
 
 import os
 import re
+from typing import NamedTuple
 
 from ensembra.scan.code.excerpts import glimpse
 from ensembra.scan.index.reader import decoded, read
 from ensembra.scan.index.words import words
 from ensembra.scan.ranking.query import BOILERPLATE
 
-_PLACES = {"skill": ("skills", "{}/SKILL.md"), "agent": ("agents", "{}")}
 _SAYS_NOTHING = BOILERPLATE | set(words("skill agent user asks code file project change task help"))
-_MOST = 5
+_MOST_SHOWN = 5
+_MOST_READ = 500  # of one kind, in one folder
+_LONGEST_REQUEST = 5_000
+_LONGEST_FRONT_MATTER = 10_000
+_PER_WORD_IN_NAME = 2  # one in the description counts 1
+_LONG_REQUEST = 8  # words, from which one in common may be chance
+
+
+class _Kind(NamedTuple):
+    name: str
+    folder: str
+    file: str  # `{}` stands for an entry of the folder
+
+
+_KINDS = (_Kind("skill", "skills", "{}/SKILL.md"), _Kind("agent", "agents", "{}"))
+
+
+class _Installed(NamedTuple):
+    kind: str
+    name: str
 
 
 def fitting(root: str, request: str) -> list[str]:
-    users = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser(os.path.join("~", ".claude"))
-    wanted = set(words(request[:5_000])) - _SAYS_NOTHING
+    """Returns a row for each of the best few. The project's own replace the user's."""
+    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser(os.path.join("~", ".claude"))
+    # A user's own skills are often symlinks into their dotfiles. A project's are never followed.
+    descriptions = _descriptions(home, follow_symlinks=True)
+    descriptions.update(_descriptions(f"{root}/.claude", follow_symlinks=False))
+    wanted = set(words(request[:_LONGEST_REQUEST])) - _SAYS_NOTHING
+    least_fit = 1 if len(wanted) < _LONG_REQUEST else 2
     fits = {}
-    for (kind, name), description in {
-        **_installed(users, True),
-        **_installed(f"{root}/.claude", False),
-    }.items():
-        fit = 2 * len(wanted.intersection(words(name))) + len(
-            wanted.intersection(words(description))
-        )
-        if fit >= (1 if len(wanted) < 8 else 2):
+    for (kind, name), description in descriptions.items():
+        fit = _PER_WORD_IN_NAME * len(wanted.intersection(words(name)))
+        fit += len(wanted.intersection(words(description)))
+        if fit >= least_fit:
             fits[f"{kind} {glimpse(name, 60)}: {glimpse(description, 160)}"] = fit
-    return sorted(fits, key=lambda row: -fits[row])[:_MOST]
+    return sorted(fits, key=lambda row: -fits[row])[:_MOST_SHOWN]
 
 
-def _installed(folder: str, follow_links: bool) -> dict[tuple[str, str], str]:
-    """A user's own skills are often links into their dotfiles. A project's links are never followed."""
+def _descriptions(claude_folder: str, follow_symlinks: bool) -> dict[_Installed, str]:
+    """Returns the description of each skill and agent that a model may call."""
     found = {}
-    for kind, (place, pattern) in _PLACES.items():
-        inner = os.path.join(folder, place)
-        for entry in sorted(os.listdir(inner))[:500] if os.path.isdir(inner) else ():
-            path = os.path.join(inner, pattern.format(entry))
-            text = decoded(read(*os.path.split(os.path.realpath(path) if follow_links else path)))
-            head = (
-                text[4:10_000].partition("\n---")[0]
-                if path.endswith(".md") and text.startswith("---\n")
-                else ""
-            )
-            if _field("description", head) and _field("disable-model-invocation", head) != "true":
-                found[kind, _field("name", head) or entry.removesuffix(".md")] = _field(
-                    "description", head
-                )
+    for kind in _KINDS:
+        folder = os.path.join(claude_folder, kind.folder)
+        if not os.path.isdir(folder):
+            continue
+        for entry in sorted(os.listdir(folder))[:_MOST_READ]:
+            head = _front_matter(os.path.join(folder, kind.file.format(entry)), follow_symlinks)
+            description = _field("description", head)
+            if description and _field("disable-model-invocation", head) != "true":
+                name = _field("name", head) or entry.removesuffix(".md")
+                found[_Installed(kind.name, name)] = description
     return found
 
 
+def _front_matter(path: str, follow_symlinks: bool) -> str:
+    if not path.endswith(".md"):
+        return ""
+    if follow_symlinks:
+        path = os.path.realpath(path)
+    text = decoded(read(*os.path.split(path)))[:_LONGEST_FRONT_MATTER]
+    if not text.startswith("---\n"):
+        return ""
+    return text.removeprefix("---\n").partition("\n---")[0]
+
+
 def _field(name: str, head: str) -> str:
+    """Returns a field's value on one line, with the indented lines that go on with it."""
     match = re.search(rf"(?m)^{name}:(.*(?:\n[ \t].*)*)", head)
-    return " ".join(match[1].split()).lstrip(">|- ").strip("\"'") if match else ""
+    if not match:
+        return ""
+    return " ".join(match[1].split()).lstrip(">|- ").strip("\"'")
