@@ -25,6 +25,6 @@ def sections():
 
 @pytest.fixture
 def filler():
-    """Enough unrelated code that a project no longer fits in the budget."""
+    """Returns enough unrelated code that a project no longer fits in the budget."""
     body = "".join(f"def step_{n}(widget):\n    return widget.turn({n})\n\n\n" for n in range(40))
     return {f"gears/gear{n}.py": body for n in range(30)}

@@ -1,4 +1,4 @@
-"""Which code the snapshot shows, and what a seat gets when it asks for more."""
+"""Which code the context shows, and what a seat gets when it asks for more."""
 
 import pytest
 
@@ -13,7 +13,8 @@ from tests.support.projects import REQUEST, configure
 
 PROSE = "".join(f"        Remark {n}.\n" for n in range(30))
 VAULT = (
-    "from clock import stamp\n\n\nclass Vault:\n    def __init__(self):\n        self.slots = {}\n\n"
+    "from clock import stamp\n\n\nclass Vault:\n"
+    "    def __init__(self):\n        self.slots = {}\n\n"
     f'    def load_voucher(self, name):\n        """Loads a voucher.\n{PROSE}        """\n'
     "        return stamp(name)\n\n    def other(self, width):\n        return width * 2\n"
 )
@@ -21,7 +22,9 @@ PADDING = "".join(f"\n    def idle_{n}(self):\n" + "        self.spin()\n" * 40 
 FILES = {
     "vault.py": VAULT,
     "clock.py": "def stamp(text):\n    return text.upper()\n",
-    "tests/test_vault.py": "def test_other():\n    assert 2\n\n\ndef test_voucher():\n    assert Vault().slots == {}\n",
+    "tests/test_vault.py": (
+        "def test_other():\n    assert 2\n\n\ndef test_voucher():\n    assert Vault().slots == {}\n"
+    ),
     "docs/vouchers.md": "How to load a voucher.\n",
 }
 ASKED = "Let me load one voucher per name"
@@ -29,25 +32,22 @@ ASKED = "Let me load one voucher per name"
 
 def test_a_small_best_file_comes_whole_with_long_docstrings_folded(build, sections, filler):
     text = sections(build({**filler, **FILES}), ASKED)["vault.py"]
-    assert (
-        "1| from clock" in text
-        and "return width * 2" in text
-        and "Remark 0." in text
-        and "Remark 9." not in text
-    )
+    assert "1| from clock" in text
+    assert "return width * 2" in text
+    assert "Remark 0." in text
+    assert "Remark 9." not in text
 
 
-def test_a_large_one_brings_its_constructor_its_callees_and_the_signatures_of_the_rest(
+def test_a_large_one_brings_its_constructor_its_callees_and_the_headings_of_the_rest(
     build, sections, filler
 ):
     found = sections(build({**filler, **FILES, "vault.py": VAULT + PADDING}), ASKED)
     text = found["vault.py"]
-    assert (
-        "self.slots = {}" in text
-        and "def other(self, width):\n..." in text
-        and "def idle_49(self):" in text
-    )
-    assert "spin" not in text and "return text.upper()" in found["clock.py"]
+    assert "self.slots = {}" in text
+    assert "def other(self, width):\n..." in text
+    assert "def idle_49(self):" in text
+    assert "spin" not in text
+    assert "return text.upper()" in found["clock.py"]
 
 
 def test_a_long_text_that_is_assigned_is_not_folded(build, sections, filler):
@@ -63,9 +63,9 @@ def test_the_best_file_comes_with_a_test_and_the_pages_that_match(build, section
     keywords = found["The request's keywords in the code"]
     assert "5| def test_voucher():\n6|     assert" in found["tests/test_vault.py"]
     assert "Documents with these words: docs/vouchers.md" in keywords
-    assert (
-        "voucher: in 1 source file" in keywords and "Let" not in keywords and "per" not in keywords
-    )
+    assert "voucher: in 1 source file" in keywords
+    assert "Let" not in keywords
+    assert "per" not in keywords
     assert "no call outside tests was found" in found["Call graph (heuristic: matched by name)"]
 
 
@@ -78,7 +78,8 @@ def test_type_variables_are_no_keys_and_overloads_are_listed_once(build, section
     found = sections(build(files), "voucher")
     assert found["Configuration keys, without values"] == "config.py: VOUCHER_DAYS"
     listed = found["Reusable symbols (heuristic: uses are counted by name)"]
-    assert listed.count("def voucher") == 1 and "def voucher(a)" in listed
+    assert listed.count("def voucher") == 1
+    assert "def voucher(a)" in listed
 
 
 @pytest.mark.parametrize(
@@ -142,4 +143,5 @@ def test_earlier_reports_in_a_chosen_folder_stay_out(build, ranked):
         relay(server, server.call("start", arguments=f"bugfix {REQUEST}"), script)
         searched = server.call("search", query=REQUEST)
     for shown in ("\n".join(script.briefs.values()), searched, " ".join(ranked(folder, REQUEST))):
-        assert "docs/team/guide.md" in shown and "tasks/old.md" not in shown
+        assert "docs/team/guide.md" in shown
+        assert "tasks/old.md" not in shown

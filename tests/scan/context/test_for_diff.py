@@ -61,7 +61,9 @@ def test_a_renamed_copy_is_handed_over_with_both_places(build, filler):
     assert found.text.startswith(
         "make_key at shop/keys.py:1 is 100% like slugify at lib/text.py:1\n"
     )
-    assert found.weight == 95 and "1| def slugify" in found.text and "initials" not in found.text
+    assert found.weight == 95
+    assert "1| def slugify" in found.text
+    assert "initials" not in found.text
 
 
 def test_a_copy_is_found_under_other_names_and_without_its_types(build):
@@ -77,7 +79,10 @@ def test_a_one_line_helper_is_found_when_it_is_the_same(project):
 
 
 def test_stubs_are_not_copies(project):
-    stub = 'def {}(self):\n    raise NotImplementedError("a subclass must provide this method itself, always")\n'
+    stub = (
+        "def {}(self):\n"
+        '    raise NotImplementedError("a subclass must provide this method itself, always")\n'
+    )
     assert COPIES not in shown(project, {"b.py": stub.format("size") + stub.format("url")})
 
 
@@ -116,17 +121,26 @@ def handlers(count):
 
 
 def test_what_added_lines_call_is_shown_with_the_constants_that_it_uses(build):
-    clock = "SCALE = 1000\n\n\ndef pause(millis):\n    sleep(millis / SCALE)\n\n\ndef unrelated():\n    pass\n"
+    clock = (
+        "SCALE = 1000\n\n\ndef pause(millis):\n"
+        "    sleep(millis / SCALE)\n\n\ndef unrelated():\n    pass\n"
+    )
     added = {
-        "shop/retry.py": "from lib import clock\n\n\ndef retry(seconds):\n    clock.pause(seconds)\n"
+        "shop/retry.py": (
+            "from lib import clock\n\n\ndef retry(seconds):\n    clock.pause(seconds)\n"
+        )
     }
     text = shown(build({"lib/clock.py": clock}), added, copies=False)["lib/clock.py"].text
-    assert "4| def pause(millis):" in text and "1| SCALE = 1000" in text and "unrelated" not in text
+    assert "4| def pause(millis):" in text
+    assert "1| SCALE = 1000" in text
+    assert "unrelated" not in text
 
 
 def test_a_long_file_gives_the_neighbours_of_the_change_and_a_short_one_all_of_itself(project):
     long = shown(project, {"long.py": handlers(300)}, [501, 502, 503], copies=False)["long.py"].text
-    assert "check_99(" in long and "check_101(" in long and "check_0(" not in long
+    assert "check_99(" in long
+    assert "check_101(" in long
+    assert "check_0(" not in long
     assert (
         "check_0("
         in shown(project, {"short.py": handlers(20)}, [98], copies=False)["short.py"].text
@@ -134,7 +148,10 @@ def test_a_long_file_gives_the_neighbours_of_the_change_and_a_short_one_all_of_i
 
 
 def test_a_changed_constant_brings_the_functions_that_use_it(build):
-    user = "from limits import TIMEOUT\n\n\ndef wait():\n    millis = TIMEOUT * 1000\n    return poll(millis)\n"
+    user = (
+        "from limits import TIMEOUT\n\n\ndef wait():\n"
+        "    millis = TIMEOUT * 1000\n    return poll(millis)\n"
+    )
     found = shown(
         build({"wait.py": user}), {"limits.py": "TIMEOUT = 5000\nOTHER = 1\n"}, [1], copies=False
     )
@@ -147,7 +164,8 @@ def test_a_helper_that_was_written_again_in_other_tokens_is_shown_unless_reuse_i
 ):
     again = "def link(post):\n    return '/' + '-'.join(post.title.lower().strip().split())\n"
     found = shown(build({**filler, "lib/text.py": SLUG}), {"shop/links.py": again}, copies=reuse)
-    assert COPIES not in found and (HELPERS in found) == ("lib/text.py" in found) == reuse
+    assert COPIES not in found
+    assert (HELPERS in found) == ("lib/text.py" in found) == reuse
 
 
 @pytest.mark.parametrize("budget", [2_000, 8_000, 32_000])
@@ -173,7 +191,8 @@ def test_a_deletion_brings_its_function_and_what_the_deleted_line_called(build):
     state = "def ensure_idle(user):\n    assert user.is_idle\n"
     project = build({"state.py": state, "tidy.py": f"{body}    ensure_idle(user)\n    sweep()\n"})
     brief = audit_brief(project, {"tidy.py": f"{body}    sweep()\n"})
-    assert "\n4| def tidy(user):" in brief and "2|     assert user.is_idle" in brief
+    assert "\n4| def tidy(user):" in brief
+    assert "2|     assert user.is_idle" in brief
 
 
 def test_a_removed_function_brings_the_code_that_still_calls_it(project):

@@ -4,6 +4,10 @@ import json
 
 import pytest
 
+from ensembra.errors import EnsembraError
+from ensembra.scan import search
+from ensembra.scan.index.index import Index
+from ensembra.store.project import Project
 from tests.support.client import Client, Refused
 from tests.support.projects import REQUEST, cli, cli_json, configure, git
 
@@ -18,16 +22,24 @@ STORE = {
         "        raise ValueError('nothing left in the basket')\n"
         "    return format_price(amount)\n"
     ),
-    "shop/api.py": "from shop.orders import place_order\n\n\ndef post(body):\n    return place_order(body, None)\n",
+    "shop/api.py": (
+        "from shop.orders import place_order\n\n\n"
+        "def post(body):\n    return place_order(body, None)\n"
+    ),
     "shop/__main__.py": "print(1)\n",
     "tests/test_orders.py": "from shop.orders import place_order\n",
-    "pyproject.toml": '[project]\ndependencies = [\n  "flask[async]>=3.0",\n  "rich",\n]\n[tool.pytest.ini_options]\n',
+    "pyproject.toml": (
+        '[project]\ndependencies = [\n  "flask[async]>=3.0",\n'
+        '  "rich",\n]\n[tool.pytest.ini_options]\n'
+    ),
     "config/app.yml": "order:\n  host: db.internal\n  note: |\n    inner: prose\n",
     "config/app.json": '{"order": {"limit": 987654}}',
     ".env.example": "ORDER_URL=hidden-value\n",
     "CLAUDE.md": "Money is always in cents.\n",
     "shop/AGENTS.md": "Never log an order.\n",
-    "docs/adr/0001-sqlite.md": "# Use SQLite\n\n## Context\nSmall.\n\n## Decision\nOne file, no server.\n",
+    "docs/adr/0001-sqlite.md": (
+        "# Use SQLite\n\n## Context\nSmall.\n\n## Decision\nOne file, no server.\n"
+    ),
 }
 EXPECTED = {
     "Project structure": ["Python (6)", "shop/__main__.py", "pytest"],
@@ -39,7 +51,8 @@ EXPECTED = {
     ],
     "Data flow (heuristic": [
         "may reach database at shop/orders.py:9",
-        "amount: created at shop/orders.py:7; changed at shop/orders.py:8; consumed at shop/orders.py:9",
+        "amount: created at shop/orders.py:7; changed at shop/orders.py:8; "
+        "consumed at shop/orders.py:9",
     ],
     "Tests that cover": ["shop/orders.py: tests/test_orders.py"],
     "Git history": [" Start (", "orders.py"],
@@ -58,11 +71,10 @@ ASKED = "place_order gets the order amount wrong"
 def test_all_ten_items_are_real_and_hold_no_configuration_value(build, sections):
     found = sections(build(STORE), ASKED)
     for (title, text), (start, parts) in zip(found.items(), EXPECTED.items()):
-        assert title.startswith(start) and [part for part in parts if part not in text] == [], text
-    assert (
-        list(found)[10] == "shop/orders.py"
-        and "\n12|     return format_price(amount)" in found["shop/orders.py"]
-    )
+        assert title.startswith(start)
+        assert [part for part in parts if part not in text] == [], text
+    assert list(found)[10] == "shop/orders.py"
+    assert "\n12|     return format_price(amount)" in found["shop/orders.py"]
     assert not [
         value
         for value in ("db.internal", "987654", "hidden-value", "inner")
@@ -87,23 +99,24 @@ def test_five_items_can_be_switched_off(build, sections):
 
 
 @pytest.mark.parametrize("budget", [2_000, 6_000, 32_000])
-def test_the_snapshot_keeps_to_its_budget_and_shows_the_best_function_whole(
+def test_the_context_keeps_to_its_budget_and_shows_the_best_function_whole(
     build, sections, filler, budget
 ):
     configure({"scan.budget": budget})
     padded = filler["gears/gear0.py"] * 9 + STORE["shop/orders.py"]
     found = sections(build({**STORE, **filler, "shop/orders.py": padded}), ASKED + " widget")
     assert sum(len(title) + len(text) for title, text in found.items()) <= budget
-    assert (
-        "1446| def place_order" in found["shop/orders.py"]
-        and "1452|     return format" in found["shop/orders.py"]
-    )
+    assert "1446| def place_order" in found["shop/orders.py"]
+    assert "1452|     return format" in found["shop/orders.py"]
 
 
 @pytest.mark.parametrize(
     "frame",
     [
-        'Traceback (most recent call last):\n  File "/srv/app/gears/gear7.py", line 122, in x\n    go()\nKeyError: 1',
+        (
+            "Traceback (most recent call last):\n"
+            '  File "/srv/app/gears/gear7.py", line 122, in x\n    go()\nKeyError: 1'
+        ),
         "TypeError: x\n    at run (C:\\work\\gears\\gear7.py:122:9)",
         "gear7.py:122에서 오류가 납니다",
     ],
@@ -111,7 +124,8 @@ def test_the_snapshot_keeps_to_its_budget_and_shows_the_best_function_whole(
 def test_a_frame_is_followed_to_its_function(build, filler, frame):
     configure({"scan.budget": 4_000})
     found = cli_json(build(filler), "scan", frame)
-    assert found["files"][0]["path"] == "gears/gear7.py" and not found["weak"]
+    assert found["files"][0]["path"] == "gears/gear7.py"
+    assert not found["weak"]
     assert "121| def step_30(widget):\n122| " in found["sections"][10]["text"]
 
 
@@ -132,10 +146,11 @@ def test_requests_find_their_file(build, ranked, request_, path):
 
 def test_ten_files_are_listed_each_with_a_reason(build, filler):
     rows = cli_json(build(filler), "scan", "widget")["files"]
-    assert len(rows) == 10 and all("has widget" in row["reason"] for row in rows)
+    assert len(rows) == 10
+    assert all("has widget" in row["reason"] for row in rows)
 
 
-def test_secrets_are_redacted_at_every_door_even_when_a_key_is_cut(build, filler):
+def test_secrets_are_redacted_at_every_entry_point_even_when_a_key_is_cut(build, filler):
     body = ["MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7x" + f"{n:02}" for n in range(40)]
     key = "\n".join(["-----BEGIN PRIVATE KEY-----", *body, "-----END PRIVATE KEY-----"])
     token = "ghp_" + "a1B2" * 9
@@ -207,3 +222,18 @@ def test_a_wrong_name_gets_one_useful_line(server):
         server.call("search", file="../x.py")
     with pytest.raises(Refused, match="is not a name"):
         server.call("search", symbol="((")
+
+
+@pytest.mark.parametrize(
+    "ask, name, code",
+    [
+        (search.symbol, "((", "not-a-name"),
+        (search.file, "cart.py", "ambiguous-file"),
+        (search.file, "../x.py", "file-not-scanned"),
+    ],
+)
+def test_each_kind_of_wrong_name_has_its_own_code(build, ask, name, code):
+    index = Index(Project(str(build({"till/cart.py": "x = 1\n"}))))
+    with pytest.raises(EnsembraError) as raised:
+        ask(index, name)
+    assert raised.value.code == code
