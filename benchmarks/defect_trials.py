@@ -8,13 +8,13 @@ from ensembra.features.audition import cases, score
 from ensembra.features.audition.scratch_review import NO_PROVIDERS, configure, seated
 from ensembra.pipeline import result
 from ensembra.pipeline.model.table import Stage
+from ensembra.providers import HAND
 from ensembra.store.config import grants
 from ensembra.store.config import roles as agents
 from ensembra.store.files import write_atomic, write_object
 from ensembra.store.project import Project
 from ensembra.store.runs.ids import run_ids
 from ensembra.store.runs.journal import Journal
-from ensembra.transports.core.link import HAND
 from tests.support.projects import LAUNCH
 
 PIPELINE, ALONE = ARMS = ("pipeline", "one reviewer")

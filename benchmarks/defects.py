@@ -26,10 +26,10 @@ from benchmarks.common import scratch_user
 from benchmarks.defect_trials import ALONE, ARMS, PIPELINE, REVIEWER, Trial, fresh_folder
 from ensembra.features.audition import cases as load
 from ensembra.features.audition import score
+from ensembra.providers import HAND
 from ensembra.store.config import roles, settings
 from ensembra.store.files import read_object, write_object
 from ensembra.store.project import Project, home
-from ensembra.transports.core.link import HAND
 from ensembra.transports.router import Router
 from tests.support.players import Script, objection
 from tests.support.providers import Ollama

@@ -18,7 +18,7 @@ from pathlib import Path
 from benchmarks.common import options, scratch_user
 from ensembra.evidence.diffs import diff
 from ensembra.evidence.repo import working_files
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline.risk import rules, signatures
 from ensembra.scan.code import references
 from ensembra.scan.index.index import Index
@@ -65,9 +65,9 @@ def count(title, states, source):
         work, before, fired, total = Path(folder, "work"), "", Counter(), 0
         for name in states(source, work):
             project = Project(str(work))
-            after = Trees(project).snapshot()
+            after = Snapshots(project).snapshot()
             if name:
-                changes = diff.changes(Trees(project), before, after)
+                changes = diff.changes(Snapshots(project), before, after)
                 callers = {
                     function: calls(project, changes, function)
                     for function in signatures.changed(changes)

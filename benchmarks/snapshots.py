@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.common import options, scratch_user
 from ensembra.evidence.diffs import diff, diff_text
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.store.project import Project
 from tests.support.projects import append, git, make_project
 
@@ -28,7 +28,7 @@ def seconds(job):
 
 def compare(release, folder):
     project = make_project(shutil.copytree(release, Path(folder, release.name), symlinks=True), {})
-    trees = Trees(Project(str(project)))
+    trees = Snapshots(Project(str(project)))
     print(f"{release.name}: the first snapshot takes {seconds(trees.snapshot):.1f} s")
     time.sleep(1.1)  # git reads again whatever was written in the same second as its index
     git(project, "status")

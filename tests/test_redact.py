@@ -5,7 +5,7 @@ import random
 import pytest
 
 from ensembra.redact import (
-    MARK,
+    REDACTED,
     is_secret_file,
     keyless_environment,
     redact,
@@ -96,7 +96,7 @@ A bearer authentication scheme needs a token: the server checks it.
 @pytest.mark.parametrize("token", TOKENS)
 def test_a_token_is_hidden_and_reported_wherever_it_stands(token):
     text = f"first\nuse({token!r})\n\\n{token} 끝"
-    assert redact(text) == f"first\nuse('{MARK}')\n\\n{MARK} 끝"
+    assert redact(text) == f"first\nuse('{REDACTED}')\n\\n{REDACTED} 끝"
     assert [line for line, _ in secrets_in(text)] == [2, 3]
     assert secrets_in(redact(text)) == []
 
@@ -106,7 +106,7 @@ def test_only_the_value_of_a_password_is_hidden(line, value):
     def holding(text):
         return "a\n" + line.replace("@", text).replace("\0", "@") + "\nb"
 
-    assert redact(holding(value)) == holding(MARK)
+    assert redact(holding(value)) == holding(REDACTED)
 
 
 @pytest.mark.parametrize("line", ORDINARY.splitlines())
@@ -122,14 +122,14 @@ def test_a_private_key_loses_its_body_and_keeps_its_lines(form):
     def shown(lines):
         return "\n".join(["before", *map(form.format, lines), "after"])
 
-    assert redact(shown(KEY)) == shown([KEY[0], *[MARK] * len(BODY), KEY[-1]])
+    assert redact(shown(KEY)) == shown([KEY[0], *[REDACTED] * len(BODY), KEY[-1]])
     assert secrets_in(shown(KEY)) == [(3, "private key")]
 
 
 @pytest.mark.parametrize("form", ["{}", "+{}", "12| {}"])
 @pytest.mark.parametrize("lines", [KEY[:3], KEY[2:], KEY[2:4], [*KEY[:2], BODY[1][:9]]])
 def test_a_private_key_that_is_cut_off_is_still_hidden(form, lines):
-    expected = [line if line.startswith("-----") else MARK for line in lines]
+    expected = [line if line.startswith("-----") else REDACTED for line in lines]
     assert redact("\n".join(map(form.format, lines))) == "\n".join(map(form.format, expected))
 
 
@@ -143,13 +143,22 @@ def test_stand_ins_are_hidden_but_block_nothing():
     text = (
         'key = "AKIAIOSFODNN7EXAMPLE"\npassword = "hunter2"\nurl = "postgres://app:app@localhost"\n'
     )
-    assert redact(text).count(MARK) == 3
+    assert redact(text).count(REDACTED) == 3
     assert secrets_in(text) == []
     assert secrets_in(f'\npassword = "{WORD[:20]}"') == [(2, "hard-coded password")]
 
 
 def test_any_mixture_keeps_its_lines_and_is_settled_in_one_pass():
-    pieces = [*TOKENS, *KEY, *ORDINARY.split(), MARK, *"\n\n\n\"'=:@ ", "password", "://", "\\n"]
+    pieces = [
+        *TOKENS,
+        *KEY,
+        *ORDINARY.split(),
+        REDACTED,
+        *"\n\n\n\"'=:@ ",
+        "password",
+        "://",
+        "\\n",
+    ]
     chance = random.Random(1)
     for _ in range(2000):
         text = "".join(chance.choices(pieces, k=12))
@@ -163,11 +172,11 @@ def test_any_mixture_keeps_its_lines_and_is_settled_in_one_pass():
 )
 def test_a_very_long_line_is_no_trap(unit):
     # A search that took the square of the length would not finish.
-    assert redact(f"{KEY[0]} key {unit * (300_000 // len(unit))}\n{JWT}").endswith(f"\n{MARK}")
+    assert redact(f"{KEY[0]} key {unit * (300_000 // len(unit))}\n{JWT}").endswith(f"\n{REDACTED}")
 
 
 def test_every_string_of_a_json_value_is_redacted():
-    assert redact_all({"a": [JWT, 1, (None, JWT)]}) == {"a": [MARK, 1, [None, MARK]]}
+    assert redact_all({"a": [JWT, 1, (None, JWT)]}) == {"a": [REDACTED, 1, [None, REDACTED]]}
 
 
 def test_secret_files_are_known_by_name():

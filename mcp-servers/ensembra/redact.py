@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ensembra.secret_patterns import Found, shaped_like_secrets
 
-MARK = "[REDACTED]"
+REDACTED = "[REDACTED]"
 _SHORTEST = 8  # no secret that we can recognise fits in less, with whatever names it
 _SHORTEST_OF_LETTERS = 20  # a stand-in such as "anything" is also an ordinary word
 _SECRET_VARIABLE_ENDINGS = ("KEY", "TOKEN", "SECRET", "PASSWORD")
@@ -61,7 +61,7 @@ def _masked(text: str) -> str:
     covered = 0
     for secret in sorted(_all_secrets(text)):
         if secret.start >= covered:
-            pieces += [text[covered : secret.start], MARK]
+            pieces += [text[covered : secret.start], REDACTED]
         covered = max(covered, secret.end)
     return "".join([*pieces, text[covered:]])
 
@@ -88,7 +88,7 @@ def _is_fit_to_hide(value: str) -> bool:
     shortest = _SHORTEST_OF_LETTERS if value.isalpha() else _SHORTEST
     return (
         len(value) >= shortest
-        and value not in MARK  # redaction would never end
+        and value not in REDACTED  # redaction would never end
         and "\n" not in value  # every line must stay in its place
         and not os.path.exists(value)  # a path only says where a key is
     )

@@ -68,7 +68,7 @@ def _answer(
         data, text = search.project(index)
     data, text = redact_all(data), redact(text)
     if request.strip() and (as_json or args.context):
-        items, code = for_request.take(ranking, values, values["scan.budget"])
+        items, code = for_request.items_and_code(ranking, values, values["scan.budget"])
         data["weak"] = for_request.is_weak(ranking, code)
         data["sections"] = [
             {"title": redact(section.title), "text": section.text} for section in items + code

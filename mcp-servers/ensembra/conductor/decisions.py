@@ -8,7 +8,7 @@ from ensembra.conductor.core.run import Run
 from ensembra.conductor.jobs import parallel, plan_file
 from ensembra.conductor.measure import executed_change
 from ensembra.errors import EnsembraError, unknown
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline import flow
 from ensembra.pipeline.audit import findings, stages
 from ensembra.pipeline.model.facts import TreeFacts
@@ -92,7 +92,7 @@ def _record_where_edits_ended(run: Run) -> None:
     if visit.stage not in (Stage.EXECUTE, Stage.MEASURE) or is_known:
         return
     try:
-        facts: TreeFacts = {"tree": Trees(run.project).snapshot()}
+        facts: TreeFacts = {"tree": Snapshots(run.project).snapshot()}
         run.record({"kind": "worked", "name": "stop", "facts": facts})
     except (EnsembraError, OSError) as error:  # a cancel must work even when git does not
         run.note("stop", f"The edits so far could not be recorded for undo: {error}")
@@ -110,7 +110,7 @@ def is_untouched(run: Run) -> bool:
     """Returns whether the project is known to be as this Execute found it."""
     if run.state.options.get("parallel"):  # workers edit elsewhere
         return False
-    return Trees(run.project).snapshot() == executed_change.last_seen(run.state)
+    return Snapshots(run.project).snapshot() == executed_change.last_seen(run.state)
 
 
 def hand_in(run: Run, edit: str, objections: list[Objection]) -> None:

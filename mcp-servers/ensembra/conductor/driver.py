@@ -31,8 +31,8 @@ from ensembra.pipeline.fold import BACKGROUND_WORK, IllegalEvent
 from ensembra.pipeline.model.events import Asked, Event
 from ensembra.pipeline.model.steps import Ask, Call, Move, Task, Undecided, Work
 from ensembra.pipeline.model.table import Stage
+from ensembra.providers import HAND
 from ensembra.store.files import Lock
-from ensembra.transports.core.link import HAND
 
 MAX_CALLS_AT_ONCE = 12
 UNCLAIMED_SECONDS = 4

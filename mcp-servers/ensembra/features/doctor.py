@@ -14,6 +14,7 @@ from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError, explain
 from ensembra.git import git
 from ensembra.process import find_program, run_program
+from ensembra.providers import CLAUDE, GEMINI_ORIGIN, HAND
 from ensembra.redact import redact
 from ensembra.store.config import grants, presets, settings, trust
 from ensembra.store.config import roles as agents
@@ -22,8 +23,7 @@ from ensembra.store.project import Project, home
 from ensembra.text import one_line
 from ensembra.transports.core import address
 from ensembra.transports.core.connection import CERTIFICATE_FIX, proxy_for
-from ensembra.transports.core.link import CLAUDE, HAND, Fault, NotAllowed
-from ensembra.transports.providers.gemini import GOOGLE
+from ensembra.transports.core.link import Fault, NotAllowed
 from ensembra.transports.router import Router
 
 OK, OFF, WARN, FAIL = "ok", "off", "warn", "fail"
@@ -111,7 +111,7 @@ def _certificates() -> Sign:
 
 def _proxy() -> Iterator[Sign]:
     try:
-        proxy = proxy_for(address.parse(GOOGLE, "Gemini's address"))
+        proxy = proxy_for(address.parse(GEMINI_ORIGIN, "Gemini's address"))
     except Fault as fault:
         yield Sign("proxy", WARN, str(fault))
     else:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.rules import ignored_by, rule_files
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.pipeline.model.table import Stage
 from ensembra.store.project import Project
@@ -57,7 +57,7 @@ def start_tree(run: Run) -> str:
     return str(facts.get("measure", {}).get("before") or facts["prepare"]["tree"])
 
 
-def uncovered(trees: Trees, tree: str, before: dict[str, Entry]) -> set[str]:
+def uncovered(trees: Snapshots, tree: str, before: dict[str, Entry]) -> set[str]:
     """Files that only look new: `tree` ignored them, so they may have been there all along."""
     new = [path for path, entry in before.items() if entry is None]
     rules = trees.entries(tree, rule_files(new, ".gitignore") if new else ())

@@ -12,7 +12,7 @@ from ensembra.errors import EnsembraError
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.rules import rule_files
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.evidence.repo.writer import Repository
 from ensembra.evidence.writing import commit, push, restore
@@ -126,7 +126,7 @@ def _paths(repo: Repository, changed: list[str]) -> list[str]:
 
 def _files(run: Run, repo: Repository) -> dict[str, File]:
     trees, first, audited = (
-        Trees(run.project),
+        Snapshots(run.project),
         finished_run.start_tree(run),
         run.state.facts["measure"]["tree"],
     )

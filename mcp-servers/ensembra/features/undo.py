@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError, explain
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.writing import restore
 from ensembra.evidence.writing.restore import Swap
 from ensembra.features import finished_run
@@ -35,7 +35,7 @@ class Undo(NamedTuple):
 
 def prepare(project: Project, name: str, unplanned_too: bool) -> Undo:
     """Changes nothing."""
-    run, trees = finished_run.ended(project, name), Trees(project)
+    run, trees = finished_run.ended(project, name), Snapshots(project)
     first = finished_run.start_tree(run)
     last, paths, doubts = _trail(run, trees, first, unplanned_too)
     before, after = trees.entries(first, paths), trees.entries(last, paths)
@@ -60,7 +60,7 @@ def prepare(project: Project, name: str, unplanned_too: bool) -> Undo:
 
 
 def _trail(
-    run: Run, trees: Trees, tree: str, unplanned_too: bool
+    run: Run, trees: Snapshots, tree: str, unplanned_too: bool
 ) -> tuple[str, list[str], dict[str, str]]:
     """The last tree that the run saw, the paths that changed during Execute, and why some may not be its work."""
     paths: set[str] = set()

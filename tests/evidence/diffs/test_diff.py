@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from ensembra.evidence.diffs import diff, diff_text
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.sections import render
 from ensembra.store.project import Project
 from tests.support.projects import git, write
@@ -20,7 +20,7 @@ posix = pytest.mark.skipif(
 
 
 def changes(project, edit):
-    trees = Trees(Project(str(project)))
+    trees = Snapshots(Project(str(project)))
     before = trees.snapshot()
     edit()
     return diff.changes(trees, before, trees.snapshot())
@@ -94,7 +94,7 @@ def test_no_configuration_changes_a_snapshots_bytes_or_hides_a_hunk(project, mon
         {".gitattributes": "* binary\n*.txt text eol=lf ident\n", "a.txt": b"$Id: x $\r\nb\r\n"},
     )
     [change] = changes(project, lambda: write(project, {"a.txt": b"$Id: x $\r\nc\r\n"}))
-    trees = Trees(Project(str(project)))
+    trees = Snapshots(Project(str(project)))
     assert change.added == [2]
     assert trees.entry(trees.snapshot(), "a.txt") == ("100644", b"$Id: x $\r\nc\r\n")
 

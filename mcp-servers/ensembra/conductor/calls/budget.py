@@ -9,8 +9,8 @@ from ensembra.conductor.core.run import Run
 from ensembra.pipeline import usage
 from ensembra.pipeline.model.records import By
 from ensembra.pipeline.model.steps import Ask, Call, Undecided
+from ensembra.providers import CLAUDE, HAND
 from ensembra.store.runs import daily_usage
-from ensembra.transports.core.link import CLAUDE, HAND
 
 NOTICE_PERCENT = 80
 LIFT = "lift"

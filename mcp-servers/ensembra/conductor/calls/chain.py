@@ -14,10 +14,11 @@ from ensembra.pipeline.model.events import Tried
 from ensembra.pipeline.model.records import By
 from ensembra.pipeline.model.steps import Ask, Call
 from ensembra.pipeline.model.table import Signal
+from ensembra.providers import CLAUDE, HAND
 from ensembra.store.config import grants
 from ensembra.store.config.settings import of_role
 from ensembra.store.runs.ids import new_ticket
-from ensembra.transports.core.link import CLAUDE, HAND, Fault, NotAllowed, Request, Then
+from ensembra.transports.core.link import Fault, NotAllowed, Request, Then
 
 SKIP = "skip"
 _LIGHT_MODEL = "haiku"
@@ -110,7 +111,7 @@ def _try_link(run: Run, call: Call, visit: int, link: str, cancel: Cancel) -> st
     record_setback = partial(_record_setback, run, call, visit, link)
     request = Request(
         call.role,
-        call.kind,
+        KINDS[call.kind].is_light,
         sections,
         schema,
         partial(check_answer, run, schema),

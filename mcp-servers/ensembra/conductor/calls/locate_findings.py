@@ -11,7 +11,7 @@ from ensembra.evidence.diffs import diff
 from ensembra.evidence.diffs.quotes import Place, Quotable
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.reader import History
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.git import list_files
 from ensembra.pipeline.model.records import Finding
@@ -30,7 +30,7 @@ class _AuditedCode:
 
     def __init__(self, run: Run) -> None:
         self._root = run.project.root
-        self._trees = Trees(run.project)
+        self._trees = Snapshots(run.project)
         self._is_review = run.state.mode.reviews
         self._measured = run.state.facts.get("measure")
         self._changes: dict[str, Change] = {}

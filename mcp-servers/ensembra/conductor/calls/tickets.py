@@ -17,11 +17,11 @@ from ensembra.pipeline.model.records import By
 from ensembra.pipeline.model.state import Ticket
 from ensembra.pipeline.model.steps import ORCHESTRATOR
 from ensembra.pipeline.usage import CHARS_PER_TOKEN
+from ensembra.providers import CLAUDE, HAND
 from ensembra.redact import redact
 from ensembra.sections import render
 from ensembra.store.config.roles import default_model
 from ensembra.store.files import Lock
-from ensembra.transports.core.link import CLAUDE, HAND
 
 PAGE = 150_000  # characters; escaped as JSON, still under the size that `seat` asks of the host
 CLAIM_SECONDS = 600

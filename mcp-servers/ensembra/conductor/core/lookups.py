@@ -38,7 +38,7 @@ def callers(run: Run, names: list[str]) -> dict[str, list[str]]:
 def code_around(run: Run, changes: list[Change]) -> list[Section]:
     """Returns what auditors need beside a diff. The changes must be redacted already."""
     settings = run.state.settings
-    texts = [
+    texts: list[for_diff.ChangeText] = [
         {
             "path": change.path,
             "text": "\n".join(change.new) + "\n",

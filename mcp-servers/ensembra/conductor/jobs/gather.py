@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ensembra.cancel import Cancel
-from ensembra.conductor.core import lookups, weights
+from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
 from ensembra.pipeline.flow import search_terms
 from ensembra.pipeline.model.facts import GatherFacts
-from ensembra.scan.context import for_request
+from ensembra.scan.context import for_request, weights
 from ensembra.scan.context.for_analysis import survey
 from ensembra.scan.index.index import Index
 from ensembra.scan.project import skills
@@ -28,7 +28,7 @@ def gather(run: Run, cancel: Cancel) -> GatherFacts:
     }
     terms = " ".join(search_terms(run.state) or ())
     if run.state.mode.reviews:  # its diff will decide what is worth reading
-        outline = Section(for_request.STRUCTURE, "\n".join(summary(index)), weights.PROJECT_OUTLINE)
+        outline = Section(for_request.STRUCTURE, "\n".join(summary(index)), weights.STRUCTURE)
         facts["context"] = run.journal.put([outline])
     elif run.state.mode.surveys:
         facts.update(_for_analysis(run, index, terms))
@@ -44,13 +44,13 @@ def _for_request(run: Run, index: Index, terms: str) -> GatherFacts:
     budget = state.settings["scan.budget"]
     if not state.mode.edits:  # one answer to a question needs less than a team's plan does
         budget //= 2
-    items, code = for_request.take(ranking, state.settings, budget)
+    items, code = for_request.items_and_code(ranking, state.settings, budget)
     return {
         "files": ranking.paths[:FILES],
         "context": run.journal.put(items + code),
         "examined": len(code),
         "weak": bool(state.request) and for_request.is_weak(ranking, code),
-        "skills": skills.fitting(index.root, request) if state.mode.edits else [],
+        "skills": skills.matching(index.root, request) if state.mode.edits else [],
     }
 
 

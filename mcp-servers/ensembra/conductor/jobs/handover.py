@@ -9,16 +9,16 @@ from ensembra.conductor.core import lookups, weights
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.jobs.documents import write_documents
 from ensembra.errors import Interrupted
-from ensembra.json_schema import Json
 from ensembra.pipeline import handover_topics
 from ensembra.pipeline.flow import search_terms
 from ensembra.pipeline.model.facts import GatherFacts, WriteFacts
+from ensembra.pipeline.model.handover_facts import HandoverFacts
 from ensembra.pipeline.model.steps import end
 from ensembra.pipeline.model.table import Signal
 from ensembra.scan.handover import facts, scope, secret_places
 from ensembra.scan.handover.citations import Citations
-from ensembra.scan.handover.components import Parts
-from ensembra.scan.handover.reading import Material
+from ensembra.scan.handover.components import Components
+from ensembra.scan.handover.reading import Reading
 from ensembra.scan.index.index import Index
 from ensembra.scan.project import overview
 from ensembra.scribe.documents import files, handover, task_report
@@ -50,10 +50,10 @@ def gather(run: Run, cancel: Cancel) -> GatherFacts:
     if chosen.is_vague and search_terms(state) is None:
         outline = Section("Project structure", "\n".join(overview.summary(index)))
         return {"files": chosen.files, "context": run.journal.put([outline]), "weak": True}
-    components = Parts(index, chosen.files)
-    found = facts.facts(index, chosen, components, state.settings)
+    components = Components(index, chosen.files)
+    found = facts.collect(index, chosen, components, state.settings)
     cancel.check()
-    material = Material(index, chosen, components, found, state.settings["scan.budget"])
+    material = Reading(index, chosen, components, found, state.settings["scan.budget"])
     context = run.journal.put(material.shared())
     is_thin = found["size"]["lines"] < THIN_LINES
     by_role = {
@@ -85,7 +85,7 @@ def _settle_scope(run: Run, index: Index) -> scope.Scope:
     raise Interrupted
 
 
-def _reading_for(run: Run, role: str, material: Material, is_thin: bool) -> list[Section]:
+def _reading_for(run: Run, role: str, material: Reading, is_thin: bool) -> list[Section]:
     topics = handover_topics.topics_of(run.state.preset["seats"], role)
     by_title = {section.title: section for name in topics for section in material.of(name)}
     pitfalls = _learned_pitfalls(run) if "pitfalls" in topics else []
@@ -119,7 +119,7 @@ def write(run: Run, cancel: Cancel) -> WriteFacts:
 def _write_handover(run: Run, report: str) -> str:
     """Writes the handover beside the task report, tells the user, and returns its path."""
     state = run.state
-    found: Json = run.journal.get(state.facts["gather"]["handover"])
+    found: HandoverFacts = run.journal.get(state.facts["gather"]["handover"])
     written = secret_places.without_values(run.project.root, handover_topics.written(state))
     said = handover.entries(written)
     spans = [span for entries in said.values() for entry in entries for span in entry]
@@ -142,10 +142,10 @@ def _write_handover(run: Run, report: str) -> str:
     return path
 
 
-def _names_that_seats_were_told(found: Json) -> list[str]:
+def _names_that_seats_were_told(found: HandoverFacts) -> list[str]:
     """Returns what may be cited although the index lacks it, such as commits and dependencies."""
-    history = found["history"] or {}
-    commits = [*history.get("commits", ()), *history.get("reverts", ())]
+    history = found["history"]
+    commits = [*history["commits"], *history["reverts"]] if history else []
     dependencies = found["dependencies"] or {}
     return [
         *(commit[0] for commit in commits),

@@ -12,7 +12,7 @@ from ensembra.conductor.measure import executed_change
 from ensembra.errors import EnsembraError
 from ensembra.evidence.diffs.ignored import Ignored
 from ensembra.evidence.repo.reader import History
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline.deliberation import plan
 from ensembra.pipeline.model.facts import DraftFacts, PrepareFacts
 from ensembra.pipeline.model.records import WrittenPlan
@@ -100,7 +100,7 @@ def prepare(run: Run, cancel: Cancel) -> PrepareFacts:
     return {
         **executed_change.refresh_baseline(run, cancel),
         "head": History(root).commit(),
-        "ignored": run.journal.put(Ignored(root, Trees(run.project)).record()),
+        "ignored": run.journal.put(Ignored(root, Snapshots(run.project)).record()),
         "signals": rules.in_plan(current["text"]),
         "moved": moved,
     }

@@ -13,7 +13,7 @@ from ensembra.evidence.diffs.foreign_commits import arrivals
 from ensembra.evidence.diffs.ignored import Ignored
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.reader import History
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.pipeline.model.facts import BaselineFacts, Comparison, Tree
 from ensembra.pipeline.model.state import State
@@ -29,7 +29,7 @@ _PATHS_IN_A_KEY = 20
 
 def take_baseline(run: Run, cancel: Cancel) -> BaselineFacts:
     """Runs the checks before any edit, and returns them with the tree as they leave it."""
-    trees = Trees(run.project)
+    trees = Snapshots(run.project)
     start = trees.snapshot()
     checks = project_checks.run_all(run, cancel)
     tree = trees.snapshot() if checks else start
@@ -43,7 +43,7 @@ def refresh_baseline(run: Run, cancel: Cancel) -> BaselineFacts:
     early = run.state.facts["baseline"]
     commands = [redact(command) for command in project_checks.approved(run)]
     has_same_checks = [check["command"] for check in early["checks"]] == commands
-    if has_same_checks and early["tree"] == Trees(run.project).snapshot():
+    if has_same_checks and early["tree"] == Snapshots(run.project).snapshot():
         return early
     return take_baseline(run, cancel)
 
@@ -66,7 +66,7 @@ def _untracked(run: Run, paths: Iterable[str]) -> list[str]:
 def examine(run: Run, cancel: Cancel) -> Subject:
     """Runs the checks on the edited project, and returns what is to be audited."""
     root = run.project.root
-    trees = Trees(run.project)
+    trees = Snapshots(run.project)
     start = run.state.facts["prepare"]
     ignored_before = run.journal.get(start["ignored"])
     edited, unseen = _snapshot(run)
@@ -85,7 +85,7 @@ def examine(run: Run, cancel: Cancel) -> Subject:
     comparison: Comparison = {"seen": seen, "litter": run.journal.put(by_products)}
     return Subject(
         before=start["tree"],
-        after=trees.edited(seen, trees.entries(start["tree"], left_out)),
+        after=trees.store_edited(seen, trees.entries(start["tree"], left_out)),
         checks=checks,
         old_failures={check["command"]: check["output"] for check in failed_before},
         caveats=caveats,
@@ -99,7 +99,7 @@ def fingerprint(run: Run) -> Tree:
     """Returns the audited tree, unless something that counts has changed since."""
     measured = run.state.facts["measure"]
     now, _ = _snapshot(run)
-    changed = Trees(run.project).changed(measured["seen"], now)
+    changed = Snapshots(run.project).changed(measured["seen"], now)
     harmless = set(_documents(run, now, changed))
     harmless.update(path for path in run.journal.get(measured["litter"]) if not is_source(path))
     if all(path in harmless or is_cache(path) for path in changed):
@@ -113,7 +113,7 @@ def _snapshot(run: Run) -> tuple[Tree, list[str]]:
     Hidden new files that are not code may be private. They are left out, and returned by name.
     """
     root = run.project.root
-    trees = Trees(run.project)
+    trees = Snapshots(run.project)
     start = run.state.facts["prepare"]
     tree = trees.snapshot()
     statuses = trees.statuses(start["tree"], tree)
@@ -129,13 +129,13 @@ def _snapshot(run: Run) -> tuple[Tree, list[str]]:
 
 def _documents(run: Run, tree: Tree, paths: Iterable[str]) -> list[str]:
     likely = [path for path in paths if may_be_document(run, path)]
-    entries = Trees(run.project).entries(tree, likely)
+    entries = Snapshots(run.project).entries(tree, likely)
     return [path for path, entry in entries.items() if is_document(run, path, entry)]
 
 
 def _by_products(run: Run, changed: Iterable[str], edited: Tree, seen: Tree) -> list[str]:
     """Returns what the checks create, and what they wrote before and nobody has worked on since."""
-    trees = Trees(run.project)
+    trees = Snapshots(run.project)
     facts = run.state.facts
     known = set(run.journal.get(facts["prepare"]["litter"]))
     if "measure" in facts:
@@ -157,7 +157,7 @@ def _by_products(run: Run, changed: Iterable[str], edited: Tree, seen: Tree) -> 
 
 def _ask_about_foreign_changes(run: Run, tree: Tree, since: float) -> tuple[list[str], list[str]]:
     """Returns the files to leave out, as commits from elsewhere brought them, and any caveats."""
-    trees = Trees(run.project)
+    trees = Snapshots(run.project)
     history = History(run.project.root)
     start = run.state.facts["prepare"]
     head = history.commit()

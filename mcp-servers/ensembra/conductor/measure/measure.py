@@ -16,7 +16,7 @@ from ensembra.conductor.measure import (
 from ensembra.conductor.measure.subject import Subject
 from ensembra.evidence.diffs import diff, diff_text
 from ensembra.evidence.repo import working_files
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline.model.facts import ChangedFile, MeasureFacts, TreeFacts
 from ensembra.pipeline.risk import drift, rules, signatures
 from ensembra.pipeline.risk.file_change import Change
@@ -36,7 +36,7 @@ def measure(run: Run, cancel: Cancel) -> MeasureFacts:
         subject = reviewed_change.examine(run, cancel)
     else:
         subject = executed_change.examine(run, cancel)
-    changes = diff.changes(Trees(run.project), subject.before, subject.after, subject.private)
+    changes = diff.changes(Snapshots(run.project), subject.before, subject.after, subject.private)
     checks = project_checks.with_new_failures_marked(subject.checks, subject.old_failures)
     will_be_audited = bool(changes) and all(check["status"] != "broken" for check in checks)
     proof = None

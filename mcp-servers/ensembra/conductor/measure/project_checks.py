@@ -12,12 +12,12 @@ from ensembra.conductor.core.run import Run
 from ensembra.evidence.checks import detect, proof
 from ensembra.evidence.checks.runner import run_check
 from ensembra.evidence.checks.scratch import scratch
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline.model.facts import Check, Proof, Tree
 from ensembra.pipeline.model.records import Preset
 from ensembra.pipeline.risk import path_roles
 from ensembra.pipeline.risk.file_change import Change
-from ensembra.redact import MARK, redact
+from ensembra.redact import REDACTED, redact
 from ensembra.store.config import grants
 from ensembra.store.config.configuration import Configuration
 
@@ -25,7 +25,7 @@ from ensembra.store.config.configuration import Configuration
 def approved(run: Run) -> list[str]:
     """Returns the commands that may be run. One that was granted in redacted form never is."""
     allowed = grants.allowed(run.project, grants.CHECKS)
-    return [command for command in allowed if MARK not in command]
+    return [command for command in allowed if REDACTED not in command]
 
 
 def ask_about(run: Run, preset: Preset) -> None:
@@ -89,10 +89,10 @@ def try_on_old_code(
     ]
     if not failing:
         return {}
-    trees = Trees(run.project)
+    trees = Snapshots(run.project)
     old_files = trees.entries(before, trees.changed(before, after))
     with scratch(run.project.root, run.state.settings["timeouts.check"], cancel) as copy:
-        failed = proof.failed_before(copy, failing, old_files)
+        failed = proof.rerun_on_old_code(copy, failing, old_files)
     return {redact(command): output for command, output in failed.items()}
 
 
@@ -103,15 +103,15 @@ def prove(run: Run, cancel: Cancel, changes: list[Change], before: Tree) -> Proo
     code = [path for path in paths if not path_roles.is_test(path)]
     commands = list(filter(proof.runs_tests, approved(run)))
     if not tests and any(map(path_roles.holds_tests, changes)):
-        return proof.untold("the new tests are in the same files as the code")
+        return proof.unknown_because("the new tests are in the same files as the code")
     if not tests:
         return _not_proven("No test proves the change: none was added or changed.")
     if not code:
         return _not_proven("The tests prove no change: nothing but tests was changed.")
     if not commands:
-        return proof.untold("no test command is approved")
+        return proof.unknown_because("no test command is approved")
     with scratch(run.project.root, run.state.settings["timeouts.check"], cancel) as copy:
-        return proof.prove(copy, commands, tests, Trees(run.project).entries(before, code))
+        return proof.prove(copy, commands, tests, Snapshots(run.project).entries(before, code))
 
 
 def _not_proven(text: str) -> Proof:

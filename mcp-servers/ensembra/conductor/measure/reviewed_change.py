@@ -12,7 +12,7 @@ from ensembra.conductor.measure import project_checks
 from ensembra.conductor.measure.subject import Subject, is_document
 from ensembra.evidence.diffs import review_range
 from ensembra.evidence.diffs.review_range import Pairs
-from ensembra.evidence.repo.snapshots import EMPTY, Trees
+from ensembra.evidence.repo.snapshots import EMPTY, Snapshots
 from ensembra.evidence.repo.working_files import PLAIN
 from ensembra.git import OWN_FOLDER
 from ensembra.pipeline.model.facts import Check, Comparison, Tree
@@ -32,7 +32,7 @@ def with_range_resolved(project: Project, request: str, options: Options) -> tup
 
     Refuses a folder without git, and a revision that git does not know.
     """
-    history = review_range.opened(project.root)
+    history = review_range.open_history(project.root)
     may_be_revision = len(request.split()) == 1 and not options.keys() & {"staged", "range"}
     if may_be_revision and (re.search(r"\w\.{2,3}\w", request) or history.commit(request)):
         options = {**options, "range": request}
@@ -66,7 +66,7 @@ def examine(run: Run, cancel: Cancel) -> Subject:
 
 def _run_checks(run: Run, cancel: Cancel) -> tuple[list[Check], set[str]]:
     """Runs the checks, and returns them with the untracked files that appeared meanwhile."""
-    history = review_range.opened(run.project.root)
+    history = review_range.open_history(run.project.root)
     untracked = set(history.untracked())
     checks = project_checks.run_all(run, cancel)
     return checks, set(history.untracked()) - untracked
@@ -88,7 +88,7 @@ def _is_of_working_files(run: Run, tip: str | None) -> bool:
 
 def _compare(run: Run, by_products: Collection[str]) -> _Compared:
     state = run.state
-    history = review_range.opened(run.project.root)
+    history = review_range.open_history(run.project.root)
     base: str | None
     tip = None
     if "range" in state.options:
@@ -124,7 +124,7 @@ def _is_checked_out(run: Run, tip: str | None) -> bool:
     """
     if _is_of_working_files(run, tip):
         return True
-    history = review_range.opened(run.project.root)
+    history = review_range.open_history(run.project.root)
     head = history.commit()
     wanted = review_range.committed(history, head, tip)
     found = _only_work(review_range.uncommitted(history, head))
@@ -148,5 +148,7 @@ def _trees(run: Run, compared: _Compared) -> tuple[Tree, Tree]:
     label = {f"{OWN_FOLDER}/reviewed/{run.state.id}": (PLAIN, listing)}
     before = {path: old for path, (old, _) in compared.pairs.items()}
     after = {path: new for path, (_, new) in compared.pairs.items()}
-    trees = Trees(run.project)
-    return trees.edited(EMPTY, {**before, **label}), trees.edited(EMPTY, {**after, **label})
+    trees = Snapshots(run.project)
+    return trees.store_edited(EMPTY, {**before, **label}), trees.store_edited(
+        EMPTY, {**after, **label}
+    )

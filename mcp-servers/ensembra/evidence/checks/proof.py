@@ -23,7 +23,7 @@ def verdict(result: ProofResult, text: str) -> Proof:
     return {"result": result, "text": text}
 
 
-def untold(reason: str) -> Proof:
+def unknown_because(reason: str) -> Proof:
     """Returns the result for a change that the tests could neither prove nor fail to prove."""
     return verdict(UNKNOWN, f"Whether the tests prove the change could not be told: {reason}.")
 
@@ -49,12 +49,12 @@ def prove(
             evidence = f"`{command}` fails on the old code, and not on the new"
             return verdict(PROVEN, f"The tests prove the change: {evidence}.")
     if not all(result.passed for result in (*on_new.values(), *on_old.values())):
-        return untold(
+        return unknown_because(
             "the tests fail or run out of time in a scratch copy, which lacks ignored files"
         )
     copy.spoil(old_code)
     if all(copy.run(command, pytest_files).passed for command in commands):
-        return untold(
+        return unknown_because(
             "the tests never load the changed files from a scratch copy, "
             "as with an editable install"
         )
@@ -69,7 +69,7 @@ def _fails_only_on_old(old: Result, new: Result) -> bool:
     return new.passed
 
 
-def failed_before(
+def rerun_on_old_code(
     copy: Scratch, failing: Sequence[Check], old_files: Mapping[str, Entry]
 ) -> dict[str, str]:
     """Runs failing checks on the old code, and returns the output of each that fails the same way.

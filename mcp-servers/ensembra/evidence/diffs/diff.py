@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.plumbing import ABSENT, Difference, differences, read_both_sides
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import EXECUTABLE, SYMLINK, text_of
 from ensembra.pipeline.model.facts import FileStatus
 from ensembra.pipeline.risk.file_change import Change, Hunk
@@ -23,7 +23,9 @@ _DIFF_OPTIONS = ("-r", "-M", "-z", "--raw", "-U0", "--full-index", "--ignore-cr-
 _IDS_OR_HUNK = rb"\n(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)"
 
 
-def changes(trees: Trees, before: str, after: str, private: Collection[str] = ()) -> list[Change]:
+def changes(
+    trees: Snapshots, before: str, after: str, private: Collection[str] = ()
+) -> list[Change]:
     """Returns each file's change, not yet redacted. A new file in `private` is only named."""
     output = trees.git("diff-tree", *_DIFF_OPTIONS, before, after)
     raw, separator, patch = output.partition(b"\0\0")

@@ -13,7 +13,7 @@ from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.rules import ignored_by, rule_files
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.git import OWN_FOLDER, split_nul
 from ensembra.pipeline.risk.path_roles import is_cache, is_env
 
@@ -35,7 +35,7 @@ class IgnoredRecord(TypedDict):
 class Ignored:
     """The ignored files and folders as they are now. A folder's name ends in `/`."""
 
-    def __init__(self, root: str, trees: Trees) -> None:
+    def __init__(self, root: str, trees: Snapshots) -> None:
         self._root = root
         self._trees = trees
         self._history = History(root)

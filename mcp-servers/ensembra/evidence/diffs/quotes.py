@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from ensembra.redact import MARK, redact
+from ensembra.redact import REDACTED, redact
 from ensembra.text import printable
 
 _LINE_NUMBER = r"^\s*(?:L?\d*\s*[|│→]|L?\d+:|\d+\t)"
@@ -45,7 +45,7 @@ class _Text:
     def spans(self, quote: str, near: int) -> list[range]:
         """Returns the line numbers of each occurrence, or none if the quote could mean anything."""
         wanted = _squeezed(quote)
-        words = re.findall(r"\w+", quote.replace(MARK, " "))
+        words = re.findall(r"\w+", quote.replace(REDACTED, " "))
         if not words or len(wanted) < _SHORTEST_QUOTE:
             return []
         spans = list(self._occurrences(wanted))

@@ -26,7 +26,7 @@ class Span(NamedTuple):
     tip: str
 
 
-def opened(root: str) -> History:
+def open_history(root: str) -> History:
     """Returns the project's repository. In one of its hooks, it has the index of that commit."""
     history = History(root)
     if not history.exists:

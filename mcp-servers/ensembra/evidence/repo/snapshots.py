@@ -48,7 +48,7 @@ class _Survey(NamedTuple):
     listed: set[str]  # the project's files now
 
 
-class Trees:
+class Snapshots:
     """The store of one project's snapshots, each of which is known by the id of its tree."""
 
     def __init__(self, project: Project) -> None:
@@ -128,7 +128,7 @@ class Trees:
             listed = list_files(self._root)
         return _Survey(set(known), set(touched), set(listed))
 
-    def edited(self, tree: str, entries: Mapping[str, Entry]) -> str:
+    def store_edited(self, tree: str, entries: Mapping[str, Entry]) -> str:
         """Stores and returns a tree like this one, with entries put in or, for None, taken out."""
         if not entries and tree != EMPTY:
             return tree

@@ -15,7 +15,7 @@ from functools import partial
 
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.plumbing import ABSENT, Git, StoredFile, differences, read_both_sides
-from ensembra.evidence.repo.snapshots import Trees
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import PLAIN, Entry, mode_of
 from ensembra.evidence.writing import restore
 from ensembra.evidence.writing.restore import Swap
@@ -47,7 +47,7 @@ class Worktrees:
 
     def __init__(self, project: Project, run: str) -> None:
         self._root = project.root
-        self._trees = Trees(project)
+        self._trees = Snapshots(project)
         self._store = project.private("workers", run)
         self._kept = project.private("kept", run)
         self._top_folder = os.path.join(project.root, FOLDER)

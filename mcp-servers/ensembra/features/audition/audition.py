@@ -19,6 +19,7 @@ from ensembra.features.audition.recommend import SEATS, Hearing, Model
 from ensembra.features.audition.scratch_review import held_at_audit
 from ensembra.json_schema import Json
 from ensembra.pipeline import usage
+from ensembra.pipeline.model.records import By
 from ensembra.pipeline.model.steps import Call, Undecided
 from ensembra.sections import Section
 from ensembra.store.config import grants, settings

@@ -14,11 +14,11 @@ from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
 from ensembra.features.audition.cases import Case, lay_out
 from ensembra.json_schema import Json
+from ensembra.providers import HAND
 from ensembra.store.config import roles as agents
 from ensembra.store.config import trust
 from ensembra.store.files import write_object
 from ensembra.store.project import Project
-from ensembra.transports.core.link import HAND
 
 NO_PROVIDERS = {
     "gemini.enabled": False,

@@ -11,7 +11,7 @@ from ensembra.json_schema import Json
 from ensembra.pipeline.deliberation import reuse
 from ensembra.providers import PROVIDERS
 from ensembra.store.config import grants, settings, validate
-from ensembra.store.config.declarations import AREAS, MEANINGS, OFFICERS, topic_of
+from ensembra.store.config.declarations import AREAS, MEANINGS, NON_SPECIALISTS, topic_of
 
 _MOST_UNGROUPED = 6  # a topic with more settings than this is split into its groups
 _MOST_CHANGES_SHOWN = 3  # in the description of a group
@@ -234,7 +234,7 @@ class Menus:
 
 def _is_always_on(key: str) -> bool:
     """Says whether the key is the switch of a role that no run can do without."""
-    return key.endswith(".enabled") and validate.role_of(key) in OFFICERS
+    return key.endswith(".enabled") and validate.role_of(key) in NON_SPECIALISTS
 
 
 def _link_with_live_list(key: str) -> str | None:

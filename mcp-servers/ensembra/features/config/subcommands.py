@@ -10,7 +10,7 @@ from ensembra.features.config import phrases, value_text
 from ensembra.features.config.changes import NOT_ACCEPTED, Configuration, Preview
 from ensembra.json_schema import Json
 from ensembra.store.config import trust, validate
-from ensembra.store.config.declarations import AREAS, OFFICERS, topic_of
+from ensembra.store.config.declarations import AREAS, NON_SPECIALISTS, topic_of
 from ensembra.store.config.settings import PROJECT, USER
 from ensembra.store.project import Project
 
@@ -147,7 +147,9 @@ def _check(project: Project) -> Json:
             if role in preset["seats"] + preset["auditors"]
         ]
         where = (
-            "every run that needs it" if role in OFFICERS else ", ".join(seated) or "no preset yet"
+            "every run that needs it"
+            if role in NON_SPECIALISTS
+            else ", ".join(seated) or "no preset yet"
         )
         lines.append(
             f"Role {role}: {'extended' if fields['prompt'] else 'new'}, {fields['model']}, sits in {where}."

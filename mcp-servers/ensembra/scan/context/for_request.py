@@ -68,7 +68,9 @@ _REUSABLE = _Item(
 _CONVENTIONS = _Item(CONVENTIONS, weights.CONVENTIONS, percent=12)
 
 
-def take(ranking: Ranking, settings: Json, budget: int) -> tuple[list[Section], list[Section]]:
+def items_and_code(
+    ranking: Ranking, settings: Json, budget: int
+) -> tuple[list[Section], list[Section]]:
     """Returns the items and the code. Titles and texts together stay within `budget` characters."""
     covering = _covering_tests(ranking, settings)
     found = _items(ranking, settings, budget, covering)

@@ -37,7 +37,7 @@ def is_aside(path: str) -> bool:
     return _ASIDE.search(path) is not None
 
 
-class Parts:
+class Components:
     """The source files of a scope, and the imports of all the product's source."""
 
     def __init__(self, index: Index, files: list[str]) -> None:

@@ -13,7 +13,7 @@ from ensembra.pipeline.model.handover_facts import HandoverFacts, Todos
 from ensembra.scan.code.excerpts import glimpse
 from ensembra.scan.code.imports import Imports, module_name
 from ensembra.scan.handover import past, secret_places
-from ensembra.scan.handover.components import Parts, is_aside
+from ensembra.scan.handover.components import Components, is_aside
 from ensembra.scan.handover.scope import PROJECT, SUBJECT, Scope
 from ensembra.scan.handover.todos import todos
 from ensembra.scan.index import exclusions
@@ -38,7 +38,7 @@ _MANUAL = r"(?:(?:docs?|\.github)/.*|\.claude/CLAUDE\.md|[^/]*)$"
 _NAMED_AS_TEST = r"(?i)(?<!conf)(?:test|spec)[^/]*$"
 
 
-def facts(index: Index, scope: Scope, parts: Parts, settings: Json) -> HandoverFacts:
+def collect(index: Index, scope: Scope, parts: Components, settings: Json) -> HandoverFacts:
     central = leading(scope, parts)
     near = None if scope.kind == PROJECT else scope.files[:_MOST_LISTED]
     with_variables = settings["scan.configuration"]
@@ -63,7 +63,7 @@ def facts(index: Index, scope: Scope, parts: Parts, settings: Json) -> HandoverF
     }
 
 
-def leading(scope: Scope, parts: Parts) -> list[str]:
+def leading(scope: Scope, parts: Components) -> list[str]:
     """Returns the source files in the order in which a newcomer should meet them."""
     return parts.sources if scope.kind == SUBJECT else parts.central()
 

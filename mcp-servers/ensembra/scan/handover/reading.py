@@ -11,7 +11,7 @@ from ensembra.scan.code.excerpts import clipped, listed
 from ensembra.scan.context.for_request import NONE_FOUND, STRUCTURE
 from ensembra.scan.handover import allowances, outlines, todos
 from ensembra.scan.handover.allowances import Allowance
-from ensembra.scan.handover.components import Parts, is_aside
+from ensembra.scan.handover.components import Components, is_aside
 from ensembra.scan.handover.facts import is_manual, leading
 from ensembra.scan.handover.scope import PROJECT, Scope
 from ensembra.scan.index.index import Index
@@ -43,11 +43,11 @@ _MOST_DEPENDENCIES = 40  # from one manifest
 _SEARCHED_FOR_IMPORTS = 200  # files
 
 
-class Material:
+class Reading:
     """The sections that every seat of a handover reads, and those for each topic."""
 
     def __init__(
-        self, index: Index, scope: Scope, parts: Parts, facts: HandoverFacts, budget: int
+        self, index: Index, scope: Scope, parts: Components, facts: HandoverFacts, budget: int
     ) -> None:
         self._index = index
         self._scope = scope

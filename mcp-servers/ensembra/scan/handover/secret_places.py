@@ -7,7 +7,7 @@ import re
 
 from ensembra.git import list_files
 from ensembra.pipeline.model.handover_facts import SecretPlace
-from ensembra.redact import MARK, is_secret_file, secrets_in
+from ensembra.redact import REDACTED, is_secret_file, secrets_in
 from ensembra.scan.handover.components import is_aside
 from ensembra.scan.handover.todos import holding
 from ensembra.scan.index import exclusions
@@ -113,5 +113,6 @@ def without_values(root: str, written: dict[str, list[str]]) -> dict[str, list[s
     longest_first = sorted(telling, key=len, reverse=True)
     hidden = re.compile("|".join(map(re.escape, longest_first)))
     return {
-        topic: [hidden.sub(MARK, entry) for entry in entries] for topic, entries in written.items()
+        topic: [hidden.sub(REDACTED, entry) for entry in entries]
+        for topic, entries in written.items()
     }

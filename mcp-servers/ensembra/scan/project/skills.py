@@ -34,7 +34,7 @@ class _Installed(NamedTuple):
     name: str
 
 
-def fitting(root: str, request: str) -> list[str]:
+def matching(root: str, request: str) -> list[str]:
     """Returns a row for each of the best few. The project's own replace the user's."""
     home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser(os.path.join("~", ".claude"))
     # A user's own skills are often symlinks into their dotfiles. A project's are never followed.

@@ -12,7 +12,7 @@ from ensembra.json_schema import Json
 from ensembra.pipeline.model.table import APPROVALS
 from ensembra.pipeline.request.triage import NO_TEAM
 from ensembra.store.config import trust
-from ensembra.store.config.declarations import DOCUMENTS, OFFICERS
+from ensembra.store.config.declarations import DOCUMENTS, NON_SPECIALISTS
 from ensembra.store.config.settings import REMARKS
 from ensembra.store.files import blaming, read_object
 from ensembra.store.project import Project, bundled
@@ -60,7 +60,7 @@ def names(project: Project) -> list[str]:
 
 def load(project: Project, roles: Iterable[str], trusted: bool) -> dict[str, Json]:
     """A project's file changes only the fields that it gives, in the preset it is named for or `extends`."""
-    specialists = [role for role in roles if role not in OFFICERS]
+    specialists = [role for role in roles if role not in NON_SPECIALISTS]
     presets = {
         name: {**_BLANK, **read_object(path), "name": name} for name, path in _built_in().items()
     }
@@ -155,7 +155,7 @@ def _item(field: str, text: str, choices: Iterable[str] | None) -> str:
             )
         return text
     spelled = {choice.lower(): choice for choice in choices}
-    if text.lower() in OFFICERS and field in ("seats", "auditors"):
+    if text.lower() in NON_SPECIALISTS and field in ("seats", "auditors"):
         raise EnsembraError(
             f"{field} takes specialists only, and {text} is called anyway. Remove it."
         )

@@ -11,7 +11,7 @@ from ensembra.errors import unknown as unknown_name
 from ensembra.pipeline.deliberation import reuse
 from ensembra.pipeline.model.steps import FINAL_AUDITOR
 from ensembra.redact import redact
-from ensembra.store.config.declarations import OFFICERS, Setting
+from ensembra.store.config.declarations import NON_SPECIALISTS, Setting
 from ensembra.store.files import blaming
 
 WHERE_KEYS_GO = (
@@ -105,7 +105,7 @@ def check(key: str, value: Any, scope: str, known: dict[str, Setting]) -> None:
 def _choice_fault(key: str, value: Any) -> str | None:
     if value == "opus" and role_of(key) not in (None, FINAL_AUDITOR):
         return "opus is for the final auditor only. Choose sonnet or haiku."
-    if value is False and role_of(key) in OFFICERS:
+    if value is False and role_of(key) in NON_SPECIALISTS:
         return "only specialists can be switched off."
     if (
         key == "reuse.devices"

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from ensembra import providers
 from ensembra.cancel import Cancel
 from ensembra.json_schema import Json
 from ensembra.pipeline.model.records import By
@@ -19,8 +18,6 @@ from ensembra.sections import Section
 from ensembra.store.config.settings import of_role
 from ensembra.text import one_line, some
 
-CLAUDE = providers.CLAUDE
-HAND = providers.HAND
 MAX_REPLY = 2_000_000
 TOO_LONG = f"the reply was over {MAX_REPLY:,} bytes"
 _LONGEST_REASON = 400

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from ensembra.cancel import Cancel
 from ensembra.json_schema import Json
-from ensembra.providers import GEMINI_FREE_TIER, GEMINI_ORIGIN, Destination, Provider
+from ensembra.providers import GEMINI_FREE_TIER, Destination, Provider
 from ensembra.transports.core import address
 from ensembra.transports.core.fit_prompt import trimmed
 from ensembra.transports.core.link import (
@@ -26,7 +26,6 @@ from ensembra.transports.core.outbound import Refusal, Server
 from ensembra.transports.providers.gemini_models import LADDER, LIGHT_THINKING, RETIRED
 from ensembra.transports.providers.gemini_refusals import account_fault, model_fault
 
-GOOGLE = GEMINI_ORIGIN
 # The variables that may hold the key, strongest first, each with what the user knows it as.
 _KEY_SOURCES = {
     "ENSEMBRA_GEMINI_API_KEY": "the plugin's Gemini option",
