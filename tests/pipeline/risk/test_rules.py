@@ -7,7 +7,8 @@ from ensembra.pipeline.risk.file_change import Change, Hunk
 
 
 def change(path, new, old=""):
-    before, after = old.splitlines(), new.splitlines()
+    before = old.splitlines()
+    after = new.splitlines()
     return Change(
         path, "modified", path, before, after, [Hunk(range(len(before)), range(len(after)))]
     )
@@ -18,33 +19,39 @@ def change(path, new, old=""):
     [
         (
             "auth",
-            "fix Authentication|users get logged out|add OAuth2|rename checkPassword|JWT를 검증해|로그인이 안 돼요",
+            "fix Authentication|users get logged out|add OAuth2|rename checkPassword"
+            "|JWT를 검증해|로그인이 안 돼요",
         ),
         (
             "auth",
-            "let admins sign in|the refresh token expires early|비밀번호 재설정|return 403 when unauthorized",
+            "let admins sign in|the refresh token expires early"
+            "|비밀번호 재설정|return 403 when unauthorized",
         ),
         (
             "payments",
-            "refund twice|customers are charged twice|Stripe webhook|결제 취소 버그|update billing_address",
+            "refund twice|customers are charged twice|Stripe webhook"
+            "|결제 취소 버그|update billing_address",
         ),
         (
             "migrations",
-            "write a migration|drop the legacy users table|add an email column to the users table|컬럼 삭제",
+            "write a migration|drop the legacy users table"
+            "|add an email column to the users table|컬럼 삭제",
         ),
         (
             None,
-            "show the author|fix the tokenizer|authority names|count tokens|add a striped table|git checkout fails",
+            "show the author|fix the tokenizer|authority names|count tokens"
+            "|add a striped table|git checkout fails",
         ),
         (
             None,
-            "fix logging|add a column to the CSV|이게 버그인가요|토큰화 속도 개선|parse the payload|update AUTHORS",
+            "fix logging|add a column to the CSV|이게 버그인가요|토큰화 속도 개선"
+            "|parse the payload|update AUTHORS",
         ),
     ],
 )
 def test_requests_are_placed_on_their_ground(ground, requests):
     for request in requests.split("|"):
-        assert rules.grounds(request) == [ground] * bool(ground), request
+        assert rules.grounds(request) == ([ground] if ground else []), request
 
 
 @pytest.mark.parametrize(
@@ -87,9 +94,9 @@ def test_requests_are_placed_on_their_ground(ground, requests):
         ([change(".env.example", "A="), change("src/.env.ts", "// types")], None),
     ],
 )
-def test_signals_fire_on_danger_alone(changes, word):
-    signals = [sentence for rule, sentence in rules.assessed(rules.Case(changes)) if rule.stops]
-    assert [word in signal for signal in signals] == [True] * bool(word)
+def test_a_run_stops_for_danger_alone(changes, word):
+    stops = [sentence for rule, sentence in rules.assessed(rules.Case(changes)) if rule.stops]
+    assert [word in sentence for sentence in stops] == ([True] if word else [])
 
 
 @pytest.mark.parametrize(
@@ -111,6 +118,8 @@ def test_signals_fire_on_danger_alone(changes, word):
             "export const f = (a: X, b?: Map<A, B>) => 1",
             False,
         ),
+        ("a.pyi", "def f(a: int): ...", "def f(a: float): ...", None),
+        ("a.pyi", "def f(a: int): ...", "def f(a: int, b: int): ...", True),
         ("a.go", "func (s *S) f(a int) {", "func (s *S) f(a string) {", True),
         ("a.rs", "pub fn f<T>(a: T) {", "pub fn f<T>(a: T, b: u8) {", True),
         (
@@ -121,7 +130,7 @@ def test_signals_fire_on_danger_alone(changes, word):
         ),
     ],
 )
-def test_a_signature_breaks_only_if_old_calls_may_fail(path, old, new, breaks):
+def test_new_parameters_break_only_if_old_calls_may_fail(path, old, new, breaks):
     assert signatures.changed([change(path, new, old)]).get("f") is breaks
 
 
@@ -136,30 +145,34 @@ def test_six_callers_stop_and_five_do_not():
     [
         (
             1,
-            "Run `rm -rf data/`|git push origin main --force|DROP TABLE users;|terraform destroy|rm -rf build /srv",
+            "Run `rm -rf data/`|git push origin main --force|DROP TABLE users;"
+            "|terraform destroy|rm -rf build /srv",
         ),
         (1, "git reset --hard origin/main|`DELETE FROM orders`|rm -f -r uploads"),
         (
             0,
-            "Run `rm -rf node_modules dist`|Do not run `git reset --hard`|git push --force-with-lease|rm old.txt",
+            "Run `rm -rf node_modules dist`|Do not run `git reset --hard`"
+            "|git push --force-with-lease|rm old.txt",
         ),
         (
             0,
-            "Truncate the title|Delete from the list|Add a drop-down|DELETE FROM a WHERE id = 1|rm -rf build and retry",
+            "Truncate the title|Delete from the list|Add a drop-down"
+            "|DELETE FROM a WHERE id = 1|rm -rf build and retry",
         ),
     ],
 )
-def test_a_destructive_command_in_the_plan_is_a_signal(stops, steps):
+def test_a_destructive_command_in_the_plan_stops_the_run(stops, steps):
     for step in steps.split("|"):
         assert len(rules.in_plan(f"1. {step}\n")) == stops, step
 
 
 def test_a_call_of_another_function_with_the_same_common_name_is_no_caller():
     texts = {
-        "a.py": "from app import shelf\nshelf.write(1)\nfile.write(1)\nopen(x).write(1)\nsave = shelf.write",
-        "b.py": "from app.shelf import write\nwrite(1)",
+        "a.py": "from app import stock\nstock.write(1)\nfile.write(1)\n"
+        "open(x).write(1)\nsave = stock.write",
+        "b.py": "from app.stock import write\nwrite(1)",
         "c.py": "from os import write\nwrite(1)",
     }
-    changes = [change("app/shelf.py", "def write(a, b):", "def write(a):")]
+    changes = [change("app/stock.py", "def write(a, b):", "def write(a):")]
     uses = ["a.py:2", "a.py:3", "a.py:4", "a.py:5", "b.py:2", "c.py:2"]
     assert signatures.calls(changes, "write", uses, texts.get) == ["a.py:2", "b.py:2"]

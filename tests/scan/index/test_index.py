@@ -1,5 +1,6 @@
 """The scan is always current, takes files as they come, and leaves out what it must."""
 
+import ast
 import json
 import os
 import subprocess
@@ -9,15 +10,15 @@ from pathlib import Path
 import pytest
 
 from ensembra.errors import EnsembraError
-from ensembra.scan.index import index
+from ensembra.scan.index import cache, index
 from ensembra.store.project import Project
-from tests.support.projects import LAUNCH, cli, cli_json, git, make_project, write
+from tests.support.projects import LAUNCH, ROOT, cli, cli_json, git, make_project, write
 
 ZEBRA = "def zebra():\n    return 1\n"
-posix = pytest.mark.skipif(sys.platform != "linux", reason="needs links and free file names")
+posix = pytest.mark.skipif(sys.platform != "linux", reason="needs symlinks and free file names")
 
 
-def cache():
+def cache_file():
     (path,) = Path(os.environ["ENSEMBRA_HOME"]).rglob("scan.index")
     return path
 
@@ -53,7 +54,7 @@ def test_an_edit_that_keeps_the_size_and_the_date_shows(build, ranked):
 )
 def test_a_damaged_cache_changes_nothing(project, damage):
     first = cli_json(project, "scan", "cart total")
-    cache().write_bytes(damage(cache().read_bytes()))
+    cache_file().write_bytes(damage(cache_file().read_bytes()))
     assert cli_json(project, "scan", "cart total") == first
     assert git(project, "status", "--porcelain", "--ignored") == ""
 
@@ -98,7 +99,7 @@ def test_what_is_ignored_secret_vendored_generated_minified_or_binary_stays_out(
 
 
 @posix
-def test_no_link_is_followed(build, tmp_path):
+def test_no_symlink_is_followed(build, tmp_path):
     write(tmp_path / "outside", {"a.py": ZEBRA, "CLAUDE.md": "zebra"})
     project = build({"was/a.py": "x = 1\n"})
     (project / "was/a.py").unlink()
@@ -171,13 +172,29 @@ def test_submodules_and_worktrees_are_scanned(project, ranked, sections, tmp_pat
 
 @pytest.mark.parametrize("limit", ["MAX_FILES", "MAX_BYTES"])
 def test_a_project_past_a_limit_is_refused_with_the_way_out(project, monkeypatch, limit):
-    monkeypatch.setattr(index, limit, 2)
-    with pytest.raises(EnsembraError, match="at most 2. .*git/info/exclude"):
+    monkeypatch.setattr(cache, limit, 2)
+    with pytest.raises(EnsembraError, match="at most 2. .*git/info/exclude") as refusal:
         index.Index(Project(str(project)))
+    assert refusal.value.code == "project-too-large"
+
+
+def test_the_seal_covers_every_file_that_the_reading_of_a_project_loads():
+    program = (
+        "import sys; sys.path.insert(0, sys.argv[1]); import ensembra.scan.index.parallel_read\n"
+        "for name, module in sys.modules.items():\n"
+        "    if name.startswith('ensembra.'): print(module.__file__)"
+    )
+    package = ROOT / "mcp-servers" / "ensembra"
+    command = [sys.executable, "-I", "-c", program, package.parent]
+    loaded = map(Path, subprocess.check_output(command, text=True).splitlines())
+    with_code = [path for path in loaded if len(ast.parse(path.read_bytes()).body) > 1]
+    sealed = {package / name for name in cache.RULE_FILES}
+    assert sealed >= set(with_code)
+    assert all(path.is_file() for path in sealed)
 
 
 def test_very_long_lines_do_not_stall_any_language(build, ranked):
-    """Each would take hours if a pattern were quadratic."""
+    # Each would take hours if a pattern were quadratic.
     pieces = [
         " ",
         "a",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ensembra.languages import LANGUAGES
+from ensembra.languages.table import LANGUAGES
 from ensembra.scan.index.symbols import Symbol, last_line, parse
 from tests.support.client import Client
 from tests.support.projects import make_project
@@ -20,7 +20,9 @@ PROJECTS = {
     },
     "TypeScript": {
         "src/tax/index.ts": "\nexport const netPrice = <T>(a: T): T => {\n  return a\n}\n",
-        "src/ui/use.tsx": "import { netPrice } from '@/tax'\nexport default function go() {\n  netPrice(1)\n}\n",
+        "src/ui/use.tsx": (
+            "import { netPrice } from '@/tax'\nexport default function go() {\n  netPrice(1)\n}\n"
+        ),
     },
     "Go": {
         "tax/net.go": "package tax\nfunc (t *Table) netPrice(a int) int {\n\treturn a\n}\n",
@@ -29,11 +31,15 @@ PROJECTS = {
     },
     "Rust": {
         "src/tax/mod.rs": "\npub(crate) async fn netPrice<T>(a: T) -> T {\n    a\n}\n",
-        "src/use_it.rs": "use crate::{tax::{self, netPrice as net}};\nfn go() {\n    netPrice(1);\n}\n",
+        "src/use_it.rs": (
+            "use crate::{tax::{self, netPrice as net}};\nfn go() {\n    netPrice(1);\n}\n"
+        ),
         "src/lib.rs": "",
     },
     "Java": {
-        "src/a/b/Tax.java": "class Tax {\n  public static List<Long> netPrice(long a) throws Bad {\n  }\n}\n",
+        "src/a/b/Tax.java": (
+            "class Tax {\n  public static List<Long> netPrice(long a) throws Bad {\n  }\n}\n"
+        ),
         "src/a/c/Use.java": "import a.b.Tax;\nclass Use {\n  long x = Tax.netPrice(1);\n}\n",
     },
     "Kotlin": {
@@ -41,7 +47,9 @@ PROJECTS = {
         "a/c/Use.kt": "import a.b.Tax\nfun go() {\n    all.netPrice(1)\n}\n",
     },
     "C#": {
-        "Shop/Money/Tax.cs": "class Tax {\n    public async Task<int> netPrice(int a)\n    {\n    }\n}\n",
+        "Shop/Money/Tax.cs": (
+            "class Tax {\n    public async Task<int> netPrice(int a)\n    {\n    }\n}\n"
+        ),
         "Shop/Use.cs": "using Shop.Money;\nclass Use {\n    int x = tax.netPrice(1);\n}\n",
     },
     "C": {
@@ -57,7 +65,9 @@ PROJECTS = {
         "lib/use.rb": "require_relative 'tax'\ndef go\n  Tax.netPrice 1\nend\n",
     },
     "PHP": {
-        "src/Money/Tax.php": "<?php class Tax {\n    public static function netPrice($a) {\n    }\n}\n",
+        "src/Money/Tax.php": (
+            "<?php class Tax {\n    public static function netPrice($a) {\n    }\n}\n"
+        ),
         "src/Use.php": "<?php\nuse App\\Money\\Tax;\nTax::netPrice(1);\n",
     },
     "Swift": {
@@ -65,7 +75,7 @@ PROJECTS = {
         "Sources/App/Use.swift": "import Money\nfunc go() {\n    netPrice(1)\n}\n",
     },
 }
-BY_NAME = {language.name: language for language in LANGUAGES}
+BY_NAME = {language.name: language for language in LANGUAGES if language.is_scanned}
 
 
 @pytest.mark.parametrize("language", BY_NAME)
@@ -73,11 +83,9 @@ def test_a_definition_its_caller_and_its_importer_are_found(tmp_path, language):
     defining, calling, *_ = PROJECTS[language]
     with Client(make_project(tmp_path / "p", PROJECTS[language])) as server:
         first, count, use = server.call("search", symbol="netPrice").split("\n")
-        assert (
-            first.startswith(f"{defining}:2: ")
-            and count.endswith(": 1")
-            and use.startswith(f"{calling}:3")
-        )
+        assert first.startswith(f"{defining}:2: ")
+        assert count.endswith(": 1")
+        assert use.startswith(f"{calling}:3")
         assert f"Importers: {calling}" in server.call("search", file=defining)
         assert f"Imports: {defining}" in server.call("search", file=calling)
 
@@ -95,7 +103,7 @@ def test_a_definition_its_caller_and_its_importer_are_found(tmp_path, language):
 )
 def test_a_function_is_quoted_to_its_real_end(language, text):
     lines = (text + "\nnext_thing()\n").split("\n")
-    (symbol,) = map(Symbol._make, parse(BY_NAME[language], text)[0])
+    (symbol,) = map(Symbol._make, parse(BY_NAME[language], text).symbols)
     assert (symbol.name, last_line(BY_NAME[language], lines, symbol)) == ("f", text.count("\n"))
 
 

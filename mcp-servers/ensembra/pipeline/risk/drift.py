@@ -7,66 +7,64 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from ensembra.json_schema import Json
+from ensembra.languages import pooled, row_of
+from ensembra.pipeline.model.facts import Drift, Grade
 from ensembra.pipeline.risk import path_roles, rules
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.text import some
 
-GRADES = ("high", "medium", "low")
-_TEST_NAME = (
-    r"""(?m)\b(?:def|fn|func|void)\s+([Tt]est\w*)|\b(?:it|test)(?:\.\w+)?[ (]\s*["'`](.+?)["'`]"""
-    r"|(?:#\[(?:\w+::)?test\]|@Test)\s+(?:\w+ )+(\w+)"
-)
-_SWITCHED_OFF = (
-    r"\.(?:skip\w*|xfail|only|Skip\w*)\b|\bx(?:it|describe)\(|#\[ignore|@(?:Disabled|Ignore|skip)"
-)
-_ASSERTION = r"\bassert|\bexpect\(|\bt\.(?:Error|Fatal)|\.should\b|\braises\("
+_GRAVEST_FIRST: tuple[Grade, ...] = ("high", "medium", "low")
+_TEST_FUNCTION = "|".join(pooled(lambda language: language.tests.functions))
+_SKIP = "|".join(pooled(lambda language: language.tests.skips))
+_ASSERTION = "|".join(pooled(lambda language: language.tests.assertions))
 _CHECK_CONFIGURATION = (
-    r"(?:^|/)(?:\.?pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|conftest\.py|noxfile\.py|\.?(?:mypy\.ini|ruff\.toml)"
-    r"|\.(?:flake8|pylintrc|coveragerc)|(?:GNUm|[Mm])akefile|[Jj]ustfile|package\.json|tsconfig[^/]*\.json|Cargo\.toml"
-    r"|(?:jest|vitest|vite|eslint|playwright)\.config\.\w+|\.(?:eslint|mocharc|golangci|rspec|pre-commit)[^/]*"
-    r"|phpunit\.xml[^/]*|pom\.xml|build\.gradle[^/]*|\.gitlab-ci\.yml|\.(?:github/workflows|circleci|husky)/.+)$"
+    r"(?:^|/)(?:\.?pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|conftest\.py|noxfile\.py"
+    r"|\.?(?:mypy\.ini|ruff\.toml)|\.(?:flake8|pylintrc|coveragerc)|(?:GNUm|[Mm])akefile"
+    r"|[Jj]ustfile|package\.json|tsconfig[^/]*\.json|Cargo\.toml"
+    r"|(?:jest|vitest|vite|eslint|playwright)\.config\.\w+"
+    r"|\.(?:eslint|mocharc|golangci|rspec|pre-commit)[^/]*"
+    r"|phpunit\.xml[^/]*|pom\.xml|build\.gradle[^/]*|\.gitlab-ci\.yml"
+    r"|\.(?:github/workflows|circleci|husky)/.+)$"
 )
+# Files that change along with others, and that a plan seldom names.
 _COMPANION = r"(?i)\.(?:md|rst|txt|lock|sum)$|-lock\.\w+$|(?:^|/)(?:__init__\.py|\.gitignore)$"
+_REMARK_STARTS = r":| [(-]"
+_MOST_TESTS_NAMED = 20
 
 
-def drift(planned: Sequence[str], changes: Sequence[Change]) -> list[Json]:
-    """Gravest first. A plan that names no files has nothing to drift from."""
-    names = [
-        posixpath.normpath(name.replace("\\", "/").strip("` "))
-        for name in planned
-        if name.strip("` ")
-    ]
-    extra = [
-        change for change in changes if names and not any(_covers(name, change) for name in names)
-    ]
-    missed = [name for name in names if not any(_covers(name, change) for change in changes)]
-    found = [
-        {"path": change.path, "kind": "unplanned", "grade": _grade(change)} for change in extra
-    ]
-    found += [
-        {"path": p, "kind": "untouched", "grade": "medium" if path_roles.is_source(p) else "low"}
-        for p in missed
-    ]
-    return sorted(found, key=lambda entry: GRADES.index(entry["grade"]))
+def drift(planned: Sequence[str], changes: Sequence[Change]) -> list[Drift]:
+    """Returns the files that were changed but not planned, or the reverse, gravest first."""
+    written = [name for name in planned if name.strip("` ")]
+    names = [posixpath.normpath(name.replace("\\", "/").strip("` ")) for name in written]
+    if not names:  # a plan that names no files has nothing to drift from
+        return []
+    found: list[Drift] = []
+    for change in changes:
+        if not any(_covers(name, change) for name in names):
+            found.append({"path": change.path, "kind": "unplanned", "grade": _grade(change)})
+    for name in names:
+        if not any(_covers(name, change) for change in changes):
+            grade: Grade = "medium" if path_roles.is_source(name) else "low"
+            found.append({"path": name, "kind": "untouched", "grade": grade})
+    return sorted(found, key=lambda entry: _GRAVEST_FIRST.index(entry["grade"]))
 
 
 def _covers(name: str, change: Change) -> bool:
-    """A plan may give a folder, a pattern, a file's bare name, or a path with a remark after it."""
-    return any(
-        f"/{path}".endswith(f"/{form}") or path.startswith(f"{form}/") or fnmatchcase(path, form)
-        for path in {change.path, change.old_path}
-        for form in {name, re.split(r":| [(-]", name)[0]}
-    )
+    """Returns whether a name in a plan means the changed file.
+
+    A plan may give a folder, a pattern, a file's bare name, or a path with a remark after it.
+    """
+    forms = {name, re.split(_REMARK_STARTS, name)[0]}
+    return any(_means(form, path) for form in forms for path in {change.path, change.old_path})
 
 
-def _grade(change: Change) -> str:
-    path = change.path
-    if (
-        change.status == "deleted"
-        or path_roles.is_env(path)
-        or re.search(_CHECK_CONFIGURATION, path)
-    ):
+def _means(name: str, path: str) -> bool:
+    return f"/{path}".endswith(f"/{name}") or path.startswith(f"{name}/") or fnmatchcase(path, name)
+
+
+def _grade(unplanned: Change) -> Grade:
+    path = unplanned.path
+    if unplanned.status == "deleted" or path_roles.is_env(path) or _configures_checks(path):
         return "high"
     if path_roles.is_test(path) or re.search(_COMPANION, path):
         return "low"
@@ -74,49 +72,60 @@ def _grade(change: Change) -> str:
 
 
 def weakened_tests(changes: Sequence[Change]) -> list[str]:
-    """A test that only moved to another file is not lost."""
-    tests = [
-        c
-        for c in changes
-        if path_roles.is_test(c.old_path) or path_roles.is_test(c.path) or c.path.endswith(".rs")
-    ]
-    kept = {name for change in tests for name in _test_names(change.new)}
-    said = []
-    for change in tests:
+    """Returns a line for each way in which a file now tests less than it did."""
+    with_tests = [change for change in changes if _may_hold_tests(change)]
+    # A test that only moved to another file is not lost.
+    kept = {name for change in with_tests for name in _test_names(change.new)}
+    lines = []
+    for change in with_tests:
         lost = [name for name in _test_names(change.old) if name not in kept]
         if lost:
-            said.append(f"{change.path}: tests removed or renamed: {some(lost, 20)}")
-        elif path_roles.is_test(change.old_path) and (
-            change.status == "deleted" or not path_roles.is_test(change.path)
-        ):
-            said.append(f"{change.old_path}: no longer among the tests")
+            names = some(lost, _MOST_TESTS_NAMED)
+            lines.append(f"{change.path}: tests removed or renamed: {names}")
+        elif _left_the_tests(change):
+            lines.append(f"{change.old_path}: no longer among the tests")
         elif _growth(_ASSERTION, change) < 0:
-            said.append(f"{change.path}: fewer assertions than before")
-        if path_roles.is_source(change.path) and _growth(_SWITCHED_OFF, change) > 0:
-            said.append(f"{change.path}: tests are newly skipped")
-    return said
+            lines.append(f"{change.path}: fewer assertions than before")
+        if path_roles.is_source(change.path) and _growth(_SKIP, change) > 0:
+            lines.append(f"{change.path}: tests are newly skipped")
+    return lines
+
+
+def _may_hold_tests(change: Change) -> bool:
+    if path_roles.is_test(change.old_path) or path_roles.is_test(change.path):
+        return True
+    return bool(row_of(change.path).tests.inline)
+
+
+def _left_the_tests(change: Change) -> bool:
+    is_test_now = change.status != "deleted" and path_roles.is_test(change.path)
+    return path_roles.is_test(change.old_path) and not is_test_now
 
 
 def _test_names(lines: list[str]) -> list[str]:
-    return ["".join(groups) for groups in re.findall(_TEST_NAME, "\n".join(lines))]
+    matches = re.finditer(_TEST_FUNCTION, "\n".join(lines), re.MULTILINE)
+    return [match[match.lastindex or 0] for match in matches]
 
 
 def _growth(pattern: str, change: Change) -> int:
-    return len(re.findall(pattern, change.added_text)) - len(
-        re.findall(pattern, change.removed_text)
-    )
+    """Returns how many more matches the change adds than it removes."""
+    added = re.findall(pattern, change.added_text)
+    removed = re.findall(pattern, change.removed_text)
+    return len(added) - len(removed)
 
 
 def check_configuration(changes: Sequence[Change], commands: Sequence[str]) -> list[str]:
-    """The changed files that set what the checks do, and the scripts that the commands name."""
-    named = {
-        posixpath.normpath(word.strip("\"'")) for command in commands for word in command.split()
-    }
-    named = {
-        word for word in named if not word.rpartition("/")[2].startswith("test_")
-    }  # only selects tests
+    """Returns the changed files that set what the checks do, or that the commands name."""
+    words = [word.strip("\"'") for command in commands for word in command.split()]
+    named = map(posixpath.normpath, words)
+    # Naming a file of tests only selects it.
+    scripts = {path for path in named if not posixpath.basename(path).startswith("test_")}
     return [
-        c.path
-        for c in changes
-        if re.search(_CHECK_CONFIGURATION, c.old_path) or c.old_path in named
+        change.path
+        for change in changes
+        if _configures_checks(change.old_path) or change.old_path in scripts
     ]
+
+
+def _configures_checks(path: str) -> bool:
+    return re.search(_CHECK_CONFIGURATION, path) is not None

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:  # the records take time to load, and nothing here needs them at run time
+    from ensembra.pipeline.model.facts import FileStatus
 
 
 class Hunk(NamedTuple):
@@ -14,7 +17,7 @@ class Hunk(NamedTuple):
 
 class Change(NamedTuple):
     path: str
-    status: str  # added, modified, deleted or renamed
+    status: FileStatus
     old_path: str
     old: list[str]  # both are empty if the content is withheld
     new: list[str]
@@ -24,12 +27,12 @@ class Change(NamedTuple):
 
     @property
     def added(self) -> list[int]:
-        """Line numbers in the new text."""
+        """Returns the numbers that the added lines have in the new text."""
         return [index + 1 for hunk in self.hunks for index in hunk.new]
 
     @property
     def removed(self) -> list[int]:
-        """Line numbers in the old text."""
+        """Returns the numbers that the removed lines had in the old text."""
         return [index + 1 for hunk in self.hunks for index in hunk.old]
 
     @property
@@ -43,5 +46,7 @@ class Change(NamedTuple):
     @property
     def heading(self) -> str:
         status = f"renamed from {self.old_path}" if self.status == "renamed" else self.status
-        hidden = [f"{self.withheld}, so not shown"] * bool(self.withheld)
-        return f"{self.path} ({'; '.join([status, *self.remarks, *hidden])})"
+        notes = [status, *self.remarks]
+        if self.withheld:
+            notes.append(f"{self.withheld}, so not shown")
+        return f"{self.path} ({'; '.join(notes)})"

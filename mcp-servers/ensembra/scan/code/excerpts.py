@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator
 
 from ensembra.languages import language_of
 from ensembra.redact import redact
 from ensembra.scan.index.symbols import Symbol, first_line, last_line
+from ensembra.text import and_more
 
 Span = tuple[int, int]  # first and last line
 _LONGEST_LINE = 400
+_LONGEST_REDACTED = 5_000  # characters of a line of which only the start is shown
 _GAP = "..."
 
 
 def span_of(path: str, lines: list[str], symbol: Symbol) -> Span:
-    return first_line(lines, symbol), last_line(language_of(path), lines, symbol)
+    language = language_of(path)
+    return first_line(language, lines, symbol), last_line(language, lines, symbol)
 
 
 def around(lines: list[str], line: int, reach: int) -> Span:
@@ -23,8 +27,11 @@ def around(lines: list[str], line: int, reach: int) -> Span:
 
 
 def enclosing(path: str, lines: list[str], symbols: list[Symbol], line: int) -> Iterator[Symbol]:
-    """The definitions that hold a line, innermost first. The end of a long class takes time to find."""
-    indent = 10**6
+    """Yields the definitions that hold a line, innermost first.
+
+    They come one at a time, since the end of a long class takes time to find.
+    """
+    indent = sys.maxsize
     for symbol in reversed(symbols):
         if symbol.line <= line and symbol.indent < indent:
             indent = symbol.indent
@@ -33,17 +40,18 @@ def enclosing(path: str, lines: list[str], symbols: list[Symbol], line: int) -> 
 
 
 def cost(lines: list[str], span: Span) -> int:
-    """At least the characters that quoting it takes."""
-    numbering = len(f"{span[1]}| \n")
-    return (
-        sum([min(len(line), _LONGEST_LINE) + numbering for line in lines[span[0] - 1 : span[1]]])
-        + len(_GAP)
-        + 1
-    )
+    """Returns at least the number of characters that quoting the span takes."""
+    first, last = span
+    numbering = len(f"{last}| \n")
+    rows = [min(len(line), _LONGEST_LINE) + numbering for line in lines[first - 1 : last]]
+    return sum(rows) + len(f"{_GAP}\n")
 
 
 def fitting(lines: list[str], spans: Iterable[Span], budget: int) -> list[Span]:
-    """Those that fit, in the order of preference given. Only the first is cut short, and only if it must be."""
+    """Returns the spans that fit, in the order of preference given.
+
+    Only the first is cut short, and only if it must be.
+    """
     taken: list[Span] = []
     for first, last in spans:
         if any(start <= first and last <= end for start, end in taken):
@@ -59,26 +67,32 @@ def fitting(lines: list[str], spans: Iterable[Span], budget: int) -> list[Span]:
 
 
 def quoted(lines: list[str], spans: Iterable[Span]) -> str:
-    """Lines look like `12| code`, and `...` stands for those left out."""
+    """Returns the spans' lines, redacted, as `12| code`, with `...` for those left out."""
     numbers = sorted({number for first, last in spans for number in range(first, last + 1)})
-    shown = redact("\n".join([lines[number - 1] for number in numbers])).split("\n")
+    redacted = redact("\n".join([lines[number - 1] for number in numbers])).split("\n")
     rows = []
-    for previous, number, line in zip([0, *numbers], numbers, shown):
-        rows += [_GAP] * (number > previous + 1)
-        rows.append(
-            f"{number}| {line if len(line) <= _LONGEST_LINE else line[: _LONGEST_LINE - 1] + '…'}"
-        )
-    return "\n".join(rows + [_GAP] * (bool(numbers) and numbers[-1] < len(lines)))
+    previous = 0
+    for number, line in zip(numbers, redacted):
+        if number > previous + 1:
+            rows.append(_GAP)
+        rows.append(f"{number}| {_cut(line, _LONGEST_LINE)}")
+        previous = number
+    if numbers and numbers[-1] < len(lines):
+        rows.append(_GAP)
+    return "\n".join(rows)
 
 
 def glimpse(line: str, longest: int = 120) -> str:
-    """One line, redacted before it is cut."""
-    line = " ".join(redact(line[:5_000]).split())
+    """Returns the text on one line, redacted before it is cut."""
+    return _cut(" ".join(redact(line[:_LONGEST_REDACTED]).split()), longest)
+
+
+def _cut(line: str, longest: int) -> str:
     return line if len(line) <= longest else line[: longest - 1] + "…"
 
 
 def clipped(rows: Iterable[str], budget: int) -> str:
-    """As many whole rows as fit."""
+    """Returns as many whole rows as fit, one a line."""
     kept = []
     for row in filter(None, rows):
         if len(row) < budget:
@@ -88,6 +102,6 @@ def clipped(rows: Iterable[str], budget: int) -> str:
 
 
 def listed(items: list[str], most: int) -> str:
-    return ", ".join(items[:most]) + (
-        f" and {len(items) - most:,} more" if len(items) > most else ""
-    )
+    """Returns the first items and a count of the rest. Unlike `text.some`, it cuts no item."""
+    shown = ", ".join(items[:most])
+    return f"{shown} {and_more(len(items) - most)}" if len(items) > most else shown

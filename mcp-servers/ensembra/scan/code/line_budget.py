@@ -1,18 +1,29 @@
-"""Collects code from many files inside one budget. A line is paid for once, however many reasons there are for it."""
+"""Collects code from many files inside one budget.
+
+A line is paid for once, however many reasons there are for it.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import groupby, islice
+from itertools import groupby
 from typing import NamedTuple
 
+from ensembra.languages.row import BLOCK_COMMENT_LINES, DOCSTRING
 from ensembra.scan.code import excerpts
 from ensembra.scan.code.excerpts import Span
 from ensembra.scan.index.symbols import FUNCTION, TYPE, Symbol, in_prose
 
-_OPENING, _LONG_PROSE, _LONG_TYPE = 4, 8, 30  # lines
-_FAR = 250  # lines into a class, past which its end is not looked for
-_LEAST = 100  # characters that are worth looking further for
+# In lines.
+_LONG_PROSE = 8
+_PROSE_OPENING = 4
+_LONG_TYPE = 30
+_FAR_INTO_A_TYPE = 250  # past this, its end is not looked for
+# In characters.
+_WORTH_LOOKING_FURTHER = 100
+_HEADING_COST = 4  # of a file, besides its path
+
+_DOC_COMMENT_LINES = (*BLOCK_COMMENT_LINES, "*/", "///")
 
 
 class Source(NamedTuple):
@@ -24,57 +35,65 @@ class Source(NamedTuple):
         return excerpts.span_of(self.path, self.lines, symbol)
 
     def holders(self, line: int) -> list[Symbol]:
+        """Returns the definitions that hold a line, innermost first."""
         return list(excerpts.enclosing(self.path, self.lines, self.symbols, line))
 
     def exactly(self, span: Span) -> Piece:
-        return Piece(self, list(range(span[0], span[1] + 1)))
+        first, last = span
+        return Piece(self, list(range(first, last + 1)))
 
     def folded(self, span: Span) -> Piece:
-        """With only the opening of each long docstring or block comment, and the line that closes it."""
-        lines = self.lines[span[0] - 1 : span[1]]
-        fenced, kept = in_prose(self.path, lines), []
+        """Returns the span, with only the opening and the last line of each long comment."""
+        first, last = span
+        lines = self.lines[first - 1 : last]
+        in_docstring = in_prose(self.path, lines)
 
         def is_prose(at: int) -> bool:
             line = lines[at - 1].strip()
-            return at in fenced or line == "*" or line.startswith(("/*", "* ", "*/", "///"))
+            return at in in_docstring or line == "*" or line.startswith(_DOC_COMMENT_LINES)
 
+        kept = []
         for prose, group in groupby(range(1, len(lines) + 1), is_prose):
             run = list(group)
-            # Text that is assigned or passed on, such as a query, is code.
-            is_long = (
-                prose
-                and len(run) > _LONG_PROSE
-                and lines[run[0] - 1].lstrip(" \tr").startswith(('"""', "/"))
-            )
-            kept += [*run[:_OPENING], run[-1]] if is_long else run
-        return Piece(self, [span[0] + at - 1 for at in kept])
+            if prose and len(run) > _LONG_PROSE and _opens_a_comment(lines[run[0] - 1]):
+                run = [*run[:_PROSE_OPENING], run[-1]]
+            kept += run
+        return Piece(self, [first + at - 1 for at in kept])
 
     def whole(self) -> Piece:
         return self.folded((1, len(self.lines)))
 
     def definition(self, symbol: Symbol) -> Piece:
-        """Under its class's heading. Of a long class, only what comes before its first method."""
-        lines = self.lines[: symbol.line + _FAR] if symbol.kind == TYPE else self.lines
+        """Returns a definition under its class's heading. A long class ends before its methods."""
+        is_type = symbol.kind == TYPE
+        lines = self.lines[: symbol.line + _FAR_INTO_A_TYPE] if is_type else self.lines
         first, last = excerpts.span_of(self.path, lines, symbol)
         numbers = self.folded((first, last)).numbers
-        if symbol.kind == TYPE and len(numbers) > _LONG_TYPE:
-            methods = (
-                self.span(s)[0]
-                for s in self.symbols
-                if symbol.line < s.line <= last and s.kind == FUNCTION
-            )
-            end = max(symbol.line + 1, next(methods, last + 1))
+        if is_type and len(numbers) > _LONG_TYPE:
+            end = max(symbol.line + 1, self._start_of_methods(symbol, last))
             numbers = [number for number in numbers if number < end][:_LONG_TYPE]
         return Piece(self, [*self.owner(symbol), *numbers])
 
+    def _start_of_methods(self, owner: Symbol, last: int) -> int:
+        """Returns the line on which a type's first method starts, or else the one after `last`."""
+        for symbol in self.symbols:
+            if owner.line < symbol.line <= last and symbol.kind == FUNCTION:
+                return self.span(symbol)[0]
+        return last + 1
+
     def owner(self, symbol: Symbol) -> list[int]:
-        """The line of the heading that it stands under, if any."""
-        above = (
-            s.line
-            for s in reversed(self.symbols)
-            if s.line < symbol.line and s.indent < symbol.indent
-        )
-        return list(islice(above, 1)) if symbol.indent else []
+        """Returns the line of the heading that a symbol stands under, if there is one."""
+        if not symbol.indent:
+            return []
+        for other in reversed(self.symbols):
+            if other.line < symbol.line and other.indent < symbol.indent:
+                return [other.line]
+        return []
+
+
+def _opens_a_comment(line: str) -> bool:
+    """Returns False for text that is assigned or passed on, such as a query, which is code."""
+    return line.lstrip(" \tr").startswith((DOCSTRING, "/"))
 
 
 class Piece(NamedTuple):
@@ -87,9 +106,11 @@ class Piece(NamedTuple):
 
 
 def _spans(numbers: Iterable[int]) -> list[Span]:
-    ordered = sorted(set(numbers))
-    runs = (list(run) for _, run in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0]))
-    return [(run[0][1], run[-1][1]) for run in runs]
+    """Returns the runs of consecutive numbers: 1, 2, 3 and 7 give (1, 3) and (7, 7)."""
+    present = set(numbers)
+    firsts = sorted(number for number in present if number - 1 not in present)
+    lasts = sorted(number for number in present if number + 1 not in present)
+    return list(zip(firsts, lasts))
 
 
 class Selection:
@@ -98,27 +119,37 @@ class Selection:
         self._taken: dict[str, Piece] = {}
 
     def take(self, pieces: Iterable[Piece], most: int) -> None:
-        """Each that fits in `most` characters, whole or not at all, in the order given."""
-        floor = max(0, self.left - most)
+        """Takes each piece that fits in `most` characters, whole or not at all, in their order."""
+        reserved = max(0, self.left - most)
         for source, numbers in pieces:
-            had = self.shown(source.path)
-            new = set(numbers) - had
-            # A gap of one blank line would look like code that was left out.
-            gaps = {n + side for n in new for side in (-1, 1) if n + 2 * side in had} - had
-            new.update(number for number in gaps if not source.lines[number - 1].strip())
-            cost = Piece(source, list(new)).cost + (0 if had else len(source.path) + 4)
-            if new and self.left - cost >= floor:
-                self._taken[source.path] = Piece(source, [*had, *new])
+            shown = self.shown(source.path)
+            new = set(numbers) - shown
+            new.update(_blank_gaps(source, new, shown))
+            cost = Piece(source, list(new)).cost
+            if not shown:
+                cost += len(source.path) + _HEADING_COST
+            if new and self.left - cost >= reserved:
+                self._taken[source.path] = Piece(source, [*shown, *new])
                 self.left -= cost
-            if self.left - floor < _LEAST:
+            if self.left - reserved < _WORTH_LOOKING_FURTHER:
                 break
 
     def shown(self, path: str) -> set[int]:
-        return set(self._taken[path].numbers if path in self._taken else ())
+        return set(self._taken[path].numbers) if path in self._taken else set()
 
     def texts(self) -> dict[str, str]:
-        """By path, in the order in which the files were first taken from."""
+        """Returns each file's quotation, in the order in which the files were first taken from."""
         return {
-            path: excerpts.quoted(each.lines, _spans(numbers))
-            for path, (each, numbers) in self._taken.items()
+            path: excerpts.quoted(source.lines, _spans(numbers))
+            for path, (source, numbers) in self._taken.items()
         }
+
+
+def _blank_gaps(source: Source, new: set[int], shown: set[int]) -> list[int]:
+    """Returns the single blank lines between new lines and shown ones.
+
+    Such a gap would look like code that was left out.
+    """
+    before = {number - 1 for number in new if number - 2 in shown}
+    after = {number + 1 for number in new if number + 2 in shown}
+    return [gap for gap in (before | after) - shown if not source.lines[gap - 1].strip()]

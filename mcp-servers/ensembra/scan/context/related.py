@@ -1,142 +1,194 @@
-"""Leads from lines of code to the definitions that they use, and from a definition to the code that uses it."""
+"""Leads from lines of code to the definitions that they use, and from a definition to its uses."""
 
 from __future__ import annotations
 
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, zip_longest
+from typing import NamedTuple
 
+from ensembra.languages import row_of
+from ensembra.languages.row import BLOCK_COMMENT_LINES
+from ensembra.languages.table import LANGUAGES
 from ensembra.scan.code import excerpts, references
 from ensembra.scan.code.imports import Imports, module_name
 from ensembra.scan.code.line_budget import Piece, Source
-from ensembra.scan.code.references import Definition, Use
+from ensembra.scan.code.references import Definition, Use, is_plain_word
 from ensembra.scan.index import exclusions
 from ensembra.scan.index.index import Index
-from ensembra.scan.index.symbols import FUNCTION, in_prose
+from ensembra.scan.index.symbols import FUNCTION, Symbol, in_prose
 from ensembra.text import shared_start
 
+# The endings of files that reach the rest of their folder with no import.
+NO_IMPORT_NEEDED = tuple(
+    f".{extension}"
+    for language in LANGUAGES
+    if language.folder_access != "nothing"
+    for extension in language.extensions.split()
+)
+# Its groups are the fields of a `_Mention`.
 _MENTION = re.compile(r"(?<![\w$])(?:([\w$]+|[)\]])(?:\??\.|::|->))?(?=([A-Za-z_$][\w$]*)(\()?)")
-NO_IMPORT_NEEDED = (".go", ".java", ".kt", ".cs", ".swift", ".rb")
-_ITSELF = ("", "self", "this", "cls", "Self")
-_NAMES, _NAMESAKES, _SHORT_FUNCTION = 60, 2, 25
+_OWN_SCOPE = ("", "self", "this", "cls", "Self")
+_MOST_DEFINITIONS = 60
+_MOST_NAMESAKES = 2
+# In characters: how much is searched for names.
+_LONGEST_LINE = 300
+_LONGEST_TEXT = 20_000
+# In lines: how much is shown of the code around a use.
+_SHORT_FUNCTION = 25
+_REACH = 6
+_SHIFT_DOWN = 3  # what becomes of the result matters more than what leads to the call
+
+
+class _Mention(NamedTuple):
+    owner: str  # `cart` in `cart.total()`
+    name: str
+    bracket: str  # empty unless it is called
 
 
 class Related:
-    """`newer` holds files that are not as they are on disk."""
-
     def __init__(self, index: Index, imports: Imports, newer: Iterable[Source] = ()) -> None:
-        self._index, self._imports = index, imports
+        """Takes the files in `newer` in place of those on disk."""
+        self._index = index
+        self._imports = imports
         self._newer = {source.path: source for source in newer}
         self._reach: dict[str, dict[str, list[Definition]]] = {}
 
     def source(self, path: str) -> Source:
-        return self._newer.get(path) or Source(
-            path, self._index.lines(path), self._index.symbols(path)
-        )
+        if path in self._newer:
+            return self._newer[path]
+        return Source(path, self._index.lines(path), self._index.symbols(path))
 
     def piece(self, definition: Definition) -> Piece:
         return self.source(definition.path).definition(definition.symbol)
 
     def used_in(self, piece: Piece) -> list[Definition]:
-        return self.used_by(
-            piece.source.path, [piece.source.lines[number - 1] for number in piece.numbers]
-        )
+        source, numbers = piece
+        return self.used_by(source.path, [source.lines[number - 1] for number in numbers])
 
     def used_by(self, path: str, lines: list[str]) -> list[Definition]:
-        """What these lines of a file call, then what else they name. A name with many meanings is passed over."""
-        prose = in_prose(path, lines)
-        code = [line.strip()[:300] for number, line in enumerate(lines, 1) if number not in prose]
-        text = "\n".join([line for line in code if not line.startswith(("# ", "//", "/*", "* "))])
-        mentions = sorted(
-            dict.fromkeys(_MENTION.findall(text[:20_000])), key=lambda mention: not mention[2]
-        )
-        found = (self._meant(path, owner, name, bool(called)) for owner, name, called in mentions)
-        return list(
-            dict.fromkeys(
-                islice((d for some in found if len(some) <= _NAMESAKES for d in some), _NAMES)
-            )
-        )
+        """Returns the definitions that these lines of a file call, then those that they name.
 
-    def _meant(self, path: str, owner: str, name: str, called: bool) -> list[Definition]:
-        plain = name.isalpha() and name.islower()  # as `get` is, which every library has too
-        near = self._in_reach(path).get(name, [])
-        if owner in _ITSELF:
-            near = [d for d in near if called or owner or not d.symbol.indent or not plain]
-            near = [d for d in near if d.path == path] or near
-        else:
-            of_module = [d for d in near if module_name(d.path) == owner]
-            near = of_module or [
-                d
-                for d in near
-                if not plain or (called and (d.symbol.indent or path.endswith(".go")))
-            ]
-        if near or plain or not (called or name.isupper()) or name.startswith("__"):
+        A name with many meanings is passed over.
+        """
+        found: list[Definition] = []
+        for mention in _mentions(path, lines):
+            meanings = self._meanings(path, mention)
+            if len(meanings) <= _MOST_NAMESAKES:
+                found += meanings
+            if len(found) >= _MOST_DEFINITIONS:
+                break
+        return list(dict.fromkeys(found[:_MOST_DEFINITIONS]))
+
+    def _meanings(self, path: str, mention: _Mention) -> list[Definition]:
+        name = mention.name
+        near = _likeliest(path, mention, self._in_reach(path).get(name, []))
+        if near or is_plain_word(name) or name.startswith("__"):
             return near
-        # It may be inherited, passed in, or exported again by a package.
-        far = [other for other in self._index.defining(name) if _ending(other) == _ending(path)][
-            : _NAMESAKES + 1
-        ]
-        return [
-            Definition(other, s)
-            for other in far
-            for s in self.source(other).symbols
-            if s.name == name
-        ]
+        if not mention.bracket and not name.isupper():
+            return []
+        # A function or a constant may be inherited, passed in, or exported again by a package.
+        homes = [home for home in self._index.defining(name) if _ending(home) == _ending(path)]
+        far = []
+        for home in homes[: _MOST_NAMESAKES + 1]:
+            symbols = self.source(home).symbols
+            far += [Definition(home, symbol) for symbol in symbols if symbol.name == name]
+        return far
 
     def _in_reach(self, path: str) -> dict[str, list[Definition]]:
-        """By name, what the file, its imports and its package define. Of overloads, the last has the body."""
+        """Returns, by name, what the file, its imports and its package define."""
         if path not in self._reach:
-            paths = [path, *(self._imports.of(path) if path in self._index.files else ())]
-            if path.endswith(NO_IMPORT_NEEDED):
-                folder = posixpath.dirname(path)
-                paths += [
-                    other for other, _ in self._index.sources if other.rpartition("/")[0] == folder
-                ]
-            table = self._reach[path] = {}
-            for other in dict.fromkeys(paths):
-                symbols = (
-                    self._newer[other].symbols
-                    if other in self._newer
-                    else self._index.symbols(other)
-                )
-                for symbol, following in zip(symbols, [*symbols[1:], None]):
-                    if not (
-                        following
-                        and following.name == symbol.name
-                        and following.indent == symbol.indent
-                    ):
-                        table.setdefault(symbol.name, []).append(Definition(other, symbol))
+            by_name: dict[str, list[Definition]] = {}
+            for other in self._files_in_reach(path):
+                for symbol in _without_overloads(self._symbols(other)):
+                    by_name.setdefault(symbol.name, []).append(Definition(other, symbol))
+            self._reach[path] = by_name
         return self._reach[path]
 
+    def _files_in_reach(self, path: str) -> list[str]:
+        paths = [path]
+        if path in self._index.files:
+            paths += self._imports.of(path)
+        if path.endswith(NO_IMPORT_NEEDED):
+            folder = posixpath.dirname(path)
+            paths += [
+                other for other, _ in self._index.sources if other.rpartition("/")[0] == folder
+            ]
+        return list(dict.fromkeys(paths))
+
+    def _symbols(self, path: str) -> list[Symbol]:
+        """Returns a file's symbols without reading its lines, as `source` would."""
+        return self._newer[path].symbols if path in self._newer else self._index.symbols(path)
+
     def uses(self, path: str, name: str, most: int) -> list[Use]:
-        """Outside tests, nearest first."""
+        """Returns the uses of a name outside tests, those nearest to `path` first."""
         holders = self._index.mentioning(name, self._index.paths(exclusions.SOURCE))
         holders.sort(key=lambda other: -len(shared_start([other, path])))
         return list(islice(references.uses(self._index, name, holders), most))
 
     def around(self, uses: Iterable[Use]) -> Iterator[Piece]:
-        """The function that holds each use or, of a long one, its heading and what becomes of the result."""
+        """Yields the code around each use."""
         for path, line in uses:
             source = self.source(path)
-            if (
-                source.lines[line - 1 : line] == self._index.lines(path)[line - 1 : line]
-            ):  # else it is of another tree
-                functions = [symbol for symbol in source.holders(line) if symbol.kind == FUNCTION][
-                    :1
-                ]
-                whole = [
-                    piece
-                    for piece in map(source.definition, functions)
-                    if len(piece.numbers) <= _SHORT_FUNCTION
-                ]
-                near = source.exactly(excerpts.around(source.lines, line + 3, 6)).numbers
-                yield (
-                    whole[0]
-                    if whole
-                    else Piece(source, [*(symbol.line for symbol in functions), *near])
-                )
+            # If the lines differ, the use was found in another tree.
+            if source.lines[line - 1 : line] == self._index.lines(path)[line - 1 : line]:
+                yield _around_use(source, line)
+
+
+def _mentions(path: str, lines: list[str]) -> list[_Mention]:
+    """Returns each name in these lines once, outside comments, and those that are called first."""
+    prose = in_prose(path, lines)
+    # With no space after it, `#` may start a directive or an attribute.
+    marks = ["# " if mark == "#" else mark for mark in row_of(path).line_comments]
+    comment_starts = (*marks, *BLOCK_COMMENT_LINES)
+    code = []
+    for number, line in enumerate(lines, 1):
+        bare = line.strip()[:_LONGEST_LINE]
+        if number not in prose and not bare.startswith(comment_starts):
+            code.append(bare)
+    distinct = dict.fromkeys(_MENTION.findall("\n".join(code)[:_LONGEST_TEXT]))
+    return sorted(map(_Mention._make, distinct), key=lambda mention: not mention.bracket)
+
+
+def _likeliest(path: str, mention: _Mention, namesakes: list[Definition]) -> list[Definition]:
+    """Returns those of the definitions in reach that a mention in the file may well mean."""
+    owner, name, called = mention
+    if owner in _OWN_SCOPE:
+        if is_plain_word(name) and not called and not owner:  # a variable, and so no method
+            namesakes = [each for each in namesakes if not each.symbol.indent]
+        return [each for each in namesakes if each.path == path] or namesakes
+    of_module = [each for each in namesakes if module_name(each.path) == owner]
+    if of_module:
+        return of_module
+    if not is_plain_word(name):
+        return namesakes
+    if not called:
+        return []
+    if row_of(path).unindented_methods:
+        return namesakes
+    return [each for each in namesakes if each.symbol.indent]
+
+
+def _without_overloads(symbols: list[Symbol]) -> Iterator[Symbol]:
+    """Yields the symbols, but of overloads only the last, which has the body."""
+    for symbol, following in zip_longest(symbols, symbols[1:]):
+        if not following or following.name != symbol.name or following.indent != symbol.indent:
+            yield symbol
+
+
+def _around_use(source: Source, line: int) -> Piece:
+    """Returns the function that holds a line or, of a long one, its heading and the lines near."""
+    functions = [symbol for symbol in source.holders(line) if symbol.kind == FUNCTION]
+    near = source.exactly(excerpts.around(source.lines, line + _SHIFT_DOWN, _REACH))
+    if not functions:
+        return near
+    whole = source.definition(functions[0])
+    if len(whole.numbers) <= _SHORT_FUNCTION:
+        return whole
+    return Piece(source, [functions[0].line, *near.numbers])
 
 
 def _ending(path: str) -> str:
+    """Returns the extension, the same for `.ts` and `.tsx`."""
     return path.rpartition(".")[2].removesuffix("x")

@@ -1,7 +1,17 @@
-"""Reads a large batch of files on several cores.
+"""Reads many files on several cores.
 
-This process works from the front of the list and helper processes from the back, until they meet. So nobody waits:
-whatever a slow or failed helper has not delivered is read here.
+This process works from the front of the list and helper processes from the back, until they meet.
+So nobody waits: whatever a slow or failed helper has not delivered is read here. With files 1 to 9
+and two helpers:
+
+    this process reads    1 2 3 ...     and passes over each file that has arrived
+    the first helper      9 7 5 3 1
+    the second helper     8 6 4 2
+
+A helper has a lexicon of its own, so its characters are not ours. It sends its files in batches,
+each with the words that were new to it, in order. Suppose that we have cart=A and total=B, and a
+helper's first batch has the new words "tax cart" and a file encoded as "ABA". Its A is then tax,
+which we learn as C, and its B is cart, our A. So that file is "CAC" here.
 """
 
 from __future__ import annotations
@@ -14,85 +24,127 @@ import threading
 from collections import deque
 from contextlib import ExitStack, suppress
 from itertools import islice
-from typing import Any
+from typing import NamedTuple, Optional
 
-from ensembra.scan.index import exclusions
+from ensembra.scan.index.exclusions import SOURCE, FileKind
 from ensembra.scan.index.lexicon import Encoder, Lexicon
-from ensembra.scan.index.reader import entry
+from ensembra.scan.index.reader import FileFields, read_entry
 
-Job = tuple[str, str, int]  # path, kind, size
-_Entries = dict[str, Any]  # by path, what `entry` returns
-_Arrivals = deque[tuple[list[str], bytes]]  # a helper's letters as ours, and a parcel from it
-_WORTH_A_PROCESS, _MOST_PROCESSES = 5_000_000, 4
-_PARCEL = 16  # files
-# A new interpreter, since forking a threaded server can deadlock. With -I it imports nothing from the project.
+Entries = dict[str, Optional[FileFields]]  # by path; None for a file that stays out
+
+# Work is counted in bytes of plain text.
+_WORK_TO_OPEN = 500
+_WORK_PER_SOURCE_BYTE = 3
+_WORTH_A_PROCESS = 5_000_000
+_MOST_PROCESSES = 4
+_FILES_PER_BATCH = 16
+# A new interpreter, since forking a threaded server can deadlock. With -I it imports nothing from
+# the project.
 _HELPER = (
     "import gc, sys; gc.disable(); sys.path.insert(0, sys.argv[1]); "
-    "from ensembra.scan.index.parallel_read import help_out; help_out()"
+    "from ensembra.scan.index.parallel_read import serve_as_helper; serve_as_helper()"
 )
 
 
-def digest(root: str, jobs: list[Job], lexicon: Lexicon) -> _Entries:
-    # Files of a kind have most words in common. Source is first, and gets the narrowest letters.
-    ordered = [
-        job[:2] for job in sorted(jobs, key=lambda job: (job[1] != exclusions.SOURCE, job[1]))
-    ]
-    work = sum([500 + size * (3 if kind == exclusions.SOURCE else 1) for _, kind, size in jobs])
-    helpers = min(work // _WORTH_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES) - 1
-    encoder, entries, arrivals = Encoder(lexicon), _Entries(), _Arrivals()
-    with ExitStack() as stack:
+class Job(NamedTuple):
+    path: str
+    kind: FileKind
+    size: int
+
+
+class _Batch(NamedTuple):
+    # For `str.translate`: at each of the helper's code points, our character for the same word.
+    # All batches of one helper share the list, and each adds its new words to it.
+    translation: list[str]
+    payload: bytes  # the new words and the entries, marshalled
+
+
+def read_all(root: str, jobs: list[Job], lexicon: Lexicon) -> Entries:
+    """Reads the files, teaches their words to the lexicon, and returns their entries."""
+    # Files of a kind have most words in common. Source is first, and so gets the characters that
+    # take the fewest bytes.
+    ordered = sorted(jobs, key=lambda job: (job.kind != SOURCE, job.kind))
+    helpers = _processes_for(jobs) - 1
+    encoder = Encoder(lexicon)
+    entries: Entries = {}
+    arrived: deque[_Batch] = deque()
+    with ExitStack() as cleanup:
         for number in range(helpers):
-            _start(stack, marshal.dumps((root, ordered[-1 - number :: -helpers])), arrivals)
-        for path, kind in ordered:
-            while arrivals:
-                entries.update(_respelled(*arrivals.popleft(), lexicon))
+            share = [(job.path, job.kind) for job in ordered[-1 - number :: -helpers]]
+            _start_helper(cleanup, marshal.dumps((root, share)), arrived)
+        for path, kind, _ in ordered:
+            while arrived:
+                entries.update(_take_in(arrived.popleft(), lexicon))
             if path not in entries:
-                entries[path] = entry(encoder, root, path, kind)
+                entries[path] = read_entry(encoder, root, path, kind)
     return entries
 
 
-def _start(stack: ExitStack, order: bytes, arrivals: _Arrivals) -> None:
-    packages = os.path.abspath(os.path.join(__file__, "..", "..", "..", ".."))
-    pipe, command = subprocess.PIPE, [sys.executable, "-I", "-S", "-c", _HELPER, packages]
+def _processes_for(jobs: list[Job]) -> int:
+    work = _WORK_TO_OPEN * len(jobs)
+    for _, kind, size in jobs:
+        work += size * _WORK_PER_SOURCE_BYTE if kind == SOURCE else size
+    return min(work // _WORTH_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES)
+
+
+def _start_helper(cleanup: ExitStack, order: bytes, arrived: deque[_Batch]) -> None:
+    above_package = os.path.abspath(os.path.join(__file__, "..", "..", "..", ".."))
     with suppress(OSError):
-        helper = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
-        listening = threading.Thread(target=_listen, args=(helper, order, arrivals), daemon=True)
-        listening.start()
-        stack.callback(listening.join)
-        stack.callback(helper.kill)
+        helper = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _HELPER, above_package],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        listener = threading.Thread(target=_listen, args=(helper, order, arrived), daemon=True)
+        listener.start()
+        cleanup.callback(listener.join)
+        cleanup.callback(helper.kill)
 
 
-def _listen(helper: subprocess.Popen[bytes], order: bytes, arrivals: _Arrivals) -> None:
+def _listen(helper: subprocess.Popen[bytes], order: bytes, arrived: deque[_Batch]) -> None:
+    """Gives a helper its order, and queues its batches until it ends or breaks off."""
     assert helper.stdin and helper.stdout
-    letters = Lexicon.unused()
+    translation = Lexicon.reserved_characters()  # these stand for themselves
     with suppress(OSError, EOFError, ValueError), helper:
         with helper.stdin:
             helper.stdin.write(order)
         while True:
-            arrivals.append((letters, marshal.load(helper.stdout)))
+            arrived.append(_Batch(translation, marshal.load(helper.stdout)))
 
 
-def _respelled(letters: list[str], parcel: bytes, lexicon: Lexicon) -> _Entries:
-    learned, entries = marshal.loads(parcel)
-    letters += map(lexicon.__getitem__, learned.split())
+def _take_in(batch: _Batch, lexicon: Lexicon) -> Entries:
+    """Learns the batch's new words, and returns its entries in our characters."""
+    new_words, entries = marshal.loads(batch.payload)
+    batch.translation.extend(map(lexicon.__getitem__, new_words.split()))
     return {
-        path: fields
-        and (*fields[:2], *[code.translate(letters) for code in fields[2:5]], *fields[5:])
+        path: _translated(fields, batch.translation) if fields else None
         for path, fields in entries.items()
     }
 
 
-def help_out() -> None:
-    """Each parcel has some files' entries, and the words that were new in them."""
-    root, jobs = marshal.loads(sys.stdin.buffer.read())
+def _translated(fields: FileFields, translation: list[str]) -> FileFields:
+    kind, size, encoded, encoded_path, encoded_names = fields[:5]
+    return (
+        kind,
+        size,
+        encoded.translate(translation),
+        encoded_path.translate(translation),
+        encoded_names.translate(translation),
+        *fields[5:],
+    )
+
+
+def serve_as_helper() -> None:
+    """Reads the files that standard input lists, and writes them to standard output in batches."""
+    root, share = marshal.loads(sys.stdin.buffer.read())
     lexicon = Lexicon([])
     encoder = Encoder(lexicon)
-    for start in range(0, len(jobs), _PARCEL):
+    for start in range(0, len(share), _FILES_PER_BATCH):
         known = len(lexicon)
-        entries = {
-            path: entry(encoder, root, path, kind) for path, kind in jobs[start : start + _PARCEL]
-        }
-        learned = [*islice(reversed(lexicon), len(lexicon) - known)][::-1]
-        # Wrapped as bytes, it is taken from the pipe in one read.
-        marshal.dump(marshal.dumps((" ".join(learned), entries)), sys.stdout.buffer)
+        files = share[start : start + _FILES_PER_BATCH]
+        entries = {path: read_entry(encoder, root, path, kind) for path, kind in files}
+        newest_first = list(islice(reversed(lexicon), len(lexicon) - known))
+        payload = marshal.dumps((" ".join(reversed(newest_first)), entries))
+        marshal.dump(payload, sys.stdout.buffer)  # as bytes, it is taken from the pipe in one read
         sys.stdout.flush()

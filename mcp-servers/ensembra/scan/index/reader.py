@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import marshal
 import os
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ensembra.languages import Language, language_of
-from ensembra.scan.index import exclusions
+from ensembra.languages import language_of
+from ensembra.languages.row import Comments, Language
+from ensembra.scan.index.exclusions import SOURCE, FileKind, is_written_by_hand
 from ensembra.scan.index.lexicon import Encoder
 from ensembra.scan.index.symbols import parse
 
 MAX_FILE = 2_000_000
+_EXTRA_LINES = 5  # so that one comment does not make a tiny file all commentary
 
 
 class File(NamedTuple):
-    kind: str
+    """What the index keeps of a file. `lexicon` explains what it is to be encoded."""
+
+    kind: FileKind
     size: int
-    code: str  # see `lexicon`; line for line in source files
-    named: str  # the code of the path
-    defined: str = ""  # the code of the names that it defines, one a line
+    code: str  # its words, encoded; line for line in source files
+    named: str  # its path, encoded
+    defined: str = ""  # the names that it defines, encoded, one a line
     names: str = ""  # those names as they are written, with a space on each side
     imports: tuple[str, ...] = ()  # as they are written
     outline: bytes = b""  # its symbols, unpacked when they are asked for; empty unless it is source
@@ -27,13 +31,18 @@ class File(NamedTuple):
     commented: float = 0  # roughly, the share of its lines that are comments or docstrings
 
 
+# A `File` as a plain tuple, which `marshal` can store. `file[:]` gives one.
+FileFields = tuple[FileKind, int, str, str, str, str, tuple[str, ...], bytes, int, float]
+
+
 def read(root: str, path: str) -> bytes:
-    """Empty for a file that is gone, too large, not a plain file, or reached through a link."""
+    """Returns a file's bytes, or none if it is gone, too large, not plain or behind a symlink."""
     full = os.path.normpath(os.path.join(root, path))
     return contents(full) if os.path.realpath(full) == full and os.path.isfile(full) else b""
 
 
 def contents(full: str) -> bytes:
+    """Returns a file's bytes with Unix line ends, or none if it is unreadable or too large."""
     try:
         with open(full, "rb", buffering=0) as file:
             data = file.read() if os.fstat(file.fileno()).st_size <= MAX_FILE else b""
@@ -46,42 +55,45 @@ def decoded(data: bytes) -> str:
     return data.decode("utf-8", "replace").removeprefix("\ufeff")
 
 
-def entry(encoder: Encoder, root: str, path: str, kind: str) -> tuple[Any, ...] | None:
-    """A `File` as a plain tuple, or None if it stays out."""
+def read_entry(encoder: Encoder, root: str, path: str, kind: FileKind) -> FileFields | None:
+    """Reads a file, and returns what the index keeps of it, or None if it stays out."""
     data = contents(f"{root}/{path}")
-    if not exclusions.is_written_by_hand(data, kind):
+    if not is_written_by_hand(data, kind):
         return None
-    stem = (
-        os.path.splitext(path)[0].replace("\n", " ").replace("-", "_")
-    )  # `dry-run.ts` is named after `dryRun`
-    named, language = encoder.in_order(os.fsencode(stem)), language_of(path)
-    if not (language and kind == exclusions.SOURCE):
-        return tuple(File(kind, len(data), encoder.distinct(data), named))
+    # With `_` for `-`, `dry-run.ts` is named after `dryRun`.
+    stem = os.path.splitext(path)[0].replace("\n", " ").replace("-", "_")
+    encoded_path = encoder.encode_lines(os.fsencode(stem))
+    language = language_of(path)
+    if language and kind == SOURCE:
+        return _source_file(encoder, language, data, encoded_path)[:]
+    return File(kind, len(data), encoder.encode_distinct(data), encoded_path)[:]
+
+
+def _source_file(encoder: Encoder, language: Language, data: bytes, encoded_path: str) -> File:
     symbols, imports = parse(language, decoded(data))
-    names = [symbol[0] for symbol in symbols]
-    code, defined = encoder.in_order(data), encoder.in_order("\n".join(names).encode())
-    spaced, outline = f" {' '.join(names)} ", marshal.dumps(symbols)
-    branches, commented = (
-        data.count(b"if ") + data.count(b"if("),
-        _comments(language, data) / (code.count("\n") + 5),
-    )
-    return tuple(
-        File(
-            kind,
-            len(data),
-            code,
-            named,
-            defined,
-            spaced,
-            (*imports,),
-            outline,
-            branches,
-            min(1, commented),
-        )
+    names = [name for name, _, _, _ in symbols]
+    encoded = encoder.encode_lines(data)
+    lines = encoded.count("\n")
+    return File(
+        kind=SOURCE,
+        size=len(data),
+        code=encoded,
+        named=encoded_path,
+        defined=encoder.encode_lines("\n".join(names).encode()),
+        names=f" {' '.join(names)} ",
+        imports=tuple(imports),
+        outline=marshal.dumps(symbols),
+        branches=data.count(b"if ") + data.count(b"if("),
+        commented=min(1, _comment_lines(language.comments, data) / (lines + _EXTRA_LINES)),
     )
 
 
-def _comments(language: Language, data: bytes) -> int:
-    if language.name in ("Python", "Ruby"):
-        return data.count(b"# ") + b"".join(data.split(b'"""')[1::2]).count(b"\n")
-    return sum(map(data.count, (b"// ", b"  * ", b"\n * ")))
+def _comment_lines(comments: Comments, data: bytes) -> int:
+    """Returns about how many lines are comments. Counting marks is quicker than reading lines."""
+    count = sum(map(data.count, comments.block_margins))
+    if comments.line:
+        count += data.count(f"{comments.line} ".encode())
+    if comments.docstring:
+        docstrings = data.split(comments.docstring)[1::2]
+        count += b"".join(docstrings).count(b"\n")
+    return count

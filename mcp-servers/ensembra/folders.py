@@ -1,0 +1,68 @@
+"""What the names of folders say: which are installed, cached, built, vendored or shared.
+
+The lists differ, because a wrong guess costs something different in each use. Each says why, and is
+built from the named parts. Patterns are left as text, so that loading this compiles nothing.
+"""
+
+# The parts.
+_NODE_PACKAGES = "node_modules"
+_PYTHON_PACKAGES = "site-packages"
+_BYTECODE = "__pycache__"
+_HIDDEN_VENV = ".venv"
+_VENV = "venv"
+_VENDOR = "vendor"
+_ONLY_FOR_TOOLS = (_NODE_PACKAGES, _BYTECODE, _HIDDEN_VENV)  # nobody keeps their own work in these
+_TEST_RUN_STATE = (".tox", ".nox", ".hypothesis", ".nyc_output")
+_USUAL_OUTPUT = ("dist", "build", "target", "coverage")
+_FRAMEWORK_OUTPUT = (".next", ".nuxt", ".gradle")
+_SHARED_WORDS = "utils?|common|shared|helpers?"
+
+
+def _any_of(*names: str) -> str:
+    return "|".join(name.replace(".", r"\.") for name in names)
+
+
+def _at_any_depth(*patterns: str) -> str:
+    return f"(?:^|/)(?:{'|'.join(patterns)})/"
+
+
+# Names of folders.
+
+# Where package managers install to. A stack frame in one of these is not the project's code.
+INSTALLED_PACKAGES = (_NODE_PACKAGES, _PYTHON_PACKAGES)
+# What the checks need at the top of a scratch copy, although git may not list it.
+DEPENDENCIES = (_NODE_PACKAGES, _HIDDEN_VENV, _VENV, _VENDOR)
+# In the syntax of .gitignore. What these match is never seen, so only the certain cases are here.
+CLUTTER = (*_ONLY_FOR_TOOLS, ".*_cache")
+
+# Patterns that are searched for in a path.
+
+# What tools keep for themselves, with a few such files.
+CACHED = (
+    _at_any_depth(_any_of(*_ONLY_FOR_TOOLS, *_TEST_RUN_STATE), r"\.\w+_cache", r"[^/]+\.egg-info")
+    + r"|(?:^|/)(?:\.coverage|\.DS_Store|\.eslintcache)$"
+)
+# What a build or an installer usually writes. A project may also keep its own code under these.
+BUILT = _at_any_depth(
+    _any_of(*_USUAL_OUTPUT, "out", "htmlcov", *_FRAMEWORK_OUTPUT, _VENDOR, _VENV, _PYTHON_PACKAGES)
+)
+# What the scan leaves out, even if git tracks it. Names that people also give to their own code
+# count only at the top, or outside `src`.
+NOT_THE_PROJECTS_OWN = "|".join(
+    [
+        _at_any_depth(
+            _any_of(*_ONLY_FOR_TOOLS, _PYTHON_PACKAGES, *_FRAMEWORK_OUTPUT, ".tox", ".yarn"),
+            f"_?{_VENDOR}(?:ed)?|third[_-]?party|bower_components|Pods",
+            r"__generated__|[^/]*\.egg-info|(?<!src/)dist",
+        ),
+        f"^(?:{_VENV}|target|build/lib)/",
+        r"^\.claude/(?:worktrees|ensembra)/",
+    ]
+)
+# Code that much else depends on, so that a change to it is a risk. `lib` is often a whole project.
+SHARED_CODE = rf"(?i)(?:^|/)(?:{_SHARED_WORDS}|core|commons)(?:/|\.\w+$)"
+# Where to look for helpers to reuse. A wrong guess costs little, so a part of a name is enough.
+REUSABLE_CODE = rf"(?i)(?:^|[/_.-])(?:{_SHARED_WORDS}|utilities|libs?|hooks|support|tools)[/_.-]"
+
+# A pattern for the whole name of a folder that a build makes again, so removing it loses nothing.
+REBUILT_NAME = rf"(?:{_any_of(*_ONLY_FOR_TOOLS, _VENV, *_USUAL_OUTPUT)}|\.\w*cache)"
