@@ -3,6 +3,7 @@
 import ast
 import json
 import sys
+from collections import Counter
 
 import pytest
 
@@ -10,19 +11,33 @@ from ensembra import __version__
 from tests.support.projects import ROOT
 
 PACKAGE = ROOT / "mcp-servers" / "ensembra"
-FLOORS = [
-    {"cli", "mcp"},
-    {"features"},
-    {"conductor"},
-    {"transports", "scan", "evidence", "scribe"},
-    {"store"},
-    {"pipeline"},
-]
 SOURCES = sorted(PACKAGE.rglob("*.py"))
+MOST_MODULES = 12
+# For each package, its folders from the top down. A module imports only from its own folder and
+# from later layers. "." stands for the package's own modules.
+LAYERS = {
+    (): [
+        {"cli", "mcp"},
+        {"features"},
+        {"conductor"},
+        {"transports", "scan", "evidence", "scribe"},
+        {"store"},
+        {"pipeline"},
+        {"."},
+    ],
+    ("conductor",): [{"."}, {"jobs"}, {"calls", "measure"}, {"core"}],
+    ("transports",): [{"."}, {"providers"}, {"core"}],
+    ("scan",): [{"."}, {"handover"}, {"context"}, {"project"}, {"ranking"}, {"code"}, {"index"}],
+    ("evidence",): [{"checks"}, {"writing"}, {"diffs"}, {"repo"}],
+    ("scribe",): [{"periods", "page"}, {"documents"}, {"formats"}],
+    ("store",): [{"runs"}, {"config"}, {"."}],
+    ("pipeline",): [{"."}, {"request"}, {"deliberation"}, {"audit"}, {"risk"}, {"model"}],
+}
 
 
-def floor(part):
-    return next((number for number, parts in enumerate(FLOORS) if part in parts), len(FLOORS))
+def layer(layers, part):
+    named = {name: number for number, names in enumerate(layers) for name in names}
+    return named[part] if part in named else named["."]
 
 
 def imports(path):
@@ -34,15 +49,54 @@ def imports(path):
             yield from ([*node.module.split("."), alias.name] for alias in node.names)
 
 
+def runs_downward(own, imported):
+    for package, layers in LAYERS.items():
+        depth = len(package)
+        if own[:depth] == package == imported[:depth] and own[depth] != imported[depth]:
+            above, below = layer(layers, own[depth]), layer(layers, imported[depth])
+            return below > above or (below == above and "." in layers[above])
+    return True
+
+
 def test_imports_run_downward_only():
-    for path in SOURCES:
-        own = path.relative_to(PACKAGE).parts[0]
-        for name in imports(path):
-            if name[0] == "ensembra" and name[1] != own and name[1:3] != ["mcp", "server"]:
-                assert floor(name[1]) > floor(own) or floor(own) == floor(name[1]) == len(FLOORS), (
-                    path,
-                    name,
-                )
+    upward = [
+        f"{path.relative_to(PACKAGE)} imports {'.'.join(name)}"
+        for path in SOURCES
+        for name in imports(path)
+        if name[0] == "ensembra"
+        and name[1:3] != ["mcp", "server"]  # `ensembra serve`
+        and not runs_downward(path.relative_to(PACKAGE).parts, tuple(name[1:]))
+    ]
+    assert upward == []
+
+
+def test_no_folder_but_the_commands_has_more_than_a_dozen_modules():
+    sizes = Counter(path.parent for path in SOURCES if path.name != "__init__.py")
+    assert [folder.name for folder, size in sizes.items() if size > MOST_MODULES] == ["cli"]
+
+
+def is_condition(node):
+    is_truth = isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("bool", "any", "all")
+    is_negation = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
+    return is_truth or is_negation or isinstance(node, (ast.Compare, ast.BoolOp))
+
+
+def hides_an_if(node):
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        return is_condition(node.left) or is_condition(node.right)
+    if isinstance(node, (ast.For, ast.comprehension)) and isinstance(node.iter, ast.IfExp):
+        return ast.unparse(node.iter.orelse) in ("()", "[]")
+    return False
+
+
+def test_no_product_or_loop_stands_in_for_an_if():
+    found = [
+        f"{path.name}: {ast.unparse(node)[:80]}"
+        for path in SOURCES
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if hides_an_if(node)
+    ]
+    assert found == []
 
 
 def test_the_pipeline_does_no_input_or_output():
