@@ -31,10 +31,10 @@ LENGTH_EFFECT = 0.75
 
 def bm25(index, request):
     """Returns the source files that match, best first."""
-    texts = {path: file.code for path, file in index.sources}
+    texts = {path: file.encoded for path, file in index.sources}
     average = sum(map(len, texts.values())) / len(texts)
     scores = defaultdict(float)
-    for word in sorted(set(index.lexicon.code(request))):
+    for word in sorted(set(index.lexicon.encode(request))):
         counts = {path: text.count(word) for path, text in texts.items() if word in text}
         rarity = math.log(1 + (len(texts) - len(counts) + 0.5) / (len(counts) + 0.5))
         for path, count in counts.items():

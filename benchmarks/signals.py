@@ -23,7 +23,7 @@ from benchmarks.common import options, scratch_user
 from ensembra.evidence.diffs import diff
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.snapshots import Snapshots
-from ensembra.pipeline.risk import rules, signatures
+from ensembra.pipeline.risk import parameters, rules
 from ensembra.scan.code import references
 from ensembra.scan.index.index import Index
 from ensembra.store.project import Project
@@ -64,9 +64,9 @@ def stops_in(project, changes):
     """Returns the sentence of each rule that would stop a run for these changes."""
     read = partial(working_files.read_text, project.root)
     callers = {}
-    for function in signatures.changed(changes):
+    for function in parameters.changed(changes):
         uses = [use.place for use in references.uses(Index(project), function)]
-        callers[function] = signatures.calls(changes, function, uses, read)
+        callers[function] = parameters.calls(changes, function, uses, read)
     risks = rules.assessed(rules.Case(changes, callers=callers))
     return [risk.sentence for risk in risks if risk.rule.stops]
 

@@ -37,7 +37,7 @@ NIM_PROJECT = {
 OBSERVE = """
 import json, sys
 sys.path.insert(0, sys.argv[1])
-from ensembra.pipeline.risk import drift, rules, signatures
+from ensembra.pipeline.risk import drift, parameters, rules
 from ensembra.pipeline.risk.file_change import Change, Hunk
 from ensembra.scan.code import references
 from ensembra.scan.code.imports import Imports
@@ -58,7 +58,7 @@ print(json.dumps({
     "imported": Imports(index).of("shop/cart.nim"),
     "risks of code": risks(edit("shop/tax.nim", "a", "b")),
     "risks of a comment": risks(edit("shop/tax.nim", ";; a", ";; b")),
-    "parameters": signatures.changed(edit("shop/tax.nim", "proc f(a) =", "proc f(a, b) =")),
+    "parameters": parameters.changed(edit("shop/tax.nim", "proc f(a) =", "proc f(a, b) =")),
     "weakened": drift.weakened_tests(edit("shop/t_tax.nim", 'case "adds tax":', "")),
 }))
 """

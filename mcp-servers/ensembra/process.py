@@ -21,7 +21,7 @@ _POLL_SECONDS = 0.1
 
 
 class Finished(NamedTuple):
-    code: int | None  # the exit code, or None when time ran out
+    exit_code: int | None  # None when time ran out
     output: str
     errors: str
 

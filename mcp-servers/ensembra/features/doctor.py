@@ -66,7 +66,7 @@ def _python(hosted: bool) -> Sign:
     try:
         works = (
             path
-            and run_program([path, "-I", "-c", probe], os.path.dirname(path), 10, Cancel()).code
+            and run_program([path, "-I", "-c", probe], os.path.dirname(path), 10, Cancel()).exit_code
             == 0
         )
     except OSError:

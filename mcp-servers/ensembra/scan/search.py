@@ -52,7 +52,7 @@ def symbol(index: Index, written: str) -> Answer:
     definitions = references.definitions(index, written)[:_MOST_IN_DATA]
     uses = list(islice(references.uses(index, name), _MOST_IN_DATA))
     tests = []
-    if index.lexicon.letter(name):
+    if index.lexicon.character_of(name):
         tests = index.mentioning(name, index.paths(exclusions.TEST))
 
     rows = _definition_rows(index, definitions) or [_no_definition(index, name)]

@@ -69,5 +69,5 @@ def test_the_failure_hash_follows_the_failures_and_not_the_clock(project):
         "a.py:9: bad at 0x11b2 in 12.5s",
         "b.py:3: bad at 0x7f3a in 0.31s",
     )
-    first, again, other = (failing(project, output).signature for output in outputs)
+    first, again, other = (failing(project, output).failure_hash for output in outputs)
     assert first == again != other

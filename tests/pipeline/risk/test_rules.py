@@ -2,7 +2,7 @@
 
 import pytest
 
-from ensembra.pipeline.risk import rules, signatures
+from ensembra.pipeline.risk import parameters, rules
 from ensembra.pipeline.risk.file_change import Change, Hunk
 
 
@@ -131,7 +131,7 @@ def test_a_run_stops_for_danger_alone(changes, word):
     ],
 )
 def test_new_parameters_break_only_if_old_calls_may_fail(path, old, new, breaks):
-    assert signatures.changed([change(path, new, old)]).get("f") is breaks
+    assert parameters.changed([change(path, new, old)]).get("f") is breaks
 
 
 def test_six_callers_stop_and_five_do_not():
@@ -175,4 +175,4 @@ def test_a_call_of_another_function_with_the_same_common_name_is_no_caller():
     }
     changes = [change("app/stock.py", "def write(a, b):", "def write(a):")]
     uses = ["a.py:2", "a.py:3", "a.py:4", "a.py:5", "b.py:2", "c.py:2"]
-    assert signatures.calls(changes, "write", uses, texts.get) == ["a.py:2", "b.py:2"]
+    assert parameters.calls(changes, "write", uses, texts.get) == ["a.py:2", "b.py:2"]

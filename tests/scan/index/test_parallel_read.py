@@ -38,9 +38,9 @@ def read_with(tmp_path, monkeypatch):
 
         def spelled(file):
             return file._replace(
-                code=file.code.translate(words),
-                named=file.named.translate(words),
-                defined=file.defined.translate(words),
+                encoded=file.encoded.translate(words),
+                encoded_path=file.encoded_path.translate(words),
+                encoded_names=file.encoded_names.translate(words),
             )
 
         return {path: fields and spelled(File(*fields)) for path, fields in entries.items()}

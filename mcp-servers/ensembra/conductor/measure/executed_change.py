@@ -9,7 +9,7 @@ from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure import project_checks
 from ensembra.conductor.measure.subject import Subject, is_document, may_be_document
 from ensembra.evidence.diffs import ignored
-from ensembra.evidence.diffs.foreign_commits import arrivals
+from ensembra.evidence.diffs.foreign_commits import files_by_author
 from ensembra.evidence.diffs.ignored import Ignored
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.reader import History
@@ -161,7 +161,7 @@ def _ask_about_foreign_changes(run: Run, tree: Tree, since: float) -> tuple[list
     history = History(run.project.root)
     start = run.state.facts["prepare"]
     head = history.commit()
-    arrived = arrivals(history, start["head"], head, since)
+    arrived = files_by_author(history, start["head"], head, since)
     paths = sorted(arrived.theirs.intersection(trees.changed(start["tree"], tree)))
     if not paths:
         return [], []

@@ -18,7 +18,7 @@ from ensembra.evidence.diffs import diff, diff_text
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline.model.facts import ChangedFile, MeasureFacts, TreeFacts
-from ensembra.pipeline.risk import drift, rules, signatures
+from ensembra.pipeline.risk import drift, parameters, rules
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.store.config.settings import of_role
 
@@ -84,8 +84,8 @@ def _changed_file(change: Change) -> ChangedFile:
 
 def _risks(run: Run, subject: Subject, changes: list[Change]) -> list[tuple[rules.Rule, str]]:
     """Returns each rule of risk that the change meets, with the sentence that says how."""
-    with_new_parameters = list(signatures.changed(changes))
+    with_new_parameters = list(parameters.changed(changes))
     uses = lookups.callers(run, with_new_parameters) if with_new_parameters else {}
     read = partial(working_files.read_text, run.project.root)
-    callers = {name: signatures.calls(changes, name, places, read) for name, places in uses.items()}
+    callers = {name: parameters.calls(changes, name, places, read) for name, places in uses.items()}
     return rules.assessed(rules.Case(changes, run.state.request, callers, subject.ignored_env))

@@ -61,7 +61,7 @@ def run_all(run: Run, cancel: Cancel) -> list[Check]:
                 "command": redact(command),
                 "status": "passed" if result.passed else "failed",
                 "output": result.output,
-                "signature": result.signature,
+                "signature": result.failure_hash,
                 "seconds": result.seconds,
             }
         )

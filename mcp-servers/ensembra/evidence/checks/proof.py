@@ -81,7 +81,7 @@ def rerun_on_old_code(
     outputs = {}
     for command, failure_hash in failure_hashes.items():
         old = copy.run(command)
-        if old.finished and old.signature == failure_hash:
+        if old.finished and old.failure_hash == failure_hash:
             outputs[command] = old.output
     old_code = [path for path in old_files if is_source(path) and not is_test(path)]
     if not old_code:
@@ -91,5 +91,5 @@ def rerun_on_old_code(
     return {
         command: output
         for command, output in outputs.items()
-        if copy.run(command).signature != failure_hashes[command]
+        if copy.run(command).failure_hash != failure_hashes[command]
     }

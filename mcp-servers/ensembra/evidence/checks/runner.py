@@ -49,7 +49,7 @@ class Result(NamedTuple):
     finished: bool  # False if time ran out
     output: str
     failures: frozenset[str]  # the tests that it names as failing
-    signature: str  # the failure hash, which tells one failure from another
+    failure_hash: str  # tells one failure from another
     seconds: float
 
 
@@ -62,11 +62,11 @@ def run_check(
     text = "\n".join(lines)
     failures = frozenset("".join(groups) for groups in re.findall(_FAILED_TEST, text))
     return Result(
-        passed=done.code == 0,
-        finished=done.code is not None,
-        output="\n".join(_lines_to_keep(lines, done.code, seconds)),
+        passed=done.exit_code == 0,
+        finished=done.exit_code is not None,
+        output="\n".join(_lines_to_keep(lines, done.exit_code, seconds)),
         failures=failures,
-        signature=_failure_hash(done.code, failures, text),
+        failure_hash=_failure_hash(done.exit_code, failures, text),
         seconds=round(time.monotonic() - began, 1),
     )
 

@@ -32,7 +32,7 @@ class _Commit(NamedTuple):
     paths: list[str]
 
 
-def arrivals(history: History, old: str | None, new: str | None, since: float) -> Arrivals:
+def files_by_author(history: History, old: str | None, new: str | None, since: float) -> Arrivals:
     """Returns the files of the commits between two positions of HEAD, by whose they are."""
     found = Arrivals(set(), set())
     if not new or old == new:

@@ -97,9 +97,9 @@ def send(repo: Repository, push: Push, cancel: Cancel) -> None:
     refspec = f"{push.commit}:refs/heads/{push.branch}"
     command = ["git", "push", *options, "--", push.remote, refspec]
     done = run_program(command, repo.root, _SECONDS, cancel, env=env)
-    if done.code == 0:
+    if done.exit_code == 0:
         return
-    if done.code is None:
+    if done.exit_code is None:
         reason = f"no answer in {_SECONDS} s"
     else:
         reason = one_line(redact(done.errors), _LONGEST_REASON)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ensembra.languages import row_of
 from ensembra.languages.patterns import USUAL_INERT_LINE
-from ensembra.pipeline.risk import destructive, path_roles, signatures
+from ensembra.pipeline.risk import destructive, parameters, path_roles
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.text import some
 
@@ -174,7 +174,7 @@ def _widely_called(case: Case, *, breaking: bool) -> list[str]:
     """Returns the functions with many callers whose new parameters break calls, or break none."""
     return [
         name
-        for name, breaks in signatures.changed(case.changes).items()
+        for name, breaks in parameters.changed(case.changes).items()
         if breaks == breaking and len(case.callers.get(name, ())) >= MANY_CALLERS
     ]
 

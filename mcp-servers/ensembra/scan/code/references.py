@@ -83,7 +83,7 @@ def _files_that_may_define(index: Index, name: str, path: str) -> list[str]:
         return sources
     if path in index.files:
         return [path]
-    if index.lexicon.letter(name):
+    if index.lexicon.character_of(name):
         return index.mentioning(name, index.paths(exclusions.TEST))[:_MOST_TESTS_PARSED]
     return []
 

@@ -92,11 +92,11 @@ def _go(modules: Modules, importer: str, written: str) -> list[str]:
 def _used_files(modules: Modules, importer: str, package: list[str]) -> list[str]:
     """Returns the files of a package that define a word which the importer has, else the first."""
     files = modules.index.files
-    importers_words = files[importer].code
+    importers_words = files[importer].encoded
     used = []
     for path in package:
         # The first character of an encoded name stands for the whole name.
-        whole_names = (name[0] for name in files[path].defined.split("\n") if name)
+        whole_names = (name[0] for name in files[path].encoded_names.split("\n") if name)
         if any(name in importers_words for name in whole_names):
             used.append(path)
     return used or package[:1]

@@ -47,7 +47,7 @@ _NEAR_A_LINE = 3  # lines on each side, in a definition that is shortened
 def whole_cost(index: Index, path: str) -> int:
     """Returns about what quoting a whole file takes, without reading it."""
     file = index.files[path]
-    lines = file.code.count("\n") if file.outline else file.size // _USUAL_LINE
+    lines = file.encoded.count("\n") if file.outline else file.size // _USUAL_LINE
     return file.size + _PER_LINE * lines + len(path) + _PER_FILE
 
 
@@ -166,7 +166,7 @@ def _may_quote(ranking: Ranking, path: str) -> bool:
     if any(place.path == path for place in ranking.query.places):
         return True
     # A request may name it in words, as "docker compose" does.
-    name_parts = set(ranking.index.lexicon.code(file_name(path).replace("-", " ")))
+    name_parts = set(ranking.index.lexicon.encode(file_name(path).replace("-", " ")))
     return len(name_parts) > 1 and name_parts <= ranking.query.weights.keys()
 
 

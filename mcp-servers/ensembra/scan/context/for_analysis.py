@@ -127,14 +127,14 @@ def _on_subject(index: Index, subject: str, product: list[str]) -> list[str]:
 def _risks(index: Index, paths: list[str]) -> dict[str, float]:
     """Returns how risky each file looks, by the words of sinks, auth and input handling."""
     weight_of = {
-        index.lexicon.letter(word): weight
+        index.lexicon.character_of(word): weight
         for weight, row in _RISKY_WORDS.items()
         for word in row.split()
     }
     weight_of.pop("", None)  # the words that the project does not have
     risks = {}
     for path in paths:
-        letters = index.files[path].code
+        letters = index.files[path].encoded
         risk = _PER_RISKY_GROUND * len(grounds("", [path]))
         for letter, weight in weight_of.items():
             risk += weight * min(_MOST_COUNTED, letters.count(letter))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ensembra.json_schema import Json
 from ensembra.pipeline.deliberation import reuse
+from ensembra.pipeline.risk import path_roles
 from ensembra.redact import redact
 from ensembra.scan.code.excerpts import clipped, listed
 from ensembra.scan.context import best_code, reusable, tracing, weights
@@ -176,10 +177,10 @@ def _keyword_rows(ranking: Ranking) -> Iterator[str]:
     sources = index.paths(exclusions.SOURCE)
     letters = [letter for letter in ranking.values if letter in spelled]
     for letter in letters[:_MOST_KEYWORDS]:
-        holders = (path for path in ranking.paths if letter in index.files[path].code)
+        holders = (path for path in ranking.paths if letter in index.files[path].encoded)
         places = [_place_of(index, path, letter) for path in islice(holders, _PLACES_OF_A_KEYWORD)]
         if places:
-            spread = sum([letter in index.files[path].code for path in sources])
+            spread = sum([letter in index.files[path].encoded for path in sources])
             yield f"{spelled[letter]}: in {counted(spread, 'source file')}; {', '.join(places)}"
 
 
@@ -188,7 +189,7 @@ def _place_of(index: Index, path: str, letter: str) -> str:
     file = index.files[path]
     if not file.outline:
         return path
-    line = file.code.count("\n", 0, file.code.find(letter)) + 1
+    line = file.encoded.count("\n", 0, file.encoded.find(letter)) + 1
     return f"{path}:{line}"
 
 
@@ -226,7 +227,7 @@ def _settings_files(ranking: Ranking) -> list[str]:
         path
         for path in index.paths(exclusions.CONFIG)
         if path not in manifest_paths
-        and not exclusions.is_among_tests(path)
+        and not path_roles.is_among_tests(path)
         and not path.startswith("docs/")
     ]
     paths += [

@@ -96,7 +96,7 @@ class _Finder:
 
     def _rivals(self, added: Definition, shape: list[str]) -> list[Definition]:
         """Returns the functions that share most of its rarer words. Only these are compared."""
-        own = sorted(set(self._index.lexicon.code(" ".join(shape))))
+        own = sorted(set(self._index.lexicon.encode(" ".join(shape))))
         worth = {each: self._rarity(each) for each in nlargest(_RAREST_WORDS, own, self._rarity)}
         # Of two added twins, the second is the copy.
         later = set(self.added[self.added.index(added) :])
@@ -114,7 +114,7 @@ class _Finder:
         """Returns the source files that have most of these words, for their size."""
         scores = {}
         for path, file in self._index.sources:
-            held = sum([value for letter, value in worth.items() if letter in file.code])
+            held = sum([value for letter, value in worth.items() if letter in file.encoded])
             scores[path] = held / math.log(file.size + 999)
         return nlargest(_MOST_FILES, scores, key=scores.__getitem__)
 
@@ -129,7 +129,7 @@ class _Finder:
 
     def _rarity(self, letter: str) -> float:
         if letter not in self._rarities:
-            holders = sum([letter in file.code for _, file in self._index.sources])
+            holders = sum([letter in file.encoded for _, file in self._index.sources])
             self._rarities[letter] = math.log(1 + len(self._index.sources) / max(1, holders))
         return self._rarities[letter]
 
@@ -139,10 +139,10 @@ class _Finder:
             index = self._index
             if path in self._edits:
                 symbols = self._edits[path].symbols
-                lines = list(map(index.lexicon.code, self._edits[path].lines))
+                lines = list(map(index.lexicon.encode, self._edits[path].lines))
             else:
                 symbols = index.symbols(path)
-                lines = index.files[path].code.split("\n")
+                lines = index.files[path].encoded.split("\n")
             self._vocabularies[path] = {
                 symbol: set("".join(lines[symbol.line - 1 : _rough_end(symbols, number)]))
                 for number, symbol in enumerate(symbols)

@@ -60,7 +60,7 @@ def inventory(ranking: Ranking) -> list[str]:
 def shared(ranking: Ranking) -> list[Shared]:
     """Returns the symbols that several files use or that are meant for sharing, best first."""
     index = ranking.index
-    sources = [path for path, file in index.sources if file.defined]
+    sources = [path for path, file in index.sources if file.encoded_names]
     fewest_users = 1 if len(sources) < _SMALL_PROJECT else 2
     scored = []
     for fit, definition in _best_callable(index, _candidates(ranking, sources), _MOST_CANDIDATES):
@@ -112,13 +112,13 @@ def _candidates(ranking: Ranking, sources: list[str]) -> list[_Candidate]:
     values = ranking.values
     best = [path for path in ranking.paths[:_BEST_FILES] if index.files[path].outline]
     at_hand = {*best, *(imported for path in best for imported in ranking.imports.of(path))}
-    words_in_use = set("".join(index.files[path].code for path in best))
+    words_in_use = set("".join(index.files[path].encoded for path in best))
     top_value = max(values.values(), default=1)
     nearness = _nearness(ranking, sources, at_hand)
 
     candidates = []
     for path in sorted(sources, key=nearness.__getitem__, reverse=True)[:_MOST_FILES]:
-        lines = index.files[path].code.split("\n")
+        lines = index.files[path].encoded.split("\n")
         for symbol, letters in _offered(index, path):
             in_name = sum([values.get(letter, 0) for letter in dict.fromkeys(letters)])
             nearby = _worth_nearby(values, lines, symbol)
@@ -152,7 +152,7 @@ def _offered(index: Index, path: str) -> Iterator[tuple[Symbol, str]]:
     )
     # Of overloads, the last has the body.
     last_overloads = {}
-    for symbol, letters in zip(index.symbols(path), index.files[path].defined.split("\n")):
+    for symbol, letters in zip(index.symbols(path), index.files[path].encoded_names.split("\n")):
         last_overloads[symbol.name, symbol.indent] = (symbol, letters)
     for symbol, letters in last_overloads.values():
         if letters and not symbol.name.startswith("_") and (offers_methods or not symbol.indent):
@@ -188,13 +188,13 @@ def _users(index: Index, definition: Definition) -> Iterator[str]:
     """Yields the other files that have the name, and import it or its module or need no import."""
     path = definition.path
     name = definition.symbol.name
-    letter = index.lexicon.letter(name)
+    letter = index.lexicon.character_of(name)
     if not letter:
         return
     module = module_name(path)
     package = path.rpartition("/")[0] if path.endswith(NO_IMPORT_NEEDED) else None
     for other, file in index.sources:
-        if letter in file.code and other != path:
+        if letter in file.encoded and other != path:
             imports = " ".join(file.imports)
             in_reach = module in imports or other.rpartition("/")[0] == package
             if name in imports or (in_reach and name in index.text(other)):

@@ -201,8 +201,8 @@ def _values_worth_following(ranking: Ranking, steps: dict[str, _Places]) -> list
     lexicon = ranking.index.lexicon
     worth = {}
     for name, places in steps.items():
-        if len(places) > 1 and "created" in places and lexicon.letter(name):
-            worth[name] = sum(ranking.values.get(letter, 0) for letter in lexicon.code(name))
+        if len(places) > 1 and "created" in places and lexicon.character_of(name):
+            worth[name] = sum(ranking.values.get(letter, 0) for letter in lexicon.encode(name))
             if "changed" in places:
                 worth[name] += 1
     best = sorted((name for name in worth if worth[name]), key=lambda name: -worth[name])
@@ -237,19 +237,21 @@ def _coverage_scores(
 ) -> dict[str, float]:
     """Returns a score for each test that is named after the file or has one of its names."""
     index = ranking.index
-    letters = index.lexicon.code(file_name(path))
+    letters = index.lexicon.encode(file_name(path))
     name_parts = set(letters[1:] or letters)  # without the whole name
     scores = {
-        test: 1.0 for test in tests if name_parts and name_parts.issubset(index.files[test].named)
+        test: 1.0
+        for test in tests
+        if name_parts and name_parts.issubset(index.files[test].encoded_path)
     }
-    for name in filter(index.lexicon.letter, names):
+    for name in filter(index.lexicon.character_of, names):
         holders = index.mentioning(name, tests)
         for test in holders:  # a name that every test has says little
             scores[test] = scores.get(test, 0) + len(holders) ** -0.5
-    path_words = set(index.files[path].named)
+    path_words = set(index.files[path].encoded_path)
     top = max(ranking.scores.values(), default=1)
     for test in scores:
-        shared_words = len(path_words.intersection(index.files[test].named))
+        shared_words = len(path_words.intersection(index.files[test].encoded_path))
         scores[test] += _PER_SHARED_PATH_WORD * shared_words + ranking.scores.get(test, 0) / top
     return scores
 

@@ -58,7 +58,7 @@ class Components:
         self.importers = Counter(target for targets in self.imports.values() for target in targets)
 
     def lines(self, path: str) -> int:
-        return max(1, self._index.files[path].code.count("\n"))
+        return max(1, self._index.files[path].encoded.count("\n"))
 
     def size(self, paths: list[str]) -> int:
         """Returns how many lines the files have."""

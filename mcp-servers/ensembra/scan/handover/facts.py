@@ -10,6 +10,7 @@ from itertools import islice
 from ensembra.json_schema import Json
 from ensembra.languages import language_of
 from ensembra.pipeline.model.handover_facts import HandoverFacts, Todos
+from ensembra.pipeline.risk import path_roles
 from ensembra.scan.code.excerpts import glimpse
 from ensembra.scan.code.imports import Imports, module_name
 from ensembra.scan.handover import past, secret_places
@@ -121,7 +122,7 @@ def _documents(index: Index, scope: Scope) -> list[str]:
     documents = [path for path in index.paths(exclusions.DOC) if re.search(_DOCUMENT, path)]
     documents.sort(key=_reading_order)
     if scope.kind == PROJECT:
-        return [path for path in documents if not exclusions.is_among_tests(path)]
+        return [path for path in documents if not path_roles.is_among_tests(path)]
     known = set(documents)
     related = scope.ranking.paths[:_SEARCHED_FOR_DOCUMENTS] if scope.ranking else scope.files
     about = [path for path in related if path in known][:_MOST_DOCUMENTS_ABOUT]
@@ -149,5 +150,5 @@ def _dependencies(index: Index, near: list[str] | None) -> dict[str, list[str]]:
     return {
         path: names
         for path, names in manifests.dependencies(index, near).items()
-        if not is_aside(path) and not exclusions.is_among_tests(path)
+        if not is_aside(path) and not path_roles.is_among_tests(path)
     }

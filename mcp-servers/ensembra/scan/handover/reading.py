@@ -158,10 +158,12 @@ class Reading:
 
     def _security(self) -> list[Section]:
         index = self._index
-        letters = [letter for letter in map(index.lexicon.letter, _SECURITY_WORDS) if letter]
+        letters = [letter for letter in map(index.lexicon.character_of, _SECURITY_WORDS) if letter]
 
         def mentions(path: str) -> int:
-            return sum(min(_MOST_COUNTED, index.files[path].code.count(each)) for each in letters)
+            return sum(
+                min(_MOST_COUNTED, index.files[path].encoded.count(each)) for each in letters
+            )
 
         likeliest = sorted(self._leading, key=mentions, reverse=True)
         places = [f"{place}: {what}" for place, what in self._facts["secrets"]]

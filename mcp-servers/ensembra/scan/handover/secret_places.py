@@ -7,6 +7,7 @@ import re
 
 from ensembra.git import list_files
 from ensembra.pipeline.model.handover_facts import SecretPlace
+from ensembra.pipeline.risk import path_roles
 from ensembra.redact import REDACTED, is_secret_file, secrets_in
 from ensembra.scan.handover.components import is_aside
 from ensembra.scan.handover.todos import holding
@@ -52,7 +53,7 @@ def places(index: Index, paths: list[str]) -> list[SecretPlace]:
     """Returns each place with what it is. Those of tests are left out."""
     found = []
     for path, is_exposed in _secret_files(index.root).items():
-        if exclusions.is_among_tests(path):
+        if path_roles.is_among_tests(path):
             continue
         if is_exposed:
             found.append((path, "secret file that git does not ignore"))
@@ -73,7 +74,7 @@ def _likely_to_hold_secrets(index: Index, paths: list[str]) -> list[str]:
     searched = [
         path
         for path in paths
-        if index.files[path].kind in kinds and not exclusions.is_among_tests(path)
+        if index.files[path].kind in kinds and not path_roles.is_among_tests(path)
     ]
     likely = holding(index, _SECRET_WORDS, searched)
     likely.sort(key=lambda path: (index.files[path].kind == exclusions.SOURCE, path.count("/")))

@@ -31,7 +31,8 @@ RULE_FILES = (
     "languages/row.py",
     "languages/table.py",
     "pipeline/risk/path_roles.py",
-    "redact.py",
+    "redact/__init__.py",
+    "redact/patterns.py",
     "scan/index/cache.py",
     "scan/index/exclusions.py",
     "scan/index/lexicon.py",
@@ -39,7 +40,6 @@ RULE_FILES = (
     "scan/index/reader.py",
     "scan/index/symbols.py",
     "scan/index/words.py",
-    "secret_patterns.py",
 )
 
 # These are plain tuples, since `marshal` stores no other kind and there is one for every file.

@@ -18,8 +18,6 @@ DOC: Final = "doc"
 CONFIG: Final = "config"
 OTHER: Final = "other"
 
-is_among_tests = path_roles.is_among_tests
-
 _NEVER_READ = (
     "png jpg jpeg gif ico webp bmp svg pdf mp3 mp4 wav woff woff2 ttf otf eot zip gz tgz bz2 xz "
     "jar so dll dylib exe o a class pyc wasm mo po pot map lock lockb sum snap log sqlite sqlite3 "
@@ -63,7 +61,7 @@ def kind_of(path: str) -> FileKind | None:
         return CONFIG
     if extension in _CONFIG_EXTENSIONS and not path.startswith(".github/"):
         return CONFIG
-    if is_among_tests(path):
+    if path_roles.is_among_tests(path):
         return TEST
     if language:
         return TEST if path_roles.is_test(name) else SOURCE

@@ -58,7 +58,7 @@ class Index:
         if path not in self._lines:
             lines = self.text(path).removesuffix("\n").split("\n")
             # An editor may have shortened the file since its symbols were found.
-            indexed = self.files[path].code.count("\n") if path in self.files else 0
+            indexed = self.files[path].encoded.count("\n") if path in self.files else 0
             self._lines[path] = lines + [""] * (indexed - len(lines))
         return self._lines[path]
 
@@ -75,19 +75,21 @@ class Index:
 
     def defining(self, name: str) -> list[str]:
         """Returns the source files that define exactly this name."""
-        character = self.lexicon.letter(name)  # looking for it first rules most files out quickly
+        character = self.lexicon.character_of(
+            name
+        )  # looking for it first rules most files out quickly
         spaced = f" {name} "
         return [
             path
             for path, file in self.sources
-            if character in file.defined and spaced in file.names
+            if character in file.encoded_names and spaced in file.names
         ]
 
     def mentioning(self, name: str, paths: Iterable[str]) -> list[str]:
         """Returns those of `paths` that may hold the name; a few hold only another spelling."""
-        character = self.lexicon.letter(name)
+        character = self.lexicon.character_of(name)
         if character:
-            return [path for path in paths if character in self.files[path].code]
+            return [path for path in paths if character in self.files[path].encoded]
         if whole(name) in split(name):  # it would be in the lexicon if any file had it
             return []
         return list(paths)  # a name such as `when` is not indexed

@@ -44,11 +44,11 @@ class Lexicon(defaultdict[str, str]):
         """Returns the characters that come before the first word's, such as the line break."""
         return [chr(point) for point in range(_CODE_POINTS.start)]
 
-    def code(self, text: str) -> str:
+    def encode(self, text: str) -> str:
         """Returns the text encoded, without the words that the project does not have."""
         return "".join([self.get(word, "") for word in words(text)])
 
-    def letter(self, name: str) -> str:
+    def character_of(self, name: str) -> str:
         """Returns the character of a whole name, or "" if the project has no such word."""
         word = whole(name)
         return self.get(word, "") if word in split(name) else ""

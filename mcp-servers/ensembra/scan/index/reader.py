@@ -21,9 +21,9 @@ class File(NamedTuple):
 
     kind: FileKind
     size: int
-    code: str  # its words, encoded; line for line in source files
-    named: str  # its path, encoded
-    defined: str = ""  # the names that it defines, encoded, one a line
+    encoded: str  # its words, encoded; line for line in source files
+    encoded_path: str  # its path, encoded
+    encoded_names: str = ""  # the names that it defines, encoded, one a line
     names: str = ""  # those names as they are written, with a space on each side
     imports: tuple[str, ...] = ()  # as they are written
     outline: bytes = b""  # its symbols, unpacked when they are asked for; empty unless it is source
@@ -77,9 +77,9 @@ def _source_file(encoder: Encoder, language: Language, data: bytes, encoded_path
     return File(
         kind=SOURCE,
         size=len(data),
-        code=encoded,
-        named=encoded_path,
-        defined=encoder.encode_lines("\n".join(names).encode()),
+        encoded=encoded,
+        encoded_path=encoded_path,
+        encoded_names=encoder.encode_lines("\n".join(names).encode()),
         names=f" {' '.join(names)} ",
         imports=tuple(imports),
         outline=marshal.dumps(symbols),

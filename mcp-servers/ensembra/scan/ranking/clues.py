@@ -67,7 +67,7 @@ class Clues:
         self._index = index
         self._query = query
         self.sources = index.paths(exclusions.SOURCE) or list(index.files)
-        self._source_words = [index.files[path].code for path in self.sources]
+        self._source_words = [index.files[path].encoded for path in self.sources]
         heaviest = _highest_first(query.weights)[:_WORDS_CONSIDERED]
         self._rarities = _rarities(self._source_words, heaviest)
         values = {word: query.weights[word] * self._rarities[word] for word in heaviest}
@@ -78,8 +78,8 @@ class Clues:
         self._windows: dict[str, _Window] = {}  # by candidate
 
     def of_every_file(self) -> dict[ClueName, Clue]:
-        texts = [(path, file.code) for path, file in self._index.files.items()]
-        definitions = [(path, file.defined) for path, file in self._index.sources]
+        texts = [(path, file.encoded) for path, file in self._index.files.items()]
+        definitions = [(path, file.encoded_names) for path, file in self._index.sources]
         usual_text = _average_length(self._source_words)
         usual_definitions = _average_length([names for _, names in definitions])
         heaviest_last = sorted(self._query.places, key=lambda place: place.weight)
@@ -97,7 +97,7 @@ class Clues:
     def of_candidates(self, paths: list[str]) -> dict[ClueName, Clue]:
         """Returns the clues that cost too much to ask of every file."""
         # A word that all the candidates have does not tell them apart, even if it is rare.
-        rarities = _rarities([self._index.files[path].code for path in paths], list(self.values))
+        rarities = _rarities([self._index.files[path].encoded for path in paths], list(self.values))
         telling = {
             word: math.sqrt(value * self._query.weights[word] * rarities[word])
             for word, value in self.values.items()
@@ -143,14 +143,16 @@ class Clues:
     def _in_paths(self) -> Clue:
         """Returns the worth of the request's words in each path, by their rarity among paths."""
         files = self._index.files
-        holders = Counter("".join(["".join(set(files[path].named)) for path in self.sources]))
+        holders = Counter(
+            "".join(["".join(set(files[path].encoded_path)) for path in self.sources])
+        )
         worth = {
             word: weight * _rarity(holders[word], len(self.sources))
             for word, weight in self._query.weights.items()
         }
         found = {}
         for path, file in files.items():
-            held = worth.keys() & file.named
+            held = worth.keys() & file.encoded_path
             if held:
                 found[path] = math.fsum(worth[word] for word in held)  # the same in any order
         return found
@@ -179,7 +181,7 @@ class Clues:
         found: dict[str, dict[str, float]] = defaultdict(dict)
         for name in _highest_first(names)[:_NAMES_CONSIDERED]:
             # A name of one character is in no lexicon.
-            if len(name) > 1 and self._index.lexicon.letter(name) not in self._query.spelled:
+            if len(name) > 1 and self._index.lexicon.character_of(name) not in self._query.spelled:
                 continue
             definers = self._index.defining(name)
             for path in definers:
@@ -189,7 +191,7 @@ class Clues:
     def _named(self) -> Clue:
         """Returns the worth of the names that each file defines. One that many use says little."""
         names = {name for defined in self.defines.values() for name in defined}
-        word_of = {name: self._index.lexicon.letter(name) for name in names}
+        word_of = {name: self._index.lexicon.character_of(name) for name in names}
         unrated = set(word_of.values()) - self._rarities.keys() - {""}
         rarest = _rarity(0, len(self._source_words))
         rarities = {"": rarest, **self._rarities, **_rarities(self._source_words, list(unrated))}
@@ -204,20 +206,20 @@ class Clues:
         best = max(self.values.values(), default=1)
         found = {}
         for path in paths:
-            word = self._index.lexicon.letter(file_name(path).replace("-", "_"))
+            word = self._index.lexicon.character_of(file_name(path).replace("-", "_"))
             found[path] = (self.values.get(word, 0) / best) ** 2
         return found
 
     def _best_window(self, path: str, values: dict[str, float]) -> _Window:
         """Returns the file's stretch with most of the request. The path's words count in each."""
         file = self._index.files[path]
-        windows = _overlapping_windows(file.code) if file.outline else [file.code]
+        windows = _overlapping_windows(file.encoded) if file.outline else [file.encoded]
         sums = [0.0] * len(windows)
         in_path = 0.0
         for word, value in values.items():
-            if word in file.named:
+            if word in file.encoded_path:
                 in_path += value
-            elif word in file.code:
+            elif word in file.encoded:
                 for at in _holding(word, range(len(windows)), windows):
                     sums[at] += value
         most = max(sums)
@@ -234,7 +236,7 @@ class Clues:
         """
         found: Clue = defaultdict(float)
         for leader in list(odds)[:_LEADING_KIN]:
-            others = {path: self._index.files[path].code for path in odds if path != leader}
+            others = {path: self._index.files[path].encoded for path in odds if path != leader}
             for word in sorted(set(self._windows[leader].words) - self.values.keys()):
                 holders = _holding(word, others, others.values())
                 if len(holders) > _MOST_KIN:
@@ -249,7 +251,7 @@ class Clues:
         This also finds a quoted error message.
         """
         files = self._index.files
-        texts = {path: files[path].code for path in paths if files[path].outline}
+        texts = {path: files[path].encoded for path in paths if files[path].outline}
         worth = self._pairs()
         found: Clue = defaultdict(float)
         for pair in _highest_first(worth)[:WORDS]:

@@ -84,7 +84,7 @@ def read_query(index: Index, request: str, paths: Iterable[str] = ()) -> Query:
     weights = _by_character(lexicon, _weights(counts, title, prose))
     title_words = {lexicon.get(word, "") for word in [*words(title), *_joined_pairs(title)]}
     spellings = _spellings(text)
-    encoded_lines = map(lexicon.code, dict.fromkeys(text.split("\n")))
+    encoded_lines = map(lexicon.encode, dict.fromkeys(text.split("\n")))
     return Query(
         weights=weights,
         title=weights.keys() & title_words,

@@ -152,7 +152,7 @@ class Ranking:
         telling = self.query.telling[:WORDS]
         held = 0
         for word in filter(None, telling):
-            if any(word in file.code or word in file.named for file in files):
+            if any(word in file.encoded or word in file.encoded_path for file in files):
                 held += 1
         return held < _FOREIGN_BELOW * len(telling)
 
@@ -188,7 +188,7 @@ class Ranking:
         return [
             shown[word]
             for word in self.values
-            if word in shown and (word in file.code or word in file.named)
+            if word in shown and (word in file.encoded or word in file.encoded_path)
         ]
 
 
@@ -197,7 +197,7 @@ def _encoded_definitions(index: Index, path: str) -> list[tuple[Symbol, str]]:
     file = index.files[path]
     if not file.outline:
         return []
-    lines = file.code.split("\n")
+    lines = file.encoded.split("\n")
     symbols = index.symbols(path)
     ends = [symbol.line - 1 for symbol in symbols[1:]] + [len(lines)]
     found = []
@@ -210,7 +210,7 @@ def _encoded_definitions(index: Index, path: str) -> list[tuple[Symbol, str]]:
 def _kind_factors(index: Index, title: set[str]) -> dict[FileKind, float]:
     factors = dict(_KIND_FACTORS)
     for kind, words in _ASKING_FOR.items():
-        if not title.isdisjoint(index.lexicon.code(words)):
+        if not title.isdisjoint(index.lexicon.encode(words)):
             factors[kind] = _ASKED_FOR_FACTOR
     return factors
 
@@ -235,7 +235,7 @@ def _traits(index: Index) -> dict[str, Traits]:
     return {
         path: Traits(
             branching=math.log1p(file.branches),
-            length=math.log1p(len(file.code) / _WORDS_PER_LINE),
+            length=math.log1p(len(file.encoded) / _WORDS_PER_LINE),
             commented=file.commented,
             aside=_ASIDE.search(path) is not None,
             minor_language=how_minor[language],

@@ -68,18 +68,18 @@ class Program(Link):
         done = outbound.pipe(
             self._command(model), prompt, self._cli.files, self._env(), seconds, cancel
         )
-        if done.code is None:
+        if done.exit_code is None:
             raise Fault(f"timed out after {seconds} s", Then.REST_LINK)
         if len(done.output) > MAX_REPLY:
             raise Fault(TOO_LONG)
         envelope = self._envelope(done.output)
         text = dig(envelope, str, self._cli.answer_field) if envelope else done.output
         error = dig(envelope, str, "error", "message")
-        if done.code or error or dig(envelope, bool, "is_error"):
+        if done.exit_code or error or dig(envelope, bool, "is_error"):
             if envelope and not error:
                 error = text
             said = error or (done.errors.strip() or text)[-_ERROR_TAIL:]
-            raise Fault(f"it failed with status {done.code}: {said}", Then.REST_MODEL)
+            raise Fault(f"it failed with status {done.exit_code}: {said}", Then.REST_MODEL)
         return Reply(
             _between_braces(text) or text,
             model,

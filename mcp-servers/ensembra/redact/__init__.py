@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from ensembra.secret_patterns import Found, shaped_like_secrets
+from ensembra.redact.patterns import Found, shaped_like_secrets
 
 REDACTED = "[REDACTED]"
 _SHORTEST = 8  # no secret that we can recognise fits in less, with whatever names it
