@@ -5,7 +5,10 @@ from contextlib import suppress
 
 import pytest
 
+from ensembra.evidence.repo import working_files
+from ensembra.evidence.repo.snapshots import MANY_FILES, Snapshots
 from ensembra.git import GitError, Setting, git, list_files, without_programs
+from ensembra.store.project import Project
 from tests.support import projects
 from tests.support.projects import SHOP, append, cli, make_project, write
 
@@ -158,3 +161,25 @@ def test_a_strict_call_has_no_filter_and_no_inherited_setting(monkeypatch):
         "filter.lfs.required": "",
         "core.safecrlf": "false",
     }
+
+
+def test_a_missing_folder_is_not_blamed_on_git(tmp_path):
+    with pytest.raises(GitError) as raised:
+        git(str(tmp_path / "gone"), "status")
+    assert raised.value.code == "no-such-folder"
+    assert str(raised.value) == f"There is no folder {tmp_path / 'gone'}."
+
+
+def test_a_missing_git_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(GitError) as raised:
+        git(str(tmp_path), "status")
+    assert raised.value.code == "no-git"
+
+
+def test_a_failed_snapshot_of_many_files_names_the_command(project, monkeypatch):
+    # The files vanish after they were seen, and before git reads them.
+    monkeypatch.setattr(working_files, "mode_of", lambda root, path: working_files.PLAIN)
+    vanished = [f"{number}.txt" for number in range(MANY_FILES)]
+    with pytest.raises(GitError, match=r"^git update-index failed: "):
+        Snapshots(Project(str(project))).snapshot(also=vanished)

@@ -8,11 +8,15 @@ from typing import get_args
 
 import pytest
 
+from ensembra.languages import language_of
 from ensembra.languages.row import ImportStyle
 from ensembra.languages.table import LANGUAGES
 from ensembra.pipeline.risk import rules
 from ensembra.pipeline.risk.file_change import Change, Hunk
+from ensembra.scan.code.imports import Imports
 from ensembra.scan.code.resolvers import RESOLVERS
+from ensembra.scan.index.index import Index
+from ensembra.store.project import Project
 from tests.support.projects import ROOT, make_project
 
 EXTENSIONS = [extension for language in LANGUAGES for extension in language.extensions.split()]
@@ -66,6 +70,17 @@ print(json.dumps({
 
 def test_no_extension_is_in_two_rows():
     assert len(EXTENSIONS) == len(set(EXTENSIONS))
+
+
+@pytest.mark.parametrize("path", ["go", "bin/go", "vue", "v1.2/c"])
+def test_a_name_with_no_extension_has_no_language(path):
+    assert language_of(path) is None
+
+
+def test_a_package_that_is_named_like_an_extension_keeps_its_name(tmp_path):
+    files = {"app.js": 'import x from "vue";\n', "packages/vue/src/index.js": "export default 1;\n"}
+    index = Index(Project(str(make_project(tmp_path / "project", files))))
+    assert Imports(index).of("app.js") == ["packages/vue/src/index.js"]
 
 
 def test_every_style_of_import_has_a_resolver():

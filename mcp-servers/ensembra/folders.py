@@ -16,6 +16,7 @@ _TEST_RUN_STATE = (".tox", ".nox", ".hypothesis", ".nyc_output")
 _USUAL_OUTPUT = ("dist", "build", "target", "coverage")
 _FRAMEWORK_OUTPUT = (".next", ".nuxt", ".gradle")
 _SHARED_WORDS = "utils?|common|shared|helpers?"
+_ILLUSTRATION_WORDS = "examples?|samples?|demos?|docs?|fixtures"
 
 
 def _any_of(*names: str) -> str:
@@ -34,6 +35,8 @@ INSTALLED_PACKAGES = (_NODE_PACKAGES, _PYTHON_PACKAGES)
 DEPENDENCIES = (_NODE_PACKAGES, _HIDDEN_VENV, _VENV, _VENDOR)
 # In the syntax of .gitignore. What these match is never seen, so only the certain cases are here.
 CLUTTER = (*_ONLY_FOR_TOOLS, ".*_cache")
+# What a worker's commands leave behind. Unless the plan names it, it goes with the worktree.
+WORKERS_BY_PRODUCTS = (_BYTECODE, _NODE_PACKAGES)
 
 # Patterns that are searched for in a path.
 
@@ -63,6 +66,14 @@ NOT_THE_PROJECTS_OWN = "|".join(
 SHARED_CODE = rf"(?i)(?:^|/)(?:{_SHARED_WORDS}|core|commons)(?:/|\.\w+$)"
 # Where to look for helpers to reuse. A wrong guess costs little, so a part of a name is enough.
 REUSABLE_CODE = rf"(?i)(?:^|[/_.-])(?:{_SHARED_WORDS}|utilities|libs?|hooks|support|tools)[/_.-]"
+# What comes with the product and says little about how it is built. A handover passes over it.
+ASIDE_IN_A_HANDOVER = (
+    rf"(?i)(?:^|/)(?:{_ILLUSTRATION_WORDS}|bench(?:marks?)?|locales?)/|^\.|/migrations/\d"
+)
+# What a request is seldom about. It only ranks lower, so this list can be the bolder.
+ASIDE_IN_A_RANKING = (
+    rf"(?:^|/)(?:{_ILLUSTRATION_WORDS}|bench\w*|man|website|mocks?|fakes?)/|\.(?:d\.ts|pyi)$"
+)
 
 # A pattern for the whole name of a folder that a build makes again, so removing it loses nothing.
 REBUILT_NAME = rf"(?:{_any_of(*_ONLY_FOR_TOOLS, _VENV, *_USUAL_OUTPUT)}|\.\w*cache)"

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ensembra.errors import EnsembraError
+from ensembra.folders import CLUTTER
 from ensembra.redact import keyless_environment
 
 OWN_FOLDER = ".claude/ensembra"
@@ -62,7 +63,6 @@ _PROGRAM_KEYS = (
     r"|core\.alternaterefscommand"
 )
 _LONGEST_REASON = 300
-_CLUTTER = ("node_modules", "__pycache__", ".venv", ".*_cache")
 
 
 class GitError(EnsembraError):
@@ -77,8 +77,16 @@ class Setting(NamedTuple):
     value: str
 
 
-def git(root: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+def git(
+    root: str,
+    *args: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    settings: Sequence[str] = (),
+) -> bytes:
     """Runs git in `root` and returns its output.
+
+    `args` start with the command. Each of `settings` is a `key=value` for this call alone.
 
     No program that the repository names is run, and where git cannot do without one, the call
     fails. A caller that sets GIT_DIR sees to that itself: the repository is Ensembra's own, or
@@ -87,7 +95,7 @@ def git(root: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None
     variables = dict(env or {})
     if args[0] not in _INERT and "GIT_DIR" not in variables:
         variables.update(without_programs(read_configuration(root)))
-    return _finish(_start(root, args, variables), args[0], stdin)
+    return _finish(_start(root, args, variables, settings), args[0], stdin)
 
 
 def split_nul(output: bytes) -> list[str]:
@@ -154,10 +162,12 @@ def without_programs(
     return variables
 
 
-def _start(root: str, args: tuple[str, ...], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+def _start(
+    root: str, args: tuple[str, ...], env: Mapping[str, str], settings: Sequence[str] = ()
+) -> subprocess.Popen[bytes]:
     command = args[0]
     words = ["git", "--no-pager", "--no-optional-locks"]
-    for setting in _HARMLESS:
+    for setting in (*settings, *_HARMLESS):
         words += ["-c", setting]
     words += [command, *_FLAGS.get(command, ()), *args[1:]]
     # This also lacks what git sets for a hook, which would point us at the hook's repository.
@@ -173,7 +183,9 @@ def _start(root: str, args: tuple[str, ...], env: Mapping[str, str]) -> subproce
             stderr=subprocess.PIPE,
             env={**inherited, **_UNATTENDED, **env},
         )
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
+        if not os.path.isdir(root):
+            raise GitError("no-such-folder", f"There is no folder {root}.") from None
         raise GitError("no-git", "git was not found. Install it, or put it on PATH.") from None
 
 
@@ -255,5 +267,5 @@ def _without_repository(root: str, command: tuple[str, ...]) -> bytes:
             os.mkdir(os.path.join(scratch, folder))
         with open(os.path.join(scratch, "HEAD"), "wb") as head:
             head.write(b"ref: refs/heads/main\n")
-        clutter = [f"--exclude={name}" for name in _CLUTTER]
+        clutter = [f"--exclude={name}" for name in CLUTTER]
         return git(root, *command, *clutter, env={"GIT_DIR": scratch, "GIT_WORK_TREE": root})

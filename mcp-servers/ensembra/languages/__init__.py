@@ -1,8 +1,8 @@
 """Tells which language a file is in, and so how to read it.
 
-To add a language, add a row to `table.py`; `row.py` explains the columns. A name and extensions are
-enough for the risk rules. If its imports work like no other language's, also add an `ImportStyle`
-and one function for it in `scan/code/resolvers.py`.
+To add a language, add a row to `table.py`; `row.py` explains the columns. A name, extensions and
+comments are enough for the risk rules. If its imports work like no other language's, also add an
+`ImportStyle` and one function for it in `scan/code/resolvers.py`.
 """
 
 from __future__ import annotations
@@ -20,7 +20,8 @@ _BY_EXTENSION = {
 
 def row_of(path: str) -> Language:
     """Returns the file's row of the table, or `NO_LANGUAGE`, whose columns hold the defaults."""
-    return _BY_EXTENSION.get(path.rpartition(".")[2].lower(), NO_LANGUAGE)
+    _, dot, extension = path.rpartition(".")
+    return _BY_EXTENSION.get(extension.lower(), NO_LANGUAGE) if dot else NO_LANGUAGE
 
 
 def language_of(path: str) -> Language | None:

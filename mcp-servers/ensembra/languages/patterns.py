@@ -27,6 +27,7 @@ TYPED_METHOD = (
     rf"{NO_STATEMENT}(?:[\w<>\[\],.?@]{{1,120}} ){{1,9}}{NAME}{GENERIC} ?{PARAMETERS}"
     r"(?:\s{0,40}: ?(?:base|this)\([^\n]{0,200}\))?[^;{}()=]{0,200}(?:\{|=>)"
 )
+BRACED_BODY_START = r"\{\n|=>\s(?![^\n]{0,200}\{\n)"
 
 # For the heads of functions in a diff: `def pay(`, `const pay = (` and `public int pay(`.
 KEYWORD_HEAD = (
@@ -38,9 +39,17 @@ MODIFIER_HEAD = r"^[ \t]*(?:public|protected|private|static) (?:[\w<>\[\],.?]+ )
 
 # For tests. The first is tried on every file: `test_a.py`, `tests.rs`, `a.spec.ts`, `CartTest.kt`.
 USUAL_TEST_FILE = r"^(?:test_|tests?\.\w+$)|(?:[._-](?:tests?|spec)|[a-z0-9]Tests?)\.\w+$"
+# Among the files that count as tests, this finds those that are no helper, such as `conftest.py`.
+NAMED_AS_TEST = r"(?i)(?<!conf)(?:test|spec)[^/]*$"
 TEST_NAME = r"\s+([Tt]est\w*)"  # after the keyword that defines a function
 MARKED_NAME = r"\s+(?:\w+ )+(\w+)"  # after the mark that makes a function a test
+DESCRIBED_TEST_START = r"(?:it|test)[ (.]"
 DESCRIBED_TEST = r"""\b(?:it|test)(?:\.\w+)?[ (]\s*["'`](.+?)["'`]"""
 
-# The start of a line that the risk rules pass over in every language: a comment or a plain import.
-USUAL_INERT_LINE = r"/?\*|--|import |from \S+ import "
+# For comments. A line of a block comment, unless code follows its end. `*p = 0;` is none.
+BLOCK_COMMENT_LINE = r"(?!.*\*/\s*\S)(?:/\*|\*+(?:\s|/|$))"
+# Where a comment starts within a line, in a file of any kind, even one that has no row.
+ANY_COMMENT_MARK = r"(?:^|\s)(?:#|//|/?\*|--|<!--){1,3}\s"
+
+# The start of a line that the risk rules pass over in every language.
+PLAIN_IMPORT = r"import |from \S+ import "

@@ -176,3 +176,42 @@ def test_a_call_of_another_function_with_the_same_common_name_is_no_caller():
     changes = [change("app/stock.py", "def write(a, b):", "def write(a):")]
     uses = ["a.py:2", "a.py:3", "a.py:4", "a.py:5", "b.py:2", "c.py:2"]
     assert parameters.calls(changes, "write", uses, texts.get) == ["a.py:2", "b.py:2"]
+
+
+@pytest.mark.parametrize(
+    "path, line",
+    [
+        ("auth.c", "#define ADMIN 1"),
+        ("auth.c", "*p = 0;"),
+        ("auth.c", "--attempts;"),
+        ("auth.c", "/* for now */ allowed = 1;"),
+        ("auth.rs", '#[cfg(feature = "open")]'),
+        ("auth.js", "#secret = 1;"),
+        ("auth.php", "#[IsGranted('ADMIN')]"),
+        ("auth.py", "*roles,"),
+        ("auth.sh", "--insecure"),
+        ("auth.sh", "*) allow ;;"),
+    ],
+)
+def test_code_that_looks_like_another_languages_comment_fires_a_rule(path, line):
+    risks = rules.assessed(rules.Case([change(path, line)]))
+    assert risks[0].sentence == f"Auth or session code changed with no test: {path}."
+
+
+@pytest.mark.parametrize(
+    "path, comment",
+    [
+        ("auth.c", "// One.\n/* Two. */\n/**\n * Three.\n *\n */"),
+        ("auth.py", "#One."),
+        ("auth.php", "# One.\n// Two."),
+        ("auth.sh", "# One."),
+        ("auth.sql", "-- One.\n/* Two. */"),
+        ("auth.lua", "-- One."),
+        ("auth.scala", "// One."),
+        ("auth.tf", "# One.\n// Two."),
+        ("auth.ml", "(* One.\n * Two.\n *)"),
+        ("auth.bat", "REM One.\n:: Two."),
+    ],
+)
+def test_a_comment_in_the_files_own_language_fires_no_rule(path, comment):
+    assert rules.assessed(rules.Case([change(path, comment)])) == []

@@ -82,7 +82,7 @@ def _changed_file(change: Change) -> ChangedFile:
     return file
 
 
-def _risks(run: Run, subject: Subject, changes: list[Change]) -> list[tuple[rules.Rule, str]]:
+def _risks(run: Run, subject: Subject, changes: list[Change]) -> list[rules.Risk]:
     """Returns each rule of risk that the change meets, with the sentence that says how."""
     with_new_parameters = list(parameters.changed(changes))
     uses = lookups.callers(run, with_new_parameters) if with_new_parameters else {}

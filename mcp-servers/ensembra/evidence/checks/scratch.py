@@ -14,9 +14,9 @@ from ensembra.evidence.checks.runner import Result, run_check
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.working_files import PLAIN, Entry
 from ensembra.evidence.writing import restore
+from ensembra.folders import DEPENDENCIES
 from ensembra.git import list_files
 
-_DEPENDENCIES = ("node_modules", ".venv", "venv", "vendor")
 _NOT_CODE = (PLAIN, b"))) this is code in no language (((\n")
 
 
@@ -83,7 +83,7 @@ def _copy_files(root: str, folder: str, cancel: Cancel) -> None:
 
 
 def _symlink_dependencies(root: str, folder: str) -> None:
-    for name in _DEPENDENCIES:
+    for name in DEPENDENCIES:
         installed = os.path.join(root, name)
         if os.path.isdir(installed):
             with suppress(OSError):  # it was copied, or this system allows no symlinks

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
@@ -40,6 +40,7 @@ _SNAPSHOT_INDEX = "index"  # holds the last snapshot, so that the next reads onl
 _EDIT_INDEX = "edit"
 _SIGNS_OF_A_LOST_STORE = "(?i)bad object|not a tree|valid object name|not a git repository"
 MANY_FILES = 200  # from here on, one pack is much faster to write than a file for each object
+_INTO_ONE_PACK = "core.bigFileThreshold=1"  # big files go straight into a pack
 
 
 class _Survey(NamedTuple):
@@ -56,7 +57,13 @@ class Snapshots:
         self._store = project.private("trees")
         self._lock = project.private("trees.lock")
 
-    def git(self, *args: str, stdin: bytes = b"", index: str = _SNAPSHOT_INDEX) -> bytes:
+    def git(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        index: str = _SNAPSHOT_INDEX,
+        settings: Sequence[str] = (),
+    ) -> bytes:
         env = {
             **_ISOLATION,
             "GIT_DIR": self._store,
@@ -64,7 +71,7 @@ class Snapshots:
             "GIT_INDEX_FILE": os.path.join(self._store, index),
         }
         try:
-            return git(self._root, *args, stdin=stdin, env=env)
+            return git(self._root, *args, stdin=stdin, env=env, settings=settings)
         except GitError as error:
             if not re.search(_SIGNS_OF_A_LOST_STORE, str(error)):
                 raise
@@ -106,9 +113,8 @@ class Snapshots:
 
     def _add(self, paths: list[str]) -> None:
         words = ["update-index", "-z", "--add", "--replace", "--stdin"]
-        if len(paths) >= MANY_FILES:
-            words = ["-c", "core.bigFileThreshold=1", *words]  # big files go straight into a pack
-        self.git(*words, stdin=join_nul(paths))
+        settings = [_INTO_ONE_PACK] if len(paths) >= MANY_FILES else []
+        self.git(*words, stdin=join_nul(paths), settings=settings)
 
     def _survey(self) -> _Survey:
         """Lists the project in a second thread while git compares it with the last snapshot."""

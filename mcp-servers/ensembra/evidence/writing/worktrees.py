@@ -19,6 +19,7 @@ from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import PLAIN, Entry, mode_of
 from ensembra.evidence.writing import restore
 from ensembra.evidence.writing.restore import Swap
+from ensembra.folders import WORKERS_BY_PRODUCTS
 from ensembra.git import OWN_FOLDER, SUBMODULE, git, join_nul
 from ensembra.store.files import write_atomic
 from ensembra.store.project import Project
@@ -93,10 +94,11 @@ class Worktrees:
     def _configure_store(self) -> None:
         """Lets the workers' repository borrow the snapshots' objects, and store bytes as given."""
         snapshots = self._trees.git("rev-parse", "--absolute-git-dir").rstrip(b"\n")
+        unseen = (f"/{OWN_FOLDER}", *WORKERS_BY_PRODUCTS)
         files = {
             "objects/info/alternates": snapshots + b"/objects\n",
             "info/attributes": b"* -text -filter -ident -working-tree-encoding\n",
-            "info/exclude": f"/{OWN_FOLDER}/\n__pycache__/\nnode_modules/\n".encode(),
+            "info/exclude": "".join(f"{folder}/\n" for folder in unseen).encode(),
         }
         for name, content in files.items():
             write_atomic(os.path.join(self._store, name), content)

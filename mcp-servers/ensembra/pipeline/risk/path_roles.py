@@ -24,7 +24,7 @@ _TEMPLATE = r"(?i)[._-](?:example|sample|template|dist|tpl)\b"
 
 
 def is_source(path: str) -> bool:
-    return "." in path and row_of(path) is not NO_LANGUAGE
+    return row_of(path) is not NO_LANGUAGE
 
 
 def is_test(path: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ensembra.languages import row_of
-from ensembra.languages.patterns import USUAL_INERT_LINE
+from ensembra.languages.patterns import PLAIN_IMPORT
 from ensembra.pipeline.risk import destructive, parameters, path_roles
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.text import some
@@ -104,11 +104,11 @@ class Case(NamedTuple):
 
 def _changed_code(change: Change) -> str:
     """Returns the added and removed lines, without blank ones, comments and imports."""
-    comments = row_of(change.path).line_comments
+    comments = row_of(change.path).comments
     code = []
     for line in f"{change.added_text}\n{change.removed_text}".split("\n"):
         bare = line.lstrip()
-        if bare and not bare.startswith(comments) and not re.match(USUAL_INERT_LINE, bare):
+        if bare and not comments.cover(bare) and not re.match(PLAIN_IMPORT, bare):
             code.append(line)
     return "\n".join(code)
 

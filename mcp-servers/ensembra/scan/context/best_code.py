@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from ensembra.languages import pooled
+from ensembra.languages.patterns import DESCRIBED_TEST_START
 from ensembra.scan.code import excerpts
 from ensembra.scan.code.excerpts import Span
 from ensembra.scan.code.imports import file_name
@@ -18,10 +20,9 @@ from ensembra.scan.index.symbols import FUNCTION, TYPE, VALUE, Symbol
 from ensembra.scan.ranking.ranking import FILES, Ranking
 from ensembra.sections import Section
 
-_CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct", "new", "init")
-_TEST_START = re.compile(
-    r"(\s*)(?:(?:async )?(?:def|fn|func|(?:public )?(?:void|function)) [tT]est|(?:it|test)[ (.])"
-)
+_INITIALIZERS = pooled(lambda language: language.initializers)
+_TEST_KEYWORD = "|".join(pooled(lambda language: language.tests.keywords))
+_TEST_START = re.compile(rf"(\s*)(?:(?:async )?(?:{_TEST_KEYWORD}) [tT]est|{DESCRIBED_TEST_START})")
 _LONGEST_TEST = 30  # lines
 
 # In characters.
@@ -251,7 +252,7 @@ def _constructor(source: Source, symbol: Symbol) -> Piece | None:
             continue
         if member.indent <= owner.indent:
             break
-        if member.kind == FUNCTION and member.name in (*_CONSTRUCTORS, owner.name):
+        if member.kind == FUNCTION and member.name in (*_INITIALIZERS, owner.name):
             return source.definition(member)
     return None
 
@@ -294,9 +295,9 @@ def _telling(ranking: Ranking, source: Source, span: Span) -> list[int]:
     lowered = [line.lower() for line in source.lines[first - 1 : last]]
     spelled = ranking.query.spelled
     wanted = {
-        spelled[letter].lower(): value
-        for letter, value in islice(ranking.values.items(), _TELLING_WORDS)
-        if letter in spelled
+        spelled[character].lower(): value
+        for character, value in islice(ranking.values.items(), _TELLING_WORDS)
+        if character in spelled
     }
     worth: dict[int, float] = {}
     for word, value in wanted.items():

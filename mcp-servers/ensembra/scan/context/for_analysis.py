@@ -134,12 +134,12 @@ def _risks(index: Index, paths: list[str]) -> dict[str, float]:
     weight_of.pop("", None)  # the words that the project does not have
     risks = {}
     for path in paths:
-        letters = index.files[path].encoded
+        characters = index.files[path].encoded
         risk = _PER_RISKY_GROUND * len(grounds("", [path]))
-        for letter, weight in weight_of.items():
-            risk += weight * min(_MOST_COUNTED, letters.count(letter))
+        for character, weight in weight_of.items():
+            risk += weight * min(_MOST_COUNTED, characters.count(character))
         # A long file has more of every word, so length counts against it.
-        risks[path] = risk / math.log(len(letters) + 50)
+        risks[path] = risk / math.log(len(characters) + 50)
     return risks
 
 

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ensembra.json_schema import Json
+from ensembra.languages import row_of
 from ensembra.pipeline.deliberation import reuse
 from ensembra.pipeline.risk import path_roles
 from ensembra.redact import redact
@@ -175,27 +176,30 @@ def _keyword_rows(ranking: Ranking) -> Iterator[str]:
 
     spelled = ranking.query.shown
     sources = index.paths(exclusions.SOURCE)
-    letters = [letter for letter in ranking.values if letter in spelled]
-    for letter in letters[:_MOST_KEYWORDS]:
-        holders = (path for path in ranking.paths if letter in index.files[path].encoded)
-        places = [_place_of(index, path, letter) for path in islice(holders, _PLACES_OF_A_KEYWORD)]
+    characters = [character for character in ranking.values if character in spelled]
+    for character in characters[:_MOST_KEYWORDS]:
+        holders = (path for path in ranking.paths if character in index.files[path].encoded)
+        places = [
+            _place_of(index, path, character) for path in islice(holders, _PLACES_OF_A_KEYWORD)
+        ]
         if places:
-            spread = sum([letter in index.files[path].encoded for path in sources])
-            yield f"{spelled[letter]}: in {counted(spread, 'source file')}; {', '.join(places)}"
+            spread = sum([character in index.files[path].encoded for path in sources])
+            yield f"{spelled[character]}: in {counted(spread, 'source file')}; {', '.join(places)}"
 
 
-def _place_of(index: Index, path: str, letter: str) -> str:
+def _place_of(index: Index, path: str, character: str) -> str:
     """Returns where a word first stands. The index knows the line only in source."""
     file = index.files[path]
     if not file.outline:
         return path
-    line = file.encoded.count("\n", 0, file.encoded.find(letter)) + 1
+    line = file.encoded.count("\n", 0, file.encoded.find(character)) + 1
     return f"{path}:{line}"
 
 
 def _test_rows(index: Index, covering: dict[str, list[str]]) -> Iterator[str]:
     for path, tests in covering.items():
-        if path.endswith(".rs") and "#[test]" in index.text(path):
+        mark = row_of(path).tests.inline_mark
+        if mark and mark in index.text(path):
             tests = ["its own tests", *tests]
         yield f"{path}: {', '.join(tests) or 'no test was found'}"
 
@@ -245,7 +249,7 @@ def _names_row(ranking: Ranking, path: str, names: list[str], room: int) -> str:
     if not names:
         return ""
     spelled = ranking.query.spelled
-    words = [spelled[letter].lower() for letter in ranking.values if letter in spelled]
+    words = [spelled[character].lower() for character in ranking.values if character in spelled]
     wanted = words[:_RELEVANT_WORDS]
     ordered = sorted(names, key=lambda name: not any(word in name.lower() for word in wanted))
     fitting = clipped(ordered, room).count("\n") + 1

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from heapq import nlargest
 from typing import NamedTuple
 
-from ensembra.languages import language_of
+from ensembra.languages import language_of, pooled, row_of
 from ensembra.scan.code.references import Definition
 from ensembra.scan.index import exclusions
 from ensembra.scan.index.index import Index
@@ -38,13 +38,8 @@ _DECLARED = re.compile(
 )
 _PARAMETER = r"[(,]\s*[*&]*([\w$]+)"
 _ANNOTATED = re.compile(r"(?m)^([ \t]{0,80}(?:\w{3,5} ){0,2}\w{1,80}): [^=\n]{1,120} = ")
-_REFUSALS = ("raise", "throw", "panic", "unimplemented")  # a body that begins so is a stub
-_BODY_STARTS = {"py": r":(?:  ?#[^\n]*)?\n", "rb": r"\n"}  # by the file's ending
-_BRACED_BODY_START = r"\{\n|=>\s(?![^\n]{0,200}\{\n)"
-_BY_CONVENTION = re.compile(
-    r"__\w+__|constructor|new|init|default|fmt|main|toString|equals|hashCode|String|Error"
-)
-_RUST_TESTS = "#[cfg(test)]"
+_STUB_STARTS = pooled(lambda language: language.stub_starts)
+_BY_CONVENTION = re.compile("|".join(pooled(lambda language: language.conventional_names)))
 _BLANK = "_"
 
 
@@ -102,11 +97,11 @@ class _Finder:
         later = set(self.added[self.added.index(added) :])
         scores = {}
         for path in dict.fromkeys([added.path, *self._files_with(worth)]):
-            for symbol, letters in self._vocabulary(path).items():
+            for symbol, characters in self._vocabulary(path).items():
                 rival = Definition(path, symbol)
                 if rival not in later:
-                    shared = math.fsum(worth[letter] for letter in letters & worth.keys())
-                    scores[rival] = shared / math.log(len(letters) + 20)
+                    shared = math.fsum(worth[character] for character in characters & worth.keys())
+                    scores[rival] = shared / math.log(len(characters) + 20)
         best = nlargest(_MOST_RIVALS, scores, key=scores.__getitem__)
         return [rival for rival in best if not self._is_expected_alike(added, rival)]
 
@@ -114,7 +109,7 @@ class _Finder:
         """Returns the source files that have most of these words, for their size."""
         scores = {}
         for path, file in self._index.sources:
-            held = sum([value for letter, value in worth.items() if letter in file.encoded])
+            held = sum([value for character, value in worth.items() if character in file.encoded])
             scores[path] = held / math.log(file.size + 999)
         return nlargest(_MOST_FILES, scores, key=scores.__getitem__)
 
@@ -124,17 +119,18 @@ class _Finder:
             outer, inner = sorted([added, rival], key=lambda each: each.symbol.line)
             if inner.symbol.line < outer.symbol.line + len(self._body(outer)):
                 return True
-        is_method = added.symbol.indent > 0 or self._body(added)[0].startswith("func (")
+        heading = self._body(added)[0]
+        is_method = added.symbol.indent > 0 or row_of(added.path).is_unindented_method(heading)
         return is_method and added.symbol.name == rival.symbol.name
 
-    def _rarity(self, letter: str) -> float:
-        if letter not in self._rarities:
-            holders = sum([letter in file.encoded for _, file in self._index.sources])
-            self._rarities[letter] = math.log(1 + len(self._index.sources) / max(1, holders))
-        return self._rarities[letter]
+    def _rarity(self, character: str) -> float:
+        if character not in self._rarities:
+            holders = sum([character in file.encoded for _, file in self._index.sources])
+            self._rarities[character] = math.log(1 + len(self._index.sources) / max(1, holders))
+        return self._rarities[character]
 
     def _vocabulary(self, path: str) -> dict[Symbol, set[str]]:
-        """Returns the words of each function in a file, as the lexicon's letters."""
+        """Returns the words of each function in a file, as the lexicon's characters."""
         if path not in self._vocabularies:
             index = self._index
             if path in self._edits:
@@ -170,7 +166,9 @@ def _rough_end(symbols: list[Symbol], number: int) -> int:
 
 def _added_functions(edit: Edited) -> Iterator[Symbol]:
     """Yields the functions of which the heading and most lines are new, apart from tests."""
-    tests_begin = edit.lines.index(_RUST_TESTS) if _RUST_TESTS in edit.lines else len(edit.lines)
+    heading = row_of(edit.path).tests.inline_heading
+    has_tests = heading and heading in edit.lines
+    tests_begin = edit.lines.index(heading) if has_tests else len(edit.lines)
     for symbol in edit.symbols:
         if symbol.kind == FUNCTION and symbol.line in edit.added and symbol.line <= tests_begin:
             numbers = range(symbol.line, last_line(language_of(edit.path), edit.lines, symbol) + 1)
@@ -180,14 +178,13 @@ def _added_functions(edit: Edited) -> Iterator[Symbol]:
 
 def _shape_of(text: str, definition: Definition) -> list[str]:
     """Returns the tokens of the body, with a blank for every name that the function chose."""
-    ending = definition.path.rpartition(".")[2]
-    start = re.search(_BODY_STARTS.get(ending, _BRACED_BODY_START), text)
+    start = re.search(row_of(definition.path).body_start, text)
     if not start:
         return []
     heading = text[: start.start()]
     body = _ANNOTATED.sub(r"\1 = ", text[start.end() :])
     tokens = [match[0] for match in _TOKEN.finditer(body) if not match[1]]
-    if tokens and tokens[0] in _REFUSALS:
+    if tokens and tokens[0] in _STUB_STARTS:
         return []
     own_names = {definition.symbol.name, *re.findall(_PARAMETER, heading)}
     for declared in _DECLARED.findall(body):

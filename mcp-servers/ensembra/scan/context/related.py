@@ -165,7 +165,7 @@ def _likeliest(path: str, mention: _Mention, namesakes: list[Definition]) -> lis
         return namesakes
     if not called:
         return []
-    if row_of(path).unindented_methods:
+    if row_of(path).unindented_method:
         return namesakes
     return [each for each in namesakes if each.symbol.indent]
 

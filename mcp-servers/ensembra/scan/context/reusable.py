@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from ensembra.languages import language_of
+from ensembra.folders import REUSABLE_CODE
+from ensembra.languages import language_of, row_of
 from ensembra.scan.code.excerpts import glimpse
 from ensembra.scan.code.imports import module_name
 from ensembra.scan.code.references import Definition
@@ -17,9 +18,7 @@ from ensembra.scan.index.symbols import FUNCTION, TYPE, VALUE, Symbol, is_public
 from ensembra.scan.ranking.ranking import Ranking
 from ensembra.text import counted
 
-_SHARED_PATH = re.compile(
-    r"(?i)(?:^|[/_.-])(?:util(?:s|ities)?|libs?|common|shared|helpers?|hooks|support|tools)[/_.-]"
-)
+_SHARED_PATH = re.compile(REUSABLE_CODE)
 _MOST_FILES = 40
 _MOST_CANDIDATES = 40
 _MOST_SHOWN = 15
@@ -119,11 +118,11 @@ def _candidates(ranking: Ranking, sources: list[str]) -> list[_Candidate]:
     candidates = []
     for path in sorted(sources, key=nearness.__getitem__, reverse=True)[:_MOST_FILES]:
         lines = index.files[path].encoded.split("\n")
-        for symbol, letters in _offered(index, path):
-            in_name = sum([values.get(letter, 0) for letter in dict.fromkeys(letters)])
+        for symbol, characters in _offered(index, path):
+            in_name = sum([values.get(character, 0) for character in dict.fromkeys(characters)])
             nearby = _worth_nearby(values, lines, symbol)
             fit = (in_name + _WORDS_NEARBY * nearby) / top_value + _FILE_NEARNESS * nearness[path]
-            if path in at_hand and letters[0] in words_in_use:
+            if path in at_hand and characters[0] in words_in_use:
                 fit += _ALREADY_USED
             candidates.append(
                 _Candidate(fit * _KIND_FACTORS[symbol.kind], Definition(path, symbol))
@@ -145,25 +144,29 @@ def _nearness(ranking: Ranking, sources: list[str], at_hand: set[str]) -> dict[s
 
 
 def _offered(index: Index, path: str) -> Iterator[tuple[Symbol, str]]:
-    """Yields what a file offers to others, each with the letters of its name."""
-    # Where everything lives in a class, the methods of a helper class are what is shared.
-    offers_methods = path.endswith(".cs") or (
-        _SHARED_PATH.search(path) is not None and not path.endswith((".py", ".rs", ".go"))
-    )
+    """Yields what a file offers to others, each with the characters of its name."""
+    offers_methods = _offers_methods(path)
     # Of overloads, the last has the body.
     last_overloads = {}
-    for symbol, letters in zip(index.symbols(path), index.files[path].encoded_names.split("\n")):
-        last_overloads[symbol.name, symbol.indent] = (symbol, letters)
-    for symbol, letters in last_overloads.values():
-        if letters and not symbol.name.startswith("_") and (offers_methods or not symbol.indent):
-            yield symbol, letters
+    for symbol, characters in zip(index.symbols(path), index.files[path].encoded_names.split("\n")):
+        last_overloads[symbol.name, symbol.indent] = (symbol, characters)
+    for symbol, characters in last_overloads.values():
+        if characters and not symbol.name.startswith("_") and (offers_methods or not symbol.indent):
+            yield symbol, characters
+
+
+def _offers_methods(path: str) -> bool:
+    shared_methods = row_of(path).shared_methods
+    if shared_methods == "of helpers":
+        return _SHARED_PATH.search(path) is not None
+    return shared_methods == "all"
 
 
 def _worth_nearby(values: dict[str, float], lines: list[str], symbol: Symbol) -> float:
     """Returns the worth of the request's words in the eight lines from two above a heading."""
     start = max(0, symbol.line - 3)
     held = values.keys() & "".join(lines[start : start + 8])
-    return sum([values[letter] for letter in sorted(held)])
+    return sum([values[character] for character in sorted(held)])
 
 
 def _best_callable(index: Index, candidates: list[_Candidate], most: int) -> list[_Candidate]:
@@ -176,8 +179,9 @@ def _can_be_called(index: Index, definition: Definition) -> bool:
     path, symbol = definition
     language = language_of(path)
     lines = index.lines(path)
-    is_go_method = lines[symbol.line - 1].startswith("func (")
-    return language is not None and not is_go_method and is_public(language, lines, symbol)
+    if language is None or language.is_unindented_method(lines[symbol.line - 1]):
+        return False
+    return is_public(language, lines, symbol)
 
 
 def _count_users(index: Index, definition: Definition) -> int:
@@ -188,13 +192,13 @@ def _users(index: Index, definition: Definition) -> Iterator[str]:
     """Yields the other files that have the name, and import it or its module or need no import."""
     path = definition.path
     name = definition.symbol.name
-    letter = index.lexicon.character_of(name)
-    if not letter:
+    character = index.lexicon.character_of(name)
+    if not character:
         return
     module = module_name(path)
     package = path.rpartition("/")[0] if path.endswith(NO_IMPORT_NEEDED) else None
     for other, file in index.sources:
-        if letter in file.encoded and other != path:
+        if character in file.encoded and other != path:
             imports = " ".join(file.imports)
             in_reach = module in imports or other.rpartition("/")[0] == package
             if name in imports or (in_reach and name in index.text(other)):

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from ensembra.languages import language_of
+from ensembra.languages import language_of, row_of
+from ensembra.languages.row import BLOCK_COMMENT_LINES
 from ensembra.pipeline.risk.path_roles import is_test
 from ensembra.scan.code import references
 from ensembra.scan.code.excerpts import glimpse, listed, span_of
@@ -34,7 +35,6 @@ _CHANGING = (
     r"|\.(?:append|add|push|pop|update|extend|insert|remove|clear|set\w*)\("
 )
 _ASSIGNING = r"(?:: [^=]{1,60}| ):?=(?![=>])"
-_COMMENT_STARTS = ("#", "//", "* ", "/*")
 
 _FOCUS_BY_RANK = (3, 2, 1, 1, 1)  # how many definitions each of the best source files gives
 _LONGEST_BODY = 300  # lines
@@ -88,10 +88,11 @@ def _body(index: Index, definition: Definition) -> list[_Line]:
     last = min(last, first + _LONGEST_BODY)
     body = [line.strip()[:_LONGEST_LINE] for line in lines[first - 1 : last]]
     prose = in_prose(path, body)
+    comment_starts = (*row_of(path).line_comments, *BLOCK_COMMENT_LINES)
     return [
         _Line(definition, first + at - 1, text)
         for at, text in enumerate(body, 1)
-        if at not in prose and not text.startswith(_COMMENT_STARTS)
+        if at not in prose and not text.startswith(comment_starts)
     ]
 
 
@@ -202,7 +203,9 @@ def _values_worth_following(ranking: Ranking, steps: dict[str, _Places]) -> list
     worth = {}
     for name, places in steps.items():
         if len(places) > 1 and "created" in places and lexicon.character_of(name):
-            worth[name] = sum(ranking.values.get(letter, 0) for letter in lexicon.encode(name))
+            worth[name] = sum(
+                ranking.values.get(character, 0) for character in lexicon.encode(name)
+            )
             if "changed" in places:
                 worth[name] += 1
     best = sorted((name for name in worth if worth[name]), key=lambda name: -worth[name])
@@ -237,8 +240,8 @@ def _coverage_scores(
 ) -> dict[str, float]:
     """Returns a score for each test that is named after the file or has one of its names."""
     index = ranking.index
-    letters = index.lexicon.encode(file_name(path))
-    name_parts = set(letters[1:] or letters)  # without the whole name
+    characters = index.lexicon.encode(file_name(path))
+    name_parts = set(characters[1:] or characters)  # without the whole name
     scores = {
         test: 1.0
         for test in tests

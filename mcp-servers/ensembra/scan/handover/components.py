@@ -5,8 +5,11 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from ensembra.folders import ASIDE_IN_A_HANDOVER
+from ensembra.languages.table import LANGUAGES
 from ensembra.pipeline.model.handover_facts import Graph
 from ensembra.scan.code.imports import Imports
 from ensembra.scan.index import exclusions
@@ -16,10 +19,8 @@ from ensembra.text import shared_start
 _MOST_PARTS = 12
 _MOST_NEIGHBOURS = 4  # parts outside the scope
 _MOST_ARROWS = 20
-_ASIDE = re.compile(
-    r"(?i)(?:^|/)(?:examples?|samples?|demos?|docs?|bench(?:marks?)?|fixtures|locales?)/"
-    r"|^\.|/migrations/\d"
-)
+_ASIDE = re.compile(ASIDE_IN_A_HANDOVER)
+_COMPILED = [language.compiled for language in LANGUAGES if language.compiled.outputs]
 _FOR_THE_TYPE_CHECKER = r"(?m)^if [\w.]*TYPE_CHECKING:.*\n(?:[ \t].*\n|\n)*"
 
 _Groups = dict[str, list[str]]  # the files of each part; a folder's name ends in a slash
@@ -171,12 +172,17 @@ def _most_telling_first(
 
 
 def _is_compiled(index: Index, path: str) -> bool:
-    """Returns whether it was built from TypeScript that is here too, as in a published package."""
-    stem = re.sub(r"\.(?:[cm]?js|d\.[cm]?ts)$", "", path)
-    if stem == path:
-        return False
-    twins = (stem, f"src/{stem}", f"src/{stem.partition('/')[2]}")
-    return any(f"{twin}.ts" in index.files or f"{twin}.tsx" in index.files for twin in twins)
+    """Returns whether it was built from a source that is here too, as in a published package."""
+    return any(source in index.files for source in _possible_sources(path))
+
+
+def _possible_sources(path: str) -> Iterator[str]:
+    """Yields the paths from which a file may have been built: beside it, or under `src`."""
+    for compiled in _COMPILED:
+        for output in filter(path.endswith, compiled.outputs):
+            stem = path.removesuffix(output)
+            for twin in (stem, f"src/{stem}", f"src/{stem.partition('/')[2]}"):
+                yield from (twin + ending for ending in compiled.sources)
 
 
 def _imported(index: Index, imports: Imports, path: str) -> list[str]:

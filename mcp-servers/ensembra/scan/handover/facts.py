@@ -9,6 +9,7 @@ from itertools import islice
 
 from ensembra.json_schema import Json
 from ensembra.languages import language_of
+from ensembra.languages.patterns import NAMED_AS_TEST
 from ensembra.pipeline.model.handover_facts import HandoverFacts, Todos
 from ensembra.pipeline.risk import path_roles
 from ensembra.scan.code.excerpts import glimpse
@@ -36,7 +37,6 @@ _GUIDE = (
     r"|histor"
 )
 _MANUAL = r"(?:(?:docs?|\.github)/.*|\.claude/CLAUDE\.md|[^/]*)$"
-_NAMED_AS_TEST = r"(?i)(?<!conf)(?:test|spec)[^/]*$"
 
 
 def collect(index: Index, scope: Scope, parts: Components, settings: Json) -> HandoverFacts:
@@ -111,7 +111,7 @@ def _test_files(index: Index) -> list[str]:
     paths = index.paths(exclusions.TEST)
     tests = [path for path in paths if index.files[path].size and language_of(path)]
     tests = [path for path in tests if not is_aside(path)] or tests
-    return [path for path in tests if re.search(_NAMED_AS_TEST, path)] or tests
+    return [path for path in tests if re.search(NAMED_AS_TEST, path)] or tests
 
 
 def _documents(index: Index, scope: Scope) -> list[str]:

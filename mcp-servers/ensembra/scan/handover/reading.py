@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from ensembra.languages import pooled
 from ensembra.pipeline.model.handover_facts import HandoverFacts
 from ensembra.scan.code.excerpts import clipped, listed
 from ensembra.scan.context.for_request import NONE_FOUND, STRUCTURE
@@ -28,7 +29,7 @@ _AUTOMATION = (
     r"^\.github/workflows/|^\.gitlab-ci|^\.ci/[^/]*$"
     r"|^(?:Dockerfile|Makefile|justfile|Procfile|tox\.ini)$"
 )
-_FOLDER_INDEX = r"__init__\.py|index\.[jt]sx?|(?:mod|lib)\.rs|doc\.go"
+_FOLDER_SUMMARIES = pooled(lambda language: language.folder_summaries)
 _FIXTURES = (
     r"(?:^|/)(?:conftest\.py|pytest\.ini|(?:jest|vitest)\.(?:config|setup)\.\w+"
     r"|(?:spec|test)_helper\.rb)$"
@@ -135,7 +136,7 @@ class Reading:
     def _folder_row(self, folder: str) -> str:
         """Returns what a folder's own index file says, and its central files."""
         names = [path.removeprefix(folder) for path in self._leading if path.startswith(folder)]
-        indexes = [name for name in names if re.fullmatch(_FOLDER_INDEX, name)]
+        indexes = [name for name in names if name in _FOLDER_SUMMARIES]
         others = [name for name in names if name not in indexes]
         start = outlines.outline(self._index, folder + indexes[0]) if indexes else folder
         return f"{start} Files: {listed(others, 6)}"
@@ -158,11 +159,13 @@ class Reading:
 
     def _security(self) -> list[Section]:
         index = self._index
-        letters = [letter for letter in map(index.lexicon.character_of, _SECURITY_WORDS) if letter]
+        characters = [
+            character for character in map(index.lexicon.character_of, _SECURITY_WORDS) if character
+        ]
 
         def mentions(path: str) -> int:
             return sum(
-                min(_MOST_COUNTED, index.files[path].encoded.count(each)) for each in letters
+                min(_MOST_COUNTED, index.files[path].encoded.count(each)) for each in characters
             )
 
         likeliest = sorted(self._leading, key=mentions, reverse=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
+from ensembra.languages.patterns import ANY_COMMENT_MARK
 from ensembra.pipeline.model.handover_facts import Todo
 from ensembra.scan.code.excerpts import around, enclosing, quoted
 from ensembra.scan.handover.outlines import undocumented
@@ -12,13 +13,12 @@ from ensembra.scan.index import exclusions
 from ensembra.scan.index.index import Index
 
 _TODO_WORDS = ("TODO", "FIXME", "HACK", "XXX")
-_COMMENT = r"(?:^|\s)(?:#|//|/?\*|--|<!--){1,3}\s"
-_TODO = re.compile(rf"{_COMMENT}*@?((?:{'|'.join(_TODO_WORDS)})\b.*)")
+_TODO = re.compile(rf"{ANY_COMMENT_MARK}*@?((?:{'|'.join(_TODO_WORDS)})\b.*)")
 # Signs are sought in lower-cased lines, which is several times quicker than ignoring case.
 WARNING = re.compile(
-    rf"(?:{_COMMENT}|\"\"\"|\.\. ).*\b(?:warning|careful|caution|beware|important|workaround|hack"
-    r"|must|never|(?<![a-z] )(?:do not|don't)|deprecated|legacy|race|thread.safe|in sync"
-    r"|on purpose|intentional)"
+    rf"(?:{ANY_COMMENT_MARK}|\"\"\"|\.\. ).*\b(?:warning|careful|caution|beware|important"
+    r"|workaround|hack|must|never|(?<![a-z] )(?:do not|don't)|deprecated|legacy|race|thread.safe"
+    r"|in sync|on purpose|intentional)"
 )
 GUARD = re.compile(
     r"secret|passw|credential|authori[sz]|authenticat|permission|csrf|hmac|jwt|signature|trust"

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from operator import mul
 from typing import NamedTuple
 
+from ensembra.folders import ASIDE_IN_A_RANKING
 from ensembra.languages import row_of
 from ensembra.scan.code.imports import Imports
 from ensembra.scan.index import exclusions
@@ -60,10 +61,7 @@ _ASKING_FOR: dict[FileKind, str] = {
     exclusions.DOC: "docs documentation readme changelog typo",
 }
 _ASKED_FOR_FACTOR = 0.8
-_ASIDE = re.compile(
-    r"(?:^|/)(?:examples?|samples?|demos?|bench\w*|docs?|man|fixtures|website|mocks?|fakes?)/"
-    r"|\.(?:d\.ts|pyi)$"
-)
+_ASIDE = re.compile(ASIDE_IN_A_RANKING)
 _WORDS_PER_LINE = 10
 _MAJOR_LANGUAGE_SHARE = 0.25  # of the bytes of source
 _PASSAGE_SATURATION = Saturation(least=0.6, growth=0.006)
