@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ensembra import json_schema
 from ensembra.errors import EnsembraError, unknown
@@ -16,6 +16,9 @@ from ensembra.store.config.declarations import DOCUMENTS, NON_SPECIALISTS
 from ensembra.store.config.settings import REMARKS
 from ensembra.store.files import blaming, read_object
 from ensembra.store.project import Project, bundled
+
+if TYPE_CHECKING:
+    from ensembra.pipeline.model.records import Preset
 
 MAX_ITEMS, MAX_LINE = 20, 1_000
 _BLANK: Json = {
@@ -58,7 +61,7 @@ def names(project: Project) -> list[str]:
     return list(dict.fromkeys([*_built_in(), *own]))
 
 
-def load(project: Project, roles: Iterable[str], trusted: bool) -> dict[str, Json]:
+def load(project: Project, roles: Iterable[str], trusted: bool) -> dict[str, Preset]:
     """A project's file changes only the fields that it gives, in the preset it is named for or `extends`."""
     specialists = [role for role in roles if role not in NON_SPECIALISTS]
     presets = {
@@ -79,7 +82,7 @@ def load(project: Project, roles: Iterable[str], trusted: bool) -> dict[str, Jso
         for name in ready:
             with blaming(paths[name]):
                 presets[name] = _built(name, bases[name], waiting.pop(name), presets, specialists)
-    return presets
+    return cast("dict[str, Preset]", presets)
 
 
 def _built(

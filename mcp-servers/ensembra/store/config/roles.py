@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from ensembra.errors import EnsembraError, unknown
-from ensembra.json_schema import Json
 from ensembra.pipeline.model.steps import FINAL_AUDITOR
 from ensembra.store.config import trust
 from ensembra.store.config.declarations import CLAUDE_MODELS
 from ensembra.store.files import blaming, read_text
 from ensembra.store.project import Project, bundled
+
+if TYPE_CHECKING:
+    from ensembra.pipeline.model.records import Role
 
 MAX_FIELD_LINES = 200
 MAX_PROMPT = 12_000  # it goes whole into every brief, also for a local model with a small window
@@ -18,9 +21,9 @@ MAX_PROMPT = 12_000  # it goes whole into every brief, also for a local model wi
 _FIELDS = ("name", "description", "model", "tools", "color")
 
 
-def load(project: Project, trusted: bool) -> dict[str, Json]:
+def load(project: Project, trusted: bool) -> dict[str, Role]:
     """By role: `model`, the plugin's `prompt` (empty for a new role) and the project's `extra` text."""
-    roles = {}
+    roles: dict[str, Role] = {}
     for name in sorted(os.listdir(bundled("agents"))):
         if name.endswith(".md"):
             fields, body = split(os.path.join(bundled("agents"), name))
@@ -29,7 +32,7 @@ def load(project: Project, trusted: bool) -> dict[str, Json]:
         fields, body = split(path)
         with blaming(path):
             roles[role] = _extended(
-                role, roles.get(role, {"model": "sonnet", "prompt": ""}), fields, body
+                role, roles.get(role, {"model": "sonnet", "prompt": "", "extra": ""}), fields, body
             )
     return roles
 
@@ -77,7 +80,7 @@ def _fields(lines: list[str]) -> dict[str, str]:
     return {name: value.strip().strip("\"'“”‘’") for name, value in fields.items()}
 
 
-def _extended(role: str, base: Json, fields: dict[str, str], body: str) -> Json:
+def _extended(role: str, base: Role, fields: dict[str, str], body: str) -> Role:
     for name in fields:
         if name not in _FIELDS:
             raise unknown("field", name, _FIELDS)

@@ -1,4 +1,4 @@
-"""The day's model calls over all of the user's projects, since a provider's quota knows no project."""
+"""The day's model calls over all of the user's projects: a provider's quota knows no project."""
 
 from __future__ import annotations
 
@@ -6,28 +6,32 @@ import json
 import os
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from ensembra.json_schema import Json
 from ensembra.store.project import home
 
+if TYPE_CHECKING:
+    from ensembra.pipeline.model.records import By
 
-def _path() -> str:
+
+def _todays_file() -> str:
     return home("spent", time.strftime("%Y-%m-%d.jsonl"))
 
 
-def add(by: Json) -> None:
+def add(by: By) -> None:
+    """Appends what budgets need to know of one call."""
     os.makedirs(home("spent"), exist_ok=True)
     entry = {name: by.get(name, 0) for name in ("link", "tokens_in", "tokens_out", "estimated")}
-    with open(_path(), "a", encoding="utf-8") as file:
-        file.write(
-            f"\n{json.dumps(entry)}"
-        )  # the break comes first, so a line cut short spoils no other
+    with open(_todays_file(), "a", encoding="utf-8") as file:
+        # The break comes first, so that a line cut short spoils no other.
+        file.write(f"\n{json.dumps(entry)}")
 
 
-def today() -> list[Json]:
-    entries = []
-    with suppress(FileNotFoundError), open(_path(), encoding="utf-8") as file:
+def today() -> list[By]:
+    """Returns today's calls. A line that was cut short does not count."""
+    calls: list[By] = []
+    with suppress(FileNotFoundError), open(_todays_file(), encoding="utf-8") as file:
         for line in file:
             with suppress(ValueError):
-                entries.append(json.loads(line))
-    return entries
+                calls.append(json.loads(line))
+    return calls
