@@ -11,7 +11,7 @@ Json = dict[str, Any]
 
 MAX_TEXT = 200_000  # not in the schemas: Gemini does not take `maxLength`, and it can crash Ollama
 MAX_ITEMS = 100
-_TYPES: dict[str, Any] = {
+_TYPES: dict[str, type] = {
     "object": dict,
     "array": list,
     "string": str,
@@ -37,13 +37,15 @@ def whole(description: str = "") -> Json:
 
 
 def many(item: Json, description: str = "", least: int = 0, most: int = MAX_ITEMS) -> Json:
-    bounds = {"minItems": least} if least else {}
-    return _described(
-        {"type": "array", "items": item, **bounds, "maxItems": max(least, most)}, description
-    )
+    schema: Json = {"type": "array", "items": item}
+    if least:
+        schema["minItems"] = least
+    schema["maxItems"] = max(least, most)
+    return _described(schema, description)
 
 
 def record(optional: Iterable[str] = (), /, **fields: Json) -> Json:
+    """Returns the schema of an object with these fields and no others."""
     required = [name for name in fields if name not in optional]
     return {
         "type": "object",
@@ -58,30 +60,49 @@ def _described(schema: Json, description: str) -> Json:
 
 
 def conform(value: Any, schema: Json, where: str = "answer") -> Any:
-    """The value with only the schema's fields, so that a model cannot supply the ones that code adds."""
+    """Returns the value with only the schema's fields, or raises `InvalidAnswer`.
+
+    Others are dropped so that a model cannot supply the fields that code adds.
+    """
     kind = schema["type"]
-    if type(value) != _TYPES[kind]:  # noqa: E721  (exact, since a bool is an int)
-        raise InvalidAnswer(f"{where} must be {'an' if kind[0] in 'aio' else 'a'} {kind}.")
+    if type(value) is not _TYPES[kind]:  # exact, since a bool is an int
+        article = "an" if kind[0] in "aio" else "a"
+        raise InvalidAnswer(f"{where} must be {article} {kind}.")
     if "enum" in schema and value not in schema["enum"]:
         raise InvalidAnswer(f"{where} must be one of: {', '.join(schema['enum'])}.")
-    if kind == "string" and len(value) > MAX_TEXT:
-        raise InvalidAnswer(f"{where} is longer than {MAX_TEXT:,} characters.")
-    if kind == "string":  # JSON can spell half a surrogate pair, which no file or pipe would take
-        return value.encode("utf-8", "replace").decode("utf-8")
-    if kind == "array":
-        least, most = schema.get("minItems", 0), schema.get("maxItems", MAX_ITEMS)
-        if not least <= len(value) <= most:
-            wanted = least if least == most else f"{least} to {most}"
-            raise InvalidAnswer(f"{where} must have {wanted} items, and has {len(value)}.")
-        return [conform(item, schema["items"], f"{where}[{n}]") for n, item in enumerate(value)]
-    if kind == "object":
-        missing = [f"{where}.{name}" for name in schema["required"] if value.get(name) is None]
-        if missing:
-            raise InvalidAnswer(f"{', '.join(missing)} {'are' if missing[1:] else 'is'} missing.")
-        fields = schema["properties"].items()
-        return {
-            k: conform(value[k], sub, f"{where}.{k}")
-            for k, sub in fields
-            if value.get(k) is not None
-        }
+    if isinstance(value, str):
+        return _conform_text(value, where)
+    if isinstance(value, list):
+        return _conform_items(value, schema, where)
+    if isinstance(value, dict):
+        return _conform_fields(value, schema, where)
     return value
+
+
+def _conform_text(value: str, where: str) -> str:
+    if len(value) > MAX_TEXT:
+        raise InvalidAnswer(f"{where} is longer than {MAX_TEXT:,} characters.")
+    # JSON can spell half a surrogate pair, which no file or pipe would take.
+    return value.encode("utf-8", "replace").decode("utf-8")
+
+
+def _conform_items(items: list[object], schema: Json, where: str) -> list[object]:
+    least = schema.get("minItems", 0)
+    most = schema.get("maxItems", MAX_ITEMS)
+    if not least <= len(items) <= most:
+        wanted = least if least == most else f"{least} to {most}"
+        raise InvalidAnswer(f"{where} must have {wanted} items, and has {len(items)}.")
+    return [conform(item, schema["items"], f"{where}[{at}]") for at, item in enumerate(items)]
+
+
+def _conform_fields(given: Json, schema: Json, where: str) -> Json:
+    """Returns the fields that the schema knows. One that is null counts as absent."""
+    missing = [f"{where}.{name}" for name in schema["required"] if given.get(name) is None]
+    if missing:
+        verb = "is" if len(missing) == 1 else "are"
+        raise InvalidAnswer(f"{', '.join(missing)} {verb} missing.")
+    return {
+        name: conform(given[name], field_schema, f"{where}.{name}")
+        for name, field_schema in schema["properties"].items()
+        if given.get(name) is not None
+    }

@@ -6,31 +6,44 @@ import re
 from collections.abc import Sequence
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LONGEST_NAME = 120
+_MINUTE = 60
+_HOUR = 60 * _MINUTE
+_DAY = 24 * _HOUR
+_ROUNDS_TO_TEN = 9.95
 
 
 def printable(text: str) -> str:
-    """Without terminal escapes or direction overrides. Line breaks and tabs stay."""
+    """Returns the text without terminal escapes or direction overrides. Breaks and tabs stay."""
     return _CONTROL.sub("", text)
 
 
 def one_line(text: str, longest: int = 0) -> str:
+    """Returns printable text on one line, cut to `longest` characters if that is given."""
     line = printable(" ".join(text.split()))
     return line[: longest - 1] + "…" if 0 < longest < len(line) else line
 
 
 def shared_start(texts: list[str]) -> str:
-    """`os.path.commonprefix` does this, and is deprecated."""
-    first, last = min(texts, default=""), max(texts, default="")
-    return first[: next((at for at, (a, b) in enumerate(zip(first, last)) if a != b), len(first))]
+    """Returns what all the texts start with, as the deprecated `os.path.commonprefix` does."""
+    # What the first and the last in order share, all between them share too.
+    first = min(texts, default="")
+    last = max(texts, default="")
+    for at, character in enumerate(first):
+        if character != last[at]:
+            return first[:at]
+    return first
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """Returns such as "1 file" or "1,200 files"."""
+    plural = "" if number == 1 else "s"
+    return f"{number:,} {noun}{plural}"
 
 
 def some(names: Sequence[str], most: int = 5) -> str:
     """Returns the first few names for a sentence that must stay short, and counts the rest."""
-    shown = ", ".join(one_line(name, 120) for name in names[:most])
+    shown = ", ".join(one_line(name, _LONGEST_NAME) for name in names[:most])
     return f"{shown} {and_more(len(names) - most)}" if len(names) > most else shown
 
 
@@ -46,9 +59,13 @@ def and_more(left_out: int) -> str:
 
 
 def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.1f} s" if seconds < 9.95 else f"{seconds:.0f} s"
-    for unit, size, most in (("min", 60, 90), ("h", 3600, 48)):
-        if seconds < size * most:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{seconds / 86400:.0f} days"
+    """Returns the time in the unit that reads best."""
+    if seconds < _ROUNDS_TO_TEN:
+        return f"{seconds:.1f} s"
+    if seconds < 1.5 * _MINUTE:
+        return f"{seconds:.0f} s"
+    if seconds < 1.5 * _HOUR:
+        return f"{seconds / _MINUTE:.0f} min"
+    if seconds < 2 * _DAY:
+        return f"{seconds / _HOUR:.0f} h"
+    return f"{seconds / _DAY:.0f} days"

@@ -7,8 +7,8 @@ import pytest
 
 from ensembra.errors import EnsembraError
 from ensembra.features.config import subcommands
-from ensembra.store.config import presets, settings
-from ensembra.store.config import roles as agents
+from ensembra.store.config import settings
+from ensembra.store.config.configuration import Configuration
 from ensembra.store.project import Project
 from tests.support.projects import write
 
@@ -110,21 +110,25 @@ SAMPLES = {
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_file_loads_or_is_named(project, name):
-    dice, here, loaded = random.Random(6), Project(str(project)), 0
+    dice = random.Random(6)
+    here = Project(str(project))
+    loaded = 0
     for _ in range(600):
         write(project, {f".claude/ensembra/{name}": damaged(dice, SAMPLES[name](dice))})
         try:
-            roles = agents.load(here, True)
-            settings.load(here, roles, True)
-            presets.load(here, roles, True)
+            Configuration(here, trusted=True).check()
             loaded += 1
         except EnsembraError as error:
-            assert here.own(name) in str(error) and "\n" not in str(error)
+            assert here.own(name) in str(error)
+            assert "\n" not in str(error)
+            assert error.code != "error"
     assert 20 < loaded < 580
 
 
 def test_whatever_is_typed_leaves_valid_settings(project):
-    dice, here, saved = random.Random(6), Project(str(project)), 0
+    dice = random.Random(6)
+    here = Project(str(project))
+    saved = 0
     said = [
         *WORDS,
         "off",
@@ -143,12 +147,11 @@ def test_whatever_is_typed_leaves_valid_settings(project):
     ]
     for _ in range(400):
         start = dice.choice([*KEYS, "undo", "reset", "reuse", "get", "list", "set"])
+        typed = " ".join([start, *dice.sample(said, dice.randrange(3))])
         try:
-            saved += bool(
-                subcommands.perform(
-                    here, " ".join([start, *dice.sample(said, dice.randrange(3))])
-                ).get("saved")
-            )
+            if subcommands.perform(here, typed).get("saved"):
+                saved += 1
         except EnsembraError as error:
             assert "\n" not in str(error)
-    assert saved > 10 and subcommands.perform(here, "check")["accepted"]
+    assert saved > 10
+    assert subcommands.perform(here, "check")["accepted"]

@@ -7,60 +7,75 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from ensembra.errors import EnsembraError
+from ensembra.json_schema import Json
 
 MAX_FILE = 1_000_000
+USUAL_MODE = 0o666  # which the umask then narrows
+OWNER_ONLY = 0o600
+# JSON has no comments, so people write them as fields whose names start with these.
+COMMENT_MARKS = ("//", "$", "_")
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
-def _read(path: str) -> bytes:
-    if not os.path.isfile(path):
-        raise EnsembraError(f"{path} is not a file. Check the path.")
-    with open(path, "rb") as file:
-        data = file.read(MAX_FILE + 1)
-    if len(data) > MAX_FILE:
-        raise EnsembraError(f"{path} is over {MAX_FILE:,} bytes. Shorten it.")
-    return data
+def names_in(folder: str) -> list[str]:
+    """Returns the names in a folder, sorted. A missing folder has none."""
+    return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
 
 
 def read_text(path: str) -> str:
+    """Returns a file's text, with Unix line breaks and without a byte order mark."""
     try:
-        return _read(path).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        text = _read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise _not_utf8(path) from None
+        raise not_utf8(path) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _not_utf8(path: str) -> EnsembraError:
-    return EnsembraError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+def _read_bytes(path: str) -> bytes:
+    if not os.path.isfile(path):
+        raise EnsembraError("not-a-file", f"{path} is not a file. Check the path.")
+    with open(path, "rb") as file:
+        data = file.read(MAX_FILE + 1)
+    if len(data) > MAX_FILE:
+        raise EnsembraError("file-too-large", f"{path} is over {MAX_FILE:,} bytes. Shorten it.")
+    return data
 
 
-def read_object(path: str) -> dict[str, Any]:
-    """A JSON object. A missing or blank file is an empty one."""
-    data = _read(path) if os.path.lexists(path) else b""
-    if not data.removeprefix(b"\xef\xbb\xbf").strip():
+def not_utf8(path: str) -> EnsembraError:
+    return EnsembraError("not-utf8", f"{path} is not UTF-8 text. Save it as UTF-8.")
+
+
+def read_object(path: str) -> Json:
+    """Returns the JSON object in a file. A missing or blank file holds an empty one."""
+    data = _read_bytes(path) if os.path.lexists(path) else b""
+    if not data.removeprefix(_BYTE_ORDER_MARK).strip():
         return {}
     try:
         value = json.loads(data, object_pairs_hook=_without_repeats)
     except UnicodeDecodeError:
-        raise _not_utf8(path) from None
+        raise not_utf8(path) from None
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise EnsembraError(
-            f"{path} is not valid JSON at {where}: {_slip(error)}. Fix the file or remove it."
-        ) from None
+        where = f" at line {error.lineno}, column {error.colno}"
+        raise _invalid_json(path, _name_the_mistake(error), where) from None
     except (ValueError, RecursionError) as error:
-        raise EnsembraError(
-            f"{path} is not valid JSON: {error}. Fix the file or remove it."
-        ) from None
+        raise _invalid_json(path, str(error)) from None
     if not isinstance(value, dict):
-        raise EnsembraError(f"{path} must hold a JSON object, in braces.")
+        raise EnsembraError("not-a-json-object", f"{path} must hold a JSON object, in braces.")
     return value
 
 
-def _slip(error: json.JSONDecodeError) -> str:
-    """Names the mistakes that people make by hand, for which the parser says only what it expected."""
-    before, found = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos : error.pos + 1]
+def _invalid_json(path: str, mistake: str, where: str = "") -> EnsembraError:
+    return EnsembraError(
+        "invalid-json", f"{path} is not valid JSON{where}: {mistake}. Fix the file or remove it."
+    )
+
+
+def _name_the_mistake(error: json.JSONDecodeError) -> str:
+    """Returns the mistake as people make it by hand. The parser says only what it expected."""
+    before = error.doc[: error.pos].rstrip()[-1:]
+    found = error.doc[error.pos : error.pos + 1]
     if found in ("/", "#"):
         return "JSON has no comments"
     if found and found in "'‘’“”":
@@ -74,21 +89,23 @@ def _slip(error: json.JSONDecodeError) -> str:
     return error.msg.removesuffix(" at")
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    value: dict[str, Any] = {}
-    for key, item in pairs:
-        if key in value:
+def _without_repeats(pairs: list[tuple[str, object]]) -> Json:
+    fields: Json = {}
+    for key, value in pairs:
+        if key in fields:
             raise ValueError(f"{key[:60]!r} is given twice")
-        value[key] = item
-    return value
+        fields[key] = value
+    return fields
 
 
-def write_atomic(path: str, content: str | bytes, mode: int = 0o666) -> None:
+def write_atomic(path: str, content: str | bytes, mode: int = USUAL_MODE) -> None:
+    """Replaces a file in one step, and makes its folder if need be."""
+    data = content.encode("utf-8", "replace") if isinstance(content, str) else content
     os.makedirs(os.path.dirname(path), exist_ok=True)
     scratch = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         os.replace(scratch, path)
@@ -97,21 +114,23 @@ def write_atomic(path: str, content: str | bytes, mode: int = 0o666) -> None:
             os.remove(scratch)
 
 
-def encoded(value: dict[str, Any]) -> bytes:
+def json_bytes(value: Json) -> bytes:
+    """Returns an object as a file that people can read and edit."""
     return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode("utf-8", "replace")
 
 
-def write_object(path: str, value: dict[str, Any]) -> None:
-    write_atomic(path, encoded(value))
+def write_object(path: str, value: Json) -> None:
+    write_atomic(path, json_bytes(value))
 
 
 @contextmanager
 def blaming(source: str) -> Iterator[None]:
-    """Puts the name of the file in front of any complaint about what it holds."""
+    """Puts the name of a file or a field in front of any complaint about what it holds."""
     try:
         yield
     except EnsembraError as error:
-        raise EnsembraError(f"{source}: {error}") from None
+        error.args = (f"{source}: {error}",)
+        raise
 
 
 class Lock:
@@ -122,17 +141,19 @@ class Lock:
         self._descriptor: int | None = None
 
     def acquire(self, wait: bool = True) -> bool:
-        if self._descriptor is None:
-            os.makedirs(os.path.dirname(self._path), exist_ok=True)
-            descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-            try:
-                _lock(descriptor, wait)
-            except OSError:
-                os.close(descriptor)
-                if wait:
-                    raise
-                return False
-            self._descriptor = descriptor
+        """Takes the lock. Without `wait`, returns False if another holds it."""
+        if self._descriptor is not None:
+            return True
+        os.makedirs(os.path.dirname(self._path), exist_ok=True)
+        descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, OWNER_ONLY)
+        try:
+            _lock(descriptor, wait)
+        except OSError:
+            os.close(descriptor)
+            if wait:
+                raise
+            return False
+        self._descriptor = descriptor
         return True
 
     def release(self) -> None:

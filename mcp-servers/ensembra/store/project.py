@@ -8,58 +8,73 @@ from _blake2 import blake2b  # hashlib would load OpenSSL, and `status` must sta
 from ensembra.errors import EnsembraError
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_PRIVATE_NAME_LENGTH = 16
 
 
 def digest(data: bytes, length: int) -> str:
+    """Returns a hash of that many hexadecimal digits."""
     return blake2b(data, digest_size=length // 2).hexdigest()
 
 
 def home(*parts: str) -> str:
-    """The user's settings, grants and caches. No project can write here."""
+    """Returns a path among the user's settings, grants and caches. No project can write there."""
     base = os.environ.get("ENSEMBRA_HOME") or os.path.join("~", ".ensembra")
     return os.path.join(os.path.abspath(os.path.expanduser(base)), *parts)
 
 
-def bundled(folder: str) -> str:
-    """A wheel carries `agents` and `presets` inside the package, and a clone at its root."""
-    inside = os.path.join(_PACKAGE, folder)
-    return (
-        inside
-        if os.path.isdir(inside)
-        else os.path.join(os.path.dirname(os.path.dirname(_PACKAGE)), folder)
-    )
+def bundled_files(folder: str, suffix: str) -> dict[str, str]:
+    """Returns the paths of the plugin's `agents` or `presets`, by name without the suffix."""
+    # A wheel carries these folders inside the package, and a clone at its root.
+    path = os.path.join(_PACKAGE, folder)
+    if not os.path.isdir(path):
+        path = os.path.join(os.path.dirname(os.path.dirname(_PACKAGE)), folder)
+    names = [name for name in sorted(os.listdir(path)) if name.endswith(suffix)]
+    return {name.removesuffix(suffix): os.path.join(path, name) for name in names}
 
 
 class Project:
+    """The git working tree that holds a folder or, outside git, that folder itself."""
+
     def __init__(self, start: str) -> None:
-        """The git root above `start`, or `start` itself outside git."""
-        folder = self.root = os.path.realpath(start)
-        while not os.path.exists(os.path.join(folder, ".git")):
-            if os.path.dirname(folder) == folder:
-                return
-            folder = os.path.dirname(folder)
-        self.root = folder
+        folder = os.path.realpath(start)
+        self.root = _git_root(folder) or folder
 
     def own(self, *parts: str) -> str:
-        """A path under `.claude/ensembra`. A link on the way could send a write anywhere, so none is followed."""
+        """Returns a path under `.claude/ensembra`.
+
+        A symlink on the way could send a write anywhere, so none is followed.
+        """
+        names = [".claude", "ensembra"]
+        for part in parts:
+            names += part.split("/")
         path = self.root
-        for part in (
-            ".claude",
-            "ensembra",
-            *(piece for name in parts for piece in name.split("/")),
-        ):
-            if part in ("", ".", "..") or os.path.basename(part) != part:
-                raise EnsembraError(f"{'/'.join(parts)!r} is not a name inside .claude/ensembra.")
-            path = os.path.join(path, part)
+        for name in names:
+            if name in ("", ".", "..") or os.path.basename(name) != name:
+                raise EnsembraError(
+                    "path-outside-own-folder",
+                    f"{'/'.join(parts)!r} is not a name inside .claude/ensembra.",
+                )
+            path = os.path.join(path, name)
             if os.path.islink(path):
                 raise EnsembraError(
-                    f"{path} is a symbolic link, and Ensembra follows none. Remove the link."
+                    "symlink-refused",
+                    f"{path} is a symbolic link, and Ensembra follows none. Remove the link.",
                 )
         return path
 
     def private(self, *parts: str) -> str:
-        """A path in the user's own folder for this project."""
-        return home("projects", digest(os.fsencode(self.root), 16), *parts)
+        """Returns a path in the user's own folder for this project."""
+        return home("projects", digest(os.fsencode(self.root), _PRIVATE_NAME_LENGTH), *parts)
 
     def relative(self, path: str) -> str:
+        """Returns the path from the root, with forward slashes."""
         return os.path.relpath(path, self.root).replace(os.sep, "/")
+
+
+def _git_root(folder: str) -> str | None:
+    while not os.path.exists(os.path.join(folder, ".git")):
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            return None
+        folder = parent
+    return folder

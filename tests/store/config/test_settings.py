@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from ensembra.errors import EnsembraError
+from ensembra.store.config.configuration import Configuration
+from ensembra.store.project import Project
 from tests.support.projects import REQUEST, cli, cli_json, configure, write
 
 OWN = ".claude/ensembra/config.json"
@@ -68,9 +71,38 @@ def test_a_broken_file_is_named_and_is_neither_ignored_nor_overwritten(project, 
         ["run", "feature", REQUEST],
     ):
         done = cli(project, *words)
-        assert done.returncode == 2 and str(user_file()) in done.stderr and told in done.stderr
-        assert len(done.stderr.splitlines()) == 1 and SECRET not in done.stderr
+        assert done.returncode == 2
+        assert str(user_file()) in done.stderr
+        assert told in done.stderr
+        assert len(done.stderr.splitlines()) == 1
+        assert SECRET not in done.stderr
     assert user_file().read_text(encoding="utf-8") == content
+
+
+@pytest.mark.parametrize(
+    "content, code",
+    [
+        ("{", "invalid-json"),
+        ("[]", "not-a-json-object"),
+        ('{"gate.procede": 80}', "unknown-setting"),
+        ('{"profile": "locl"}', "unknown-name"),
+        ('{"gate.proceed": "80"}', "wrong-type"),
+        ('{"gate.proceed": 50}', "out-of-bounds"),
+        ('{"gate.proceed": 80, "gate": {"proceed": 90}}', "given-twice"),
+        ('{"ollama.model": ""}', "bad-model-name"),
+        ('{"openai.endpoint": "localhost:9"}', "unusable-address"),
+        ('{"performers.qa.claude_model": "opus"}', "reserved-model"),
+        ('{"performers.scribe.enabled": false}', "not-a-specialist"),
+        ('{"reuse.devices": [3]}', "missing-reuse-device"),
+        (json.dumps({"profile": SECRET}), "secret-in-settings"),
+    ],
+)
+def test_a_mistake_keeps_its_code_when_its_file_is_named(project, content, code):
+    write(user_file().parent, {"config.json": content})
+    with pytest.raises(EnsembraError) as raised:
+        Configuration(Project(str(project))).check()
+    assert raised.value.code == code
+    assert str(raised.value).startswith(str(user_file()))
 
 
 def test_each_source_beats_the_one_before_and_is_named(project, monkeypatch):

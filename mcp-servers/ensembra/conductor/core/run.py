@@ -68,7 +68,7 @@ class Run:
             if redact(text) not in told:
                 self.record({"kind": "noted", "topic": topic, "text": text})
 
-    def ask_for_grant(self, kind: str, names: list[str], question: str) -> bool:
+    def ask_for_grant(self, kind: grants.GrantKind, names: list[str], question: str) -> bool:
         """Asks the user to allow these, and remembers a lasting answer for the project.
 
         Raises `Undecided` until the user has spoken.

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import NamedTuple
 
 from ensembra.scan.code.excerpts import glimpse
 from ensembra.scan.index.reader import decoded, read
 from ensembra.scan.index.words import words
 from ensembra.scan.ranking.query import BOILERPLATE
+from ensembra.store import front_matter
+from ensembra.store.files import names_in
 
 _SAYS_NOTHING = BOILERPLATE | set(words("skill agent user asks code file project change task help"))
 _MOST_SHOWN = 5
@@ -56,31 +57,25 @@ def _descriptions(claude_folder: str, follow_symlinks: bool) -> dict[_Installed,
     found = {}
     for kind in _KINDS:
         folder = os.path.join(claude_folder, kind.folder)
-        if not os.path.isdir(folder):
-            continue
-        for entry in sorted(os.listdir(folder))[:_MOST_READ]:
-            head = _front_matter(os.path.join(folder, kind.file.format(entry)), follow_symlinks)
-            description = _field("description", head)
-            if description and _field("disable-model-invocation", head) != "true":
-                name = _field("name", head) or entry.removesuffix(".md")
-                found[_Installed(kind.name, name)] = description
+        for entry in names_in(folder)[:_MOST_READ]:
+            fields = _fields(os.path.join(folder, kind.file.format(entry)), follow_symlinks)
+            if fields.get("description") and fields.get("disable-model-invocation") != "true":
+                name = fields.get("name") or entry.removesuffix(".md")
+                found[_Installed(kind.name, name)] = fields["description"]
     return found
 
 
-def _front_matter(path: str, follow_symlinks: bool) -> str:
+def _fields(path: str, follow_symlinks: bool) -> dict[str, str]:
+    """Returns the fields that can be read. The file is not Ensembra's, so a fault is no error."""
     if not path.endswith(".md"):
-        return ""
+        return {}
     if follow_symlinks:
         path = os.path.realpath(path)
     text = decoded(read(*os.path.split(path)))[:_LONGEST_FRONT_MATTER]
-    if not text.startswith("---\n"):
-        return ""
-    return text.removeprefix("---\n").partition("\n---")[0]
+    fields = front_matter.parse(text).fields
+    return {name: _without_yaml_marks(value) for name, value in fields.items()}
 
 
-def _field(name: str, head: str) -> str:
-    """Returns a field's value on one line, with the indented lines that go on with it."""
-    match = re.search(rf"(?m)^{name}:(.*(?:\n[ \t].*)*)", head)
-    if not match:
-        return ""
-    return " ".join(match[1].split()).lstrip(">|- ").strip("\"'")
+def _without_yaml_marks(value: str) -> str:
+    """Returns a value without the marks that start a block of several lines."""
+    return " ".join(value.split()).lstrip(">|- ")

@@ -199,6 +199,8 @@ _ALL = (
     Setting("lessons.enabled", True, "Record lessons, and put the relevant ones in briefs."),
 )
 SETTINGS = {setting.key: setting for setting in _ALL}
+# A role's settings are not among these: `settings.of_role` falls back on their defaults itself.
+DEFAULTS = {key: setting.default for key, setting in SETTINGS.items() if "*" not in key}
 
 # The picker's first two levels, and the reference page's sections: each topic with the first words
 # of its keys.

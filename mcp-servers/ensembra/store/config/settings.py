@@ -9,33 +9,30 @@ from typing import Any
 from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
 from ensembra.pipeline.deliberation import reuse
-from ensembra.store.config import roles as agents
-from ensembra.store.config import trust
-from ensembra.store.config.declarations import SETTINGS, Setting
-from ensembra.store.config.validate import check
-from ensembra.store.files import blaming, read_object
+from ensembra.store.config import roles, trust, validate
+from ensembra.store.config.declarations import DEFAULTS, SETTINGS, Setting
+from ensembra.store.files import COMMENT_MARKS, blaming, read_object
 from ensembra.store.project import Project, home
 
-USER, PROJECT = "user", "project"
-REMARKS = (
-    "//",
-    "$",
-    "_",
-)  # JSON has no comments, so people write them as fields whose names start with these
+USER = "user"
+PROJECT = "project"
+_DEEPEST_NESTING = 3
+# The settings that are also options in plugin.json. The server gets each as ENSEMBRA_<OPTION>.
+_PLUGIN_OPTIONS = {"ollama.endpoint": "ollama_endpoint"}
 
 
-def expanded(roles: Iterable[str]) -> dict[str, Setting]:
-    """Every key that can be set, with one copy of each performer setting for each role."""
-    own = {
-        key.replace("*", role): setting
-        for role in roles
-        for key, setting in SETTINGS.items()
-        if "*" in key
-    }
-    return {**{key: setting for key, setting in SETTINGS.items() if "*" not in key}, **own}
+def expanded(role_names: Iterable[str]) -> dict[str, Setting]:
+    """Returns every key that can be set, with one copy of each performer setting for each role."""
+    known = {key: SETTINGS[key] for key in DEFAULTS}
+    for role in role_names:
+        for key, setting in SETTINGS.items():
+            if "*" in key:
+                known[key.replace("*", role)] = setting
+    return known
 
 
 def of_role(settings: Json, role: str, name: str) -> Any:
+    """Returns the value of `performers.<role>.<name>`, which has a key only if it was set."""
     return settings.get(f"performers.{role}.{name}", SETTINGS[f"performers.*.{name}"].default)
 
 
@@ -43,61 +40,81 @@ def path_of(project: Project, scope: str) -> str:
     return home("config.json") if scope == USER else project.own("config.json")
 
 
-def layers(project: Project, roles: Iterable[str], trusted: bool) -> dict[str, Json]:
-    """Each source's values by dotted key, weakest source first."""
-    known = expanded(roles)
-    endpoint = os.environ.get("ENSEMBRA_OLLAMA_ENDPOINT", "").strip()
-    with blaming("The plugin's ollama_endpoint option"):
-        check("ollama.endpoint", endpoint, USER, known)
+def layers(project: Project, role_names: Iterable[str], trusted: bool) -> dict[str, Json]:
+    """Returns each source's values by dotted key, weakest source first."""
+    known = expanded(role_names)
+    options = _read_plugin_options(known)
     return {
-        "default": {key: setting.default for key, setting in SETTINGS.items() if "*" not in key},
-        USER: read(project, USER, known),
-        PROJECT: read(project, PROJECT, known) if trusted else {},
-        "option": {"ollama.endpoint": endpoint} if endpoint else {},
+        "default": dict(DEFAULTS),
+        USER: _read_file(project, USER, known),
+        PROJECT: _read_file(project, PROJECT, known) if trusted else {},
+        "option": options,
     }
 
 
 def merged(sources: dict[str, Json]) -> Json:
-    return {key: value for layer in sources.values() for key, value in layer.items()}
+    """Returns each key's value from the strongest source that has it."""
+    values: Json = {}
+    for layer in sources.values():
+        values.update(layer)
+    return values
 
 
-def load(project: Project, roles: Iterable[str], trusted: bool) -> Json:
-    return merged(layers(project, roles, trusted))
+def load(project: Project, role_names: Iterable[str], trusted: bool) -> Json:
+    return merged(layers(project, role_names, trusted))
 
 
 def in_force(project: Project) -> Json:
-    """The project's own files count only if the user has accepted them."""
+    """Returns the settings. The project's own files count only if the user has accepted them."""
     trusted = bool(trust.accepted(project))
-    return load(project, agents.load(project, trusted), trusted)
+    return load(project, roles.load(project, trusted), trusted)
 
 
-def read(project: Project, scope: str, known: dict[str, Setting]) -> Json:
+def _read_plugin_options(known: dict[str, Setting]) -> Json:
+    values = {}
+    for key, option in _PLUGIN_OPTIONS.items():
+        value = os.environ.get(f"ENSEMBRA_{option.upper()}", "").strip()
+        if value:
+            with blaming(f"The plugin's {option} option"):
+                validate.check(key, value, USER, known)
+            values[key] = value
+    return values
+
+
+def _read_file(project: Project, scope: str, known: dict[str, Setting]) -> Json:
     path = path_of(project, scope)
     tree = read_object(path)
     values: Json = {}
     with blaming(path):
         for key, value in _flattened(tree, known):
             if key in values:
-                raise EnsembraError(f"{key} is given twice. Keep one.")
-            check(key, value, scope, known)
+                raise EnsembraError("given-twice", f"{key} is given twice. Keep one.")
+            validate.check(key, value, scope, known)
             values[key] = value
         if "reuse.devices" in values:
-            level = values.setdefault("reuse.level", "custom")
-            if sorted(values["reuse.devices"]) != sorted(reuse.devices(values)):
-                raise EnsembraError(
-                    f'reuse.devices is not what reuse.level {level} means. Set the level to "custom".'
-                )
+            values.setdefault("reuse.level", "custom")
+            _check_devices_fit_level(values)
     return values
+
+
+def _check_devices_fit_level(values: Json) -> None:
+    if sorted(values["reuse.devices"]) != sorted(reuse.devices(values)):
+        raise EnsembraError(
+            "devices-differ-from-level",
+            f"reuse.devices is not what reuse.level {values['reuse.level']} means. Set the level "
+            'to "custom".',
+        )
 
 
 def _flattened(
     tree: Json, known: dict[str, Setting], prefix: str = ""
-) -> Iterator[tuple[str, Any]]:
-    """A file may nest its keys, write them with dots, or mix the two."""
+) -> Iterator[tuple[str, object]]:
+    """Yields each dotted key and its value. A file may nest its keys, use dots, or mix the two."""
     for name, value in tree.items():
-        if name.startswith(REMARKS):
+        if name.startswith(COMMENT_MARKS):
             continue
-        if isinstance(value, dict) and prefix + name not in known and prefix.count(".") < 3:
-            yield from _flattened(value, known, f"{prefix}{name}.")
+        key = prefix + name
+        if isinstance(value, dict) and key not in known and prefix.count(".") < _DEEPEST_NESTING:
+            yield from _flattened(value, known, f"{key}.")
         else:
-            yield prefix + name, value
+            yield key, value

@@ -10,56 +10,96 @@ from contextlib import contextmanager
 
 from ensembra.errors import EnsembraError
 from ensembra.store.config import grants
-from ensembra.store.files import MAX_FILE
+from ensembra.store.files import MAX_FILE, names_in
 from ensembra.store.project import Project
 
 MAX_FILES = 100
-NAME = r"[a-z][a-z0-9-]{0,39}"
-# What people save a role or a preset as by mistake. Passing over such a file would hide the mistake.
+_NAME = r"[a-z][a-z0-9-]{0,39}"
+_FINGERPRINT_LENGTH = 24
+# What people save a role or a preset as by mistake. Passing over such a file would hide that.
 _MISSAVED = (".txt", ".markdown", ".yaml", ".yml", ".toml", ".jsonc", ".json5", ".json", ".md")
 
 
-def _names(project: Project, folder: str) -> list[str]:
-    path = project.own(folder)
-    names = sorted(os.listdir(path)) if os.path.isdir(path) else []
-    return [name for name in names if name[0] != "." and not name.lower().startswith("readme.")]
-
-
 def listed(project: Project, folder: str, suffix: str) -> list[str]:
-    names = [name for name in _names(project, folder) if name.lower().endswith(suffix)]
+    """Returns the paths of the project's roles or presets, however they are named."""
+    names = [name for name in _file_names(project, folder) if name.lower().endswith(suffix)]
     if len(names) > MAX_FILES:
         raise EnsembraError(
-            f"{project.own(folder)} holds over {MAX_FILES} {suffix} files. Remove some."
+            "too-many-own-files",
+            f"{project.own(folder)} holds over {MAX_FILES} {suffix} files. Remove some.",
         )
     return [project.own(folder, name) for name in names]
 
 
 def named(project: Project, folder: str, suffix: str) -> dict[str, str]:
-    """The project's roles or presets: each one's file, by the name that the file gives it."""
-    for name in _names(project, folder):
-        if name.lower().endswith(_MISSAVED) and not name.lower().endswith(suffix):
-            raise EnsembraError(
-                f"{project.own(folder, name)}: only {suffix} files are read here. Rename or move it."
-            )
+    """Returns the path of each of the project's roles or presets, by the name its file gives it."""
+    _refuse_missaved(project, folder, suffix)
     paths: dict[str, str] = {}
     for path in listed(project, folder, suffix):
-        name = os.path.basename(path)[: -len(suffix)].lower()
-        if not re.fullmatch(NAME, name):
+        name = os.path.basename(path).lower().removesuffix(suffix)
+        if not re.fullmatch(_NAME, name):
             raise EnsembraError(
-                f"{path}: name the file in up to 40 letters, digits and hyphens, a letter first."
+                "bad-file-name",
+                f"{path}: name the file in up to 40 letters, digits and hyphens, a letter first.",
             )
-        if paths.setdefault(name, path) != path:
-            raise EnsembraError(f"{path} and {paths[name]} both define {name}. Keep one.")
+        if name in paths:
+            raise EnsembraError(
+                "given-twice", f"{path} and {paths[name]} both define {name}. Keep one."
+            )
+        paths[name] = path
     return paths
 
 
+def _file_names(project: Project, folder: str) -> list[str]:
+    names = names_in(project.own(folder))
+    return [name for name in names if not name.lower().startswith((".", "readme."))]
+
+
+def _refuse_missaved(project: Project, folder: str, suffix: str) -> None:
+    for name in _file_names(project, folder):
+        if name.lower().endswith(_MISSAVED) and not name.lower().endswith(suffix):
+            raise EnsembraError(
+                "wrong-file-type",
+                f"{project.own(folder, name)}: only {suffix} files are read here. Rename or move "
+                "it.",
+            )
+
+
 def own_files(project: Project) -> list[str]:
+    """Returns the paths of the files that the user is asked to accept."""
     paths = [
         project.own("config.json"),
         *listed(project, "presets", ".json"),
         *listed(project, "agents", ".md"),
     ]
     return list(filter(os.path.isfile, paths))
+
+
+def fingerprint(project: Project) -> str:
+    """Returns a hash of the names and contents of the project's own files."""
+    return _fingerprint_of(_digests(project))
+
+
+def accepted(project: Project) -> bool | None:
+    """Returns whether the user accepts the files as they are, or None if that must be asked."""
+    return _users_answer(project, _digests(project))
+
+
+def accept(project: Project) -> None:
+    grants.record(project, grants.TRUST, fingerprint(project), True)
+
+
+@contextmanager
+def editing(project: Project, path: str, content: bytes) -> Iterator[None]:
+    """Carries an acceptance over the user's own edit of one file.
+
+    It is carried over nothing else that changes meanwhile.
+    """
+    digests = _digests(project)
+    yield
+    if _users_answer(project, digests):
+        digests[project.relative(path)] = hashlib.sha256(content).digest()
+        grants.record(project, grants.TRUST, _fingerprint_of(digests), True)
 
 
 def _digests(project: Project) -> dict[str, bytes]:
@@ -70,34 +110,12 @@ def _digests(project: Project) -> dict[str, bytes]:
     return digests
 
 
-def _combined(digests: dict[str, bytes]) -> str:
-    return hashlib.sha256(
-        b"".join(os.fsencode(name) + digests[name] for name in sorted(digests))
-    ).hexdigest()[:24]
+def _fingerprint_of(digests: dict[str, bytes]) -> str:
+    joined = b"".join(os.fsencode(name) + digests[name] for name in sorted(digests))
+    return hashlib.sha256(joined).hexdigest()[:_FINGERPRINT_LENGTH]
 
 
-def _answer(project: Project, digests: dict[str, bytes]) -> bool | None:
-    return grants.answers(project, grants.TRUST).get(_combined(digests)) if digests else True
-
-
-def fingerprint(project: Project) -> str:
-    return _combined(_digests(project))
-
-
-def accepted(project: Project) -> bool | None:
-    """None when there is something to ask about."""
-    return _answer(project, _digests(project))
-
-
-@contextmanager
-def editing(project: Project, path: str, content: bytes) -> Iterator[None]:
-    """Carries an acceptance over the user's own edit of one file, and over nothing else that changes meanwhile."""
-    digests = _digests(project)
-    yield
-    if _answer(project, digests):
-        digests[project.relative(path)] = hashlib.sha256(content).digest()
-        grants.record(project, grants.TRUST, _combined(digests), True)
-
-
-def accept(project: Project) -> None:
-    grants.record(project, grants.TRUST, fingerprint(project), True)
+def _users_answer(project: Project, digests: dict[str, bytes]) -> bool | None:
+    if not digests:
+        return True
+    return grants.answers(project, grants.TRUST).get(_fingerprint_of(digests))

@@ -4,28 +4,41 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any
+from collections.abc import Sequence
 
+from ensembra import errors
 from ensembra.errors import EnsembraError, nearest
-from ensembra.errors import unknown as unknown_name
 from ensembra.pipeline.deliberation import reuse
 from ensembra.pipeline.model.steps import FINAL_AUDITOR
+from ensembra.providers import CLAUDE, PROVIDERS
 from ensembra.redact import redact
 from ensembra.store.config.declarations import NON_SPECIALISTS, Setting
 from ensembra.store.files import blaming
 
 WHERE_KEYS_GO = (
-    "Keys and passwords never go in settings. Set GEMINI_API_KEY or the provider's own variable in your "
-    "environment, or give the Gemini key in /plugin, under Ensembra's options."
+    "Keys and passwords never go in settings. Set GEMINI_API_KEY or the provider's own variable in "
+    "your environment, or give the Gemini key in /plugin, under Ensembra's options."
 )
 MAX_VALUE = 300
+_MAX_SEARCHED = 10 * MAX_VALUE  # longer text is refused without a search for secrets
+_MAX_PORT = 65_535
 _KEY_NAME = r"(?i)api.?key|(?<![a-z])(?:key|password|secret)(?![a-z])|[._-]token(?![a-z])"
-# A login or a query in an address, and a long opaque word that is no part of a path.
 _CREDENTIAL = (
-    r"://[^\s/]*@|://\S*\?\S*=|:[^\s:@]{1,200}@[\w\[]|(?<![\w/])(?=[A-Za-z_]*\d)[A-Za-z0-9_]{32}"
+    r"://[^\s/]*@"  # a login in an address
+    r"|://\S*\?\S*="  # a query in an address
+    r"|:[^\s:@]{1,200}@[\w\[]"  # a login in an address that has no scheme
+    r"|(?<![\w/])(?=[A-Za-z_]*\d)[A-Za-z0-9_]{32}"  # a long opaque word that is no part of a path
 )
-_ADDRESS = r"(?P<scheme>https?://)?(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::(?P<port>[0-9]{1,5}))?(?:/[\w./~%+-]*)?"
-_TYPE_NAMES = {
+_ADDRESS = (
+    r"(?P<scheme>https?://)?"
+    r"(?:[\w.-]+|\[[\da-fA-F:.]+\])"  # a host's name, or an IPv6 address
+    r"(?::(?P<port>[0-9]{1,5}))?"
+    r"(?:/[\w./~%+-]*)?"
+)
+_NEEDS_NO_SCHEME = ("ollama.endpoint",)  # it stands in for OLLAMA_HOST, which is written so
+_MODEL_NAME = r"[\w@][\w.:/@+-]*"
+_RELATIVE_FOLDER = r'[^/~\\:*?"<>|][^~\\:*?"<>|]*'
+_TYPE_NAMES: dict[type, str] = {
     bool: "true or false",
     int: "a whole number",
     str: "text in quotes",
@@ -34,11 +47,13 @@ _TYPE_NAMES = {
 
 
 def refuse_secrets(text: str) -> None:
-    """Comes before any message that could repeat the text."""
-    if len(text) > 10 * MAX_VALUE:
-        raise EnsembraError("That is too long for a setting. Shorten it.")
+    """Raises if the text may hold a secret. This comes before any message that could repeat it."""
+    if len(text) > _MAX_SEARCHED:
+        raise EnsembraError("setting-too-long", "That is too long for a setting. Shorten it.")
     if redact(text) != text or re.search(_CREDENTIAL, text):
-        raise EnsembraError(f"That looks like a key or a password. {WHERE_KEYS_GO}")
+        raise EnsembraError(
+            "secret-in-settings", f"That looks like a key or a password. {WHERE_KEYS_GO}"
+        )
 
 
 def names_a_secret(text: str) -> bool:
@@ -46,107 +61,137 @@ def names_a_secret(text: str) -> bool:
 
 
 def role_of(key: str) -> str | None:
+    """Returns the role that a key is about, if it is a performer's setting."""
     return key.split(".")[1] if key.startswith("performers.") else None
 
 
 def unknown(key: str, known: dict[str, Setting]) -> EnsembraError:
+    """Returns the error for a key that is no setting, with a hint at what was meant."""
     refuse_secrets(key)
     if names_a_secret(key):
-        return EnsembraError(f"Unknown setting {key[:60]!r}. {WHERE_KEYS_GO}")
-    role, roles = role_of(key), {role for role in map(role_of, known) if role}
+        return EnsembraError("secret-in-settings", f"Unknown setting {key[:60]!r}. {WHERE_KEYS_GO}")
+    return EnsembraError("unknown-setting", f"Unknown setting {key[:60]!r}. {_hint(key, known)}")
+
+
+def _hint(key: str, known: dict[str, Setting]) -> str:
+    role = role_of(key)
+    roles = set(filter(None, map(role_of, known)))
     if role and role not in roles and not nearest(role, roles):
-        hint = f"There is no such role here. Choose from: {', '.join(sorted(roles))}."
-    else:
-        guess = nearest(key.lower(), known) or next(
-            (name for name in known if key.lower() in name.split(".")), None
-        )
-        hint = f"Did you mean {guess!r}?" if guess else "docs/settings.md lists them."
-    return EnsembraError(f"Unknown setting {key[:60]!r}. {hint}")
+        return f"There is no such role here. Choose from: {', '.join(sorted(roles))}."
+    with_that_word = (name for name in known if key.lower() in name.split("."))
+    guess = nearest(key.lower(), known) or next(with_that_word, None)
+    return f"Did you mean {guess!r}?" if guess else "docs/settings.md lists them."
 
 
-def check(key: str, value: Any, scope: str, known: dict[str, Setting]) -> None:
+def check(key: str, value: object, scope: str, known: dict[str, Setting]) -> None:
+    """Raises if the user's file or the project's, as `scope` says, may not hold this value."""
     if key not in known:
         raise unknown(key, known)
     setting = known[key]
+    wanted = _TYPE_NAMES[type(setting.default)]
     items = value if isinstance(value, list) else [value]
     if any(isinstance(item, (list, dict)) for item in items):
-        raise EnsembraError(
-            f"{key} must be {_TYPE_NAMES[type(setting.default)]}, with nothing nested in it."
-        )
+        raise EnsembraError("wrong-type", f"{key} must be {wanted}, with nothing nested in it.")
     with blaming(key):
         refuse_secrets(" ".join(map(str, items)))
     if setting.user_only and scope != "user":
-        raise EnsembraError(f"{key} can be set only in your own settings, never by a project.")
-    if type(value) is not type(setting.default):
         raise EnsembraError(
-            f"{key} must be {_TYPE_NAMES[type(setting.default)]}, not {json.dumps(value):.60}."
+            "user-only-setting", f"{key} can be set only in your own settings, never by a project."
         )
-    for item in items if setting.choices else ():
-        if type(item) is not type(setting.choices[0]):
-            raise EnsembraError(
-                f"Each item of {key} must be {_TYPE_NAMES[type(setting.choices[0])]}."
-            )
-        if item not in setting.choices:
-            raise unknown_name(f"{key} value", str(item), filter(None, map(str, setting.choices)))
-        if items.count(item) > 1:
-            raise EnsembraError(f"{key} names {item} twice. Keep one.")
+    if type(value) is not type(setting.default):
+        raise EnsembraError("wrong-type", f"{key} must be {wanted}, not {json.dumps(value):.60}.")
+    if setting.choices:
+        _check_choices(key, items, setting.choices)
     low, high = setting.bounds
     if type(value) is int and not low <= value <= high:
-        raise EnsembraError(f"{key} must be from {low:,} to {high:,}.")
-    fault = (
-        _text_fault(key, value)
-        if isinstance(value, str) and not setting.choices
-        else _choice_fault(key, value)
-    )
-    if fault:
-        raise EnsembraError(f"{key}: {fault}")
+        raise EnsembraError("out-of-bounds", f"{key} must be from {low:,} to {high:,}.")
+    with blaming(key):
+        if isinstance(value, str) and not setting.choices:
+            _check_text(key, value, setting)
+        _check_role_rules(key, value)
+        if key == "reuse.devices":
+            _check_devices(items)
 
 
-def _choice_fault(key: str, value: Any) -> str | None:
-    if value == "opus" and role_of(key) not in (None, FINAL_AUDITOR):
-        return "opus is for the final auditor only. Choose sonnet or haiku."
-    if value is False and role_of(key) in NON_SPECIALISTS:
-        return "only specialists can be switched off."
-    if (
-        key == "reuse.devices"
-        and {reuse.OBJECTION, reuse.MISSED} & set(value)
-        and reuse.ANALYSIS not in value
-    ):
-        return "devices 3 and 4 need device 2. Add it, or take them out."
-    return None
+def check_claude_model(role: str, model: object) -> None:
+    if model == "opus" and role != FINAL_AUDITOR:
+        raise EnsembraError(
+            "reserved-model", "opus is for the final auditor only. Choose sonnet or haiku."
+        )
 
 
-def _text_fault(key: str, text: str) -> str | None:
+def _check_choices(key: str, items: Sequence[object], choices: Sequence[object]) -> None:
+    wanted = type(choices[0])
+    for item in items:
+        if type(item) is not wanted:
+            raise EnsembraError("wrong-type", f"Each item of {key} must be {_TYPE_NAMES[wanted]}.")
+        if item not in choices:
+            raise errors.unknown(f"{key} value", str(item), filter(None, map(str, choices)))
+        if items.count(item) > 1:
+            raise EnsembraError("given-twice", f"{key} names {item} twice. Keep one.")
+
+
+def _check_role_rules(key: str, value: object) -> None:
+    """Raises for a value that other roles may have, but not the one that the key is about."""
+    role = role_of(key)
+    if role and key.endswith(PROVIDERS[CLAUDE].role_model_setting):
+        check_claude_model(role, value)
+    if value is False and role in NON_SPECIALISTS:
+        raise EnsembraError("not-a-specialist", "only specialists can be switched off.")
+
+
+def _check_devices(devices: Sequence[object]) -> None:
+    needs_analysis = reuse.OBJECTION in devices or reuse.MISSED in devices
+    if needs_analysis and reuse.ANALYSIS not in devices:
+        raise EnsembraError(
+            "missing-reuse-device", "devices 3 and 4 need device 2. Add it, or take them out."
+        )
+
+
+def _check_text(key: str, text: str, setting: Setting) -> None:
     if len(text) > MAX_VALUE or not text.isprintable() or text != text.strip():
-        return f"give one line of at most {MAX_VALUE} characters, with no space at either end."
+        raise EnsembraError(
+            "not-a-plain-line",
+            f"give one line of at most {MAX_VALUE} characters, with no space at either end.",
+        )
     if key == "reports.folder":
-        return _folder_fault(text)
-    if key == "ollama.model" and not text:
-        return "name a model, such as qwen2.5:14b."
-    if (
-        text
-        and key.endswith("model")
-        and (".." in text or not re.fullmatch(r"[\w@][\w.:/@+-]*", text, re.ASCII))
-    ):
-        return "give the model's name as its provider lists it, with no spaces."
-    if text and key.endswith("endpoint"):
-        found = re.fullmatch(_ADDRESS, text)
-        if (
-            not found
-            or int(found["port"] or 0) > 65_535
-            or not (found["scheme"] or key == "ollama.endpoint")
-        ):
-            return "give an http or https address, such as http://localhost:8080/v1 or http://localhost:11434."
-    return None
+        _check_folder(text)
+    elif key.endswith("model"):
+        _check_model_name(text, setting.default)
+    elif key.endswith("endpoint") and text:
+        _check_address(text, needs_scheme=key not in _NEEDS_NO_SCHEME)
 
 
-def _folder_fault(text: str) -> str | None:
+def _check_model_name(name: str, default: str) -> None:
+    if not name and default:  # a provider that declares a model cannot choose one by itself
+        raise EnsembraError("bad-model-name", f"name a model, such as {default}.")
+    if name and (".." in name or not re.fullmatch(_MODEL_NAME, name, re.ASCII)):
+        raise EnsembraError(
+            "bad-model-name", "give the model's name as its provider lists it, with no spaces."
+        )
+
+
+def _check_address(text: str, needs_scheme: bool) -> None:
+    found = re.fullmatch(_ADDRESS, text)
+    if not found or int(found["port"] or 0) > _MAX_PORT or (needs_scheme and not found["scheme"]):
+        raise EnsembraError(
+            "unusable-address",
+            "give an http or https address, such as http://localhost:8080/v1 or "
+            "http://localhost:11434.",
+        )
+
+
+def _check_folder(text: str) -> None:
     parts = [part for part in text.lower().split("/") if part not in ("", ".")]
     # Windows drops the dots and spaces at the end of a name, so `.git.` is `.git` there.
-    if not re.fullmatch(r'[^/~\\:*?"<>|][^~\\:*?"<>|]*', text) or {"", ".git"} & {
-        part.rstrip(". ") for part in parts
-    }:
-        return "give a folder inside the project, such as docs/ensembra."
+    leaves_the_files = any(part.rstrip(". ") in ("", ".git") for part in parts)
+    if leaves_the_files or not re.fullmatch(_RELATIVE_FOLDER, text):
+        raise EnsembraError(
+            "folder-outside-project", "give a folder inside the project, such as docs/ensembra."
+        )
     if ".claude" in parts and parts[:2] != [".claude", "ensembra"]:
-        return "Claude Code could take documents there for instructions. Give a folder such as docs/ensembra."
-    return None
+        raise EnsembraError(
+            "folder-read-as-instructions",
+            "Claude Code could take documents there for instructions. Give a folder such as "
+            "docs/ensembra.",
+        )

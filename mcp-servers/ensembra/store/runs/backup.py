@@ -10,7 +10,43 @@ import shutil
 
 from ensembra.store.files import Lock, write_atomic
 from ensembra.store.project import Project
-from ensembra.store.runs.ids import BLOB, JOURNAL, RUN_ID, keep_runs_out_of_git
+from ensembra.store.runs.ids import BLOB, JOURNAL, keep_runs_out_of_git, runs_in
+
+# Runs that an earlier release left in Execute have their copies under these names.
+_FOLDER = "spare"
+_LOCK = "spare.lock"
+
+
+def keep(project: Project, run: str) -> None:
+    """Brings the run's copy up to date."""
+    with Lock(project.private(_LOCK)):
+        _copy(project.own("runs", run), project.private(_FOLDER, run))
+
+
+def drop(project: Project, run: str) -> None:
+    """Removes the run's copy, if it has one."""
+    copy = project.private(_FOLDER, run)
+    if os.path.isdir(copy):
+        with Lock(project.private(_LOCK)):
+            shutil.rmtree(copy, ignore_errors=True)
+
+
+def restore(project: Project) -> None:
+    """Puts back each run whose journal no longer starts as its copy does."""
+    for run in runs_in(project.private(_FOLDER)):
+        with Lock(project.private(_LOCK)):
+            kept = _content(project.private(_FOLDER, run, JOURNAL))
+            if not _content(project.own("runs", run, JOURNAL)).startswith(kept):
+                keep_runs_out_of_git(project)
+                _copy(project.private(_FOLDER, run), project.own("runs", run))
+
+
+def _copy(source: str, target: str) -> None:
+    """Copies a run's folder. The journal goes last, so that it never names a missing file."""
+    blobs = [name for name in os.listdir(source) if name.endswith(BLOB)]
+    missing = [name for name in blobs if not os.path.exists(os.path.join(target, name))]
+    for name in [*missing, JOURNAL]:
+        write_atomic(os.path.join(target, name), _content(os.path.join(source, name)))
 
 
 def _content(path: str) -> bytes:
@@ -18,32 +54,3 @@ def _content(path: str) -> bytes:
         return b""
     with open(path, "rb") as file:
         return file.read()
-
-
-def _copy(source: str, target: str) -> None:
-    """The journal goes last, so that it never names a file that is not there yet."""
-    for name in [*(name for name in os.listdir(source) if name.endswith(BLOB)), JOURNAL]:
-        if name == JOURNAL or not os.path.exists(os.path.join(target, name)):
-            write_atomic(os.path.join(target, name), _content(os.path.join(source, name)))
-
-
-def keep(project: Project, run: str) -> None:
-    with Lock(project.private("spare.lock")):
-        _copy(project.own("runs", run), project.private("spare", run))
-
-
-def drop(project: Project, run: str) -> None:
-    if os.path.isdir(project.private("spare", run)):
-        with Lock(project.private("spare.lock")):
-            shutil.rmtree(project.private("spare", run), ignore_errors=True)
-
-
-def restore(project: Project) -> None:
-    """Puts back each run whose journal no longer starts as its copy does."""
-    folder = project.private("spare")
-    for run in filter(RUN_ID.fullmatch, os.listdir(folder) if os.path.isdir(folder) else ()):
-        with Lock(project.private("spare.lock")):
-            kept = _content(os.path.join(folder, run, JOURNAL))
-            if not _content(project.own("runs", run, JOURNAL)).startswith(kept):
-                keep_runs_out_of_git(project)
-                _copy(os.path.join(folder, run), project.own("runs", run))

@@ -14,10 +14,12 @@ _HOLDING_NOTHING = (Stage.SETUP, Stage.TRIAGE, Stage.GATHER, Stage.DONE)
 
 
 def holds_tree(state: State) -> bool:
+    """Returns whether the run may still edit, so that no other editing run may start."""
     return state.mode.edits and state.stage not in _HOLDING_NOTHING
 
 
 def require_free(project: Project, run: str = "") -> None:
+    """Raises if a run other than this one holds the working tree."""
     holder = read_object(project.private("editing.json")).get("run", run)
     try:
         journal = Journal(project, holder)
@@ -25,12 +27,14 @@ def require_free(project: Project, run: str = "") -> None:
         return
     if holder != run and journal.genuine and holds_tree(journal.state):
         raise EnsembraError(
-            f"Run {holder} is still editing this project. Finish it with /ensembra:resume (ensembra resume), "
-            "or end it with /ensembra:resume cancel (ensembra resume --cancel)."
+            "another-run-editing",
+            f"Run {holder} is still editing this project. Finish it with /ensembra:resume "
+            "(ensembra resume), or end it with /ensembra:resume cancel (ensembra resume --cancel).",
         )
 
 
 def take(project: Project, run: str) -> None:
+    """Records this run as the one that holds the working tree, or raises if another does."""
     with Lock(project.private("editing.lock")):
         require_free(project, run)
         write_object(project.private("editing.json"), {"run": run})

@@ -18,7 +18,7 @@ from ensembra.store.files import Lock, write_atomic
 from ensembra.store.project import Project, digest
 from ensembra.store.runs import migrations
 from ensembra.store.runs.ids import BLOB, JOURNAL, RUN_ID, keep_runs_out_of_git, run_ids
-from ensembra.store.runs.seal import Seal, made_key, seal_key
+from ensembra.store.runs.seal import Seal, ensure_seal_key, seal_key
 
 if TYPE_CHECKING:  # building the records' classes would slow the start of every command
     from ensembra.json_schema import Json
@@ -58,7 +58,7 @@ class Journal:
 
     @classmethod
     def create(cls, project: Project, request: str, options: Options) -> Journal:
-        key = made_key()
+        key = ensure_seal_key()
         keep_runs_out_of_git(project)
         run = _make_run_folder(project)
         opened: Opened = {

@@ -1,7 +1,7 @@
 """Tells the user's own journals from ones that came with a clone or were edited.
 
-Each line starts with a hash, under the user's key, of the rest of that line and of everything before it. So the last
-line vouches for the whole file.
+Each line starts with a hash, under the user's key, of the rest of that line and of everything
+before it. So the last line vouches for the whole file.
 """
 
 from __future__ import annotations
@@ -11,48 +11,54 @@ import os
 from _blake2 import blake2b
 
 from ensembra.json_schema import Json
-from ensembra.store.files import Lock, write_atomic
+from ensembra.store.files import OWNER_ONLY, Lock, write_atomic
 from ensembra.store.project import home
 
-_HEAD, _LENGTH = b'{"seal":"', 32
-_BODY = len(_HEAD) + _LENGTH
+_KEY_BYTES = 32
+_HEAD = b'{"seal":"'
+_HASH_DIGITS = 32
+_BODY_START = len(_HEAD) + _HASH_DIGITS
 
 
 def seal_key() -> bytes:
-    """Empty until this user has started a run."""
+    """Returns the user's key, which is empty until they have started a run."""
     try:
         with open(home("seal.key"), "rb") as file:
-            return file.read(32)
+            return file.read(_KEY_BYTES)
     except FileNotFoundError:
         return b""
 
 
-def made_key() -> bytes:
+def ensure_seal_key() -> bytes:
+    """Returns the user's key, after making one if there is none."""
     with Lock(home("seal.lock")):
         if not seal_key():
-            write_atomic(home("seal.key"), os.urandom(32), 0o600)
+            write_atomic(home("seal.key"), os.urandom(_KEY_BYTES), OWNER_ONLY)
         return seal_key()
 
 
 class Seal:
+    """The running hash of one journal."""
+
     def __init__(self, key: bytes) -> None:
-        self._keyed = bool(key)
-        self._so_far = blake2b(key=key, digest_size=_LENGTH // 2)
+        self._has_key = bool(key)
+        self._so_far = blake2b(key=key, digest_size=_HASH_DIGITS // 2)
+
+    def line(self, event: Json) -> bytes:
+        """Returns the event as the next line. It counts once it has been given to `take`."""
+        fields = json.dumps(event, separators=(",", ":")).encode().removeprefix(b"{")
+        return self._sealed(b'",' + fields + b"\n")
+
+    def take(self, lines: bytes) -> bool:
+        """Adds whole lines, and returns whether all so far is as this user's Ensembra wrote it."""
+        start_of_last = lines.rfind(b"\n", 0, -1) + 1
+        self._so_far.update(lines[:start_of_last])
+        last = lines[start_of_last:]
+        is_genuine = self._has_key and last == self._sealed(last[_BODY_START:])
+        self._so_far.update(last)
+        return is_genuine
 
     def _sealed(self, body: bytes) -> bytes:
         running = self._so_far.copy()
         running.update(body)
         return _HEAD + running.hexdigest().encode() + body
-
-    def line(self, event: Json) -> bytes:
-        """The event as the next line. It counts once it has been given to `take`."""
-        return self._sealed(b'",' + json.dumps(event, separators=(",", ":")).encode()[1:] + b"\n")
-
-    def take(self, lines: bytes) -> bool:
-        """Adds whole lines, and says whether everything so far is as this user's Ensembra wrote it."""
-        start = lines.rfind(b"\n", 0, -1) + 1
-        self._so_far.update(lines[:start])
-        last = lines[start:]
-        holds = self._keyed and last == self._sealed(last[_BODY:])
-        self._so_far.update(last)
-        return holds
