@@ -31,6 +31,7 @@ NEVER = "never"
 class Run:
     def __init__(self, journal: Journal, hosted: bool) -> None:
         journal.require_genuine()
+        migrations.add_missing_settings(journal.state)
         self.journal = journal
         self.project = journal.project
         self.hosted = hosted  # whether Claude Code is there to start sub-agents

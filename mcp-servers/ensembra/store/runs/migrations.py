@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ensembra.json_schema import Json
     from ensembra.pipeline.model.events import Event
     from ensembra.pipeline.model.records import Preset
+    from ensembra.pipeline.model.state import State
 
 # Raise this when an earlier release would misread what is now written. It then refuses the journal.
 FORMAT = 1
@@ -30,6 +31,19 @@ def upgrade_preset(stored: Json) -> Preset:
     # Without `private`, the reading order is all that says whether the findings are secret.
     stored.setdefault("private", stored["riskiest_first"] or stored["name"] == "security-audit")
     return cast("Preset", stored)
+
+
+def add_missing_settings(state: State) -> None:
+    """Gives a run the default of each setting that was declared after the run stored its own.
+
+    This is done only where a run is acted on. Loading the declarations for every journal that is
+    read would slow `status`, so code that only reads runs must not count on a newer setting.
+    """
+    from ensembra.store.config.declarations import DEFAULTS
+
+    if "setup" in state.facts:
+        for key, default in DEFAULTS.items():
+            state.settings.setdefault(key, default)
 
 
 def _upgrade_team(facts: Json) -> None:
