@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+_CLOSE_ENOUGH = 0.6  # as difflib measures it, from 0 to 1
+_LONGEST_NAME_SHOWN = 60
+
 
 class EnsembraError(Exception):
     """A failure that is shown as one line, with no traceback.
@@ -27,25 +30,40 @@ class Interrupted(Exception):  # noqa: N818
     """The user stopped the work in hand. Nothing has failed, so nothing is recorded."""
 
 
-def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
-    import difflib
+def nearest(name: str, known: Iterable[str], cutoff: float = _CLOSE_ENOUGH) -> str | None:
+    """Returns the known name that is spelled most like this one, if any is close."""
+    import difflib  # here, since every command loads this module and few need a guess
 
-    return next(iter(difflib.get_close_matches(name, list(known), 1, cutoff)), None)
+    matches = difflib.get_close_matches(name, list(known), 1, cutoff)
+    return matches[0] if matches else None
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> EnsembraError:
+    """Returns the error for a name that is not known, with a guess or else all the choices."""
     names = sorted(known)
-    name = name[:60]
+    name = name[:_LONGEST_NAME_SHOWN]
     guess = nearest(name, names)
     hint = f"Did you mean {guess!r}?" if guess else f"Choose from: {', '.join(names)}."
     return EnsembraError("unknown-name", f"Unknown {what} {name!r}. {hint}")
 
 
 def explain(error: BaseException) -> str:
-    """The one line that a door shows for any failure."""
+    """Returns the user's line for a failure.
+
+    It keeps no traceback, so whoever catches every exception calls `store.crashes.account_for`.
+    """
     if isinstance(error, EnsembraError):
         return str(error)
     if isinstance(error, OSError):
         where = f" ({error.filename})" if error.filename else ""
         return f"{error.strerror or error}{where}. Fix that and try again; finished work is kept."
-    return f"Ensembra hit a bug: {error!r}. Finished work is kept; please report this."
+    return explain_bug(repr(error))
+
+
+def explain_bug(summary: str) -> str:
+    return f"Ensembra hit a bug: {summary}. Finished work is kept; please report this."
+
+
+def with_code(message: str, code: str) -> str:
+    """Returns an error's line as every entry point shows it."""
+    return f"{message} [{code}]"

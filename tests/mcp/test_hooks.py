@@ -1,6 +1,8 @@
 import pytest
 
-from tests.support.client import Refused
+from ensembra.mcp import catalog
+from ensembra.mcp.hooks import Hooks
+from tests.support.client import code_in
 from tests.support.players import Script
 from tests.support.projects import REQUEST, events
 
@@ -17,14 +19,38 @@ def step(server):
 
 
 def test_our_steps_are_approved_and_a_decision_always_goes_to_the_user(server):
-    tools = ("start", "advance", "qa_deliberate", "decide", "settings")
-    found = [decision(server, event="tool", tool=TOOL + tool) for tool in tools]
-    assert found == ["allow", "allow", "allow", "ask", None]
+    found = {tool: decision(server, event="tool", tool=TOOL + tool) for tool in catalog.TABLE}
+    assert found == {
+        **dict.fromkeys(["start", "advance", "report", "search", *catalog.ROLE_TOOLS], "allow"),
+        "seat": "deny",  # it comes from no sub-agent
+        "decide": "ask",
+        "settings": None,
+        "hook": None,
+    }
+
+
+def test_a_tool_without_an_entry_is_not_approved(server):
+    assert server.call("hook", event="tool", tool=TOOL + "erase") == {}
+
+
+def test_a_new_entry_is_not_approved_unless_it_says_so(monkeypatch):
+    def hook_output(**said):
+        entry = catalog.Tool("erase", lambda call, arguments: "", "Erase it all.", {}, **said)
+        monkeypatch.setitem(catalog.TABLE, "erase", entry)
+        return Hooks(conductor=None).handle("", {"event": "tool", "tool": TOOL + "erase"})
+
+    assert hook_output() == {}
+    assert hook_output(approval="always")["hookSpecificOutput"]["permissionDecision"] == "allow"
+
+
+def test_a_denial_gives_its_code(server):
+    output = server.call("hook", event="tool", tool=TOOL + "seat")["hookSpecificOutput"]
+    assert code_in(output["permissionDecisionReason"]) == "wrong-agent"
 
 
 def test_a_model_cannot_call_the_hook(server):
-    with pytest.raises(Refused, match="Only the host"):
-        server.call("hook", event="tool", _meta={"claudecode/toolUseId": "t"})
+    refused = server.refusal("hook", event="tool", _meta={"claudecode/toolUseId": "t"})
+    assert refused.code == "hook-only"
 
 
 def test_a_seat_is_kept_for_its_own_agent(server, project, step):

@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from ensembra.mcp.catalog import ROLE_TOOLS
-from tests.support.client import Client, Refused
+from tests.support.client import Client
 from tests.support.players import Script, relay
 from tests.support.projects import LAUNCH, REQUEST, cli, write
 
@@ -84,46 +84,41 @@ def test_tickets_that_nobody_claims_come_back(server):
 
 def test_bad_input_gets_one_line_and_leaves_the_run_unharmed(server):
     step = server.call("start", arguments=f"ops {REQUEST}")
-    run, ticket = step["run"], step["agents"][0]["ticket"]
+    run = step["run"]
+    ticket = step["agents"][0]["ticket"]
     answer = Script().answer(**server.call("seat", ticket=ticket))
-    for tool, arguments, message in [
-        ("start", {}, "needs the argument `arguments`"),
-        ("start", {"arguments": 7}, "must be a string"),
-        ("start", {"arguments": "featrue x"}, "Did you mean 'feature'"),
-        ("advance", {"runn": run}, "Did you mean 'run'"),
-        ("advance", {"run": "../../etc"}, "no run"),
-        ("advance", {"run": run, "executed": "e1"}, "not at Execute"),
-        ("decide", {"choice": "approve"}, "not asking anything"),
-        ("decide", {"choice": "overrule"}, "not halted"),
-        ("seat", {"ticket": "abc"}, "not a ticket"),
-        ("seat", {"ticket": f"{run}.00000000"}, "has no ticket"),
-        ("seat", {"ticket": ticket, "page": 2}, "from 1 to 1"),
-        (
-            "seat",
-            {"ticket": ticket, "answer": {**answer, "stance": "yes"}},
-            "answer.stance must be one of",
-        ),
-        (
-            "seat",
-            {"ticket": ticket, "answer": {**answer, "concerns": [{"text": "x"}]}},
-            r"concerns\[0\].blocking is",
-        ),
-        ("seat", {"ticket": ticket, "answer": "{"}, "not JSON"),
-        ("seat", {"ticket": ticket, "answer": {**answer, "summary": "x" * 150_000}}, "longer than"),
+
+    def answering(**fields):
+        return {"ticket": ticket, "answer": {**answer, **fields}}
+
+    for tool, arguments, code, named in [
+        ("start", {}, "missing-argument", "`arguments`"),
+        ("start", {"arguments": 7}, "bad-argument", "arguments"),
+        ("start", {"arguments": "featrue x"}, "unknown-name", "'feature'"),
+        ("advance", {"runn": run}, "unknown-name", "'run'"),
+        ("advance", {"run": "../../etc"}, "no-such-run", "../../etc"),
+        ("advance", {"run": run, "executed": "e1"}, "not-at-execute", run),
+        ("decide", {"choice": "approve"}, "no-open-question", run),
+        ("decide", {"choice": "overrule"}, "not-halted", run),
+        ("seat", {"ticket": f"{run}.00000000"}, "no-such-ticket", f"{run}.00000000"),
+        ("seat", {"ticket": ticket, "page": 2}, "no-such-page", "1 to 1"),
+        ("seat", answering(stance="yes"), "invalid-answer", "answer.stance"),
+        ("seat", answering(concerns=[{"text": "x"}]), "invalid-answer", "concerns[0].blocking"),
+        ("seat", {"ticket": ticket, "answer": "{"}, "invalid-answer", "JSON"),
+        ("seat", answering(summary="x" * 150_000), "invalid-answer", "characters"),
     ]:
-        with pytest.raises(Refused, match=message) as caught:
-            server.call(tool, **arguments)
-        assert "\n" not in str(caught.value)
+        refused = server.refusal(tool, **arguments)
+        assert refused.code == code
+        assert named in str(refused)
+        assert "\n" not in str(refused)
+    assert "'abc'" in str(server.refusal("seat", ticket="abc"))
     server.call("seat", ticket=ticket, answer=json.dumps(answer))
-    with pytest.raises(Refused, match="has been used"):
-        server.call("seat", ticket=ticket, answer=answer)
-    step = relay(server, {**step, "agents": step["agents"][1:]}, until=["execute"])
-    with pytest.raises(Refused, match="open Execute step is 'e1'"):
-        server.call("advance", run=run, executed="e2")
-    with pytest.raises(Refused, match="cannot be disputed"):
-        server.call(
-            "advance", run=run, executed="e1", disputes=[{"finding": "F1", "reason": "No."}]
-        )
+    assert server.refusal("seat", ticket=ticket, answer=answer).code == "ticket-used"
+    relay(server, {**step, "agents": step["agents"][1:]}, until=["execute"])
+    assert server.refusal("advance", run=run, executed="e2").code == "wrong-execute-id"
+    disputes = [{"finding": "F1", "reason": "No."}]
+    refused = server.refusal("advance", run=run, executed="e1", disputes=disputes)
+    assert refused.code == "not-disputable"
     assert relay(server, server.call("advance", run=run))["outcome"] == "passed"
 
 
@@ -132,7 +127,8 @@ def test_a_brief_too_long_for_one_result_comes_in_pages(server):
         "ticket"
     ]
     pages = [server.call("seat", ticket=ticket, page=page) for page in (1, 2)]
-    assert [page["pages"] for page in pages] == [2, 2] and "Read page 2" in pages[0]["do"]
+    assert [page["pages"] for page in pages] == [2, 2]
+    assert "Read page 2" in pages[0]["do"]
     assert "".join(page["brief"] for page in pages).count("word ") >= 35_000
 
 

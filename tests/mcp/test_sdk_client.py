@@ -1,4 +1,4 @@
-"""The official SDK as the client. It tries the 2026-07-28 revision first, and must still connect."""
+"""The official SDK as the client. It tries the 2026-07-28 revision first, and must yet connect."""
 
 import asyncio
 import json
@@ -13,7 +13,8 @@ mcp = pytest.importorskip("mcp.client.stdio") and pytest.importorskip("mcp")
 
 
 async def whole_run(project):
-    forms, script = [], Script()
+    forms = []
+    script = Script()
 
     async def user(context, params):
         forms.append(params.message)
@@ -43,4 +44,5 @@ async def whole_run(project):
 
 def test_the_sdk_drives_a_whole_run(project):
     done, forms = asyncio.run(whole_run(project))
-    assert done["outcome"] == "passed" and len(forms) == 5
+    assert done["outcome"] == "passed"
+    assert len(forms) == 5

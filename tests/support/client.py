@@ -3,6 +3,7 @@
 import itertools
 import json
 import queue
+import re
 import subprocess
 import threading
 from collections import defaultdict
@@ -12,7 +13,18 @@ from tests.support.projects import LAUNCH
 
 
 class Refused(Exception):
-    """A tool result with `isError`."""
+    """A tool result with `isError`. Its text is the whole line, which ends with the code."""
+
+    def __init__(self, line):
+        super().__init__(line)
+        self.code = code_in(line)
+
+
+def code_in(line):
+    """Returns the code at the end of an error's line, which every error must have."""
+    found = re.search(r" \[([a-z0-9-]+)\]$", line)
+    assert found, f"no code in {line!r}"
+    return found[1]
 
 
 def _closed_box():
@@ -23,14 +35,14 @@ def _closed_box():
 
 class Client:
     def __init__(self, folder, elicit=None, command=None):
-        """`elicit` takes a form's parameters and returns its result; without it, the client has no forms."""
-        self.folder, self.elicit = folder, elicit
-        self.notifications, self.results = queue.Queue(), []
-        self._replies, self._ids, self._lock = (
-            defaultdict(queue.Queue),
-            itertools.count(1),
-            threading.Lock(),
-        )
+        """Starts the server. `elicit` takes a form and returns its result; None means no forms."""
+        self.folder = folder
+        self.elicit = elicit
+        self.notifications = queue.Queue()
+        self.results = []
+        self._replies = defaultdict(queue.Queue)
+        self._ids = itertools.count(1)
+        self._lock = threading.Lock()
         self.process = subprocess.Popen(
             command or [*LAUNCH, "serve"], cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
@@ -89,6 +101,14 @@ class Client:
         if result["isError"]:
             raise Refused(text)
         return json.loads(text) if text.startswith("{") else text
+
+    def refusal(self, tool, /, **arguments):
+        """Returns the `Refused` of a call that must fail."""
+        try:
+            reply = self.call(tool, **arguments)
+        except Refused as refused:
+            return refused
+        raise AssertionError(f"{tool} was not refused: {reply}")
 
     def __enter__(self):
         return self

@@ -16,13 +16,12 @@ TWO_STEPS = {
 
 
 def finished(server, edit=append, script=None):
-    """The id of a run whose one Execute step called `edit` with the project's folder."""
-    done = relay(
-        server,
-        server.call("start", arguments=QUICK),
-        script,
-        lambda folder, step: edit(folder) and None,
-    )
+    """Returns the id of a run whose one Execute step called `edit` with the project's folder."""
+
+    def edit_without_disputes(folder, step):
+        edit(folder)
+
+    done = relay(server, server.call("start", arguments=QUICK), script, edit_without_disputes)
     while done["step"] == "ask":  # an odd edit may be stopped as risky
         done = relay(
             server, server.call("decide", run=done["run"], choice=done["choices"][0]), script
@@ -37,14 +36,19 @@ def at_execute(server, plan=None, options=""):
 
 
 def files(folder):
-    """Each file's bytes and permissions, each link's target and each folder, outside git's and Ensembra's own."""
+    """Returns the content and mode of each path, outside git's and Ensembra's own folders."""
     found = {}
     for path in Path(folder).rglob("*"):
         name = path.relative_to(folder).as_posix()
         if name.split("/")[0] not in (".git", ".claude"):
-            content = os.readlink(path) if path.is_symlink() else path.is_dir() or path.read_bytes()
-            found[name] = (content, path.lstat().st_mode)
+            found[name] = (_content(path), path.lstat().st_mode)
     return found
+
+
+def _content(path):
+    if path.is_symlink():
+        return os.readlink(path)
+    return None if path.is_dir() else path.read_bytes()
 
 
 def status(folder):
@@ -64,7 +68,7 @@ def head(folder, name="HEAD"):
 
 
 def choosing(*choices):
-    """Fills in each form with the next choice, and keeps the forms in its `seen`."""
+    """Returns an `elicit` that fills in each form with the next choice, and keeps it in `seen`."""
     left = list(choices)
 
     def elicit(form):

@@ -1,1 +1,1 @@
-"""The command-line door: parses and prints, nothing else."""
+"""The command-line entry point: parses and prints, nothing else."""

@@ -4,38 +4,39 @@ from __future__ import annotations
 
 import json
 import sys
-from typing import Any
 
-from ensembra.errors import explain
 from ensembra.text import printable
 
 
 def show(text: str, aside: bool = False) -> None:
-    """Results go to stdout; `aside` is for progress and errors."""
+    """Prints a result to stdout or, with `aside`, progress or an error to stderr."""
     stream = sys.stderr if aside else sys.stdout
     stream.buffer.write((printable(text) + "\n").encode(stream.encoding, "replace"))
     stream.buffer.flush()
 
 
-def report(as_json: bool, value: Any, text: str) -> None:
+def report(as_json: bool, value: object, text: str) -> None:
+    """Prints a command's result: the value with `--json`, and otherwise the text."""
     show(json.dumps(value) if as_json else text)
 
 
-def show_error(error: Exception, as_json: bool) -> None:
-    from ensembra.redact import redact
+def show_error(error: Exception, as_json: bool = False) -> None:
+    """Prints a failure's one line and, with `as_json`, the same as the command's result."""
+    from ensembra.store import crashes  # here, since it loads the patterns of secrets
 
-    line = redact(explain(error))
-    show(f"ensembra: {line}", aside=True)
+    failure = crashes.account_for(error)
+    show(f"ensembra: {failure.line}", aside=True)
     if as_json:
-        show(json.dumps({"error": line}))
+        show(json.dumps({"error": failure.message, "code": failure.code}))
 
 
 def attended() -> bool:
+    """Returns whether a person is at the terminal."""
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def prompt(question: str) -> str | None:
-    """None at end of input."""
+    """Returns the line that the user types, or None at the end of input."""
     show(question, aside=True)
     line = sys.stdin.readline()
     return line.strip() if line else None

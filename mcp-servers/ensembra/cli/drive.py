@@ -2,58 +2,60 @@
 
 from __future__ import annotations
 
+import math
 import signal
 
 from ensembra.cancel import Cancel
-from ensembra.cli.console import attended, prompt, report, show
+from ensembra.cli.console import attended, prompt, report, show, show_error
 from ensembra.conductor import decisions
 from ensembra.conductor.conductor import Conductor
+from ensembra.conductor.replies import Reply
 from ensembra.errors import EnsembraError
-from ensembra.json_schema import Json
 from ensembra.pipeline.audit import findings
+from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask
+from ensembra.pipeline.model.table import Signal
 
-BLOCKED, UNDECIDED = 1, 2
-_EXIT = {"failed": BLOCKED, "halted": BLOCKED, "unreviewed": UNDECIDED}
+BLOCKED = 1
+UNDECIDED = 2
+_AGENT_WIDTH = 16
 
 
 def drive(conductor: Conductor, run: str, as_json: bool) -> int:
-    step = until_needed(conductor, run)
-    report(as_json, {**step, "do": _next(step)}, _text(step))
-    if conductor.driver(run).run.state.mode.reviews and step.get("outcome") not in (
-        "passed",
-        "failed",
-    ):
+    """Drives the run, prints the step at which it stops, and returns the exit code."""
+    step = _advance_until_needed(conductor, run)
+    state = conductor.driver(run).run.state
+    report(as_json, {**step, "do": _what_to_do(step)}, _text(step, state))
+    return _exit_code(state, step.get("outcome"))
+
+
+def _exit_code(state: State, outcome: str | None) -> int:
+    if state.mode.reviews and outcome not in (Signal.PASSED, Signal.FAILED):
         return UNDECIDED  # a hook or a CI job must never take an unfinished review for a pass
-    return _EXIT.get(step.get("outcome", ""), 0)
+    if outcome in (Signal.FAILED, Signal.HALTED):
+        return BLOCKED
+    return UNDECIDED if outcome == Signal.UNREVIEWED else 0
 
 
-def until_needed(conductor: Conductor, run: str) -> Json:
+def _advance_until_needed(conductor: Conductor, run: str) -> Reply:
     driver = conductor.driver(run)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         while True:
-            step = driver.advance(float("inf"), Cancel(), lambda line: show(line, aside=True))
+            step = driver.advance(math.inf, Cancel(), lambda line: show(line, aside=True))
             question = driver.run.state.question
-            if not (step["step"] == "ask" and question and _settled(conductor, run, question)):
+            if step["step"] != "ask" or question is None:
+                return step
+            if not _settle(conductor, run, question):
                 return step
     finally:
         conductor.interrupt()
 
 
-def _settled(conductor: Conductor, run: str, question: Ask) -> bool:
+def _settle(conductor: Conductor, run: str, question: Ask) -> bool:
+    """Answers the question, and returns whether it could. After a slip, a person is asked again."""
     while True:
-        if attended():
-            line = prompt(
-                f"{question.text}\nType {', '.join(question.choices)}; words after it are the note."
-            )
-        else:
-            line = question.unattended
-            if line:
-                show(
-                    f"{question.text}\nNobody is at the terminal, so: {line}. See `ensembra allow`.",
-                    aside=True,
-                )
+        line = _get_answer(question)
         if not line:
             return False
         choice, _, note = line.partition(" ")
@@ -64,29 +66,44 @@ def _settled(conductor: Conductor, run: str, question: Ask) -> bool:
         except EnsembraError as error:
             if not attended():
                 raise
-            show(str(error), aside=True)
+            show_error(error)
 
 
-def _next(step: Json) -> str:
+def _get_answer(question: Ask) -> str | None:
+    """Returns what the user types or, with nobody there, the question's own answer for that."""
+    if attended():
+        choices = ", ".join(question.choices)
+        return prompt(f"{question.text}\nType {choices}; words after it are the note.")
+    if question.unattended:
+        taken = f"Nobody is at the terminal, so: {question.unattended}. See `ensembra allow`."
+        show(f"{question.text}\n{taken}", aside=True)
+    return question.unattended
+
+
+def _what_to_do(step: Reply) -> str:
+    """Returns how to go on with a run under way. An ended one has `headline.next_step` in `say`."""
     resume = f"ensembra resume {step['run']}"
-    dispute = '\nIf a finding is wrong, add: --dispute ID "why"' if "findings" in step else ""
-    return {
-        "dispatch": (
-            "No provider could take these seats. For each, `ensembra seat TICKET` prints the brief and "
-            f"`ensembra seat TICKET --answer FILE` hands in the answer. Then: {resume}\n"
+    if step["step"] == "dispatch":
+        return (
+            "No provider could take these seats. For each, `ensembra seat TICKET` prints the brief "
+            f"and `ensembra seat TICKET --answer FILE` hands in the answer. Then: {resume}\n"
             "To have models answer, see `ensembra doctor`."
-        ),
-        "execute": f"Make the edits, by hand or with any tool. Then: {resume}{dispute}",
-        "ask": f"Answer with: {resume} --choice {'|'.join(step.get('choices', ()))} [--note WORDS]",
-    }.get(step["step"], "")
+        )
+    if step["step"] == "execute":
+        dispute = '\nIf a finding is wrong, add: --dispute ID "why"' if "findings" in step else ""
+        return f"Make the edits, by hand or with any tool. Then: {resume}{dispute}"
+    if step["step"] == "ask":
+        return f"Answer with: {resume} --choice {'|'.join(step['choices'])} [--note WORDS]"
+    return ""
 
 
-def _text(step: Json) -> str:
-    lines = [step["say"], step.get("plan"), step.get("answer")]
-    lines += [
-        f"  {agent['agent'].partition(':')[2]:16} {agent['ticket']}"
-        for agent in step.get("agents", ())
-    ]
-    lines += map(findings.describe, step.get("findings", ()))
-    lines += [f"Also written: {path}" for path in step.get("documents", ())[1:]]
-    return "\n".join(filter(None, [*lines, _next(step)]))
+def _text(step: Reply, state: State) -> str:
+    lines = [step["say"], step.get("plan", ""), step.get("answer", "")]
+    for agent in step.get("agents", []):
+        role = agent["agent"].removeprefix("ensembra:")
+        lines.append(f"  {role:{_AGENT_WIDTH}} {agent['ticket']}")
+    if "findings" in step:
+        lines += map(findings.describe, state.visit.detail["blockers"])
+    lines += [f"Also written: {path}" for path in step.get("documents", [])[1:]]
+    lines.append(_what_to_do(step))
+    return "\n".join(filter(None, lines))

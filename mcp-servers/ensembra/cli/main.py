@@ -1,4 +1,4 @@
-"""Finds the command and reports its errors. Each command's module is loaded only when it is called."""
+"""Finds the command and reports its errors. A command's module is loaded only when it is called."""
 
 from __future__ import annotations
 
@@ -24,42 +24,57 @@ COMMANDS = {
     "allow": "Allow, list or withdraw destinations, checks and the project's own files",
     "serve": "Serve MCP on stdio",
 }
-USAGE_ERROR, INTERRUPTED = 2, 130
+_DRIVING_A_RUN = ("run", "resume", "review", "transfer", "ask")
+_HELP = ("-h", "--help")
+FAILED = 2
+INTERRUPTED = 130
 
 
 def main() -> int:
     command, *words = sys.argv[1:] or ["--help"]
-    if command == "serve" and not {"-h", "--help"} & set(words):
+    if command == "serve" and not any(word in _HELP for word in words):
         from ensembra.mcp.server import serve
 
         return serve()
-    from importlib import import_module
-
-    from ensembra import __version__
+    # The server has no use for what is imported from here on, and every session waits for it.
     from ensembra.cli.console import show, show_error
-    from ensembra.errors import Interrupted, unknown
+    from ensembra.errors import Interrupted
 
     options = words[: words.index("--")] if "--" in words else words
     as_json = "--json" in options
     if as_json:
         words.remove("--json")
     try:
-        if command == "--version":
-            show(f"ensembra {__version__}")
-        elif command in ("-h", "--help", "help", "serve"):
-            rows = [f"  {name:9} {summary}" for name, summary in COMMANDS.items()]
-            show("\n".join(["usage: ensembra COMMAND [--json] [--help] ...", "", *rows]))
-        elif command not in COMMANDS:
-            raise unknown("command", command, COMMANDS)
-        else:
-            return int(import_module(f"ensembra.cli.{command}").main(words, as_json))
+        return _perform(command, words, as_json)
     except (KeyboardInterrupt, Interrupted):
-        drives = command in ("run", "resume", "review", "transfer", "ask")
-        show("Stopped." + " Finished work is kept; `ensembra resume` goes on." * drives, aside=True)
+        if command in _DRIVING_A_RUN:
+            show("Stopped. Finished work is kept; `ensembra resume` goes on.", aside=True)
+        else:
+            show("Stopped.", aside=True)
         return INTERRUPTED
     except BrokenPipeError:  # as with `| head`
         sys.stdout = sys.stderr
+        return 0
     except Exception as error:
         show_error(error, as_json)
-        return USAGE_ERROR
-    return 0
+        return FAILED
+
+
+def _perform(command: str, words: list[str], as_json: bool) -> int:
+    """Performs any command but serving, and returns its exit code."""
+    from importlib import import_module
+
+    from ensembra import __version__
+    from ensembra.cli.console import show
+    from ensembra.errors import unknown
+
+    if command == "--version":
+        show(f"ensembra {__version__}")
+        return 0
+    if command in (*_HELP, "help", "serve"):
+        rows = [f"  {name:9} {summary}" for name, summary in COMMANDS.items()]
+        show("\n".join(["usage: ensembra COMMAND [--json] [--help] ...", "", *rows]))
+        return 0
+    if command not in COMMANDS:
+        raise unknown("command", command, COMMANDS)
+    return int(import_module(f"ensembra.cli.{command}").main(words, as_json))

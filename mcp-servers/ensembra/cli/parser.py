@@ -8,6 +8,8 @@ from typing import NoReturn
 from ensembra.cli.main import COMMANDS
 from ensembra.errors import EnsembraError
 
+_HELP_WIDTH = 100
+
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, epilog: str = "") -> None:
@@ -15,10 +17,15 @@ class Parser(argparse.ArgumentParser):
             f"ensembra {command}",
             description=COMMANDS[command] + ". --json prints the result as JSON.",
             epilog=epilog,
-            # With no width, argparse would import shutil and the compression modules to find one.
-            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
+            formatter_class=_formatter,
             allow_abbrev=False,
         )
 
     def error(self, message: str) -> NoReturn:
-        raise EnsembraError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+        sentence = message[0].upper() + message[1:]
+        raise EnsembraError("bad-usage", f"{sentence}. See `{self.prog} --help`.")
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    # With no width, argparse would import shutil and the compression modules to find one.
+    return argparse.RawDescriptionHelpFormatter(prog, width=_HELP_WIDTH)

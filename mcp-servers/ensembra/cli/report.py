@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ensembra.cancel import Cancel
-from ensembra.cli.console import report, show
+from ensembra.cli.console import report, show, show_error
 from ensembra.cli.parser import Parser
 from ensembra.errors import EnsembraError, unknown
 from ensembra.features import period_report
@@ -24,22 +24,22 @@ def main(words: list[str], as_json: bool) -> int:
     args = parser.parse_args(words)
     if args.kind not in period_report.KINDS:
         raise unknown("report", args.kind, period_report.KINDS)
-    rolled = period_report.Report(Project(os.getcwd()), args.kind, args.date)
-    report(as_json, rolled.as_json(), "" if as_json else rolled.as_text(whole=True))
-    if not args.no_prose and rolled.wants_sentences(hosted=False):
-        _add_sentences(rolled)
+    written = period_report.Report(Project(os.getcwd()), args.kind, args.date)
+    report(as_json, written.as_json(), "" if as_json else written.as_text(whole=True))
+    if not args.no_prose and written.wants_sentences(hosted=False):
+        _add_sentences(written)
     return 0
 
 
-def _add_sentences(rolled: period_report.Report) -> None:
-    from ensembra.conductor.conductor import Conductor
+def _add_sentences(written: period_report.Report) -> None:
+    from ensembra.conductor.conductor import Conductor  # here, since most reports need none
 
     show("Asking the scribe for a few sentences…", aside=True)
     conductor = Conductor(os.getcwd(), hosted=False)
     try:
-        rolled.ask_scribe(conductor, Cancel())
+        written.ask_scribe(conductor, Cancel())
     except EnsembraError as error:  # the report is already written, so the command has not failed
-        show(str(error), aside=True)
+        show_error(error)
     finally:
         conductor.interrupt()
-    show(rolled.sentences or period_report.NO_SENTENCES, aside=True)
+    show(written.sentences or period_report.NO_SENTENCES, aside=True)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+from argparse import Namespace
 
 from ensembra.cli.drive import drive
 from ensembra.cli.parser import Parser
 from ensembra.conductor.conductor import Conductor
+from ensembra.errors import EnsembraError
+from ensembra.pipeline.model.records import Options
 from ensembra.pipeline.request import arguments
 
 _EPILOG = """With no option it reviews the uncommitted work, new files included.
@@ -14,6 +17,30 @@ Exit codes: 0 passed, 1 blocked, 2 could not review."""
 
 
 def main(words: list[str], as_json: bool) -> int:
+    args = _parser().parse_intermixed_args(words)
+    conductor = Conductor(os.getcwd(), hosted=False)
+    run = conductor.start_with(" ".join(args.focus).strip(), _options(args))
+    return drive(conductor, run, as_json)
+
+
+def _options(args: Namespace) -> Options:
+    if args.range == "":  # as from a variable that is not set; other work must not pass for it
+        raise EnsembraError("bad-option-value", "--range needs a value: REV.")
+    options: Options = {"preset": "review"}
+    if args.staged:
+        options["staged"] = True
+    if args.range:
+        options["range"] = args.range
+    if args.depth:
+        options["depth"] = args.depth
+    if args.profile:
+        options["profile"] = args.profile
+    if args.supervised:
+        options["supervised"] = True
+    return options
+
+
+def _parser() -> Parser:
     parser = Parser("review", _EPILOG)
     parser.add_argument(
         "focus",
@@ -35,14 +62,4 @@ def main(words: list[str], as_json: bool) -> int:
     parser.add_argument(
         "--supervised", action="store_true", help="stop for your approval after the audit"
     )
-    args = vars(parser.parse_intermixed_args(words))
-    options = {
-        name: value
-        for name, value in args.items()
-        if name != "focus" and value not in (None, False)
-    }
-    conductor = Conductor(os.getcwd(), hosted=False)
-    given = [
-        f"--{name}" if value is True else f"--{name}={value}" for name, value in options.items()
-    ]
-    return drive(conductor, conductor.start(["review", *given, "--", *args["focus"]]), as_json)
+    return parser

@@ -16,6 +16,22 @@ from ensembra.store.project import Project
 
 
 def main(words: list[str], as_json: bool) -> NoReturn:
+    args = _parser().parse_intermixed_args(words)
+    if args.request == ["-"]:
+        request = sys.stdin.buffer.read().decode("utf-8", "replace")
+    else:
+        request = " ".join(args.request)
+    questions = [given for given in (request.strip(), args.symbol, args.file) if given]
+    if len(questions) > 1:
+        raise EnsembraError("options-clash", "Give a request, --symbol or --file, one at a time.")
+    if args.limit is not None and args.limit < 1:
+        raise EnsembraError("bad-option-value", "--limit must be 1 or more.")
+    gc.disable()  # the index is many small objects, none of them garbage, and we end soon
+    project = Project(os.getcwd())
+    _answer_and_exit(project, unignored_files(project.root), request, args, as_json)
+
+
+def _parser() -> Parser:
     parser = Parser("scan", "With no request and no option, it prints a summary of the project.")
     parser.add_argument(
         "request", nargs="*", help="a line, a pasted issue or a stack trace; - reads standard input"
@@ -26,22 +42,10 @@ def main(words: list[str], as_json: bool) -> NoReturn:
         "--context", action="store_true", help="print the snapshot that the seats would read"
     )
     parser.add_argument("--limit", type=int, help="how many files to list")
-    args = parser.parse_intermixed_args(words)
-    request = (
-        sys.stdin.buffer.read().decode("utf-8", "replace")
-        if args.request == ["-"]
-        else " ".join(args.request)
-    )
-    if sum(map(bool, (request.strip(), args.symbol, args.file))) > 1:
-        raise EnsembraError("Give a request, --symbol or --file, one at a time.")
-    if args.limit is not None and args.limit < 1:
-        raise EnsembraError("--limit must be 1 or more.")
-    gc.disable()  # the index is many small objects, none of them garbage, and this process ends soon
-    project = Project(os.getcwd())
-    _answer(project, unignored_files(project.root), request, args, as_json)
+    return parser
 
 
-def _answer(
+def _answer_and_exit(
     project: Project, listing: Listing, request: str, args: Namespace, as_json: bool
 ) -> NoReturn:
     # These load while git lists the files.
@@ -55,24 +59,23 @@ def _answer(
 
     values = settings.in_force(project)
     index = Index(project, values["reports.folder"], listing)
-    if args.symbol:
-        data, text = search.symbol(index, args.symbol)
+    ranking = Ranking(index, request) if request.strip() else None
+    if ranking is not None:
+        answer = search.files(ranking, args.limit or FILES)
+    elif args.symbol:
+        answer = search.symbol(index, args.symbol)
     elif args.file:
-        data, text = search.file(
-            index, project.relative(args.file) if os.path.isfile(args.file) else args.file
-        )
-    elif request.strip():
-        ranking = Ranking(index, request)
-        data, text = search.files(ranking, args.limit or FILES)
+        path = project.relative(args.file) if os.path.isfile(args.file) else args.file
+        answer = search.file(index, path)
     else:
-        data, text = search.project(index)
-    data, text = redact_all(data), redact(text)
-    if request.strip() and (as_json or args.context):
+        answer = search.project(index)
+    data = redact_all(answer.data)
+    text = redact(answer.text)
+    if ranking is not None and (as_json or args.context):
         items, code = for_request.items_and_code(ranking, values, values["scan.budget"])
+        sections = items + code
         data["weak"] = for_request.is_weak(ranking, code)
-        data["sections"] = [
-            {"title": redact(section.title), "text": section.text} for section in items + code
-        ]
-        text = render(items + code)
+        data["sections"] = [{"title": redact(each.title), "text": each.text} for each in sections]
+        text = render(sections)
     report(as_json, data, text)
     os._exit(0)  # all is written, and freeing the index would take a tenth of the time

@@ -10,14 +10,17 @@ from ensembra.store.project import Project
 
 
 def main(words: list[str], as_json: bool) -> int:
-    wanted, limit = _parsed(words) if words else ([], status.SHOWN)
+    wanted, limit = _parse(words)
     rows = status.rows(Project(os.getcwd()), wanted, limit)
     report(as_json, {"runs": rows}, status.table(rows, wanted))
     return 0
 
 
-def _parsed(words: list[str]) -> tuple[list[str], int]:
-    from ensembra.cli.parser import Parser  # a fifth of the plain command's time
+def _parse(words: list[str]) -> tuple[list[str], int]:
+    """Returns the words to search for, and how many runs to show."""
+    if not words:
+        return [], status.SHOWN
+    from ensembra.cli.parser import Parser  # here, as it would be a fifth of a plain call's time
 
     parser = Parser("status")
     parser.add_argument(

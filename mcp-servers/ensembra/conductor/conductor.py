@@ -13,20 +13,16 @@ from ensembra.conductor.driver import Driver
 from ensembra.conductor.jobs import plan_file
 from ensembra.conductor.measure import reviewed_change
 from ensembra.errors import EnsembraError, unknown
-from ensembra.pipeline import flow
 from ensembra.pipeline.model.modes import MODES, UNDECIDED, Mode
 from ensembra.pipeline.model.records import Options
-from ensembra.pipeline.model.table import Signal, Stage
+from ensembra.pipeline.model.table import Stage
 from ensembra.pipeline.request import arguments
 from ensembra.redact import is_secret_file
 from ensembra.store.config import presets
 from ensembra.store.config.configuration import Configuration
 from ensembra.store.project import Project
-from ensembra.store.runs import backup, edit_lock
-from ensembra.store.runs.ids import whole_id
-from ensembra.store.runs.journal import Journal, recent_states
-
-RECENT = 100  # how far back to look for a run to resume
+from ensembra.store.runs import edit_lock
+from ensembra.store.runs.journal import Journal
 
 
 class Conductor:
@@ -86,25 +82,6 @@ class Conductor:
             )
         arguments.check_length(question)
         return Journal.create(self.project, question, {"role": role, "paths": list(paths)}).id
-
-    def find(self, name: str = "") -> str:
-        """Returns the run of that name or, without one, the run that a bare `resume` means."""
-        backup.restore(self.project)
-        if name:
-            return whole_id(self.project, name)
-        recent = list(recent_states(self.project, RECENT))
-        if not recent:
-            raise EnsembraError(
-                "no-runs",
-                "There is no run in this project yet. Start one with /ensembra:run or ensembra "
-                "run.",
-            )
-        editing = list(filter(edit_lock.holds_tree, recent))
-        just_halted = [state for state in recent[:1] if state.outcome == Signal.HALTED]
-        can_go_on = [
-            each for each in recent if each.stage is not Stage.DONE or flow.resumption(each)
-        ]
-        return (editing or just_halted or can_go_on or recent)[0].id
 
     def driver(self, run: str) -> Driver:
         with self._lock:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING, TypedDict
 
 from ensembra.errors import EnsembraError
-from ensembra.json_schema import Json
 from ensembra.pipeline.model.table import Stage
 from ensembra.store.project import Project
 from ensembra.store.runs.ids import run_ids
@@ -14,59 +14,86 @@ from ensembra.store.runs.journal import Journal
 from ensembra.store.runs.seal import seal_key
 from ensembra.text import one_line
 
+if TYPE_CHECKING:  # building the class would slow the start
+
+    class Row(TypedDict, total=False):
+        """One run, as `--json` prints it. A damaged one has the reason as its `request`."""
+
+        run: str
+        preset: str  # or the role, for a question to one
+        stage: str
+        outcome: str | None  # None until it has ended
+        since: str | None  # what the user last did with its edits
+        question: str | None
+        request: str
+        documents: list[str]
+
+
 SHOWN = 10
+_PRESET_WIDTH = 15
+_STATUS_WIDTH = 17
+_REQUEST_WIDTH = 60
 
 
-def rows(project: Project, words: Sequence[str], limit: int = SHOWN) -> list[Json]:
-    return list(islice(_matching(project, " ".join(words).casefold().split()), max(0, limit)))
+def rows(project: Project, words: Sequence[str], limit: int = SHOWN) -> list[Row]:
+    """Returns the newest runs whose rows have all of the words."""
+    wanted = " ".join(words).casefold().split()
+    return list(islice(_matching(project, wanted), max(0, limit)))
 
 
-def _matching(project: Project, words: list[str]) -> Iterator[Json]:
+def _matching(project: Project, words: list[str]) -> Iterator[Row]:
     key = seal_key()
     for run in run_ids(project):
-        row = _row(project, run, key)
+        try:
+            row = _row(Journal(project, run, key))
+        except (EnsembraError, LookupError, AttributeError) as error:
+            row = _damaged_row(run, error)
         text = " ".join(str(value) for value in row.values() if value).casefold()
         if all(word in text for word in words):
             yield row
 
 
-def _row(project: Project, run: str, key: bytes) -> Json:
-    try:
-        journal = Journal(project, run, key)
-        state = journal.state
-        done = state.stage is Stage.DONE
-        return {
-            "run": run,
-            "preset": str(
-                state.preset.get("name")
-                or state.options.get("preset")
-                or state.options.get("role", "")
-            ),
-            "stage": state.stage.value,
-            "outcome": (state.outcome if journal.genuine else "unverified") if done else None,
-            "since": state.fate_of_edits,
-            "question": state.question.text if state.question else None,
-            "request": str(state.request),
-            "documents": state.facts["write"]["documents"] if done else [],
-        }
-    except (EnsembraError, LookupError, AttributeError) as error:
-        return {
-            "run": run,
-            "preset": "",
-            "stage": "done",
-            "outcome": "damaged",
-            "request": str(error),
-        }
+def _row(journal: Journal) -> Row:
+    state = journal.state
+    options = state.options
+    row: Row = {
+        "run": journal.id,
+        # `str`, since a journal that somebody else wrote may hold anything.
+        "preset": str(state.preset["name"] or options.get("preset") or options.get("role", "")),
+        "stage": state.stage.value,
+        "outcome": None,
+        "since": state.fate_of_edits,
+        "question": state.question.text if state.question else None,
+        "request": str(state.request),
+        "documents": [],
+    }
+    if state.stage is Stage.DONE:
+        row["outcome"] = state.outcome if journal.genuine else "unverified"
+        row["documents"] = state.facts["write"]["documents"]
+    return row
 
 
-def table(found: list[Json], words: Sequence[str]) -> str:
-    lines = []
-    for row in found:
-        status = row["outcome"] or ("needs you" if row["question"] else f"at {row['stage']}")
-        status += f", {row['since']}" if row.get("since") else ""
-        lines.append(
-            f"{row['run']}  {one_line(row['preset'], 15):15}  {status:17}  {one_line(row['request'], 60)}"
-        )
-    return "\n".join(lines) or (
-        "No run matches." if words else "No runs yet. Start one with /ensembra:run or ensembra run."
-    )
+def _damaged_row(run: str, error: Exception) -> Row:
+    return {"run": run, "preset": "", "stage": "done", "outcome": "damaged", "request": str(error)}
+
+
+def table(found: list[Row], words: Sequence[str]) -> str:
+    """Returns a line for each row, or a sentence about why there is none."""
+    if found:
+        return "\n".join(map(_line, found))
+    if words:
+        return "No run matches."
+    return "No runs yet. Start one with /ensembra:run or ensembra run."
+
+
+def _line(row: Row) -> str:
+    status = row["outcome"] or ("needs you" if row["question"] else f"at {row['stage']}")
+    if row.get("since"):
+        status += f", {row['since']}"
+    columns = [
+        row["run"],
+        one_line(row["preset"], _PRESET_WIDTH).ljust(_PRESET_WIDTH),
+        status.ljust(_STATUS_WIDTH),
+        one_line(row["request"], _REQUEST_WIDTH),
+    ]
+    return "  ".join(columns)

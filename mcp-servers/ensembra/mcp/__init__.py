@@ -1,1 +1,1 @@
-"""The MCP door: parses and prints, nothing else."""
+"""The MCP entry point: parses and prints, nothing else."""

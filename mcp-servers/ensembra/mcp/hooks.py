@@ -1,111 +1,143 @@
-"""Answers the host's hooks: approves Ensembra's own steps, and keeps each seat for its own agent."""
+"""Answers the host's hooks: approves Ensembra's own steps, and keeps a seat for its own agent."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
+from ensembra.mcp.catalog import TABLE
 
 if TYPE_CHECKING:
     from ensembra.conductor.calls.tickets import Tickets
     from ensembra.conductor.conductor import Conductor
 
-_PREFIX = "mcp__plugin_ensembra_engine__"
-_OURS = "ensembra:"
+_TOOL_PREFIX = "mcp__plugin_ensembra_engine__"
+_AGENT_PREFIX = "ensembra:"
 
 
-def _permission(decision: str, reason: str = "") -> Json:
-    output = {"hookEventName": "PreToolUse", "permissionDecision": decision}
-    return {
-        "hookSpecificOutput": {**output, "permissionDecisionReason": reason} if reason else output
-    }
+class _Input(NamedTuple):
+    """What plugin.json has a hook send. Each event fills in only some of it."""
+
+    event: str = ""  # tool, launch, return or stop
+    tool: str = ""
+    tool_use: str = ""
+    ticket: str = ""
+    agent_id: str = ""
+    agent_type: str = ""
+    model: str = ""
+    prompt: str = ""
+    status: str = ""
 
 
 class Hooks:
+    """Each method that answers a hook returns `{}` to leave the matter to the host."""
+
     def __init__(self, conductor: Callable[[], Conductor]) -> None:
         self._conductor = conductor
-        self._vouched: dict[str, str] = {}  # tool use to ticket
-        self._holders: dict[str, str] = {}  # ticket to the agent that last used it
+        self._vouched: dict[str, str] = {}  # by tool use, its ticket
+        self._holders: dict[str, str] = {}  # by ticket, the agent that last used it
 
-    def vouches(self, tool_use: str, ticket: str) -> bool:
-        """Whether the host said that this very call came from the ticket's own kind of agent."""
-        return self._vouched.pop(tool_use, None) == ticket
+    def take_attestation(self, tool_use: str, ticket_id: str) -> bool:
+        """Returns, once, whether the host said that this call came from the ticket's own agent."""
+        return self._vouched.pop(tool_use, None) == ticket_id
 
-    def handle(self, given: dict[str, str]) -> Json:
-        fields = defaultdict(str, given)
-        try:
-            if fields["event"] == "tool":
-                return self._before_tool(fields)
-            if fields["agent_type"].startswith(_OURS):
-                if fields["event"] == "launch":
-                    return self._before_launch(fields)
-                with suppress(EnsembraError):
-                    return self._after_agent(fields)
-        except EnsembraError as error:  # an error reply would let the call go ahead
-            return _permission("deny", str(error))
+    def handle(self, own_tool_use: str, arguments: Json) -> Json:
+        """Returns a hook's output. Only a model's call of a tool has a tool use of its own."""
+        if own_tool_use:
+            raise EnsembraError("hook-only", "Only the host's hooks may call this.")
+        known = {name: str(value) for name, value in arguments.items() if name in _Input._fields}
+        given = _Input(**known)
+        if given.event == "tool":
+            return _deny_on_failure(self._before_tool, given)
+        if not given.agent_type.startswith(_AGENT_PREFIX):
+            return {}
+        if given.event == "launch":
+            return _deny_on_failure(self._before_launch, given)
+        with suppress(EnsembraError):
+            self._after_agent(given)
         return {}
 
-    def _seats(self, text: str) -> tuple[Tickets, str]:
-        from ensembra.store.runs.ids import parse_ticket
+    def _find_tickets(self, text: str) -> tuple[Tickets, str]:
+        """Returns the tickets of the run whose ticket is in the text, and that ticket's id."""
+        from ensembra.store.runs.ids import parse_ticket  # here, since most hooks name no ticket
 
-        run, code = parse_ticket(text)
-        return self._conductor().driver(run).tickets, code
+        run, ticket_id = parse_ticket(text)
+        return self._conductor().driver(run).tickets, ticket_id
 
-    def _before_tool(self, fields: dict[str, str]) -> Json:
-        tool = fields["tool"].removeprefix(_PREFIX)
-        if tool == "decide":
+    def _before_tool(self, given: _Input) -> Json:
+        tool = TABLE.get(given.tool.removeprefix(_TOOL_PREFIX))
+        approval = tool.approval if tool else "never"
+        if approval == "always":
+            return _permission("allow")
+        if approval == "own-agent":
+            self._admit_to_seat(given)
+            return _permission("allow")
+        if approval == "ask-user":
             return _permission(
                 "ask", "Ensembra takes this decision only from you. Is this what you chose?"
             )
-        if (
-            tool == "settings"
-        ):  # /ensembra:config approves it; anywhere else the host's own rules apply
-            return {}
-        if tool == "seat":
-            if not fields["agent_id"]:
-                raise EnsembraError(
-                    "Only a seat's own sub-agent may call seat. Dispatch it with the ticket."
-                )
-            seats, code = self._seats(fields["ticket"])
-            wanted = seats.agent(seats.find(code))
-            if fields["agent_type"] != wanted:
-                raise EnsembraError(f"This ticket is for {wanted}. Stop, and say so.")
-            self._vouched[fields["tool_use"]], self._holders[code] = code, fields["agent_id"]
-        return _permission("allow")
+        return {}
 
-    def _before_launch(self, fields: dict[str, str]) -> Json:
+    def _admit_to_seat(self, given: _Input) -> None:
+        if not given.agent_id:
+            raise EnsembraError(
+                "wrong-agent",
+                "Only a seat's own sub-agent may call seat. Dispatch it with the ticket.",
+            )
+        tickets, ticket_id = self._find_tickets(given.ticket)
+        wanted = tickets.agent(tickets.find(ticket_id))
+        if given.agent_type != wanted:
+            raise EnsembraError("wrong-agent", f"This ticket is for {wanted}. Stop, and say so.")
+        self._vouched[given.tool_use] = ticket_id
+        self._holders[ticket_id] = given.agent_id
+
+    def _before_launch(self, given: _Input) -> Json:
         try:
-            seats, code = self._seats(fields["prompt"])
+            tickets, ticket_id = self._find_tickets(given.prompt)
         except EnsembraError:  # the user may call our agents for work of their own
             return {}
-        ticket = seats.find(code)
+        ticket = tickets.find(ticket_id)
+        agent = tickets.agent(ticket)
         # Extra words could lean on the seat, and another model would make the report untrue.
-        extra = re.sub(rf"(?i){re.escape(code)}|ticket|\W", "", fields["prompt"])
-        if (
-            extra
-            or fields["agent_type"] != seats.agent(ticket)
-            or not seats.runs_on(ticket, fields["model"])
-        ):
+        extra_words = re.sub(rf"(?i){re.escape(ticket_id)}|ticket|\W", "", given.prompt)
+        if extra_words or given.agent_type != agent or not tickets.runs_on(ticket, given.model):
             raise EnsembraError(
-                f"Use subagent_type={seats.agent(ticket)}, model={ticket.model}, and only the ticket as prompt."
+                "wrong-launch",
+                f"Use subagent_type={agent}, model={ticket.model}, and only the ticket as prompt.",
             )
-        seats.hold_for_launch(code)
+        tickets.hold_for_launch(ticket_id)
         return _permission("allow")
 
-    def _after_agent(self, fields: dict[str, str]) -> Json:
-        if fields["event"] == "stop":
-            held = [
-                code for code, agent in list(self._holders.items()) if agent == fields["agent_id"]
-            ]
-        else:
-            held = [fields["prompt"]] if fields["status"] == "completed" else []
-        for text in held:
-            seats, code = self._seats(text)
-            self._holders.pop(code, None)
-            seats.release(code, "its agent stopped without answering")
-        return {}
+    def _after_agent(self, given: _Input) -> None:
+        if given.event == "stop":
+            for ticket_id, agent in list(self._holders.items()):
+                if agent == given.agent_id:
+                    self._release(ticket_id)
+        elif given.status == "completed":
+            self._release(given.prompt)
+
+    def _release(self, text_with_ticket: str) -> None:
+        tickets, ticket_id = self._find_tickets(text_with_ticket)
+        self._holders.pop(ticket_id, None)
+        tickets.release(ticket_id, "its agent stopped without answering")
+
+
+def _deny_on_failure(decide: Callable[[_Input], Json], given: _Input) -> Json:
+    """Returns the decision, or a denial if it fails. An error reply would let the call go ahead."""
+    try:
+        return decide(given)
+    except Exception as error:
+        from ensembra.store import crashes
+
+        return _permission("deny", crashes.account_for(error).line)
+
+
+def _permission(decision: Literal["allow", "ask", "deny"], reason: str = "") -> Json:
+    output = {"hookEventName": "PreToolUse", "permissionDecision": decision}
+    if reason:
+        output["permissionDecisionReason"] = reason
+    return {"hookSpecificOutput": output}

@@ -1,4 +1,4 @@
-"""JSON-RPC over stdio, one object to a line. It imports almost nothing, since every session waits for it."""
+"""JSON-RPC over stdio, one object to a line. Every session waits for it, so it imports little."""
 
 from __future__ import annotations
 
@@ -7,60 +7,77 @@ import os
 import sys
 from _thread import allocate_lock
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # importing `typing` would slow the start
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
-    from typing import Any, BinaryIO
+    from typing import BinaryIO
+
+    from ensembra.json_schema import Json
 
 MAX_LINE = 4_000_000
-PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+NO_SUCH_METHOD = -32601
+INVALID_PARAMS = -32602
+_STDOUT = 1
+_STDERR = 2
 
 
 class Wire:
     def __init__(self, reader: BinaryIO, writer: BinaryIO) -> None:
-        self._reader, self._writer = reader, writer
+        self._reader = reader
+        self._writer = writer
         self._lock = allocate_lock()
-        self._awaited: dict[str, Callable[[Any], None]] = {}
+        self._awaited: dict[str, Callable[[object], None]] = {}  # by the id of our own request
 
     @classmethod
     def over_stdio(cls) -> Wire:
-        """Takes stdout for itself; anything else that prints, here or in a child, goes to stderr."""
-        writer = os.fdopen(os.dup(1), "wb")
-        os.dup2(2, 1)
+        """Takes stdout for itself. Whatever else prints, here or in a child, goes to stderr."""
+        writer = os.fdopen(os.dup(_STDOUT), "wb")
+        os.dup2(_STDERR, _STDOUT)
         return cls(sys.stdin.buffer, writer)
 
-    def requests(self) -> Iterator[dict[str, Any]]:
-        """Requests and notifications until end of file. Replies go to whoever awaits them."""
+    def requests(self) -> Iterator[Json]:
+        """Yields requests and notifications until end of file. Replies go to who awaits them."""
         while line := self._reader.readline(MAX_LINE):
             if len(line) == MAX_LINE and not line.endswith(b"\n"):
-                while line and not line.endswith(b"\n"):
-                    line = self._reader.readline(MAX_LINE)
+                self._skip_rest_of_line()
                 self.fail(None, INVALID_REQUEST, f"A message may have at most {MAX_LINE:,} bytes.")
             elif line.strip():
-                yield from self._parsed(line)
+                request = self._take(line)
+                if request:
+                    yield request
 
-    def _parsed(self, line: bytes) -> Iterator[dict[str, Any]]:
+    def _skip_rest_of_line(self) -> None:
+        while True:
+            piece = self._reader.readline(MAX_LINE)
+            if not piece or piece.endswith(b"\n"):
+                return
+
+    def _take(self, line: bytes) -> Json | None:
+        """Returns the line's request or notification. A reply or a bad line is dealt with here."""
         try:
             message = json.loads(line)
         except (ValueError, RecursionError):
             self.fail(None, PARSE_ERROR, "That line is not JSON.")
-            return
+            return None
         if not isinstance(message, dict) or type(message.get("id", 0)) not in (str, int):
-            self.fail(
-                None,
-                INVALID_REQUEST,
-                "A message is one object, and its id is a string or an integer.",
-            )
-        elif "method" not in message:
-            self._awaited.pop(message.get("id", ""), lambda reply: None)(message.get("result"))
-        elif isinstance(message["method"], str) and isinstance(message.get("params") or {}, dict):
-            yield message
-        elif "id" in message:
-            self.fail(
-                message["id"], INVALID_REQUEST, "method must be a string, and params an object."
-            )
+            reason = "A message is one object, and its id is a string or an integer."
+            self.fail(None, INVALID_REQUEST, reason)
+            return None
+        if "method" not in message:
+            then = self._awaited.pop(message.get("id", ""), None)
+            if then:
+                then(message.get("result"))
+            return None
+        if isinstance(message["method"], str) and isinstance(message.get("params") or {}, dict):
+            return message
+        if "id" in message:
+            reason = "method must be a string, and params an object."
+            self.fail(message["id"], INVALID_REQUEST, reason)
+        return None
 
-    def send(self, **message: Any) -> None:
+    def send(self, **message: object) -> None:
         line = json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":")).encode() + b"\n"
         with self._lock:
             self._writer.write(line)
@@ -69,8 +86,8 @@ class Wire:
     def fail(self, request: str | int | None, code: int, text: str) -> None:
         self.send(id=request, error={"code": code, "message": text})
 
-    def ask(self, method: str, params: dict[str, Any], then: Callable[[Any], None]) -> None:
-        """`then` gets the client's result, or None for an error."""
+    def ask(self, method: str, params: Json, then: Callable[[object], None]) -> None:
+        """Sends a request. The reader calls `then` with the result, or with None for an error."""
         request = f"ensembra-{os.urandom(6).hex()}"
         self._awaited[request] = then
         self.send(id=request, method=method, params=params)

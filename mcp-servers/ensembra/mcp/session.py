@@ -7,56 +7,63 @@ import os
 import threading
 import time
 from contextlib import suppress
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ensembra.cancel import Cancel
-from ensembra.errors import EnsembraError, Interrupted, explain, unknown
+from ensembra.errors import EnsembraError, Interrupted, InvalidAnswer, unknown, with_code
 from ensembra.json_schema import Json, conform
-from ensembra.mcp.catalog import HOOK, ROLE_TOOLS, TOOLS
+from ensembra.mcp.catalog import Tool
 from ensembra.mcp.hooks import Hooks
 from ensembra.mcp.jsonrpc import Wire
-from ensembra.redact import redact
 
 if TYPE_CHECKING:
     from ensembra.conductor.conductor import Conductor
+    from ensembra.mcp.forms import ShownForm
 
 DRAIN_SECONDS = 2
-# Each tool is the function of its name in one of these modules: (call, **arguments) -> object or text.
-_MODULES = {"search": "search", "settings": "settings", "report": "report"}
 
 
 class ToolCall:
+    """One call under way, and all that a tool can reach from it."""
+
     def __init__(self, session: Session, name: str, meta: Json) -> None:
-        self.session, self.name, self.cancel = session, name, Cancel()
+        self.session = session
+        self.name = name
+        self.cancel = Cancel()
         self.tool_use = str(meta.get("claudecode/toolUseId", ""))
-        self._token, self._lines = meta.get("progressToken"), 0
+        self._progress_token = meta.get("progressToken")
+        self._lines_sent = 0
 
     @property
     def conductor(self) -> Conductor:
         return self.session.conductor
 
-    def progress(self, line: str) -> None:
-        if self._token is not None:
-            self._lines += 1
-            params = {"progressToken": self._token, "progress": self._lines, "message": line}
-            self.session.wire.send(method="notifications/progress", params=params)
+    def send_progress(self, line: str) -> None:
+        if self._progress_token is None:
+            return
+        self._lines_sent += 1
+        params = {
+            "progressToken": self._progress_token,
+            "progress": self._lines_sent,
+            "message": line,
+        }
+        self.session.wire.send(method="notifications/progress", params=params)
 
 
 class Session:
     def __init__(self, wire: Wire, can_elicit: bool) -> None:
-        self.wire, self.can_elicit = wire, can_elicit
+        self.wire = wire
+        self.can_elicit = can_elicit
         self.hooks = Hooks(lambda: self.conductor)
-        self.forms: dict[
-            tuple[str, str], threading.Event
-        ] = {}  # by run and question; set once closed
-        self._calls: dict[object, tuple[ToolCall, threading.Thread]] = {}
+        self.forms: dict[tuple[str, str], ShownForm] = {}  # by run and by the question's key
+        self._calls: dict[str | int, ToolCall] = {}  # by request, as are the threads
+        self._threads: dict[str | int, threading.Thread] = {}
         self._conductor: Conductor | None = None
         self._lock = threading.Lock()
 
     @property
     def conductor(self) -> Conductor:
-        """Loaded on first use, since a session that only ever fires hooks never needs it."""
+        """Returns the conductor. It loads on first use, as a session of only hooks needs none."""
         with self._lock:
             if self._conductor is None:
                 from ensembra.conductor.conductor import Conductor
@@ -64,57 +71,42 @@ class Session:
                 self._conductor = Conductor(os.getcwd(), hosted=True)
             return self._conductor
 
-    def begin(self, request: str | int, params: Json) -> None:
+    def begin(self, request: str | int, tool: Tool, params: Json) -> None:
+        """Starts the thread that performs a call and sends its reply."""
         meta = params.get("_meta")
-        call = ToolCall(self, params["name"], meta if isinstance(meta, dict) else {})
+        call = ToolCall(self, tool.name, meta if isinstance(meta, dict) else {})
         thread = threading.Thread(
-            target=self._serve, args=(request, call, params.get("arguments")), daemon=True
+            target=self._serve, args=(request, tool, call, params.get("arguments")), daemon=True
         )
-        self._calls[request] = (call, thread)
+        self._calls[request] = call
+        self._threads[request] = thread
         thread.start()
 
-    def _serve(self, request: str | int, call: ToolCall, arguments: Any) -> None:
-        failed = False
+    def _serve(self, request: str | int, tool: Tool, call: ToolCall, arguments: object) -> None:
         try:
-            reply = self._perform(call, {} if arguments is None else arguments)
-            text = (
-                reply
-                if isinstance(reply, str)
-                else json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
-            )
+            result = _result(_perform(tool, call, arguments), is_error=False)
         except Interrupted:
-            text, failed = "The call was interrupted. Call advance to go on.", True
+            line = with_code("The call was interrupted. Call advance to go on.", "interrupted")
+            result = _result(line, is_error=True)
         except Exception as error:  # no call may end the server
-            text, failed = redact(explain(error)), True
+            from ensembra.store import crashes  # here, since it loads the patterns of secrets
+
+            result = _result(crashes.account_for(error).line, is_error=True)
         if not call.cancel.is_set:
             with suppress(OSError):  # the host has gone, and the reader is about to notice
-                self.wire.send(
-                    id=request,
-                    result={"content": [{"type": "text", "text": text}], "isError": failed},
-                )
+                self.wire.send(id=request, result=result)
         self._calls.pop(request, None)
-
-    def _perform(self, call: ToolCall, arguments: Any) -> Any:
-        if not isinstance(arguments, dict):
-            raise EnsembraError("arguments must be an object.")
-        if call.name == HOOK:
-            if call.tool_use:
-                raise EnsembraError("Only the host's hooks may call this.")
-            return self.hooks.handle({name: str(value) for name, value in arguments.items()})
-        module = import_module(f"ensembra.mcp.tools.{_MODULES.get(call.name, 'runs')}")
-        return getattr(module, "consult" if call.name in ROLE_TOOLS else call.name)(
-            call, **_checked(call.name, arguments)
-        )
+        self._threads.pop(request, None)
 
     def cancel(self, request: object) -> None:
-        found = self._calls.get(request) if isinstance(request, (str, int)) else None
-        if found:
-            found[0].cancel.set()
+        call = self._calls.get(request) if isinstance(request, (str, int)) else None
+        if call:
+            call.cancel.set()
 
     def drain(self) -> None:
-        """At end of input, quick calls still get their replies."""
+        """Waits a moment at the end of input, so that quick calls still get their replies."""
         deadline = time.monotonic() + DRAIN_SECONDS
-        for _, thread in list(self._calls.values()):
+        for thread in list(self._threads.values()):
             thread.join(max(0, deadline - time.monotonic()))
 
     def close(self) -> None:
@@ -122,21 +114,39 @@ class Session:
             self._conductor.interrupt()
 
 
-def _checked(name: str, arguments: Json) -> Json:
-    schema = next(tool["inputSchema"] for tool in TOOLS if tool["name"] == name)
-    fields = schema["properties"]
-    given = {key: value for key, value in arguments.items() if value is not None}
-    for key in given:
-        if key not in fields:
-            raise unknown("argument", key, fields)
-    for key in schema["required"]:
-        if key not in given:
-            raise EnsembraError(f"{name} needs the argument `{key}`.")
+def _result(text: str, is_error: bool) -> Json:
+    return {"content": [{"type": "text", "text": text}], "isError": is_error}
+
+
+def _perform(tool: Tool, call: ToolCall, arguments: object) -> str:
+    """Performs the call, and returns the text of its reply."""
+    if arguments is None:
+        arguments = {}
+    if not isinstance(arguments, dict):
+        raise EnsembraError("bad-argument", "arguments must be an object.")
+    reply = tool.perform(call, _checked(tool, arguments) if tool.is_for_models else arguments)
+    if isinstance(reply, str):
+        return reply
+    return json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+
+
+def _checked(tool: Tool, arguments: Json) -> Json:
+    """Returns the arguments that are not null, and refuses any that the tool's schema does."""
+    given = {name: value for name, value in arguments.items() if value is not None}
+    for name in given:
+        if name not in tool.fields:
+            raise unknown("argument", name, tool.fields)
+    for name in tool.required:
+        if name not in given:
+            raise EnsembraError("missing-argument", f"{tool.name} needs the argument `{name}`.")
+    return {name: _conformed(name, value, tool.fields[name]) for name, value in given.items()}
+
+
+def _conformed(name: str, value: object, schema: Json) -> object:
     # An open object, such as an answer, is checked by whoever knows its shape.
-    closed = {
-        key for key, field in fields.items() if field["type"] != "object" or "properties" in field
-    }
-    return {
-        key: conform(value, fields[key], key) if key in closed else value
-        for key, value in given.items()
-    }
+    if schema["type"] == "object" and "properties" not in schema:
+        return value
+    try:
+        return conform(value, schema, name)
+    except InvalidAnswer as error:
+        raise EnsembraError("bad-argument", str(error)) from None

@@ -7,9 +7,11 @@ from ensembra.features import doctor
 from ensembra.mcp.session import ToolCall
 
 
-def report(call: ToolCall, kind: str, words: str) -> str:
+def report(call: ToolCall, words: str) -> str:
     if words.strip():
         raise EnsembraError(
-            "This takes no arguments. For an audition, run `ensembra doctor --audition` in a terminal."
+            "bad-usage",
+            "This takes no arguments. For an audition, run `ensembra doctor --audition` in a "
+            "terminal.",
         )
     return doctor.table(doctor.examine(call.conductor.project, hosted=True))

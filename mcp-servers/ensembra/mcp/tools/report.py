@@ -1,24 +1,25 @@
-"""The `report` tool, which serves the one-step commands."""
+"""The `report` tool, which serves the one-step commands. Each kind loads only what it needs."""
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import Any
+from collections.abc import Mapping
 
 from ensembra.features import status
 from ensembra.mcp.session import ToolCall
 
-# Each has `report(call, kind, words)`.
-_MODULES = {
-    "daily": "period_report",
-    "weekly": "period_report",
-    "doctor": "doctor",
-    "undo": "undo_publish",
-    "publish": "undo_publish",
-}
 
+def report(call: ToolCall, kind: str, words: str = "") -> str | Mapping[str, object]:
+    if kind in ("daily", "weekly"):
+        from ensembra.mcp.tools import period_report
 
-def report(call: ToolCall, kind: str, words: str = "") -> Any:
-    if kind in _MODULES:
-        return import_module(f"ensembra.mcp.tools.{_MODULES[kind]}").report(call, kind, words)
-    return status.table(status.rows(call.conductor.project, words.split()), words.split())
+        return period_report.report(call, kind, words)
+    if kind == "doctor":
+        from ensembra.mcp.tools import doctor
+
+        return doctor.report(call, words)
+    if kind in ("undo", "publish"):
+        from ensembra.mcp.tools import undo_publish
+
+        return undo_publish.offer(call, kind, words)
+    wanted = words.split()
+    return status.table(status.rows(call.conductor.project, wanted), wanted)

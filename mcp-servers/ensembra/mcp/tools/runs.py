@@ -2,115 +2,129 @@
 
 from __future__ import annotations
 
-import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from importlib import import_module
-from typing import Any
+from typing import TypedDict
 
 from ensembra.conductor import decisions, replies
+from ensembra.conductor.calls.tickets import BriefPage
+from ensembra.conductor.replies import Reply
 from ensembra.errors import EnsembraError
-from ensembra.json_schema import Json
-from ensembra.mcp.catalog import ROLE_TOOLS
+from ensembra.features import find_run
+from ensembra.mcp.forms import Form, FormAnswer, ShownForm, show_form
 from ensembra.mcp.session import ToolCall
 from ensembra.pipeline.model.steps import Ask
 from ensembra.store.runs.ids import parse_ticket
 
 ADVANCE_SECONDS = 95  # the host moves a call to the background at 120
+_POLL_SECONDS = 0.1
 
 
-def start(call: ToolCall, arguments: str) -> Json:
-    return drive(call, call.conductor.start(arguments))
+class Accepted(TypedDict):
+    accepted: bool
+    do: str
 
 
-def consult(call: ToolCall, prompt: str, paths: Sequence[str] = ()) -> Json:
-    return drive(call, call.conductor.consult(ROLE_TOOLS[call.name], prompt, paths))
+def start(call: ToolCall, arguments: str) -> Reply:
+    return _drive(call, call.conductor.start(arguments))
+
+
+def consult(call: ToolCall, role: str, prompt: str, paths: Sequence[str] = ()) -> Reply:
+    return _drive(call, call.conductor.consult(role, prompt, paths))
 
 
 def advance(
     call: ToolCall,
     run: str = "",
     executed: str = "",
-    disputes: Sequence[Json] = (),
+    disputes: Sequence[decisions.Objection] = (),
     resume: bool = False,
-) -> Json:
-    run = call.conductor.find(run)
+) -> Reply:
+    run = find_run.to_resume(call.conductor.project, run)
     if disputes and not executed:
-        raise EnsembraError("disputes go with `executed`. Give both in one call.")
+        raise EnsembraError(
+            "missing-argument", "disputes go with `executed`. Give both in one call."
+        )
     with call.conductor.opened(run) as held:
         if executed:
             decisions.hand_in(held, executed, list(disputes))
         elif resume:
             decisions.resume(held)
             call.conductor.driver(run).tickets.forget_holders()
-    return drive(call, run, ask_again=resume)
+    return _drive(call, run, ask_again=resume)
 
 
-def decide(call: ToolCall, choice: str, run: str = "", note: str = "") -> Any:
+def decide(call: ToolCall, choice: str, run: str = "", note: str = "") -> Reply:
     if choice.startswith(("undo", "publish")):
-        return import_module("ensembra.mcp.tools.undo_publish").act(call, choice, run, note)
-    run = call.conductor.find(run)
+        from ensembra.mcp.tools import undo_publish  # here, since most runs need neither
+
+        return undo_publish.act(call, choice, run)
+    run = find_run.to_resume(call.conductor.project, run)
     with call.conductor.opened(run) as held:
         decisions.decide(held, choice, note)
-    return drive(call, run)
+    return _drive(call, run)
 
 
-def seat(call: ToolCall, ticket: str, answer: Any = None, page: int = 1) -> Json:
-    run, code = parse_ticket(ticket)
+def seat(call: ToolCall, ticket: str, answer: object = None, page: int = 1) -> BriefPage | Accepted:
+    """Returns a page of the ticket's brief or, given an answer, hands that in."""
+    run, ticket_id = parse_ticket(ticket)
     driver = call.conductor.driver(run)
-    attested = call.session.hooks.vouches(call.tool_use, code)
+    attested = call.session.hooks.take_attestation(call.tool_use, ticket_id)
     if answer is None:
-        return driver.tickets.claim(code, page, attested)
-    driver.tickets.answer(code, answer, attested)
+        return driver.tickets.claim(ticket_id, page, attested)
+    driver.tickets.answer(ticket_id, answer, attested)
     driver.pump()
-    return {"accepted": True, "do": "Reply with the one word: done"}
+    return Accepted(accepted=True, do="Reply with the one word: done")
 
 
-def drive(call: ToolCall, run: str, ask_again: bool = False) -> Json:
-    """Advances the run, and puts its questions to the user through forms where the client has them."""
-    driver, forms = call.conductor.driver(run), call.session.forms
-    deadline, said = time.monotonic() + ADVANCE_SECONDS, []
+def _drive(call: ToolCall, run: str, ask_again: bool = False) -> Reply:
+    """Advances the run, and puts its questions to the user in forms, if the client has them.
+
+    A form that was closed without an answer is shown again only with `ask_again`.
+    """
+    driver = call.conductor.driver(run)
+    forms = call.session.forms
+    deadline = time.monotonic() + ADVANCE_SECONDS
+    news: list[str] = []  # what was said with the questions that have been answered meanwhile
     while True:
-        step = driver.advance(deadline - time.monotonic(), call.cancel, call.progress)
+        step = driver.advance(deadline - time.monotonic(), call.cancel, call.send_progress)
         question = driver.run.state.question
-        if step["step"] == "ask" and question and call.session.can_elicit:
-            key = (run, question.key)
-            if key not in forms or (ask_again and forms[key].is_set()):
-                forms[key], ask_again = _show_form(call, run, question), False
-            closed = forms.get(key)
-            while closed and not closed.wait(0.1) and time.monotonic() < deadline:
-                call.cancel.check()
-            if driver.run.state.question != question:
-                forms.pop(key, None)
-                said.append(step["say"].removesuffix(question.text).strip())
-                continue
-            if closed and not closed.is_set():
+        if step["step"] != "ask" or question is None or not call.session.can_elicit:
+            break
+        key = (run, question.key)
+        form = forms.get(key)
+        if form is None or (ask_again and form.closed.is_set()):
+            form = forms[key] = _ask_in_form(call, run, question)
+            ask_again = False
+        while not form.closed.wait(_POLL_SECONDS) and time.monotonic() < deadline:
+            call.cancel.check()
+        if form.bug:
+            forms.pop(key, None)
+            raise form.bug
+        if driver.run.state.question == question:
+            if not form.closed.is_set():
                 step = {"run": run, **replies.wait("Waiting for your answer.")}
-        return {**step, "say": "\n".join(filter(None, [*said, step["say"]]))}
+            break
+        forms.pop(key, None)
+        news.append(step["say"].removesuffix(question.text).strip())
+    return {**step, "say": "\n".join(filter(None, [*news, step["say"]]))}
 
 
-def _show_form(call: ToolCall, run: str, question: Ask) -> threading.Event:
-    closed = threading.Event()
-    fields: Json = {"choice": {"type": "string", "title": "Choice", "enum": list(question.choices)}}
-    if set(question.choices) & set(decisions.NEED_WORDS):
-        fields["note"] = {"type": "string", "title": "Note"}
+def _ask_in_form(call: ToolCall, run: str, question: Ask) -> ShownForm:
+    """Shows the question, and records its answer whenever that comes."""
+    shown = ShownForm()
 
-    def take(result: Any) -> None:
-        # Anything but a whole, accepted form is no answer, and the step stays `ask`.
-        with (
-            suppress(EnsembraError, OSError, TypeError, LookupError),
-            call.conductor.opened(run) as held,
-        ):
-            content = result["content"]
-            if result["action"] == "accept" and content["choice"] in question.choices:
-                decisions.decide(
-                    held, content["choice"], str(content.get("note") or ""), question.key
-                )
-        closed.set()
+    def take(answer: FormAnswer) -> None:
+        try:
+            if answer.choice is not None:
+                with call.conductor.opened(run) as held:
+                    decisions.decide(held, answer.choice, answer.note, question.key)
+        except (EnsembraError, OSError):  # then it is no answer, and the step stays `ask`
+            pass
+        except Exception as error:  # raised here, on the reader's thread, it would end the server
+            shown.bug = error
+        shown.closed.set()
 
-    schema = {"type": "object", "properties": fields, "required": ["choice"]}
-    call.session.wire.ask(
-        "elicitation/create", {"message": question.text, "requestedSchema": schema}, take
-    )
-    return closed
+    has_note = any(choice in decisions.NEED_WORDS for choice in question.choices)
+    show_form(call.session.wire, Form(question.text, question.choices, has_note), take)
+    return shown

@@ -1,131 +1,149 @@
-"""Undo and publish. `report` acts only on a form that the user accepted; `decide` is confirmed by the host."""
+"""Undo and publish. `report` acts only on an accepted form, and the host confirms a `decide`."""
 
 from __future__ import annotations
 
+import argparse
 import queue
-from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, NoReturn
 
 from ensembra.errors import EnsembraError, unknown
-from ensembra.features import publish, undo
-from ensembra.json_schema import Json
+from ensembra.features.after_run import dialogue, publish, undo
+from ensembra.features.after_run.dialogue import NO, Question, Unconfirmed
+from ensembra.features.after_run.options import (
+    PublishOptions,
+    UndoOptions,
+    parse_publish,
+    parse_undo,
+)
+from ensembra.mcp.forms import Form, FormAnswer, show_form
 from ensembra.mcp.session import ToolCall
+from ensembra.text import one_line
 
-NO = "no"
-# Whether each takes a value. The model writes `words`, so there --yes and --push are no yes and are passed over.
-_OPTIONS = {
-    "undo": {"--all": False, "--yes": False},
-    "publish": {"--earlier": True, "--branch": True, "--push": False, "--yes": False},
-}
+if TYPE_CHECKING:
+    from ensembra.conductor.replies import Reply
 
-
-def report(call: ToolCall, kind: str, words: str) -> Json:
-    run, options = _parse(kind, words.split())
-    return (_offer_undo if kind == "undo" else _offer_commit)(call, run, options)
+_QUOTES = "\"'"
+_UNCHANGED = "Nothing was changed."
 
 
-def act(call: ToolCall, choice: str, run: str, note: str) -> Json:
-    kind, *words = choice.split()
-    if kind not in _OPTIONS:
-        raise unknown("choice", kind, _OPTIONS)
-    named, options = _parse(kind, words)
-    project, run = call.conductor.project, run or named
+class _Parser(argparse.ArgumentParser):
+    """Refuses in one line, and never prints or exits."""
+
+    def __init__(self, command: str) -> None:
+        super().__init__(command, add_help=False, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        usage = self.format_usage().removeprefix("usage: ")
+        line = f"{message[0].upper()}{message[1:]}. Usage: {usage}"
+        raise EnsembraError("bad-usage", one_line(line))
+
+
+def offer(call: ToolCall, kind: str, words: str) -> Reply:
+    """Previews an undo or a publish. The model writes `words`, so no option in them is a yes."""
+    given = _split(words)
     if kind == "undo":
-        return _done(undo.perform(undo.prepare(project, run, "--all" in options)))
-    plan = publish.prepare(project, run, options.get("--branch", ""))
-    if "--push" not in options:
-        return _offer_push(call, plan, publish.perform(plan, options.get("--earlier", "")))
+        return _undo(call, parse_undo(_Parser(kind), given)._replace(yes=False))
+    options = parse_publish(_Parser(kind), given)
+    return _publish(call, options._replace(yes=False, earlier="", push=False))
+
+
+def act(call: ToolCall, choice: str, run: str) -> Reply:
+    """Carries out a choice such as `undo --all`, which the user has confirmed to the host."""
+    kind, *given = _split(choice)
+    if kind == "undo":
+        to_undo = parse_undo(_Parser(kind), given)
+        return _undo(call, to_undo._replace(run=run or to_undo.run, yes=True))
+    if kind != "publish":
+        raise unknown("choice", kind, ("undo", "publish"))
+    options = parse_publish(_Parser(kind), given)
+    options = options._replace(run=run or options.run, yes=True)
+    return _only_push(call, options) if options.push else _publish(call, options)
+
+
+def _split(text: str) -> list[str]:
+    """Returns the words, without the quotation marks that a shell would take off a value."""
+    words = []
+    for word in text.split():
+        name, equals, value = word.partition("=")
+        words.append(f"{name}={value.strip(_QUOTES)}" if equals else word.strip(_QUOTES))
+    return words
+
+
+def _undo(call: ToolCall, options: UndoOptions) -> Reply:
+    plan = undo.prepare(call.conductor.project, options.run, options.unplanned_too)
+    report, unconfirmed = dialogue.ask_and_undo(plan, options, _FormAsker(call).ask)
+    if unconfirmed is None:
+        return _done(report["run"], report["say"])
+    if unconfirmed.was_declined:
+        return _done(report["run"], _UNCHANGED)
+    return _ask(report["run"], report["say"], ["undo --all" if options.unplanned_too else "undo"])
+
+
+def _publish(call: ToolCall, options: PublishOptions) -> Reply:
+    plan = publish.prepare(call.conductor.project, options.run, options.branch)
+    asker = _FormAsker(call)
+    report, ending = dialogue.ask_and_publish(plan, options, asker.ask, asker.tell, call.cancel)
+    run = report["run"]
+    if isinstance(ending, Unconfirmed):
+        if ending.was_declined:
+            return _done(run, _UNCHANGED)
+        return _ask(run, report["say"], _ways_to_commit(ending.question, options))
+    if ending.unconfirmed and not ending.unconfirmed.was_declined:
+        return _ask(run, f"{report['say']}\n{ending.unconfirmed.question.text}", ["publish --push"])
+    return _done(run, f"{report['say']}\n{ending.say}")
+
+
+def _ways_to_commit(question: Question, options: PublishOptions) -> list[str]:
+    """Returns the question's choices as `decide` takes them."""
+    branch = f" --branch {options.branch}" if options.branch else ""
+    if question.topic == "earlier":
+        return [f"publish --earlier {choice}{branch}" for choice in question.choices]
+    return [f"publish{branch}"]
+
+
+def _only_push(call: ToolCall, options: PublishOptions) -> Reply:
+    plan = publish.prepare(call.conductor.project, options.run, options.branch)
     if plan.files:
         raise EnsembraError(
-            "A push needs a yes of its own, after the commit. Publish without --push first."
+            "push-before-commit",
+            "A push needs a yes of its own, after the commit. Publish without --push first.",
         )
-    due, _ = publish.push_question(project)
-    return _done({"run": plan.run.state.id, "say": publish.send(plan.run, due, call.cancel)})
+    line = publish.send(plan.run, publish.due_push(plan.run), call.cancel)
+    return _done(plan.run.state.id, line)
 
 
-def _parse(kind: str, words: list[str]) -> tuple[str, dict[str, str]]:
-    run, options, stream = "", {}, iter(words)
-    for word in stream:
-        name, _, value = word.partition("=")
-        if name in _OPTIONS[kind]:
-            options[name] = (value or next(stream, "")).strip("\"'") if _OPTIONS[kind][name] else ""
-            if _OPTIONS[kind][name] and not options[name]:
-                raise EnsembraError(f"{name} needs a value after it.")
-        elif word.startswith("-") or run:
-            raise unknown("option", name, _OPTIONS[kind])
-        else:
-            run = word
-    return run, options
+class _FormAsker:
+    """Asks in forms. The user sees nothing else of a call under way, so news goes in the next."""
+
+    def __init__(self, call: ToolCall) -> None:
+        self._call = call
+        self._news: list[str] = []
+
+    def tell(self, text: str) -> None:
+        self._news.append(text)
+
+    def ask(self, question: Question) -> str | None:
+        """Returns the choice, NO, or None without an answer. A cancelled call stops listening."""
+        call = self._call
+        if not call.session.can_elicit:
+            return None
+        form = Form("\n".join([*self._news, question.text]), [NO, *question.choices])
+        answers: queue.SimpleQueue[FormAnswer] = queue.SimpleQueue()
+        with call.cancel.stopping(lambda: answers.put(FormAnswer())):
+            show_form(call.session.wire, form, answers.put)
+            answer = answers.get()
+        call.cancel.check()
+        return NO if answer.was_declined else answer.choice
 
 
-def _offer_undo(call: ToolCall, run: str, options: dict[str, str]) -> Json:
-    plan = undo.prepare(call.conductor.project, run, "--all" in options)
-    told = undo.preview(plan)
-    if not plan.swaps:
-        return _done(told)
-    answer = _form(call, told["say"], ["undo"])
-    if answer is None:
-        return _ask(told, ["undo --all" if "--all" in options else "undo"])
-    return _done({**told, "say": "Nothing was changed."} if answer == NO else undo.perform(plan))
+def _ask(run: str, say: str, choices: list[str]) -> Reply:
+    do = (
+        "Show the user `say`, ask, and stop. Only on their own yes, call decide with `run` and "
+        "their choice."
+    )
+    return {"run": run, "step": "ask", "say": say, "do": do, "choices": choices}
 
 
-def _offer_commit(call: ToolCall, run: str, options: dict[str, str]) -> Json:
-    plan = publish.prepare(call.conductor.project, run, options.get("--branch", ""))
-    told = publish.preview(plan)
-    if plan.files:
-        answer = _form(call, told["say"], plan.choices or ["commit"])
-        if answer is None:
-            branch = f" --branch {plan.branch}" if "--branch" in options else ""
-            ways = [f" --earlier {choice}" for choice in plan.choices] or [""]
-            return _ask(told, [f"publish{way}{branch}" for way in ways])
-        if answer == NO:
-            return _done({**told, "say": "Nothing was changed."})
-        told = publish.perform(plan, answer)
-    return _offer_push(call, plan, told)
-
-
-def _offer_push(call: ToolCall, plan: publish.Publication, told: Json) -> Json:
-    try:
-        due, question = publish.push_question(plan.run.project)
-        answer = _form(call, f"{told['say']}\n{question}", ["push"])
-        if answer is None:
-            return _ask({**told, "say": f"{told['say']}\n{question}"}, ["publish --push"])
-        line = "Not pushed." if answer == NO else publish.send(plan.run, due, call.cancel)
-    except EnsembraError as error:  # the commit stands, and the user must hear of it
-        line = f"Not pushed. {error}"
-    return _done({**told, "say": f"{told['say']}\n{line}"})
-
-
-def _form(call: ToolCall, message: str, choices: list[str]) -> str | None:
-    """The user's choice, `NO`, or None if no form was answered. A cancelled call stops listening."""
-    if not call.session.can_elicit:
-        return None
-    replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    field = {"type": "string", "title": "Choice", "enum": [NO, *choices]}
-    schema = {"type": "object", "properties": {"choice": field}, "required": ["choice"]}
-    with call.cancel.stopping(lambda: replies.put(None)):
-        call.session.wire.ask(
-            "elicitation/create", {"message": message, "requestedSchema": schema}, replies.put
-        )
-        result = replies.get()
-    call.cancel.check()
-    with suppress(TypeError, LookupError):
-        if result["action"] == "decline":
-            return NO
-        if result["action"] == "accept" and result["content"]["choice"] in field["enum"]:
-            return str(result["content"]["choice"])
-    return None
-
-
-def _ask(told: Json, choices: list[str]) -> Json:
-    do = "Show the user `say`, ask, and stop. Only on their own yes, call decide with `run` and their choice."
-    return {"run": told["run"], "step": "ask", "say": told["say"], "do": do, "choices": choices}
-
-
-def _done(told: Json) -> Json:
-    return {
-        "run": told["run"],
-        "step": "done",
-        "say": told["say"],
-        "do": "Show the user `say` as it is, and stop.",
-    }
+def _done(run: str, say: str) -> Reply:
+    do = "Show the user `say` as it is, and stop."
+    return {"run": run, "step": "done", "say": say, "do": do}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.client import Client, Refused
+from tests.support.client import Client
 from tests.support.finished_runs import TWO_STEPS, at_execute, choosing, files, finished, status
 from tests.support.players import Script, objection, relay
 from tests.support.projects import (
@@ -22,7 +22,7 @@ from tests.support.projects import (
     write,
 )
 
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links and permissions")
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs symlinks and permissions")
 
 
 def two_files(folder):
@@ -75,22 +75,26 @@ def test_every_kind_of_change_is_put_back_exactly(server, project):
     finished(server, edit)
     after = files(project)
     told = cli_json(project, "undo", "--yes")
-    assert files(project) == before and not told["refused"]
+    assert files(project) == before
+    assert not told["refused"]
     assert Path(told["backup"], "shop/cart.py").read_bytes() == after["shop/cart.py"][0]
     assert os.readlink(Path(told["backup"], "link")) == "shop"
     again = cli(project, "undo", "--yes")
-    assert again.returncode == 0 and "Nothing to undo" in again.stdout and files(project) == before
+    assert again.returncode == 0
+    assert "Nothing to undo" in again.stdout
+    assert files(project) == before
 
 
 def test_without_a_yes_it_only_shows(server, project):
     finished(server, two_files)
     after = files(project)
     shown = cli(project, "undo", stdin="y\n").stdout
-    assert (
-        "restore shop/cart.py" in shown and "remove docs/discount.md" in shown and "--yes" in shown
-    )
+    assert "restore shop/cart.py" in shown
+    assert "remove docs/discount.md" in shown
+    assert "--yes" in shown
     step = server.call("report", kind="undo", words="--yes")
-    assert step["step"] == "ask" and files(project) == after
+    assert step["step"] == "ask"
+    assert files(project) == after
     assert (
         "2 files put back"
         in server.call("decide", run=step["run"], choice=step["choices"][0])["say"]
@@ -103,7 +107,8 @@ def test_a_file_edited_since_is_refused_and_other_work_is_left(server, project):
     write(project, {"docs/discount.md": "My words.\n", "README.md": "Mine.\n"})
     git(project, "add", "README.md")
     done = cli(project, "undo", "--yes")
-    assert done.returncode == 1 and "docs/discount.md: edited since" in done.stdout
+    assert done.returncode == 1
+    assert "docs/discount.md: edited since" in done.stdout
     assert status(project) == ["M  README.md", "?? docs/discount.md"]
     assert (project / "docs/discount.md").read_text() == "My words.\n"
 
@@ -118,14 +123,16 @@ def test_nothing_is_written_through_a_link(server, project, tmp_path, linked):
     (project / linked).symlink_to(outside / "moved")
     before = files(outside)
     assert [r["path"] for r in cli_json(project, "undo", "--yes")["refused"]] == ["shop/cart.py"]
-    assert files(outside) == before and (project / linked).is_symlink()
+    assert files(outside) == before
+    assert (project / linked).is_symlink()
 
 
 def test_a_file_that_the_run_only_stopped_ignoring_is_kept(server, project):
     write(project, {".gitignore": "notes/\n", "notes/diary.txt": "Years of it.\n"})
     finished(server, lambda folder: write(folder, {".gitignore": "", "new.py": ""}))
     cli(project, "undo", "--yes")
-    assert (project / "notes/diary.txt").exists() and not (project / "new.py").exists()
+    assert (project / "notes/diary.txt").exists()
+    assert not (project / "new.py").exists()
     assert (project / ".gitignore").read_text() == "notes/\n"
 
 
@@ -133,14 +140,13 @@ def test_a_run_cancelled_in_mid_edit_is_undone_without_later_work(server, projec
     step = at_execute(server, TWO_STEPS)
     two_files(project)
     write(project, {"unplanned.txt": "Whose?\n"})
-    assert "still editing" in cli(project, "undo", "--yes").stderr
+    assert step["run"] in cli_json(project, "undo", "--yes")["error"]
     server.call("decide", run=step["run"], choice="cancel")
     write(project, {"README.md": "Later.\n"})
     assert [r["path"] for r in cli_json(project, "undo", "--yes")["refused"]] == ["unplanned.txt"]
     assert status(project) == [" M README.md", "?? unplanned.txt"]
-    assert cli(project, "undo", "--yes", "--all").returncode == 0 and status(project) == [
-        " M README.md"
-    ]
+    assert cli(project, "undo", "--yes", "--all").returncode == 0
+    assert status(project) == [" M README.md"]
 
 
 def test_a_rework_that_was_cancelled_is_undone_with_the_first_attempt(server, project):
@@ -150,7 +156,8 @@ def test_a_rework_that_was_cancelled_is_undone_with_the_first_attempt(server, pr
     assert relay(server, sent, Script({"final": objection()}), until=["execute"])["id"] == "e2"
     append(project, "half a fix", "docs/discount.md")
     assert cli(project, "resume", "--cancel").returncode == 0
-    assert cli(project, "undo", "--yes").returncode == 0 and status(project) == []
+    assert cli(project, "undo", "--yes").returncode == 0
+    assert status(project) == []
 
 
 def test_work_done_before_an_audit_was_resumed_is_not_taken_for_the_runs(server, project):
@@ -165,11 +172,9 @@ def test_an_undo_that_was_interrupted_is_finished_by_the_next(server, project):
     finished(server, two_files)
     (project / "docs/discount.md").unlink()
     told = cli_json(project, "undo", "--yes")
-    assert (
-        [f["path"] for f in told["files"]] == ["shop/cart.py"]
-        and not told["refused"]
-        and status(project) == []
-    )
+    assert [f["path"] for f in told["files"]] == ["shop/cart.py"]
+    assert not told["refused"]
+    assert status(project) == []
 
 
 def test_a_folder_that_has_gained_a_file_is_not_replaced(server, project):
@@ -188,10 +193,8 @@ def test_a_repeat_does_not_reach_back_to_an_older_run(server, project):
     second = finished(server)
     assert [cli_json(project, "undo", "--yes")["run"] for _ in range(2)] == [second, second]
     assert status(project) == ["?? first.py"]
-    assert (
-        cli_json(project, "undo", first, "--yes")["undone"]
-        and cli_json(project, "undo")["run"] == second
-    )
+    assert cli_json(project, "undo", first, "--yes")["undone"]
+    assert cli_json(project, "undo")["run"] == second
 
 
 def test_a_journal_that_is_not_the_users_own_is_refused(server, project):
@@ -199,8 +202,8 @@ def test_a_journal_that_is_not_the_users_own_is_refused(server, project):
     path = journal_path(project, run)
     path.write_text(path.read_text().replace("discount to", "rebate on", 1))
     for command in ("undo", "publish"):
-        assert "can only be read" in cli(project, command, run, "--yes").stderr
-        assert "No run of yours" in cli(project, command, "--yes").stderr
+        assert cli_json(project, command, run, "--yes")["code"] == "unverified-journal"
+        assert cli_json(project, command, "--yes")["code"] == "no-editing-runs"
     assert status(project) == [" M shop/cart.py"]
 
 
@@ -208,7 +211,7 @@ def test_a_folder_without_git_is_undone_too(tmp_path):
     folder = make_project(tmp_path / "plain", commit=False)
     with Client(folder) as server:
         finished(server)
-    assert "not a git repository" in cli(folder, "publish", "--yes").stderr
+    assert cli_json(folder, "publish", "--yes")["code"] == "not-a-repository"
     cli(folder, "undo", "--yes")
     assert (folder / "shop/cart.py").read_text() == SHOP["shop/cart.py"]
 
@@ -243,15 +246,14 @@ def test_a_file_edited_while_the_form_is_open_is_left(server, project):
 
     with Client(project, elicit) as asking:
         assert "shop/cart.py: edited since" in asking.call("report", kind="undo")["say"]
-    assert (
-        status(project) == [" M shop/cart.py"]
-        and "meanwhile" in (project / "shop/cart.py").read_text()
-    )
+    assert status(project) == [" M shop/cart.py"]
+    assert "meanwhile" in (project / "shop/cart.py").read_text()
 
 
 def test_a_yes_after_the_call_was_cancelled_does_nothing(server, project):
     finished(server)
-    requests, answered = queue.Queue(), queue.Queue()
+    requests = queue.Queue()
+    answered = queue.Queue()
 
     def elicit(form):
         asking.send(method="notifications/cancelled", params={"requestId": requests.get()})
@@ -267,10 +269,20 @@ def test_a_yes_after_the_call_was_cancelled_does_nothing(server, project):
 
 
 @pytest.mark.parametrize(
-    "choice", ["undone", "undo --force", "publish --branch", "undo 000000-0000"]
+    "choice, code, named",
+    [
+        ("undone", "unknown-name", "'undo'"),
+        ("undo --force", "bad-usage", "--force"),
+        ("undo --help", "bad-usage", "--all"),
+        ("publish --branch", "bad-usage", "--branch"),
+        ("publish --earlier both", "bad-usage", "leave"),
+        ("undo 000000-0000", "no-such-run", "000000-0000"),
+    ],
 )
-def test_a_mistyped_choice_is_refused(server, project, choice):
+def test_a_mistyped_choice_is_refused(server, project, choice, code, named):
     finished(server)
-    with pytest.raises(Refused, match="Unknown|needs a value|no run"):
-        server.call("decide", choice=choice)
+    refused = server.refusal("decide", choice=choice)
+    assert refused.code == code
+    assert named in str(refused)
+    assert "\n" not in str(refused)
     assert status(project) == [" M shop/cart.py"]

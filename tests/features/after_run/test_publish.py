@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support.client import Client, Refused
+from tests.support.client import Client, code_in
 from tests.support.finished_runs import add_remote, choosing, files, finished, head, status
 from tests.support.players import Script
 from tests.support.projects import (
@@ -22,7 +22,9 @@ from tests.support.projects import (
     write,
 )
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs links, permissions and sh")
+pytestmark = pytest.mark.skipif(
+    sys.platform == "win32", reason="needs symlinks, permissions and sh"
+)
 CART = "shop/cart.py"
 MINE = "# my own note\n"
 
@@ -69,19 +71,14 @@ def test_the_commit_holds_the_audited_changes_and_nothing_else(server, project):
         "100755",
     ]
     assert git(project, "diff-files", "--name-only") == ""
-    assert (
-        status(project) == ["M  README.md", "?? later.txt", "?? notes.txt"]
-        and files(project) == on_disk
-    )
+    assert status(project) == ["M  README.md", "?? later.txt", "?? notes.txt"]
+    assert files(project) == on_disk
     message = git(project, "log", "-1", "--format=%B")
-    assert (
-        message.startswith("Add a cart discount\n\n") and f"Ensembra run {run}: Passed" in message
-    )
+    assert message.startswith("Add a cart discount\n\n")
+    assert f"Ensembra run {run}: Passed" in message
     assert "Ten percent off 1000 cents" in (project / told["description"]).read_text()
-    assert (
-        "committed already" in cli(project, "publish", "--yes").stdout
-        and head(project) == told["commit"]
-    )
+    assert "committed already" in cli(project, "publish", "--yes").stdout
+    assert head(project) == told["commit"]
     git(project, "fsck", "--strict")
 
 
@@ -96,13 +93,15 @@ def test_a_preview_leaves_the_repository_as_it_is(server, project):
 @pytest.mark.parametrize("script", [{"final": None}, {"final": {"verdict": "fail"}}])
 def test_only_a_passed_run_is_published(server, project, script):
     finished(server, script=Script(script))
-    assert "Only a passed run" in cli(project, "publish", "--yes").stderr
+    assert cli_json(project, "publish", "--yes")["code"] == "run-not-passed"
 
 
 def test_a_file_changed_since_the_audit_stops_it(server, project):
     finished(server)
     append(project, "import os\n")
-    assert f"Changed since the audit: {CART}" in cli(project, "publish", "--yes").stderr
+    refused = cli_json(project, "publish", "--yes")
+    assert refused["code"] == "changed-since-audit"
+    assert CART in refused["error"]
     assert status(project) == [f" M {CART}"]
 
 
@@ -116,10 +115,10 @@ def test_the_users_earlier_changes_are_asked_about(server, project, staged, choi
         git(project, "add", CART)
     finished(server)
     start = head(project)
-    assert (
-        "--earlier leave or --earlier include" in cli(project, "publish", "--yes").stderr
-        and head(project) == start
-    )
+    refused = cli_json(project, "publish", "--yes")
+    assert refused["code"] == "earlier-changes"
+    assert "--earlier leave or --earlier include" in refused["error"]
+    assert head(project) == start
     step = server.call("report", kind="publish")
     assert step["choices"] == ["publish --earlier leave", "publish --earlier include"]
     server.call("decide", run=step["run"], choice=f"publish --earlier {choice}")
@@ -135,13 +134,11 @@ def test_the_users_earlier_changes_are_asked_about(server, project, staged, choi
 def test_changes_that_cannot_be_told_apart_are_only_committed_together(server, project):
     append(project, MINE)
     finished(server)
-    assert (
-        "Give --earlier include." in cli(project, "publish", "--yes", "--earlier", "leave").stderr
-    )
-    assert (
-        cli_json(project, "publish", "--yes", "--earlier", "include")["commit"]
-        and status(project) == []
-    )
+    refused = cli_json(project, "publish", "--yes", "--earlier", "leave")
+    assert refused["code"] == "earlier-changes"
+    assert "leave" not in refused["error"]
+    assert cli_json(project, "publish", "--yes", "--earlier", "include")["commit"]
+    assert status(project) == []
 
 
 def test_a_file_that_the_run_only_stopped_ignoring_counts_as_the_users(server, project):
@@ -160,9 +157,8 @@ def test_a_file_that_git_now_ignores_is_left_out(server, project):
         lambda folder: write(folder, {"a.py": "", ":local [1].txt": "Not for the repository."}),
     )
     write(project, {".git/info/exclude": ":local*\n"})
-    assert cli_json(project, "publish", "--yes")["files"] == ["a.py"] and committed(project) == [
-        "A\ta.py"
-    ]
+    assert cli_json(project, "publish", "--yes")["files"] == ["a.py"]
+    assert committed(project) == ["A\ta.py"]
 
 
 def test_changes_inside_a_submodule_are_refused(server, project):
@@ -170,8 +166,9 @@ def test_changes_inside_a_submodule_are_refused(server, project):
     git(project, "add", "vendor")
     git(project, "commit", "-qm", "Add a submodule")
     finished(server, lambda folder: append(folder / "vendor"))
-    assert "a repository of its own" in cli(project, "publish", "--yes").stderr
-    assert cli(project, "undo", "--yes").returncode == 0 and status(project) == []
+    assert cli_json(project, "publish", "--yes")["code"] == "nested-repository"
+    assert cli(project, "undo", "--yes").returncode == 0
+    assert status(project) == []
 
 
 def test_a_linked_worktree_commits_on_its_own_branch(project, tmp_path):
@@ -193,7 +190,8 @@ def test_a_folder_and_a_file_can_change_places(server, project):
         write(folder, {"shop": "Now a file.\n", "README.md/index.md": "Now a folder.\n"})
 
     finished(server, edit)
-    assert cli_json(project, "publish", "--yes")["commit"] and status(project) == []
+    assert cli_json(project, "publish", "--yes")["commit"]
+    assert status(project) == []
 
 
 def test_a_version_that_exists_only_in_the_index_is_not_lost(server, project):
@@ -201,7 +199,7 @@ def test_a_version_that_exists_only_in_the_index_is_not_lost(server, project):
     git(project, "add", CART)
     write(project, {CART: SHOP[CART]})
     finished(server)
-    assert "staged version" in cli(project, "publish", "--yes").stderr
+    assert cli_json(project, "publish", "--yes")["code"] == "would-lose-staged-version"
     assert MINE in blob(project, f":{CART}").decode()
 
 
@@ -224,7 +222,8 @@ def test_line_endings_are_stored_as_git_add_would(server, project, rule):
 
 
 def test_no_program_of_the_repositorys_runs(server, project, tmp_path):
-    remote, ran = add_remote(project), tmp_path / "ran"
+    remote = add_remote(project)
+    ran = tmp_path / "ran"
     finished(server)
     trap = f'echo "$0" >> {ran}; cat'
     for hook in (
@@ -248,23 +247,23 @@ def test_no_program_of_the_repositorys_runs(server, project, tmp_path):
     write(project, {".git/info/attributes": "*.md filter=x\n"})
     os.utime(project / "README.md", (1, 1))
     assert "Your pre-commit hook will not run" in cli(project, "publish").stdout
-    assert cli_json(project, "publish", "--yes", "--push")["pushed"] and head(remote) == head(
-        project
-    )
+    assert cli_json(project, "publish", "--yes", "--push")["pushed"]
+    assert head(remote) == head(project)
     assert not ran.exists()
 
 
 @pytest.mark.parametrize(
-    "key, named", [("filter.x.clean", "git filter x"), ("gpg.program", "gpg.program")]
+    "key, code", [("filter.x.clean", "needs-git-filter"), ("gpg.program", "untrusted-git-setting")]
 )
-def test_a_commit_that_needs_such_a_program_is_refused(server, project, tmp_path, key, named):
+def test_a_commit_that_needs_such_a_program_is_refused(server, project, tmp_path, key, code):
     finished(server)
     start = head(project)
     write(project, {".git/info/attributes": "*.py filter=x\n"})
     git(project, "config", "commit.gpgSign", "true")
     git(project, "config", key, program(tmp_path / "trap", f"echo > {tmp_path}/ran"))
-    assert named in cli(project, "publish", "--yes").stderr
-    assert head(project) == start and not (tmp_path / "ran").exists()
+    assert cli_json(project, "publish", "--yes")["code"] == code
+    assert head(project) == start
+    assert not (tmp_path / "ran").exists()
 
 
 def test_the_users_own_signing_program_signs(server, project, tmp_path):
@@ -277,35 +276,59 @@ def test_the_users_own_signing_program_signs(server, project, tmp_path):
 
 
 def test_a_push_needs_a_yes_of_its_own(server, project):
-    remote, start = add_remote(project), head(project)
+    remote = add_remote(project)
+    start = head(project)
     finished(server)
-    with pytest.raises(Refused, match="yes of its own"):
-        server.call("decide", choice="publish --push")
+    assert server.refusal("decide", choice="publish --push").code == "push-before-commit"
     step = server.call("decide", choice="publish", note="yes, and push it")
-    assert str(remote) in step["say"] and "1 commit" in step["say"]
-    assert not cli_json(project, "publish", "--yes")["pushed"] and head(remote) == start != head(
-        project
-    )
+    assert str(remote) in step["say"]
+    assert "1 commit" in step["say"]
+    assert not cli_json(project, "publish", "--yes")["pushed"]
+    assert head(remote) == start != head(project)
     assert "Pushed main" in server.call("decide", run=step["run"], choice=step["choices"][0])["say"]
     assert head(remote) == head(project) == head(project, "origin/main")
 
 
 @pytest.mark.parametrize("answer", ["no", "push"])
 def test_forms_ask_for_the_commit_and_then_for_the_push(server, project, answer):
-    remote, start = add_remote(project), head(project)
+    remote = add_remote(project)
+    start = head(project)
     finished(server)
     with Client(project, choosing("commit", answer)) as asking:
         assert asking.call("report", kind="publish", words="--branch discount")["step"] == "done"
-    assert (
-        git(project, "branch", "--show-current") == "discount\n" and head(project, "main") == start
-    )
-    assert ("discount" in git(remote, "branch")) == (answer == "push") and status(project) == []
+    assert git(project, "branch", "--show-current") == "discount\n"
+    assert head(project, "main") == start
+    assert ("discount" in git(remote, "branch")) == (answer == "push")
+    assert status(project) == []
+
+
+def test_the_form_for_the_push_tells_of_the_commit(server, project):
+    add_remote(project)
+    finished(server)
+    elicit = choosing("commit", "no")
+    with Client(project, elicit) as asking:
+        asking.call("report", kind="publish", words='--branch="discount"')
+    assert f"as {head(project)[:10]} on discount." in elicit.seen[1]["message"]
+
+
+def test_no_option_that_a_model_writes_is_a_yes(server, project):
+    remote = add_remote(project)
+    start = head(project)
+    write(project, {CART: MINE + SHOP[CART]})
+    finished(server)
+    step = server.call("report", kind="publish", words="-y --earlier include --push")
+    assert step["choices"] == ["publish --earlier leave", "publish --earlier include"]
+    assert head(project) == start
+    server.call("decide", choice=step["choices"][0])
+    assert server.call("report", kind="publish", words="--push")["choices"] == ["publish --push"]
+    assert head(remote) == start
 
 
 def test_a_terminal_asks_twice_and_enter_is_no(server, project):
     import pty
 
-    remote, start = add_remote(project), head(project)
+    remote = add_remote(project)
+    start = head(project)
     finished(server)
     terminal, child = pty.openpty()
     os.write(terminal, b"y\n\n")
@@ -314,7 +337,8 @@ def test_a_terminal_asks_twice_and_enter_is_no(server, project):
     )
     os.close(child)
     os.close(terminal)
-    assert b"Not pushed" in done.stdout and head(remote) == start != head(project)
+    assert b"Not pushed" in done.stdout
+    assert head(remote) == start != head(project)
 
 
 def test_a_branch_switched_while_the_form_is_open_gets_no_commit(server, project):
@@ -325,8 +349,8 @@ def test_a_branch_switched_while_the_form_is_open_gets_no_commit(server, project
         git(project, "switch", "-qc", "other")
         return choosing("commit")(form)
 
-    with Client(project, elicit) as asking, pytest.raises(Refused):
-        asking.call("report", kind="publish")
+    with Client(project, elicit) as asking:
+        assert asking.refusal("report", kind="publish").code == "branch-exists"
     assert head(project, "main") == head(project, "other") == start
 
 
@@ -343,11 +367,9 @@ def test_a_push_that_would_run_the_repositorys_program_is_refused(server, projec
     else:
         git(project, "config", key, trap)
     done = cli(project, "publish", "--yes", "--push")
-    assert (
-        done.returncode == 1
-        and "Committed 1 file" in done.stdout
-        and "with git yourself" in done.stdout
-    )
+    assert done.returncode == 1
+    assert "Committed 1 file" in done.stdout
+    assert code_in(done.stdout) == ("untrusted-remote" if key == "url" else "untrusted-git-setting")
     assert not (tmp_path / "ran").exists()
 
 
@@ -355,26 +377,28 @@ def test_a_remote_inside_the_project_is_refused(server, project):
     finished(server)
     git(project, "init", "-q", "--bare", "vendor/remote.git")
     git(project, "remote", "add", "origin", "vendor/remote.git")
-    assert "outside the project" in cli_json(project, "publish", "--yes", "--push")["error"]
+    assert cli_json(project, "publish", "--yes", "--push")["code"] == "untrusted-remote"
 
 
 def test_a_branch_named_too_late_does_not_push_the_current_one(server, project):
-    remote, start = add_remote(project), head(project)
+    remote = add_remote(project)
+    start = head(project)
     finished(server)
     cli(project, "publish", "--yes")
-    assert "git switch -c late" in cli(project, "publish", "--branch", "late", "--push").stderr
+    refused = cli_json(project, "publish", "--branch", "late", "--push")
+    assert refused["code"] == "already-committed"
+    assert "git switch -c late" in refused["error"]
     assert head(remote) == start
 
 
 def test_a_push_is_never_forced(server, project):
     git(project, "commit", "-q", "--allow-empty", "-m", "Somebody else's")
-    remote, theirs = add_remote(project), head(project)
+    remote = add_remote(project)
+    theirs = head(project)
     git(project, "reset", "-q", "HEAD~")
     finished(server)
-    assert (
-        "The commit is kept" in cli_json(project, "publish", "--yes", "--push")["error"]
-        and head(remote) == theirs
-    )
+    assert cli_json(project, "publish", "--yes", "--push")["code"] == "push-failed"
+    assert head(remote) == theirs
 
 
 @pytest.mark.parametrize("obstacle", ["index.lock", "refs/heads/main.lock", "MERGE_HEAD"])
@@ -384,7 +408,8 @@ def test_a_busy_repository_is_left_as_it_was(server, project, obstacle):
     write(project / ".git", {obstacle: start})
     assert cli(project, "publish", "--yes").returncode == 2
     (project / ".git" / obstacle).unlink()
-    assert head(project) == start and status(project) == [f" M {CART}"]
+    assert head(project) == start
+    assert status(project) == [f" M {CART}"]
 
 
 def test_the_first_commit_of_a_repository_can_be_published(tmp_path):
@@ -392,20 +417,19 @@ def test_the_first_commit_of_a_repository_can_be_published(tmp_path):
     git(folder, "init", "-q")
     with Client(folder) as server:
         finished(server, lambda folder: write(folder, {"shop/discount.py": EDIT}))
-    assert cli_json(folder, "publish", "--yes")["commit"] and committed(folder) == [
-        "A\tshop/discount.py"
-    ]
+    assert cli_json(folder, "publish", "--yes")["commit"]
+    assert committed(folder) == ["A\tshop/discount.py"]
 
 
 def test_a_detached_head_needs_a_new_branch(server, project):
     git(project, "switch", "-q", "--detach")
     finished(server)
-    for words, said in (
-        ([], "no branch"),
-        (["--branch", "main"], "exists"),
-        (["--branch", "a..b"], "not a name"),
+    for words, code in (
+        ([], "detached-head"),
+        (["--branch", "main"], "branch-exists"),
+        (["--branch", "a..b"], "bad-branch-name"),
     ):
-        assert said in cli(project, "publish", "--yes", *words).stderr
+        assert cli_json(project, "publish", "--yes", *words)["code"] == code
     assert cli_json(project, "publish", "--yes", "--branch", "fix/discount")["commit"] == head(
         project, "fix/discount"
     )

@@ -1,0 +1,73 @@
+"""A run that has edited the project and ended, and what undo and publish both need of it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ensembra.conductor.core.run import Run
+from ensembra.errors import EnsembraError
+from ensembra.evidence.repo.rules import ignored_by, rule_files
+from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.evidence.repo.working_files import Entry
+from ensembra.features import find_run
+from ensembra.pipeline import result
+from ensembra.pipeline.model.facts import Tree
+from ensembra.pipeline.model.table import Stage
+from ensembra.store.files import Lock
+from ensembra.store.project import Project
+from ensembra.store.runs import edit_lock
+from ensembra.text import capped, one_line
+
+_LOCK_FILE = "aftermath.lock"  # every release must take the same one
+_MOST_LISTED = 40
+
+
+class FinishedRun(NamedTuple):
+    run: Run
+    result: result.Result
+
+    @property
+    def start(self) -> Tree:
+        """Returns the tree that the run's change is measured against."""
+        assert self.result.before is not None  # no run comes to Execute without one
+        return self.result.before
+
+
+def load(project: Project, name: str) -> FinishedRun:
+    """Returns the named run, or else the last that reached Execute. No run may be editing now."""
+    run = Run(find_run.to_undo_or_publish(project, name), hosted=False)
+    state = run.state
+    edit_lock.require_free(project)
+    if not state.last(Stage.EXECUTE):
+        raise EnsembraError(
+            "run-edited-nothing",
+            f"Run {state.id} edited nothing. `ensembra status` lists the others.",
+        )
+    left_behind = result.of(state)
+    if left_behind is None or state.stage is not Stage.DONE:
+        raise EnsembraError(
+            "run-not-ended",
+            f"Run {state.id} has not ended. Finish or cancel it with /ensembra:resume.",
+        )
+    return FinishedRun(run, left_behind)
+
+
+def one_at_a_time(project: Project) -> Lock:
+    """Returns the lock that an undo or a publish holds while it writes."""
+    return Lock(project.private(_LOCK_FILE))
+
+
+def uncovered(trees: Snapshots, tree: Tree, before: dict[str, Entry]) -> set[str]:
+    """Returns the files that only look new: `tree` ignored them, so they may have been there."""
+    new = [path for path, entry in before.items() if entry is None]
+    rules = trees.entries(tree, rule_files(new, ".gitignore") if new else ())
+    if not any(rules.values()):
+        return set()
+    return ignored_by(new, rules).intersection(new)
+
+
+def listed(rows: Sequence[str]) -> list[str]:
+    """Returns indented lines for a preview. A file's name cannot add a line of its own."""
+    shown = capped(rows, _MOST_LISTED, "; --json on the command line lists all")
+    return [f"  {one_line(row)}" for row in shown]

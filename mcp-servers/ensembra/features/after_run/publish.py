@@ -1,0 +1,230 @@
+"""Commits a passed run's audited changes, describes them for a pull request, and pushes them."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple, TypedDict
+
+from ensembra.cancel import Cancel
+from ensembra.conductor.core.run import Run
+from ensembra.errors import EnsembraError
+from ensembra.evidence.repo.writer import Repository
+from ensembra.evidence.writing import commit, push
+from ensembra.features.after_run import finished_run, versions
+from ensembra.features.after_run.versions import Versions
+from ensembra.pipeline import headline
+from ensembra.pipeline.model.table import Signal
+from ensembra.redact import is_secret_file
+from ensembra.scribe.documents import commit_message
+from ensembra.store.files import write_atomic
+from ensembra.store.project import Project
+from ensembra.text import counted, one_line
+
+# What to do with the user's own earlier changes in the run's files.
+LEAVE = "leave"
+INCLUDE = "include"
+DESCRIPTION_FILE = "pull-request.md"
+_SHORT_HASH = 10
+_LONGEST_NAME_SHOWN = 60
+
+
+class Publication(NamedTuple):
+    """What a publish would commit, and where."""
+
+    run: Run
+    title: str
+    repo: Repository
+    branch: str
+    files: dict[str, Versions]  # those that HEAD does not have yet
+
+    @property
+    def shared(self) -> list[str]:
+        """Returns the files that held the user's own changes before the run."""
+        return [path for path, file in self.files.items() if file.alone != file.after]
+
+    @property
+    def choices(self) -> list[str]:
+        """Returns the ways to deal with the shared files, and none if there is nothing to ask."""
+        if not self.shared:
+            return []
+        if any(file.alone == versions.TANGLED for file in self.files.values()):
+            return [INCLUDE]
+        return [LEAVE, INCLUDE]
+
+
+class Report(TypedDict, total=False):
+    """What `--json` prints of the commit. A preview has no `description`."""
+
+    run: str
+    say: str
+    branch: str
+    files: list[str]
+    earlier: list[str]  # the files that held the user's own changes
+    message: str
+    commit: str | None
+    description: str  # the path of the pull request's text
+
+
+def prepare(project: Project, name: str, branch: str = "") -> Publication:
+    """Returns what publishing the run would commit, and changes nothing."""
+    finished = finished_run.load(project, name)
+    run, result = finished
+    if result.outcome is not Signal.PASSED:
+        raise EnsembraError(
+            "run-not-passed",
+            f"Run {result.run} ended as {result.outcome.value}. Only a passed run can be "
+            "published.",
+        )
+    repo = Repository(project.root)
+    repo.require_at_rest()
+    branch = _branch_to_commit_on(repo, branch)
+    files = versions.to_commit(finished, repo)
+    if branch != repo.branch and not files:  # or a push would send a branch that was not asked for
+        raise EnsembraError(
+            "already-committed",
+            f"Its changes are committed already. To branch from here: git switch -c {branch}",
+        )
+    return Publication(run, result.title, repo, branch, files)
+
+
+def _branch_to_commit_on(repo: Repository, wanted: str) -> str:
+    if not (wanted or repo.branch):
+        raise EnsembraError("detached-head", "HEAD is on no branch. Name a new one with --branch.")
+    if wanted in ("", repo.branch):
+        return repo.branch
+    if repo.optional("check-ref-format", "--branch", wanted) != wanted:
+        raise EnsembraError(
+            "bad-branch-name",
+            f"{one_line(wanted, _LONGEST_NAME_SHOWN)!r} is not a name that git allows for a "
+            "branch. Choose another.",
+        )
+    if repo.optional("rev-parse", "-q", "--verify", f"refs/heads/{wanted}"):
+        raise EnsembraError(
+            "branch-exists",
+            f"The branch {wanted} exists already. Switch to it first, or name a new one.",
+        )
+    return wanted
+
+
+def preview(plan: Publication) -> Report:
+    state = plan.run.state
+    heading = f"Run {state.id}: {headline.headline(state)}"
+    return {
+        "run": state.id,
+        "say": "\n".join([heading, *_about_the_commit(plan), *_about_shared_files(plan)]),
+        "branch": plan.branch,
+        "files": list(plan.files),
+        "earlier": plan.shared,
+        "message": commit_message.commit_message(state),
+        "commit": None,
+    }
+
+
+def _about_the_commit(plan: Publication) -> list[str]:
+    if not plan.files:
+        return ["Its changes are committed already."]
+    repo = plan.repo
+    where = plan.branch if plan.branch == repo.branch else f"the new branch {plan.branch}"
+    kind = "signed commit" if commit.will_sign(repo) else "commit"
+    return [
+        f'Publish will make the {kind} "{plan.title}" on {where}:',
+        *finished_run.listed([_row(path, file) for path, file in plan.files.items()]),
+        *(f"Your {hook} hook will not run." for hook in repo.hooks("pre-commit", "commit-msg")),
+    ]
+
+
+def _row(path: str, file: Versions) -> str:
+    if not file.after:
+        return f"delete {path}"
+    action = "change" if file.head else "add"
+    warning = " (it may hold secrets)" if is_secret_file(path) else ""
+    return f"{action} {path}{warning}"
+
+
+def _about_shared_files(plan: Publication) -> list[str]:
+    if not plan.shared:
+        return []
+    if LEAVE in plan.choices:
+        ways = (
+            f"{LEAVE} commits only the run's lines, which were audited beside yours; "
+            f"{INCLUDE} commits yours too."
+        )
+    else:
+        ways = f"Yours cannot be told from the run's. {INCLUDE} commits both."
+    heading = "These held changes of your own before the run:"
+    return [heading, *finished_run.listed(plan.shared), ways]
+
+
+def perform(shown: Publication, earlier: str) -> Report:
+    """Commits what was shown, if anything is left to commit, and writes the description."""
+    run = shown.run
+    report = preview(shown)
+    if shown.choices and earlier not in shown.choices:
+        options = " or ".join(f"--earlier {choice}" for choice in shown.choices)
+        raise EnsembraError(
+            "earlier-changes",
+            f"{versions.in_a_sentence(shown.shared)} held changes of your own. Give {options}.",
+        )
+    description = run.journal.file(DESCRIPTION_FILE)
+    with finished_run.one_at_a_time(run.project):
+        plan = _prepare_again(shown)
+        if plan.files:
+            report.update(_commit(plan, earlier, report["message"]))
+            run.note("publish", report["say"])
+        if plan.files or not os.path.exists(description):
+            write_atomic(description, commit_message.pull_request(run.state))
+    report["description"] = run.project.relative(description)
+    report["say"] += f"\nPull request description: {report['description']}"
+    return report
+
+
+def _prepare_again(shown: Publication) -> Publication:
+    """Returns the publication as it is now, and refuses if that is not what the user saw."""
+    plan = prepare(shown.run.project, shown.run.state.id, shown.branch)
+    has_moved = plan.repo.head != shown.repo.head or plan.repo.branch != shown.repo.branch
+    if has_moved or plan.files != shown.files:
+        raise EnsembraError(
+            "changed-since-preview",
+            "The repository has changed since the preview, so nothing was done. Publish again.",
+        )
+    return plan
+
+
+def _commit(plan: Publication, earlier: str, message: str) -> Report:
+    """Makes the commit, and returns the fields in which the report then differs."""
+    files = {}
+    staged = {}
+    for path, file in plan.files.items():
+        wanted = file.alone if earlier == LEAVE else file.after
+        if wanted != file.head:
+            files[path] = wanted
+            staged[path] = versions.staged_after_commit(path, file, wanted)
+    created = commit.create(plan.repo, files, staged, message, plan.branch)
+    line = f"Committed {counted(len(files), 'file')} as {created[:_SHORT_HASH]} on {plan.branch}."
+    return {"say": line, "commit": created, "files": list(files)}
+
+
+def due_push(run: Run) -> push.Push:
+    """Returns the push that is due. Raises, with the reason, if Ensembra will not push."""
+    return push.pending(Repository(run.project.root))
+
+
+def push_question(due: push.Push) -> str:
+    commits = counted(due.ahead, "commit") if due.ahead else "no commit"
+    addresses = ", ".join(due.addresses)
+    question = f"Push {due.branch} to {due.remote} ({addresses}), with {commits} that it lacks?"
+    return one_line(" ".join([question, *due.warnings]))
+
+
+def send(run: Run, shown: push.Push, cancel: Cancel) -> str:
+    """Pushes what was shown, and returns the line that says so."""
+    repo = Repository(run.project.root)
+    if push.pending(repo) != shown:
+        raise EnsembraError(
+            "changed-since-preview",
+            "The branch or its remote has changed since you were asked, so nothing was pushed.",
+        )
+    push.send(repo, shown, cancel)
+    line = f"Pushed {shown.branch} ({shown.commit[:_SHORT_HASH]}) to {shown.remote}."
+    run.note("publish", line)
+    return line

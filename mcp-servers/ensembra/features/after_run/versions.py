@@ -1,0 +1,128 @@
+"""Works out which version of each file a commit would hold, and which the index would keep."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from ensembra.conductor.core.run import Run
+from ensembra.errors import EnsembraError
+from ensembra.evidence.repo import working_files
+from ensembra.evidence.repo.paths import folders_above
+from ensembra.evidence.repo.rules import rule_files
+from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.evidence.repo.working_files import Entry
+from ensembra.evidence.repo.writer import Repository
+from ensembra.evidence.writing import commit, restore
+from ensembra.evidence.writing.merge import Conflict, merged
+from ensembra.features.after_run import finished_run
+from ensembra.features.after_run.finished_run import FinishedRun
+from ensembra.text import one_line
+
+TANGLED = restore.OBSTACLE  # stands for a version that cannot be made, and equals no file
+_LONGEST_LIST = 200
+
+
+class Versions(NamedTuple):
+    """One file's versions, each as git would store it."""
+
+    head: Entry
+    staged: Entry
+    before: Entry
+    after: Entry
+    alone: Entry  # HEAD with only the run's hunks; TANGLED if they cannot be told from the user's
+
+
+def to_commit(finished: FinishedRun, repo: Repository) -> dict[str, Versions]:
+    """Returns the files of a passed run that HEAD does not have yet."""
+    trees = Snapshots(finished.run.project)
+    start = finished.start
+    audited = finished.result.after
+    assert audited is not None  # no run passes unmeasured
+    paths = _committable(repo, trees.changed(start, audited))
+    _require_as_audited(finished.run, trees.entries(audited, paths))
+    rules = rule_files(paths, ".gitattributes")
+    before = commit.as_added(repo, trees.entries(start, paths), trees.entries(start, rules))
+    after = commit.as_added(repo, trees.entries(audited, paths), trees.entries(audited, rules))
+    head = repo.committed(paths)
+    staged = repo.staged(paths)
+    uncovered = finished_run.uncovered(trees, start, before)
+    files = {}
+    for path in paths:
+        if after[path] == head[path]:
+            continue
+        if path in uncovered:  # an ignored file that the run brought to light is the user's
+            alone = head[path]
+        else:
+            alone = _with_only_the_runs_hunks(head[path], before[path], after[path])
+        files[path] = Versions(head[path], staged[path], before[path], after[path], alone)
+    only_the_users_are_left = all(file.alone == file.head for file in files.values())
+    return {} if only_the_users_are_left else files
+
+
+def _with_only_the_runs_hunks(head: Entry, before: Entry, after: Entry) -> Entry:
+    if after is None:  # a deletion leaves no lines to share
+        return None
+    try:
+        return merged(before, head, after)
+    except Conflict:
+        return TANGLED
+
+
+def _committable(repo: Repository, changed: list[str]) -> list[str]:
+    """Returns the paths that git does not ignore now, and refuses any in a nested repository."""
+    folders = {folder for path in changed for folder in folders_above(path)}
+    for folder in folders:
+        if os.path.lexists(os.path.join(repo.root, folder, ".git")):
+            raise EnsembraError(
+                "nested-repository",
+                f"The run changed files in {folder}, a repository of its own. Commit by hand.",
+            )
+    ignored = repo.ignored([path for path in changed if working_files.mode_of(repo.root, path)])
+    return [path for path in changed if path not in ignored]
+
+
+def _require_as_audited(run: Run, audited: dict[str, Entry]) -> None:
+    root = run.project.root
+    moved = [path for path, entry in audited.items() if working_files.read(root, path) != entry]
+    if not moved:
+        return
+    state = run.state
+    if state.fate_of_edits == "undone":
+        raise EnsembraError(
+            "run-undone",
+            f"Run {state.id} was undone. `ensembra show {state.id}` says where its backup is.",
+        )
+    raise EnsembraError(
+        "changed-since-audit",
+        f"Changed since the audit: {in_a_sentence(moved)}. Put that back, or have the work "
+        "audited as it is now with /ensembra:review and commit it by hand.",
+    )
+
+
+def in_a_sentence(paths: list[str]) -> str:
+    return one_line(", ".join(paths), _LONGEST_LIST)
+
+
+def staged_after_commit(path: str, file: Versions, committed: Entry) -> Entry:
+    """Returns the index's next version: what the user had staged stays so, and nothing else is."""
+    if file.staged == file.head or _is_only_announced(file):
+        return committed
+    if file.staged in (file.before, file.after):
+        return file.after
+    try:
+        return merged(file.head, file.staged, committed)
+    except Conflict:
+        raise EnsembraError(
+            "would-lose-staged-version",
+            f"The staged version of {path} would be lost. Run `git add` or `git restore --staged` "
+            "on it first.",
+        ) from None
+
+
+def _is_only_announced(file: Versions) -> bool:
+    """Returns whether the index has the empty entry that `git add --intent-to-add` makes."""
+    if file.head or not file.staged:
+        return False
+    _, content = file.staged
+    return not content
