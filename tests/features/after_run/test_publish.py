@@ -268,7 +268,10 @@ def test_a_commit_that_needs_such_a_program_is_refused(server, project, tmp_path
 
 def test_the_users_own_signing_program_signs(server, project, tmp_path):
     finished(server)
-    signer = "cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo '-----BEGIN PGP SIGNATURE-----'"
+    signer = (
+        "cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; "
+        "echo '-----BEGIN PGP SIGNATURE-----'"
+    )
     git(project, "config", "--global", "gpg.program", program(tmp_path / "sign", signer))
     git(project, "config", "--global", "commit.gpgSign", "true")
     cli(project, "publish", "--yes")
