@@ -6,7 +6,8 @@ from typing import TypedDict
 
 from ensembra.errors import EnsembraError, unknown
 from ensembra.providers import PROVIDERS, Destination
-from ensembra.store.config import grants, roles, settings, trust
+from ensembra.store.config import grants, trust
+from ensembra.store.config.configuration import Configuration
 from ensembra.store.project import Project
 from ensembra.transports.core import address
 from ensembra.transports.core.link import Fault
@@ -92,8 +93,8 @@ def _destination_for(project: Project, word: str) -> Destination | None:
         return named[word]
     if word in PROVIDERS:
         # Consent is for its address. No project can set that, so the project's files are not read.
-        values = settings.load(project, roles.load(project, trusted=False), trusted=False)
-        return Router(values, allowed=list).destination(word)
+        settings = Configuration(project, trusted=False).settings
+        return Router.for_project(project, settings).destination(word)
     if "://" not in word:
         raise unknown("destination", word, {*named, *PROVIDERS, CHECK, PROJECT})
     origin = address.parse(word, "this").origin

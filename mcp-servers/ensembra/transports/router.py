@@ -11,7 +11,9 @@ from ensembra.cancel import Cancel
 from ensembra.json_schema import Json
 from ensembra.pipeline.model.steps import FINAL_AUDITOR
 from ensembra.providers import CLAUDE, HAND, PROVIDERS, Destination, Provider, auto_chain
+from ensembra.store.config import grants
 from ensembra.store.config.settings import of_role
+from ensembra.store.project import Project
 from ensembra.transports.core.fit_prompt import room_in
 from ensembra.transports.core.link import Fault, Link, NotAllowed, NotSetUp, Request
 from ensembra.transports.retries import Answer, Attempts, Breaker
@@ -41,6 +43,11 @@ class Router:
         self._lock = threading.Lock()
         self._occasion: int | None = None
         self._start_afresh()
+
+    @classmethod
+    def for_project(cls, project: Project, settings: Json) -> Router:
+        """Returns a router that goes by what the user allows for the project at each call."""
+        return cls(settings, lambda: grants.allowed(project, grants.DESTINATIONS))
 
     def renew(self, occasion: int) -> None:
         """Forgets every failure and look-up, since the user may have mended something.

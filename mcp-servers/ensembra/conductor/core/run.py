@@ -106,5 +106,5 @@ class Run:
     def start_router(self, settings: Json) -> Router:
         from ensembra.transports.router import Router  # here, since undo and publish need none
 
-        self._router = Router(settings, lambda: grants.allowed(self.project, grants.DESTINATIONS))
+        self._router = Router.for_project(self.project, settings)
         return self._router
