@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import json
 import os
-from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ensembra.cli.console import attended, prompt, report, show
 from ensembra.features.config import subcommands
-from ensembra.json_schema import Json
+from ensembra.features.config.outcome import Outcome
 from ensembra.store.project import Project
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ensembra.features.config.menus import Menu
 
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+_USUAL_COLUMNS = 80  # for a terminal that does not know its size
+
 
 def main(words: list[str], as_json: bool) -> int:
-    if {"-h", "--help"} & set(words):
+    if "-h" in words or "--help" in words:
         show(f"usage: ensembra config [COMMAND] [--json]\n\n{subcommands.USAGE}")
         return 0
     project = Project(os.getcwd())
     if not words and attended():
-        result = _pick(project)
+        result = _run_picker(project)
     else:
         result = subcommands.perform(project, " ".join(word or '""' for word in words))
     say = result.pop("say")
@@ -35,8 +37,8 @@ def main(words: list[str], as_json: bool) -> int:
     return 0
 
 
-def _pick(project: Project) -> Json:
-    from ensembra.features.config.picker import Picker
+def _run_picker(project: Project) -> Outcome:
+    from ensembra.features.config.picker import Picker  # here, since no subcommand needs it
 
     picker = Picker(project)
     show(
@@ -44,34 +46,43 @@ def _pick(project: Project) -> Json:
         aside=True,
     )
     while picker.result is None:
-        line = None
-        with suppress(KeyboardInterrupt):
-            line = prompt(_drawn(picker.menu))
-        if line is None:
+        answer = _ask(picker.menu)
+        if answer is None:
             picker.leave()
         else:
-            labels = {_letter(n): option.label for n, option in enumerate(picker.menu.options)}
-            picker.answer(labels.get(line.lower(), line))
+            picker.answer(answer)
     return picker.result
 
 
+def _ask(menu: Menu) -> str | None:
+    """Returns a letter's label, other text as it was typed, or None if the user breaks off."""
+    try:
+        line = prompt(_drawn(menu))
+    except KeyboardInterrupt:
+        return None
+    if line is None:
+        return None
+    labels = {_letter(index): option.label for index, option in enumerate(menu.options)}
+    return labels.get(line.lower(), line)
+
+
 def _letter(index: int) -> str:
-    """Letters, since a number may be the value itself."""
-    return chr(ord("a") + index % 26) + str(index // 26 or "")
+    """Returns a to z, then a1 to z1, and so on. A number could be the value itself."""
+    lap, place = divmod(index, len(_LETTERS))
+    return f"{_LETTERS[place]}{lap or ''}"
 
 
 def _drawn(menu: Menu) -> str:
     import shutil
     import textwrap
 
-    columns = shutil.get_terminal_size().columns or 80  # a terminal may not know its size
-    width = max(len(option.label) for option in menu.options)
+    columns = shutil.get_terminal_size().columns or _USUAL_COLUMNS
     rows = [
         textwrap.fill(line, columns, break_on_hyphens=False) for line in menu.question.splitlines()
     ]
-    for number, option in enumerate(menu.options):
-        row = f"  {_letter(number)}) {option.label:{width}}  {option.description}"
-        rows.append(
-            textwrap.fill(row, columns, subsequent_indent=" " * (width + 7), break_on_hyphens=False)
-        )
+    width = max(len(option.label) for option in menu.options)
+    indent = " " * (len("  a) ") + width + len("  "))  # as far as the descriptions
+    for index, option in enumerate(menu.options):
+        row = f"  {_letter(index)}) {option.label:{width}}  {option.description}"
+        rows.append(textwrap.fill(row, columns, subsequent_indent=indent, break_on_hyphens=False))
     return "\n".join(["", *rows])

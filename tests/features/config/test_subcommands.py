@@ -49,7 +49,8 @@ def config(project, words):
     ],
 )
 def test_values_are_taken_as_people_type_them(project, words, values):
-    assert config(project, words)["saved"] and saved() == values
+    assert config(project, words)["saved"]
+    assert saved() == values
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,8 @@ def test_values_are_taken_as_people_type_them(project, words, values):
     ],
 )
 def test_a_refusal_says_why_and_saves_nothing(project, words, told):
-    assert told in config(project, words)["error"] and not user_file().exists()
+    assert told in config(project, words)["error"]
+    assert not user_file().exists()
 
 
 @pytest.mark.parametrize(
@@ -95,16 +97,16 @@ def test_a_refusal_says_why_and_saves_nothing(project, words, told):
 )
 def test_no_order_of_changes_reaches_a_conflict(project, first, then, told):
     configure(first)
-    assert told in config(project, then)["error"] and saved() == first
+    assert told in config(project, then)["error"]
+    assert saved() == first
 
 
 def test_a_conflict_written_by_hand_is_reported_and_can_be_mended(project):
     configure({"preset": "gone"})
-    assert (
-        "'gone'" in config(project, "check")["error"]
-        and "'gone'" in config(project, "list")["problems"][0]
-    )
-    assert config(project, "depth full")["saved"] and config(project, "reset preset")["saved"]
+    assert "'gone'" in config(project, "check")["error"]
+    assert "'gone'" in config(project, "list")["problems"][0]
+    assert config(project, "depth full")["saved"]
+    assert config(project, "reset preset")["saved"]
     assert not config(project, "list")["problems"]
 
 
@@ -122,8 +124,10 @@ def test_a_conflict_written_by_hand_is_reported_and_can_be_mended(project):
 )
 def test_a_key_is_neither_repeated_nor_stored(project, words, secret):
     done = cli(project, "config", "--json", *words.format(secret).split())
-    assert done.returncode == 2 and "never go in settings" in done.stderr
-    assert secret not in done.stdout + done.stderr and not list(user_file().parent.glob("*.json"))
+    assert done.returncode == 2
+    assert "never go in settings" in done.stderr
+    assert secret not in done.stdout + done.stderr
+    assert not list(user_file().parent.glob("*.json"))
 
 
 def test_a_dry_run_shows_the_change_and_saves_nothing(project):
@@ -143,7 +147,7 @@ def test_a_saved_setting_reaches_the_next_run(project):
     assert seats == ["ensembra:planner", "ensembra:security"]
 
 
-def test_a_save_keeps_the_layout_the_link_and_the_permissions(project, tmp_path):
+def test_a_save_keeps_the_layout_the_symlink_and_the_permissions(project, tmp_path):
     target = tmp_path / "dotfiles.json"
     target.write_text('{"//": "mine", "gate": {"proceed": 80}, "gate.halt": 30}')
     target.chmod(0o600)
@@ -152,7 +156,8 @@ def test_a_save_keeps_the_layout_the_link_and_the_permissions(project, tmp_path)
     config(project, "gate.proceed 90")
     config(project, "gate.halt 20")
     assert saved() == {"//": "mine", "gate": {"proceed": 90}, "gate.halt": 20}
-    assert user_file().is_symlink() and target.stat().st_mode & 0o777 == 0o600
+    assert user_file().is_symlink()
+    assert target.stat().st_mode & 0o777 == 0o600
 
 
 def test_saves_at_the_same_moment_all_count(project):
@@ -173,9 +178,8 @@ def test_undo_goes_back_one_save_at_a_time(project):
     for words in ("reuse strong", "reuse custom", "reuse.devices 1", "reuse off", "reset --all"):
         states.append(saved())
         assert config(project, words)["saved"]
-    assert states[2] == {"reuse.level": "custom", "reuse.devices": [1, 2, 4]} and states[4] == {
-        "reuse.level": "off"
-    }
+    assert states[2] == {"reuse.level": "custom", "reuse.devices": [1, 2, 4]}
+    assert states[4] == {"reuse.level": "off"}
     for state in reversed(states):
         config(project, "undo")
         assert saved() == state
@@ -187,9 +191,8 @@ def test_undo_leaves_a_later_edit_and_another_project_alone(project, tmp_path):
     config(project, "depth full")
     config(other, "depth quick --project")
     configure({"depth": "standard"})
-    assert "edited since" in cli(project, "config", "undo").stdout and saved() == {
-        "depth": "standard"
-    }
+    assert "edited since" in cli(project, "config", "undo").stdout
+    assert saved() == {"depth": "standard"}
     assert config(other, "get depth") == {"key": "depth", "value": "quick", "source": "project"}
 
 
@@ -202,7 +205,8 @@ def test_a_project_stays_accepted_through_saves_and_undo(project):
     write(project, {".claude/ensembra/agents/ui.md": "Look at labels."})
     cli(project, "allow", "project")
     for words in ("ui.chain ollama,claude --project", "depth full --project", "undo"):
-        assert config(project, words)["saved"] and config(project, "check")["accepted"]
+        assert config(project, words)["saved"]
+        assert config(project, "check")["accepted"]
 
 
 @pytest.mark.parametrize(
@@ -212,7 +216,8 @@ def test_saving_never_accepts_a_projects_files(project, files):
     write(project, files)
     assert "ensembra allow project" in cli(project, "config", "depth", "full", "--project").stdout
     assert config(project, "get depth")["source"] == "default"
-    assert config(project, "undo")["saved"] and not config(project, "check")["accepted"]
+    assert config(project, "undo")["saved"]
+    assert not config(project, "check")["accepted"]
 
 
 def test_the_users_file_never_leans_on_one_project(project):
@@ -222,10 +227,8 @@ def test_the_users_file_never_leans_on_one_project(project):
     )
     cli(project, "allow", "project")
     for words in ("preset look", "ui.claude_model haiku"):
-        assert (
-            "--project" in config(project, words)["error"]
-            and config(project, f"{words} --project")["saved"]
-        )
+        assert "--project" in config(project, words)["error"]
+        assert config(project, f"{words} --project")["saved"]
 
 
 def on_a_terminal(project, *lines):
@@ -237,10 +240,8 @@ def on_a_terminal(project, *lines):
         os.close(child)
         os.write(terminal, "".join(f"{line}\n" for line in lines).encode())
         screen = b""
-        with (
-            open(terminal, "rb", buffering=0) as drawn,
-            suppress(OSError),
-        ):  # how Linux reports a terminal's end
+        # An OSError is how Linux reports a terminal's end.
+        with open(terminal, "rb", buffering=0) as drawn, suppress(OSError):
             while piece := drawn.read(4096):
                 screen += piece
     assert process.returncode == 0
@@ -251,13 +252,13 @@ def test_the_terminal_picker_previews_saves_and_undoes(project):
     screen = on_a_terminal(
         project, "b", "b", "c", "9", "3", "change more", "", "", "profile", "local", "a"
     )
-    assert "must be from 0 to 5" in screen and "rework.specialists: 2 (default) -> 3" in screen
+    assert "must be from 0 to 5" in screen
+    assert "rework.specialists: 2 (default) -> 3" in screen
     assert saved() == {"rework.specialists": 3, "profile": "local"}
-    assert "Undo the last save?" in on_a_terminal(project, "d", "undo") and saved() == {}
+    assert "Undo the last save?" in on_a_terminal(project, "d", "undo")
+    assert saved() == {}
 
 
 def test_leaving_the_terminal_picker_saves_nothing(project):
-    assert (
-        "Nothing was saved." in on_a_terminal(project, "turn off gemini", "\x04")
-        and not user_file().exists()
-    )
+    assert "Nothing was saved." in on_a_terminal(project, "turn off gemini", "\x04")
+    assert not user_file().exists()

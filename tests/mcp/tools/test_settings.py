@@ -31,10 +31,8 @@ def answer(server, reply, *texts):
     for text in texts:
         reply = server.call("settings", menu=reply["menu"], answers={question(reply): text})
         for asked in reply.get("questions", ()):
-            assert (
-                2 <= len(set(labels(reply))) == len(labels(reply)) <= 4
-                and 0 < len(asked["header"]) <= 12
-            )
+            assert 2 <= len(set(labels(reply))) == len(labels(reply)) <= 4
+            assert 0 < len(asked["header"]) <= 12
     return reply
 
 
@@ -51,7 +49,8 @@ def every_label(server, reply):
 
 
 def test_every_setting_is_reached_by_picking_alone(server):
-    reached, paths = set(), [[area] for area in labels(pick(server))[:3]]
+    reached = set()
+    paths = [[area] for area in labels(pick(server))[:3]]
     while paths:
         path = paths.pop()
         reply = pick(server, *path)
@@ -60,9 +59,8 @@ def test_every_setting_is_reached_by_picking_alone(server):
             reached.add(question(reply).split()[0])
             offered = [label for label in offered if label == "custom"]
         paths += [[*path, label] for label in offered if label != "Back"]
-    assert {
-        key.replace("*", "qa") for key in SETTINGS
-    } <= reached and "performers.scribe.enabled" not in reached
+    assert {key.replace("*", "qa") for key in SETTINGS} <= reached
+    assert "performers.scribe.enabled" not in reached
 
 
 def test_nothing_is_saved_before_the_changes_are_shown(server):
@@ -71,27 +69,28 @@ def test_nothing_is_saved_before_the_changes_are_shown(server):
     )
     assert "gate.proceed: 70% (default) -> 80%\ngate.halt: 40% (default) -> 25%" in question(reply)
     assert saved() == {}
-    assert answer(server, reply, "Save for me")["saved"] and saved() == {
+    assert answer(server, reply, "Save for me")["saved"]
+    assert saved() == {
         "gate.proceed": 80,
         "gate.halt": 25,
     }
     assert "is 80% (user)" in question(pick(server, "gate.proceed"))
-    assert pick(server, "Undo or leave", "Undo")["saved"] and saved() == {}
+    assert pick(server, "Undo or leave", "Undo")["saved"]
+    assert saved() == {}
 
 
 def test_discarding_and_choosing_the_same_value_save_nothing(server):
     assert not pick(server, "profile", "local", "Discard")["saved"]
-    assert not pick(server, "profile", "auto", "Done")["saved"] and saved() == {}
+    assert not pick(server, "profile", "auto", "Done")["saved"]
+    assert saved() == {}
 
 
 def test_a_setting_is_saved_for_the_project_and_reset(server, project):
     pick(server, "depth", "full", "Save for this project")
     assert cli_json(project, "config", "get", "depth")["source"] == "project"
     reply = pick(server, "depth", "Reset")
-    assert (
-        "Save for me" not in labels(reply)
-        and answer(server, reply, "Save for this project")["saved"]
-    )
+    assert "Save for me" not in labels(reply)
+    assert answer(server, reply, "Save for this project")["saved"]
     assert cli_json(project, "config", "get", "depth")["source"] == "default"
 
 
@@ -133,7 +132,8 @@ def test_models_come_from_the_live_list(project, monkeypatch, kind):
                 every_label(server, pick(server, f"qa {link} model"))
             )
             pick(server, f"{link}.model", provider.models[5], "Save for me")
-    assert saved() == {f"{link}.model": provider.models[5]} and not provider.calls
+    assert saved() == {f"{link}.model": provider.models[5]}
+    assert not provider.calls
 
 
 def test_a_provider_is_not_asked_for_its_models_without_consent(project, monkeypatch):
@@ -146,10 +146,8 @@ def test_a_provider_is_not_asked_for_its_models_without_consent(project, monkeyp
 
 def test_a_provider_that_is_away_leaves_typing(server):
     reply = pick(server, "gemini.model")
-    assert (
-        "no live list" in question(reply)
-        and answer(server, reply, "gemini-helium", "Save for me")["saved"]
-    )
+    assert "no live list" in question(reply)
+    assert answer(server, reply, "gemini-helium", "Save for me")["saved"]
 
 
 def test_words_change_a_setting_or_open_the_nearest(server):
@@ -165,7 +163,8 @@ def test_a_key_is_not_repeated_in_any_reply(server):
     assert "never go in settings" in question(pick(server, "openai.model", key))
     with pytest.raises(Refused, match="never go in settings"):
         server.call("settings", words=f"openai.model {key}")
-    assert key not in str(server.results) and saved() == {}
+    assert key not in str(server.results)
+    assert saved() == {}
 
 
 def test_a_menu_takes_one_answer(server):
@@ -189,8 +188,6 @@ def test_the_tool_grants_nothing(server, project):
     ):
         server.call("settings", words=words)
     assert pick(server, "depth", "full", "Save for this project")["saved"]
-    assert (
-        cli(project, "allow").stdout == before
-        and not cli_json(project, "config", "check")["accepted"]
-    )
+    assert cli(project, "allow").stdout == before
+    assert not cli_json(project, "config", "check")["accepted"]
     assert not list(Path(os.environ["ENSEMBRA_HOME"]).rglob("grants.json"))

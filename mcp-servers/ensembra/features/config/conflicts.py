@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from ensembra.errors import unknown
 from ensembra.json_schema import Json
-from ensembra.pipeline.model.records import Preset
+from ensembra.pipeline.model.modes import MODES
 from ensembra.providers import CLAUDE, HAND, PROVIDERS
 from ensembra.store.config.settings import of_role
+
+if TYPE_CHECKING:
+    from ensembra.pipeline.model.records import Preset
 
 
 def default_presets(presets: Mapping[str, Preset]) -> tuple[str, ...]:
     """Returns what `preset` may be. A review or a handover cannot take an ordinary request."""
-    usable = [name for name, preset in presets.items() if preset["mode"] in ("change", "analysis")]
+    usable = [name for name, preset in presets.items() if MODES[preset["mode"]].open_to_triage]
     return ("auto", *usable)
 
 

@@ -2,41 +2,57 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Union
 
 from ensembra.errors import EnsembraError
 from ensembra.features.config import value_text
-from ensembra.features.config.changes import DEVICES, LEVEL, Configuration
+from ensembra.features.config.layers import CUSTOM, DEVICES, LEVEL, LayeredSettings
+from ensembra.features.config.value_text import Change, Item, Value
 from ensembra.json_schema import Json
 from ensembra.pipeline.deliberation import reuse
 from ensembra.providers import PROVIDERS
-from ensembra.store.config import grants, settings, validate
+from ensembra.store.config import settings, validate
 from ensembra.store.config.declarations import AREAS, MEANINGS, NON_SPECIALISTS, topic_of
 
 _MOST_UNGROUPED = 6  # a topic with more settings than this is split into its groups
 _MOST_CHANGES_SHOWN = 3  # in the description of a group
 
-# What `Picker` does when an option is chosen, and the argument that goes with it.
-Action = Literal[
-    "area",  # opens an area, by its name
-    "group",  # opens a list of settings: (title, keys)
-    "setting",  # opens one setting, by its key
-    "choose",  # stages (key, value), where a value of None takes the setting out
-    "switch",  # switches one item of a list: (key, item)
-    "save",  # saves the draft, in a scope
-    "history",  # shows the last save
-    "undo",
-    "back",
-    "finish",
-    "leave",
-]
+
+class OpenArea(NamedTuple):
+    area: str
+
+
+class OpenGroup(NamedTuple):
+    title: str
+    keys: list[str]
+
+
+class OpenSetting(NamedTuple):
+    key: str
+
+
+class Switch(NamedTuple):
+    """Puts an item into a list, or takes it out."""
+
+    key: str
+    item: Item
+
+
+class Save(NamedTuple):
+    scope: str
+
+
+# An action that needs no argument. "history" shows the last save.
+Navigation = Literal["history", "undo", "back", "finish", "leave"]
+# What `Picker` does when an option is chosen. A `Change` goes into the draft.
+Action = Union[OpenArea, OpenGroup, OpenSetting, Change, Switch, Save, Navigation]
 
 
 class Option(NamedTuple):
     label: str
     description: str
     action: Action
-    argument: Any = None
 
 
 class Menu(NamedTuple):
@@ -47,7 +63,7 @@ class Menu(NamedTuple):
 
 
 class _Offer(NamedTuple):
-    values: list[Any]  # those of a setting that are worth an option of their own
+    values: Sequence[Value]  # those of a setting that are worth an option of their own
     remark: str = ""  # what to say about the rest
 
 
@@ -57,41 +73,38 @@ BACK = Option("Back", "To the menu before.", "back")
 class Menus:
     """Makes each menu from the saved settings and the draft, which the picker changes in place."""
 
-    def __init__(self, now: Configuration, draft: Json) -> None:
+    def __init__(self, now: LayeredSettings, draft: Json) -> None:
         self._now = now
         self._draft = draft
         self._keys = [key for key in now.known if not _is_always_on(key)]
 
-    def value(self, key: str) -> Any:
+    def value(self, key: str) -> Value:
         """Returns what a setting would be if the draft were saved."""
         if key == LEVEL and DEVICES in self._draft:
-            return "custom"
+            return CUSTOM
         if key == DEVICES and self._draft.get(LEVEL) in reuse.LEVELS:
             return reuse.LEVELS[self._draft[LEVEL]]
         if key not in self._draft:
-            return self._saved_value(key)
-        if self._draft[key] is None:
-            return self._now.known[key].default
-        return self._draft[key]
-
-    def _saved_value(self, key: str) -> Any:
-        value, _ = self._now.lookup(key)
+            return self._now.lookup(key).value
+        drafted = self._draft[key]
+        value: Value = self._now.known[key].default if drafted is None else drafted
         return value
 
-    def _source(self, key: str) -> str:
-        _, source = self._now.lookup(key)
-        return source
+    def items(self, key: str) -> Sequence[Item]:
+        """Returns what a setting that is a list would hold if the draft were saved."""
+        value = self.value(key)
+        return value if isinstance(value, list) else []
 
     def _value_in_words(self, key: str) -> str:
         value = self.value(key)
-        if value == self._saved_value(key):
+        if value == self._now.lookup(key).value:
             return self._now.described(key)
         return f"{value_text.shown(self._now.known[key], value)} (unsaved)"
 
     def home(self, last: Option) -> Menu:
         """Returns the first menu, which has the areas and then `last`."""
         areas = [
-            Option(area, ", ".join(topics) + ".", "area", area) for area, topics in AREAS.items()
+            Option(area, ", ".join(topics) + ".", OpenArea(area)) for area, topics in AREAS.items()
         ]
         question = "What do you want to change? You can also type a setting's name."
         return Menu("Settings", question, [*areas, last])
@@ -118,14 +131,14 @@ class Menus:
         if len(keys) == 1:
             key = keys[0]
             description = f"Now {self._value_in_words(key)}. {self._now.known[key].help}"
-            return Option(label, description, "setting", key)
+            return Option(label, description, OpenSetting(key))
         sentences = [", ".join(_grouped(keys)) + "."]
         shared = _count_shared_words(keys)
-        changed = [key for key in keys if key in self._draft or self._source(key) != "default"]
+        changed = [key for key in keys if key in self._draft or self._now.is_set(key)]
         for key in changed[:_MOST_CHANGES_SHOWN]:
             short_name = key.split(".", shared)[-1]
             sentences.append(f"{short_name} is {self._value_in_words(key)}.")
-        return Option(label, " ".join(sentences), "group", (label, keys))
+        return Option(label, " ".join(sentences), OpenGroup(label, keys))
 
     def setting(self, key: str) -> Menu:
         """Returns the menu in which one setting gets its value."""
@@ -143,30 +156,30 @@ class Menus:
 
     def _switches(self, key: str) -> list[Option]:
         """Returns an option for each item that a list may hold."""
-        current = self.value(key)
+        current = self.items(key)
         options = []
         for item in self._now.known[key].choices:
             label = f"{item}: {'on' if item in current else 'off'}"
-            options.append(Option(label, MEANINGS[key][item], "switch", (key, item)))
+            options.append(Option(label, MEANINGS[key][item], Switch(key, item)))
         return options
 
-    def _choices(self, key: str, values: list[Any]) -> list[Option]:
+    def _choices(self, key: str, values: list[Value]) -> list[Option]:
         """Returns an option for each distinct value, and then the ways out of the menu."""
         by_label = {}
         for value in values:
             option = self._choice(key, value)
             by_label[option.label] = option
         options = list(by_label.values())
-        source = self._source(key)
+        source = self._now.lookup(key).source
         if source in (settings.USER, settings.PROJECT):
             description = f"Take it out of the {source} settings."
-            options.append(Option("Reset", description, "choose", (key, None)))
+            options.append(Option("Reset", description, Change(key, None)))
         # Choosing the value that is in use goes back too.
         if self.value(key) not in values or len(by_label) <= 1:
             options.append(BACK)
         return options
 
-    def _choice(self, key: str, value: Any) -> Option:
+    def _choice(self, key: str, value: Value) -> Option:
         setting = self._now.known[key]
         label = value_text.shown(setting, value)
         meaning = self._meaning(key, label)
@@ -176,16 +189,16 @@ class Menus:
         if value == setting.default:
             sentences.append("The default.")
         description = " ".join(sentences)
-        if key == LEVEL and value == "custom":
-            return Option(label, description, "setting", DEVICES)
-        return Option(label, description, "choose", (key, value))
+        if key == LEVEL and value == CUSTOM:
+            return Option(label, description, OpenSetting(DEVICES))
+        return Option(label, description, Change(key, value))
 
     def _meaning(self, key: str, label: str) -> str:
         declared = MEANINGS.get(key, {})
         if label in declared:
             return declared[label]
         if key == "preset" and label in self._now.presets:
-            return str(self._now.presets[label]["description"])
+            return self._now.presets[label]["description"]
         return ""
 
     def _offer(self, key: str) -> _Offer:
@@ -208,7 +221,7 @@ class Menus:
             return _Offer(list(setting.choices))
         return _Offer(usual, "Or type your own.")
 
-    def _is_valid(self, key: str, value: Any) -> bool:
+    def _is_valid(self, key: str, value: Value) -> bool:
         try:
             validate.check(key, value, settings.USER, self._now.known)
         except EnsembraError:
@@ -221,7 +234,7 @@ class Menus:
         from ensembra.transports.router import Router
 
         drafted = settings.merged(self._now.changed(settings.USER, self._draft))
-        router = Router(drafted, lambda: grants.allowed(self._now.project, grants.DESTINATIONS))
+        router = Router.for_project(self._now.project, drafted)
         try:
             models = router.models(link)
         except Fault as fault:

@@ -3,15 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from ensembra.errors import EnsembraError
-from ensembra.features.config import changes, phrases, value_text
-from ensembra.features.config.changes import DEVICES, LEVEL, NOT_ACCEPTED, Configuration, Preview
-from ensembra.features.config.menus import BACK, Menu, Menus, Option
-from ensembra.features.config.subcommands import outcome
+from ensembra.features.config import changes, outcome, phrases, value_text
+from ensembra.features.config.changes import Preview
+from ensembra.features.config.layers import DEVICES, LEVEL, LayeredSettings
+from ensembra.features.config.menus import (
+    BACK,
+    Action,
+    Menu,
+    Menus,
+    Navigation,
+    OpenArea,
+    OpenGroup,
+    OpenSetting,
+    Option,
+    Save,
+    Switch,
+)
+from ensembra.features.config.outcome import Outcome
+from ensembra.features.config.value_text import Change
 from ensembra.json_schema import Json
 from ensembra.pipeline.deliberation import reuse
 from ensembra.store.config import undo_log, validate
@@ -19,185 +31,208 @@ from ensembra.store.config.settings import PROJECT, USER
 from ensembra.store.project import Project
 from ensembra.text import counted
 
-_SAVE = {USER: "Save for me", PROJECT: "Save for this project"}
+_SAVE_LABELS = {USER: "Save for me", PROJECT: "Save for this project"}
 _DONE = Option("Done", "Leave the picker.", "leave")
+# What can be typed in any menu that has no option of that name.
+_ALWAYS_UNDERSTOOD: dict[str, Navigation] = {
+    "": "back",
+    "back": "back",
+    "done": "finish",
+    "quit": "leave",
+}
 
 
 class Picker:
-    """A door shows `menu` and passes the user's words to `answer`, until there is a `result`."""
+    """An entry point shows `menu` and gives the user's words to `answer`, until a `result`."""
 
     def __init__(self, project: Project) -> None:
-        self._project, self._now = project, Configuration(project)
+        self._project = project
+        self._now = LayeredSettings(project)
         self._draft: Json = {}
         self._menus = Menus(self._now, self._draft)
-        self._trail: list[Callable[[], Menu]] = [self._home]
-        self.result: Json | None = None
-        self._show(*self._now.conflicts(), *[NOT_ACCEPTED] * (not self._now.trusted))
+        # What makes each menu on the way here. Each is made anew when shown, from the draft.
+        self._trail: list[Callable[[], Menu]] = [self._home_menu]
+        self._notices = self._now.problems()  # these go above the next question
+        self.result: Outcome | None = None
+        self._refresh_menu()
 
     def offer(self, unclear: phrases.Unclear) -> None:
         """Opens at the settings that are nearest to some words."""
         if unclear.keys:
             self._open_keys(unclear.keys)
-        self._show(str(unclear))
+        self._notices.append(str(unclear))
+        self._refresh_menu()
 
     def answer(self, text: str) -> None:
-        """An option's label, or anything typed. A refused answer leaves the same menu, with the reason."""
-        notice = None
+        """Takes an option's label, or anything typed. A refusal is shown above the same menu."""
         try:
             validate.refuse_secrets(text)
-            option = self._matching(text.strip())
-            if option:
-                notice = self._act(option)
+            action = self._action_for(text.strip())
+            if action is None:
+                self._take_typed(text.strip())
             else:
-                self._read(text.strip())
+                self._act(action)
         except EnsembraError as error:
-            notice = str(error)
+            self._notices.append(str(error))
         if self.result is None:
-            self._show(notice or "")
+            self._refresh_menu()
 
-    def _show(self, *notices: str) -> None:
+    def leave(self) -> None:
+        self.result = {"say": "Nothing was saved.", "saved": False}
+
+    def _refresh_menu(self) -> None:
         menu = self._trail[-1]()
-        self.menu = menu._replace(question="\n".join(filter(None, [*notices, menu.question])))
+        self.menu = menu._replace(question="\n".join([*self._notices, menu.question]))
+        self._notices = []
 
-    def _matching(self, text: str) -> Option | None:
-        always = [
-            BACK,
-            _DONE._replace(label="quit"),
-            Option("done", "", "finish"),
-            Option("", "", "back"),
-        ]
-        return next(
-            (o for o in [*self.menu.options, *always] if o.label.lower() == text.lower()), None
-        )
+    def _action_for(self, text: str) -> Action | None:
+        for option in self.menu.options:
+            if option.label.lower() == text.lower():
+                return option.action
+        return _ALWAYS_UNDERSTOOD.get(text.lower())
 
-    def _act(self, option: Option) -> str | None:
-        argument, menus = option.argument, self._menus
-        actions: dict[str, Callable[[], str | None]] = {
-            "area": lambda: self._trail.append(partial(menus.area, argument)),
-            "group": lambda: self._trail.append(partial(menus.group, *argument)),
-            "setting": lambda: self._open_keys([argument]),
-            "history": lambda: self._trail.append(self._history),
-            "choose": lambda: self._choose(*argument),
-            "switch": lambda: self._switch(*argument),
-            "save": lambda: self._end(
-                changes.save(self._project, self._draft, argument), "Saved in"
-            ),
-            "undo": lambda: self._end(changes.undo(self._project), "Undone in"),
-            "back": self._back,
-            "finish": self._finish,
-            "leave": self.leave,
-        }
-        return actions[option.action]()
+    def _act(self, action: Action) -> None:
+        if isinstance(action, OpenArea):
+            self._trail.append(partial(self._menus.area, action.area))
+        elif isinstance(action, OpenGroup):
+            self._trail.append(partial(self._menus.group, action.title, action.keys))
+        elif isinstance(action, OpenSetting):
+            self._open_keys([action.key])
+        elif isinstance(action, Change):
+            self._choose(action)
+        elif isinstance(action, Switch):
+            self._switch(action)
+        elif isinstance(action, Save):
+            self.result = outcome.of_save(changes.save(self._project, self._draft, action.scope))
+        else:
+            self._navigate(action)
 
-    def _read(self, text: str) -> None:
-        key, known = self.menu.key, self._now.known
+    def _navigate(self, action: Navigation) -> None:
+        if action == "history":
+            self._trail.append(self._history_menu)
+        elif action == "undo":
+            self.result = outcome.of_undo(changes.undo(self._project))
+        elif action == "finish":
+            self._finish()
+        elif action == "leave":
+            self.leave()
+        elif action == "back" and len(self._trail) > 1:
+            self._trail.pop()
+
+    def _take_typed(self, text: str) -> None:
+        """Takes text as the open setting's value, or else as a name or a whole change."""
+        known = self._now.known
+        key = self.menu.key
         if key:
-            self._choose(key, value_text.parse(key, known[key], text))
+            self._choose(Change(key, value_text.parse(key, known[key], text)))
             return
-        with suppress(phrases.Unclear):
-            self._open_keys(phrases.under(text, known))
-            return
-        self._stage(*phrases.change(text, known))
-        self._trail.append(self._review)
+        try:
+            keys = phrases.keys_named(text, known)
+        except phrases.Unclear:
+            self._add_to_draft(phrases.change_meant(text, known))
+            self._trail.append(self._review_menu)
+        else:
+            self._open_keys(keys)
 
     def _open_keys(self, keys: list[str]) -> None:
-        menus = self._menus
         if self.menu.key:  # the devices take the place of the levels
             self._trail.pop()
-        self._trail.append(
-            partial(menus.group, "Settings", keys) if keys[1:] else partial(menus.setting, keys[0])
-        )
-
-    def _back(self) -> None:
-        if len(self._trail) > 1:
-            self._trail.pop()
+        if len(keys) == 1:
+            self._trail.append(partial(self._menus.setting, keys[0]))
+        else:
+            self._trail.append(partial(self._menus.group, "Settings", keys))
 
     def _finish(self) -> None:
+        """Closes the open setting, and goes to the review if there is anything to save."""
         if len(self._trail) == 1 and not self._draft:
             self.leave()
+            return
         if self.menu.key:
             self._trail.pop()
-        if self._draft and self._trail[-1] != self._review:
-            self._trail.append(self._review)
+        if self._draft and self._trail[-1] != self._review_menu:
+            self._trail.append(self._review_menu)
 
-    def _choose(self, key: str, value: Any) -> None:
-        self._stage(key, value)
+    def _choose(self, change: Change) -> None:
+        self._add_to_draft(change)
         self._finish()
 
-    def _stage(self, key: str, value: Any) -> None:
-        """Only a draft that could be saved is kept."""
-        replaced = (LEVEL, DEVICES) if key in (LEVEL, DEVICES) else (key,)
-        draft = {name: held for name, held in self._draft.items() if name not in replaced}
-        if value != self._now.lookup(key)[0]:
-            draft[key] = value
-        previews, refusals = self._previews(draft)
-        if not previews:
-            raise EnsembraError(refusals[0])
+    def _add_to_draft(self, change: Change) -> None:
+        """Adds the change, or raises if the draft could then not be saved."""
+        replaced = (LEVEL, DEVICES) if change.key in (LEVEL, DEVICES) else (change.key,)
+        draft = {key: value for key, value in self._draft.items() if key not in replaced}
+        if change.value != self._now.lookup(change.key).value:
+            draft[change.key] = change.value
+        self._possible_saves(draft)
         self._draft.clear()
         self._draft.update(draft)
 
-    def _switch(self, key: str, item: Any) -> str | None:
-        current = self._menus.value(key)
-        on = item not in current
-        if key != DEVICES:
-            self._stage(
-                key,
-                [one for one in self._now.known[key].choices if (one in current) != (one == item)],
-            )
-            return None
-        devices = reuse.switch(current, item, on)
-        self._stage(key, devices)
-        others = " and ".join(map(str, sorted((set(devices) ^ set(current)) - {item})))
-        if not others:
-            return None
-        return (
-            f"Switching {item} {'on' if on else 'off'} also switched {others} {'on' if on else 'off'}: "
-            "devices 3 and 4 work on the analysis that device 2 asks for."
-        )
+    def _switch(self, switch: Switch) -> None:
+        if switch.key == DEVICES:
+            self._switch_device(int(switch.item))
+            return
+        switched = set(self._menus.items(switch.key)) ^ {switch.item}
+        in_order = [item for item in self._now.known[switch.key].choices if item in switched]
+        self._add_to_draft(Change(switch.key, in_order))
 
-    def _previews(self, draft: Json) -> tuple[list[Preview], list[str]]:
-        previews, refusals = [], []
-        for scope in _SAVE:
+    def _switch_device(self, device: int) -> None:
+        before = set(map(int, self._menus.items(DEVICES)))
+        on = device not in before
+        after = reuse.switch(before, device, on)
+        self._add_to_draft(Change(DEVICES, after))
+        others = sorted((set(after) ^ before) - {device})
+        if others:
+            position = "on" if on else "off"
+            self._notices.append(
+                f"Switching {device} {position} also switched {' and '.join(map(str, others))} "
+                f"{position}: devices 3 and 4 work on the analysis that device 2 asks for."
+            )
+
+    def _possible_saves(self, draft: Json) -> list[Preview]:
+        """Returns a preview for each file that can take the draft. Raises if neither can."""
+        previews = []
+        refusals = []
+        for scope in _SAVE_LABELS:
             try:
                 previews.append(changes.preview(self._project, draft, scope))
             except EnsembraError as error:
-                refusals.append(str(error))
-        return previews, refusals
+                refusals.append(error)
+        if not previews:
+            raise refusals[0]
+        return previews
 
-    def _home(self) -> Menu:
+    def _home_menu(self) -> Menu:
         if self._draft:
-            return self._menus.home(
-                Option("Review and save", f"{counted(len(self._draft), 'change')}.", "finish")
-            )
-        undoable = undo_log.last(self._project)
-        return self._menus.home(
-            Option("Undo or leave", "See the last save.", "history") if undoable else _DONE
-        )
+            last = Option("Review and save", f"{counted(len(self._draft), 'change')}.", "finish")
+        elif undo_log.last(self._project):
+            last = Option("Undo or leave", "See the last save.", "history")
+        else:
+            last = _DONE
+        return self._menus.home(last)
 
-    def _history(self) -> Menu:
+    def _history_menu(self) -> Menu:
         try:
-            done = changes.preview_undo(self._project)
+            preview = changes.preview_undo(self._project)
         except EnsembraError as error:
             return Menu("Undo", f"The last save cannot be undone. {error}", [_DONE, BACK])
-        question = "\n".join(["Undo the last save?", *done.lines, *done.notes])
-        return Menu("Undo", question, [Option("Undo", f"In {done.path}.", "undo"), _DONE, BACK])
+        question = "\n".join(["Undo the last save?", *preview.lines, *preview.notes])
+        return Menu("Undo", question, [Option("Undo", f"In {preview.path}.", "undo"), _DONE, BACK])
 
-    def _review(self) -> Menu:
-        previews = [done for done in self._previews(self._draft)[0] if done.after]
+    def _review_menu(self) -> Menu:
+        try:
+            previews = [each for each in self._possible_saves(self._draft) if each.after]
+        except EnsembraError:  # a file has changed since the draft was made
+            previews = []
         lines = previews[0].lines if previews else ["There is nothing to save."]
-        options = []
-        for done in previews:
-            own = [] if done.lines == lines else [f"There the change is: {'; '.join(done.lines)}."]
-            text = " ".join([*own, *done.notes, f"In {done.path}."])
-            options.append(Option(_SAVE[done.scope], text, "save", done.scope))
-        options += [
+        options = [
+            *(_option_to_save(preview, lines) for preview in previews),
             Option("Change more", "Keep these unsaved.", "back"),
             Option("Discard", "Save nothing.", "leave"),
         ]
         return Menu("Save", "\n".join(["Save these changes?", *lines]), options)
 
-    def _end(self, done: Preview, verb: str) -> None:
-        self.result = outcome(done, verb)
 
-    def leave(self) -> None:
-        self.result = {"say": "Nothing was saved.", "saved": False}
+def _option_to_save(preview: Preview, lines_in_question: list[str]) -> Option:
+    sentences = [*preview.notes, f"In {preview.path}."]
+    if preview.lines != lines_in_question:
+        sentences.insert(0, f"There the change is: {'; '.join(preview.lines)}.")
+    return Option(_SAVE_LABELS[preview.scope], " ".join(sentences), Save(preview.scope))

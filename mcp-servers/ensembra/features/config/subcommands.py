@@ -1,22 +1,26 @@
-"""Carries out what follows `ensembra config` or /ensembra:config, the same for both doors."""
+"""Carries out what follows `ensembra config` or /ensembra:config, the same for both."""
 
 from __future__ import annotations
 
-import re
+from typing import TYPE_CHECKING
 
-from ensembra.errors import EnsembraError, unknown
-from ensembra.features.config import changes as configuration
-from ensembra.features.config import phrases, value_text
-from ensembra.features.config.changes import NOT_ACCEPTED, Configuration, Preview
+from ensembra.errors import EnsembraError
+from ensembra.features.config import changes, outcome, phrases, value_text
+from ensembra.features.config.command import Command, parse_command
+from ensembra.features.config.layers import NOT_ACCEPTED, LayeredSettings
+from ensembra.features.config.outcome import Entry, Outcome
 from ensembra.json_schema import Json
 from ensembra.store.config import trust, validate
 from ensembra.store.config.declarations import AREAS, NON_SPECIALISTS, topic_of
-from ensembra.store.config.settings import PROJECT, USER
 from ensembra.store.project import Project
+
+if TYPE_CHECKING:
+    from ensembra.pipeline.model.records import Preset
 
 USAGE = """\
   (nothing)        open the picker
-  list [GROUP]     every setting with its value and source, or those of a group such as budget or qa
+  list [GROUP]     every setting with its value and source, or those of a group such as budget \
+or qa
   get KEY          one value
   set KEY VALUE    change a setting; `KEY VALUE` and phrases such as `turn off gemini` work too
   reset KEY|GROUP  take settings out of the file; `reset --all` takes them all out
@@ -25,143 +29,139 @@ USAGE = """\
 
   --project        save in this project's settings instead of your own
   --dry-run        show what would change, and save nothing"""
-_FLAGS = ("--project", "--user", "--dry-run", "--all")
-_FLAG = r"(?<!\S)(?:--|[—–])([a-z][\w-]*)(?!\S)"
-_HERE = r"(?i)(?<!\S)(?:only )?(?:for|in) this (?:project|repo)(?: only)?[.,]?(?!\S)"
+_VALUE_WIDTH = 24  # in the listing
 
 
-def perform(project: Project, text: str) -> Json:
-    """The result, with the text for the user in `say`. Raises `Unclear` where a picker could help."""
-    validate.refuse_secrets(text)
-    text = re.sub(_HERE, "--project", text)
-    flags = [f"--{name}" for name in re.findall(_FLAG, text)]
-    for flag in flags:
-        if flag not in _FLAGS:
-            raise unknown("option", flag, _FLAGS)
-    if "--project" in flags and "--user" in flags:
-        raise EnsembraError("--project and --user name different files. Give one of them.")
-    text = " ".join(re.sub(_FLAG, "", text).split())
-    verb, _, rest = text.partition(" ")
-    verb, dry, scope = verb.lower(), "--dry-run" in flags, PROJECT if "--project" in flags else USER
-    if verb == "help":
+def perform(project: Project, text: str) -> Outcome:
+    """Does what the text says. Raises `Unclear` where a picker could help."""
+    command = parse_command(text)
+    if command.verb == "help":
         return {"say": USAGE}
-    if verb == "undo" and rest:
-        raise EnsembraError(
-            "undo takes back the whole last save. For one setting, use `reset KEY`."
-        )
-    if verb == "check" and not rest:
+    if command.verb in ("", "list", "show"):
+        return _list(LayeredSettings(project), command.rest)
+    if command.verb == "get":
+        return _get(LayeredSettings(project), _required_words(command))
+    if command.verb == "undo":
+        return _undo(project, command)
+    if command.verb == "check" and not command.rest:  # `check timeout 5 min` is a change
         return _check(project)
-    if verb == "undo":
-        return outcome(
-            (configuration.preview_undo if dry else configuration.undo)(project), "Undone in", dry
+    return _change(project, command)
+
+
+def _required_words(command: Command) -> str:
+    """Returns the words after the verb, or raises if there are none."""
+    if not command.rest:
+        raise EnsembraError(
+            "setting-name-needed", f"{command.verb} needs a setting's name. `list` shows them."
         )
-    now = Configuration(
-        project, True if scope == PROJECT and verb not in ("", "list", "show", "get") else None
-    )
-    if verb in ("", "list", "show") or (verb == "get" and rest):
-        return _get(now, rest) if verb == "get" else _list(now, rest)
-    if verb == "reset" and "--all" in flags and not rest:
-        changes = dict.fromkeys(now.layers[scope])
-    elif verb in ("get", "set", "reset") and not rest:
-        raise EnsembraError(f"{verb} needs a setting's name. `list` shows them.")
-    elif verb == "reset":
-        changes = dict.fromkeys(phrases.under(rest, now.known))
+    return command.rest
+
+
+def _undo(project: Project, command: Command) -> Outcome:
+    if command.rest:
+        raise EnsembraError(
+            "unexpected-arguments",
+            "undo takes back the whole last save. For one setting, use `reset KEY`.",
+        )
+    if command.dry_run:
+        return outcome.of_dry_run(changes.preview_undo(project))
+    return outcome.of_undo(changes.undo(project))
+
+
+def _change(project: Project, command: Command) -> Outcome:
+    now = LayeredSettings.for_editing(project, command.scope)
+    wanted = _wanted_changes(now, command)
+    if command.dry_run:
+        done = changes.preview(project, wanted, command.scope)
     else:
-        changes = dict([phrases.change(rest if verb == "set" else text, now.known)])
-    done = (configuration.preview if dry else configuration.save)(project, changes, scope)
+        done = changes.save(project, wanted, command.scope)
     if not done.after:
-        done.lines.extend(
-            f"{key}: {now.described(key)}" for key in _worth_showing(now, list(changes))
-        )
-    return outcome(done, "Saved in", dry)
+        done = done._replace(lines=_as_they_stay(now, list(wanted)))
+    return outcome.of_dry_run(done) if command.dry_run else outcome.of_save(done)
 
 
-def outcome(done: Preview, verb: str, dry: bool = False) -> Json:
-    head = (
-        f"{'Would change' if dry else verb} {done.path}:"
-        if done.after
-        else f"Nothing to change in {done.path}."
-    )
-    return {
-        "say": "\n".join([head, *(f"  {line}" for line in done.lines), *done.notes]),
-        "saved": bool(done.after) and not dry,
-        "scope": done.scope,
-        "path": done.path,
-        "changes": [
-            {"key": key, "before": done.before[key], "after": value}
-            for key, value in done.after.items()
-        ],
-    }
+def _wanted_changes(now: LayeredSettings, command: Command) -> Json:
+    if command.verb == "reset":
+        if command.all_keys and not command.rest:
+            return dict.fromkeys(now.layers[command.scope])
+        return dict.fromkeys(phrases.keys_named(_required_words(command), now.known))
+    phrase = _required_words(command) if command.verb == "set" else command.text
+    change = phrases.change_meant(phrase, now.known)
+    return {change.key: change.value}
 
 
-def _worth_showing(now: Configuration, keys: list[str]) -> list[str]:
-    return keys if len(keys) == 1 else [key for key in keys if now.lookup(key)[1] != "default"]
+def _as_they_stay(now: LayeredSettings, keys: list[str]) -> list[str]:
+    """Returns a line for the one key, or for those among several that are set."""
+    if len(keys) > 1:
+        keys = list(filter(now.is_set, keys))
+    return [f"{key}: {now.described(key)}" for key in keys]
 
 
-def _entry(now: Configuration, key: str) -> Json:
+def _get(now: LayeredSettings, name: str) -> Outcome:
+    key, *others = phrases.keys_named(name, now.known)
+    if others:
+        return _list(now, name)
     value, source = now.lookup(key)
-    return {"key": key, "value": value, "source": source}
+    return {"key": key, "value": value, "source": source, "say": f"{key}: {now.described(key)}"}
 
 
-def _get(now: Configuration, name: str) -> Json:
-    key, *others = phrases.under(name, now.known)
-    return (
-        _list(now, name) if others else {**_entry(now, key), "say": f"{key}: {now.described(key)}"}
-    )
-
-
-def _list(now: Configuration, group: str) -> Json:
-    keys = phrases.under(group, now.known) if group else list(now.known)
-    topics: dict[str, list[str]] = {topic: [] for area in AREAS.values() for topic in area}
+def _list(now: LayeredSettings, group: str) -> Outcome:
+    """Returns the settings of a group, or with none, every setting."""
+    keys = phrases.keys_named(group, now.known) if group else list(now.known)
     width = max(map(len, keys))
+    entries: list[Entry] = []
+    rows_by_topic: dict[str, list[str]] = {topic: [] for area in AREAS.values() for topic in area}
     for key in keys:
-        rows = topics[topic_of(key)[1]]
         value, source = now.lookup(key)
-        if group or source != "default" or not validate.role_of(key):
-            rows.append(f"  {key:{width}} {value_text.shown(now.known[key], value):24} {source}")
+        entries.append({"key": key, "value": value, "source": source})
+        if group or not validate.role_of(key) or now.is_set(key):
+            shown = value_text.shown(now.known[key], value)
+            row = f"  {key:{width}} {shown:{_VALUE_WIDTH}} {source}"
+            rows_by_topic[topic_of(key).topic].append(row)
     if not group:
-        topics["Performers"].append(
+        rows_by_topic["Performers"].append(
             "  Only what is set is shown. `list performers` or `list qa` shows the rest."
         )
-    problems = now.conflicts() + [NOT_ACCEPTED] * (not now.trusted)
-    lines = [line for topic, rows in topics.items() if rows for line in (topic, *rows)]
-    return {
-        "settings": [_entry(now, key) for key in keys],
-        "problems": problems,
-        "say": "\n".join(lines + problems),
-    }
+    lines = []
+    for topic, rows in rows_by_topic.items():
+        if rows:
+            lines += [topic, *rows]
+    problems = now.problems()
+    return {"settings": entries, "problems": problems, "say": "\n".join(lines + problems)}
 
 
-def _check(project: Project) -> Json:
-    now = Configuration(project, trusted=True)
-    problems = now.conflicts()
-    if problems:
-        raise EnsembraError(" ".join(problems))
+def _check(project: Project) -> Outcome:
+    """Returns what the project's own roles and presets come to, accepted or not."""
+    now = LayeredSettings(project, trusted=True)
+    conflicts = now.conflicts()
+    if conflicts:
+        raise EnsembraError("settings-conflict", " ".join(conflicts))
     roles = {role: now.roles[role] for role in trust.named(project, "agents", ".md")}
     presets = {name: now.presets[name] for name in trust.named(project, "presets", ".json")}
     lines = ["The settings are valid."]
-    for role, fields in roles.items():
-        seated = [
-            name
-            for name, preset in now.presets.items()
-            if role in preset["seats"] + preset["auditors"]
-        ]
-        where = (
-            "every run that needs it"
-            if role in NON_SPECIALISTS
-            else ", ".join(seated) or "no preset yet"
-        )
-        lines.append(
-            f"Role {role}: {'extended' if fields['prompt'] else 'new'}, {fields['model']}, sits in {where}."
-        )
+    for name, role in roles.items():
+        origin = "extended" if role["prompt"] else "new"
+        lines.append(f"Role {name}: {origin}, {role['model']}, sits in {_where_seated(now, name)}.")
     for name, preset in presets.items():
-        filled = [
-            field for field in ("seats", "rounds", "auditors", "checks", "approve") if preset[field]
-        ]
-        lines += [
-            f"Preset {name}: {preset['mode']}.",
-            *(f"  {field}: {', '.join(preset[field])}" for field in filled),
-        ]
+        lines += _described_preset(name, preset)
     accepted = bool(trust.accepted(project))
-    say = "\n".join(lines + [NOT_ACCEPTED] * (not accepted))
-    return {"accepted": accepted, "roles": roles, "presets": presets, "say": say}
+    if not accepted:
+        lines.append(NOT_ACCEPTED)
+    return {"accepted": accepted, "roles": roles, "presets": presets, "say": "\n".join(lines)}
+
+
+def _where_seated(now: LayeredSettings, role: str) -> str:
+    if role in NON_SPECIALISTS:
+        return "every run that needs it"
+    names = [
+        name for name, preset in now.presets.items() if role in preset["seats"] + preset["auditors"]
+    ]
+    return ", ".join(names) or "no preset yet"
+
+
+def _described_preset(name: str, preset: Preset) -> list[str]:
+    lines = [f"Preset {name}: {preset['mode']}."]
+    for field in ("seats", "rounds", "auditors", "checks", "approve"):
+        if preset[field]:
+            lines.append(f"  {field}: {', '.join(preset[field])}")
+    return lines
