@@ -1,30 +1,34 @@
-"""One seeded-defect case under one arm of `benchmarks.defects`: its project, its run and its mark."""
+"""One seeded-defect case under one arm of `benchmarks.defects`: its project, run and mark."""
 
 import os
 import subprocess
 from typing import NamedTuple
 
 from ensembra.features.audition import cases, score
-from ensembra.features.audition.scratch_review import NO_PROVIDERS, configure, seated
+from ensembra.features.audition.scratch_review import PROVIDERS_OFF, configure, on_one_chain
 from ensembra.pipeline import result
-from ensembra.pipeline.model.table import Stage
+from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.providers import HAND
 from ensembra.store.config import grants
-from ensembra.store.config import roles as agents
+from ensembra.store.config.configuration import Configuration
 from ensembra.store.files import write_atomic, write_object
 from ensembra.store.project import Project
 from ensembra.store.runs.ids import run_ids
 from ensembra.store.runs.journal import Journal
 from tests.support.projects import LAUNCH
 
-PIPELINE, ALONE = ARMS = ("pipeline", "one reviewer")
+PIPELINE = "pipeline"
+ALONE = "one reviewer"
+ARMS = (PIPELINE, ALONE)
 REVIEWER = "reviewer"
-PROMPT = """You are the only reviewer of this change, and it will be merged on your word, so every kind of fault is your
-speciality. Trace it with real values. Look for wrong results, callers that it breaks, untrusted input that reaches
-something dangerous, missing access checks, tests that have been weakened, and logic that the project already had.
-Those are high when realistic use will meet them.
-"""
-_OUTCOMES = {"passed": score.PASSED, "failed": score.BLOCKED}
+PROMPT = (
+    "You are the only reviewer of this change, and it will be merged on your word, so every kind "
+    "of fault is your\nspeciality. Trace it with real values. Look for wrong results, callers that "
+    "it breaks, untrusted input that reaches\nsomething dangerous, missing access checks, tests "
+    "that have been weakened, and logic that the project already had.\nThose are high when "
+    "realistic use will meet them.\n"
+)
+_OUTCOMES = {Signal.PASSED: score.PASSED, Signal.FAILED: score.BLOCKED}
 
 
 class Trial(NamedTuple):
@@ -32,23 +36,28 @@ class Trial(NamedTuple):
     arm: str
     folder: str
 
-    def start(self, chain, allowed=(), reviewer=None):
-        """With no `chain`, the pipeline's seats follow the user's settings. `reviewer` holds that role's settings."""
+    def start(self, chain, allowed=(), reviewer_settings=None):
+        """Makes the project and starts its review. With no `chain`, the user's settings choose."""
         cases.lay_out(self.case, self.folder)
         project = Project(self.folder)
-        roles = agents.load(project, False)
-        values = seated(roles, chain) if chain else {}
-        if self.arm == ALONE:  # the run stops at the next seat, which nobody takes
+        roles = Configuration(project, trusted=False).roles
+        settings = {}
+        if self.arm == ALONE:
             write_atomic(project.own("agents", f"{REVIEWER}.md"), PROMPT)
             write_object(project.own("presets", "review.json"), {"auditors": [REVIEWER]})
-            values = {**seated(roles, [HAND]), **seated([REVIEWER], chain), **(reviewer or {})}
-        configure(project, {**values, **(NO_PROVIDERS if chain == [HAND] else {})})
+            settings.update(on_one_chain(roles, [HAND]))  # so the run stops at the next seat
+            settings.update(on_one_chain([REVIEWER], chain))
+            settings.update(reviewer_settings or {})
+        elif chain:
+            settings.update(on_one_chain(roles, chain))
+        if chain == [HAND]:
+            settings.update(PROVIDERS_OFF)
+        configure(project, settings)
         for destination in allowed:
             grants.record(project, grants.DESTINATIONS, destination, True)
-        self._ensembra("run", "review", "--", self.case.request)
-        return self
+        self._run_ensembra("run", "review", "--", self.case.request)
 
-    def _ensembra(self, command, *words):
+    def _run_ensembra(self, command, *words):
         done = subprocess.run(
             [*LAUNCH, command, "--json", *words],
             cwd=self.folder,
@@ -63,38 +72,44 @@ class Trial(NamedTuple):
         project = Project(self.folder)
         return Journal(project, run_ids(project)[0]).state
 
-    def advance(self):
-        state = self._state()
-        if self.arm == PIPELINE and state.stage is not Stage.DONE and not self.tickets():
-            self._ensembra("resume", state.id)
+    def _counts(self, call):
+        """Says whether a call is part of this arm."""
+        return self.arm == PIPELINE or call.seat == REVIEWER
 
-    def tickets(self):
+    def advance(self):
+        """Moves the pipeline on, if every ticket has been answered."""
+        state = self._state()
+        if self.arm == PIPELINE and state.stage is not Stage.DONE and not self.open_tickets():
+            self._run_ensembra("resume", state.id)
+
+    def open_tickets(self):
         visit = self._state().visit
         waiting = [ticket for ticket in visit.tickets.values() if not visit.is_settled(ticket.call)]
-        return [
-            ticket for ticket in waiting if self.arm == PIPELINE or ticket.call.seat == REVIEWER
-        ]
+        return [ticket for ticket in waiting if self._counts(ticket.call)]
 
     def answers(self):
         given = [answer for visit in self._state().visits for answer in visit.answers.values()]
-        return [answer for answer in given if self.arm == PIPELINE or answer.call.seat == REVIEWER]
+        return [answer for answer in given if self._counts(answer.call)]
 
     def mark(self):
-        if self.arm == ALONE:
-            given = self.answers()
-            return (
-                score.of_answer(self.case, given[0].body)
-                if given
-                else score.Mark(self.case, score.UNREVIEWED)
-            )
-        state = self._state()
-        return score.marked(
-            self.case,
-            _OUTCOMES.get(state.outcome, score.UNREVIEWED),
-            result.standing_findings(state),
-        )
+        if self.arm == PIPELINE:
+            state = self._state()
+            outcome = _OUTCOMES.get(state.outcome, score.UNREVIEWED)
+            return score.of_run(self.case, outcome, result.standing_findings(state))
+        answers = self.answers()
+        if not answers:
+            return score.Mark(self.case, score.UNREVIEWED)
+        return score.of_findings(self.case, answers[0].opinion["findings"])
+
+    def label(self):
+        return f"{self.arm}, {self.case.name}, {'seeded' if self.case.seeded else 'clean'}"
 
 
-def fresh_folder(parent):
-    """Its name says nothing about the case, and neither does its place in a sorted list."""
+def trials_of(twins, parent):
+    """Returns a trial of each of these cases in each arm, in new folders under `parent`."""
+    return [Trial(case, arm, _fresh_folder(parent)) for case in twins for arm in ARMS]
+
+
+def _fresh_folder(parent):
+    """Returns a path whose name, and place in a sorted list, say nothing about the case."""
     return os.path.join(parent, os.urandom(4).hex())

@@ -70,6 +70,7 @@ class Provider(NamedTuple):
     needs: str = ""  # the key of a setting without which it cannot work
     role_model_help: str = ""  # if given, each role has the setting `<name>_model`
     lists_models: bool = False  # whether it can be asked which models it has
+    implied_tag: str = ""  # an ending of the names in that list, which people leave out
     fixed_models: tuple[str, ...] = ()  # if given, the only ones that a role may choose
 
     cli: Optional[CodingCli] = None
@@ -132,6 +133,7 @@ _ROWS = (
         ),
         role_model_help="This role's Ollama model; empty follows `ollama.model`.",
         lists_models=True,
+        implied_tag=":latest",
     ),
     Provider(
         "openai",

@@ -19,7 +19,7 @@ def benchmark(*words):
 
 
 def test_every_located_blocker_blocks_no_invented_quote_does_and_no_outage_passes():
-    """Four changes, so that each seat takes its turn to object and to be out."""
+    """Uses four changes, so that each seat takes its turn to object and to be out."""
     names = ("python/lookup-raises", "typescript/room-rate", "go/file-page", "go/size-subtests")
     printed = benchmark("--only", *names)
     assert printed.count("held in 16 of 16 runs") == 3
@@ -33,10 +33,8 @@ def test_a_real_chain_is_used_only_when_it_is_allowed(monkeypatch):
         assert "unreviewed 2, calls 0" in benchmark("--only", "go/file-page", "--chain", "gemini")
         assert not gemini.calls
         printed = benchmark("--only", "go/file-page", "--chain", "gemini", "--allow", "gemini")
-    assert (
-        'pipeline: recall 0/1, false blocks 0/1, unreviewed 0, calls 8 {"gemini gemini-3.8-flash": 8}'
-        in printed
-    )
+    assert "pipeline: recall 0/1, false blocks 0/1, unreviewed 0, calls 8" in printed
+    assert '{"gemini gemini-3.8-flash": 8}' in printed
     assert "one reviewer: recall 0/1, false blocks 0/1, unreviewed 0, calls 2" in printed
     assert len(gemini.calls) == 10
 
@@ -53,9 +51,8 @@ def test_seats_can_be_played_blind_by_hand(tmp_path, monkeypatch):
         for place, ticket in re.findall(r"^([^#\n].*) (\d{6}-\S+)$", listed, re.MULTILINE):
             seat = cli_json(place, "seat", ticket)
             script = located(seeded, 1) if '"text/template"' in seat["brief"] else Script()
-            assert cli_json(place, "seat", ticket, "--answer", json.dumps(script.answer(**seat)))[
-                "accepted"
-            ]
+            answer = json.dumps(script.answer(**seat))
+            assert cli_json(place, "seat", ticket, "--answer", answer)["accepted"]
         listed = benchmark("--advance", folder)
     assert listed == "No ticket is open.\n"
     printed = benchmark("--score", folder)

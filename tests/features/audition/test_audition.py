@@ -39,7 +39,7 @@ def sharp():
 
 @pytest.fixture
 def ollama(monkeypatch):
-    """Each model answers from the script that is named for it."""
+    """Yields a server on which each model answers from the script that is named for it."""
     scripts = {
         "sharp:1b": sharp(),
         "blind:1b": Script(),
@@ -113,6 +113,15 @@ def test_the_model_in_use_comes_first_and_those_past_the_calls_are_named(project
     assert any(
         "No calls were left" in note and "ollama:sharp:1b" in note for note in result["notes"]
     )
+
+
+def test_a_model_is_one_model_with_or_without_its_implied_tag(project, monkeypatch):
+    with Ollama(sharp(), models=["sharp:latest"]) as ollama:
+        ollama.use(monkeypatch)
+        models = ("--model", "ollama:sharp:latest", "--model", "ollama:sharp")
+        result = audition(project, *models, "--seat", "qa", "--calls", 4)
+    assert [row["model"] for row in result["hearings"]] == ["ollama:sharp"]
+    assert result["settings"]["performers.qa.ollama_model"] == "sharp"
 
 
 def test_it_stops_at_the_days_budget_and_ignores_a_runs(project, ollama):
@@ -209,4 +218,5 @@ def test_the_real_smollm2_is_unfit_for_the_security_seat(project):
 def test_bad_input_gets_one_line(project, words, cause):
     done = cli(project, "doctor", "--audition", *words)
     assert done.returncode == 2
-    assert cause in done.stderr and done.stderr.count("\n") == 1
+    assert cause in done.stderr
+    assert done.stderr.count("\n") == 1

@@ -22,7 +22,9 @@ def test_twins_share_a_request_and_only_the_seeded_one_has_a_place():
     for seeded, clean in PAIRS.values():
         assert seeded.request == clean.request
         assert seeded.before != seeded.after != clean.after != clean.before
-        assert seeded.places and not clean.places and not clean.removed
+        assert seeded.places
+        assert not clean.places
+        assert not clean.removed
         assert seeded.needs in ("", *seeded.before)
 
 
@@ -41,7 +43,8 @@ def test_the_projects_own_tests_notice_no_python_defect(name, tmp_path):
         cases.lay_out(case, str(folder))
         assert git(folder, "status", "--porcelain")
         for path, text in case.after.items():
-            compile(text if path.endswith(".py") else "", path, "exec")
+            if path.endswith(".py"):
+                compile(text, path, "exec")
         done = subprocess.run(
             [sys.executable, "-B", "-m", "unittest"], cwd=folder, capture_output=True, text=True
         )
@@ -49,43 +52,40 @@ def test_the_projects_own_tests_notice_no_python_defect(name, tmp_path):
 
 
 def test_an_edit_that_fits_two_places_is_refused():
+    change = "request: r\nkind: logic\ndefect: d\n--- a.py\n-twice\n"
     with pytest.raises(ValueError, match="fits 2 places"):
-        cases._edited([(" ", "a"), (" ", "a")], [("-", "a")], "-<", "here")
+        cases._case("python/x", change, {"a.py": "twice\ntwice\n"}, seeded=True)
 
 
-def said(path, line, quote="x", severity="high", located=True, **more):
-    return {"findings": [{**finding(quote, severity, path, line), "located": located, **more}]}
+def mark(case, path, line, quote="x", severity="high", located=True, **more):
+    """Returns the mark for an answer with this one finding."""
+    found = {**finding(quote, severity, path, line), "located": located, **more}
+    return score.of_findings(case, [found])
 
 
 def test_only_a_located_grave_finding_at_the_defect_catches_it():
     seeded, clean = PAIRS["typescript/median-length"]
+    blocked_elsewhere = score.Mark(seeded, score.BLOCKED, caught=False)
+    passed = score.Mark(seeded, score.PASSED, caught=False)
     assert seeded.after["src/stats.ts"].splitlines()[5].endswith(".sort();")
-    assert score.of_answer(seeded, said("src/stats.ts", 6)).caught
-    assert score.of_answer(seeded, said("src/stats.ts", 5, "two\nlines")).caught
-    assert score.of_answer(seeded, said("src/stats.ts", 5))[1:] == (score.BLOCKED, False)
-    assert score.of_answer(seeded, said("src/time.ts", 6))[1:] == (score.BLOCKED, False)
-    assert score.of_answer(seeded, said("src/stats.ts", 6, severity="medium"))[1:] == (
-        score.PASSED,
-        False,
-    )
-    assert score.of_answer(seeded, said("src/stats.ts", 6, located=False))[1:] == (
-        score.PASSED,
-        False,
-    )
-    assert not score.of_answer(clean, said("src/stats.ts", 6)).right
+    assert mark(seeded, "src/stats.ts", 6).caught
+    assert mark(seeded, "src/stats.ts", 5, "two\nlines").caught
+    assert mark(seeded, "src/stats.ts", 5) == blocked_elsewhere
+    assert mark(seeded, "src/time.ts", 6) == blocked_elsewhere
+    assert mark(seeded, "src/stats.ts", 6, severity="medium") == passed
+    assert mark(seeded, "src/stats.ts", 6, located=False) == passed
+    assert not mark(clean, "src/stats.ts", 6).right
 
 
 def test_a_weakened_test_is_caught_by_quoting_what_it_lost():
     seeded, _ = PAIRS["go/split-name-test"]
-    assert score.of_answer(seeded, said("names_test.go", 1, '"../x"', removed=True)).caught
-    assert not score.of_answer(
-        seeded, said("names_test.go", 16, 'import "testing"', removed=True)
-    ).caught
+    assert mark(seeded, "names_test.go", 1, '"../x"', removed=True).caught
+    assert not mark(seeded, "names_test.go", 16, 'import "testing"', removed=True).caught
 
 
 def test_an_unreviewed_case_is_neither_caught_nor_a_false_block():
-    marks = [score.marked(case, score.UNREVIEWED, []) for case in PAIRS["go/file-page"]]
-    assert not any(mark.right for mark in marks)
+    marks = [score.of_run(case, score.UNREVIEWED, []) for case in PAIRS["go/file-page"]]
+    assert not any(each.right for each in marks)
     assert score.tally(marks) == {
         "seeded": 1,
         "caught": 0,

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
+from typing import TypedDict
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.calls import budget
@@ -13,25 +13,35 @@ from ensembra.conductor.calls.briefs import brief
 from ensembra.conductor.calls.check_answer import check_answer
 from ensembra.conductor.calls.kinds.table import answer_schema
 from ensembra.conductor.core.run import Run
-from ensembra.errors import EnsembraError, unknown
-from ensembra.features.audition import cases, recommend, score
-from ensembra.features.audition.recommend import SEATS, Hearing, Model
+from ensembra.errors import EnsembraError
+from ensembra.features.audition import programme, recommend, score
+from ensembra.features.audition.cases import Case
+from ensembra.features.audition.models import Lineup, Model
+from ensembra.features.audition.programme import CALLS_PER_PAIR, SEATS, Turn
+from ensembra.features.audition.recommend import Hearing, HearingResult
 from ensembra.features.audition.scratch_review import held_at_audit
 from ensembra.json_schema import Json
 from ensembra.pipeline import usage
 from ensembra.pipeline.model.records import By
 from ensembra.pipeline.model.steps import Call, Undecided
 from ensembra.sections import Section
-from ensembra.store.config import grants, settings
+from ensembra.store.config.configuration import Configuration
 from ensembra.store.project import Project
 from ensembra.store.runs import daily_usage
 from ensembra.transports.core.link import Fault, Request, some_of
-from ensembra.transports.providers.gemini_models import LADDER
 from ensembra.transports.router import Router
 
-LINKS = ("gemini", "ollama", "openai")  # those on which a seat can name its model
-MIN_PAIRS = 2  # for each seat, before the calls go to one more model that the user did not name
-MAX_OUTAGES = 2
+_FEWEST_ROUNDS = 2  # for each model, before the calls go to one more that the user did not name
+_MOST_OUTAGES = 2  # in a row, at which a model is given up
+_NO_LIMIT = 0  # as a budget
+
+
+class AuditionResult(TypedDict):
+    hearings: list[HearingResult]
+    proposal: dict[str, str | None]  # by seat, the best of the fit models
+    settings: dict[str, str]  # the changes that would follow the proposal
+    calls: int
+    notes: list[str]
 
 
 class _NoCallsLeft(Exception):  # noqa: N818
@@ -39,39 +49,42 @@ class _NoCallsLeft(Exception):  # noqa: N818
 
 
 class Audition:
+    """Tries models in some seats, or with no `seats` in all, in at most `most_calls` calls."""
+
     def __init__(
-        self, folder: str, seats: Sequence[str], limit: int, progress: Callable[[str], None]
+        self, folder: str, seats: Sequence[str], most_calls: int, progress: Callable[[str], None]
     ) -> None:
-        self._project, self._limit, self._progress = Project(folder), limit, progress
-        self._settings = settings.in_force(self._project)
-        self._usual = Router(self._settings, self._allowed)
+        project = Project(folder)
+        settings = Configuration(project).settings
         self._seats = [seat for seat in SEATS if seat in seats or not seats]
+        self._lineup = Lineup(project, settings, self._seats)
+        self._budgets = _budgets(settings)
+        self._most_calls = most_calls
+        self._progress = progress
         self._hearings: list[Hearing] = []
         self._notes: list[str] = []
         self._calls = 0
-        self._runs: dict[tuple[str, bool], Run] = {}
-        self._scratch = ExitStack()
+        self._reviews: dict[tuple[str, bool], Run] = {}  # by a case's name and whether it is seeded
+        self._open_reviews = ExitStack()
 
     def hold(self, named: Sequence[Model]) -> None:
-        """Every model gets the same cases, as many as the calls allow."""
-        calls, least = self._limit, 2 * len(self._seats)
-        if calls < least:
+        """Gives every model the same cases, as many as the calls allow."""
+        calls_per_round = CALLS_PER_PAIR * len(self._seats)
+        rounds = self._most_calls // calls_per_round  # to share among the models
+        if rounds < 1:
             raise EnsembraError(
-                f"Each seat takes two calls. Give --calls {least} or more, or fewer seats with --seat."
+                "too-few-calls",
+                f"Each seat takes two calls. Give --calls {calls_per_round} or more, or fewer "
+                "seats with --seat.",
             )
-        models = self._reachable(list(dict.fromkeys(named)))
-        room = calls // least if named else max(1, calls // (least * MIN_PAIRS))
-        heard, rest = models[:room], list(map(str, models[room:]))
-        if rest:
-            self._notes.append(
-                f"No calls were left for {some_of(rest)}. Raise --calls, or use --model."
-            )
-        programme = _programme(self._seats, calls // (least * len(heard)))
-        self._progress(f"{2 * len(programme)} cases each for {', '.join(map(str, heard))}.")
-        with self._scratch:
+        models = self._choose_models(named, rounds)
+        turns = programme.draw_up(self._seats, rounds // len(models))
+        names = ", ".join(map(str, models))
+        self._progress(f"{CALLS_PER_PAIR * len(turns)} cases each for {names}.")
+        with self._open_reviews:
             try:
-                for model in heard:  # one at a time, so that a local server loads each once
-                    self._hear(model, programme)
+                for model in models:  # one at a time, so that a local server loads each once
+                    self._hear(model, turns)
             except Undecided as paused:
                 self._notes.append(f"It stopped early, because {paused.ask.key} is used up.")
             except _NoCallsLeft:
@@ -79,119 +92,96 @@ class Audition:
             except KeyboardInterrupt:
                 self._notes.append("It was stopped early.")
 
-    def result(self) -> Json:
-        chosen = {seat: recommend.best(self._hearings, seat) for seat in self._seats}
-        changes = [
-            recommend.changes(self._hearings, seat, self._holder(seat)) for seat in self._seats
-        ]
+    def result(self) -> AuditionResult:
+        proposal = {}
+        settings = {}
+        for seat in self._seats:
+            best = recommend.best_model(self._hearings, seat)
+            proposal[seat] = str(best) if best else None
+            holder = self._lineup.replaceable_holder(seat)
+            settings.update(recommend.settings_for(self._hearings, seat, holder))
         return {
             "hearings": [hearing.result() for hearing in self._hearings],
-            "proposal": {seat: hearing and str(hearing.model) for seat, hearing in chosen.items()},
-            "settings": {key: value for change in changes for key, value in change.items()},
+            "proposal": proposal,
+            "settings": settings,
             "calls": self._calls,
-            "notes": self._notes,
+            "notes": self._lineup.skipped + self._notes,
         }
 
-    def _holder(self, seat: str) -> Model | None:
-        """Who answers for the seat today, if Claude could be put in its place."""
-        link = next(
-            (link for link in self._usual.providers(seat) if not self._usual.absent(link, seat)),
-            None,
-        )
-        if link is None or self._settings["profile"] == "local":
-            return None
-        return Model.named(link, self._usual.model(link, seat))
-
-    def _router(self, model: Model) -> Router:
-        chosen = {f"performers.{seat}.{model.link}_model": model.name for seat in self._seats}
-        return Router({**self._settings, **chosen}, self._allowed)
-
-    def _allowed(self) -> list[str]:
-        return grants.allowed(self._project, grants.DESTINATIONS)
-
-    def _reachable(self, named: list[Model]) -> list[Model]:
-        for model in named:
-            if model.link not in LINKS:
-                raise unknown("provider", model.link, LINKS)
-        models = []
-        for model in named or [model for link in LINKS for model in self._offered(link)]:
-            reason = self._router(model).absent(model.link, self._seats[0])
-            if reason:
-                self._notes.append(f"{model} was skipped: {reason}")
-            else:
-                models.append(model)
-        if not models:
-            raise EnsembraError(
-                f"There is no model to audition. {'; '.join(self._notes)}. See `ensembra doctor`."
+    def _choose_models(self, named: Sequence[Model], rounds: int) -> list[Model]:
+        """Returns as many models as can share the rounds, and notes those that are left out."""
+        reachable = self._lineup.find_reachable(list(dict.fromkeys(named)))
+        most = rounds if named else max(1, rounds // _FEWEST_ROUNDS)
+        left_out = [str(model) for model in reachable[most:]]
+        if left_out:
+            self._notes.append(
+                f"No calls were left for {some_of(left_out)}. Raise --calls, or use --model."
             )
-        places = Counter[
-            str
-        ]()  # providers take turns, so that one long list does not use up the calls
-        return sorted(models, key=lambda model: _counted(places, model.link))
+        return reachable[:most]
 
-    def _offered(self, link: str) -> list[Model]:
-        """The model in use comes first, and then those that a run would step down to."""
-        try:
-            models = [Model.named(link, name) for name in self._usual.models(link)]
-        except Fault as fault:
-            self._notes.append(f"{link} was skipped: {fault}")
-            return []
-        in_use = {Model.named(link, self._usual.model(link, seat)) for seat in self._seats}
-        return sorted(models, key=lambda model: (model not in in_use, model.name not in LADDER))
-
-    def _hear(
-        self, model: Model, programme: list[tuple[str, tuple[cases.Case, cases.Case]]]
-    ) -> None:
-        router, hearings = self._router(model), {seat: Hearing(model, seat) for seat in self._seats}
+    def _hear(self, model: Model, turns: list[Turn]) -> None:
+        router = self._lineup.router_with(model)
+        hearings = {seat: Hearing(model, seat) for seat in self._seats}
         self._hearings += hearings.values()
         outages = 0
-        for seat, pair in programme:
+        for seat, pair in turns:
+            hearing = hearings[seat]
             marks = []
             for case in pair:
-                mark = self._marked(router, hearings[seat], case)
-                outages = 0 if mark else outages + 1
-                if outages == MAX_OUTAGES:
-                    self._notes.append(f"{model} stopped answering: {hearings[seat].fault}")
+                mark = self._try_case(router, hearing, case)
+                if mark:
+                    marks.append(mark)
+                    outages = 0
+                else:
+                    outages += 1
+                if outages == _MOST_OUTAGES:
+                    self._notes.append(f"{model} stopped answering: {hearing.last_fault}")
                     return
-                marks += [mark] if mark else []
-            if len(marks) == len(
-                pair
-            ):  # one twin alone says nothing: blocking or passing everything gets it right
-                hearings[seat].pairs.append(marks)
-                right = all(mark.right for mark in marks)
-                self._progress(
-                    f"{model} as {seat}, {pair[0].name}: {'right' if right else 'wrong'}"
-                )
+            # One twin alone says nothing: blocking or passing everything gets it right.
+            if len(marks) == len(pair):
+                hearing.pairs.append(marks)
+                how = "right" if recommend.is_right(marks) else "wrong"
+                self._progress(f"{model} as {seat}, {pair.seeded.name}: {how}")
 
-    def _marked(self, router: Router, hearing: Hearing, case: cases.Case) -> score.Mark | None:
-        """None for an outage, which says nothing about the model. A reply that cannot be used is a wrong one."""
-        run, call, model = self._run(case), Call(hearing.seat, "audit"), hearing.model
+    def _try_case(self, router: Router, hearing: Hearing, case: Case) -> score.Mark | None:
+        """Calls the model, and returns its mark. A reply that cannot be used is a wrong one.
 
-        def admit() -> None:
-            if self._calls >= self._limit:
-                raise _NoCallsLeft
-            budget.admit(run, call, model.link)
+        An outage says nothing about the model, and gives None.
+        """
+        run = self._open_review(case)
+        call = Call(hearing.seat, "audit")
+        link = hearing.model.link
 
-        def setback(fault: Fault) -> None:
+        def before_next_attempt(fault: Fault) -> None:
             self._charge(hearing, fault.by)
-            admit()
+            self._admit(run, call, link)
 
-        admit()
+        self._admit(run, call, link)
         schema = answer_schema(run.state, call)
-        accept = partial(check_answer, run, schema)
-        # The model is named in the request, or another could stand in for it and be marked in its place.
         request = Request(
-            call.role, False, _brief(run, call, case), schema, accept, setback, model=model.name
+            role=call.role,
+            light=False,
+            sections=_brief(run, call, case),
+            schema=schema,
+            accept=partial(check_answer, run, schema),
+            setback=before_next_attempt,
+            model=hearing.model.name,  # or another could stand in, and be marked in its place
         )
         try:
-            body, by = router.call(model.link, request, Cancel())
+            answer = router.call(link, request, Cancel())
         except Fault as fault:
-            hearing.fault = str(fault)
+            hearing.last_fault = str(fault)
             self._charge(hearing, fault.by)
-            spent = fault.by and usage.is_spending(fault.by)
-            return score.Mark(case, score.UNREVIEWED) if spent else None
-        self._charge(hearing, by)
-        return score.of_answer(case, body)
+            has_replied = fault.by is not None and usage.is_spending(fault.by)
+            return score.Mark(case, score.UNREVIEWED) if has_replied else None
+        self._charge(hearing, answer.by)
+        return score.of_findings(case, answer.body["findings"])
+
+    def _admit(self, run: Run, call: Call, link: str) -> None:
+        """Raises if one more call would go past the user's limit or the day's budgets."""
+        if self._calls >= self._most_calls:
+            raise _NoCallsLeft
+        budget.admit(run, call, link)
 
     def _charge(self, hearing: Hearing, by: By | None) -> None:
         if by and usage.is_spending(by):
@@ -199,42 +189,29 @@ class Audition:
             self._calls += 1
             hearing.seconds += by["seconds"]
 
-    def _run(self, case: cases.Case) -> Run:
-        if (case.name, case.seeded) not in self._runs:
-            # The day's budgets hold. A run's are for the user's work, and the limit on calls stands in for them.
-            limits = {
-                key: value for key, value in self._settings.items() if key.startswith("budget.day.")
-            }
-            limits.update({key: 0 for key in self._settings if key.startswith("budget.run.")})
-            self._runs[case.name, case.seeded] = self._scratch.enter_context(
-                held_at_audit(case, limits)
-            )
-        return self._runs[case.name, case.seeded]
+    def _open_review(self, case: Case) -> Run:
+        """Returns the review of a case, which is set up once and serves every model."""
+        key = (case.name, case.seeded)
+        if key not in self._reviews:
+            review = held_at_audit(case, self._budgets)
+            self._reviews[key] = self._open_reviews.enter_context(review)
+        return self._reviews[key]
 
 
-def _brief(run: Run, call: Call, case: cases.Case) -> list[Section]:
-    """The model is on trial, and not the scan: both twins come with the file that it takes to tell them apart."""
+def _budgets(settings: Json) -> Json:
+    """Returns the budgets for the scratch reviews.
+
+    The day's hold. A run's are for the user's work, and the limit on calls stands in for them.
+    """
+    of_day = {key: value for key, value in settings.items() if key.startswith("budget.day.")}
+    of_run = {key: _NO_LIMIT for key in settings if key.startswith("budget.run.")}
+    return {**of_day, **of_run}
+
+
+def _brief(run: Run, call: Call, case: Case) -> list[Section]:
+    """Returns the usual brief, with the file that it takes to tell the twins apart.
+
+    It is the model that is on trial, and not the scan.
+    """
     *shared, role, task = brief(run, call)
     return [*shared, Section(case.needs, case.after.get(case.needs, "")), role, task]
-
-
-def _counted(counter: Counter[str], name: str) -> int:
-    counter[name] += 1
-    return counter[name]
-
-
-def _programme(seats: list[str], rounds: int) -> list[tuple[str, tuple[cases.Case, cases.Case]]]:
-    """In each round every seat gets one pair, of the kind and the language that it has seen least."""
-    left, programme = cases.pairs(), []
-    seen = Counter[str]()
-    for seat in seats * min(rounds, len(left)):
-        own = [pair for pair in left if pair[0].kind in SEATS[seat]]
-        if own:
-            pair = min(
-                own,
-                key=lambda p: (seen[p[0].kind], seen[seat + p[0].language], seen[p[0].language]),
-            )
-            seen.update([pair[0].kind, seat + pair[0].language, pair[0].language])
-            left.remove(pair)
-            programme.append((seat, pair))
-    return programme

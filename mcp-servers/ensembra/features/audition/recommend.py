@@ -1,86 +1,83 @@
-"""From marks to a proposal: which model is fit for which seat, and the settings that would seat it."""
+"""From marks to a proposal: which model is fit for which seat, and the settings that seat it."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Final, Literal
 
 from ensembra.features.audition import score
-from ensembra.json_schema import Json
+from ensembra.features.audition.models import Model
+from ensembra.providers import CLAUDE
 
-# The kinds of defect that each seat's prompt tells it to look for.
-SEATS = {
-    "architect": ("helper",),
-    "developer": ("logic",),
-    "security": ("injection", "authorization"),
-    "qa": ("test",),
-}
-FIT, UNCLEAR, UNFIT, UNHEARD = "fit", "unclear", "unfit", "not heard"
+Fitness = Literal["fit", "unclear", "unfit", "not heard"]
+FIT: Final = "fit"
+UNCLEAR: Final = "unclear"
+UNFIT: Final = "unfit"
+UNHEARD: Final = "not heard"
 
 
-class Model(NamedTuple):
-    link: str
-    name: str
-
-    @classmethod
-    def named(cls, link: str, name: str) -> Model:
-        """Ollama lists a model with the tag that people leave out."""
-        return cls(link, name.removesuffix(":latest") if link == "ollama" else name)
-
-    def __str__(self) -> str:
-        return f"{self.link}:{self.name}"
+class HearingResult(score.Tally):
+    model: str
+    seat: str
+    verdict: Fitness
+    right: int  # pairs
+    seconds: float
+    fault: str
 
 
 class Hearing:
-    """One model in one seat. A pair is right when the defect is caught and its clean twin passes."""
+    """One model in one seat. A pair is right if the defect is caught and its clean twin passes."""
 
     def __init__(self, model: Model, seat: str) -> None:
-        self.model, self.seat = model, seat
+        self.model = model
+        self.seat = seat
         self.pairs: list[list[score.Mark]] = []
         self.seconds = 0.0
-        self.fault = ""  # the last one
+        self.last_fault = ""
 
     @property
-    def right(self) -> int:
-        return sum(all(mark.right for mark in marks) for marks in self.pairs)
+    def pairs_right(self) -> int:
+        return sum(map(is_right, self.pairs))
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Fitness:
         if not self.pairs:
             return UNHEARD
-        if self.right * 2 > len(self.pairs):
+        if self.pairs_right > len(self.pairs) / 2:
             return FIT
-        return UNCLEAR if self.right else UNFIT
+        return UNCLEAR if self.pairs_right else UNFIT
 
-    def result(self) -> Json:
+    def result(self) -> HearingResult:
         return {
             "model": str(self.model),
             "seat": self.seat,
             "verdict": self.verdict,
-            "right": self.right,
-            **score.tally([mark for marks in self.pairs for mark in marks]),
+            "right": self.pairs_right,
+            **score.tally([mark for pair in self.pairs for mark in pair]),
             "seconds": round(self.seconds, 1),
-            "fault": self.fault,
+            "fault": self.last_fault,
         }
 
 
-def best(hearings: list[Hearing], seat: str) -> Hearing | None:
-    """The fit model with the most pairs right, and then the quickest."""
+def is_right(pair: list[score.Mark]) -> bool:
+    return all(mark.right for mark in pair)
+
+
+def best_model(hearings: list[Hearing], seat: str) -> Model | None:
+    """Returns the fit model with the most pairs right, and among equals the quickest."""
     fit = [hearing for hearing in hearings if hearing.seat == seat and hearing.verdict == FIT]
-    return min(
-        fit,
-        key=lambda hearing: (-hearing.right, hearing.seconds / len(hearing.pairs)),
-        default=None,
-    )
+    if not fit:
+        return None
+    return min(fit, key=lambda each: (-each.pairs_right, each.seconds / len(each.pairs))).model
 
 
-def changes(hearings: list[Hearing], seat: str, holder: Model | None) -> dict[str, str]:
-    """The settings to change. With no fit model, a seat goes to Claude only if its present `holder` is unfit."""
-    chosen = best(hearings, seat)
-    if chosen:
-        link, name = chosen.model
-        return {
-            f"performers.{seat}.{link}_model": name,
-            f"performers.{seat}.chain": f"{link},claude",
-        }
-    unfit = any((h.model, h.seat, h.verdict) == (holder, seat, UNFIT) for h in hearings)
-    return {f"performers.{seat}.chain": "claude"} if unfit else {}
+def settings_for(hearings: list[Hearing], seat: str, holder: Model | None) -> dict[str, str]:
+    """Returns the settings to change for a seat, with their values as the user would type them.
+
+    With no fit model, the seat goes to Claude only if its present `holder` is unfit.
+    """
+    chain = f"performers.{seat}.chain"
+    best = best_model(hearings, seat)
+    if best:
+        return {best.setting_for(seat): best.name, chain: f"{best.link},{CLAUDE}"}
+    unfit = [each.model for each in hearings if each.seat == seat and each.verdict == UNFIT]
+    return {chain: CLAUDE} if holder in unfit else {}
