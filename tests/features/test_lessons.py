@@ -19,12 +19,11 @@ def run(server, request, script):
 def test_a_lesson_cites_its_code_and_run_and_enters_only_relevant_briefs(server, project):
     done = run(server, f"ops {REQUEST}", Script({"document": {"lessons": [PITFALL]}}))
     (path,) = (project / FOLDER).iterdir()
-    assert (
-        "code: shop/cart.py:discounted" in path.read_text()
-        and f"run: {done['run']}" in path.read_text()
-    )
+    assert "code: shop/cart.py:discounted" in path.read_text()
+    assert f"run: {done['run']}" in path.read_text()
     assert path.stem in done["say"]
-    related, unrelated = Script(), Script()
+    related = Script()
+    unrelated = Script()
     run(server, "source-analysis can a discount percent be negative", related)
     run(server, "source-analysis how the README is worded", unrelated)
     assert PITFALL["text"] in related.briefs["analyse:security"]
@@ -78,11 +77,9 @@ def test_an_overruled_objection_is_kept_with_the_reason(server, project):
     )
     relay(server, server.call("decide", choice="overrule", note="They are going away."))
     (row,) = cli_json(project, "lessons")["lessons"]
-    assert (
-        row["kind"] == "overruled"
-        and "Coupons exist." in row["text"]
-        and "going away" in row["text"]
-    )
+    assert row["kind"] == "overruled"
+    assert "Coupons exist." in row["text"]
+    assert "going away" in row["text"]
 
 
 @pytest.mark.parametrize(
@@ -112,9 +109,7 @@ def test_three_alike_bring_the_offer_of_a_skill(project):
     added = [cli_json(project, "lessons", "add", text) for text in ["Logs go to stderr.", *texts]]
     assert [bool(one["offer"]) for one in added] == [False, False, False, True]
     path = project / cli_json(project, "lessons", "skill", added[1]["name"])["path"]
-    assert (
-        path.read_text().count("cents") > 3
-        and "stderr" not in path.read_text()
-        and "!`" not in path.read_text()
-    )
+    assert path.read_text().count("cents") > 3
+    assert "stderr" not in path.read_text()
+    assert "!`" not in path.read_text()
     assert "exists already" in cli(project, "lessons", "skill", added[1]["name"]).stderr

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from importlib import import_module
 
 from ensembra.cli.console import report
 from ensembra.cli.parser import Parser
@@ -13,7 +12,9 @@ from ensembra.store.project import Project
 
 def main(words: list[str], as_json: bool) -> int:
     if "--audition" in words:
-        return int(import_module("ensembra.cli.audition").main(words, as_json))
+        from ensembra.cli import audition  # here, since it loads the whole conductor
+
+        return audition.main(words, as_json)
     parser = Parser(
         "doctor", "It calls no model. The exit status is 1 if anything is marked `fail`."
     )
@@ -25,7 +26,6 @@ def main(words: list[str], as_json: bool) -> int:
     parser.parse_args(words)
     signs = doctor.examine(Project(os.getcwd()), hosted=False)
     healthy = all(sign.status != doctor.FAIL for sign in signs)
-    report(
-        as_json, {"ok": healthy, "checks": [sign._asdict() for sign in signs]}, doctor.table(signs)
-    )
+    checks = [sign._asdict() for sign in signs]
+    report(as_json, {"ok": healthy, "checks": checks}, doctor.table(signs))
     return 0 if healthy else 1

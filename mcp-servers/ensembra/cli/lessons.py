@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from argparse import Namespace
 
 from ensembra.cli.console import report, show
 from ensembra.cli.parser import Parser
-from ensembra.conductor.jobs import learn
-from ensembra.features import lessons as learning
+from ensembra.conductor.jobs.learn import named, skill_offer
+from ensembra.features.lessons import add, draft_skill, forget, search
 from ensembra.store import lessons
+from ensembra.store.lessons import Lesson
 from ensembra.store.project import Project
 
 _ACTIONS = {
@@ -19,61 +21,74 @@ _ACTIONS = {
     "prune": "delete those whose code is gone",
     "skill": "draft a Claude Code skill from <name> and the lessons like it",
 }
+_WITHOUT_WORDS = ("list", "prune")
 
 
 def main(words: list[str], as_json: bool) -> int:
-    parser = Parser(
-        "lessons", "\n".join(f"{name:8}{purpose}" for name, purpose in _ACTIONS.items())
-    )
+    args = _parse(words)
+    project = Project(os.getcwd())
+    text = " ".join(args.words)
+    if args.action == "add":
+        name = add(project, text, args.code)
+        offer = skill_offer(project, name)
+        report(as_json, {"name": name, "offer": offer}, f"Added {name}.\n{offer}".strip())
+    elif args.action == "skill":
+        path = draft_skill(project, text)
+        said = f"Drafted {path}. Read it, and say in its description when it applies."
+        report(as_json, {"path": path}, said)
+    else:
+        _list_or_delete(project, args.action, text, as_json)
+    return 0
+
+
+def _parse(words: list[str]) -> Namespace:
+    epilog = "\n".join(f"{name:8}{purpose}" for name, purpose in _ACTIONS.items())
+    parser = Parser("lessons", epilog)
     parser.add_argument("action", nargs="?", default="list", choices=list(_ACTIONS))
     parser.add_argument("words", nargs="*")
     parser.add_argument(
         "--code", default="", metavar="PATH[:SYMBOL]", help="with add: the code that it is about"
     )
     args = parser.parse_intermixed_args(words)
-    project, text = Project(os.getcwd()), " ".join(args.words)
-    if bool(text) == (args.action in ("list", "prune")):
-        parser.error(
-            f"{args.action} takes {'no words' if text else 'words'}: it will {_ACTIONS[args.action]}"
-        )
-    if args.action == "add":
-        name = learning.add(project, text, args.code)
-        offer = learn.skill_offer(project, name)
-        report(as_json, {"name": name, "offer": offer}, f"Added {name}.\n{offer}".strip())
-    elif args.action == "skill":
-        path = learning.draft_skill(project, text)
-        report(
-            as_json,
-            {"path": path},
-            f"Drafted {path}. Read it, and say in its description when it applies.",
-        )
-    else:
-        _select(project, args.action, text, as_json)
-    return 0
+    text = " ".join(args.words)
+    if text and args.action in _WITHOUT_WORDS:
+        parser.error(f"{args.action} takes no words: it will {_ACTIONS[args.action]}")
+    if not text and args.action not in _WITHOUT_WORDS:
+        parser.error(f"{args.action} takes words: it will {_ACTIONS[args.action]}")
+    return args
 
 
-def _select(project: Project, action: str, text: str, as_json: bool) -> None:
-    chosen, faults = lessons.load(project)
+def _list_or_delete(project: Project, action: str, text: str, as_json: bool) -> None:
+    known, faults = lessons.load(project)
     for fault in faults:
         show(f"Skipped: {fault}", aside=True)
-    if action in ("search", "forget"):
-        chosen = (
-            learning.search(chosen, text) if action == "search" else [learn.named(chosen, text)]
-        )
-    stale = {lesson for lesson in chosen if lessons.is_stale(project, lesson)}
-    chosen = [lesson for lesson in chosen if lesson in stale or action != "prune"]
     lines = []
-    for lesson in chosen:
-        deleted = action in ("forget", "prune")
-        if deleted:
-            learning.forget(project, lesson)
-        about = ", ".join(
-            filter(None, [lesson.kind, lesson.path, lesson.symbol, "stale" * (lesson in stale)])
-        )
-        lines.append(f"{'Deleted ' * deleted}{lesson.name} ({about})\n  {lesson.text}")
-    rows = [{**lesson._asdict(), "stale": lesson in stale} for lesson in chosen]
-    report(
-        as_json,
-        {"lessons": rows},
-        "\n".join(lines) or f"No lessons{' to prune' * (action == 'prune')}.",
-    )
+    rows = []
+    for lesson in _chosen(project, known, action, text):
+        is_stale = lessons.is_stale(project, lesson)
+        line = _described(lesson, is_stale)
+        if action in ("forget", "prune"):
+            forget(project, lesson)
+            line = f"Deleted {line}"
+        lines.append(line)
+        rows.append({**lesson._asdict(), "stale": is_stale})
+    if_none = "No lessons to prune." if action == "prune" else "No lessons."
+    report(as_json, {"lessons": rows}, "\n".join(lines) or if_none)
+
+
+def _chosen(project: Project, known: list[Lesson], action: str, text: str) -> list[Lesson]:
+    """Returns the lessons that the action is about."""
+    if action == "search":
+        return search(known, text)
+    if action == "forget":
+        return [named(known, text)]
+    if action == "prune":
+        return [lesson for lesson in known if lessons.is_stale(project, lesson)]
+    return known
+
+
+def _described(lesson: Lesson, is_stale: bool) -> str:
+    about = [field for field in (lesson.kind, lesson.path, lesson.symbol) if field]
+    if is_stale:
+        about.append("stale")
+    return f"{lesson.name} ({', '.join(about)})\n  {lesson.text}"

@@ -1,4 +1,7 @@
-"""Checks the set-up, and gives the fix for each fault. It calls no model, and asks only servers that a run would."""
+"""Checks the set-up, and gives the fix for each fault.
+
+It calls no model, and asks only the servers that a run would.
+"""
 
 from __future__ import annotations
 
@@ -8,17 +11,16 @@ import ssl
 import sys
 import tempfile
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError, explain
 from ensembra.git import git
 from ensembra.process import find_program, run_program
-from ensembra.providers import CLAUDE, GEMINI_ORIGIN, HAND
+from ensembra.providers import CLAUDE, HAND, PROVIDERS
 from ensembra.redact import redact
-from ensembra.store.config import grants, presets, settings, trust
-from ensembra.store.config import roles as agents
-from ensembra.store.config.declarations import LINKS
+from ensembra.store.config.configuration import Configuration
+from ensembra.store.config.settings import of_role
 from ensembra.store.project import Project, home
 from ensembra.text import one_line
 from ensembra.transports.core import address
@@ -26,28 +28,39 @@ from ensembra.transports.core.connection import CERTIFICATE_FIX, proxy_for
 from ensembra.transports.core.link import Fault, NotAllowed
 from ensembra.transports.router import Router
 
-OK, OFF, WARN, FAIL = "ok", "off", "warn", "fail"
+Status = Literal["ok", "off", "warn", "fail"]
+OK: Final = "ok"
+OFF: Final = "off"  # not in use, and nothing suggests that the user wants it
+WARN: Final = "warn"
+FAIL: Final = "fail"
+
+_PYTHON3_PROBE = "import sys; sys.exit(sys.version_info < (3, 9))"
+_PROBE_SECONDS = 10
 _PYTHON3_FIX = (
     "Install Python from the Microsoft Store, or copy python.exe to python3.exe in its folder"
     if sys.platform == "win32"
     else "Install Python 3.9 or later, and put it on PATH as python3"
 )
+_CERTIFICATE_FILE = r"[0-9a-f]{8}\.\d"  # OpenSSL names each after its hash
 
 
 class Sign(NamedTuple):
+    """One row of the doctor's table."""
+
     name: str
-    status: str
+    status: Status
     detail: str  # with the fix, if there is a fault
 
 
 def examine(project: Project, hosted: bool) -> list[Sign]:
+    """Returns every sign. `hosted` means that Claude Code has started this process."""
     signs = [
-        _python(hosted),
-        _git(project),
-        _home(),
-        _certificates(),
-        *_proxy(),
-        *_configuration(project, hosted),
+        _check_python(hosted),
+        _check_git(project),
+        _check_home(),
+        _check_certificates(),
+        *_check_proxy(),
+        *_check_configuration(project, hosted),
     ]
     return [sign._replace(detail=one_line(redact(sign.detail)).rstrip(".")) for sign in signs]
 
@@ -57,133 +70,123 @@ def table(signs: list[Sign]) -> str:
     return "\n".join(f"{sign.status:4}  {sign.name:{width}}  {sign.detail}" for sign in signs)
 
 
-def _python(hosted: bool) -> Sign:
-    """Claude Code starts the server as `python3`, which need not be the interpreter that is running now."""
-    this = f"{sys.version.split()[0]} at {sys.executable}"
-    if hosted:
-        return Sign("python", OK, this)
-    path, probe = find_program("python3"), "import sys; sys.exit(sys.version_info < (3, 9))"
+def _check_python(hosted: bool) -> Sign:
+    """Checks `python3`, with which Claude Code starts the server. It need not be this Python."""
+    running = f"{sys.version.split()[0]} at {sys.executable}"
+    if hosted or _python3_works():
+        return Sign("python", OK, running)
+    fault = f"{running}, but the plugin starts `python3`, which is missing or too old."
+    return Sign("python", WARN, f"{fault} {_PYTHON3_FIX}")
+
+
+def _python3_works() -> bool:
+    path = find_program("python3")
+    if not path:
+        return False
+    command = [path, "-I", "-c", _PYTHON3_PROBE]
     try:
-        works = (
-            path
-            and run_program([path, "-I", "-c", probe], os.path.dirname(path), 10, Cancel()).exit_code
-            == 0
-        )
+        return run_program(command, os.path.dirname(path), _PROBE_SECONDS, Cancel()).code == 0
     except OSError:
-        works = False
-    fault = f"{this}, but the plugin starts `python3`, which is missing or too old. {_PYTHON3_FIX}"
-    return Sign("python", OK, this) if works else Sign("python", WARN, fault)
+        return False
 
 
-def _git(project: Project) -> Sign:
+def _check_git(project: Project) -> Sign:
     try:
         return Sign("git", OK, git(project.root, "version").decode("utf-8", "replace"))
     except (EnsembraError, OSError) as error:
         return Sign("git", FAIL, explain(error))
 
 
-def _home() -> Sign:
+def _check_home() -> Sign:
     try:
         os.makedirs(home(), exist_ok=True)
         tempfile.TemporaryFile(dir=home()).close()
     except OSError as error:
-        return Sign(
-            "home",
-            FAIL,
-            f"{home()} cannot be written ({error.strerror}). Set ENSEMBRA_HOME to a folder that can",
-        )
+        fault = f"{home()} cannot be written ({error.strerror})."
+        return Sign("home", FAIL, f"{fault} Set ENSEMBRA_HOME to a folder that can")
     return Sign("home", OK, home())
 
 
-def _certificates() -> Sign:
-    folder = (
-        ssl.get_default_verify_paths().capath
-    )  # read on demand, so not among those that are loaded
-    hashed = folder and any(re.fullmatch(r"[0-9a-f]{8}\.\d", name) for name in os.listdir(folder))
-    if hashed or ssl.create_default_context().get_ca_certs():
+def _check_certificates() -> Sign:
+    # Those in this folder are read on demand, so they are not among those that a context loads.
+    folder = ssl.get_default_verify_paths().capath
+    names = os.listdir(folder) if folder else []
+    has_some_in_folder = any(re.fullmatch(_CERTIFICATE_FILE, name) for name in names)
+    if has_some_in_folder or ssl.create_default_context().get_ca_certs():
         return Sign("certificates", OK, "found")
-    return Sign(
-        "certificates",
-        WARN,
-        f"Python has none, so no https server can be reached. {CERTIFICATE_FIX}",
-    )
+    fault = "Python has none, so no https server can be reached."
+    return Sign("certificates", WARN, f"{fault} {CERTIFICATE_FIX}")
 
 
-def _proxy() -> Iterator[Sign]:
+def _check_proxy() -> list[Sign]:
+    """Returns a sign for each proxy on the way to a hosted service."""
+    signs = [_check_proxy_to(row.origin) for row in PROVIDERS.values() if row.origin]
+    return [sign for sign in dict.fromkeys(signs) if sign]
+
+
+def _check_proxy_to(origin: str) -> Sign | None:
     try:
-        proxy = proxy_for(address.parse(GEMINI_ORIGIN, "Gemini's address"))
+        proxy = proxy_for(address.parse(origin, "a provider's address"))
     except Fault as fault:
-        yield Sign("proxy", WARN, str(fault))
-    else:
-        if proxy:
-            yield Sign(
-                "proxy",
-                OK,
-                f"https goes through {proxy.host}:{proxy.port}, and loopback never does",
-            )
+        return Sign("proxy", WARN, str(fault))
+    if proxy is None:
+        return None
+    route = f"https goes through {proxy.host}:{proxy.port}, and loopback never does"
+    return Sign("proxy", OK, route)
 
 
-def _configuration(project: Project, hosted: bool) -> Iterator[Sign]:
+def _check_configuration(project: Project, hosted: bool) -> Iterator[Sign]:
     try:
-        trusted = bool(trust.accepted(project))
-        roles = agents.load(project, trusted)
-        values = settings.load(project, roles, trusted)
-        presets.load(project, roles, trusted)
+        configuration = Configuration(project)
+        configuration.check()
     except (EnsembraError, OSError) as error:
         yield Sign("settings", FAIL, explain(error))
         return
-    yield Sign("settings", OK, f"valid; profile {values['profile']}")
-    if not trusted:
-        yield Sign(
-            "project",
-            WARN,
-            "its own files are not in use. Read them, then run `ensembra allow project`",
-        )
-    router = Router(values, lambda: grants.allowed(project, grants.DESTINATIONS))
-    seated = [role for role in roles if settings.of_role(values, role, "enabled")]
-    for link in LINKS:
-        if link == CLAUDE and hosted:
-            yield Sign(link, OK, "sub-agents of this session")
-        elif link != HAND:
-            yield from _link(router, link, [role for role in seated if link in router.chain(role)])
-    yield from (Sign("chain", WARN, caution) for caution in router.cautions(seated))
-    yield from _seats(router, seated, hosted)
+    settings = configuration.settings
+    yield Sign("settings", OK, f"valid; profile {settings['profile']}")
+    if not configuration.trusted:
+        fix = "Read them, then run `ensembra allow project`"
+        yield Sign("project", WARN, f"its own files are not in use. {fix}")
+    router = Router.for_project(project, settings)
+    roles = [role for role in configuration.roles if of_role(settings, role, "enabled")]
+    for link in PROVIDERS:
+        yield from _check_link(router, link, roles, hosted)
+    for caution in router.cautions(roles):
+        yield Sign("chain", WARN, caution)
+    yield from _check_seats(router, roles, hosted)
 
 
-def _link(router: Router, link: str, roles: list[str]) -> Iterator[Sign]:
-    """One sign for each model that a seat would use, or for each distinct obstacle."""
-    signs = [] if roles else [Sign(link, OFF, "in no seat's chain")]
+def _check_link(router: Router, link: str, roles: list[str], hosted: bool) -> list[Sign]:
+    """Returns one sign for each model that a seat would use, or for each distinct obstacle."""
+    if link == CLAUDE and hosted:
+        return [Sign(link, OK, "sub-agents of this session")]
+    signs = [_check_link_for(router, link, role) for role in roles if link in router.chain(role)]
+    return list(dict.fromkeys(signs)) or [Sign(link, OFF, "in no seat's chain")]
+
+
+def _check_link_for(router: Router, link: str, role: str) -> Sign:
+    obstacle = router.obstacle(link, role)
+    if obstacle is None:
+        return Sign(link, OK, router.describe(link, role))
+    if link == CLAUDE:
+        instead = "outside Claude Code, its seats are answered by hand."
+        return Sign(link, OFF, f"{instead} `claude -p`: {obstacle}")
+    if isinstance(obstacle, NotAllowed):
+        return Sign(link, WARN, f"{obstacle} to send code to {obstacle.place.warning}")
+    return Sign(link, FAIL if router.is_expected(role, obstacle) else OFF, str(obstacle))
+
+
+def _check_seats(router: Router, roles: list[str], hosted: bool) -> Iterator[Sign]:
+    """Yields a sign for each link that holds seats, and one for any seats that none holds."""
+    roles_by_holder: dict[str | None, list[str]] = {}
     for role in roles:
-        obstacle = router.obstacle(link, role)
-        if not obstacle:
-            signs.append(Sign(link, OK, router.describe(link, role)))
-        elif link == CLAUDE:
-            signs.append(
-                Sign(
-                    link,
-                    OFF,
-                    f"outside Claude Code, its seats are answered by hand. `claude -p`: {obstacle}",
-                )
-            )
-        elif isinstance(obstacle, NotAllowed):
-            signs.append(Sign(link, WARN, f"{obstacle} to send code to {obstacle.place.warning}"))
+        roles_by_holder.setdefault(router.holder(role, hosted), []).append(role)
+    for link, held in roles_by_holder.items():
+        names = ", ".join(held)
+        if link is None:
+            fix = f"Mend a link, or end the chain in {CLAUDE}"
+            yield Sign("seats", FAIL, f"nobody can answer for {names}. {fix}")
+        elif link == HAND:
+            yield Sign("seats", OK, f"by hand: {names}")
         else:
-            signs.append(
-                Sign(link, FAIL if router.is_expected(role, obstacle) else OFF, str(obstacle))
-            )
-    yield from dict.fromkeys(signs)
-
-
-def _seats(router: Router, roles: list[str], hosted: bool) -> Iterator[Sign]:
-    holders: dict[str | None, list[str]] = {}
-    for role in roles:
-        holders.setdefault(router.holder(role, hosted), []).append(role)
-    for link, names in holders.items():
-        if link:
-            yield Sign("seats", OK, f"{'by hand' if link == HAND else link}: {', '.join(names)}")
-        else:
-            yield Sign(
-                "seats",
-                FAIL,
-                f"nobody can answer for {', '.join(names)}. Mend a link, or end the chain in claude",
-            )
+            yield Sign("seats", OK, f"{link}: {names}")

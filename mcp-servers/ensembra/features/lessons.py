@@ -14,29 +14,48 @@ from ensembra.store import lessons
 from ensembra.store.lessons import Lesson
 from ensembra.store.project import Project
 
+_LONGEST_CITATION_SHOWN = 80
+_OWNER_BYTES = 4
+_EXACT_MATCH = 1  # counts for as much as this many shared words
 
-def add(project: Project, text: str, code: str = "") -> str:
-    """`code` is `path` or `path:symbol`. Without it, the first file that the text names is cited."""
+
+def add(project: Project, text: str, citation: str = "") -> str:
+    """Writes a lesson, and returns its name.
+
+    `citation` is `path` or `path:symbol`. Without it, the first file that the text names is cited.
+    """
     if not text.strip() or len(text) > lessons.MAX_TEXT:
         raise EnsembraError(
-            f"A lesson has 1 to {lessons.MAX_TEXT:,} characters. Say it in a sentence or two."
+            "bad-lesson-length",
+            f"A lesson has 1 to {lessons.MAX_TEXT:,} characters. Say it in a sentence or two.",
         )
-    path, _, symbol = code.replace("\\", "/").partition(":")
-    if code and not (can_cite(project, path) and lessons.holds(project, path, symbol)):
+    path, _, symbol = citation.replace("\\", "/").partition(":")
+    if citation and not (can_cite(project, path) and lessons.holds(project, path, symbol)):
         raise EnsembraError(
-            f"The project has no {code[:80]!r}. Give a path from its root, or path:symbol."
+            "no-such-code",
+            f"The project has no {citation[:_LONGEST_CITATION_SHOWN]!r}. "
+            "Give a path from its root, or path:symbol.",
         )
-    named = (word.rstrip(".") for word in re.findall(r"[\w./-]+", text))
-    path = path or next((word for word in named if can_cite(project, word)), "")
-    return write_lesson(project, Lesson("", "note", text, path, symbol), os.urandom(4).hex())
+    path = path or _first_file_named(project, text)
+    lesson = Lesson(name="", kind="note", text=text, path=path, symbol=symbol)
+    return write_lesson(project, lesson, owner=os.urandom(_OWNER_BYTES).hex())
+
+
+def _first_file_named(project: Project, text: str) -> str:
+    words = (word.rstrip(".") for word in re.findall(r"[\w./-]+", text))
+    return next((word for word in words if can_cite(project, word)), "")
 
 
 def search(known: list[Lesson], query: str) -> list[Lesson]:
-    def score(lesson: Lesson) -> int:
-        exact = query.casefold() in f"{lesson.text} {lesson.path}".casefold()
-        return len(topic(query) & (topic_of(lesson) | topic(lesson.path))) + exact
+    """Returns the lessons that bear on the query, best first."""
 
-    return sorted(filter(score, known), key=score, reverse=True)
+    def relevance(lesson: Lesson) -> int:
+        score = len(topic(query) & (topic_of(lesson) | topic(lesson.path)))
+        if query.casefold() in f"{lesson.text} {lesson.path}".casefold():
+            score += _EXACT_MATCH
+        return score
+
+    return sorted(filter(relevance, known), key=relevance, reverse=True)
 
 
 def forget(project: Project, lesson: Lesson) -> None:
@@ -44,13 +63,24 @@ def forget(project: Project, lesson: Lesson) -> None:
 
 
 def draft_skill(project: Project, name: str) -> str:
-    group = lessons_like(project, name) or [named(lessons.load(project)[0], name)]
+    """Writes a Claude Code skill from a lesson and those like it, and returns its path."""
+    alike = lessons_like(project, name)
+    if not alike:  # the lesson is stale, or has too few words to be like even itself
+        known, _ = lessons.load(project)
+        alike = [named(known, name)]
     slug = "-".join(re.findall(r"[a-z0-9]+", name)) or "project-lessons"
     path = f".claude/skills/{slug}/SKILL.md"
     if os.path.lexists(files.located(project, path)):
-        raise EnsembraError(f"{path} exists already. Edit it, or remove it to get a new draft.")
-    places = dict.fromkeys(lesson.path for lesson in group if CITABLE.fullmatch(lesson.path))
-    head = f"---\nname: {slug}\ndescription: Use when changing {', '.join(places) or slug.replace('-', ' ')}.\n---\n"
+        raise EnsembraError(
+            "skill-exists", f"{path} exists already. Edit it, or remove it to get a new draft."
+        )
+    return files.write(project, path, slug, _skill_text(slug, alike))
+
+
+def _skill_text(slug: str, alike: list[Lesson]) -> str:
+    paths = dict.fromkeys(lesson.path for lesson in alike if CITABLE.fullmatch(lesson.path))
+    subject = ", ".join(paths) or slug.replace("-", " ")
+    head = f"---\nname: {slug}\ndescription: Use when changing {subject}.\n---\n"
     # In a skill, the host runs what stands in backticks after an exclamation mark.
-    points = blocks.Bullets([blocks.Item(lesson.text.replace("!", ".")) for lesson in group])
-    return files.write(project, path, slug, head + markdown.render([points]))
+    points = [blocks.Item(lesson.text.replace("!", ".")) for lesson in alike]
+    return head + markdown.render([blocks.Bullets(points)])
