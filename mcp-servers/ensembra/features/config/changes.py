@@ -72,7 +72,7 @@ def _with_level_and_devices_agreeing(now: LayeredSettings, changes: Json) -> Jso
     if devices is not None:
         if level is not None and level != CUSTOM and reuse.LEVELS[level] != sorted(devices):
             raise EnsembraError(
-                "settings-conflict",
+                "devices-differ-from-level",
                 f"{DEVICES} goes with the level custom, not {level}. Give one of the two.",
             )
         return {**changes, LEVEL: level or CUSTOM, DEVICES: sorted(devices)}

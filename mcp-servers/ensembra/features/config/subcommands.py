@@ -52,7 +52,7 @@ def _required_words(command: Command) -> str:
     """Returns the words after the verb, or raises if there are none."""
     if not command.rest:
         raise EnsembraError(
-            "setting-name-needed", f"{command.verb} needs a setting's name. `list` shows them."
+            "bad-usage", f"{command.verb} needs a setting's name. `list` shows them."
         )
     return command.rest
 
@@ -60,7 +60,7 @@ def _required_words(command: Command) -> str:
 def _undo(project: Project, command: Command) -> Outcome:
     if command.rest:
         raise EnsembraError(
-            "unexpected-arguments",
+            "bad-usage",
             "undo takes back the whole last save. For one setting, use `reset KEY`.",
         )
     if command.dry_run:

@@ -60,7 +60,7 @@ def parse(key: str, setting: Setting, text: str) -> Value | None:
 
 def _parse_switch(key: str, text: str) -> bool:
     if text not in _SWITCHES:
-        raise EnsembraError("bad-setting-value", f"{key} takes on or off.")
+        raise EnsembraError("wrong-type", f"{key} takes on or off.")
     return _SWITCHES[text]
 
 
@@ -71,7 +71,7 @@ def _parse_number(key: str, setting: Setting, text: str) -> int:
     number = _whole_number(text, setting.unit)
     if number is None:
         example = shown(setting, setting.usual[0] if setting.usual else setting.default)
-        raise EnsembraError("bad-setting-value", f"{key} takes a whole number, such as {example}.")
+        raise EnsembraError("wrong-type", f"{key} takes a whole number, such as {example}.")
     return number
 
 
@@ -96,7 +96,7 @@ def _parse_list(key: str, setting: Setting, text: str) -> list[Item]:
     by_spelling: dict[str, Item] = {str(choice): choice for choice in setting.choices}
     if isinstance(setting.choices[0], int) and not set(words) <= set(by_spelling):
         raise EnsembraError(
-            "bad-setting-value", f"{key} takes some of {', '.join(by_spelling)}, or `none`."
+            "wrong-type", f"{key} takes some of {', '.join(by_spelling)}, or `none`."
         )
     return [by_spelling.get(word, word) for word in words]
 
@@ -110,9 +110,7 @@ def _parse_text(key: str, setting: Setting, text: str) -> str:
     if setting.choices:
         return lowered
     if lowered in _SWITCHES or lowered in _NOTHING:
-        raise EnsembraError(
-            "bad-setting-value", f"{key} is not a switch. Give it a value, or `default`."
-        )
+        raise EnsembraError("wrong-type", f"{key} is not a switch. Give it a value, or `default`.")
     return text
 
 

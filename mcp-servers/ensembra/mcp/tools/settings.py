@@ -91,7 +91,7 @@ def _take_answer(menu_id: str, answers: Json) -> _Reply:
     given = list(answers.values())
     if len(given) != 1 or not isinstance(given[0], (str, int)):
         raise EnsembraError(
-            "bad-menu-answer", "answers must map the question to the user's one answer, as text."
+            "bad-argument", "answers must map the question to the user's one answer, as text."
         )
     picker, page = _open_menus.pop(menu_id)
     text = str(given[0])
