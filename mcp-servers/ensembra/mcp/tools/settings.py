@@ -63,10 +63,12 @@ class _OpenMenu(NamedTuple):
 _open_menus: dict[str, _OpenMenu] = {}
 
 
-def settings(call: ToolCall, words: str = "", menu: str = "", answers: Json | None = None) -> Json:
+def settings(
+    call: ToolCall, words: str = "", menu: str = "", answers: Json | None = None
+) -> _Reply:
     if menu or answers:
-        return dict(_take_answer(menu, answers or {}))
-    return dict(_take_words(words))
+        return _take_answer(menu, answers or {})
+    return _take_words(words)
 
 
 def _take_words(words: str) -> _Reply:
