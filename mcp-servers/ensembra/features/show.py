@@ -9,7 +9,7 @@ from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
 from ensembra.pipeline import result, usage
 from ensembra.pipeline.deliberation import consensus
-from ensembra.scribe.documents import audit_section, sarif, task_report
+from ensembra.scribe.documents import audit_section, sarif, task_report, write
 from ensembra.scribe.formats import terminal
 from ensembra.scribe.page import page
 from ensembra.store.project import Project
@@ -21,8 +21,11 @@ PAGE_FILE = "run.html"
 
 @contextmanager
 def opened(project: Project, name: str) -> Iterator[Journal]:
-    """The run whose id is or ends with `name`, or else the latest task."""
-    journal = Journal(project, whole_id(project, name)) if name else _latest(project)
+    """Yields the run whose id is or ends with `name`, or else the latest task.
+
+    If the block trips over a value in an edited journal, that is reported as damage, not as a bug.
+    """
+    journal = Journal(project, whole_id(project, name)) if name else _latest_task(project)
     try:
         yield journal
     except task_report.MISSHAPEN:
@@ -33,14 +36,18 @@ def opened(project: Project, name: str) -> Iterator[Journal]:
         ) from None
 
 
-def _latest(project: Project) -> Journal:
-    """A damaged journal is an error here: an older run's findings must not pass for the latest."""
+def _latest_task(project: Project) -> Journal:
+    """Returns the newest run that is not a question to one role.
+
+    A damaged journal is an error here: an older run's findings must not pass for the latest.
+    """
     for run in run_ids(project):
         journal = Journal(project, run)
         if not journal.genuine or journal.state.mode.has_preset:
             return journal
     raise EnsembraError(
-        "There is no run in this project yet. Start one with /ensembra:run or ensembra run."
+        "no-runs",
+        "There is no run in this project yet. Start one with /ensembra:run or ensembra run.",
     )
 
 
@@ -49,27 +56,29 @@ def as_text(journal: Journal) -> str:
 
 
 def as_json(journal: Journal) -> Json:
-    state, genuine = journal.state, journal.genuine
+    state = journal.state
+    genuine = journal.genuine
     return {
         "run": state.id,
         "title": result.title(state),
         "request": state.request,
         "preset": state.preset["name"] or None,
         "stage": state.stage.value,
-        "outcome": state.outcome if genuine else "unverified",
+        "outcome": task_report.outcome(state, genuine),
         "headline": task_report.verdict(state, genuine),
         "consensus": consensus.percent(state, consensus.last_tally(state)) if genuine else None,
         "plan": state.plan["text"] if state.plan else None,
-        "files": audit_section.measured(state).get("files", []),
+        "files": audit_section.measured_files(state),
         "findings": result.standing_findings(state),
         "calls": usage.calls(state),
-        "documents": state.facts.get("write", {}).get("documents", []),
+        "documents": write.written_paths(state),
     }
 
 
 def as_page(journal: Journal) -> str:
-    stored = audit_section.measured(journal.state).get("patch")
-    return page.render(journal.state, journal.genuine, journal.get(stored) if stored else "")
+    measure = journal.state.facts.get("measure")
+    patch: str = journal.get(measure["patch"]) if measure else ""
+    return page.render(journal.state, journal.genuine, patch)
 
 
 def as_sarif(journal: Journal) -> Json:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ensembra.pipeline import result, usage
 from ensembra.pipeline.audit import findings
@@ -17,22 +18,43 @@ from ensembra.text import capped, counted, one_line
 _MOST_POINTS = 6
 _MOST_POINTS_AFTER_A_PASS = 3
 _LONGEST_POINT = 200
-_NEXT_AFTER_EDITS = {
-    Signal.PASSED: "Next: /ensembra:publish or /ensembra:undo (ensembra publish, undo).",
-    Signal.FAILED: (
-        "The edits are still there. Mend them and /ensembra:review, or /ensembra:undo "
-        "(ensembra review, undo)."
-    ),
-}
+
+
+class _Next(NamedTuple):
+    """What the user can do after one outcome."""
+
+    on_closing: str  # said as the run ends, when it is the latest and needs no id
+    in_a_report: str  # read at any time, so its command names the run
+    needs_a_change: bool = False  # it is said only if some file has changed
+
+
 _NEXT = {
-    Signal.HALTED: (
-        "To go ahead anyway: /ensembra:resume overrule <why> (ensembra resume --overrule)."
+    Signal.PASSED: _Next(
+        "Next: /ensembra:publish or /ensembra:undo (ensembra publish, undo).",
+        in_a_report="",  # nothing is left open
+        needs_a_change=True,
     ),
-    Signal.UNREVIEWED: (
-        "This is neither a pass nor a fail. To try again: /ensembra:resume (ensembra resume)."
+    Signal.FAILED: _Next(
+        "The edits are still there. Mend them and /ensembra:review, or /ensembra:undo "
+        "(ensembra review, undo).",
+        in_a_report="Fix what blocked it, then: `ensembra review`",
+        needs_a_change=True,
     ),
-    Signal.PLANNED: "To carry it out: /ensembra:resume (ensembra resume).",
+    Signal.HALTED: _Next(
+        "To go ahead anyway: /ensembra:resume overrule <why> (ensembra resume --overrule).",
+        in_a_report="To go ahead anyway: `ensembra resume {run} --overrule`",
+    ),
+    Signal.UNREVIEWED: _Next(
+        "This is neither a pass nor a fail. To try again: /ensembra:resume (ensembra resume).",
+        in_a_report="This is neither a pass nor a fail. To try again: `ensembra resume {run}`",
+    ),
+    Signal.PLANNED: _Next(
+        "To carry it out: /ensembra:resume (ensembra resume).",
+        in_a_report="To carry it out: `ensembra resume {run}`",
+    ),
 }
+_WHILE_UNDER_WAY = _Next(on_closing="", in_a_report="To go on: `ensembra resume {run}`")
+_NOTHING_TO_DO = _Next(on_closing="", in_a_report="")
 
 
 def headline(state: State) -> str:
@@ -90,16 +112,29 @@ def spending(state: State) -> str:
 
 
 def next_step(state: State) -> str:
-    """Returns what the user can do with a run that has ended, if there is anything."""
+    """Returns what the user can do with a run that has just ended, if there is anything."""
+    advice = _next(state)
+    if advice.needs_a_change and not state.mode.edits:
+        return ""  # the change that a review looked at is not the run's to publish or undo
+    return advice.on_closing
+
+
+def next_step_in_a_report(state: State) -> str:
+    """Returns what a report tells its reader to do with the run, if there is anything."""
+    return _next(state).in_a_report.format(run=state.id)
+
+
+def _next(state: State) -> _Next:
     ending = state.ending
-    if ending is None or "for_good" in ending.detail:
-        return ""
-    if ending.via in _NEXT:
-        return _NEXT[ending.via]
+    if ending is None:
+        return _WHILE_UNDER_WAY
+    if "for_good" in ending.detail or ending.via not in _NEXT:
+        return _NOTHING_TO_DO
+    advice = _NEXT[ending.via]
     measured = state.facts.get("measure")
-    if state.mode.edits and measured and measured["files"]:
-        return _NEXT_AFTER_EDITS.get(ending.via, "")
-    return ""
+    if advice.needs_a_change and not (measured and measured["files"]):
+        return _NOTHING_TO_DO
+    return advice
 
 
 def closing(state: State, documents: list[str]) -> list[str]:

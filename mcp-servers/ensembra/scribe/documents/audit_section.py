@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from ensembra.json_schema import Json
 from ensembra.pipeline import result
 from ensembra.pipeline.audit import findings, rework, verdict
+from ensembra.pipeline.model.facts import ChangedFile, Check, MeasureFacts
+from ensembra.pipeline.model.records import Blocker, Dispute, Finding, ReworkSource
 from ensembra.pipeline.model.state import State, Visit
-from ensembra.pipeline.model.table import Stage
+from ensembra.pipeline.model.steps import Answer
+from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.scribe.formats.blocks import (
     Block,
     Item,
@@ -14,201 +16,209 @@ from ensembra.scribe.formats.blocks import (
     Paragraph,
     Span,
     Verbatim,
+    badge,
     bullets,
     code,
     joined,
-    mark,
+    prose,
     section,
     strong,
     table,
 )
-from ensembra.text import counted, duration
+from ensembra.text import and_more, duration
 
-MAX_FILES = 100
-OUTPUT_LINES = 20
-_CHECKS = {"broken": Span("bad", "newly fails"), "failed": Span("warn", "fails")}
+_MOST_FILES = 100
+_MOST_LINES_OF_OUTPUT = 20
+_FAILING_CHECKS = {"broken": Span("bad", "newly fails"), "failed": Span("warn", "fails")}
 _DRIFT = {"unplanned": "was changed outside the plan", "untouched": "was planned and left alone"}
-_SENDERS = {
+_SENDERS: dict[ReworkSource, str] = {
     "specialists": "the specialists",
     "final": "the final auditor",
     "empty": "an empty diff",
 }
 
 
-def measured(state: State) -> Json:
-    return state.facts.get("measure", {})
+def measured_files(state: State) -> list[ChangedFile]:
+    """Returns the files of the change, which are none until it has been measured."""
+    measure = state.facts.get("measure")
+    return measure["files"] if measure else []
 
 
-def place(finding: Json) -> Line:
+def open_blockers(state: State) -> list[Blocker]:
+    """Returns what a failed run failed on."""
+    finished = result.of(state)
+    return finished.blockers if finished else []
+
+
+def blocker_item(blocker: Blocker) -> Item:
+    """Returns a finding over its quote, or a failing check or unmet criterion over its output."""
+    finding = findings.as_finding(blocker)
+    if finding:
+        return Item(finding_line(finding), _last_lines(finding["quote"]))
+    first_line, _, output = blocker["problem"].partition("\n")
+    return Item(first_line.removesuffix(":"), _last_lines(output))
+
+
+def finding_line(finding: Finding) -> Line:
+    """Returns how grave a finding is, where it is, what is wrong, and who says so."""
     return [
+        badge(finding["severity"]),
+        " ",
         code(f"{finding['path']}:{finding['line']}"),
-        " (a removed line)" if finding.get("removed") else "",
+        " (a removed line) " if finding.get("removed") else " ",
+        findings.problem(finding),
+        f" ({', '.join(finding['roles'])})",
     ]
 
 
-def claim(blocker: Json) -> Item:
-    """A finding, or a blocker that has no place: a failing check or an unmet criterion."""
-    if "path" not in blocker:
-        first, _, output = blocker["problem"].partition("\n")
-        return Item(first.removesuffix(":"), _tail(output))
-    said: Line = [mark(blocker["severity"]), " ", place(blocker), " ", findings.problem(blocker)]
-    return Item([said, f" ({', '.join(blocker['roles'])})"], _tail(blocker["quote"]))
+def _last_lines(output: str) -> list[Block]:
+    if not output.strip():
+        return []
+    return [Verbatim("\n".join(output.rstrip().splitlines()[-_MOST_LINES_OF_OUTPUT:]))]
 
 
-def _tail(output: str) -> list[Block]:
-    return (
-        [Verbatim("\n".join(output.rstrip().splitlines()[-OUTPUT_LINES:]))]
-        if output.strip()
-        else []
-    )
+def findings_list(found: list[Finding]) -> list[Block]:
+    """Returns the findings that code has located, and then the others under their own heading."""
+    blocks = bullets(blocker_item(finding) for finding in found if finding["located"])
+    unlocated = bullets(blocker_item(finding) for finding in found if not finding["located"])
+    if unlocated:
+        why = prose("Their quotes are not in the code, so they are unconfirmed and cannot block.")
+        blocks += section("Not located", why, unlocated, level=3)
+    return blocks
 
 
-def listed(found: list[Json]) -> list[Block]:
-    lost = bullets(claim(finding) for finding in found if not finding["located"])
-    why = (
-        [Paragraph("Their quotes are not in the code, so they are unconfirmed and cannot block.")]
-        if lost
-        else []
-    )
-    return [
-        *bullets(claim(f) for f in found if f["located"]),
-        *section("Not located", why, lost, level=3),
-    ]
+def findings_section(state: State) -> list[Block]:
+    """Returns the standing findings, less the open blockers, which are at the top already."""
+    above = list(filter(None, map(findings.as_finding, open_blockers(state))))
+    shown = [_identity(finding) for finding in above]
+    rest = [each for each in result.standing_findings(state) if _identity(each) not in shown]
+    blocks = findings_list(rest)
+    if not blocks and state.mode.surveys and state.outcome == Signal.REPORTED:
+        blocks = prose("None.")
+    return section("Other findings" if above else "Findings", blocks)
 
 
-def found(state: State) -> list[Block]:
-    """The blockers that ended the run are at the top already."""
-    above = [
-        b for b in (state.ending.detail.get("blockers", ()) if state.ending else ()) if "path" in b
-    ]
-    rest = [
-        f
-        for f in result.standing_findings(state)
-        if not any(_is_repeat(f, blocker) for blocker in above)
-    ]
-    looked = state.mode.surveys and state.outcome == "reported"
-    return section(
-        "Other findings" if above else "Findings", listed(rest) or [Paragraph("None.")] * looked
-    )
-
-
-def _is_repeat(finding: Json, blocker: Json) -> bool:
-    return all(finding[field] == blocker[field] for field in ("path", "line", "problem"))
+def _identity(finding: Finding) -> tuple[str, int, str]:
+    return finding["path"], finding["line"], finding["problem"]
 
 
 def opinions(*visits: Visit | None) -> list[Block]:
-    """Each seat's own words. A follow-up only corrects quotes, so it is left out."""
-    answers = [
-        a
-        for visit in visits
-        if visit
-        for _, a in sorted(visit.answers.items(), key=lambda pair: pair[0].seat)
-        if not a.call.again
-    ]
-    return bullets(
-        [
-            strong(a.call.seat),
-            [" ", mark(a.body["verdict"]), " · "] if "verdict" in a.body else ": ",
-            a.body["summary"],
-        ]
-        for a in answers
-    )
+    """Returns each seat's own words. A follow-up only corrects quotes, so it is left out."""
+    answers: list[Answer] = []
+    for visit in filter(None, visits):
+        answers += sorted(visit.answers.values(), key=lambda answer: answer.call.seat)
+    return bullets(_opinion(answer) for answer in answers if not answer.call.again)
+
+
+def _opinion(answer: Answer) -> Line:
+    seat = strong(answer.call.seat)
+    opinion = answer.opinion
+    if "verdict" in opinion:
+        return [seat, " ", badge(opinion["verdict"]), " · ", opinion["summary"]]
+    return [seat, ": ", opinion["summary"]]
 
 
 def criteria(state: State) -> list[Block]:
-    marks = [each._asdict() for each in verdict.criteria(state)]
-    if not any(entry["evidence"] for entry in marks):
-        return section(
-            "Acceptance criteria", bullets([entry["text"] for entry in marks], numbered=True)
-        )
-    rows = [[entry["text"], mark(entry["status"]), entry["evidence"]] for entry in marks]
-    return section("Acceptance criteria", table(["Criterion", "Status", "Evidence"], rows))
+    """Returns the acceptance criteria: a table once they are marked, and until then a list."""
+    marked = verdict.criteria(state)
+    if any(each.evidence for each in marked):
+        rows: list[list[Line]] = [[each.text, badge(each.status), each.evidence] for each in marked]
+        blocks = table(["Criterion", "Status", "Evidence"], rows)
+    else:
+        blocks = bullets([each.text for each in marked], numbered=True)
+    return section("Acceptance criteria", blocks)
 
 
-def file_name(file: Json) -> Line:
-    return joined([code(path) for path in (file.get("old_path"), file["path"]) if path], " → ")
+def file_name(file: ChangedFile) -> Line:
+    paths = filter(None, [file.get("old_path"), file["path"]])
+    return joined(map(code, paths), " → ")
 
 
-def line_counts(file: Json) -> str:
-    return (
-        f"+{file['added']:,} −{file['removed']:,}"
-        if file.get("added") or file.get("removed")
-        else ""
-    )
+def line_counts(file: ChangedFile) -> str:
+    if file["added"] or file["removed"]:
+        return f"+{file['added']:,} −{file['removed']:,}"
+    return ""
 
 
-def files(state: State) -> list[Block]:
-    changed = measured(state).get("files", [])
-    rows = [
-        [file_name(file), file.get("status", ""), line_counts(file)] for file in changed[:MAX_FILES]
+def changed_files(state: State) -> list[Block]:
+    files = measured_files(state)
+    rows = [[file_name(file), file["status"], line_counts(file)] for file in files[:_MOST_FILES]]
+    blocks = table(["File", "Change", "Lines"], rows, numeric=1)
+    left_out = len(files) - len(rows)
+    if left_out:
+        noun = "file" if left_out == 1 else "files"
+        blocks.append(Paragraph(f"…{and_more(left_out)} {noun}."))
+    return blocks
+
+
+def checks_and_risk(state: State, level: int = 3) -> list[Block]:
+    measure = state.facts.get("measure")
+    if not measure:
+        return []
+    return [
+        *section("Checks", _checks(measure), level=level),
+        *section("Risk and drift", _risk_and_drift(measure), level=level),
     ]
-    rest = [Paragraph(f"…and {counted(len(changed) - MAX_FILES, 'more file')}.")] * (
-        len(changed) > MAX_FILES
-    )
-    return [*table(["File", "Change", "Lines"], rows, figures=1), *rest]
 
 
-def checks(state: State) -> list[Block]:
-    facts = measured(state)
-    items: list[Line | Item] = [_check(check) for check in facts.get("checks", ())]
-    return bullets([*items, (facts.get("proof") or {}).get("text", "")])
+def _checks(measure: MeasureFacts) -> list[Block]:
+    items: list[Line | Item] = [_check(check) for check in measure["checks"]]
+    if measure["proof"]:
+        items.append(measure["proof"]["text"])
+    return bullets(items)
 
 
-def _check(check: Json) -> Item:
-    status = _CHECKS.get(check["status"]) or mark(check["status"])
-    took = f" ({duration(check['seconds'])})" if "seconds" in check else ""
-    return Item(
-        [code(check["command"]), " ", status, took],
-        [] if status.style == "good" else _tail(check["output"]),
-    )
+def _check(check: Check) -> Item:
+    status = _FAILING_CHECKS.get(check["status"]) or badge(check["status"])
+    line: Line = [code(check["command"]), " ", status, f" ({duration(check['seconds'])})"]
+    if check["status"] == "passed":
+        return Item(line)
+    return Item(line, _last_lines(check["output"]))
 
 
-def cautions(state: State) -> list[Block]:
-    facts = measured(state)
+def _risk_and_drift(measure: MeasureFacts) -> list[Block]:
+    risks = dict.fromkeys([*measure["signals"], *measure["risk"]])
     drift: list[Line] = [
         [code(entry["path"]), f" {_DRIFT[entry['kind']]} ({entry['grade']})."]
-        for entry in facts.get("drift", ())
+        for entry in measure["drift"][:_MOST_FILES]
     ]
-    return bullets(
-        [*dict.fromkeys([*facts.get("signals", ()), *facts.get("risk", ())]), *drift[:MAX_FILES]]
-    )
+    return bullets([*risks, *drift])
 
 
-def assurance(state: State, level: int = 3) -> list[Block]:
-    return [
-        *section("Checks", checks(state), level=level),
-        *section("Risk and drift", cautions(state), level=level),
-    ]
-
-
-def audited(state: State) -> list[Block]:
-    last, final = state.last(Stage.AUDIT), state.last(Stage.FINAL)
+def audit(state: State) -> list[Block]:
+    """Returns what the auditors last said, and each time that the work was sent back."""
+    specialists = state.last(Stage.AUDIT)
+    final = state.last(Stage.FINAL)
     # A final verdict from before the last rework is about code that is gone.
-    current = final if final and last and final.index > last.index else None
-    return section("Audit", opinions(current, last), _reworks(state))
+    is_current = final and specialists and final.index > specialists.index
+    said = opinions(final, specialists) if is_current else opinions(specialists)
+    return section("Audit", said, _reworks(state))
 
 
 def _reworks(state: State) -> list[Block]:
     disputes = {dispute["id"]: dispute for dispute in verdict.disputes(state)}
     blocks: list[Block] = []
     for number, visit in enumerate(rework.reworks(state), 1):
-        items = [
-            Item([f"{b['id']} ", claim(b).line], _dispute(disputes.get(b["id"])))
-            for b in visit.detail["blockers"]
-        ]
-        source = visit.detail["source"]
-        by_checks = source == "specialists" and state.visits[visit.index - 1].stage is Stage.MEASURE
-        sender = "the checks" if by_checks else _SENDERS[source]
-        blocks += section(f"Rework {number}, sent back by {sender}", bullets(items), level=3)
+        items = []
+        for blocker in visit.detail["blockers"]:
+            dispute = disputes.get(blocker["id"])
+            line: Line = [f"{blocker['id']} ", blocker_item(blocker).line]
+            items.append(Item(line, _dispute(dispute) if dispute else []))
+        title = f"Rework {number}, sent back by {_sender(state, visit)}"
+        blocks += section(title, bullets(items), level=3)
     return blocks
 
 
-def _dispute(dispute: Json | None) -> list[Block]:
-    if not dispute:
-        return []
-    ruled: Line = (
-        ["The finding was ", mark(dispute["ruling"]), f": {dispute['why']}"]
-        if dispute["ruling"]
-        else ""
-    )
-    return bullets([f"Disputed: {dispute['reason']}", ruled or "No ruling was given."])
+def _sender(state: State, sent_back: Visit) -> str:
+    source = sent_back.detail["source"]
+    # A failing check counts against the specialists' limit, and so is recorded as theirs.
+    if source == "specialists" and state.before(sent_back).stage is Stage.MEASURE:
+        return "the checks"
+    return _SENDERS[source]
+
+
+def _dispute(dispute: Dispute) -> list[Block]:
+    ruling: Line = "No ruling was given."
+    if dispute["ruling"]:
+        ruling = ["The finding was ", badge(dispute["ruling"]), f": {dispute['why']}"]
+    return bullets([f"Disputed: {dispute['reason']}", ruling])

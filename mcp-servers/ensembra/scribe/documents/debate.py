@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
-from ensembra.json_schema import Json
 from ensembra.pipeline.deliberation import consensus, plan, reuse
+from ensembra.pipeline.deliberation.consensus import Tally
+from ensembra.pipeline.model.records import Proposal, Step, Vote
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Stage
 from ensembra.scribe.formats.blocks import (
@@ -14,10 +15,10 @@ from ensembra.scribe.formats.blocks import (
     Line,
     Paragraph,
     Verbatim,
+    badge,
     bullets,
     code,
     joined,
-    mark,
     prose,
     section,
     strong,
@@ -25,157 +26,163 @@ from ensembra.scribe.formats.blocks import (
 )
 from ensembra.text import counted, one_line
 
+_LONGEST_QUESTION = 600
+_SENTENCE_END = r"(?<=[.?])\s"
+
 
 def request(state: State) -> list[Block]:
-    """A request of several lines often holds code or a trace, so its layout is kept."""
-    return section(
-        "Request", [Verbatim(state.request)] if "\n" in state.request else prose(state.request)
-    )
+    """Returns the request, verbatim if it has several lines: those often hold code or a trace."""
+    if "\n" in state.request:
+        return section("Request", [Verbatim(state.request)])
+    return section("Request", prose(state.request))
+
+
+def decision_section(state: State) -> list[Block]:
+    """Returns the plan, what was turned down for it, and the code that it reuses."""
+    blocks = [*decision(state), *alternatives(state)]
+    if state.plan:
+        blocks += section("Reuse", reuse_list(reused(state), plan.missed_reuse(state)), level=3)
+    return section("Decision", blocks)
 
 
 def decision(state: State) -> list[Block]:
-    """The plan that the work was held to."""
+    """Returns the plan that the work was held to."""
     if not state.plan:
         return []
-    drafted = plan.draft(state)
+    draft = plan.draft(state)
     if state.plan["by"] == "user":
-        return [
-            Paragraph(f"The plan as you {'revised' if drafted else 'wrote'} it:"),
-            Verbatim(state.plan["text"]),
-        ]
-    steps: list[Line] = [
-        [step["action"], [" (", joined(map(code, step["files"])), ")"] if step["files"] else ""]
-        for step in drafted["steps"]
-    ]
-    return [*prose(drafted["decision"]), *bullets(steps, numbered=True)]
+        lead = "The plan as you revised it:" if draft else "The plan as you wrote it:"
+        return [Paragraph(lead), Verbatim(state.plan["text"])]
+    return [*prose(draft["decision"]), *bullets(map(_step, draft["steps"]), numbered=True)]
 
 
-def alternatives(state: State, level: int = 3) -> list[Block]:
-    return section(
-        "Alternatives turned down", bullets(plan.draft(state).get("alternatives", ())), level=level
-    )
+def _step(step: Step) -> Line:
+    line: list[Line] = [step["action"]]
+    if step["files"]:
+        line += [" (", joined(map(code, step["files"])), ")"]
+    return line
+
+
+def alternatives(state: State) -> list[Block]:
+    turned_down = plan.draft(state).get("alternatives", ())
+    return section("Alternatives turned down", bullets(turned_down), level=3)
 
 
 def reused(state: State) -> dict[str, str]:
-    """The real candidates that a seat chose to reuse or extend, less those that another passed over."""
-    takers = {
-        role: body
-        for role, body in consensus.proposals(state).items()
-        if body.get("reuse_analysis", {}).get("decision") in ("reuse", "extend")
-    }
-    missed = plan.missed_reuse(state)
-    return {
-        symbol: place
-        for symbol, place in reuse.real_candidates(takers).items()
-        if symbol not in missed
-    }
+    """Returns the real candidates that a seat builds on, less those that another passed over."""
+    proposals = consensus.proposals(state)
+    takers = {role: each for role, each in proposals.items() if _builds_on_existing_code(each)}
+    taken = reuse.real_candidates(takers)
+    missed = plan.missed_reuse(state) if taken else {}
+    return {symbol: place for symbol, place in taken.items() if symbol not in missed}
 
 
-def reuse_lines(taken: dict[str, str], missed: dict[str, str]) -> list[Block]:
-    return bullets(
-        [label, joined([code(symbol), f" ({place})"] for symbol, place in symbols.items())]
-        for label, symbols in (("Taken: ", taken), ("Missed: ", missed))
-        if symbols
-    )
+def _builds_on_existing_code(proposal: Proposal) -> bool:
+    return "reuse_analysis" in proposal and not reuse.chose_new_code(proposal)
 
 
-def planned(state: State) -> list[Block]:
-    existing = section("Reuse", reuse_lines(reused(state), plan.missed_reuse(state)), level=3)
-    return section("Decision", decision(state), alternatives(state), existing if state.plan else [])
+def reuse_list(taken: dict[str, str], missed: dict[str, str]) -> list[Block]:
+    """Returns a line for each group that is not empty. Both give a symbol's place by its name."""
+    return bullets([_symbols("Taken: ", taken), _symbols("Missed: ", missed)])
+
+
+def _symbols(label: str, places: dict[str, str]) -> Line:
+    if not places:
+        return ""
+    return [label, joined([code(symbol), f" ({place})"] for symbol, place in places.items())]
 
 
 def dissent(state: State) -> list[Block]:
-    """What was said against the work, with what still stands first."""
+    """Returns what was said against the work, with what still stands first."""
     if not state.plan:
         return []
-    ratified = state.last(Stage.RATIFY)
-    against = consensus.points_against(state, ratified) if ratified else []
-    replies = plan.responses(state)
-    standing: list[Line | Item] = [
-        _concern(reply) for reply in replies if reply.resolution == "dissent"
-    ]
-    standing += [[strong(role), f", on the plan: {text}"] for role, text in against]
-    answered = [_concern(reply) for reply in replies if reply.resolution == "answered"]
+    concerns = plan.responses(state)
+    answered = [_concern(each) for each in concerns if each.resolution == "answered"]
+    standing = [_concern(each) for each in concerns if each.resolution == "dissent"]
+    ratifying = state.last(Stage.RATIFY)
+    if ratifying:
+        for role, text in consensus.points_against(state, ratifying):
+            standing.append(Item([strong(role), f", on the plan: {text}"]))
     return [
         *section("Dissent", bullets(standing)),
         *section("Concerns answered", bullets(answered)),
     ]
 
 
-def _concern(reply: Json) -> Item:
-    return Item([strong(reply.role), f": {reply.text}"], bullets([reply.answer]))
+def _concern(concern: plan.AnsweredConcern) -> Item:
+    return Item([strong(concern.role), f": {concern.text}"], bullets([concern.answer]))
 
 
 def votes(state: State) -> list[Block]:
+    """Returns each seat's stance in each round, and the signatures."""
     if not state.mode.edits:
         return []
-    counts = [
-        consensus.tally(state, visit) for visit in state.all(*consensus.ROUNDS) if visit.answers
-    ]
-    if not counts:
-        return (
-            section("Votes", prose("No vote was held, so no consensus is claimed."))
-            if state.plan
-            else []
-        )
-    rows: list[list[Line]] = [
-        [role, *(mark(count.stances[role].replace("failed", "no answer")) for count in counts)]
-        for role in state.preset["seats"]
-    ]
-    rows.append([strong("Consensus"), *(_rate(state, count) for count in counts)])
-    return section(
-        "Votes",
-        table(["Seat", *(count.round for count in counts)], rows),
-        _signatures(state, counts),
-    )
+    rounds = [visit for visit in state.all(*consensus.ROUNDS) if visit.answers]
+    tallies = [consensus.tally(state, visit) for visit in rounds]
+    if tallies:
+        return section("Votes", _stances(state, tallies), _signatures(state, tallies))
+    if state.plan:
+        return section("Votes", prose("No vote was held, so no consensus is claimed."))
+    return []
 
 
-def _rate(state: State, count: consensus.Tally) -> Line:
-    if not count.rate:
+def _stances(state: State, tallies: list[Tally]) -> list[Block]:
+    rows: list[list[Line]] = []
+    for role in state.preset["seats"]:
+        rows.append([role, *(_stance(tally, role) for tally in tallies)])
+    rows.append([strong("Consensus"), *(_rate(state, tally) for tally in tallies)])
+    return table(["Seat", *(tally.round for tally in tallies)], rows)
+
+
+def _stance(tally: Tally, role: str) -> Line:
+    stance = tally.stances[role]
+    return badge("no answer" if stance == "failed" else stance)
+
+
+def _rate(state: State, tally: Tally) -> Line:
+    if tally.rate is None:
         return "no quorum"
-    return [strong(f"{consensus.percent(state, count)}%"), f" ({counted(count.models, 'model')})"]
+    return [strong(f"{consensus.percent(state, tally)}%"), f" ({counted(tally.models, 'model')})"]
 
 
-def _signatures(state: State, counts: list[consensus.Tally]) -> list[Block]:
-    signed = next((count.signatures for count in reversed(counts) if count.signatures), {})
-    authors = [
-        role for role in state.preset["seats"] if any(role in row for row in signed.values())
-    ]
-    rows: list[list[Line]] = [
-        [
-            signer,
-            *(
-                mark(signed[signer][author]) if author in signed[signer] else ""
-                for author in authors
-            ),
-        ]
-        for signer in state.preset["seats"]
-        if signer in signed
-    ]
-    forced: list[Line] = [
+def _signatures(state: State, tallies: list[Tally]) -> list[Block]:
+    """Returns who signed whose proposal, in the last round that had signatures."""
+    signed_rounds = [tally.signatures for tally in tallies if tally.signatures]
+    if not signed_rounds:
+        return []
+    by_signer = signed_rounds[-1]
+    seats = state.preset["seats"]
+    voted_on = {author for given in by_signer.values() for author in given}
+    authors = [role for role in seats if role in voted_on]
+    rows = [_signers_row(role, by_signer[role], authors) for role in seats if role in by_signer]
+    overridden: list[Line] = [
         ["Reuse-First turned the signatures on ", strong(role), f" to disagree. {why}"]
         for role, why in consensus.objections(state).items()
     ]
     matrix = table(["Signer ↓ proposal →", *authors], rows)
-    return section("Signatures in R2", matrix, bullets(forced), level=3) if rows else []
+    return section("Signatures in R2", matrix, bullets(overridden), level=3)
 
 
-def user_decisions(state: State) -> list[Line]:
-    asked = {event["key"]: event["text"] for event in state.events if event["kind"] == "asked"}
-    said: list[Line] = [
-        visit.detail["overruled"] for visit in state.visits if "overruled" in visit.detail
-    ]
-    for key, made in state.decisions.items():
-        # Most questions go on to list their choices. The planner's are all needed to make sense of the answer.
-        question = (
-            asked[key] if made["choice"] == "answer" else re.split(r"(?<=[.?])\s", asked[key])[0]
+def _signers_row(signer: str, given: dict[str, Vote], authors: list[str]) -> list[Line]:
+    return [signer, *(badge(given[author]) if author in given else "" for author in authors)]
+
+
+def overrulings(state: State) -> list[str]:
+    """Returns the record of each time that the user overruled the gate."""
+    return [visit.detail["overruled"] for visit in state.visits if "overruled" in visit.detail]
+
+
+def user_decisions(state: State) -> list[Block]:
+    questions = {event["key"]: event["text"] for event in state.events if event["kind"] == "asked"}
+    lines: list[Line] = [*overrulings(state)]
+    for key, decided in state.decisions.items():
+        question = questions[key]
+        # Most questions go on to list their choices. The planner's are all needed to make sense of
+        # the answer.
+        if decided["choice"] != "answer":
+            question = re.split(_SENTENCE_END, question)[0]
+        note = f": {decided['note']}" if decided["note"] else ""
+        lines.append(
+            [one_line(question, _LONGEST_QUESTION), " → ", strong(decided["choice"]), note]
         )
-        said.append(
-            [
-                one_line(question, 600),
-                " → ",
-                strong(made["choice"]),
-                made["note"] and f": {made['note']}",
-            ]
-        )
-    return said
+    return section("Your decisions", bullets(lines))

@@ -1,13 +1,13 @@
 """Puts documents on disk: inside their folder, once, and never over anything that a person wrote.
 
-A document ends with a comment that names its owner and has a digest of the text above it. A file is replaced only
-for the same owner and while the digest holds, so nothing else has to be remembered, even across a crash.
+A document ends with a comment that names its owner and has a digest of the text above it. A file is
+replaced only for the same owner and while the digest holds, so nothing else has to be remembered,
+even across a crash.
 """
 
 from __future__ import annotations
 
 import hashlib
-import itertools
 import os
 import posixpath
 import re
@@ -19,99 +19,128 @@ from ensembra.store.files import Lock, write_atomic
 from ensembra.store.project import Project
 
 PRIVATE = ".private.md"  # the ending of a document that git ignores
-_IGNORED = f"*{PRIVATE}\n"
-SLUG_BYTES = 60
+_IGNORE_RULE = f"*{PRIVATE}\n"
+_LOCK = "documents.lock"
+_COMMENT_START = "<!-- ensembra "
+_DIGEST_LENGTH = 12
+_LONGEST_TITLE = 500
+_MOST_SLUG_BYTES = 60
+_WORD_CATEGORIES = "LMN"  # in Unicode: letters, their accents and vowel signs, and digits
 _DEVICES = r"con|prn|aux|nul|(?:com|lpt)\d"  # Windows refuses these as file names
 
 
 def slug(title: str) -> str:
-    """Letters and digits of any script, with their accents and vowel signs, and hyphens between the words."""
-    letters = unicodedata.normalize("NFKC", title[:500]).lower()
-    letters = os.fsdecode(
-        letters.encode(sys.getfilesystemencoding(), "replace")
-    )  # what a name here can hold
-    name = "-".join(
-        "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in letters).split()
-    )
-    if len(name.encode()) > SLUG_BYTES:
-        name = name.encode()[:SLUG_BYTES].decode(errors="ignore").rsplit("-", 1)[0]
-    return f"{name}-task" if re.fullmatch(_DEVICES, name) else name or "task"
+    """Returns the title's words, in any script, with hyphens between them, for a file's name."""
+    lowered = unicodedata.normalize("NFKC", title[:_LONGEST_TITLE]).lower()
+    storable = os.fsdecode(lowered.encode(sys.getfilesystemencoding(), "replace"))
+    words = "".join(letter if _is_part_of_a_word(letter) else " " for letter in storable).split()
+    name = "-".join(words)
+    if len(name.encode()) > _MOST_SLUG_BYTES:
+        cut = name.encode()[:_MOST_SLUG_BYTES].decode(errors="ignore")
+        name = cut.rsplit("-", 1)[0]
+    if re.fullmatch(_DEVICES, name):
+        return f"{name}-task"
+    return name or "task"
+
+
+def _is_part_of_a_word(letter: str) -> bool:
+    return unicodedata.category(letter)[0] in _WORD_CATEGORIES
 
 
 def relative(path: str, start: str) -> str:
-    """How the document at `start` links to `path`. Both are relative to the project."""
+    """Returns the way to `path` from the document at `start`. Both are relative to the project."""
     return posixpath.relpath(f"/{path}", posixpath.dirname(f"/{start}"))
 
 
 def write(project: Project, path: str, owner: str, text: str) -> str:
-    """Writes `text` at `path`, or at the first of `path-2`, `path-3`... that is free or the owner's. Returns which."""
-    ending = PRIVATE if path.endswith(PRIVATE) else ".md"
-    with Lock(project.private("documents.lock")):
-        if ending == PRIVATE:
-            ignore = located(project, f"{posixpath.dirname(path)}/.gitignore")
-            if not _content(ignore).endswith(
-                f"\n{_IGNORED}".encode()
-            ):  # last, since a later rule could undo it
-                _append(ignore, f"# Security audits stay on this machine.\n{_IGNORED}")
-        names = (f"{path.removesuffix(ending)}-{number}{ending}" for number in itertools.count(2))
-        name = next(
-            name
-            for name in itertools.chain([path], names)
-            if _is_free(located(project, name), owner)
-        )
-        write_atomic(located(project, name), _signed(text.encode(), owner))
-    return name
+    """Writes `text` at the first of `path`, `path-2`... that is free or the owner's.
+
+    Returns which that was.
+    """
+    with Lock(project.private(_LOCK)):
+        if path.endswith(PRIVATE):
+            _keep_private_documents_out_of_git(project, posixpath.dirname(path))
+        chosen = _first_usable_path(project, path, owner)
+        write_atomic(located(project, chosen), _with_digest(text.encode(), owner))
+    return chosen
 
 
 def append(project: Project, path: str, owner: str, title: str, entry: str) -> str:
-    """Adds the owner's entry to the end of a document, once. `title` opens a new one."""
-    with Lock(project.private("documents.lock")):
-        full, marker = located(project, path), f"<!-- ensembra {owner} -->"
-        before = _content(full)
-        if marker.encode() not in before:
-            _append(full, f"{'' if before else title}\n{entry}\n{marker}\n")
+    """Adds the owner's entry to the end of a document, once. `title` opens a new document."""
+    comment = f"{_COMMENT_START}{owner} -->"
+    with Lock(project.private(_LOCK)):
+        full_path = located(project, path)
+        before = _content(full_path)
+        if comment.encode() not in before:
+            opening = "" if before else title
+            _append_lines(full_path, f"{opening}\n{entry}\n{comment}\n")
     return path
 
 
 def located(project: Project, path: str) -> str:
-    """The full path. A link on the way could send a write anywhere, so none is followed."""
-    full = os.path.normpath(os.path.join(project.root, path))
-    if not full.startswith(os.path.join(project.root, "")):
+    """Returns the full path. A symlink could send a write anywhere, so none is followed."""
+    full_path = os.path.normpath(os.path.join(project.root, path))
+    if not full_path.startswith(os.path.join(project.root, "")):
         raise EnsembraError(
-            f"{path} is outside the project. Set reports.folder to a folder inside it."
+            "outside-project",
+            f"{path} is outside the project. Set reports.folder to a folder inside it.",
         )
-    if os.path.normcase(os.path.realpath(full)) != os.path.normcase(full):
+    if os.path.normcase(os.path.realpath(full_path)) != os.path.normcase(full_path):
         raise EnsembraError(
-            f"{path} leads through a symbolic link, and Ensembra follows none. Remove the link."
+            "symlink",
+            f"{path} leads through a symbolic link, and Ensembra follows none. Remove the link.",
         )
-    return full
+    return full_path
 
 
-def _signed(text: bytes, owner: str) -> bytes:
-    return text + f"\n<!-- ensembra {owner} {hashlib.sha256(text).hexdigest()[:12]} -->\n".encode()
+def _keep_private_documents_out_of_git(project: Project, folder: str) -> None:
+    gitignore = located(project, f"{folder}/.gitignore")
+    # The rule must be the last, since a later one could undo it.
+    if not _content(gitignore).endswith(f"\n{_IGNORE_RULE}".encode()):
+        _append_lines(gitignore, f"# Security audits stay on this machine.\n{_IGNORE_RULE}")
 
 
-def _content(full: str) -> bytes:
-    if not os.path.isfile(full):
+def _first_usable_path(project: Project, path: str, owner: str) -> str:
+    ending = PRIVATE if path.endswith(PRIVATE) else ".md"
+    candidate = path
+    number = 1
+    while not _is_free_for(owner, located(project, candidate)):
+        number += 1
+        candidate = f"{path.removesuffix(ending)}-{number}{ending}"
+    return candidate
+
+
+def _is_free_for(owner: str, full_path: str) -> bool:
+    """Returns whether nothing is there, or only a document just as this owner wrote it."""
+    if not os.path.exists(full_path):
+        return True
+    content = _content(full_path)
+    text = content.rpartition(f"\n{_COMMENT_START}".encode())[0]
+    return content == _with_digest(text, owner)
+
+
+def _with_digest(text: bytes, owner: str) -> bytes:
+    digest = hashlib.sha256(text).hexdigest()[:_DIGEST_LENGTH]
+    return text + f"\n{_COMMENT_START}{owner} {digest} -->\n".encode()
+
+
+def _content(full_path: str) -> bytes:
+    if not os.path.isfile(full_path):
         return b""
-    with open(full, "rb") as file:
+    with open(full_path, "rb") as file:
         return file.read().replace(b"\r\n", b"\n")  # git converts line ends, and that is no edit
 
 
-def _is_free(full: str, owner: str) -> bool:
-    content = _content(full)
-    return not os.path.exists(full) or content == _signed(
-        content.rpartition(b"\n<!-- ensembra ")[0], owner
-    )
-
-
-def _append(full: str, text: str) -> None:
-    """On a line of its own, with the line ends that the file already has."""
-    os.makedirs(os.path.dirname(full), exist_ok=True)
-    with open(full, "a+b") as file:
+def _append_lines(full_path: str, text: str) -> None:
+    """Adds the text on a line of its own, with the line ends that the file already has."""
+    os.makedirs(os.path.dirname(full_path), exist_ok=True)
+    with open(full_path, "a+b") as file:
         file.seek(0)
         before = file.read()
-        added = text if before[-1:] in (b"", b"\n") else f"\n{text}"
-        file.write(added.replace("\n", "\r\n" if b"\r\n" in before else "\n").encode())
+        if before and not before.endswith(b"\n"):
+            text = f"\n{text}"
+        if b"\r\n" in before:
+            text = text.replace("\n", "\r\n")
+        file.write(text.encode())
         file.flush()
         os.fsync(file.fileno())

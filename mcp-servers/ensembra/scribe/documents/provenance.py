@@ -1,88 +1,125 @@
-"""Who really answered, at what cost, and why any link was passed over. It all comes from the server's own record."""
+"""Who really answered, at what cost, and why any link was passed over.
+
+It all comes from the server's own record.
+"""
 
 from __future__ import annotations
 
-from ensembra.json_schema import Json
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
 from ensembra.pipeline import headline, usage
+from ensembra.pipeline.model.records import By
 from ensembra.pipeline.model.state import State
-from ensembra.scribe.formats.blocks import Block, Line, bullets, mark, prose, section, table
+from ensembra.providers import HAND
+from ensembra.scribe.formats.blocks import Block, Line, badge, bullets, prose, section, table
 from ensembra.text import duration, one_line
 
+if TYPE_CHECKING:  # building the records' classes would slow the start of `show` and `report`
+    from ensembra.pipeline.model.events import CallEvent, Tried
 
-def source(by: Json) -> str:
-    link, model = by["link"], by["model"]
-    return (
-        "by hand"
-        if link == "hand"
-        else str(model)
-        if model.startswith(f"{link}-")
-        else f"{link} {model}".strip()
-    )
+_LONGEST_FAULT = 200
+_LONGEST_REASON = 300
+_LONGEST_LIST_OF_SECTIONS = 200
 
 
-def tokens(records: list[Json]) -> str:
-    """`≈` marks a sum with an estimate in it: the host does not tell what a sub-agent used."""
+class _Answerer(NamedTuple):
+    """What the calls in one row of the table have in common."""
+
+    role: str
+    source: str
+    is_unattested: bool
+
+
+def source(by: By) -> str:
+    """Returns the link and the model, without the link if the model's name begins with it."""
+    link = by["link"]
+    model = by["model"]
+    if link == HAND:
+        return "by hand"
+    if model.startswith(f"{link}-"):
+        return model
+    return f"{link} {model}".strip()
+
+
+def tokens(records: Sequence[By]) -> str:
+    """Returns the sum for display, after `≈` if it has an estimate in it.
+
+    The host does not tell what a sub-agent used.
+    """
     total = usage.tokens(records)
-    return f"{'≈' * any(by.get('estimated') for by in records)}{total:,}" if total else ""
+    if not total:
+        return ""
+    return f"≈{total:,}" if any(by.get("estimated") for by in records) else f"{total:,}"
 
 
-def off_claude(records: list[Json]) -> int:
-    """The percentage of tokens that other providers took."""
-    return (
-        100
-        * usage.tokens([by for by in records if not usage.is_claude(by["link"])])
-        // usage.tokens(records)
-    )
+def percent_off_claude(records: Sequence[By]) -> int:
+    """Returns the share of the tokens that other providers took."""
+    elsewhere = [by for by in records if not usage.is_claude(by["link"])]
+    return 100 * usage.tokens(elsewhere) // usage.tokens(records)
 
 
-def failure(tried: Json) -> str:
-    return f"{source(tried['by'])} failed: {one_line(tried['fault'], 200)}"
+def failure(tried: Tried) -> str:
+    return f"{source(tried['by'])} failed: {one_line(tried['fault'], _LONGEST_FAULT)}"
+
+
+def role_of(event: CallEvent) -> str:
+    return event["call"][0]
 
 
 def incidents(state: State) -> list[Block]:
-    """What went wrong is said once, with the seats that it happened to."""
-    met = []
-    for event in state.events:
-        if event["kind"] == "tried":
-            met.append((event["call"][0], failure(event)))
-        elif event["kind"] == "failed":
-            met.append((event["call"][0], f"no answer: {one_line(event['reason'], 300)}"))
-        elif event["kind"] == "released":
-            met.append((event["call"][0], f"dispatched again: {event['reason']}"))
-        elif event["kind"] == "answered" and event["by"].get("dropped"):
-            left_out = one_line(", ".join(event["by"]["dropped"]), 200)
-            met.append((event["call"][0], f"left out to fit {source(event['by'])}: {left_out}"))
-    roles: dict[str, dict[str, None]] = {}
-    for role, what in met:
-        roles.setdefault(what, {})[role] = None
+    """Returns each mishap once, with the seats that it happened to, and then the notes."""
+    roles_by_mishap: dict[str, list[str]] = {}
+    for role, mishap in _mishaps(state):
+        roles = roles_by_mishap.setdefault(mishap, [])
+        if role not in roles:
+            roles.append(role)
+    lines = [f"{', '.join(roles)}: {mishap}" for mishap, roles in roles_by_mishap.items()]
     notes = [event["text"] for event in state.events if event["kind"] == "noted"]
-    lines = [f"{', '.join(names)}: {what}" for what, names in roles.items()]
     return section("Fallbacks and notes", bullets(lines + notes), level=3)
 
 
-def answered(state: State) -> list[Block]:
-    groups: dict[tuple[str, str, bool], list[Json]] = {}
+def _mishaps(state: State) -> Iterator[tuple[str, str]]:
+    """Yields a role and what happened to its call, for everything that went wrong."""
+    for event in state.events:
+        if event["kind"] == "tried":
+            yield role_of(event), failure(event)
+        elif event["kind"] == "failed":
+            yield role_of(event), f"no answer: {one_line(event['reason'], _LONGEST_REASON)}"
+        elif event["kind"] == "released":
+            yield role_of(event), f"dispatched again: {event['reason']}"
+        elif event["kind"] == "answered" and event["by"].get("dropped"):
+            dropped = one_line(", ".join(event["by"]["dropped"]), _LONGEST_LIST_OF_SECTIONS)
+            yield role_of(event), f"left out to fit {source(event['by'])}: {dropped}"
+
+
+def who_answered(state: State) -> list[Block]:
+    """Returns a table of the calls by seat and model, and the run's total."""
+    calls = _calls_by_answerer(state)
+    roles = [answerer.role for answerer in calls]
+    answerers = sorted(calls, key=lambda answerer: roles.index(answerer.role))
+    rows = [_row(answerer, calls[answerer]) for answerer in answerers]
+    caveat = ""
+    if any(answerer.is_unattested for answerer in answerers):
+        caveat = "Unattested: no hook confirmed which agent gave the answer."
+    header = ["Seat", "Answered by", "Calls", "Time", "Tokens"]
+    return [*table(header, rows, numeric=3), *prose(f"{headline.spending(state)} {caveat}")]
+
+
+def _calls_by_answerer(state: State) -> dict[_Answerer, list[By]]:
+    calls: dict[_Answerer, list[By]] = {}
     for event in state.events:
         if event["kind"] == "answered":
             by = event["by"]
-            groups.setdefault(
-                (event["call"][0], source(by), by.get("attested") is False), []
-            ).append(by)
-    roles = [role for role, _, _ in groups]
-    rows: list[list[Line]] = [
-        [
-            role,
-            [who, [", ", mark("unattested")] if unattested else ""],
-            str(len(records)),
-            duration(sum(by["seconds"] for by in records)),
-            tokens(records),
-        ]
-        for (role, who, unattested), records in sorted(
-            groups.items(), key=lambda group: roles.index(group[0][0])
-        )
-    ]
-    caveat = "Unattested: no hook confirmed which agent gave the answer." * any(
-        key[2] for key in groups
-    )
-    header = ["Seat", "Answered by", "Calls", "Time", "Tokens"]
-    return [*table(header, rows, figures=3), *prose(f"{headline.spending(state)} {caveat}")]
+            # Only a sub-agent's answer has this field at all.
+            is_unattested = by.get("attested") is False
+            calls.setdefault(_Answerer(role_of(event), source(by), is_unattested), []).append(by)
+    return calls
+
+
+def _row(answerer: _Answerer, records: list[By]) -> list[Line]:
+    who: list[Line] = [answerer.source]
+    if answerer.is_unattested:
+        who += [", ", badge("unattested")]
+    took = duration(sum(by["seconds"] for by in records))
+    return [answerer.role, who, str(len(records)), took, tokens(records)]

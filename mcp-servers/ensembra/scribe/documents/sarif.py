@@ -4,103 +4,124 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
+from collections.abc import Iterator
 from urllib.parse import quote
 
 from ensembra import __version__
 from ensembra.json_schema import Json
 from ensembra.pipeline import result
 from ensembra.pipeline.audit import findings
+from ensembra.pipeline.model.records import Blocker, Finding, Severity
 from ensembra.pipeline.model.state import State
-from ensembra.scribe.documents import task_report
+from ensembra.pipeline.model.table import Signal
+from ensembra.scribe.documents import audit_section, task_report
 from ensembra.text import printable
 
-SCHEMA = (
+_SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
-_LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note"}
-_JUDGED = ("passed", "failed", "reported")
+_LEVELS: dict[Severity, str] = {
+    "critical": "error",
+    "high": "error",
+    "medium": "warning",
+    "low": "note",
+}
+_JUDGED = (Signal.PASSED, Signal.FAILED, Signal.REPORTED)
+_BLOCKER_RULE = "blocker"  # every other rule is named for the role that raised the finding
+_DIGEST_LENGTH = 32
+# SARIF reads brackets as a hyperlink and braces as a placeholder.
+_ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
 
 def log(state: State, genuine: bool) -> Json:
-    found = result.standing_findings(state)
-    rules = list(dict.fromkeys(finding["roles"][0] for finding in found))
-    seen: Counter[str] = Counter()
-    results = [_result(finding, rules, seen) for finding in found]
-    results += [
-        _unplaced(b, rules)
-        for b in task_report.ending(state).get("blockers", ())
-        if "path" not in b
-    ]
+    """Returns the whole of a SARIF file."""
+    results = list(_results(state))
+    rules = dict.fromkeys(each["ruleId"] for each in results)
+    driver = {"name": "Ensembra", "version": __version__, "rules": list(map(_rule, rules))}
+    run = {
+        "tool": {"driver": driver},
+        "automationDetails": {"id": f"ensembra/{state.preset['name'] or 'run'}/{state.id}"},
+        "invocations": [_invocation(state, genuine)],
+        "results": results,
+        "properties": {"outcome": task_report.outcome(state, genuine)},
+    }
+    return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _invocation(state: State, genuine: bool) -> Json:
     # With no results, this is all that tells a clean review from one that never took place.
-    judged = genuine and state.outcome in _JUDGED
+    was_judged = genuine and state.outcome in _JUDGED
     verdict = {
-        "level": "note" if judged else "error",
+        "level": "note" if was_judged else "error",
         "message": _message(task_report.verdict(state, genuine)),
     }
-    run = {
-        "tool": {
-            "driver": {"name": "Ensembra", "version": __version__, "rules": list(map(_rule, rules))}
-        },
-        "automationDetails": {"id": f"ensembra/{state.preset['name'] or 'run'}/{state.id}"},
-        "invocations": [{"executionSuccessful": judged, "toolExecutionNotifications": [verdict]}],
-        "results": results,
-        "properties": {"outcome": state.outcome if genuine else "unverified"},
-    }
-    return {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}
+    return {"executionSuccessful": was_judged, "toolExecutionNotifications": [verdict]}
 
 
 def _message(text: str) -> Json:
-    """SARIF reads brackets as a link and braces as a placeholder."""
-    marks = {"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"}
-    return {"text": "".join(marks.get(letter, letter) for letter in printable(text))}
+    return {"text": printable(text).translate(_ESCAPES)}
 
 
 def _rule(name: str) -> Json:
-    about = (
-        "A condition of passing does not hold."
-        if name == "blocker"
-        else f"Raised by Ensembra's {name} review."
-    )
+    if name == _BLOCKER_RULE:
+        about = "A condition of passing does not hold."
+    else:
+        about = f"Raised by Ensembra's {name} review."
     return {"id": name, "shortDescription": _message(about)}
 
 
-def _unplaced(blocker: Json, rules: list[str]) -> Json:
-    """A check that newly fails, or a criterion that is not met."""
-    if "blocker" not in rules:
-        rules.append("blocker")
-    return {"ruleId": "blocker", "level": "error", "message": _message(blocker["problem"])}
+def _results(state: State) -> Iterator[Json]:
+    seen: Counter[str] = Counter()
+    for finding in result.standing_findings(state):
+        digest = _digest(finding)
+        seen[digest] += 1
+        yield _finding_result(finding, fingerprint=f"{digest}:{seen[digest]}")
+    for blocker in audit_section.open_blockers(state):
+        if findings.as_finding(blocker) is None:
+            yield _blocker_result(blocker)
 
 
-def _result(finding: Json, rules: list[str], seen: Counter[str]) -> Json:
-    said, located = findings.problem(finding), finding["located"]
+def _digest(finding: Finding) -> str:
     # Lines move and wording varies between runs, so an alert is known by its file and its quote.
-    digest = hashlib.sha256(
-        ascii((finding["path"], finding["quote"].split())).encode()
-    ).hexdigest()[:32]
-    seen[digest] += 1
-    result = {
+    identity = ascii((finding["path"], finding["quote"].split()))
+    return hashlib.sha256(identity.encode()).hexdigest()[:_DIGEST_LENGTH]
+
+
+def _blocker_result(blocker: Blocker) -> Json:
+    """Returns the result for a check that newly fails, or a criterion that is not met."""
+    return {"ruleId": _BLOCKER_RULE, "level": "error", "message": _message(blocker["problem"])}
+
+
+def _finding_result(finding: Finding, fingerprint: str) -> Json:
+    is_located = finding["located"]
+    entry: Json = {
         "ruleId": finding["roles"][0],
-        "level": _LEVELS[finding["severity"]] if located else "note",
-        "partialFingerprints": {"ensembraQuote/v1": f"{digest}:{seen[digest]}"},
+        "level": _LEVELS[finding["severity"]] if is_located else "note",
+        "partialFingerprints": {"ensembraQuote/v1": fingerprint},
         "properties": {
             "severity": finding["severity"],
             "roles": finding["roles"],
-            "located": located,
+            "located": is_located,
         },
+        "message": _message(_explanation(finding)),
     }
-    if not located:  # its path is a model's claim, and may point anywhere
-        return {
-            **result,
-            "message": _message(f"The quote was not found in {finding['path']}. {said}"),
-        }
-    place: Json = {
-        "artifactLocation": {
-            "uri": quote(finding["path"], errors="replace"),
-            "uriBaseId": "%SRCROOT%",
-        }
-    }
-    if finding.get("removed"):  # the line is not in the file any more
-        said = f"{said} (About line {finding['line']}, which was removed: {finding['quote']})"
-    else:
-        place["region"] = {"startLine": finding["line"], "snippet": {"text": finding["quote"]}}
-    return {**result, "message": _message(said), "locations": [{"physicalLocation": place}]}
+    if is_located:  # otherwise its path is a model's claim, and may point anywhere
+        entry["locations"] = [{"physicalLocation": _location(finding)}]
+    return entry
+
+
+def _explanation(finding: Finding) -> str:
+    problem = findings.problem(finding)
+    if not finding["located"]:
+        return f"The quote was not found in {finding['path']}. {problem}"
+    if finding.get("removed"):
+        return f"{problem} (About line {finding['line']}, which was removed: {finding['quote']})"
+    return problem
+
+
+def _location(finding: Finding) -> Json:
+    uri = quote(finding["path"], errors="replace")
+    location: Json = {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}}
+    if not finding.get("removed"):  # a removed line is not in the file any more
+        location["region"] = {"startLine": finding["line"], "snippet": {"text": finding["quote"]}}
+    return location

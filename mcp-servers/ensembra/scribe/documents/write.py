@@ -3,91 +3,127 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Callable
+from typing import NamedTuple
 
 from ensembra.pipeline import headline, result
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal
+from ensembra.pipeline.result import Result
 from ensembra.scribe.documents import audit_section, debate, files, task_report
 from ensembra.scribe.formats import markdown
-from ensembra.scribe.formats.blocks import Block, Heading, Paragraph, link, prose, section, strong
+from ensembra.scribe.formats.blocks import (
+    Block,
+    Heading,
+    Paragraph,
+    hyperlink,
+    prose,
+    section,
+    strong,
+)
 from ensembra.store.project import Project
 
 
 def write(project: Project, state: State, folder: str) -> list[str]:
-    """The paths written, relative to the project, the task report first. Writing again changes nothing."""
-    private = state.preset["private"]
-    # Reports that do go into git link to a security audit, so its name must not tell what was suspected.
-    name = files.slug(state.preset["name"] if private else result.title(state))
-    dated, ending = f"{task_report.started(state)}-{name}", files.PRIVATE if private else ".md"
+    """Writes the documents of a run that has ended. Writing again changes nothing.
+
+    Returns their paths, relative to the project, with the task report first.
+    """
+    finished = result.of(state)
+    assert finished is not None
+    dated_name = _dated_name(state, finished)
     # A run that ends again keeps its report, though it may have gained a plan and a title since.
-    path = report_path(state) or posixpath.join(folder, f"reports/tasks/{dated}{ending}")
-    paths = [files.write(project, path, state.id, markdown.render(task_report.report(state)))]
+    wanted = report_path(state) or posixpath.join(folder, "reports/tasks", dated_name)
+    report = files.write(project, wanted, state.id, markdown.render(task_report.report(state)))
+    paths = [report]
     # The other documents describe a change, so they wait until one has been made and judged.
-    for kind in (
-        state.preset["documents"] if state.outcome in (Signal.PASSED, Signal.FAILED) else ()
-    ):
+    if finished.outcome not in (Signal.PASSED, Signal.FAILED):
+        return paths
+    for kind in finished.preset["documents"]:
         if kind == "design":
-            path = posixpath.join(folder, f"design/{name}.md")
-            title = markdown.render([Heading(f"Design: {result.title(state)}", 1)])
-            entry = markdown.render(_design(state, _status(state, paths[0], path)))
+            path = posixpath.join(folder, "design", f"{_name(finished)}.md")
+            title = markdown.render([Heading(f"Design: {finished.title}", 1)])
+            entry = markdown.render(_design_entry(state, _status(state, report, path)))
             paths.append(files.append(project, path, state.id, title, entry))
         elif kind in _DATED:
-            place, blocks = _DATED[kind]
-            path = posixpath.join(folder, f"{place}/{dated}{ending}")
-            text = markdown.render(blocks(state, _status(state, paths[0], path)))
-            paths.append(files.write(project, path, state.id, text))
+            path = posixpath.join(folder, _DATED[kind].folder, dated_name)
+            blocks = _DATED[kind].blocks(state, finished, _status(state, report, path))
+            paths.append(files.write(project, path, state.id, markdown.render(blocks)))
     return paths
 
 
+def written_paths(state: State) -> list[str]:
+    """Returns where the run's documents were last written, with the task report first."""
+    written = state.facts.get("write")
+    return written["documents"] if written else []
+
+
 def report_path(state: State) -> str:
-    """Where the task report was last written, if it has been."""
-    return str(next(iter(state.facts.get("write", {}).get("documents", ())), ""))
+    """Returns where the task report was last written, or nothing if it has not been."""
+    paths = written_paths(state)
+    return paths[0] if paths else ""
+
+
+def _name(finished: Result) -> str:
+    # Reports that do go into git point to a private one, so its name must not tell what was
+    # suspected.
+    return files.slug(finished.preset["name"] if finished.preset["private"] else finished.title)
+
+
+def _dated_name(state: State, finished: Result) -> str:
+    ending = files.PRIVATE if finished.preset["private"] else ".md"
+    return f"{task_report.started(state)}-{_name(finished)}{ending}"
 
 
 def _status(state: State, report: str, here: str) -> Block:
-    return Paragraph(
-        [
-            strong(headline.headline(state)),
-            " See the ",
-            link("task report", files.relative(report, here)),
-            ".",
-        ]
-    )
+    """Returns the verdict, and the way from the document at `here` to the task report."""
+    to_report = hyperlink("task report", files.relative(report, here))
+    return Paragraph([strong(headline.headline(state)), " See the ", to_report, "."])
 
 
-def _design(state: State, status: Block) -> list[Block]:
+def _design_entry(state: State, status: Block) -> list[Block]:
     return [
         Heading(f"{task_report.started(state)}, run {state.id}"),
         status,
-        *prose(task_report.written(state).get("design", "")),
+        *prose(task_report.scribes_prose(state).get("design", "")),
         *section("Decision", debate.decision(state), level=3),
         *debate.alternatives(state),
-        *section("Files", audit_section.files(state), level=3),
+        *section("Files", audit_section.changed_files(state), level=3),
     ]
 
 
-def _request(state: State, status: Block) -> list[Block]:
+def _request(state: State, finished: Result, status: Block) -> list[Block]:
     return [
-        Heading(f"Request: {result.title(state)}", 1),
+        Heading(f"Request: {finished.title}", 1),
         status,
-        *section("Requirement", prose(task_report.written(state).get("requirement", ""))),
+        *section("Requirement", prose(task_report.scribes_prose(state).get("requirement", ""))),
         *debate.request(state),
         *audit_section.criteria(state),
     ]
 
 
-def _impact(state: State, status: Block) -> list[Block]:
-    undo = f"`ensembra undo {state.id}` puts the files back. It cannot take back what was run or deployed from them."
+def _impact(state: State, finished: Result, status: Block) -> list[Block]:
+    undo = (
+        f"`ensembra undo {state.id}` puts the files back. It cannot take back what was run or "
+        "deployed from them."
+    )
     return [
-        Heading(f"Impact: {result.title(state)}", 1),
+        Heading(f"Impact: {finished.title}", 1),
         status,
-        *prose(task_report.written(state).get("impact", "")),
-        *section("What changed", audit_section.files(state)),
-        *audit_section.assurance(state, level=2),
-        *section("Findings", audit_section.listed(result.standing_findings(state))),
+        *prose(task_report.scribes_prose(state).get("impact", "")),
+        *section("What changed", audit_section.changed_files(state)),
+        *audit_section.checks_and_risk(state, level=2),
+        *section("Findings", audit_section.findings_list(finished.findings)),
         *debate.dissent(state),
         *section("Rolling back", prose(undo)),
     ]
 
 
-_DATED = {"request": ("requests", _request), "impact": ("reports/impact", _impact)}
+class _Dated(NamedTuple):
+    """A kind of document of which each run has its own. A design grows from run to run instead."""
+
+    folder: str
+    blocks: Callable[[State, Result, Block], list[Block]]
+
+
+_DATED = {"request": _Dated("requests", _request), "impact": _Dated("reports/impact", _impact)}

@@ -24,15 +24,14 @@ class Html(str):
 
 
 def tag(selector: str, *children: str, **attributes: str) -> Html:
-    """`selector` is a name and its classes, as in `div.row.added`."""
+    """Returns an element, without any attribute that is empty.
+
+    `selector` is a name and its classes, as in `div.row.added`.
+    """
     name, *classes = selector.split(".")
-    named = {"class": " ".join(classes), **attributes}
-    opening = "".join(
-        f' {key}="{escape(printable(value))}"' for key, value in named.items() if value
-    )
-    inner = "".join(
-        child if isinstance(child, Html) else escape(printable(child)) for child in children
-    )
+    attributes = {"class": " ".join(classes), **attributes}
+    opening = "".join(f' {key}="{_escaped(value)}"' for key, value in attributes.items() if value)
+    inner = "".join(child if isinstance(child, Html) else _escaped(child) for child in children)
     return Html(f"<{name}{opening}>{inner}</{name}>")
 
 
@@ -44,12 +43,16 @@ def inline(line: Line) -> Html:
     return Html("".join(map(_span, spans(line))))
 
 
+def _escaped(text: str) -> str:
+    return escape(printable(text))
+
+
 def _span(span: Span) -> str:
-    if span.style in ("text", "link"):  # the page is passed around alone, so it links to nothing
+    if span.style in ("text", "hyperlink"):  # the page is passed around alone, so it points nowhere
         return escape(span.text)
-    return tag(
-        span.style if span.style in ("code", "strong") else f"span.mark.{span.style}", span.text
-    )
+    if span.style in ("code", "strong"):
+        return tag(span.style, span.text)
+    return tag(f"span.mark.{span.style}", span.text)
 
 
 def _block(block: Block) -> Html:
@@ -60,19 +63,20 @@ def _block(block: Block) -> Html:
     if isinstance(block, Verbatim):
         return tag("pre", block.text.strip("\n"))
     if isinstance(block, Bullets):
-        items = (tag("li", inline(item.line), render(item.under)) for item in block.items)
+        items = [tag("li", inline(item.line), render(item.under)) for item in block.items]
         return tag("ol" if block.numbered else "ul", *items)
     return _table(block)
 
 
-def _table(block: Table) -> Html:
-    words = len(block.header) - block.figures
+def _table(table: Table) -> Html:
+    head = tag("thead", _row(table, "th", table.header))
+    body = tag("tbody", *(_row(table, "td", cells) for cells in table.rows))
+    return tag("div.scroll", tag("table", head, body))
 
-    def row(name: str, cells: Iterable[Line]) -> Html:
-        return tag(
-            "tr",
-            *(tag(name if n < words else f"{name}.figure", inline(c)) for n, c in enumerate(cells)),
-        )
 
-    body = tag("tbody", *(row("td", cells) for cells in block.rows))
-    return tag("div.scroll", tag("table", tag("thead", row("th", block.header)), body))
+def _row(table: Table, cell_tag: str, cells: Iterable[Line]) -> Html:
+    drawn = []
+    for column, cell in enumerate(cells):
+        selector = f"{cell_tag}.figure" if table.is_numeric(column) else cell_tag
+        drawn.append(tag(selector, inline(cell)))
+    return tag("tr", *drawn)

@@ -1,44 +1,63 @@
-"""The parts of a project and their imports, as a Mermaid flowchart in which every name stays a label."""
+"""A project's parts and their imports, as a Mermaid flowchart in which every name stays a label."""
 
 from __future__ import annotations
 
-from ensembra.json_schema import Json
+from ensembra.pipeline.model.handover_facts import Graph
 from ensembra.scribe.formats.blocks import Block, Line, Paragraph, Verbatim, code
 from ensembra.text import counted, one_line, shared_start
 
+_LONGEST_LABEL = 60
 
-def diagram(graph: Json) -> list[Block]:
-    """Nothing where no part imports another."""
-    parts, arrows = graph["parts"], graph["arrows"]
-    if not arrows:
+
+def diagram(graph: Graph) -> list[Block]:
+    """Returns the flowchart and its legend, or nothing if no part imports another."""
+    if not graph["arrows"]:
         return []
-    shared = shared_start([name.rstrip("/") for name, _, _ in parts])
+    shared = shared_start([name.rstrip("/") for name, _, _ in graph["parts"]])
     folder = shared[: shared.rfind("/") + 1]
     rows = ["flowchart TD"]
-    for number, (name, files, inside) in enumerate(parts):
-        label = _label(name[len(folder) :]) + (f" ({files})" if files > 1 else "")
-        rows.append(f'    p{number}["{label}"]' if inside else f'    p{number}(["{label}"])')
-    rows += [f"    p{start} -->{f'|{count}|' * (count > 1)} p{end}" for start, end, count in arrows]
-    lesser = {"smaller part": graph["more_parts"], "other arrow": graph["more_arrows"]}
-    left_out = " and ".join(counted(count, what) for what, count in lesser.items() if count)
-    legend: Line = [
-        "Drawn from the imports",
-        [" under ", code(folder)] if folder else "",
-        ": an arrow points at what is imported, and numbers count files.",
-        " Rounded parts are outside the scope." * (not all(inside for _, _, inside in parts)),
-        f" Not drawn: {left_out}." * bool(left_out),
-    ]
-    return [Verbatim("\n".join(rows), "mermaid"), Paragraph(legend)]
+    for number, (name, files, is_in_scope) in enumerate(graph["parts"]):
+        label = _label(name.removeprefix(folder))
+        if files > 1:
+            label += f" ({files})"
+        shape = f'["{label}"]' if is_in_scope else f'(["{label}"])'
+        rows.append(f"    p{number}{shape}")
+    for start, end, importers in graph["arrows"]:
+        arrow = f"-->|{importers}|" if importers > 1 else "-->"
+        rows.append(f"    p{start} {arrow} p{end}")
+    return [Verbatim("\n".join(rows), "mermaid"), Paragraph(_legend(graph, folder))]
+
+
+def _legend(graph: Graph, folder: str) -> Line:
+    legend: list[Line] = ["Drawn from the imports"]
+    if folder:
+        legend += [" under ", code(folder)]
+    legend.append(": an arrow points at what is imported, and numbers count files.")
+    if not all(is_in_scope for _, _, is_in_scope in graph["parts"]):
+        legend.append(" Rounded parts are outside the scope.")
+    left_out = []
+    if graph["more_parts"]:
+        left_out.append(counted(graph["more_parts"], "smaller part"))
+    if graph["more_arrows"]:
+        left_out.append(counted(graph["more_arrows"], "other arrow"))
+    if left_out:
+        legend.append(f" Not drawn: {' and '.join(left_out)}.")
+    return legend
 
 
 def _label(name: str) -> str:
-    """Mermaid reads Markdown, HTML, formulas and directives inside quotes, so the rest is written by its number."""
-    text = one_line(name, 60)
-    is_inner = [
-        0 < at < len(text) - 1 and (text[at - 1] + text[at + 1]).isalnum()
-        for at in range(len(text))
-    ]
+    """Returns the name with each character that could be syntax written by its number.
+
+    Mermaid reads Markdown, HTML, formulas and directives even inside quotes.
+    """
+    text = one_line(name, _LONGEST_LABEL)
     return "".join(
-        c if c.isalnum() or c == "/" or (c in "._-" and inner) else f"#{ord(c)};"
-        for c, inner in zip(text, is_inner)
+        letter if _is_harmless(text, at) else f"#{ord(letter)};" for at, letter in enumerate(text)
     )
+
+
+def _is_harmless(text: str, at: int) -> bool:
+    if text[at].isalnum() or text[at] == "/":
+        return True
+    is_inside_a_word = 0 < at < len(text) - 1 and (text[at - 1] + text[at + 1]).isalnum()
+    return text[at] in "._-" and is_inside_a_word

@@ -17,7 +17,10 @@ from ensembra.scribe.formats.blocks import (
 )
 from ensembra.text import printable
 
-WIDEST_TABLE = 120
+_WIDEST_TABLE = 120
+_COLUMN_GAP = "  "
+_VERBATIM_INDENT = 4
+_UNDERLINES = {1: "=", 2: "-"}  # by the heading's level
 
 
 def render(blocks: Iterable[Block]) -> str:
@@ -25,18 +28,19 @@ def render(blocks: Iterable[Block]) -> str:
 
 
 def inline(line: Line) -> str:
-    return "".join(span.text for span in spans(line)).strip()
+    return "".join([span.text for span in spans(line)]).strip()
 
 
 def _width(text: str) -> int:
-    """In columns: Korean, Chinese and Japanese letters take two, and combining marks none."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-        if unicodedata.category(c) != "Mn"
-    )
+    """Returns how many columns the text takes."""
+    return len(text) if text.isascii() else sum(map(_letter_width, text))
+
+
+def _letter_width(letter: str) -> int:
+    """Returns 0 for a combining mark, 2 for a Korean, Chinese or Japanese letter, and else 1."""
+    if unicodedata.category(letter) == "Mn":
+        return 0
+    return 2 if unicodedata.east_asian_width(letter) in ("W", "F") else 1
 
 
 def _indented(text: str, columns: int) -> str:
@@ -45,44 +49,49 @@ def _indented(text: str, columns: int) -> str:
 
 def _block(block: Block) -> str:
     if isinstance(block, Heading):
-        text = inline(block.text)
-        return f"{text}\n{'=-'[block.level - 1] * _width(text)}" if block.level < 3 else f"{text}:"
+        return _heading(block)
     if isinstance(block, Paragraph):
         return inline(block.line)
     if isinstance(block, Verbatim):
-        return _indented(printable(block.text).strip("\n"), 4)
-    return _bullets(block) if isinstance(block, Bullets) else _table(block)
+        return _indented(printable(block.text).strip("\n"), _VERBATIM_INDENT)
+    if isinstance(block, Bullets):
+        return _bullets(block)
+    return _table(block)
 
 
-def _bullets(block: Bullets) -> str:
+def _heading(heading: Heading) -> str:
+    text = inline(heading.text)
+    if heading.level in _UNDERLINES:
+        return f"{text}\n{_UNDERLINES[heading.level] * _width(text)}"
+    return f"{text}:"
+
+
+def _bullets(bullets: Bullets) -> str:
     rows = []
-    for number, item in enumerate(block.items, 1):
-        marker = f"{number}. " if block.numbered else "- "
-        rows += [
-            marker + inline(item.line),
-            *(_indented(_block(under), len(marker)) for under in item.under),
-        ]
+    for marker, item in bullets.with_markers():
+        rows.append(marker + inline(item.line))
+        rows += [_indented(_block(block), len(marker)) for block in item.under]
     return "\n".join(rows)
 
 
-def _table(block: Table) -> str:
-    rows = [[inline(cell) for cell in row] for row in (block.header, *block.rows)]
-    widths = [max(map(_width, column)) for column in zip(*rows)]
-    if sum(widths) + 2 * len(widths) > WIDEST_TABLE:  # wrapped columns cannot be read
-        labelled = (
-            [f"{name}: {cell}" for name, cell in zip(rows[0][1:], row[1:]) if cell]
-            for row in rows[1:]
-        )
-        return "\n".join(
-            f"- {row[0]}\n  {'; '.join(rest)}" for row, rest in zip(rows[1:], labelled)
-        )
-    lines = []
-    for row in rows:
-        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths)]
-        words = len(row) - block.figures
-        lines.append(
-            "  ".join(
-                cell + gaps[n] if n < words else gaps[n] + cell for n, cell in enumerate(row)
-            ).rstrip()
-        )
-    return "\n".join(lines)
+def _table(table: Table) -> str:
+    header = list(map(inline, table.header))
+    rows = [list(map(inline, row)) for row in table.rows]
+    widths = [max(map(_width, column)) for column in zip(header, *rows)]
+    if sum(widths) + len(_COLUMN_GAP) * len(widths) > _WIDEST_TABLE:
+        # Wrapped columns cannot be read.
+        return "\n".join(_row_as_item(header, row) for row in rows)
+    return "\n".join(_row_in_columns(table, widths, row) for row in (header, *rows))
+
+
+def _row_as_item(header: list[str], row: list[str]) -> str:
+    labelled = [f"{name}: {cell}" for name, cell in zip(header[1:], row[1:]) if cell]
+    return f"- {row[0]}\n  {'; '.join(labelled)}"
+
+
+def _row_in_columns(table: Table, widths: list[int], row: list[str]) -> str:
+    cells = []
+    for column, cell in enumerate(row):
+        padding = " " * (widths[column] - _width(cell))
+        cells.append(padding + cell if table.is_numeric(column) else cell + padding)
+    return _COLUMN_GAP.join(cells).rstrip()

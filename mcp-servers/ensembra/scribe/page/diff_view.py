@@ -3,64 +3,105 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from ensembra.json_schema import Json
+from ensembra.pipeline.model.facts import ChangedFile
+from ensembra.pipeline.model.records import Finding
 from ensembra.scribe.documents import audit_section
 from ensembra.scribe.formats import html
 from ensembra.scribe.formats.blocks import Paragraph, tone
 from ensembra.scribe.formats.html import Html, tag
 
-UNFOLDED_LINES = 400  # in all; past this, only files with findings are open
-_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
-_KINDS = {"+": "added", "-": "removed", " ": "same"}
+_MOST_UNFOLDED_LINES = 400  # in all; past this, only files with findings are open
+_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 
 
-class Row(NamedTuple):
-    kind: str  # one of `_KINDS`, or remark
-    number: int  # in the old file for a removed line, else in the new
+class _Row(NamedTuple):
+    kind: Literal["added", "removed", "same", "remark"]
+    number: int  # in the old file for a removed line, else in the new; 0 for a remark
     text: str
 
 
-def _rows_by_header(patch: str) -> dict[str, list[Row]]:
-    files: dict[str, list[Row]] = {}
-    rows: list[Row] = []
-    old = new = 0
+class _Place(NamedTuple):
+    path: str
+    line: int
+    is_removed: bool
+
+
+class Drawn(NamedTuple):
+    diff: Html
+    elsewhere: list[Finding]  # the findings that have no line in the diff
+
+
+def draw(files: list[ChangedFile], patch: str, findings: list[Finding]) -> Drawn:
+    rows_by_header = _rows_by_header(patch)
+    unplaced = {_place_of(finding): finding for finding in findings if finding["located"]}
+    lines_so_far = 0
+    drawn_files = []
+    for file in files:
+        rows = rows_by_header.get(_header_of(file), [])
+        lines = []
+        has_findings = False
+        for row in rows:
+            lines.append(_line(row))
+            finding = unplaced.pop(_Place(file["path"], row.number, row.kind == "removed"), None)
+            if finding:
+                lines.append(_note(finding))
+                has_findings = True
+        lines_so_far += len(rows)
+        is_open = has_findings or lines_so_far <= _MOST_UNFOLDED_LINES
+        drawn_files.append(tag("details", _summary(file), *lines, open="open" if is_open else ""))
+    unlocated = [finding for finding in findings if not finding["located"]]
+    return Drawn(tag("div", *drawn_files), [*unplaced.values(), *unlocated])
+
+
+def _place_of(finding: Finding) -> _Place:
+    return _Place(finding["path"], finding["line"], bool(finding.get("removed")))
+
+
+def _header_of(file: ChangedFile) -> str:
+    return f"diff --git a/{file.get('old_path', file['path'])} b/{file['path']}"
+
+
+def _rows_by_header(patch: str) -> dict[str, list[_Row]]:
+    """Returns each file's rows, by the line that opens the file in the patch."""
+    files: dict[str, list[_Row]] = {}
+    rows: list[_Row] = []
+    old_number = 0
+    new_number = 0
     for line in patch.split("\n"):
-        hunk = _HUNK.match(line)
+        hunk = _HUNK_HEADER.match(line)
         if line.startswith("diff --git "):
-            rows = files[line] = []
+            rows = []
+            files[line] = rows
         elif hunk:
-            old, new = int(hunk[1]), int(hunk[2])
-            rows.append(Row("remark", 0, line))
-        elif rows and line[:1] in _KINDS:
-            rows.append(Row(_KINDS[line[0]], old if line[0] == "-" else new, line[1:]))
-            old, new = old + (line[0] != "+"), new + (line[0] != "-")
+            old_number = int(hunk[1])
+            new_number = int(hunk[2])
+            rows.append(_Row("remark", 0, line))
+        elif rows and line.startswith("+"):
+            rows.append(_Row("added", new_number, line[1:]))
+            new_number += 1
+        elif rows and line.startswith("-"):
+            rows.append(_Row("removed", old_number, line[1:]))
+            old_number += 1
+        elif rows and line.startswith(" "):
+            rows.append(_Row("same", new_number, line[1:]))
+            old_number += 1
+            new_number += 1
         elif line and not line.startswith(("--- ", "+++ ")):  # such as that the file is binary
-            rows.append(Row("remark", 0, line))
+            rows.append(_Row("remark", 0, line))
     return files
 
 
-def draw(files: list[Json], patch: str, findings: list[Json]) -> tuple[Html, list[Json]]:
-    """The diff, and the findings that have no line in it."""
-    hunks, room = _rows_by_header(patch), UNFOLDED_LINES
-    waiting = {(f["path"], f["line"], bool(f.get("removed"))): f for f in findings if f["located"]}
-    drawn = []
-    for file in files:
-        rows = hunks.get(f"diff --git a/{file.get('old_path', file['path'])} b/{file['path']}", [])
-        before, lines = len(waiting), []
-        for row in rows:
-            lines.append(
-                tag(f"div.line.{row.kind}", tag("i", str(row.number or "")), tag("span", row.text))
-            )
-            finding = waiting.pop((file["path"], row.number, row.kind == "removed"), None)
-            if finding:
-                note = html.render([Paragraph(audit_section.claim(finding).line)])
-                lines.append(tag(f"div.note.{tone(finding['severity'])}", note))
-        room -= len(rows)
-        change = tag("small", f"{file.get('status', '')} {audit_section.line_counts(file)}")
-        heading = tag("summary", html.inline(audit_section.file_name(file)), change)
-        drawn.append(
-            tag("details", heading, *lines, open="open" * (room >= 0 or len(waiting) < before))
-        )
-    return tag("div", *drawn), [*waiting.values(), *(f for f in findings if not f["located"])]
+def _summary(file: ChangedFile) -> Html:
+    change = tag("small", f"{file['status']} {audit_section.line_counts(file)}")
+    return tag("summary", html.inline(audit_section.file_name(file)), change)
+
+
+def _line(row: _Row) -> Html:
+    return tag(f"div.line.{row.kind}", tag("i", str(row.number or "")), tag("span", row.text))
+
+
+def _note(finding: Finding) -> Html:
+    text = html.render([Paragraph(audit_section.finding_line(finding))])
+    return tag(f"div.note.{tone(finding['severity'])}", text)

@@ -2,112 +2,134 @@
 
 from __future__ import annotations
 
-from itertools import accumulate
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ensembra.json_schema import Json
 from ensembra.pipeline import usage
 from ensembra.pipeline.deliberation import consensus
-from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.state import State, Visit
 from ensembra.pipeline.model.table import Signal, Stage
-from ensembra.scribe.documents.provenance import source
+from ensembra.scribe.documents.provenance import role_of, source
 from ensembra.scribe.formats.html import Html, tag
 from ensembra.text import duration
 
-LONGEST_PAUSE = 0.12  # of the time in which seats were answering
-SHORTEST_BAR = 0.05  # seconds
-_WORK = {Stage.EXECUTE: "edits", Stage.MEASURE: "checks"}
+if TYPE_CHECKING:  # building the records' classes would slow the start of `show`
+    from ensembra.pipeline.model.events import Answered, Tried
+
+_LONGEST_PAUSE = 0.12  # of the time in which seats were answering
+_SHORTEST_BAR = 0.05  # seconds
+_SHADES = 3  # how many warm colours page.css has, and how many cool ones
+_WORK_ROWS = {Stage.EXECUTE: "edits", Stage.MEASURE: "checks"}
 _LABELS = {**consensus.ROUNDS, Stage.DOCUMENT: "docs"}
 _FAILED = "failed attempt"
 
 
-class Bar(NamedTuple):
+class _Bar(NamedTuple):
     row: str
     start: float
     end: float
     label: str
-    key: str  # its entry in the legend; empty for work that is no model's
-    story: str
+    legend: str  # its entry in the legend; empty for work that is no model's
+    tooltip: str
 
 
-def _call(state: State, event: Json) -> Bar:
-    by, stage = event["by"], state.visits[event["visit"]].stage
-    label = _LABELS.get(stage, stage.value)
-    story = f"{label}: {source(by)}, {duration(by['seconds'])}"
-    start = event["at"] - max(by["seconds"], SHORTEST_BAR)
-    if event["kind"] == "tried":
-        return Bar(
-            event["call"][0], start, event["at"], "", _FAILED, f"{story}, failed: {event['fault']}"
-        )
-    return Bar(event["call"][0], start, event["at"], label, source(by), story)
+class _Stretch(NamedTuple):
+    """The time between two moments at which a bar starts or ends."""
 
-
-def _bars(state: State) -> list[Bar]:
-    bars = [_call(state, event) for event in state.events if event["kind"] in ("answered", "tried")]
-    for visit, after in zip(state.visits, state.visits[1:]):
-        if visit.stage in _WORK:
-            label = "rework" if visit.via is Signal.REWORK else ""
-            bars.append(
-                Bar(
-                    _WORK[visit.stage], visit.at, after.at, label, "", duration(after.at - visit.at)
-                )
-            )
-    return sorted(bars, key=lambda bar: bar.start)
-
-
-def _scale(bars: list[Bar]) -> dict[float, float]:
-    """Each moment as a percentage of the width. Pauses are cut short, or a plan left overnight would fill it all."""
-    moments = sorted({moment for bar in bars for moment in (bar.start, bar.end)})
-    calls = [bar for bar in bars if bar.key]
-    stretches = [
-        (end - start, any(bar.start <= start and end <= bar.end for bar in calls))
-        for start, end in zip(moments, moments[1:])
-    ]
-    pause = LONGEST_PAUSE * sum(length for length, busy in stretches if busy)
-    offsets = list(
-        accumulate(
-            (length if busy else min(length, pause) for length, busy in stretches), initial=0.0
-        )
-    )
-    return {moment: 100 * offset / offsets[-1] for moment, offset in zip(moments, offsets)}
-
-
-def _colours(bars: list[Bar]) -> dict[str, str]:
-    """Warm for Claude and cool for the rest, so that the share kept off Claude shows at a glance."""
-    keys = list(dict.fromkeys(bar.key for bar in bars if bar.key not in ("", _FAILED)))
-    warm = [key for key in keys if usage.is_claude(key)]
-    cool = [key for key in keys if key not in warm]
-    shades = {
-        key: f"{name}{n % 3}"
-        for name, group in (("cool", cool), ("warm", warm))
-        for n, key in enumerate(group)
-    }
-    return {**shades, **{bar.key: "broken" for bar in bars if bar.key == _FAILED}}
+    end: float
+    seconds: float
+    is_busy: bool  # whether a seat was answering
 
 
 def draw(state: State) -> Html:
+    """Returns the timeline and its legend, or nothing if no model has been called."""
     bars = _bars(state)
-    if not any(bar.key for bar in bars):
+    if not any(bar.legend for bar in bars):
         return Html()
-    at, colours = _scale(bars), _colours(bars)
+    positions = _positions(bars)
+    colours = _colours(bars)
     rows: dict[str, list[Html]] = {}
     for bar in bars:
-        place = f"left:{at[bar.start]:.2f}%;width:{at[bar.end] - at[bar.start]:.2f}%"
-        drawn = tag(
-            f"span.bar.{colours.get(bar.key, 'work')}",
-            tag("b", bar.label),
-            style=place,
-            title=bar.story,
-        )
+        drawn = _draw_bar(bar, positions, colours.get(bar.legend, "work"))
         rows.setdefault(bar.row, []).append(drawn)
-    cells = (
-        cell
-        for name, drawn in rows.items()
-        for cell in (tag("span", name), tag("div.track", *drawn))
-    )
-    legend = (tag("span", tag(f"i.{colour}"), key) for key, colour in colours.items())
-    return tag(
-        "div",
-        tag("div.timeline", *cells),
-        tag("p.legend", *legend, tag("span", "Long pauses are shortened.")),
-    )
+    cells = []
+    for name, drawn_bars in rows.items():
+        cells += [tag("span", name), tag("div.track", *drawn_bars)]
+    legend = [tag("span", tag(f"i.{colour}"), entry) for entry, colour in colours.items()]
+    legend.append(tag("span", "Long pauses are shortened."))
+    return tag("div", tag("div.timeline", *cells), tag("p.legend", *legend))
+
+
+def _draw_bar(bar: _Bar, positions: dict[float, float], colour: str) -> Html:
+    left = positions[bar.start]
+    width = positions[bar.end] - left
+    style = f"left:{left:.2f}%;width:{width:.2f}%"
+    return tag(f"span.bar.{colour}", tag("b", bar.label), style=style, title=bar.tooltip)
+
+
+def _bars(state: State) -> list[_Bar]:
+    bars = []
+    for event in state.events:
+        if event["kind"] == "answered" or event["kind"] == "tried":
+            bars.append(_call_bar(state, event))
+    for visit, following in zip(state.visits, state.visits[1:]):
+        if visit.stage in _WORK_ROWS:
+            bars.append(_work_bar(visit, end=following.at))
+    return sorted(bars, key=lambda bar: bar.start)
+
+
+def _call_bar(state: State, event: Answered | Tried) -> _Bar:
+    by = event["by"]
+    stage = state.visits[event["visit"]].stage
+    label = _LABELS.get(stage, stage.value)
+    tooltip = f"{label}: {source(by)}, {duration(by['seconds'])}"
+    start = event["at"] - max(by["seconds"], _SHORTEST_BAR)
+    bar = _Bar(role_of(event), start, event["at"], label, source(by), tooltip)
+    if event["kind"] == "tried":
+        tooltip += f", failed: {event['fault']}"
+        return bar._replace(label="", legend=_FAILED, tooltip=tooltip)
+    return bar
+
+
+def _work_bar(visit: Visit, end: float) -> _Bar:
+    label = "rework" if visit.via is Signal.REWORK else ""
+    took = duration(end - visit.at)
+    return _Bar(_WORK_ROWS[visit.stage], visit.at, end, label, legend="", tooltip=took)
+
+
+def _positions(bars: list[_Bar]) -> dict[float, float]:
+    """Returns each start and end of a bar as a percentage of the width.
+
+    Pauses are cut short, or a plan left overnight would fill it all.
+    """
+    moments = sorted({bar.start for bar in bars} | {bar.end for bar in bars})
+    calls = [bar for bar in bars if bar.legend]
+    stretches = []
+    for start, end in zip(moments, moments[1:]):
+        is_busy = any(call.start <= start and end <= call.end for call in calls)
+        stretches.append(_Stretch(end, end - start, is_busy))
+    longest_pause = _LONGEST_PAUSE * sum(each.seconds for each in stretches if each.is_busy)
+    total = 0.0
+    offsets = {moments[0]: total}
+    for stretch in stretches:
+        total += stretch.seconds if stretch.is_busy else min(stretch.seconds, longest_pause)
+        offsets[stretch.end] = total
+    return {moment: 100 * offset / total for moment, offset in offsets.items()}
+
+
+def _colours(bars: list[_Bar]) -> dict[str, str]:
+    """Returns the class of each entry in the legend.
+
+    Claude is warm and the rest are cool, so that the share kept off Claude shows at a glance.
+    """
+    entries = dict.fromkeys(bar.legend for bar in bars)
+    sources = [entry for entry in entries if entry not in ("", _FAILED)]
+    warm = [entry for entry in sources if usage.is_claude(entry)]
+    cool = [entry for entry in sources if entry not in warm]
+    colours = {**_shades("cool", cool), **_shades("warm", warm)}
+    if _FAILED in entries:
+        colours[_FAILED] = "broken"
+    return colours
+
+
+def _shades(family: str, entries: list[str]) -> dict[str, str]:
+    return {entry: f"{family}{number % _SHADES}" for number, entry in enumerate(entries)}

@@ -9,53 +9,68 @@ from typing import NamedTuple
 
 from ensembra.errors import EnsembraError
 
-KINDS = ("daily", "weekly")
-YEARS = range(1971, 2100)  # a run's id has two digits of the year
+DAILY = "daily"
+WEEKLY = "weekly"
+KINDS = (DAILY, WEEKLY)
+_YEARS = range(1971, 2100)  # a run's id has two digits of the year
+_LONGEST_ECHO = 40
+_DAYS_AGO = {"": 0, "today": 0, "yesterday": 1, "last": 1}
+_DAYS_AGO_FOR_A_WEEK = {**_DAYS_AGO, "this week": 0, "last": 7, "last week": 7}
+_WEEK = r"(\d{4})-?w(\d\d?)"
+_DAY = r"(\d{4})[-/.] ?(\d\d?)[-/.] ?(\d\d?)\.?"
+_DAY_IN_DIGITS_ALONE = r"(\d{4})(\d\d)(\d\d)"
 
 
 class Period(NamedTuple):
-    kind: str
+    kind: str  # one of `KINDS`
     first: date
     last: date
 
     @property
     def name(self) -> str:
-        year, week, _ = self.first.isocalendar()
-        return f"{year}-W{week:02}" if self.kind == "weekly" else self.first.isoformat()
+        if self.kind == WEEKLY:
+            year, week, _ = self.first.isocalendar()
+            return f"{year}-W{week:02}"
+        return self.first.isoformat()
 
-    def edges(self) -> tuple[float, float]:
-        """From one local midnight to another, which is not always a multiple of 24 hours."""
-        start, end = (
-            datetime.combine(day, time()) for day in (self.first, self.last + timedelta(1))
-        )
-        return start.timestamp(), end.timestamp()
+    @property
+    def start(self) -> float:
+        return _local_midnight(self.first)
+
+    @property
+    def end(self) -> float:
+        """Returns the first moment after it. A day is not always 24 hours long."""
+        return _local_midnight(self.last + timedelta(days=1))
+
+
+def _local_midnight(day: date) -> float:
+    return datetime.combine(day, time()).timestamp()
 
 
 def period(kind: str, when: str = "") -> Period:
-    """The day that `when` names, or the week that holds it."""
+    """Returns the day that `when` names, or the week that holds it."""
     try:
-        day = _day(kind, unicodedata.normalize("NFKC", when).strip(" \"'").lower())
-    except ValueError:
+        day = _named_day(kind, unicodedata.normalize("NFKC", when).strip(" \"'").lower())
+    except ValueError:  # it has the form of a date, as 2027-02-30 does, and is none
         day = None
-    if day is None or day.year not in YEARS:
-        weeks = ", a week such as 2026-W53" * (kind == "weekly")
+    if day is None or day.year not in _YEARS:
+        forms = "year-month-day, a week such as 2026-W53" if kind == WEEKLY else "year-month-day"
         raise EnsembraError(
-            f"{when[:40]!r} is not a date. Give year-month-day{weeks}, today, yesterday or last."
+            "not-a-date",
+            f"{when[:_LONGEST_ECHO]!r} is not a date. Give {forms}, today, yesterday or last.",
         )
-    first = day - timedelta(day.weekday()) if kind == "weekly" else day
-    return Period(kind, first, first + timedelta(6 if kind == "weekly" else 0))
+    if kind == WEEKLY:
+        monday = day - timedelta(days=day.weekday())
+        return Period(kind, monday, monday + timedelta(days=6))
+    return Period(kind, day, day)
 
 
-def _day(kind: str, when: str) -> date | None:
-    ago = {"": 0, "today": 0, "yesterday": 1, "last": 1}
-    if kind == "weekly":
-        ago.update({"this week": 0, "last": 7, "last week": 7})
-    if when in ago:
-        return date.today() - timedelta(ago[when])
-    week = re.fullmatch(r"(\d{4})-?w(\d\d?)", when)
-    if week and kind == "weekly":
+def _named_day(kind: str, when: str) -> date | None:
+    days_ago = _DAYS_AGO_FOR_A_WEEK if kind == WEEKLY else _DAYS_AGO
+    if when in days_ago:
+        return date.today() - timedelta(days=days_ago[when])
+    week = re.fullmatch(_WEEK, when)
+    if week and kind == WEEKLY:
         return date.fromisocalendar(int(week[1]), int(week[2]), 1)
-    day = re.fullmatch(r"(\d{4})[-/.] ?(\d\d?)[-/.] ?(\d\d?)\.?", when) or re.fullmatch(
-        r"(\d{4})(\d\d)(\d\d)", when
-    )
+    day = re.fullmatch(_DAY, when) or re.fullmatch(_DAY_IN_DIGITS_ALONE, when)
     return date(*map(int, day.groups())) if day else None

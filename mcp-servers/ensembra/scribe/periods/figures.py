@@ -1,148 +1,61 @@
-"""The figures of a day or a week, from the journals and from git."""
+"""The figures of a day or a week, from the journals and from git.
+
+A task belongs to each period in which it was worked on, and a call only to the one in which it was
+made.
+"""
 
 from __future__ import annotations
 
 import os
 from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from ensembra.errors import EnsembraError
 from ensembra.git import GitError, git
-from ensembra.json_schema import Json
-from ensembra.pipeline import result, usage
-from ensembra.pipeline.audit import findings, rework
-from ensembra.pipeline.deliberation import consensus, plan
-from ensembra.pipeline.model.state import State
-from ensembra.pipeline.model.table import Stage
+from ensembra.pipeline import usage
+from ensembra.pipeline.model.records import By
 from ensembra.redact import redact
-from ensembra.scribe.documents import debate, provenance, task_report, write
+from ensembra.scribe.documents import provenance, task_report
+from ensembra.scribe.periods import task_row
 from ensembra.scribe.periods.calendar import Period
+from ensembra.scribe.periods.records import Commit, Commits, Figures, ProviderTotal, TaskRow
 from ensembra.store.project import Project
-from ensembra.store.runs.ids import run_ids
+from ensembra.store.runs.ids import JOURNAL, run_ids
 from ensembra.store.runs.journal import Journal
 from ensembra.store.runs.seal import seal_key
-from ensembra.text import counted
+
+if TYPE_CHECKING:  # building the records' classes would slow the start of `report`
+    from ensembra.pipeline.model.events import Event
 
 
-def figures(project: Project, period: Period) -> Json:
-    """A task belongs to each period in which it was worked on, and a call only to the one in which it was made."""
-    start, end = period.edges()
-    key = seal_key()
-    tasks, damaged = [], []
-    providers: dict[str, Json] = {}
-    faults: Counter[str] = Counter()
-    for run in _candidates(project, period):
-        try:
-            journal = Journal(project, run, key)
-            state = journal.state
-            events = [event for event in state.events if start <= event["at"] < end]
-            # A question to one role is no task, nor is a request that ended without a team.
-            if events and state.mode.has_preset and (state.has_team or not state.ending):
-                tasks.append(
-                    (
-                        events[0]["at"],
-                        _task(state) if journal.genuine else _blank(state, "unverified"),
-                    )
-                )
-        except (EnsembraError, OSError, *task_report.MISSHAPEN):
-            damaged.append(run)
-            continue
-        if journal.genuine:
-            _add_calls(providers, [event["by"] for event in events if "by" in event])
-            faults.update(provenance.failure(event) for event in events if event["kind"] == "tried")
-    rows = [row for _, row in sorted(tasks, key=lambda pair: pair[0])]
-    rates = [row["consensus"] for row in rows if row["consensus"] is not None]
-    return {
-        "kind": period.kind,
-        "period": period.name,
-        "first": period.first.isoformat(),
-        "last": period.last.isoformat(),
-        "outcomes": dict(Counter(row["outcome"] for row in rows).most_common()),
-        "consensus": sum(rates) // len(rates) if rates else None,
-        "reworks": sum(row["reworks"] for row in rows),
-        "tasks": rows,
-        "providers": dict(sorted(providers.items())),
-        "off_claude": provenance.off_claude(list(providers.values())) if providers else None,
-        "fallbacks": dict(faults.most_common()),
-        **_commits(project, start, end),
-        "damaged": damaged,
-    }
+class _Task(NamedTuple):
+    began: float  # within the period
+    row: TaskRow
 
 
-def _candidates(project: Project, period: Period) -> Iterator[str]:
-    """An id has the day on which its run began, and a journal's last write is the latest that it was worked on."""
-    first, last, start = f"{period.first:%y%m%d}", f"{period.last:%y%m%d}", period.edges()[0]
-    folder = project.own("runs")
-    for run in run_ids(project):
-        if run[:6] <= last and (
-            run[:6] >= first or os.path.getmtime(f"{folder}/{run}/journal.jsonl") >= start
-        ):
-            yield run
+class _Spending:
+    """The sum of many runs' calls."""
 
+    def __init__(self) -> None:
+        self.providers: dict[str, ProviderTotal] = {}
+        self.failures: Counter[str] = Counter()
 
-def _is_private(state: State) -> bool:
-    """A security audit's report is kept out of git, and this one is not."""
-    return bool(state.preset["private"] or state.options.get("preset") == "security-audit")
+    def add(self, events: list[Event]) -> None:
+        for event in events:
+            if event["kind"] == "answered":
+                self._add_call(event["by"])
+            elif event["kind"] == "tried":
+                self._add_call(event["by"])
+                self.failures[provenance.failure(event)] += 1
 
-
-def _blank(state: State, outcome: str) -> Json:
-    title = "Security audit" if _is_private(state) else result.title(state)
-    row = {"run": state.id, "title": title, "preset": "", "outcome": outcome, "consensus": None}
-    return {
-        **row,
-        "reworks": 0,
-        "report": "",
-        "taken": {},
-        "missed": {},
-        "decisions": [],
-        "open": [],
-        "next": [],
-    }
-
-
-def _task(state: State) -> Json:
-    row = _blank(state, state.outcome or "unfinished")
-    row.update(preset=state.preset.get("name", ""), report=write.report_path(state))
-    found = (
-        []
-        if state.outcome == "cancelled"
-        else [f for f in result.standing_findings(state) if f["located"]]
-    )
-    way_on = [task_report.way_on(state)] if task_report.way_on(state) else []
-    if _is_private(state):
-        return {**row, "open": [counted(len(found), "finding")] if found else [], "next": way_on}
-    detail = task_report.ending(state)
-    decided = (
-        [plan.draft(state).get("decision")] if state.plan and state.plan["by"] != "user" else []
-    )
-    standing = [
-        findings.describe(blocker).partition(":\n")[0]
-        for blocker in detail.get("blockers") or found
-    ]
-    row.update(
-        consensus=consensus.percent(state, consensus.last_tally(state)),
-        reworks=len(rework.reworks(state)),
-        decisions=decided
-        + [visit.detail["overruled"] for visit in state.visits if "overruled" in visit.detail],
-        open=[state.question.text] if state.question else detail.get("points") or standing,
-        next=way_on + task_report.written(state).get("next_steps", []),
-    )
-    if state.last(Stage.PLAN):
-        row.update(taken=debate.reused(state), missed=plan.missed_reuse(state))
-    return row
-
-
-def _add_calls(providers: dict[str, Json], records: list[Json]) -> None:
-    """A provider's total has the shape of one call's record, so whatever reads records can read it."""
-    for by in filter(usage.is_spending, records):
-        if by["link"] not in providers:
-            providers[by["link"]] = {
-                "link": by["link"],
-                "calls": 0,
-                "tokens_in": 0,
-                "tokens_out": 0,
-            }
-        total = providers[by["link"]]
+    def _add_call(self, by: By) -> None:
+        if not usage.is_spending(by):
+            return
+        link = by["link"]
+        if link not in self.providers:
+            self.providers[link] = {"link": link, "calls": 0, "tokens_in": 0, "tokens_out": 0}
+        total = self.providers[link]
         total["calls"] += 1
         total["tokens_in"] += by.get("tokens_in", 0)
         total["tokens_out"] += by.get("tokens_out", 0)
@@ -150,24 +63,83 @@ def _add_calls(providers: dict[str, Json], records: list[Json]) -> None:
             total["estimated"] = True
 
 
-def _commits(project: Project, start: float, end: float) -> Json:
-    """Those of every local branch, since a day's work is often on more than one."""
+def collect(project: Project, period: Period) -> Figures:
+    """Returns the period's figures. A journal that cannot be read is named, and stops nothing."""
+    start = period.start
+    end = period.end
+    key = seal_key()
+    tasks = []
+    damaged = []
+    spending = _Spending()
+    for run in _runs_that_may_be_in(project, period):
+        try:
+            journal = Journal(project, run, key)
+            events = [event for event in journal.state.events if start <= event["at"] < end]
+            if events and task_row.is_task(journal.state):
+                tasks.append(_Task(events[0]["at"], task_row.row_of(journal)))
+        except (EnsembraError, OSError, *task_report.MISSHAPEN):
+            damaged.append(run)
+            continue
+        if journal.genuine:
+            spending.add(events)
+    rows = [task.row for task in sorted(tasks, key=lambda task: task.began)]
+    totals = list(spending.providers.values())
+    return {
+        "kind": period.kind,
+        "period": period.name,
+        "first": period.first.isoformat(),
+        "last": period.last.isoformat(),
+        "outcomes": dict(Counter(row["outcome"] for row in rows).most_common()),
+        "consensus": _mean_consensus(rows),
+        "reworks": sum(row["reworks"] for row in rows),
+        "tasks": rows,
+        "providers": dict(sorted(spending.providers.items())),
+        "off_claude": provenance.percent_off_claude(totals) if totals else None,
+        "fallbacks": dict(spending.failures.most_common()),
+        **_commits(project, period),
+        "damaged": damaged,
+    }
+
+
+def _runs_that_may_be_in(project: Project, period: Period) -> Iterator[str]:
+    """Yields runs without reading them.
+
+    An id has the day on which its run began, and a journal's last write is the latest that the run
+    was worked on.
+    """
+    first_day = f"{period.first:%y%m%d}"
+    last_day = f"{period.last:%y%m%d}"
+    start = period.start
+    folder = project.own("runs")
+    for run in run_ids(project):
+        began = run.partition("-")[0]
+        if began > last_day:
+            continue
+        if began >= first_day or os.path.getmtime(f"{folder}/{run}/{JOURNAL}") >= start:
+            yield run
+
+
+def _mean_consensus(rows: list[TaskRow]) -> int | None:
+    rates = [row["consensus"] for row in rows if row["consensus"] is not None]
+    return sum(rates) // len(rates) if rates else None
+
+
+def _commits(project: Project, period: Period) -> Commits:
+    """Returns the commits of every local branch, since a day's work is often on more than one."""
     if not os.path.exists(os.path.join(project.root, ".git")):
         return {"commits": []}
-    within = (
-        f"--max-age={max(0, start):.0f}",
-        f"--min-age={max(1, end - 1):.0f}",
-        "--no-merges",
-        "--reverse",
-    )
-    form = ("--format=%h%x00%an%x00%s", "--encoding=UTF-8")
+    within = [f"--max-age={max(0, period.start):.0f}", f"--min-age={max(1, period.end - 1):.0f}"]
+    form = ["--no-merges", "--reverse", "--format=%h%x00%an%x00%s", "--encoding=UTF-8"]
+    branches = ["--ignore-missing", "--branches", "HEAD"]
     try:
-        listed = git(
-            project.root, "log", *within, *form, "--ignore-missing", "--branches", "HEAD", "--"
-        )
+        output = git(project.root, "log", *within, *form, *branches, "--")
     except GitError as error:
         return {"commits": [], "git_error": str(error)}
-    rows = (
-        line.split("\0") for line in redact(listed.decode("utf-8", "replace")).split("\n") if line
-    )
-    return {"commits": [dict(zip(("commit", "author", "subject"), row)) for row in rows]}
+    lines = redact(output.decode("utf-8", "replace")).split("\n")
+    return {"commits": [_commit(line) for line in lines if line]}
+
+
+def _commit(line: str) -> Commit:
+    commit, _, rest = line.partition("\0")
+    author, _, subject = rest.partition("\0")
+    return {"commit": commit, "author": author, "subject": subject}

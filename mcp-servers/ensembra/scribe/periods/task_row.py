@@ -1,0 +1,125 @@
+"""What a daily or weekly report says of one run. These reports go into git."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from ensembra.errors import EnsembraError
+from ensembra.pipeline import headline, result
+from ensembra.pipeline.audit import findings, rework
+from ensembra.pipeline.deliberation import consensus, plan
+from ensembra.pipeline.model.records import Blocker, Detail
+from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.table import Signal, Stage
+from ensembra.scribe.documents import debate, task_report, write
+from ensembra.scribe.periods.records import TaskRow
+from ensembra.store.config.configuration import Configuration
+from ensembra.store.project import Project
+from ensembra.store.runs.journal import Journal
+from ensembra.text import counted
+
+
+def is_task(state: State) -> bool:
+    """Returns False for a question to one role, and for a request that ended without a team."""
+    return state.mode.has_preset and (state.has_team or not state.ending)
+
+
+def row_of(journal: Journal) -> TaskRow:
+    state = journal.state
+    is_private = _is_private(journal.project, state)
+    row = _unverified_row(state.id, "Security audit" if is_private else result.title(state))
+    if not journal.genuine:
+        return row
+    row["preset"] = state.preset["name"]
+    row["outcome"] = state.outcome or "unfinished"
+    row["report"] = write.report_path(state)
+    if is_private:
+        _add_what_gives_nothing_away(row, state)
+    else:
+        _add_everything(row, state)
+    return row
+
+
+def _is_private(project: Project, state: State) -> bool:
+    if state.has_team:
+        return state.preset["private"]
+    return "preset" in state.options and _is_private_preset(project, state.options["preset"])
+
+
+def _is_private_preset(project: Project, name: str) -> bool:
+    """Returns whether the preset is private either as it is built in or as the project has it.
+
+    A run with no team may be waiting for the user to accept the project's files. They are read here
+    even so, since all that they can do is to have more left out.
+    """
+    for trusted in (False, True):
+        with suppress(EnsembraError, OSError):
+            preset = Configuration(project, trusted).presets.get(name)
+            if preset and preset["private"]:
+                return True
+    return False
+
+
+def _unverified_row(run: str, title: str) -> TaskRow:
+    return {
+        "run": run,
+        "title": title,
+        "preset": "",
+        "outcome": task_report.UNVERIFIED,
+        "consensus": None,
+        "reworks": 0,
+        "report": "",
+        "taken": {},
+        "missed": {},
+        "decisions": [],
+        "open": [],
+        "next": [],
+    }
+
+
+def _add_what_gives_nothing_away(row: TaskRow, state: State) -> None:
+    found = _located_findings(state)
+    if found:
+        row["open"] = [counted(len(found), "finding")]
+    command = headline.next_step_in_a_report(state)
+    if command:
+        row["next"] = [command]
+
+
+def _add_everything(row: TaskRow, state: State) -> None:
+    row["consensus"] = consensus.percent(state, consensus.last_tally(state))
+    row["reworks"] = len(rework.reworks(state))
+    row["decisions"] = _decisions(state)
+    row["open"] = _open_items(state)
+    row["next"] = task_report.next_steps(state)
+    if state.last(Stage.PLAN):
+        row["taken"] = debate.reused(state)
+        row["missed"] = plan.missed_reuse(state)
+
+
+def _decisions(state: State) -> list[str]:
+    overrulings = debate.overrulings(state)
+    if state.plan and state.plan["by"] == "team":
+        return [plan.draft(state)["decision"], *overrulings]
+    return overrulings
+
+
+def _open_items(state: State) -> list[str]:
+    """Returns the first that there is of: a question, points in dispute, blockers and findings."""
+    if state.question:
+        return [state.question.text]
+    detail: Detail = state.ending.detail if state.ending else {}
+    if detail.get("points"):
+        return detail["points"]
+    blockers = detail.get("blockers") or _located_findings(state)
+    return [_without_output(findings.describe(blocker)) for blocker in blockers]
+
+
+def _without_output(description: str) -> str:
+    return description.partition(":\n")[0]
+
+
+def _located_findings(state: State) -> list[Blocker]:
+    if state.outcome == Signal.CANCELLED:
+        return []
+    return [finding for finding in result.standing_findings(state) if finding["located"]]
