@@ -18,7 +18,8 @@ OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTF
 
 class Browser:
     def __init__(self, program, profile):
-        # Chromium reads descriptor 3 and writes 4. Debian starts it from a script that needs the system's tools.
+        # Chromium reads descriptor 3 and writes 4. Debian starts it from a script that needs the
+        # system's tools.
         command = [
             "sh",
             "-c",
@@ -34,7 +35,10 @@ class Browser:
             stdout=subprocess.PIPE,
             env={**os.environ, "PATH": os.defpath},
         )
-        self._ids, self._session, self._unread, self.events = itertools.count(1), {}, b"", []
+        self._ids = itertools.count(1)
+        self._session = {}
+        self._unread = b""
+        self.events = []
         target = self.send("Target.createTarget", url="about:blank")["targetId"]
         self._session = self.send("Target.attachToTarget", targetId=target, flatten=True)
         for domain in ("Page", "Network", "Log"):

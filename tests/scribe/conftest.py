@@ -5,7 +5,10 @@ import pytest
 from tests.support.players import Script, finding, relay
 from tests.support.projects import EDIT, REQUEST, append
 
-MARKUP = "</title></pre><img src=x>![a](a.png) | {0} \x1b]0;x\x07\u202e\n# <script>document.title=1</script>"
+MARKUP = (
+    "</title></pre><img src=x>![a](a.png) | {0} \x1b]0;x\x07\u202e\n# "
+    "<script>document.title=1</script>"
+)
 
 
 @pytest.fixture
@@ -18,7 +21,7 @@ def component():
 
 @pytest.fixture
 def hostile(server, project):
-    """A run in which everything that a user, a file or a model can say tries to be markup."""
+    """Returns a run in which all that a user, a file or a model can say tries to be markup."""
     said = dict.fromkeys(("summary", "design", "requirement"), MARKUP)
     found = [
         finding(problem=MARKUP, severity="low"),

@@ -9,7 +9,8 @@ from tests.support.projects import journal_path
 def store(folder, events, run=None):
     """Writes the events as a run of this user's own, and returns its id."""
     run = run or events[0]["run"]
-    seal, lines = Seal(seal_key()), []
+    seal = Seal(seal_key())
+    lines = []
     for event in [{**events[0], "run": run}, *events[1:]]:
         lines.append(seal.line({name: value for name, value in event.items() if name != "seal"}))
         seal.take(lines[-1])
@@ -20,6 +21,6 @@ def store(folder, events, run=None):
 
 
 def copy_to(folder, events, moment, number=0):
-    """The same run, begun at another moment."""
+    """Stores the same run as if begun at another moment, and returns its id."""
     shifted = [{**event, "at": event["at"] - events[0]["at"] + moment} for event in events]
     return store(folder, shifted, f"{time.strftime('%y%m%d', time.localtime(moment))}-{number:04x}")

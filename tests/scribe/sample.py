@@ -1,6 +1,6 @@
 """A run with a bit of everything in it. Its seats, providers and times are scripted.
 
-`python -m tests.scribe.sample FOLDER` makes it in a new project there, for the picture in the README.
+`python -m tests.scribe.sample FOLDER` makes it in a new project there, for the README's picture.
 """
 
 import sys
@@ -33,6 +33,14 @@ TEST = """from shop.cart import receipt
 assert receipt([{'cents': 1000}], 10) == '$9.00'
 """
 ROUNDING = "Rounding each line would make the receipt differ from the charge."
+DECISION = (
+    "Put `discounted` beside `total`, in whole cents, and round once in the shopper's favour."
+)
+SUMMARY = (
+    "Receipts now take a percentage discount, worked out in whole cents. QA caught that more than "
+    "100% gave a negative total, and one rework fixed it."
+)
+DESIGN = "`discounted` is the only place that rounds. Keep `total` free of discounts."
 # By role: the link, the model and the seconds that an answer takes.
 SEATS = {
     "planner": ("gemini", "gemini-flash", 11),
@@ -45,7 +53,9 @@ SEATS = {
     "final-auditor": ("claude", "opus", 27),
     "scribe": ("gemini", "gemini-flash", 12),
 }
-PAUSES = {"measure": 4, "executed": 95}
+SECONDS_TO_FAIL = 7
+SECONDS_TO_MEASURE = 4
+SECONDS_TO_EDIT = 95
 
 
 def _signatures(brief):
@@ -94,7 +104,7 @@ def _script():
             "sign:devils-advocate": {"concerns": [coupon], "stance": "oppose"},
             "plan": {
                 "title": "Add a percentage discount to the cart",
-                "decision": "Put `discounted` beside `total`, in whole cents, and round once in the shopper's favour.",
+                "decision": DECISION,
                 "steps": steps,
                 "criteria": [
                     "Ten percent off $10.00 shows $9.00.",
@@ -113,9 +123,8 @@ def _script():
                 "criteria": marks,
             },
             "document": {
-                "summary": "Receipts now take a percentage discount, worked out in whole cents. QA caught that "
-                "more than 100% gave a negative total, and one rework fixed it.",
-                "design": "`discounted` is the only place that rounds. Keep `total` free of discounts.",
+                "summary": SUMMARY,
+                "design": DESIGN,
                 "requirement": "A cashier can take 0 to 100 percent off a whole cart.",
             },
         }
@@ -123,49 +132,48 @@ def _script():
 
 
 def _edit(folder, step):
-    write(
-        folder,
-        {"shop/cart.py": CART.format(guard=GUARD * ("findings" in step)), "check_cart.py": TEST},
-    )
+    guard = GUARD if "findings" in step else ""
+    write(folder, {"shop/cart.py": CART.format(guard=guard), "check_cart.py": TEST})
 
 
 def _staged(recorded):
-    """Gives each answer a provider and a time, with one attempt that fails first."""
-    now = began = recorded[0]["at"]
-    staged, rounds = [], 0
+    """Returns the events with a provider and a time for each answer."""
+    now = recorded[0]["at"]
+    stage_began = now
+    moves = 0
+    staged = []
     for event in recorded:
         if event["kind"] == "answered":
-            role, kind = event["call"][:2]
-            link, model, seconds = SEATS[role]
-            seconds, wait = seconds + rounds % 3, 0
-            if (role, kind) == ("architect", "sign"):
-                by, wait = {"link": link, "model": model, "seconds": 7}, 7
-                staged.append(
-                    {
-                        **event,
-                        "kind": "tried",
-                        "at": began + wait,
-                        "by": by,
-                        "fault": "rate limited (429)",
-                    }
-                )
-                link, model = "claude", "sonnet"
-            by = {**event["by"], "link": link, "model": model, "seconds": seconds, "attested": True}
-            event = {
-                **event,
-                "at": began + wait + seconds,
-                "by": {**by, "estimated": link == "claude"},
-            }
-            staged.append(event)
-            now = max(now, event["at"])
+            staged += _attempts(event, stage_began, extra_seconds=moves % 3)
+            now = max(now, staged[-1]["at"])
         elif event["kind"] != "noted":
-            now += PAUSES.get(
-                "executed" if "disputes" in event.get("detail", ()) else event.get("name"), 0
-            )
+            now += _seconds_before(event)
             staged.append({**event, "at": now})
-            if event["kind"] == "moved":
-                began, rounds = now, rounds + 1
+        if event["kind"] == "moved":
+            stage_began = now
+            moves += 1
     return staged
+
+
+def _attempts(answered, began, extra_seconds):
+    """Returns the answer, after a failed attempt if it is the architect's signatures."""
+    role, kind = answered["call"][:2]
+    link, model, seconds = SEATS[role]
+    by = {"link": link, "model": model, "seconds": seconds + extra_seconds}
+    attempts = []
+    if (role, kind) == ("architect", "sign"):
+        began += SECONDS_TO_FAIL
+        failure = {"by": {**by, "seconds": SECONDS_TO_FAIL}, "fault": "rate limited (429)"}
+        attempts.append({**answered, "kind": "tried", "at": began, **failure})
+        by.update(link="claude", model="sonnet")
+    by = {**answered["by"], **by, "attested": True, "estimated": by["link"] == "claude"}
+    return [*attempts, {**answered, "at": began + by["seconds"], "by": by}]
+
+
+def _seconds_before(event):
+    if "disputes" in event.get("detail", ()):  # only the move out of Execute has these
+        return SECONDS_TO_EDIT
+    return SECONDS_TO_MEASURE if event.get("name") == "measure" else 0
 
 
 def make(project):

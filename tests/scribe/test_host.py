@@ -65,7 +65,8 @@ def test_the_slash_command_writes_the_report_with_no_permission_prompt(
         assert "Do you want" not in seen.stderr
     else:
         assert not host.ask("/ensembra:report weekly", claude, [ROOT]).result["permission_denials"]
-    assert not claude.errors and "1 task: 1 passed." in claude.steps[0]["say"]
+    assert not claude.errors
+    assert "1 task: 1 passed." in claude.steps[0]["say"]
     assert "The cart got its discount." in (
         host.project / claude.steps[0]["documents"][0]
     ).read_text(encoding="utf-8")

@@ -40,10 +40,8 @@ def test_a_feature_writes_three_documents_that_open_with_the_verdict(server, pro
     places = [f"reports/tasks/{dated}", "design/add-a-cart-discount.md", f"requests/{dated}"]
     assert done["documents"] == [f"{OWN}/{place}" for place in places]
     for index, sentence in enumerate(prose.values()):
-        assert (
-            sentence in read(project, done, index)
-            and "**Passed, unanimous" in read(project, done, index)[:200]
-        )
+        assert sentence in read(project, done, index)
+        assert "**Passed, unanimous" in read(project, done, index)[:200]
     for fact in (
         REQUEST,
         "Add discounted() beside",
@@ -59,9 +57,8 @@ def test_a_feature_writes_three_documents_that_open_with_the_verdict(server, pro
 @pytest.mark.parametrize("preset, count", [("feature", 3), ("ops-safe", 2)])
 def test_every_document_is_written_when_the_scribe_fails(server, project, preset, count):
     done = run(server, {"document": None}, f"{preset} {REQUEST}")
-    assert len(done["documents"]) == count and "scribe: no answer: skipped by the user" in read(
-        project, done
-    )
+    assert len(done["documents"]) == count
+    assert "scribe: no answer: skipped by the user" in read(project, done)
     assert all(
         "shop/cart.py" in read(project, done, n) or "900" in read(project, done, n)
         for n in range(count)
@@ -71,9 +68,8 @@ def test_every_document_is_written_when_the_scribe_fails(server, project, preset
 def test_the_report_has_the_votes_the_signatures_and_the_dissent(server, project):
     done = run(server, {"propose:devils-advocate": OPPOSE, "sign:devils-advocate": OPPOSE})
     report = read(project, done)
-    assert (
-        "| devils-advocate | **oppose** | **oppose** |" in report and "**83%** (2 models)" in report
-    )
+    assert "| devils-advocate | **oppose** | **oppose** |" in report
+    assert "**83%** (2 models)" in report
     assert "| qa | agree | agree | agree | agree |  | agree |" in report
     assert "**devils-advocate**: The cart already has coupons." in report
 
@@ -96,7 +92,8 @@ def test_the_report_has_reworks_rulings_and_unlocated_findings_apart(server, pro
             edit=dispute,
         ),
     )
-    assert "Disputed: The form caps it." in report and "dismissed: So it does." in report
+    assert "Disputed: The form caps it." in report
+    assert "dismissed: So it does." in report
     assert (
         report.index("### Not located")
         < report.index("A shell is run.")
@@ -110,16 +107,21 @@ def test_quick_depth_claims_no_consensus_and_answers_by_hand_are_marked(project)
     )
     done = relay_cli(project, cli_json(project, "run", "feature", "--depth", "quick", REQUEST))
     report = read(project, done)
-    assert len(done["documents"]) == 1 and "no consensus is claimed" in report and "%" not in report
+    assert len(done["documents"]) == 1
+    assert "no consensus is claimed" in report
+    assert "%" not in report
     assert "| final-auditor | by hand |" in report
 
 
 def test_a_run_that_ends_twice_updates_its_report(server, project):
     halted = run(server, {"propose": OPPOSE, "sign": OPPOSE})
-    assert len(halted["documents"]) == 1 and "already has coupons" in read(project, halted)
+    assert len(halted["documents"]) == 1
+    assert "already has coupons" in read(project, halted)
     done = relay(server, server.call("decide", choice="overrule", note="Coupons are going away."))
-    assert done["documents"][0] == halted["documents"][0] and len(documents(project)) == 3
-    assert "**Passed" in read(project, done) and "Coupons are going away." in read(project, done)
+    assert done["documents"][0] == halted["documents"][0]
+    assert len(documents(project)) == 3
+    assert "**Passed" in read(project, done)
+    assert "Coupons are going away." in read(project, done)
 
 
 def test_a_report_that_the_user_edited_is_kept(server, project):
@@ -127,7 +129,8 @@ def test_a_report_that_the_user_edited_is_kept(server, project):
     append(project, "My note.\n", planned["documents"][0])
     mine = read(project, planned)
     done = relay(server, server.call("advance", resume=True))
-    assert read(project, planned) == mine and "**Passed" in read(project, done)
+    assert read(project, planned) == mine
+    assert "**Passed" in read(project, done)
 
 
 def test_two_runs_with_one_title_make_two_reports_and_one_growing_design(server, project):
@@ -136,20 +139,18 @@ def test_two_runs_with_one_title_make_two_reports_and_one_growing_design(server,
     mine = b"\xef\xbb\xbf" + design.read_bytes().replace(b"\n", b"\r\n") + b"My note."
     design.write_bytes(mine)
     second = run(server)
-    assert (
-        len(documents(project)) == 5
-        and first["run"] in read(project, first)
-        and second["run"] in read(project, second)
-    )
-    assert design.read_bytes().startswith(mine + b"\r\n\r\n## ") and second["run"] in read(
-        project, second, 1
-    )
+    assert len(documents(project)) == 5
+    assert first["run"] in read(project, first)
+    assert second["run"] in read(project, second)
+    assert design.read_bytes().startswith(mine + b"\r\n\r\n## ")
+    assert second["run"] in read(project, second, 1)
 
 
 def test_writing_again_after_a_crash_changes_nothing(project):
     with Client(project) as server:
         done = run(server)
-    before, path = documents(project), journal_path(project, done["run"])
+    before = documents(project)
+    path = journal_path(project, done["run"])
     lines = path.read_bytes().splitlines(keepends=True)
     path.write_bytes(
         b"".join(lines[: next(n for n, line in enumerate(lines) if b'"name":"write"' in line)])
@@ -180,9 +181,8 @@ def test_a_security_audit_is_kept_out_of_git(server, project):
     done = run(
         server, {"analyse": {"findings": [finding("def total(items):")]}}, "security-audit the cart"
     )
-    assert done["documents"][0].startswith("docs/team/reports/tasks/") and "shop/cart.py:4" in read(
-        project, done
-    )
+    assert done["documents"][0].startswith("docs/team/reports/tasks/")
+    assert "shop/cart.py:4" in read(project, done)
     git(project, "add", "-A")
     assert ".md" not in git(project, "diff", "--cached", "--name-only")
 
@@ -197,7 +197,8 @@ def test_a_chosen_folder_that_is_a_link_is_passed_over(server, project, tmp_path
     (project / "notes").symlink_to(tmp_path / "outside")
     configure({"reports.folder": "notes/team"})
     done = run(server, words="source-analysis the cart")
-    assert done["documents"][0].startswith(OWN) and "symbolic link" in done["say"]
+    assert done["documents"][0].startswith(OWN)
+    assert "symbolic link" in done["say"]
     assert not list((tmp_path / "outside").iterdir())
 
 
@@ -208,7 +209,8 @@ def test_a_planted_link_gets_nothing_written_through_it(server, project, tmp_pat
     with pytest.raises(Refused, match="symbolic link"):
         run(server)
     planted.unlink()
-    assert server.call("advance")["outcome"] == "passed" and len(documents(project)) == 3
+    assert server.call("advance")["outcome"] == "passed"
+    assert len(documents(project)) == 3
     assert not (tmp_path / "victim").exists()
 
 

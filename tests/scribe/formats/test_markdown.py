@@ -14,7 +14,7 @@ from ensembra.scribe.formats.blocks import (
     Verbatim,
     bullets,
     code,
-    link,
+    hyperlink,
     strong,
     table,
 )
@@ -67,9 +67,11 @@ def document(text):
     return [
         Heading(text),
         Paragraph(text),
-        Paragraph([text, link(text, text), text, text, " ", strong(text), " ", code(text), text]),
+        Paragraph(
+            [text, hyperlink(text, text), text, text, " ", strong(text), " ", code(text), text]
+        ),
         *bullets([text, Item(text, [Verbatim(text), *bullets([text])])], numbered=True),
-        *table([text, text], [[text, code(text)], [link(text, text), "end"]]),
+        *table([text, text], [[text, code(text)], [hyperlink(text, text), "end"]]),
     ]
 
 
@@ -82,7 +84,8 @@ def letters(text):
 
 
 def test_no_text_adds_or_breaks_any_structure(parse):
-    expected, chance = structure(parse(markdown.render(document("a")))), random.Random(6)
+    expected = structure(parse(markdown.render(document("a"))))
+    chance = random.Random(6)
     for _ in range(2000):
         text = "".join(chance.sample(["a", *chance.choices(PIECES, k=5)], 6))
         assert structure(parse(markdown.render(document(text)))) == expected, repr(text)
@@ -123,6 +126,8 @@ def test_no_document_of_a_hostile_run_has_foreign_markup(parse, hostile, project
     for path in hostile["documents"] + cli_json(project, "report", "weekly")["documents"]:
         text = (project / path).read_text(encoding="utf-8")
         page = parse(text.rpartition("<!-- ensembra")[0])
-        assert {name.strip("/") for name in structure(page)} <= own and page.count("<h1") == 1
-        assert "&lt;img src=x&gt;" in page and not {"\x1b", "\x07", "\u202e"} & set(text)
+        assert {name.strip("/") for name in structure(page)} <= own
+        assert page.count("<h1") == 1
+        assert "&lt;img src=x&gt;" in page
+        assert not {"\x1b", "\x07", "\u202e"} & set(text)
         assert all(target.endswith(".md") for target in re.findall(r'href="(.*?)"', page))

@@ -1,4 +1,4 @@
-"""Whatever the folders are called, Mermaid's own parser finds the parts and arrows of the real imports."""
+"""Whatever the folders are called, Mermaid's own parser finds the real parts and imports."""
 
 import json
 import re
@@ -22,7 +22,8 @@ const { config } = await mermaid.parse(text);
 const { db } = await mermaid.mermaidAPI.getDiagramFromText(text);
 const parts = [...db.getVertices().values()];
 const arrows = db.getEdges().map((edge) => [edge.start, edge.end]);
-console.log(JSON.stringify({ config, arrows, parts: parts.map((part) => [part.id, part.text, part.link]) }));
+const rows = parts.map((part) => [part.id, part.text, part.link]);
+console.log(JSON.stringify({ config, arrows, parts: rows }));
 """
 NAMES = [
     *[
@@ -61,7 +62,8 @@ def parse(component):
         )
         assert done.returncode == 0, done.stderr[-1000:]
         found = json.loads(done.stdout)
-        assert not found["config"] and not any(link for _, _, link in found["parts"])
+        assert not found["config"]
+        assert not any(link for _, _, link in found["parts"])
         # This is how Mermaid holds a numbered character until it draws it.
         labels = {
             key: re.sub(r"ﬂ°°(\d+)¶ß", lambda n: chr(int(n[1])), text)

@@ -15,9 +15,14 @@ CONTRAST = """(() => {
   const light = css => css.match(/[\\d.]+/g).slice(0, 3).map(v => v / 255)
     .map(v => v <= .04045 ? v / 12.92 : ((v + .055) / 1.055) ** 2.4)
     .reduce((sum, v, i) => sum + v * [.2126, .7152, .0722][i], .05);
-  const behind = e => (c => c == 'rgba(0, 0, 0, 0)' ? behind(e.parentElement) : c)(getComputedStyle(e).backgroundColor);
-  return Math.min(...[...document.body.querySelectorAll('*')].filter(e => e.firstChild?.data?.trim())
-    .map(e => light(getComputedStyle(e).color) / light(behind(e))).map(r => Math.max(r, 1 / r)));
+  const behind = e => {
+    const colour = getComputedStyle(e).backgroundColor;
+    return colour == 'rgba(0, 0, 0, 0)' ? behind(e.parentElement) : colour;
+  };
+  return Math.min(...[...document.body.querySelectorAll('*')]
+    .filter(e => e.firstChild?.data?.trim())
+    .map(e => light(getComputedStyle(e).color) / light(behind(e)))
+    .map(r => Math.max(r, 1 / r)));
 })()"""
 
 
@@ -42,9 +47,8 @@ def test_the_page_tells_the_run_from_verdict_to_cost(browser, project):
     assert {"Timeline", "Votes", "Decision", "Dissent", "Changes and findings", "Cost"} <= set(
         texts(browser, "h2")
     )
-    assert (
-        len(texts(browser, ".bar.broken")) == 1 and texts(browser, "td .bad").count("disagree") == 1
-    )
+    assert len(texts(browser, ".bar.broken")) == 1
+    assert texts(browser, "td .bad").count("disagree") == 1
     assert texts(browser, ".line:has(+ .note) span") == ["def discounted(items, percent):"]
     assert "run.html" not in git(project, "status", "--porcelain", "-uall")
 
@@ -66,7 +70,8 @@ def test_hostile_text_stays_text_and_the_page_asks_for_nothing(browser, hostile,
     assert [sent["request"]["url"] for sent in browser.seen("Network.requestWillBeSent")] == [
         path.as_uri()
     ]
-    assert not browser.seen("Log.entryAdded") and not texts(browser, "img, script, a, link, iframe")
+    assert not browser.seen("Log.entryAdded")
+    assert not texts(browser, "img, script, a, link, iframe")
     assert browser.value("document.title").startswith("</title></pre><img src=x>")
     assert any("<script>" in line for line in texts(browser, ".added span"))
     assert "[a](b) | 한글.txt" in texts(browser, "details:has(.added) summary code")

@@ -1,8 +1,7 @@
-"""Daily and weekly reports, through both doors."""
+"""The figures of daily and weekly reports, at the command line and over MCP."""
 
 import json
 import re
-import threading
 import time
 from datetime import datetime
 
@@ -10,31 +9,20 @@ import pytest
 
 from tests.scribe import sample
 from tests.scribe.journals import copy_to, store
-from tests.support.client import Client, Refused
-from tests.support.players import Script, finding, objection, relay
+from tests.scribe.runs import roll_up, run
+from tests.support.client import Refused
+from tests.support.players import finding, objection, relay
 from tests.support.projects import (
     REQUEST,
     append,
     cli,
     cli_json,
-    configure,
     events,
     git,
     journal_path,
     make_project,
+    write,
 )
-from tests.support.providers import Gemini, Ollama
-
-SENTENCES = {"consult": {"answer": "A quiet day on the cart."}}
-
-
-def run(server, lines=None, words=f"bugfix {REQUEST}", **how):
-    return relay(server, server.call("start", arguments=words), Script(lines), **how)
-
-
-def rolled(project, *words):
-    figures = cli_json(project, "report", *words)
-    return figures, (project / figures["documents"][0]).read_text(encoding="utf-8")
 
 
 def at(moment):
@@ -42,9 +30,8 @@ def at(moment):
 
 
 def test_a_day_has_its_tasks_figures_and_commits(server, project, monkeypatch):
-    monkeypatch.setenv(
-        "TZ", f"MID{time.gmtime().tm_hour - 12}"
-    )  # the sample runs on for minutes, so make it noon
+    # The sample runs on for minutes, so make it noon.
+    monkeypatch.setenv("TZ", f"MID{time.gmtime().tm_hour - 12}")
     sample.make(project)
     failed = run(server, {"audit:qa": objection(quote="def total(items):")})
     anew = {
@@ -54,7 +41,7 @@ def test_a_day_has_its_tasks_figures_and_commits(server, project, monkeypatch):
     }
     planned = run(server, {"propose:qa": {"reuse_analysis": anew}}, f"bugfix --plan-only {REQUEST}")
     relay(server, server.call("qa_deliberate", prompt="What breaks?"))
-    figures, text = rolled(project, "daily")
+    figures, text = roll_up(project, "daily")
     assert figures["outcomes"] == {"passed": 1, "failed": 1, "planned": 1}
     assert (figures["consensus"], figures["reworks"], len(figures["commits"])) == (94, 2, 1)
     spent = [
@@ -78,17 +65,14 @@ def test_a_day_has_its_tasks_figures_and_commits(server, project, monkeypatch):
         f"resume {planned['run']}",
     ):
         assert fact in text
-    assert (
-        "goes negative" in text.partition("## Open items")[2]
-        and "beside total()" in text.partition("## Decisions")[2]
-    )
+    assert "goes negative" in text.partition("## Open items")[2]
+    assert "beside total()" in text.partition("## Decisions")[2]
     linked = [
         (project / figures["documents"][0]).parent / path
         for path in re.findall(r"]\((.*?)\)", text)
     ]
-    assert len(linked) == 3 and (project / failed["documents"][0]) in [
-        path.resolve() for path in linked
-    ]
+    assert len(linked) == 3
+    assert (project / failed["documents"][0]) in [path.resolve() for path in linked]
 
 
 def test_days_are_local_and_weeks_are_iso(server, project, monkeypatch):
@@ -117,7 +101,8 @@ def test_days_are_local_and_weeks_are_iso(server, project, monkeypatch):
 
 def test_a_run_taken_up_days_later_is_in_both_days_and_its_calls_in_one(server, project):
     recorded = events(project, run(server)["run"])
-    other, then = make_project(project.parent / "other", commit=False), time.time() - 3 * 86400
+    other = make_project(project.parent / "other", commit=False)
+    then = time.time() - 3 * 86400
     pause = next(n for n, event in enumerate(recorded) if event.get("name") == "prepare")
     earlier = [{**event, "at": then} for event in recorded[:pause]]
     store(other, earlier + recorded[pause:], time.strftime("%y%m%d-0001", time.localtime(then)))
@@ -152,17 +137,16 @@ def test_an_empty_period_says_so(server, project):
         "No tasks in 2020-W01." in cli(project, "report", "weekly", "--date", "2020-01-01").stdout
     )
     reply = server.call("report", kind="daily", words="daily --date=2020-01-01")
-    assert reply["say"].startswith("No tasks on 2020-01-01.") and "stop" in reply["do"]
+    assert reply["say"].startswith("No tasks on 2020-01-01.")
+    assert "stop" in reply["do"]
 
 
 @pytest.mark.parametrize("when", ["01/02/2027", "2027-02-30", "2027-W53", "0001-01-01", "../../x"])
 def test_a_date_that_is_wrong_or_ambiguous_is_refused(server, project, when):
     refused = cli(project, "report", "weekly", "--date", when)
-    assert (
-        refused.returncode == 2
-        and "year-month-day" in refused.stderr
-        and not (project / ".claude").exists()
-    )
+    assert refused.returncode == 2
+    assert "year-month-day" in refused.stderr
+    assert not (project / ".claude").exists()
     with pytest.raises(Refused, match="year-month-day"):
         server.call("report", kind="weekly", words=when)
 
@@ -174,24 +158,11 @@ def test_a_damaged_journal_is_named_and_an_edited_one_is_no_pass(server, project
     journal_path(project, edited).write_text(
         journal_path(project, edited).read_text().replace("discount", "rebate")
     )
-    figures, text = rolled(project, "daily")
-    assert (
-        figures["outcomes"] == {"passed": 1, "unverified": 1}
-        and figures["providers"]["claude"]["calls"] == 9
-    )
-    assert figures["damaged"] == [damaged] and damaged in text
-
-
-def test_a_report_is_brought_up_to_date_unless_the_user_has_edited_it(server, project):
-    path = project / rolled(project, "daily")[0]["documents"][0]
-    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
-    run(server)
-    assert "1 passed" in rolled(project, "daily")[1] and len(list(path.parent.iterdir())) == 1
-    mine = path.read_text(encoding="utf-8").replace("1 passed", "1 passed, at last")
-    path.write_text(mine, encoding="utf-8")
-    for _ in range(2):
-        assert "left alone" in cli(project, "report").stdout
-    assert path.read_text(encoding="utf-8") == mine and len(list(path.parent.iterdir())) == 2
+    figures, text = roll_up(project, "daily")
+    assert figures["outcomes"] == {"passed": 1, "unverified": 1}
+    assert figures["providers"]["claude"]["calls"] == 9
+    assert figures["damaged"] == [damaged]
+    assert damaged in text
 
 
 def test_a_security_audit_gives_nothing_away(server, project):
@@ -200,69 +171,19 @@ def test_a_security_audit_gives_nothing_away(server, project):
         "document": {"next_steps": ["Hole."]},
     }
     run(server, lines, "security-audit the Hole in the cart")
-    figures, text = rolled(project, "daily")
-    assert "1 finding" in text and "hole" not in (text + json.dumps(figures)).lower()
+    figures, text = roll_up(project, "daily")
+    assert "1 finding" in text
+    assert "hole" not in (text + json.dumps(figures)).lower()
 
 
-def test_the_figures_are_written_before_the_scribe_is_asked_and_it_is_asked_once(
-    server, project, monkeypatch
+@pytest.mark.parametrize(
+    "preset, title",
+    [("security-audit", "Security audit"), ("pentest", "Security audit"), ("bugfix", "the Hole")],
+)
+def test_a_run_with_no_team_yet_is_as_private_as_the_preset_it_names(
+    server, project, preset, title
 ):
-    run(server)
-    written = threading.Event()
-    folder = project / ".claude/ensembra/reports/daily"
-    with Ollama(
-        Script(SENTENCES), before=lambda call: written.set() if list(folder.glob("*.md")) else None
-    ) as ollama:
-        ollama.use(monkeypatch)
-        assert "quiet day" not in rolled(project, "daily", "--no-prose")[1] and not ollama.requests
-        next(folder.iterdir()).unlink()
-        for _ in range(2):
-            figures, text = rolled(project, "daily")
-            assert "A quiet day on the cart." in text and len(figures["tasks"]) == 1
-        assert written.is_set() and len(ollama.calls) == 1
-
-
-def test_a_report_neither_asks_for_consent_nor_sends_without_it(server, project, monkeypatch):
-    run(server)
-    with Gemini() as gemini, Ollama(Script(SENTENCES)) as ollama:
-        gemini.use(monkeypatch)
-        assert cli(project, "report").stderr == ""
-        ollama.use(monkeypatch)
-        with Client(project, elicit=lambda form: pytest.fail("asked")) as host:
-            assert (
-                host.call("report", kind="daily", words="--prose")["say"]
-                == "A quiet day on the cart."
-            )
-        assert not gemini.requests
-
-
-def test_the_report_stands_when_the_scribe_fails(server, project, monkeypatch):
-    run(server)
-    with Ollama(Script({"consult": None})) as ollama:
-        ollama.use(monkeypatch)
-        done = cli(project, "report")
-    assert done.returncode == 0 and "1 passed" in done.stdout and "did not answer" in done.stderr
-    assert all(row["outcome"] for row in cli_json(project, "status")["runs"])
-
-
-def test_in_the_host_the_figures_come_first_and_a_sub_agent_adds_the_sentences(server, project):
-    configure({"reports.folder": "docs/team", "reports.language": "Korean"})
-    run(server)
-    first = server.call("report", kind="weekly")
-    words = re.search(r'words="(.*)"', first["do"])[1]
-    assert "1 task: 1 passed." in first["say"] and first["documents"][0].startswith(
-        "docs/team/reports/weekly/"
-    )
-    (agent,) = server.call("report", kind="weekly", words=words)["agents"]
-    assert "Write in Korean" in server.call("seat", ticket=agent["ticket"])["brief"]
-    server.call("seat", ticket=agent["ticket"], answer=SENTENCES["consult"])
-    assert server.call("report", kind="weekly", words=words)["say"] == "A quiet day on the cart."
-    assert "A quiet day" in (project / first["documents"][0]).read_text(encoding="utf-8")
-
-
-def test_a_sub_agent_that_gives_no_answer_is_not_sent_for_again_and_again(server, project):
-    run(server)
-    (agent,) = server.call("report", kind="daily", words="--prose")["agents"]
-    cli(project, "seat", agent["ticket"], "--skip")
-    assert server.call("advance", run=agent["ticket"].partition(".")[0])["outcome"] == "unreviewed"
-    assert "did not answer" in server.call("report", kind="daily", words="--prose")["say"]
+    write(project, {".claude/ensembra/presets/pentest.json": '{"extends": "security-audit"}'})
+    assert server.call("start", arguments=f"{preset} the Hole")["step"] == "ask"
+    figures, _ = roll_up(project, "daily")
+    assert [task["title"] for task in figures["tasks"]] == [title]
