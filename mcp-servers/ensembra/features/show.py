@@ -9,9 +9,8 @@ from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
 from ensembra.pipeline import result, usage
 from ensembra.pipeline.deliberation import consensus
-from ensembra.scribe.documents import audit_section, sarif, task_report, write
+from ensembra.scribe.documents import audit_section, task_report
 from ensembra.scribe.formats import terminal
-from ensembra.scribe.page import page
 from ensembra.store.project import Project
 from ensembra.store.runs.ids import run_ids, whole_id
 from ensembra.store.runs.journal import DamagedJournal, Journal
@@ -71,15 +70,19 @@ def as_json(journal: Journal) -> Json:
         "files": audit_section.measured_files(state),
         "findings": result.standing_findings(state),
         "calls": usage.calls(state),
-        "documents": write.written_paths(state),
+        "documents": task_report.written_paths(state),
     }
 
 
 def as_page(journal: Journal) -> str:
+    from ensembra.scribe.page import page  # here, so that plain `show` starts fast
+
     measure = journal.state.facts.get("measure")
     patch: str = journal.get(measure["patch"]) if measure else ""
     return page.render(journal.state, journal.genuine, patch)
 
 
 def as_sarif(journal: Journal) -> Json:
+    from ensembra.scribe.documents import sarif  # here, so that plain `show` starts fast
+
     return sarif.log(journal.state, journal.genuine)

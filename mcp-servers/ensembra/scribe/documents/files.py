@@ -82,12 +82,12 @@ def located(project: Project, path: str) -> str:
     full_path = os.path.normpath(os.path.join(project.root, path))
     if not full_path.startswith(os.path.join(project.root, "")):
         raise EnsembraError(
-            "outside-project",
+            "folder-outside-project",
             f"{path} is outside the project. Set reports.folder to a folder inside it.",
         )
     if os.path.normcase(os.path.realpath(full_path)) != os.path.normcase(full_path):
         raise EnsembraError(
-            "symlink",
+            "symlink-refused",
             f"{path} leads through a symbolic link, and Ensembra follows none. Remove the link.",
         )
     return full_path

@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 
 from ensembra.pipeline import headline, result
-from ensembra.pipeline.flow import DOCUMENT
 from ensembra.pipeline.model.records import Detail, Prose
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Stage
@@ -57,8 +56,20 @@ def report(state: State, genuine: bool = True) -> list[Block]:
 
 def scribes_prose(state: State) -> Prose:
     """Returns what the scribe wrote, which is nothing if it failed or was not worth a call."""
-    answer = state.ending.answers.get(DOCUMENT) if state.ending else None
-    return answer.prose if answer else {}
+    given = state.ending.answers_of("document") if state.ending else []
+    return given[0].prose if given else {}
+
+
+def written_paths(state: State) -> list[str]:
+    """Returns where the run's documents were last written, with the task report first."""
+    written = state.facts.get("write")
+    return written["documents"] if written else []
+
+
+def last_path(state: State) -> str:
+    """Returns where the task report was last written, or nothing if it has not been."""
+    paths = written_paths(state)
+    return paths[0] if paths else ""
 
 
 def started(state: State, form: str = "%Y-%m-%d") -> str:

@@ -33,7 +33,7 @@ def write(project: Project, state: State, folder: str) -> list[str]:
     assert finished is not None
     dated_name = _dated_name(state, finished)
     # A run that ends again keeps its report, though it may have gained a plan and a title since.
-    wanted = report_path(state) or posixpath.join(folder, "reports/tasks", dated_name)
+    wanted = task_report.last_path(state) or posixpath.join(folder, "reports/tasks", dated_name)
     report = files.write(project, wanted, state.id, markdown.render(task_report.report(state)))
     paths = [report]
     # The other documents describe a change, so they wait until one has been made and judged.
@@ -50,18 +50,6 @@ def write(project: Project, state: State, folder: str) -> list[str]:
             blocks = _DATED[kind].blocks(state, finished, _status(state, report, path))
             paths.append(files.write(project, path, state.id, markdown.render(blocks)))
     return paths
-
-
-def written_paths(state: State) -> list[str]:
-    """Returns where the run's documents were last written, with the task report first."""
-    written = state.facts.get("write")
-    return written["documents"] if written else []
-
-
-def report_path(state: State) -> str:
-    """Returns where the task report was last written, or nothing if it has not been."""
-    paths = written_paths(state)
-    return paths[0] if paths else ""
 
 
 def _name(finished: Result) -> str:

@@ -22,9 +22,8 @@ from ensembra.text import printable
 _ACTIVE = re.compile(r"[\\`*\[\]~$]|(?<![^\W_])_|_(?![^\W_])|!$|:(?=//)|(?<=[wW]{3})\.")
 _OPENS_ENTITY = re.compile(r"&(?=#?\w*(?:;|$))")
 _OPENS_TAG = re.compile(r"<(?! )")
-_MAY_NEED_ESCAPES = re.compile(r"[\\`*\[\]~$_!:.&<]")  # a character of each of the three above
 _OPENS_BLOCK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>=|+-]))")
-_UNSAFE_IN_TARGET = re.compile(r"[^\w./\-\u0300-\ud7ff\ue000-\uffff]|\s")
+_UNSAFE_IN_TARGET = r"[^\w./\-\u0300-\ud7ff\ue000-\uffff]|\s"  # slow to compile, and often unused
 _BLOCK_FENCE = 3  # the fewest backticks that open a block
 
 
@@ -44,8 +43,6 @@ def inline(line: Line) -> str:
 
 
 def _escaped(text: str) -> str:
-    if not _MAY_NEED_ESCAPES.search(text):
-        return text
     text = _ACTIVE.sub(r"\\\g<0>", text)
     text = _OPENS_ENTITY.sub("&amp;", text)
     text = _OPENS_TAG.sub("&lt;", text)
@@ -77,7 +74,7 @@ def _fits_in_backticks(text: str) -> bool:
 
 
 def _relative_target(path: str) -> str:
-    target = _UNSAFE_IN_TARGET.sub(_percent_encoded, path)
+    target = re.sub(_UNSAFE_IN_TARGET, _percent_encoded, path)
     return f"./{target}" if target.startswith("/") else target
 
 

@@ -11,9 +11,8 @@ from ensembra.pipeline.deliberation import consensus, plan
 from ensembra.pipeline.model.records import Blocker, Detail
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal, Stage
-from ensembra.scribe.documents import debate, task_report, write
+from ensembra.scribe.documents import debate, task_report
 from ensembra.scribe.periods.records import TaskRow
-from ensembra.store.config.configuration import Configuration
 from ensembra.store.project import Project
 from ensembra.store.runs.journal import Journal
 from ensembra.text import counted
@@ -32,7 +31,7 @@ def row_of(journal: Journal) -> TaskRow:
         return row
     row["preset"] = state.preset["name"]
     row["outcome"] = state.outcome or "unfinished"
-    row["report"] = write.report_path(state)
+    row["report"] = task_report.last_path(state)
     if is_private:
         _add_what_gives_nothing_away(row, state)
     else:
@@ -52,6 +51,8 @@ def _is_private_preset(project: Project, name: str) -> bool:
     A run with no team may be waiting for the user to accept the project's files. They are read here
     even so, since all that they can do is to have more left out.
     """
+    from ensembra.store.config.configuration import Configuration  # here, as few reports need it
+
     for trusted in (False, True):
         with suppress(EnsembraError, OSError):
             preset = Configuration(project, trusted).presets.get(name)
