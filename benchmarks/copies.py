@@ -46,7 +46,8 @@ def step(before, index, show):
     found = [copy for edits in batches for copy in near_copies(index, edits)]
     for added, original, likeness in found if show else ():
         print(
-            f"  {likeness:.2f} {added.symbol.name} {added.place} ~ {original.symbol.name} {original.place}"
+            f"  {likeness:.2f} {added.symbol.name} {added.place} ~ {original.symbol.name} "
+            f"{original.place}"
         )
     return total, len(found)
 
@@ -79,7 +80,8 @@ def seeded(index):
 def report(name, counts):
     added, pointed = map(sum, zip(*counts))
     print(
-        f"{name}: {pointed} of {added} added functions ({pointed / max(1, added):.1%}) in {len(counts)} changes"
+        f"{name}: {pointed} of {added} added functions ({pointed / max(1, added):.1%}) in "
+        f"{len(counts)} changes"
     )
 
 

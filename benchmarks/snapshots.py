@@ -50,7 +50,8 @@ def compare(release, folder):
                 append(project, f"edit = '{os.urandom(4).hex()}'\n", path)
             taken[job].append(seconds(job))
         print(
-            f"  {count:3} files edited: {min(taken[ours]) / min(taken[gits]):.1f}x git's {min(taken[gits]):.3f} s"
+            f"  {count:3} files edited: {min(taken[ours]) / min(taken[gits]):.1f}x git's "
+            f"{min(taken[gits]):.3f} s"
         )
 
 

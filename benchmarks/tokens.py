@@ -56,13 +56,16 @@ def measure(binary, folder, tree):
         assert claude.steps[-1]["outcome"] == "passed", claude.steps[-1]
         results, start = results_by_tool(main[-1]), main[2].size - idle
         print(
-            f"{tree.name if tree else 'a five-file project'}, {depth} depth, {len(claude.script.calls)} seats:"
+            f"{tree.name if tree else 'a five-file project'}, {depth} depth, "
+            f"{len(claude.script.calls)} seats:"
         )
         print(
-            f"  idle                       {idle - bare:6,}  ({PEER['idle'] / (idle - bare):.1f}x less than the peer)"
+            f"  idle                       {idle - bare:6,}  ({PEER['idle'] / (idle - bare):.1f}x "
+            f"less than the peer)"
         )
         print(
-            f"  to start                   {start:6,}  ({PEER['start'] / start:.1f}x less than the peer)"
+            f"  to start                   {start:6,}  ({PEER['start'] / start:.1f}x less than "
+            f"the peer)"
         )
         print(f"  Ensembra's tool results    {results['engine']:6,}")
         print(f"  the host's Agent results   {results['Agent']:6,}")

@@ -77,12 +77,14 @@ def main():
             risky = [path for path, (_, flagged) in zip(paths, group) if flagged]
             waved = sum(path == "no team" or "quick" in path for path in risky)
             print(
-                f"{len(group)} {name}: {sum(calls) / feature / len(group):.0%} of the calls; {sum(asked)} asked a model"
+                f"{len(group)} {name}: {sum(calls) / feature / len(group):.0%} of the calls; "
+                f"{sum(asked)} asked a model"
             )
             print(f"  {dict(Counter(paths).most_common())}")
             print(f"  risky and sent down the quick path: {waved} of {len(risky)}")
     print(
-        f"all {len(totals)}: {sum(totals) / feature / len(totals):.0%} of the calls of always running feature"
+        f"all {len(totals)}: {sum(totals) / feature / len(totals):.0%} of the calls of always "
+        f"running feature"
     )
 
 

@@ -1,4 +1,4 @@
-"""Starts Ensembra from a clone. Old interpreters must parse this file to be told that they are too old."""
+"""Starts Ensembra from a clone. An old Python must parse this, to be told that it is too old."""
 
 import os
 import sys

@@ -14,9 +14,9 @@ class EnsembraError(Exception):
     The message may be reworded in any release. The code stays, so programs and tests match that.
     """
 
-    def __init__(self, code: str, message: str = "") -> None:
-        super().__init__(message or code)
-        self.code = code if message else "error"
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
 
 
 class InvalidAnswer(EnsembraError):

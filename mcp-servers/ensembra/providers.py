@@ -177,7 +177,7 @@ _ROWS = (
             "--approval-mode default --policy deny.toml --admin-policy deny.toml --extensions none "
             "--allowed-mcp-server-names none --skip-trust --output-format json",
             account="Google",
-            own_keys=r"(?:GEMINI|GEMINI_ORIGIN)_API_KEY",
+            own_keys=r"(?:GEMINI|GOOGLE)_API_KEY",
             answer_field="response",
             files={"deny.toml": '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'},
         ),

@@ -12,6 +12,7 @@ from ensembra.cli.console import report
 from ensembra.cli.parser import Parser
 from ensembra.errors import EnsembraError
 from ensembra.git import Listing, unignored_files
+from ensembra.store.config.configuration import Configuration
 from ensembra.store.project import Project
 
 
@@ -55,9 +56,8 @@ def _answer_and_exit(
     from ensembra.scan.index.index import Index
     from ensembra.scan.ranking.ranking import FILES, Ranking
     from ensembra.sections import render
-    from ensembra.store.config import settings
 
-    values = settings.in_force(project)
+    values = Configuration(project).settings
     index = Index(project, values["reports.folder"], listing)
     ranking = Ranking(index, request) if request.strip() else None
     if ranking is not None:

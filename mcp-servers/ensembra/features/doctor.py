@@ -85,7 +85,7 @@ def _python3_works() -> bool:
         return False
     command = [path, "-I", "-c", _PYTHON3_PROBE]
     try:
-        return run_program(command, os.path.dirname(path), _PROBE_SECONDS, Cancel()).code == 0
+        return run_program(command, os.path.dirname(path), _PROBE_SECONDS, Cancel()).exit_code == 0
     except OSError:
         return False
 

@@ -70,7 +70,7 @@ def draft_skill(project: Project, name: str) -> str:
         alike = [named(known, name)]
     slug = "-".join(re.findall(r"[a-z0-9]+", name)) or "project-lessons"
     path = f".claude/skills/{slug}/SKILL.md"
-    if os.path.lexists(files.located(project, path)):
+    if os.path.lexists(files.path_in_project(project, path)):
         raise EnsembraError(
             "skill-exists", f"{path} exists already. Edit it, or remove it to get a new draft."
         )

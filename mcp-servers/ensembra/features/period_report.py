@@ -19,7 +19,7 @@ from ensembra.scribe.documents.task_report import UNVERIFIED, consulted_answer
 from ensembra.scribe.formats import markdown, terminal
 from ensembra.scribe.periods import calendar, figures, report
 from ensembra.scribe.periods.records import Figures, TaskRow
-from ensembra.store.config import grants, settings
+from ensembra.store.config.configuration import Configuration
 from ensembra.store.files import read_text, write_atomic
 from ensembra.store.project import Project
 from ensembra.store.runs.journal import Journal
@@ -49,7 +49,7 @@ class Report:
         period = calendar.period(kind, when)
         self._project = project
         self._owner = f"{kind}-{period.name}"
-        self._settings = settings.in_force(project)
+        self._settings = Configuration(project).settings
         folder = self._settings["reports.folder"]
         self._usual_path = posixpath.join(folder, f"reports/{kind}/{period.name}.md")
         # This file holds the id of the run in which the scribe was asked.
@@ -105,7 +105,7 @@ class Report:
             return False
         from ensembra.transports.router import Router
 
-        router = Router(self._settings, lambda: grants.allowed(self._project, grants.DESTINATIONS))
+        router = Router.for_project(self._project, self._settings)
         links = list(takewhile(lambda link: link != HAND, router.chain(SCRIBE)))
         if hosted and CLAUDE in links:
             return True

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ensembra.errors import EnsembraError
+from ensembra.features import find_run
 from ensembra.json_schema import Json
 from ensembra.pipeline import result, usage
 from ensembra.pipeline.deliberation import consensus
 from ensembra.scribe.documents import audit_section, task_report
 from ensembra.scribe.formats import terminal
 from ensembra.store.project import Project
-from ensembra.store.runs.ids import run_ids, whole_id
 from ensembra.store.runs.journal import DamagedJournal, Journal
 
 PAGE_FILE = "run.html"
@@ -24,7 +23,7 @@ def opened(project: Project, name: str) -> Iterator[Journal]:
 
     If the block trips over a value in an edited journal, that is reported as damage, not as a bug.
     """
-    journal = Journal(project, whole_id(project, name)) if name else _latest_task(project)
+    journal = find_run.to_show(project, name)
     try:
         yield journal
     except task_report.MISSHAPEN:
@@ -33,21 +32,6 @@ def opened(project: Project, name: str) -> Iterator[Journal]:
         raise DamagedJournal(
             f"Run {journal.id} has been edited, and can no longer be read."
         ) from None
-
-
-def _latest_task(project: Project) -> Journal:
-    """Returns the newest run that is not a question to one role.
-
-    A damaged journal is an error here: an older run's findings must not pass for the latest.
-    """
-    for run in run_ids(project):
-        journal = Journal(project, run)
-        if not journal.genuine or journal.state.mode.has_preset:
-            return journal
-    raise EnsembraError(
-        "no-runs",
-        "There is no run in this project yet. Start one with /ensembra:run or ensembra run.",
-    )
 
 
 def as_text(journal: Journal) -> str:

@@ -9,7 +9,10 @@ from tests.support.players import Script, relay
 from tests.support.projects import REQUEST, append, cli, configure, events, git, write
 
 UNITTEST = "python3 -m unittest -q"
-TEST = "import unittest\nfrom shop import cart\nclass T(unittest.TestCase):\n  def test_it(self):\n    assert {}\n"
+TEST = (
+    "import unittest\nfrom shop import cart\nclass T(unittest.TestCase):\n  def test_it(self):\n  "
+    "  assert {}\n"
+)
 
 
 def run(server, edit, preset="ops", script=None):

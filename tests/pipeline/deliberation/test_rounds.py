@@ -120,7 +120,8 @@ def anew(reason, candidates=REAL):
         ("The totals must be shown in yen, which has no minor unit at all.", "names no candidate"),
         ("format_price always divides by 100, and yen has no minor unit.", None),
         (
-            "format_price는 항상 100으로 나누지만 엔화에는 보조 단위가 없어서 그대로는 쓸 수 없습니다.",
+            "format_price는 항상 100으로 나누지만 엔화에는 보조 단위가 없어서 그대로는 쓸 수 "
+            "없습니다.",
             None,
         ),
     ],

@@ -25,7 +25,7 @@ def _choose_folder(run: Run) -> str:
     chosen = str(run.state.settings["reports.folder"])
     default = str(SETTINGS["reports.folder"].default)
     try:
-        files.located(run.project, f"{chosen}/reports")
+        files.path_in_project(run.project, f"{chosen}/reports")
     except EnsembraError as error:
         if chosen != default:
             run.note("reports", f"The documents are in {default}: {error}")

@@ -12,9 +12,9 @@ from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.jobs import documents, gather, learn, plan_file, recall, setup, team
 from ensembra.conductor.measure import executed_change, measure
-from ensembra.errors import explain
 from ensembra.pipeline.model.facts import GatherFacts, MeasureFacts, WorkName, WriteFacts
 from ensembra.pipeline.model.table import Signal
+from ensembra.store import crashes
 
 
 def _gather(run: Run, cancel: Cancel) -> GatherFacts:
@@ -40,7 +40,7 @@ def _write(run: Run, cancel: Cancel) -> WriteFacts:
     except Exception as error:
         if run.state.outcome != Signal.CANCELLED:  # cancelling is the way out of anything
             raise
-        run.note("reports", f"No report was written: {explain(error)}")
+        run.note("reports", f"No report was written: {crashes.account_for(error).line}")
         return {"documents": []}
 
 

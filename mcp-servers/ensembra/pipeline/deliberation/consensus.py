@@ -73,7 +73,12 @@ def proposals(state: State) -> dict[str, Proposal]:
 
 
 def peers(state: State, reader: str) -> dict[str, str]:
-    """Returns the author of each proposal that a reader signs, by the proposal's label.
+    """Returns the author of each proposal that a reader signs, by the proposal's label."""
+    return _peers_of_each(state)[reader]
+
+
+def _peers_of_each(state: State) -> dict[str, dict[str, str]]:
+    """Returns every seat's peers.
 
     The seats are shuffled for the run and each reader starts after itself, so that every proposal
     comes first equally often.
@@ -83,10 +88,12 @@ def peers(state: State, reader: str) -> dict[str, str]:
         return hashlib.sha256(f"{state.id}{role}".encode()).digest()
 
     circle = sorted(state.preset["seats"], key=shuffled)
-    place = circle.index(reader)
     given = proposals(state)
-    authors = [role for role in circle[place + 1 :] + circle[:place] if role in given]
-    return {f"P{number}": author for number, author in enumerate(authors, 1)}
+    labelled = {}
+    for place, reader in enumerate(circle):
+        authors = [role for role in circle[place + 1 :] + circle[:place] if role in given]
+        labelled[reader] = {f"P{number}": author for number, author in enumerate(authors, 1)}
+    return labelled
 
 
 def objections(state: State) -> dict[str, str]:
@@ -104,8 +111,9 @@ def tally(state: State, visit: Visit) -> Tally:
     signatures = {}
     if visit.stage is Stage.SIGN:
         objected_to = objections(state)
+        authors = _peers_of_each(state)
         for role, answer in given.items():
-            signatures[role] = _signatures_of(role, answer, peers(state, role), objected_to)
+            signatures[role] = _signatures_of(role, answer, authors[role], objected_to)
     models = {(answer.by["link"], answer.by["model"]) for answer in visit.answers.values()}
     return Tally(ROUNDS[visit.stage], stances, signatures, len(models))
 

@@ -61,7 +61,7 @@ def write(project: Project, path: str, owner: str, text: str) -> str:
         if path.endswith(PRIVATE):
             _keep_private_documents_out_of_git(project, posixpath.dirname(path))
         chosen = _first_usable_path(project, path, owner)
-        write_atomic(located(project, chosen), _with_digest(text.encode(), owner))
+        write_atomic(path_in_project(project, chosen), _with_digest(text.encode(), owner))
     return chosen
 
 
@@ -69,7 +69,7 @@ def append(project: Project, path: str, owner: str, title: str, entry: str) -> s
     """Adds the owner's entry to the end of a document, once. `title` opens a new document."""
     comment = f"{_COMMENT_START}{owner} -->"
     with Lock(project.private(_LOCK)):
-        full_path = located(project, path)
+        full_path = path_in_project(project, path)
         before = _content(full_path)
         if comment.encode() not in before:
             opening = "" if before else title
@@ -77,7 +77,7 @@ def append(project: Project, path: str, owner: str, title: str, entry: str) -> s
     return path
 
 
-def located(project: Project, path: str) -> str:
+def path_in_project(project: Project, path: str) -> str:
     """Returns the full path. A symlink could send a write anywhere, so none is followed."""
     full_path = os.path.normpath(os.path.join(project.root, path))
     if not full_path.startswith(os.path.join(project.root, "")):
@@ -94,7 +94,7 @@ def located(project: Project, path: str) -> str:
 
 
 def _keep_private_documents_out_of_git(project: Project, folder: str) -> None:
-    gitignore = located(project, f"{folder}/.gitignore")
+    gitignore = path_in_project(project, f"{folder}/.gitignore")
     # The rule must be the last, since a later one could undo it.
     if not _content(gitignore).endswith(f"\n{_IGNORE_RULE}".encode()):
         _append_lines(gitignore, f"# Security audits stay on this machine.\n{_IGNORE_RULE}")
@@ -104,7 +104,7 @@ def _first_usable_path(project: Project, path: str, owner: str) -> str:
     ending = PRIVATE if path.endswith(PRIVATE) else ".md"
     candidate = path
     number = 1
-    while not _is_free_for(owner, located(project, candidate)):
+    while not _is_free_for(owner, path_in_project(project, candidate)):
         number += 1
         candidate = f"{path.removesuffix(ending)}-{number}{ending}"
     return candidate

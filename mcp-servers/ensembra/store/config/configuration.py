@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ensembra.json_schema import Json
-from ensembra.store.config import presets, roles, settings, trust
+from ensembra.store.config import roles, settings, trust
 from ensembra.store.project import Project
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ class Configuration:
 
     @cached_property
     def presets(self) -> dict[str, Preset]:
+        from ensembra.store.config import presets  # here, since a scan or a report needs none
+
         return presets.load(self.project, self.roles, self.trusted)
 
     def check(self) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
 from ensembra.pipeline.deliberation import reuse
-from ensembra.store.config import roles, trust, validate
+from ensembra.store.config import validate
 from ensembra.store.config.declarations import DEFAULTS, SETTINGS, Setting
 from ensembra.store.files import COMMENT_MARKS, blaming, read_object
 from ensembra.store.project import Project, home
@@ -62,12 +62,6 @@ def merged(sources: dict[str, Json]) -> Json:
 
 def load(project: Project, role_names: Iterable[str], trusted: bool) -> Json:
     return merged(layers(project, role_names, trusted))
-
-
-def in_force(project: Project) -> Json:
-    """Returns the settings. The project's own files count only if the user has accepted them."""
-    trusted = bool(trust.accepted(project))
-    return load(project, roles.load(project, trusted), trusted)
 
 
 def _read_plugin_options(known: dict[str, Setting]) -> Json:

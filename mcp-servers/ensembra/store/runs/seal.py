@@ -9,8 +9,8 @@ from __future__ import annotations
 import json
 import os
 from _blake2 import blake2b
+from collections.abc import Mapping
 
-from ensembra.json_schema import Json
 from ensembra.store.files import OWNER_ONLY, Lock, write_atomic
 from ensembra.store.project import home
 
@@ -44,7 +44,7 @@ class Seal:
         self._has_key = bool(key)
         self._so_far = blake2b(key=key, digest_size=_HASH_DIGITS // 2)
 
-    def line(self, event: Json) -> bytes:
+    def line(self, event: Mapping[str, object]) -> bytes:
         """Returns the event as the next line. It counts once it has been given to `take`."""
         fields = json.dumps(event, separators=(",", ":")).encode().removeprefix(b"{")
         return self._sealed(b'",' + fields + b"\n")
