@@ -168,7 +168,7 @@ def done(run: Run) -> Reply:
         "say": "\n".join(headline.closing(state, documents)),
         "do": "Show the user `say` as it is, and stop.",
         "outcome": state.outcome,
-        "consensus": consensus.percent(state, consensus.last_tally(state)),
+        "consensus": consensus.standing_percent(state),
         "documents": documents,
     }
     if state.outcome == Signal.PASSED:

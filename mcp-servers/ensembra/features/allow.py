@@ -6,6 +6,7 @@ from typing import TypedDict
 
 from ensembra.errors import EnsembraError, unknown
 from ensembra.providers import PROVIDERS, Destination
+from ensembra.redact import REDACTED
 from ensembra.store.config import grants, trust
 from ensembra.store.config.configuration import Configuration
 from ensembra.store.project import Project
@@ -45,6 +46,11 @@ def rule_on_check(project: Project, command: str, allow: bool) -> str:
         raise EnsembraError(
             "empty-command",
             'The command is empty. Give one, as in: ensembra allow check "pytest -q"',
+        )
+    if allow and REDACTED in command:
+        raise EnsembraError(
+            "redacted-command",
+            f"The command holds {REDACTED}, which hides a secret. Give it with the real value.",
         )
     if not allow and known and command not in known:  # or a slip would leave the real one running
         raise unknown("check", command, known)

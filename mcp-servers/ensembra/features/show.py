@@ -49,7 +49,7 @@ def as_json(journal: Journal) -> Json:
         "stage": state.stage.value,
         "outcome": task_report.outcome(state, genuine),
         "headline": task_report.verdict(state, genuine),
-        "consensus": consensus.percent(state, consensus.last_tally(state)) if genuine else None,
+        "consensus": consensus.standing_percent(state) if genuine else None,
         "plan": state.plan["text"] if state.plan else None,
         "files": audit_section.measured_files(state),
         "findings": result.standing_findings(state),

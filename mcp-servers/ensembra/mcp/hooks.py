@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
 from ensembra.mcp.catalog import TABLE
+from ensembra.store import crashes
 
 if TYPE_CHECKING:
     from ensembra.conductor.calls.tickets import Tickets
@@ -131,8 +132,6 @@ def _deny_on_failure(decide: Callable[[_Input], Json], given: _Input) -> Json:
     try:
         return decide(given)
     except Exception as error:
-        from ensembra.store import crashes
-
         return _permission("deny", crashes.account_for(error).line)
 
 

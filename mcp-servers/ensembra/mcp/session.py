@@ -15,6 +15,7 @@ from ensembra.json_schema import Json, conform
 from ensembra.mcp.catalog import Tool
 from ensembra.mcp.hooks import Hooks
 from ensembra.mcp.jsonrpc import Wire
+from ensembra.store import crashes
 
 if TYPE_CHECKING:
     from ensembra.conductor.conductor import Conductor
@@ -89,8 +90,6 @@ class Session:
             line = with_code("The call was interrupted. Call advance to go on.", "interrupted")
             result = _result(line, is_error=True)
         except Exception as error:  # no call may end the server
-            from ensembra.store import crashes  # here, since it loads the patterns of secrets
-
             result = _result(crashes.account_for(error).line, is_error=True)
         if not call.cancel.is_set:
             with suppress(OSError):  # the host has gone, and the reader is about to notice

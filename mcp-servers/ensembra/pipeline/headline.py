@@ -74,8 +74,8 @@ def headline(state: State) -> str:
 def _outcome(state: State) -> str:
     outcome = (state.outcome or f"at {state.stage.value}").capitalize()
     # The reply's flag needs only the gate's rate. The word would belie a seat that opposed.
-    all_agreed = consensus.percent(state, consensus.last_tally(state)) == 100
-    if state.outcome == Signal.PASSED and all_agreed and consensus.is_approved(state):
+    all_agreed = consensus.standing_percent(state) == 100
+    if state.outcome == Signal.PASSED and all_agreed:
         return f"{outcome}, unanimous"
     return outcome
 

@@ -43,12 +43,13 @@ def ask_about(run: Run, preset: Preset) -> None:
 
 
 def _required_by(run: Run, preset: Preset) -> list[str]:
-    """Returns the preset's checks as its accepted file has them, and not as they were redacted."""
-    if not preset["checks"]:
-        return []
-    as_written = Configuration(run.project).presets.get(preset["name"])
-    commands = as_written["checks"] if as_written else []
-    return [command for command in commands if redact(command) in preset["checks"]]
+    """Returns the preset's checks. One that the journal redacted comes from the accepted file."""
+    commands = [command for command in preset["checks"] if REDACTED not in command]
+    if len(commands) < len(preset["checks"]):
+        on_disk = Configuration(run.project).presets.get(preset["name"])
+        written = on_disk["checks"] if on_disk else []
+        commands += [command for command in written if redact(command) in preset["checks"]]
+    return commands
 
 
 def run_all(run: Run, cancel: Cancel) -> list[Check]:

@@ -46,14 +46,14 @@ def parse_publish(parser: ArgumentParser, words: list[str]) -> PublishOptions:
         default="",
         help="your own earlier changes in the run's files",
     )
-    parser.add_argument(
-        "--branch", default="", metavar="NAME", help="commit on a new branch, and switch to it"
-    )
+    parser.add_argument("--branch", metavar="NAME", help="commit on a new branch, and switch to it")
     parser.add_argument(
         "--push", action="store_true", help="push the branch afterwards, without asking"
     )
     given = parser.parse_args(words)
-    return PublishOptions(given.run, given.yes, given.earlier, given.branch, given.push)
+    if given.branch == "":  # such as an unset variable, which must not commit on this branch
+        parser.error("--branch needs a name")
+    return PublishOptions(given.run, given.yes, given.earlier, given.branch or "", given.push)
 
 
 def _add_run(parser: ArgumentParser) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import queue
+import shlex
 from typing import TYPE_CHECKING, NoReturn
 
 from ensembra.errors import EnsembraError, unknown
@@ -22,7 +23,6 @@ from ensembra.text import one_line
 if TYPE_CHECKING:
     from ensembra.conductor.replies import Reply
 
-_QUOTES = "\"'"
 _UNCHANGED = "Nothing was changed."
 
 
@@ -61,12 +61,11 @@ def act(call: ToolCall, choice: str, run: str) -> Reply:
 
 
 def _split(text: str) -> list[str]:
-    """Returns the words, without the quotation marks that a shell would take off a value."""
-    words = []
-    for word in text.split():
-        name, equals, value = word.partition("=")
-        words.append(f"{name}={value.strip(_QUOTES)}" if equals else word.strip(_QUOTES))
-    return words
+    """Returns the words as a shell would split them."""
+    try:
+        return shlex.split(text)
+    except ValueError:
+        raise EnsembraError("bad-usage", "A quotation mark is not closed. Close it.") from None
 
 
 def _undo(call: ToolCall, options: UndoOptions) -> Reply:

@@ -155,6 +155,11 @@ def is_approved(state: State) -> bool:
     return last.rate.reaches(state.settings["gate.proceed"])
 
 
+def standing_percent(state: State) -> int | None:
+    """Returns the last vote's rate, or None if there was none on the work that was then done."""
+    return None if is_for_an_earlier_plan(state) else percent(state, last_tally(state))
+
+
 def percent(state: State, count: Tally | None) -> int | None:
     """Returns the rate for display. One that missed a threshold is never rounded up to it."""
     rate = count.rate if count else None

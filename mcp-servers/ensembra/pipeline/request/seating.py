@@ -36,7 +36,8 @@ def estimate(preset: Preset, depth: Depth, options: Options) -> Estimate:
         sure += len(_after_the_plan(preset, depth))
     if skips_deliberation(MODES[preset["mode"]], depth, options):
         return Estimate(sure, sure)
-    signing = len(preset["seats"]) if "R2" in preset["rounds"] else 0
+    can_sign = "R2" in preset["rounds"] and len(preset["seats"]) > 1
+    signing = len(preset["seats"]) if can_sign else 0
     if depth == "full":
         return Estimate(sure + signing, sure + signing)
     return Estimate(sure, sure + signing)

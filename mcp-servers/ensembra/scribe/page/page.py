@@ -45,7 +45,7 @@ def _header(state: State, genuine: bool) -> Html:
 
 def _figures(state: State) -> dict[str, str]:
     """Returns the figures at the top by their labels, less those with nothing to say."""
-    percent = consensus.percent(state, consensus.last_tally(state))
+    percent = consensus.standing_percent(state)
     calls = usage.calls(state)
     figures = {
         "Consensus": "" if percent is None else f"{percent}%",

@@ -88,7 +88,7 @@ def _add_what_gives_nothing_away(row: TaskRow, state: State) -> None:
 
 
 def _add_everything(row: TaskRow, state: State) -> None:
-    row["consensus"] = consensus.percent(state, consensus.last_tally(state))
+    row["consensus"] = consensus.standing_percent(state)
     row["reworks"] = len(rework.reworks(state))
     row["decisions"] = _decisions(state)
     row["open"] = _open_items(state)
