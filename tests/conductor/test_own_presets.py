@@ -74,3 +74,18 @@ def test_a_review_preset_that_is_not_yet_trusted_is_asked_about_and_not_refused(
     git(project, "add", "-A")
     assert server.call("start", arguments="strict --staged")["step"] == "ask"
     assert relay(server, server.call("decide", choice="allow"))["outcome"] == "passed"
+
+
+def test_a_check_is_not_offered_if_redaction_would_hide_a_command_in_it(project, server):
+    command = f"DATABASE_URL=postgres://app:{PASSWORD};>marker;U=x@localhost/test true"
+    add_preset(project, "db", extends="ops", checks=[command])
+    done = relay(server, server.call("start", arguments=f"db {REQUEST}"))
+    assert done["outcome"] == "passed"
+    assert "was not run" in done["say"]
+    assert not (project / "marker").exists()
+
+
+def test_a_run_whose_preset_was_not_trusted_is_not_left_open(project):
+    add_preset(project, "strict", accept=False, extends="review")
+    assert cli_json(project, "run", "strict")["code"] == "unknown-name"
+    assert cli_json(project, "resume")["outcome"] == "cancelled"

@@ -85,6 +85,6 @@ def standing_findings(state: State) -> list[Finding]:
     by_specialists = [
         finding
         for finding in verdict.audit_findings(state)
-        if not any(findings.adds_nothing(finding, dispute) for dispute in dismissed)
+        if not verdict.is_covered(finding, dismissed)
     ]
     return findings.merged(by_specialists + by_final_auditor)

@@ -14,7 +14,8 @@ from ensembra.pipeline.model.facts import SortFacts, TeamFacts
 from ensembra.pipeline.model.modes import MODES
 from ensembra.pipeline.model.records import Depth, Preset
 from ensembra.pipeline.model.state import State
-from ensembra.pipeline.model.steps import Ask
+from ensembra.pipeline.model.steps import Ask, end
+from ensembra.pipeline.model.table import Signal
 from ensembra.pipeline.request import seating, triage
 from ensembra.pipeline.request.triage import NO_TEAM, Sorting
 from ensembra.pipeline.risk import rules
@@ -40,7 +41,9 @@ def sort(run: Run, cancel: Cancel) -> SortFacts:
     """Returns what the rules make of the request, and a model's choices if they are unsure."""
     named = _named_preset(run.state)
     if named and named not in run.presets:
-        raise unknown("preset", named, run.presets)
+        error = unknown("preset", named, run.presets)
+        run.move(end(Signal.CANCELLED, str(error)))  # its presets are fixed, so it can never go on
+        raise error
     sorting = Sorting(named, "standard", "") if named else triage.sort(run.state.request)
     return {
         "preset": sorting.preset,

@@ -123,19 +123,19 @@ def audit_findings(state: State) -> list[Finding]:
     return findings.merged(by_rules + by_seats)
 
 
+def is_covered(finding: Finding, by: list[Dispute]) -> bool:
+    """Returns whether one of the disputes answers this very finding, from the same seats."""
+    return any(
+        findings.adds_nothing(finding, dispute) and set(finding["roles"]) <= set(dispute["roles"])
+        for dispute in by
+    )
+
+
 def specialist_blockers(state: State) -> list[Finding]:
     """Returns the findings that block, less those that a standing dispute covers."""
     standing = [dispute for dispute in disputes(state) if dispute["ruling"] != "upheld"]
-
-    def is_disputed(finding: Finding) -> bool:
-        return any(
-            findings.adds_nothing(finding, dispute)
-            and set(finding["roles"]) <= set(dispute["roles"])
-            for dispute in standing
-        )
-
     blocking = filter(findings.blocks, audit_findings(state))
-    return [finding for finding in blocking if not is_disputed(finding)]
+    return [finding for finding in blocking if not is_covered(finding, standing)]
 
 
 def rulings(state: State, final: Visit) -> dict[str, Ruling]:
