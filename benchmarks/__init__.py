@@ -1,4 +1,4 @@
-"""Run one with `python -m benchmarks.NAME`, or all with `python -m benchmarks`, from the clone's root."""
+"""Run one with `python -m benchmarks.NAME`, or all with `python -m benchmarks`, in the root."""
 
 import sys
 from pathlib import Path

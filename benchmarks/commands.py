@@ -1,7 +1,8 @@
 """Each command and each tool, on a five-file project and on the last SymPy release in --trees.
 
-Seats are scripted and answer at once, so a figure is Ensembra's own time. Each is the best of three, after one
-round that builds the index and the first snapshot, and is given in milliseconds and against `git status` there.
+Seats are scripted and answer at once, so a figure is Ensembra's own time. Each is the best of
+three, after one round that builds the index and the first snapshot, and is given in milliseconds
+and against `git status` there.
 """
 
 import shutil

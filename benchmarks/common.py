@@ -50,7 +50,7 @@ def best_of(rounds, **jobs):
 
 
 def refuse_checks(project):
-    """A real project's own tests are not Ensembra's time, and the question about them would stop a scripted run."""
+    """Switches a project's tests off: they are not our time, and asking would stop the script."""
     for command in detect.commands(str(project)):
         grants.record(Project(str(project)), grants.CHECKS, command, False)
     return project

@@ -1,10 +1,11 @@
 """How many added functions the near-copy check points at, and how many seeded copies it finds.
 
-Real changes are the commits of `--repository` (a clone of it is walked), and the steps between consecutive
-releases in `--trees`, whose folders are named NAME-VERSION. There a function counts as added if its file had no
-function of that name. `--pairs` prints what was pointed at, to be judged: some are true copies, so the share is an
-upper bound on false alarms. A seeded copy is an existing function of 6 to 40 lines, put in a new file under another
-name, with its assigned variables renamed and its comments removed.
+Real changes are the commits of `--repository` (a clone of it is walked), and the steps between
+consecutive releases in `--trees`, whose folders are named NAME-VERSION. There a function counts as
+added if its file had no function of that name. `--pairs` prints what was pointed at, to be judged:
+some are true copies, so the share is an upper bound on false alarms. A seeded copy is an existing
+function of 6 to 40 lines, put in a new file under another name, with its assigned variables renamed
+and its comments removed.
 """
 
 import argparse

@@ -1,8 +1,9 @@
 """A snapshot plus its diff, against `git status` plus `git diff`.
 
-Each release in --trees whose name starts with "django" (the last one) or "pytest" (the first) is copied and
-committed, and gets a first snapshot. Before each timed job, some Python files gain a line, so both sides meet freshly
-touched files. The diff is the one that auditors read: redacted, numbered and split. Best of nine, interleaved.
+Each release in --trees whose name starts with "django" (the last one) or "pytest" (the first) is
+copied and committed, and gets a first snapshot. Before each timed job, some Python files gain a
+line, so both sides meet freshly touched files. The diff is the one that auditors read: redacted,
+numbered and split. Best of nine, interleaved.
 """
 
 import os

@@ -1,7 +1,8 @@
 """Start-up, memory and hook latency, against a Python that only imports `json`.
 
-Both run in a fresh virtual environment's interpreter, so that no site package slows the bare start. `status` lists
-ten of 200 finished runs. Memory is the server's resident size, read from /proc (Linux).
+Both run in a fresh virtual environment's interpreter, so that no site package slows the bare start.
+`status` lists ten of 200 finished runs. Memory is the server's resident size, read from /proc
+(Linux).
 """
 
 import json

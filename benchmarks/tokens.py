@@ -1,9 +1,9 @@
-"""Bytes that the plugin adds to the main model's requests, in the real Claude Code with a scripted model.
+"""Bytes that the plugin adds to the main model's requests, in Claude Code with a scripted model.
 
-Idle is the first request with the plugin less the same request without it. Starting is the growth from that idle
-request to the one that holds the first step. Then come all tool results of a whole `feature` run, with and without R2:
-Ensembra's own and the host's for each sub-agent, leaving out the edit itself. Needs ENSEMBRA_TEST_CLAUDE and
-.ci/isolated.
+Idle is the first request with the plugin less the same request without it. Starting is the growth
+from that idle request to the one that holds the first step. Then come all tool results of a whole
+`feature` run, with and without R2: Ensembra's own and the host's for each sub-agent, leaving out
+the edit itself. Needs ENSEMBRA_TEST_CLAUDE and .ci/isolated.
 """
 
 import json

@@ -1,12 +1,13 @@
 """Model calls that triage leads to, against always running `feature`.
 
-Half of the requests are real issues (an even sample of --cases), and half are the small chores and questions in
-data/chores.tsv, which a model wrote and labelled without seeing the rules. Each is started through the real
-server, and the figure is the run's own count of calls with no second round and no rework, on both sides.
+Half of the requests are real issues (an even sample of --cases), and half are the small chores and
+questions in data/chores.tsv, which a model wrote and labelled without seeing the rules. Each is
+started through the real server, and the figure is the run's own count of calls with no second round
+and no rework, on both sides.
 
-Where the rules are unsure, the triage seat gets the answer that a model gave to that very brief, kept in
-data/triage.json under the request's hash. A request without one is charged the call and a whole `feature`;
---briefs DIR writes out the briefs of those, to be answered.
+Where the rules are unsure, the triage seat gets the answer that a model gave to that very brief,
+kept in data/triage.json under the request's hash. A request without one is charged the call and a
+whole `feature`; --briefs DIR writes out the briefs of those, to be answered.
 """
 
 import argparse
