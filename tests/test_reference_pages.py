@@ -1,7 +1,10 @@
 """The generated parts of the docs match the code. ENSEMBRA_TEST_REWRITE=1 writes them anew."""
 
+import ast
 import os
 import re
+import textwrap
+from collections import defaultdict
 
 import pytest
 
@@ -16,6 +19,24 @@ from ensembra.store.config import roles as agents
 from ensembra.store.project import Project
 from tests.support.projects import ROOT, cli
 from tests.support.simulation import Simulation
+
+# For the error codes whose messages are put together elsewhere, or are too varied for one to serve.
+CAUSES = {
+    "bad-argument": "A tool's argument has the wrong shape.",
+    "bad-front-matter": "The fields at the top of a Markdown file cannot be read.",
+    "bad-option-value": "An option lacks its value, or cannot take this one.",
+    "bad-usage": "The command does not take these words.",
+    "damaged-journal": "A run's journal or one of its files is missing or cannot be read.",
+    "illegal-event": "The run cannot take this event in its present state.",
+    "invalid-answer": "A seat's answer breaks its schema.",
+    "missing-argument": "A tool call lacks an argument that it needs.",
+    "no-such-scope": "The request names nothing that could be handed over.",
+    "options-clash": "These options do not go together, or not with this preset.",
+    "settings-conflict": "The settings are each valid, but do not work together.",
+    "unclear-setting": "The words fit no setting, or several.",
+    "unknown-name": "No command, option, preset, role or other choice has this name.",
+    "wrong-type": "A setting or a preset's field has a value of the wrong type.",
+}
 
 
 def table(header, rows):
@@ -130,14 +151,74 @@ def command_help(project):
     return "\n\n".join(f"### {name}\n\n```text\n{page}\n```" for name, page in pages.items())
 
 
+def wording(node):
+    """Returns a message's literal text, with … for each part that is filled in later."""
+    if isinstance(node, ast.Constant):
+        return node.value
+    if isinstance(node, ast.JoinedStr):
+        return "".join(map(wording, node.values))
+    return "…"
+
+
+def start_of(message):
+    first_sentence = re.split(r"(?<=[.?]) ", message)[0]
+    return textwrap.shorten(first_sentence, 72, placeholder=" …").replace("<", "\\<")
+
+
+def coded_errors():
+    """Yields the code and the message of each error that the source makes."""
+    package = ROOT / "mcp-servers" / "ensembra"
+    trees = [ast.parse(path.read_text("utf-8")) for path in package.rglob("*.py")]
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    makers = {"EnsembraError"}
+    for node in nodes:
+        if isinstance(node, ast.ClassDef) and "EnsembraError" in map(last_name, node.bases):
+            supers = [call for call in ast.walk(node) if is_call_of(call, {"__init__"})]
+            if supers:  # it has a code of its own
+                yield supers[0].args[0].value, "…"
+            else:
+                makers.add(node.name)
+    for node in nodes:
+        if is_call_of(node, makers):
+            code, message = node.args
+            if last_name(code) != "code":  # which passes on another error's code
+                assert isinstance(code, ast.Constant), f"not a literal code: {ast.unparse(node)}"
+                yield code.value, wording(message)
+
+
+def last_name(node):
+    return getattr(node, "id", None) or getattr(node, "attr", None)
+
+
+def is_call_of(node, names):
+    return isinstance(node, ast.Call) and last_name(node.func) in names
+
+
+def error_table(project):
+    starts = defaultdict(list)
+    for code, message in coded_errors():
+        assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", code), code
+        starts[code].append(start_of(message))
+    assert set(CAUSES) <= set(starts)
+    rows = []
+    for code in sorted(starts):
+        fullest = max(sorted(starts[code]), key=len)
+        text = f"*{CAUSES[code]}*" if code in CAUSES else fullest
+        assert re.search(r"\w", text), f"describe {code} in CAUSES"
+        rows.append([f"`{code}`", text])
+    return table(["Code", "Start of a message, or *cause*"], rows)
+
+
 def words(text):
-    """argparse's wrapping, its short options and one of its headings differ between Python versions."""
+    """Evens out what differs between Pythons: argparse's wrapping, short options and a heading."""
     return (
         re.sub(r"( -\w) [A-Z]+, ", r"\1, ", text).replace("optional arguments:", "options:").split()
     )
 
 
-@pytest.mark.parametrize("page", ["CONTRACT.md", "docs/running.md", "docs/commands.md"])
+@pytest.mark.parametrize(
+    "page", ["CONTRACT.md", "docs/running.md", "docs/commands.md", "docs/errors.md"]
+)
 def test_the_generated_parts_are_current(page, project):
     text = (ROOT / page).read_text("utf-8")
     current, parts = re.subn(

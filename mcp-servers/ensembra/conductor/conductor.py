@@ -55,7 +55,7 @@ class Conductor:
         is_outside = not path.startswith(self.project.root + os.sep)
         if is_secret_file(path) or (self._hosted and is_outside):
             raise EnsembraError(
-                "plan-outside-project",
+                "path-not-in-project",
                 "--plan takes a Markdown file inside the project. Move the plan there.",
             )
         return plan_file.read_plan(path)

@@ -84,7 +84,7 @@ def amend(run: Run, words: str) -> None:
     current = run.state.plan
     if current is None:
         raise EnsembraError(
-            "no-plan-yet", "There is no plan to revise yet. Wait for it, or cancel the run."
+            "plan-not-open", "There is no plan to revise yet. Wait for it, or cancel the run."
         )
     text = plan.amended(current["text"], words)
     _set_plan(run, text, "user", current["stamps"], run.state.visit.index)
