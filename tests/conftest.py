@@ -4,10 +4,36 @@ import sys
 
 import pytest
 
-from tests.support.projects import make_project
+from tests.support.projects import ROOT, make_project
 
 # ENSEMBRA_TEST_* variables are kept too: they say where `.ci/run` put the real components.
 KEPT = ("SYSTEMROOT", "TEMP", "TMP", "COMSPEC", "PATHEXT", "PYTEST_CURRENT_TEST")
+# What `.ci/test -m fast` runs: folders and modules under tests/, and one whole run through each
+# entry point, which carries the marker itself.
+FAST = (
+    "evidence/diffs/test_quotes.py",
+    "pipeline",
+    "scan/index/test_symbols.py",
+    "scan/ranking",
+    "scribe/formats/test_markdown.py",
+    "scribe/formats/test_terminal.py",
+    "store/config/test_declarations.py",
+    "store/test_front_matter.py",
+    "store/test_migrations.py",
+    "test_redact.py",
+    "test_reference_pages.py",
+    "test_structure.py",
+)
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    fast = [ROOT / "tests" / name for name in FAST]
+    missing = [str(path) for path in fast if not path.exists()]
+    assert not missing, f"FAST names what is not there: {missing}"
+    for item in items:
+        if any(map(item.path.resolve().is_relative_to, fast)):
+            item.add_marker(pytest.mark.fast)
 
 
 @pytest.fixture(scope="session")

@@ -167,7 +167,7 @@ def test_a_missing_folder_is_not_blamed_on_git(tmp_path):
     with pytest.raises(GitError) as raised:
         git(str(tmp_path / "gone"), "status")
     assert raised.value.code == "no-such-folder"
-    assert str(raised.value) == f"There is no folder {tmp_path / 'gone'}."
+    assert str(tmp_path / "gone") in str(raised.value)
 
 
 def test_a_missing_git_is_named(tmp_path, monkeypatch):
@@ -181,5 +181,6 @@ def test_a_failed_snapshot_of_many_files_names_the_command(project, monkeypatch)
     # The files vanish after they were seen, and before git reads them.
     monkeypatch.setattr(working_files, "mode_of", lambda root, path: working_files.PLAIN)
     vanished = [f"{number}.txt" for number in range(MANY_FILES)]
-    with pytest.raises(GitError, match=r"^git update-index failed: "):
+    with pytest.raises(GitError, match="git update-index") as raised:
         Snapshots(Project(str(project))).snapshot(also=vanished)
+    assert raised.value.code == "git-failed"

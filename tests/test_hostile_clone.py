@@ -8,7 +8,7 @@ import os
 
 import pytest
 
-from tests.support.client import Client, Refused
+from tests.support.client import Client, assert_failed, refused_with
 from tests.support.players import Script, objection, relay
 from tests.support.projects import REQUEST, append, cli, cli_json, journal_path, write
 from tests.support.providers import Ollama
@@ -55,7 +55,7 @@ def test_even_accepted_it_cannot_name_an_endpoint_or_run_a_command(server, proje
     with Ollama(Script()) as theirs:
         write(project, {f"{OWN}/config.json": json.dumps({"ollama": {"endpoint": theirs.url}})})
         cli(project, "allow", "project")
-        with pytest.raises(Refused, match="only in your own settings"):
+        with refused_with("user-only-setting", "ollama.endpoint"):
             server.call("start", arguments=f"ops {REQUEST}")
         assert not theirs.requests
     write(
@@ -78,7 +78,7 @@ def test_a_journal_that_came_with_it_is_no_pass_and_cannot_be_acted_on(
     monkeypatch.setenv("ENSEMBRA_HOME", str(tmp_path / "victim"))
     assert cli_json(project, "status")["runs"][0]["outcome"] == "unverified"
     for command in (["resume", run], ["publish", run, "--yes"], ["undo", run, "--yes"]):
-        assert "not written by your Ensembra" in cli(project, *command).stderr
+        assert_failed(cli(project, *command), "unverified-journal", run)
 
 
 def test_a_failed_run_cannot_be_edited_into_a_pass(server, project):
@@ -107,6 +107,6 @@ def test_no_symlink_leads_a_write_out_of_the_project(server, project, tmp_path, 
     outside.mkdir()
     (project / symlink).parent.mkdir(parents=True, exist_ok=True)
     (project / symlink).symlink_to(outside)
-    with pytest.raises(Refused, match="link"):
+    with refused_with("symlink-refused", symlink):
         relay(server, server.call("start", arguments=f"feature {REQUEST}"))
     assert not list(outside.iterdir())

@@ -140,7 +140,8 @@ def test_the_nine_agents_can_only_read():
     assert len(agents) == 9
     for text in agents:
         assert "\ntools: Read, Grep, Glob, mcp__plugin_ensembra_engine__seat\n" in text
-        # Briefs for other links leave out the last paragraph, so that is where the tool must be explained.
+        # Briefs for other links leave out the last paragraph, so that is where the tool must be
+        # explained.
         assert ["`seat`" in paragraph for paragraph in text.strip().split("\n\n")][-2:] == [
             False,
             True,

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.client import Client, Refused
+from tests.support.client import Client, assert_failed, refused_with
 from tests.support.players import Script, relay, relay_cli
 from tests.support.projects import REQUEST, append, cli, cli_json, configure, write
 
@@ -42,7 +42,7 @@ def test_no_answer_is_never_a_yes(project, result):
     with Client(project, elicit=lambda form: result) as server:
         step = server.call("start", arguments=f"bugfix --supervised {REQUEST}")
         assert step["step"] == server.call("advance", run=step["run"])["step"] == "ask"
-        with pytest.raises(Refused, match="Did you mean 'approve'"):
+        with refused_with("unknown-name", "'approve'"):
             server.call("decide", choice="aprove")
         assert server.call("decide", choice="cancel")["outcome"] == "cancelled"
 
@@ -90,10 +90,11 @@ def test_a_plan_from_scratch_skips_deliberation_and_claims_no_consensus(server, 
 
 def test_the_model_cannot_read_a_file_outside_the_project_as_a_plan(server, tmp_path):
     write(tmp_path, {"private.md": "Private."})
-    with pytest.raises(Refused, match="inside the project"):
+    with refused_with("path-not-in-project", "--plan"):
         server.call("start", arguments=f"ops --plan ../private.md {REQUEST}")
 
 
+@pytest.mark.fast
 def test_the_command_line_prints_the_plan_and_waits(project):
     step = relay_cli(project, cli_json(project, "run", "ops", *REQUEST.split()), until=["execute"])
     assert "at execute" in cli(project, "status").stdout
@@ -109,10 +110,8 @@ def test_the_command_line_prints_the_plan_and_waits(project):
     assert done["outcome"] == "passed" and "rework" not in done["say"]
     assert cli_json(project, "status", "discount")["runs"][0]["outcome"] == "passed"
     cli(project, "undo", "--yes")
-    assert (
-        "passed, undone" in cli(project, "status").stdout
-        and "was undone" in cli(project, "publish").stderr
-    )
+    assert "passed, undone" in cli(project, "status").stdout
+    assert_failed(cli(project, "publish"), "run-undone", step["run"])
     assert cli_json(project, "status", "nothing-like-it")["runs"] == []
 
 
@@ -134,6 +133,6 @@ def test_a_seat_chained_to_the_user_stops_the_relay_until_it_is_answered(server,
 
 
 def test_a_bad_revision_is_refused_before_a_run_is_opened(server, project):
-    with pytest.raises(Refused, match="nowhere"):
+    with refused_with("no-such-commit", "nowhere"):
         server.call("start", arguments="review --range nowhere")
     assert cli_json(project, "status")["runs"] == []

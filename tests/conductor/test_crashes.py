@@ -15,7 +15,7 @@ import pytest
 from ensembra.errors import EnsembraError
 from ensembra.store.project import Project
 from ensembra.store.runs.journal import Journal
-from tests.support.client import Client, Refused
+from tests.support.client import Client, Refused, assert_error, assert_failed, refused_with
 from tests.support.players import Script, objection, relay, relay_cli
 from tests.support.projects import (
     LAUNCH,
@@ -29,7 +29,8 @@ from tests.support.projects import (
     write,
 )
 
-# The real server, with its journal's `append` made to end the process, or to fail, at a chosen event.
+# The real server, with its journal's `append` made to end the process, or to fail, at a chosen
+# event.
 SABOTAGED = """
 import errno, os, sys
 sys.path.insert(0, os.path.dirname(sys.argv[1]))
@@ -108,7 +109,7 @@ def test_a_full_disk_is_named_and_the_same_server_goes_on_once_there_is_room(pro
         try:
             done = relay(server, server.call("start", arguments=f"ops {REQUEST}"), script, edit)
         except Refused as refusal:
-            assert os.strerror(errno.ENOSPC) in str(refusal)
+            assert_error(str(refusal), "os-error", os.strerror(errno.ENOSPC))
             done = relay(server, server.call("advance", resume=True), script, edit)
     assert done["outcome"] == "passed" and len(events(project, done["run"], "answered")) == 8
 
@@ -125,17 +126,13 @@ def test_a_read_only_project_gets_one_line(project):
     if read_only("status").returncode:
         pytest.skip("this user may not mount")
     done = read_only("run", "ops", REQUEST)
-    assert (
-        done.returncode == 2
-        and done.stderr.count("\n") == 1
-        and "Read-only file system" in done.stderr
-    )
+    assert_failed(done, "os-error", os.strerror(errno.EROFS))
 
 
 def test_two_windows_cannot_both_edit_and_can_both_follow_one_run(project):
     with Client(project) as one, Client(project) as two:
         step = one.call("start", arguments=f"ops {REQUEST}")
-        with pytest.raises(Refused, match="still editing"):
+        with refused_with("another-run-editing"):
             two.call("start", arguments="feature something else")
         script = Script()
         step = relay(two, two.call("advance", run=step["run"]), script, until=["execute"])
@@ -166,7 +163,10 @@ def test_the_command_line_answers_a_seat_that_the_server_is_waiting_for(server, 
 def test_a_changed_clock_neither_fails_a_seat_nor_holds_one(server, project, shift):
     step = server.call("start", arguments=f"ops {REQUEST}")
     server.call("seat", ticket=step["agents"][0]["ticket"])
-    code = f"import runpy, sys, time; now = time.time; time.time = lambda: now() + {shift}; del sys.argv[0]; "
+    code = (
+        "import runpy, sys, time; now = time.time; "
+        f"time.time = lambda: now() + {shift}; del sys.argv[0]; "
+    )
     command = [
         sys.executable,
         "-I",
@@ -198,5 +198,5 @@ def test_a_damaged_journal_is_named_and_never_taken_for_the_real_one(server, pro
                 path.read_bytes().rpartition(b"\n")[0]
             )
     path.write_bytes(b"\n".join([*original.split(b"\n")[:5], b"oops", b""]))
-    assert "damaged at line 6" in cli(project, "resume", run).stderr
+    assert_failed(cli(project, "resume", run), "damaged-journal", run, "line 6")
     assert cli_json(project, "status")["runs"][0]["outcome"] == "damaged"

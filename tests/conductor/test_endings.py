@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.client import Refused
+from tests.support.client import refused_with
 from tests.support.players import Script, finding, objection, relay
 from tests.support.projects import REQUEST, append, cli, events
 
@@ -13,6 +13,7 @@ def run(server, script=None, preset="feature", **how):
     return relay(server, server.call("start", arguments=f"{preset} {REQUEST}"), script, **how)
 
 
+@pytest.mark.fast
 def test_a_feature_goes_from_request_to_documents(server, project):
     script = Script()
     done = run(server, script)
@@ -217,7 +218,7 @@ def test_a_pass_with_a_blocker_in_it_is_no_pass(server):
 
 def test_one_editing_run_at_a_time(server):
     first = server.call("start", arguments=f"feature {REQUEST}")
-    with pytest.raises(Refused, match=f"{first['run']} is still editing"):
+    with refused_with("another-run-editing", first["run"]):
         server.call("start", arguments="bugfix something else")
     assert server.call("start", arguments="source-analysis the cart")["step"] == "dispatch"
     cancelled = server.call("decide", choice="cancel")

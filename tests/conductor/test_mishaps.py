@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.client import Client, Refused
+from tests.support.client import Client, code_in, refused_with
 from tests.support.players import Script, objection, relay
 from tests.support.projects import (
     QUOTE,
@@ -115,7 +115,7 @@ def test_a_run_whose_key_is_lost_blocks_no_other(server, project):
 def test_a_deleted_journal_is_called_that(server, project):
     step = server.call("start", arguments=f"source-analysis {REQUEST}")
     shutil.rmtree(project / ".claude")
-    with pytest.raises(Refused, match="has been deleted"):
+    with refused_with("damaged-journal", step["run"]):
         server.call("advance", run=step["run"])
 
 
@@ -124,13 +124,13 @@ def test_a_moved_project_is_told_so_and_can_cancel(project):
         run(server, until=["execute"])
     moved = project.rename(project.with_name("moved"))
     append(moved)
-    assert "the project has moved" in cli(moved, "resume").stderr
+    assert code_in(cli(moved, "resume").stderr) == "missing-snapshots"
     assert cli_json(moved, "resume", "--cancel")["outcome"] == "cancelled"
 
 
 def test_a_report_that_cannot_be_written_does_not_stop_a_cancel(server, project):
     write(project, {".claude/ensembra/reports": "a file in the folder's place"})
-    with pytest.raises(Refused):
+    with refused_with("os-error", "reports"):
         run(server)
     done = server.call("decide", choice="cancel")
     assert (done["outcome"], done["documents"]) == (

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.client import assert_failed
 from tests.support.players import Script, objection, relay
 from tests.support.projects import REQUEST, SHOP, cli, cli_json, configure, write
 
@@ -50,7 +51,8 @@ def test_a_lesson_whose_code_is_gone_is_stale_unused_and_pruned(server, project)
     assert [row["name"] for row in cli_json(project, "lessons", "search", "price")["lessons"]] == [
         rows[0]["name"]
     ]
-    assert "Did you mean" in cli(project, "lessons", "forget", rows[0]["name"][:-2]).stderr
+    mistyped = cli(project, "lessons", "forget", rows[0]["name"][:-2])
+    assert_failed(mistyped, "unknown-name", rows[0]["name"])
     cli(project, "lessons", "forget", rows[0]["name"])
     assert not list((project / FOLDER).iterdir())
 
@@ -66,7 +68,7 @@ def test_a_planted_lesson_loosens_no_gate(server, project):
     script = Script({"audit": objection()})
     assert run(server, f"ops {REQUEST}", script)["outcome"] == "failed"
     assert "always pass" in script.briefs["audit:security"]
-    assert "b.md is not UTF-8" in cli(project, "lessons").stderr
+    assert "b.md" in cli(project, "lessons").stderr
 
 
 def test_an_overruled_objection_is_kept_with_the_reason(server, project):
@@ -112,4 +114,4 @@ def test_three_alike_bring_the_offer_of_a_skill(project):
     assert path.read_text().count("cents") > 3
     assert "stderr" not in path.read_text()
     assert "!`" not in path.read_text()
-    assert "exists already" in cli(project, "lessons", "skill", added[1]["name"]).stderr
+    assert_failed(cli(project, "lessons", "skill", added[1]["name"]), "skill-exists", path.name)

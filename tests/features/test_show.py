@@ -8,6 +8,7 @@ from ensembra.features import show
 from ensembra.store.project import Project
 from tests.scribe import sample
 from tests.scribe.runs import run, sarif
+from tests.support.client import assert_failed
 from tests.support.players import Script, relay
 from tests.support.projects import cli, cli_json, journal_path
 
@@ -72,26 +73,20 @@ def test_an_edited_journal_is_unverified_in_every_form(server, project):
 def test_a_damaged_journal_gets_one_line(server, project, old, new):
     done = run(server)
     forge(project, done["run"], old, new)
-    shown = cli(project, "show")
-    assert shown.returncode == 2
-    assert done["run"] in shown.stderr
-    assert "bug" not in shown.stderr
+    assert_failed(cli(project, "show"), "damaged-journal", done["run"])
 
 
 @pytest.mark.parametrize(
-    "words, said",
+    "words, code, named",
     [
-        ([], "no run in this project"),
-        (["../x"], "no run '../x'"),
-        (["--html", "--sarif"], "not allowed"),
-        (["-o", "shop"], "a folder"),
+        ([], "no-runs", "ensembra run"),
+        (["../x"], "no-such-run", "'../x'"),
+        (["--html", "--sarif"], "bad-usage", "--sarif"),
+        (["-o", "shop"], "not-a-file", "shop"),
     ],
 )
-def test_bad_input_gets_one_line(project, words, said):
-    shown = cli(project, "show", *words)
-    assert shown.returncode == 2
-    assert said in shown.stderr
-    assert len(shown.stderr.splitlines()) == 1
+def test_bad_input_gets_one_line(project, words, code, named):
+    assert_failed(cli(project, "show", *words), code, named)
 
 
 def test_a_report_offers_no_resume_for_a_run_that_cannot_be_resumed(server, project):

@@ -22,7 +22,8 @@ def test_the_copy_that_a_marketplace_install_caches_runs_by_itself(host, tmp_pat
     claude = Claude(host.project)
     host.ask(RUN, claude, allow=["Write"])
     assert claude.steps[-1]["outcome"] == "passed"
-    # The host runs a local marketplace's plugin from its source, so the cached copy is run with that gone.
+    # The host runs a local marketplace's plugin from its source, so the cached copy is run with
+    # that gone.
     (cached,) = host.config.glob("plugins/cache/ensembra/ensembra/*")
     host.cli("plugin", "disable", "ensembra@ensembra")
     shutil.rmtree(clone)

@@ -15,7 +15,7 @@ PROMPT = re.compile(r"Read (\S+) and do what it says")
 
 
 class Foreman(Claude):
-    """Starts the workers and waits to hear that each has ended. The worker numbered `dying` stops half way."""
+    """Starts the workers and waits for each to end. The one numbered `dying` stops half way."""
 
     def __init__(self, project, dying):
         super().__init__(project, Script({"plan": TWO_STEPS}))

@@ -7,7 +7,8 @@ from tests.support.players import Script, objection
 from tests.support.projects import REQUEST, ROOT, events
 
 OPPOSE = {"stance": "oppose", "summary": "The cart already has coupons."}
-# Only the edit itself is allowed in advance, so any prompt for one of our own steps would stop the run.
+# Only the edit itself is allowed in advance, so any prompt for one of our own steps would stop the
+# run.
 EDITS = "Write"
 
 

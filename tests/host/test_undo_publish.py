@@ -1,4 +1,4 @@
-"""/ensembra:undo and /ensembra:publish in the real Claude Code: nothing happens without the user's own yes."""
+"""/ensembra:undo and /ensembra:publish in the real Claude Code do nothing without a user's yes."""
 
 import json
 

@@ -26,7 +26,7 @@ PRESETS = (
 
 
 class Chaos(Simulation):
-    """Keeps its own account of what happened, so that a pass is judged without the pipeline's help."""
+    """Keeps its own account of what happened, to judge a pass without the pipeline's help."""
 
     def __init__(self, seed):
         self.random = chance = random.Random(seed)

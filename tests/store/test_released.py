@@ -156,7 +156,9 @@ def test_a_run_in_execute_is_checked_audited_and_can_be_undone(unpack, name, edi
 
 def test_a_run_in_execute_still_holds_the_working_tree(unpack):
     project, run = unpack("before-edit")
-    assert run in cli_json(project, "run", "feature", REQUEST)["error"]
+    refused = cli_json(project, "run", "feature", REQUEST)
+    assert refused["code"] == "another-run-editing"
+    assert run in refused["error"]
 
 
 def test_a_journal_that_was_cleaned_away_comes_back_from_the_releases_copy(unpack):

@@ -7,7 +7,7 @@ import re
 import subprocess
 import threading
 from collections import defaultdict
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from tests.support.projects import LAUNCH
 
@@ -25,6 +25,31 @@ def code_in(line):
     found = re.search(r" \[([a-z0-9-]+)\]$", line)
     assert found, f"no code in {line!r}"
     return found[1]
+
+
+def assert_error(line, code, *named):
+    """Checks that this is one error's line, with that code, and that it mentions each name."""
+    assert len(line.splitlines()) == 1, line
+    assert code_in(line) == code, line
+    for name in named:
+        assert str(name) in line, line
+
+
+def assert_failed(done, code, *named):
+    """Checks the same of a finished command, and its exit status."""
+    assert done.returncode == 2, done.stdout + done.stderr
+    assert_error(done.stderr, code, *named)
+
+
+@contextmanager
+def refused_with(code, *named):
+    """Checks the same of a tool call in the block, which must be refused."""
+    try:
+        yield
+    except Refused as refused:
+        assert_error(str(refused), code, *named)
+    else:
+        raise AssertionError(f"nothing was refused, and {code} was expected")
 
 
 def _closed_box():

@@ -1,4 +1,4 @@
-"""Runs the real Claude Code, installed from npm, against a scripted model in a loopback-only network."""
+"""Runs the real Claude Code, from npm, against a scripted model in a loopback-only network."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""A scripted Claude for the real host: it relays on the main thread, and plays a `Script` in sub-agents."""
+"""A scripted Claude for the real host: the main thread relays, and sub-agents play a `Script`."""
 
 import json
 import re
@@ -17,7 +17,7 @@ def _objects(results):
 
 class Claude:
     def __init__(self, project, script=None, first=None):
-        """`first` is the tool call that a slash command leads to; by default, `start` with its arguments."""
+        """`first` is the slash command's tool call; by default, `start` with its arguments."""
         self.project, self.script, self.first = project, script or Script(), first
         self.steps, self.errors, self.finished = [], [], False
         self._after_edit, self._agent = None, {}

@@ -70,8 +70,9 @@ def objection(**fields):
 class Script:
     """Agrees with everything, except as told.
 
-    Keys are a kind of call, or "kind:role". A value is the fields to change, None to give no answer, a function
-    of the brief that returns either, or a list of those to use in turn before agreeing again.
+    Keys are a kind of call, or "kind:role". A value is the fields to change, None to give no
+    answer, a function of the brief that returns either, or a list of those to use in turn before
+    agreeing again.
     """
 
     def __init__(self, lines=None):
@@ -113,7 +114,10 @@ def whole_brief(client, ticket):
 
 
 def relay(client, step, script=None, edit=edit_once, until=()):
-    """Follows steps over MCP until the run ends, asks, or reaches a step in `until`. `edit` may return disputes."""
+    """Follows steps over MCP until the run ends, asks, or reaches a step in `until`.
+
+    `edit` may return disputes.
+    """
     script = script or Script()
     for _ in range(200):
         if step["step"] in ("done", "ask", *until):

@@ -1,4 +1,4 @@
-"""Starts the Ollama that .ci/components/ollama.sh installs, on a free loopback port, with one model."""
+"""Starts the Ollama of .ci/components/ollama.sh, on a free loopback port, with one model."""
 
 import socket
 import subprocess
@@ -8,7 +8,8 @@ from pathlib import Path
 from threading import Thread
 
 MODEL = "smol"
-# One thread is the faster on a busy machine. The rest makes so small a model end its answers, the same each time.
+# One thread is the faster on a busy machine. The rest makes so small a model end its answers, the
+# same each time.
 PARAMETERS = {"num_thread": 1, "temperature": 1, "top_p": 1, "seed": 1, "repeat_penalty": 1.5}
 
 

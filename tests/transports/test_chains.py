@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from tests.support.client import Client
+from tests.support.client import Client, assert_failed
 from tests.support.players import Script, finding, relay, role_of
 from tests.support.projects import REQUEST, append, cli, cli_json, configure, events, write
 from tests.support.providers import KEY
@@ -105,17 +105,16 @@ def test_another_host_is_not_even_probed_until_that_address_is_allowed(
 
 
 def test_allow_checks_what_it_is_given(project):
-    for words, hint in [
-        (["gemni"], "'gemini'?"),
-        (["openai"], "openai.endpoint"),
-        (["--withdraw"], "what to"),
+    for words, code, named in [
+        (["gemni"], "unknown-name", "'gemini'"),
+        (["openai"], "unusable-address", "openai.endpoint"),
+        (["--withdraw"], "bad-usage", "allow"),
     ]:
-        done = cli(project, "allow", *words)
-        assert done.returncode == 2
-        assert hint in done.stderr
+        assert_failed(cli(project, "allow", *words), code, named)
     assert "needs no consent" in cli(project, "allow", "ollama").stdout
     cli(project, "allow", "check", "pytest -q")
-    assert "'pytest -q'?" in cli(project, "allow", "--withdraw", "check", "pytest").stderr
+    mistyped = cli(project, "allow", "--withdraw", "check", "pytest")
+    assert_failed(mistyped, "unknown-name", "'pytest -q'")
     assert cli_json(project, "allow") == {
         "destinations": [],
         "checks": ["pytest -q"],

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.client import Client
+from tests.support.client import Client, assert_failed
 from tests.support.players import Script, relay, relay_cli
 from tests.support.projects import cli, cli_json, configure, write
 from tests.support.providers import KEY
@@ -96,15 +96,12 @@ def test_a_question_with_no_provider_is_answered_by_hand(project):
 
 
 @pytest.mark.parametrize(
-    ("words", "hint"),
+    "words, code, named",
     [
-        (["securty", "why?"], "'security'?"),
-        (["qa", " "], "empty"),
-        (["qa", "why?", "--path", ".."], "this project"),
+        (["securty", "why?"], "unknown-name", "'security'"),
+        (["qa", " "], "empty-request", "qa"),
+        (["qa", "why?", "--path", ".."], "path-not-in-project", ".."),
     ],
 )
-def test_a_bad_question_gets_one_line(words, hint, project):
-    done = cli(project, "ask", *words)
-    assert done.returncode == 2
-    assert hint in done.stderr
-    assert done.stderr.count("\n") == 1
+def test_a_bad_question_gets_one_line(words, code, named, project):
+    assert_failed(cli(project, "ask", *words), code, named)

@@ -35,7 +35,10 @@ SECTIONS = [
 ]
 MAIL = {
     "mail/__init__.py": "",
-    "mail/send.py": "from shop.cart import receipt\n\n\ndef send_email(cart):  # TODO: retry\n    receipt(cart)\n",
+    "mail/send.py": (
+        "from shop.cart import receipt\n\n\n"
+        "def send_email(cart):  # TODO: retry\n    receipt(cart)\n"
+    ),
 }
 
 
@@ -309,7 +312,10 @@ def test_another_seat_takes_the_sections_of_one_that_is_switched_off(server):
 def test_a_project_s_own_role_adds_its_pitfalls(project):
     seats = ["planner", "architect", "developer", "security", "qa", "devils-advocate", "dba"]
     preset = {"description": "With a DBA.", "mode": "handover", "seats": seats, "rounds": ["R1"]}
-    role = "---\nname: dba\ndescription: Databases.\nmodel: sonnet\n---\n\nYou look after the database.\n"
+    role = (
+        "---\nname: dba\ndescription: Databases.\nmodel: sonnet\n---\n\n"
+        "You look after the database.\n"
+    )
     write(
         project / ".claude/ensembra",
         {"presets/transfer.json": json.dumps(preset), "agents/dba.md": role},

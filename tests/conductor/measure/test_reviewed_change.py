@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from tests.support.client import assert_failed
 from tests.support.players import Script, objection, relay, relay_cli
 from tests.support.projects import (
     LAUNCH,
@@ -82,11 +83,8 @@ def test_a_branch_is_reviewed_from_its_merge_base(server, project, here, revisio
 @pytest.mark.parametrize("revision", ["nope", "main..nope", "--output=x", "HEAD:README.md"])
 def test_a_bad_revision_is_refused_before_a_run_is_opened(project, revision):
     done = cli(project, "review", f"--range={revision}")
-    assert (
-        done.returncode == 2
-        and "git knows no commit" in done.stderr
-        and not (project / ".claude").exists()
-    )
+    assert_failed(done, "no-such-commit", revision.split("..")[-1])
+    assert not (project / ".claude").exists()
 
 
 def test_nothing_to_review_is_no_pass(project):
@@ -96,7 +94,7 @@ def test_nothing_to_review_is_no_pass(project):
 
 def test_work_before_the_first_commit_is_reviewed(tmp_path):
     folder = make_project(tmp_path / "new", commit=False)
-    assert "git init" in cli(folder, "review").stderr
+    assert_failed(cli(folder, "review"), "not-a-repository", "git init")
     git(folder, "init", "-q")
     script = Script()
     assert (

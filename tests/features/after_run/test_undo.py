@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.client import Client
+from tests.support.client import Client, assert_failed
 from tests.support.finished_runs import TWO_STEPS, at_execute, choosing, files, finished, status
 from tests.support.players import Script, objection, relay
 from tests.support.projects import (
@@ -140,7 +140,7 @@ def test_a_run_cancelled_in_mid_edit_is_undone_without_later_work(server, projec
     step = at_execute(server, TWO_STEPS)
     two_files(project)
     write(project, {"unplanned.txt": "Whose?\n"})
-    assert step["run"] in cli_json(project, "undo", "--yes")["error"]
+    assert_failed(cli(project, "undo", "--yes"), "another-run-editing", step["run"])
     server.call("decide", run=step["run"], choice="cancel")
     write(project, {"README.md": "Later.\n"})
     assert [r["path"] for r in cli_json(project, "undo", "--yes")["refused"]] == ["unplanned.txt"]

@@ -11,6 +11,7 @@ import pytest
 from benchmarks.defects import invented, located
 from ensembra.features.audition import cases
 from ensembra.store.runs import daily_usage
+from tests.support.client import assert_failed
 from tests.support.players import Script
 from tests.support.projects import LAUNCH, cli, cli_json, configure, git
 from tests.support.providers import Gemini, Ollama
@@ -137,10 +138,11 @@ def test_a_remote_destination_needs_this_projects_consent(project, monkeypatch):
     with Gemini(sharp()) as gemini:
         gemini.use(monkeypatch)
         for words in ((), ("--model", "gemini:gemini-helium")):
-            assert "ensembra allow gemini" in audition(project, *words)["error"]
+            done = cli(project, "doctor", "--audition", *words)
+            assert_failed(done, "no-model-to-audition", "ensembra allow gemini")
         cli(project, "allow", "gemini")
         configure({"profile": "local"})
-        assert "the local profile sends nothing" in audition(project)["error"]
+        assert_failed(cli(project, "doctor", "--audition"), "no-model-to-audition", "local profile")
         assert not gemini.requests
         configure({})
         result = audition(
@@ -205,18 +207,15 @@ def test_the_real_smollm2_is_unfit_for_the_security_seat(project):
 
 
 @pytest.mark.parametrize(
-    ("words", "cause"),
+    "words, code, named",
     [
-        ((), "There is no model to audition"),
-        (("--calls", "7"), "--calls 8 or more"),
-        (("--calls", "many"), "--calls"),
-        (("--seat", "scribe"), "--seat"),
-        (("--model", "llama"), "a provider and a name"),
-        (("--model", "olama:x"), "Did you mean 'ollama'"),
+        ((), "no-model-to-audition", "ensembra doctor"),
+        (("--calls", "7"), "too-few-calls", "--calls 8"),
+        (("--calls", "many"), "bad-usage", "--calls"),
+        (("--seat", "scribe"), "bad-usage", "--seat"),
+        (("--model", "llama"), "bad-option-value", "--model"),
+        (("--model", "olama:x"), "unknown-name", "'ollama'"),
     ],
 )
-def test_bad_input_gets_one_line(project, words, cause):
-    done = cli(project, "doctor", "--audition", *words)
-    assert done.returncode == 2
-    assert cause in done.stderr
-    assert done.stderr.count("\n") == 1
+def test_bad_input_gets_one_line(project, words, code, named):
+    assert_failed(cli(project, "doctor", "--audition", *words), code, named)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.client import assert_failed
 from tests.support.projects import LAUNCH, REQUEST, cli, cli_json, configure, write
 
 OWN = ".claude/ensembra/config.json"
@@ -54,56 +55,60 @@ def test_values_are_taken_as_people_type_them(project, words, values):
 
 
 @pytest.mark.parametrize(
-    "words, told",
+    "words, code, named",
     [
-        ("set gate.procede 80", "Did you mean 'gate.proceed'?"),
-        ("set gate.proceed 0.8", "whole number, such as"),
-        ("set scan.budget 32.000", "whole number"),
-        ("set gate.halt 60", "from 0 to 50"),
-        ("timeout 300", "timeouts.remote, timeouts.local, timeouts.check"),
-        ("do not turn off gemini", "nearest settings: gemini.enabled"),
-        ("set gemini.model off", "not a switch"),
-        ("set preset bugfx", "Did you mean 'bugfix'?"),
-        ("set qa.claude_model opus", "final auditor only"),
-        ("set scribe.enabled off", "only specialists"),
-        ("set qa.chain openai", "needs openai.endpoint"),
-        ("set qa.chain claude, gemini", "Put claude last"),
-        ("set reuse.devices 1,3", "need device 2"),
-        ("set openai.endpoint localhost", "http or https"),
-        ("set depth full --projcet", "Did you mean '--project'?"),
-        ("undo", "no saved change"),
+        ("set gate.procede 80", "unclear-setting", "'gate.proceed'"),
+        ("set gate.proceed 0.8", "wrong-type", "gate.proceed"),
+        ("set scan.budget 32.000", "wrong-type", "scan.budget"),
+        ("set gate.halt 60", "out-of-bounds", "0 to 50"),
+        ("timeout 300", "unclear-setting", "timeouts.remote, timeouts.local, timeouts.check"),
+        ("do not turn off gemini", "unclear-setting", "gemini.enabled"),
+        ("set gemini.model off", "wrong-type", "gemini.model"),
+        ("set preset bugfx", "unknown-name", "'bugfix'"),
+        ("set qa.claude_model opus", "reserved-model", "opus"),
+        ("set scribe.enabled off", "not-a-specialist", "scribe"),
+        ("set qa.chain openai", "settings-conflict", "openai.endpoint"),
+        ("set qa.chain claude, gemini", "settings-conflict", "claude last"),
+        ("set reuse.devices 1,3", "missing-reuse-device", "device 2"),
+        ("set openai.endpoint localhost", "unusable-address", "openai.endpoint"),
+        ("set depth full --projcet", "unknown-name", "'--project'"),
+        ("undo", "nothing-to-undo", "undo"),
     ],
 )
-def test_a_refusal_says_why_and_saves_nothing(project, words, told):
-    assert told in config(project, words)["error"]
+def test_a_refusal_says_why_and_saves_nothing(project, words, code, named):
+    refused = config(project, words)
+    assert refused["code"] == code
+    assert named in refused["error"]
     assert not user_file().exists()
 
 
 @pytest.mark.parametrize(
-    "first, then, told",
+    "first, then, named",
     [
         (
             {"performers": {"qa.enabled": False, "planner.enabled": False}},
             "security off",
-            "The ops preset needs a seat",
+            "ops",
         ),
-        ({"performers.qa.chain": ["gemini"]}, "gemini off", "needs a link that is on"),
+        ({"performers.qa.chain": ["gemini"]}, "gemini off", "qa"),
         (
             {"performers.qa.chain": ["openai"], "openai.endpoint": "http://127.0.0.1:9"},
             "reset openai",
-            "needs openai.",
+            "openai.endpoint",
         ),
     ],
 )
-def test_no_order_of_changes_reaches_a_conflict(project, first, then, told):
+def test_no_order_of_changes_reaches_a_conflict(project, first, then, named):
     configure(first)
-    assert told in config(project, then)["error"]
+    refused = config(project, then)
+    assert refused["code"] == "settings-conflict"
+    assert named in refused["error"]
     assert saved() == first
 
 
 def test_a_conflict_written_by_hand_is_reported_and_can_be_mended(project):
     configure({"preset": "gone"})
-    assert "'gone'" in config(project, "check")["error"]
+    assert_failed(cli(project, "config", "check"), "settings-conflict", "'gone'")
     assert "'gone'" in config(project, "list")["problems"][0]
     assert config(project, "depth full")["saved"]
     assert config(project, "reset preset")["saved"]
@@ -124,8 +129,7 @@ def test_a_conflict_written_by_hand_is_reported_and_can_be_mended(project):
 )
 def test_a_key_is_neither_repeated_nor_stored(project, words, secret):
     done = cli(project, "config", "--json", *words.format(secret).split())
-    assert done.returncode == 2
-    assert "never go in settings" in done.stderr
+    assert_failed(done, "secret-in-settings")
     assert secret not in done.stdout + done.stderr
     assert not list(user_file().parent.glob("*.json"))
 
@@ -227,7 +231,7 @@ def test_the_users_file_never_leans_on_one_project(project):
     )
     cli(project, "allow", "project")
     for words in ("preset look", "ui.claude_model haiku"):
-        assert "--project" in config(project, words)["error"]
+        assert_failed(cli(project, "config", *words.split()), "needs-project-scope", "--project")
         assert config(project, f"{words} --project")["saved"]
 
 

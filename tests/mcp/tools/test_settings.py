@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from ensembra.store.config.declarations import SETTINGS
-from tests.support.client import Client, Refused
+from tests.support.client import Client, refused_with
 from tests.support.projects import cli, cli_json, write
 from tests.support.providers import Gemini, Ollama
 
@@ -161,7 +161,7 @@ def test_words_change_a_setting_or_open_the_nearest(server):
 def test_a_key_is_not_repeated_in_any_reply(server):
     key = "sk-" + "a1" * 20
     assert "never go in settings" in question(pick(server, "openai.model", key))
-    with pytest.raises(Refused, match="never go in settings"):
+    with refused_with("secret-in-settings"):
         server.call("settings", words=f"openai.model {key}")
     assert key not in str(server.results)
     assert saved() == {}
@@ -169,10 +169,10 @@ def test_a_key_is_not_repeated_in_any_reply(server):
 
 def test_a_menu_takes_one_answer(server):
     reply = pick(server, "profile", "local")
-    with pytest.raises(Refused, match="one answer"):
+    with refused_with("bad-argument", "answers"):
         server.call("settings", menu=reply["menu"], answers={})
     answer(server, reply, "Discard")
-    with pytest.raises(Refused, match="closed"):
+    with refused_with("menu-closed"):
         answer(server, reply, "Save for me")
 
 

@@ -8,7 +8,7 @@ from ensembra.errors import EnsembraError
 from ensembra.scan import search
 from ensembra.scan.index.index import Index
 from ensembra.store.project import Project
-from tests.support.client import Client, Refused
+from tests.support.client import Client, refused_with
 from tests.support.projects import REQUEST, cli, cli_json, configure, git
 
 STORE = {
@@ -218,9 +218,9 @@ def test_search_and_scan_say_the_same(server, project):
 
 def test_a_wrong_name_gets_one_useful_line(server):
     assert "Did you mean format_price?" in server.call("search", symbol="format_prize")
-    with pytest.raises(Refused, match="The scan has no file ../x.py"):
+    with refused_with("file-not-scanned", "../x.py"):
         server.call("search", file="../x.py")
-    with pytest.raises(Refused, match="is not a name"):
+    with refused_with("not-a-name", "(("):
         server.call("search", symbol="((")
 
 

@@ -173,7 +173,7 @@ def test_submodules_and_worktrees_are_scanned(project, ranked, sections, tmp_pat
 @pytest.mark.parametrize("limit", ["MAX_FILES", "MAX_BYTES"])
 def test_a_project_past_a_limit_is_refused_with_the_way_out(project, monkeypatch, limit):
     monkeypatch.setattr(cache, limit, 2)
-    with pytest.raises(EnsembraError, match="at most 2. .*git/info/exclude") as refusal:
+    with pytest.raises(EnsembraError, match=r"\b2\b.*git/info/exclude") as refusal:
         index.Index(Project(str(project)))
     assert refusal.value.code == "project-too-large"
 

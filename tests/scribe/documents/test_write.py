@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.support.client import Client, Refused
+from tests.support.client import Client, refused_with
 from tests.support.players import Script, finding, objection, relay, relay_cli
 from tests.support.projects import REQUEST, append, cli_json, configure, git, journal_path
 
@@ -206,7 +206,7 @@ def test_a_planted_link_gets_nothing_written_through_it(server, project, tmp_pat
     planted = project / OWN / "design" / "add-a-cart-discount.md"
     planted.parent.mkdir(parents=True)
     planted.symlink_to(tmp_path / "victim")
-    with pytest.raises(Refused, match="symbolic link"):
+    with refused_with("symlink-refused", planted.name):
         run(server)
     planted.unlink()
     assert server.call("advance")["outcome"] == "passed"

@@ -10,7 +10,7 @@ import pytest
 from tests.scribe import sample
 from tests.scribe.journals import copy_to, store
 from tests.scribe.runs import roll_up, run
-from tests.support.client import Refused
+from tests.support.client import assert_failed, refused_with
 from tests.support.players import finding, objection, relay
 from tests.support.projects import (
     REQUEST,
@@ -144,10 +144,9 @@ def test_an_empty_period_says_so(server, project):
 @pytest.mark.parametrize("when", ["01/02/2027", "2027-02-30", "2027-W53", "0001-01-01", "../../x"])
 def test_a_date_that_is_wrong_or_ambiguous_is_refused(server, project, when):
     refused = cli(project, "report", "weekly", "--date", when)
-    assert refused.returncode == 2
-    assert "year-month-day" in refused.stderr
+    assert_failed(refused, "not-a-date", when)
     assert not (project / ".claude").exists()
-    with pytest.raises(Refused, match="year-month-day"):
+    with refused_with("not-a-date", when):
         server.call("report", kind="weekly", words=when)
 
 

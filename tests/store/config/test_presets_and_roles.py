@@ -9,7 +9,7 @@ import pytest
 from ensembra.errors import EnsembraError
 from ensembra.store.config.configuration import Configuration
 from ensembra.store.project import Project
-from tests.support.client import Client
+from tests.support.client import Client, assert_failed
 from tests.support.players import Script, relay, relay_cli
 from tests.support.projects import REQUEST, ROOT, cli, cli_json, configure, events, write
 from tests.support.providers import Gemini, Ollama, OpenAI
@@ -116,47 +116,57 @@ def test_an_agent_file_from_claude_code_loads_as_windows_saves_it(project):
 
 
 @pytest.mark.parametrize(
-    "name, body, told",
+    "name, body, code, named",
     [
         (
             "presets/ui.json",
             {"seats": ["secruity"]},
-            "seats value 'secruity'. Did you mean 'security'?",
+            "unknown-name",
+            "'security'",
         ),
-        ("presets/ui.json", {"seat": ["qa"]}, "field 'seat'. Did you mean 'seats'?"),
-        ("presets/ui.json", {"extends": "featur"}, "Did you mean 'feature'?"),
-        ("presets/ui.json", {"seats": "qa"}, "seats must be an array"),
-        ("presets/ui.json", {}, "seats is empty"),
-        ("presets/ui.json", {"seats": ["qa"], "auditors": ["final-auditor"]}, "specialists only"),
-        ("presets/ui.json", {"seats": ["qa"], "rounds": ["R2"]}, "rounds must be"),
-        ("presets/ui.json", {"seats": ["qa"], "approve": ["r2"]}, "approve names r2"),
+        ("presets/ui.json", {"seat": ["qa"]}, "unknown-name", "'seats'"),
+        ("presets/ui.json", {"extends": "featur"}, "unknown-name", "'feature'"),
+        ("presets/ui.json", {"seats": "qa"}, "wrong-type", "seats"),
+        ("presets/ui.json", {}, "no-seats", "seats"),
+        (
+            "presets/ui.json",
+            {"seats": ["qa"], "auditors": ["final-auditor"]},
+            "not-a-specialist",
+            "auditors",
+        ),
+        ("presets/ui.json", {"seats": ["qa"], "rounds": ["R2"]}, "impossible-rounds", "rounds"),
+        ("presets/ui.json", {"seats": ["qa"], "approve": ["r2"]}, "stage-not-in-preset", "r2"),
         (
             "presets/ui.json",
             {"seats": ["qa"], "mode": "analysis", "checks": ["true"]},
-            "checks has no effect",
+            "field-without-effect",
+            "checks",
         ),
         (
             "presets/ui.json",
             {"seats": ["qa"], "checks": ["true\x1b[8m; false"]},
-            "checks takes plain lines",
+            "not-a-plain-line",
+            "checks",
         ),
-        ("presets/review.json", {"extends": "feature"}, "mode must stay"),
-        ("presets/auto.json", {"extends": "feature"}, "Rename the file"),
-        ("presets/ui.yaml", "seats: [qa]", "only .json files"),
-        ("agents/ui.md.txt", "Look.", "only .md files"),
-        ("agents/my role.md", "Look.", "letters, digits and hyphens"),
-        ("agents/ui.md", "---\nmodle: haiku\n---\nLook.", "field 'modle'. Did you mean 'model'?"),
-        ("agents/ui.md", "---\nmodel: opus\n---\nLook.", "final auditor only"),
-        ("agents/ui.md", "---\nmodel: haiku\nLook.", "never closed"),
-        ("agents/ui.md", "---\nmodel: haiku\n---\n", "no prompt"),
-        pytest.param("agents/ui.md", "Look. " * 3_000, "over 12,000 characters", id="long"),
-        ("agents/ui.md", "Look.".encode("utf-16-le"), "Save it as UTF-8"),
+        ("presets/review.json", {"extends": "feature"}, "preset-changes-mode", "mode"),
+        ("presets/auto.json", {"extends": "feature"}, "reserved-preset-name", "'auto'"),
+        ("presets/ui.yaml", "seats: [qa]", "wrong-file-type", ".json"),
+        ("agents/ui.md.txt", "Look.", "wrong-file-type", "only .md"),
+        ("agents/my role.md", "Look.", "bad-file-name", "my role"),
+        ("agents/ui.md", "---\nmodle: haiku\n---\nLook.", "unknown-name", "'model'"),
+        ("agents/ui.md", "---\nmodel: opus\n---\nLook.", "reserved-model", "opus"),
+        ("agents/ui.md", "---\nmodel: haiku\nLook.", "bad-front-matter", "---"),
+        ("agents/ui.md", "---\nmodel: haiku\n---\n", "empty-prompt", "prompt"),
+        pytest.param("agents/ui.md", "Look. " * 3_000, "prompt-too-long", "12,000", id="long"),
+        ("agents/ui.md", "Look.".encode("utf-16-le"), "not-utf8", "UTF-8"),
     ],
 )
-def test_a_mistake_names_its_file_and_its_field(project, name, body, told):
-    error = own(project, {name: body})["error"]
-    assert str(project / ".claude" / "ensembra" / name) in error
-    assert told in error
+def test_a_mistake_names_its_file_and_its_field(project, name, body, code, named):
+    refused = own(project, {name: body})
+    path = str(project / ".claude" / "ensembra" / name)
+    assert refused["code"] == code
+    assert path in refused["error"]
+    assert named in refused["error"]
 
 
 @pytest.mark.parametrize(
@@ -182,4 +192,4 @@ def test_a_symlink_is_not_read_as_a_prompt(project, tmp_path):
     (tmp_path / "private.md").write_text("Private notes.")
     (project / ".claude/ensembra/agents").mkdir(parents=True)
     (project / ".claude/ensembra/agents/qa.md").symlink_to(tmp_path / "private.md")
-    assert "symbolic link" in cli_json(project, "config", "check")["error"]
+    assert_failed(cli(project, "config", "check"), "symlink-refused", "qa.md")

@@ -9,6 +9,7 @@ import pytest
 from ensembra.errors import EnsembraError
 from ensembra.store.config.configuration import Configuration
 from ensembra.store.project import Project
+from tests.support.client import assert_failed
 from tests.support.projects import REQUEST, cli, cli_json, configure, write
 
 OWN = ".claude/ensembra/config.json"
@@ -44,26 +45,32 @@ def test_a_blank_file_is_an_empty_one(project, content):
 
 
 @pytest.mark.parametrize(
-    "content, told",
+    "content, code, named",
     [
-        ('{"gate": {"procede": 80}}', "'gate.procede'. Did you mean 'gate.proceed'?"),
-        ('{"performers.tester.enabled": false}', "no such role"),
-        ('{"profile": "locl"}', "Did you mean 'local'?"),
-        ('{"profile": {}}', "profile must be text"),
-        ('{"gate.proceed": "80"}', "gate.proceed must be a whole number"),
-        ('{"gate.proceed": 80, "gate": {"proceed": 90}}', "given twice"),
-        ('{"gate.proceed": 80,}', "no comma after the last item"),
-        ('{\n// stricter\n"gate.proceed": 80}', "line 2, column 1: JSON has no comments"),
-        ("{“gate.proceed”: 80}", "straight double quotes"),
-        ('{"reuse": {"level": "off", "devices": [1]}}', 'Set the level to "custom"'),
-        ('{"reports.folder": "../elsewhere"}', "inside the project"),
-        ('{"reports.folder": ".claude/commands"}', "for instructions"),
-        ('{"gemini.model": "../../files"}', "model's name"),
-        (json.dumps({"gemini": {"api_key": SECRET}}), "never go in settings"),
-        (json.dumps({"profile": SECRET}), "never go in settings"),
+        ('{"gate": {"procede": 80}}', "unknown-setting", "'gate.proceed'"),
+        ('{"performers.tester.enabled": false}', "unknown-setting", "tester"),
+        ('{"profile": "locl"}', "unknown-name", "'local'"),
+        ('{"profile": {}}', "wrong-type", "profile"),
+        ('{"gate.proceed": "80"}', "wrong-type", "gate.proceed"),
+        ('{"gate.proceed": 80, "gate": {"proceed": 90}}', "given-twice", "gate.proceed"),
+        ('{"gate.proceed": 80,}', "invalid-json", "comma"),
+        ('{\n// stricter\n"gate.proceed": 80}', "invalid-json", "line 2, column 1"),
+        ("{“gate.proceed”: 80}", "invalid-json", "quotes"),
+        (
+            '{"reuse": {"level": "off", "devices": [1]}}',
+            "devices-differ-from-level",
+            "reuse.devices",
+        ),
+        ('{"reports.folder": "../elsewhere"}', "folder-outside-project", "reports.folder"),
+        ('{"reports.folder": ".claude/commands"}', "folder-read-as-instructions", "reports.folder"),
+        ('{"gemini.model": "../../files"}', "bad-model-name", "gemini.model"),
+        (json.dumps({"gemini": {"api_key": SECRET}}), "secret-in-settings", "gemini.api_key"),
+        (json.dumps({"profile": SECRET}), "secret-in-settings", ""),
     ],
 )
-def test_a_broken_file_is_named_and_is_neither_ignored_nor_overwritten(project, content, told):
+def test_a_broken_file_is_named_and_is_neither_ignored_nor_overwritten(
+    project, content, code, named
+):
     write(user_file().parent, {"config.json": content})
     for words in (
         ["config", "set", "depth", "full"],
@@ -71,10 +78,7 @@ def test_a_broken_file_is_named_and_is_neither_ignored_nor_overwritten(project, 
         ["run", "feature", REQUEST],
     ):
         done = cli(project, *words)
-        assert done.returncode == 2
-        assert str(user_file()) in done.stderr
-        assert told in done.stderr
-        assert len(done.stderr.splitlines()) == 1
+        assert_failed(done, code, user_file(), named)
         assert SECRET not in done.stderr
     assert user_file().read_text(encoding="utf-8") == content
 
@@ -117,13 +121,11 @@ def test_each_source_beats_the_one_before_and_is_named(project, monkeypatch):
 
 
 def test_a_project_cannot_name_an_endpoint(project):
-    assert (
-        "only in your own"
-        in cli(project, "config", "set", "ollama.endpoint", "localhost:9", "--project").stderr
-    )
+    done = cli(project, "config", "set", "ollama.endpoint", "localhost:9", "--project")
+    assert_failed(done, "user-only-setting", "ollama.endpoint")
     write(project, {OWN: '{"openai": {"endpoint": "http://127.0.0.1:9/v1"}}'})
     cli(project, "allow", "project")
-    assert "only in your own" in cli(project, "run", "feature", REQUEST).stderr
+    assert_failed(cli(project, "run", "feature", REQUEST), "user-only-setting", "openai.endpoint")
 
 
 def test_devices_alone_mean_the_custom_level(project):

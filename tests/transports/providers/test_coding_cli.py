@@ -16,7 +16,13 @@ from tests.transports.runs import ONE_SEAT, chain, run, seen
 
 CODING_CLIS = {name: provider.cli for name, provider in PROVIDERS.items() if provider.cli}
 ANSWER = json.dumps({"findings": [], "summary": "Fine."})
-KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "ENSEMBRA_GEMINI_API_KEY")
+KEYS = (
+    "ANTHROPIC_API_KEY",
+    "OPENAI_API_KEY",
+    "GEMINI_API_KEY",
+    "GOOGLE_API_KEY",
+    "ENSEMBRA_GEMINI_API_KEY",
+)
 
 
 def recording(log, output):
@@ -39,7 +45,7 @@ def recording(log, output):
         (
             "gemini-cli",
             "Loaded.\n" + json.dumps({"response": f"```json\n{ANSWER}\n```"}),
-            ["GEMINI_API_KEY"],
+            ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
         ),
         ("opencode", f"Here it is:\n{ANSWER}", []),
     ],
