@@ -26,6 +26,8 @@ COMMANDS = {
 }
 _DRIVING_A_RUN = ("run", "resume", "review", "transfer", "ask")
 _HELP = ("-h", "--help")
+# Loading a command makes many objects and no garbage, so the usual 700 only wastes time.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 FAILED = 2
 INTERRUPTED = 130
 
@@ -37,6 +39,9 @@ def main() -> int:
 
         return serve()
     # The server has no use for what is imported from here on, and every session waits for it.
+    import gc
+
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from ensembra.cli.console import show, show_error
     from ensembra.errors import Interrupted
 

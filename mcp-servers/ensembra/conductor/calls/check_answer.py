@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 
-from ensembra.conductor.calls.locate_findings import located
 from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
 from ensembra.errors import InvalidAnswer
@@ -17,6 +16,8 @@ def check_answer(run: Run, schema: Json, raw: object) -> Json:
     """Returns the answer's body with what code found out about it, or raises `InvalidAnswer`."""
     body = validated(raw, schema)
     if body.get("findings"):
+        from ensembra.conductor.calls.locate_findings import located  # here, as few answers need it
+
         body["findings"] = located(run, body["findings"])
     if body.get("reuse_analysis", {}).get("candidates"):
         lookups.locate_candidates(run, body["reuse_analysis"]["candidates"])

@@ -7,7 +7,6 @@ from ensembra.pipeline.deliberation import reuse
 from ensembra.pipeline.model.records import Candidate
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.scan.code import references
-from ensembra.scan.context import for_diff, on_demand
 from ensembra.scan.index.index import Index
 from ensembra.sections import Section
 
@@ -18,6 +17,8 @@ def index_of(run: Run) -> Index:
 
 def requested_code(run: Run, wanted: list[str]) -> list[Section]:
     """Returns the files and symbols that a seat said it lacked."""
+    from ensembra.scan.context import on_demand  # here, since few seats ask
+
     return on_demand.asked_for(index_of(run), wanted, run.state.settings["scan.budget"] // 2)
 
 
@@ -37,6 +38,8 @@ def callers(run: Run, names: list[str]) -> dict[str, list[str]]:
 
 def code_around(run: Run, changes: list[Change]) -> list[Section]:
     """Returns what auditors need beside a diff. The changes must be redacted already."""
+    from ensembra.scan.context import for_diff  # here, since only the audit needs it
+
     settings = run.state.settings
     texts: list[for_diff.ChangeText] = [
         {

@@ -8,7 +8,6 @@ from ensembra.conductor.core.run import Run
 from ensembra.pipeline.flow import search_terms
 from ensembra.pipeline.model.facts import GatherFacts
 from ensembra.scan.context import for_request, weights
-from ensembra.scan.context.for_analysis import survey
 from ensembra.scan.index.index import Index
 from ensembra.scan.project import skills
 from ensembra.scan.project.overview import summary
@@ -55,6 +54,8 @@ def _for_request(run: Run, index: Index, terms: str) -> GatherFacts:
 
 
 def _for_analysis(run: Run, index: Index, terms: str) -> GatherFacts:
+    from ensembra.scan.context.for_analysis import survey  # here, since few runs are analyses
+
     state = run.state
     settings = state.settings
     ranking = Ranking(index, state.request, state.options.get("paths", ()))

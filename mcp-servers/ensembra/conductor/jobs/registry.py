@@ -2,6 +2,8 @@
 
 Work that needs the user's word raises `Undecided`. Once they have answered, the function is run
 again from its start, so whatever it does before asking must be safe to do twice.
+
+A terminal run takes several processes, so what only one stage needs is imported in that stage.
 """
 
 from __future__ import annotations
@@ -10,27 +12,50 @@ from collections.abc import Callable, Mapping
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.jobs import documents, gather, learn, plan_file, recall, setup, team
-from ensembra.conductor.measure import executed_change, measure
-from ensembra.pipeline.model.facts import GatherFacts, MeasureFacts, WorkName, WriteFacts
+from ensembra.conductor.jobs import gather, plan_file, recall, setup, team
+from ensembra.conductor.measure import executed_change
+from ensembra.pipeline.model.facts import (
+    GatherFacts,
+    LearnFacts,
+    MeasureFacts,
+    TreeFacts,
+    WorkName,
+    WriteFacts,
+)
 from ensembra.pipeline.model.table import Signal
 from ensembra.store import crashes
 
 
 def _gather(run: Run, cancel: Cancel) -> GatherFacts:
     if run.state.mode.hands_over:
-        from ensembra.conductor.jobs import handover  # here, since it loads much that is its own
+        from ensembra.conductor.jobs import handover
 
         return handover.gather(run, cancel)
     return gather.gather(run, cancel)
 
 
 def _measure(run: Run, cancel: Cancel) -> MeasureFacts:
+    from ensembra.conductor.measure import measure
+
     plan_file.take_edits(run)
     return measure.measure(run, cancel)
 
 
+def _confirm(run: Run, cancel: Cancel) -> TreeFacts:
+    from ensembra.conductor.measure import measure
+
+    return measure.confirm(run, cancel)
+
+
+def _learn(run: Run, cancel: Cancel) -> LearnFacts:
+    from ensembra.conductor.jobs import learn
+
+    return learn.learn(run, cancel)
+
+
 def _write(run: Run, cancel: Cancel) -> WriteFacts:
+    from ensembra.conductor.jobs import documents
+
     try:
         if run.state.mode.hands_over:
             from ensembra.conductor.jobs import handover
@@ -54,8 +79,8 @@ WORK: dict[WorkName, Callable[[Run, Cancel], Mapping[str, object]]] = {
     "draft": plan_file.write_draft,
     "prepare": plan_file.prepare,
     "measure": _measure,
-    "confirm": measure.confirm,
+    "confirm": _confirm,
     "recall": recall.recall,
-    "learn": learn.learn,
+    "learn": _learn,
     "write": _write,
 }

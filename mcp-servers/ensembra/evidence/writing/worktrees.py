@@ -9,7 +9,6 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -87,6 +86,8 @@ class Worktrees:
 
         def check_out(number: int) -> None:
             self._runner(number)("read-tree", "--reset", "-u", start)
+
+        from concurrent.futures import ThreadPoolExecutor  # here, since it loads `logging`
 
         with ThreadPoolExecutor() as pool:
             list(pool.map(check_out, numbers))  # reading the results raises any failure
