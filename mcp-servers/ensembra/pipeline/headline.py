@@ -65,6 +65,7 @@ def headline(state: State) -> str:
     if reworks(state):
         parts.append(counted(len(reworks(state)), "rework"))
     if "measure" in state.facts:
+        parts += state.facts["measure"].get("unverified") or []
         parts += state.facts["measure"]["caveats"]
     if any("overruled" in visit.detail for visit in state.visits):
         parts.append("the user overruled the gate")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.calls import budget, chain
+from ensembra.conductor.checking import approval
 from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.measure import project_checks
 from ensembra.errors import EnsembraError, unknown
 from ensembra.pipeline import usage
 from ensembra.pipeline.flow import TRIAGE
@@ -72,7 +72,7 @@ def seat_team(run: Run, cancel: Cancel) -> TeamFacts:
     if mode.edits:
         edit_lock.take(run.project, state.id)
     if mode.audits:
-        project_checks.ask_about(run, preset)
+        approval.ask_about(run, preset)
     calls = seating.estimate(preset, sorting.depth, state.options)
     roles = seating.roles(preset, sorting.depth, state.options)
     places = {role: chain.first_choice(run, role) for role in roles}

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ensembra.cancel import Cancel
+from ensembra.conductor.checking import schedule
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.measure import project_checks
 from ensembra.conductor.measure.subject import Subject, is_document, may_be_document
 from ensembra.evidence.diffs import ignored
 from ensembra.evidence.diffs.foreign_commits import files_by_author
@@ -19,7 +19,6 @@ from ensembra.pipeline.model.facts import BaselineFacts, Comparison, Tree
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask
 from ensembra.pipeline.risk.path_roles import is_built, is_cache, is_source
-from ensembra.redact import redact
 from ensembra.text import some
 
 LEAVE_OUT = "leave-out"
@@ -28,24 +27,19 @@ _PATHS_IN_A_KEY = 20
 
 
 def take_baseline(run: Run, cancel: Cancel) -> BaselineFacts:
-    """Runs the checks before any edit, and returns them with the tree as they leave it."""
+    """Runs the checks before any edit, and returns the tree as they leave it."""
     trees = Snapshots(run.project)
     start = trees.snapshot()
-    checks = project_checks.run_all(run, cancel)
-    tree = trees.snapshot() if checks else start
+    tree = trees.snapshot() if schedule.check_early(run, cancel, start) else start
     statuses = trees.statuses(start, tree)
     written = [path for path, status in statuses.items() if status == "A" or not is_source(path)]
-    return {"tree": tree, "checks": checks, "litter": run.journal.put(_untracked(run, written))}
+    return {"tree": tree, "litter": run.journal.put(_untracked(run, written))}
 
 
 def refresh_baseline(run: Run, cancel: Cancel) -> BaselineFacts:
-    """Returns the baseline from the deliberation, or takes a new one if that is out of date."""
-    early = run.state.facts["baseline"]
-    commands = [redact(command) for command in project_checks.approved(run)]
-    has_same_checks = [check["command"] for check in early["checks"]] == commands
-    if has_same_checks and early["tree"] == Snapshots(run.project).snapshot():
-        return early
-    return take_baseline(run, cancel)
+    """Returns the project as it is now, with the by-products that the baseline found."""
+    tree = Snapshots(run.project).snapshot()
+    return {"tree": tree, "litter": run.state.facts["baseline"]["litter"]}
 
 
 def last_seen(state: State) -> Tree:
@@ -63,31 +57,25 @@ def _untracked(run: Run, paths: Iterable[str]) -> list[str]:
     return sorted(found)
 
 
-def examine(run: Run, cancel: Cancel) -> Subject:
-    """Runs the checks on the edited project, and returns what is to be audited."""
+def examine(run: Run, before_checks: Subject | None = None) -> Subject:
+    """Returns what is to be audited, less what the checks have written since `before_checks`."""
     root = run.project.root
     trees = Snapshots(run.project)
     start = run.state.facts["prepare"]
     ignored_before = run.journal.get(start["ignored"])
-    edited, unseen = _snapshot(run)
+    seen, unseen = _snapshot(run)
+    edited = before_checks.comparison["seen"] if before_checks else seen
     theirs, caveats = _ask_about_foreign_changes(run, edited, ignored_before["at"])
-    checks = project_checks.run_all(run, cancel)
-    seen = edited
-    if checks:
-        seen, unseen = _snapshot(run)
     if unseen:
         caveats.append(f"newly ignored and not audited: {some(unseen, 3)}")
     statuses = trees.statuses(start["tree"], seen)
     by_products = _by_products(run, statuses, edited, seen)
     left_out = {*theirs, *by_products, *_documents(run, seen, statuses)}
     added = [path for path, status in statuses.items() if status == "A"]
-    failed_before = [check for check in start["checks"] if check["status"] == "failed"]
     comparison: Comparison = {"seen": seen, "litter": run.journal.put(by_products)}
     return Subject(
         before=start["tree"],
         after=trees.store_edited(seen, trees.entries(start["tree"], left_out)),
-        checks=checks,
-        old_failures={check["command"]: check["output"] for check in failed_before},
         caveats=caveats,
         comparison=comparison,
         ignored_env=Ignored(root, trees).changed_env(ignored_before),

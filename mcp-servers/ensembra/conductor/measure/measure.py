@@ -5,19 +5,20 @@ from __future__ import annotations
 from functools import partial
 
 from ensembra.cancel import Cancel
+from ensembra.conductor.checking import schedule
 from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure import (
+    added_secrets,
     auditor_notes,
     executed_change,
-    project_checks,
     reviewed_change,
 )
 from ensembra.conductor.measure.subject import Subject
 from ensembra.evidence.diffs import diff, diff_text
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.snapshots import Snapshots
-from ensembra.pipeline.model.facts import ChangedFile, MeasureFacts, TreeFacts
+from ensembra.pipeline.model.facts import ChangedFile, MeasureFacts, Stored, TreeFacts
 from ensembra.pipeline.risk import drift, parameters, rules
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.store.config.settings import of_role
@@ -32,42 +33,55 @@ def confirm(run: Run, cancel: Cancel) -> TreeFacts:
 
 def measure(run: Run, cancel: Cancel) -> MeasureFacts:
     state = run.state
-    if state.mode.reviews:
-        subject = reviewed_change.examine(run, cancel)
+    examine = reviewed_change.examine if state.mode.reviews else executed_change.examine
+    subject = examine(run)
+    changes = _changes(run, subject)
+    if subject.not_checkable or not changes:
+        checked = schedule.skip_checks(run, subject.not_checkable or "nothing has changed")
     else:
-        subject = executed_change.examine(run, cancel)
-    changes = diff.changes(Snapshots(run.project), subject.before, subject.after, subject.private)
-    checks = project_checks.with_new_failures_marked(subject.checks, subject.old_failures)
-    will_be_audited = bool(changes) and all(check["status"] != "broken" for check in checks)
-    proof = None
-    if will_be_audited and (state.preset["prove"] or state.options.get("tdd")):
-        proof = project_checks.prove(run, cancel, changes, subject.before)
+        checked = schedule.check_change(run, cancel, changes, subject.before, subject.after)
+    if checked["checks"]:
+        subject = examine(run, before_checks=subject)
+        changes = _changes(run, subject)
+    is_broken = any(check["status"] == "broken" for check in checked["checks"])
+    will_be_audited = bool(changes) and not is_broken
     risks = _risks(run, subject, changes)
     sentences = [sentence for _, sentence in risks]
     called_in = dict.fromkeys(rule.auditor for rule, _ in risks if rule.auditor)
     drifts = drift.drift(state.plan["files"] if state.plan else [], changes)
-    caveats = auditor_notes.caveats(subject, changes, checks, proof, state.preset["checks"])
+    caveats = auditor_notes.caveats(subject, changes)
     shown = [diff_text.redacted(change) for change in changes]
-    notes = auditor_notes.on_checks(subject, shown, checks)
-    notes += auditor_notes.on_doubts(drifts, sentences, proof, caveats)
+    commands = [check["command"] for check in checked["checks"]]
+    notes = auditor_notes.notes(shown, commands, drifts, sentences, caveats)
     return {
         **subject.comparison,
+        **checked,
         "risk": sentences,
         "signals": [sentence for rule, sentence in risks if rule.stops],
         "auditors": [role for role in called_in if of_role(state.settings, role, "enabled")],
         "before": subject.before,
         "tree": subject.after,
         "files": [_changed_file(change) for change in changes],
-        "checks": checks,
-        "findings": [found for change in changes for found in auditor_notes.added_secrets(change)],
+        "findings": added_secrets.findings(run, changes),
         "drift": drifts,
-        "proof": proof,
         "caveats": caveats,
         "parts": [run.journal.put(part) for part in diff_text.parts(shown, run.router.room())],
-        "notes": run.journal.put(notes),
+        "notes": run.journal.put(notes + added_secrets.questions(run, changes)),
         "context": run.journal.put(lookups.code_around(run, shown) if will_be_audited else []),
         "patch": run.journal.put(diff_text.patch(shown)),
     }
+
+
+def by_products_of_late_checks(run: Run) -> Stored:
+    """Returns the by-products, once the checks that ran beside the audit have ended.
+
+    They are stored as the `litter` of the `verify` facts.
+    """
+    return run.state.facts["measure"]["litter"]
+
+
+def _changes(run: Run, subject: Subject) -> list[Change]:
+    return diff.changes(Snapshots(run.project), subject.before, subject.after, subject.private)
 
 
 def _changed_file(change: Change) -> ChangedFile:

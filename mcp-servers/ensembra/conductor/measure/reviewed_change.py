@@ -6,16 +6,15 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ensembra.cancel import Cancel
+from ensembra.conductor.checking import approval
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.measure import project_checks
 from ensembra.conductor.measure.subject import Subject, is_document
 from ensembra.evidence.diffs import review_range
 from ensembra.evidence.diffs.review_range import Pairs
 from ensembra.evidence.repo.snapshots import EMPTY, Snapshots
 from ensembra.evidence.repo.working_files import PLAIN
 from ensembra.git import OWN_FOLDER
-from ensembra.pipeline.model.facts import Check, Comparison, Tree
+from ensembra.pipeline.model.facts import Comparison, Tree
 from ensembra.pipeline.model.records import Options
 from ensembra.pipeline.risk.path_roles import is_cache, is_source
 from ensembra.store.project import Project
@@ -42,34 +41,21 @@ def with_range_resolved(project: Project, request: str, options: Options) -> tup
     return request, options
 
 
-def examine(run: Run, cancel: Cancel) -> Subject:
-    """Runs the checks if they can see what is reviewed, and returns what is to be audited."""
+def examine(run: Run, before_checks: Subject | None = None) -> Subject:
+    """Returns what is to be audited, less what the checks have written since `before_checks`."""
     by_products = _known_by_products(run)
+    untracked = review_range.open_history(run.project.root).untracked()
+    if before_checks:
+        by_products = sorted({*by_products, *set(untracked) - set(before_checks.untracked)})
     compared = _compare(run, by_products)
     if compared.tip:
         run.note("review", f"The review covers {str(compared.base)[:10]}..{compared.tip[:10]}.")
-    checks: list[Check] = []
-    caveats = []
-    if compared.pairs and project_checks.approved(run):
-        if _is_checked_out(run, compared.tip):
-            checks, written = _run_checks(run, cancel)
-            by_products = sorted({*by_products, *written})
-            if _is_of_working_files(run, compared.tip):
-                compared = compared._replace(pairs=_compare(run, by_products).pairs)
-        else:
-            caveats.append("no checks ran: the working files differ from what is reviewed")
+    elsewhere = ""
+    if approval.approved(run) and not _is_checked_out(run, compared.tip):
+        elsewhere = "the working files differ from what is reviewed"
     before, after = _trees(run, compared)
-    old_failures = project_checks.try_on_old_code(run, cancel, checks, before, after)
     comparison: Comparison = {"base": compared.base, "litter": run.journal.put(by_products)}
-    return Subject(before, after, checks, old_failures, caveats, comparison)
-
-
-def _run_checks(run: Run, cancel: Cancel) -> tuple[list[Check], set[str]]:
-    """Runs the checks, and returns them with the untracked files that appeared meanwhile."""
-    history = review_range.open_history(run.project.root)
-    untracked = set(history.untracked())
-    checks = project_checks.run_all(run, cancel)
-    return checks, set(history.untracked()) - untracked
+    return Subject(before, after, [], comparison, not_checkable=elsewhere, untracked=untracked)
 
 
 def fingerprint(run: Run) -> Tree:

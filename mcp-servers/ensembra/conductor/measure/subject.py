@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ensembra.conductor.core.run import Run
 from ensembra.evidence.repo.working_files import Entry
-from ensembra.pipeline.model.facts import Check, Comparison, Tree
+from ensembra.pipeline.model.facts import Comparison, Tree
 
 _DOCUMENT_FOLDERS = "reports|design|requests|transfer|lessons"
 _OUR_LAST_LINE = rb"(?:<!-- ensembra [^\n]+ -->|\*\.private\.md)\s*\Z"
@@ -19,12 +19,12 @@ _LONGEST_LAST_LINE = 300
 class Subject(NamedTuple):
     before: Tree
     after: Tree
-    checks: list[Check]
-    old_failures: dict[str, str]  # by command, the output of a check that failed without the change
     caveats: list[str]
     comparison: Comparison
     ignored_env: Sequence[str] = ()  # environment files that changed where no diff shows it
     private: Sequence[str] = ()  # files that were ignored until the change, and stay unread
+    untracked: Sequence[str] = ()  # in a review, so that what the checks add can be told
+    not_checkable: str = ""  # why the checks cannot see this change, if they cannot
 
 
 def may_be_document(run: Run, path: str) -> bool:

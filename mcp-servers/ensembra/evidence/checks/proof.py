@@ -10,7 +10,7 @@ from ensembra.evidence.checks.programs import may_run_tests, steps
 from ensembra.evidence.checks.runner import Result
 from ensembra.evidence.checks.scratch import Scratch
 from ensembra.evidence.repo.working_files import Entry
-from ensembra.pipeline.model.facts import Check, Proof, ProofResult
+from ensembra.pipeline.model.checks import Check, Proof, ProofResult
 from ensembra.pipeline.risk.path_roles import is_source, is_test
 
 PROVEN: Final = "proven"

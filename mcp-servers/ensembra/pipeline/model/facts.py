@@ -7,13 +7,13 @@ A `Stored` value names something bulky beside the journal, and a `Tree` is the i
 from typing import Literal, Optional, TypedDict
 
 from ensembra.json_schema import Json
+from ensembra.pipeline.model.checks import CheckFacts
 from ensembra.pipeline.model.records import Depth, Finding, Preset, Step
 
 Stored = str
 Tree = str
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
 Grade = Literal["high", "medium", "low"]
-ProofResult = Literal["proven", "not_proven", "unknown"]
 
 WorkName = Literal[
     "setup",
@@ -29,27 +29,11 @@ WorkName = Literal[
     "join",
     "stop",
     "measure",
+    "verify",
     "confirm",
     "learn",
     "write",
 ]
-
-
-class Check(TypedDict):
-    """One run of one of the project's checks."""
-
-    command: str  # redacted, and so only a name: it is never run from here
-    status: Literal["passed", "failed", "broken"]  # broken fails newly; failed did so before
-    output: str
-    signature: str  # a hash of what failed, which tells one failure from another
-    seconds: float
-
-
-class Proof(TypedDict):
-    """Whether the new tests fail on the old code."""
-
-    result: ProofResult
-    text: str
 
 
 class _ChangedFile(TypedDict):
@@ -124,7 +108,6 @@ class BaselineFacts(TypedDict):
     """The project before any edit."""
 
     tree: Tree
-    checks: list[Check]
     litter: Stored  # the by-products: untracked files that the checks wrote
 
 
@@ -164,7 +147,7 @@ class Comparison(TypedDict, total=False):
     litter: Stored  # the by-products: untracked files that the checks wrote
 
 
-class MeasureFacts(Comparison):
+class MeasureFacts(Comparison, CheckFacts):
     """The evidence about a change."""
 
     risk: list[str]
@@ -173,15 +156,20 @@ class MeasureFacts(Comparison):
     before: Tree
     tree: Tree
     files: list[ChangedFile]
-    checks: list[Check]
     findings: list[Finding]  # those of code's own rules
     drift: list[Drift]
-    proof: Optional[Proof]
     caveats: list[str]  # limits of this evidence, for the headline
     parts: list[Stored]  # the diff, in parts that each fit one brief
     notes: Stored  # the sections that tell auditors about all of the above
     context: Stored  # the code around the change
     patch: Stored
+
+
+class VerifyFacts(CheckFacts):
+    """All of the checks, once those that `measure` left pending have ended."""
+
+    measured_in: int  # the visit to Measure that they belong to
+    litter: Stored  # the by-products, with those of these checks
 
 
 class LearnFacts(TypedDict):
@@ -208,6 +196,7 @@ class Facts(TypedDict, total=False):
     join: JoinFacts
     stop: TreeFacts  # where a cancelled run's edits ended
     measure: MeasureFacts
+    verify: VerifyFacts
     confirm: TreeFacts  # the tree at the moment of the verdict
     learn: LearnFacts
     write: WriteFacts

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ensembra.pipeline import result
 from ensembra.pipeline.audit import findings, rework, verdict
-from ensembra.pipeline.model.facts import ChangedFile, Check, MeasureFacts
+from ensembra.pipeline.model.checks import Check
+from ensembra.pipeline.model.facts import ChangedFile, MeasureFacts
 from ensembra.pipeline.model.records import Blocker, Dispute, Finding, ReworkSource
 from ensembra.pipeline.model.state import State, Visit
 from ensembra.pipeline.model.steps import Answer

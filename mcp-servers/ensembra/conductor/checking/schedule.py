@@ -1,74 +1,49 @@
-"""A run's checks: which are approved, what they say of the change, and what the tests prove.
-
-The journal holds each command redacted, as a name. What is run always comes from the user's grants.
-"""
+"""When a run's checks are run."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 
 from ensembra.cancel import Cancel
+from ensembra.conductor.checking.approval import approved
 from ensembra.conductor.core.run import Run
-from ensembra.evidence.checks import detect, proof
+from ensembra.evidence.checks import proof
 from ensembra.evidence.checks.runner import run_check
 from ensembra.evidence.checks.scratch import scratch
 from ensembra.evidence.repo.snapshots import Snapshots
-from ensembra.pipeline.model.facts import Check, Proof, Tree
-from ensembra.pipeline.model.records import Preset
+from ensembra.pipeline.model.checks import Check, CheckFacts, Proof
+from ensembra.pipeline.model.facts import Tree
 from ensembra.pipeline.risk import path_roles
 from ensembra.pipeline.risk.file_change import Change
-from ensembra.redact import REDACTED, redact
-from ensembra.store.config import grants
-from ensembra.store.config.configuration import Configuration
-
-_INERT = r"[\w%+,./:=@-]"  # characters that mean nothing to a shell
+from ensembra.redact import redact
 
 
-def approved(run: Run) -> list[str]:
-    """Returns the commands that may be run. One that was granted in redacted form never is."""
-    allowed = grants.allowed(run.project, grants.CHECKS)
-    return [command for command in allowed if REDACTED not in command]
+def check_early(run: Run, cancel: Cancel, tree: Tree) -> bool:
+    """Runs checks in the unedited project, whose snapshot is `tree`. Returns whether any ran."""
+    return bool(_run_all(run, cancel))
 
 
-def ask_about(run: Run, preset: Preset) -> None:
-    """Asks one question for all the commands that the user has not ruled on."""
-    required = _required_by(run, preset)
-    offered = detect.commands(run.project.root)
-    if not set(approved(run)) <= {*offered, *required}:
-        offered = []  # somebody who has chosen their own commands wants no guesses
-    ruled = grants.answers(run.project, grants.CHECKS)
-    new = [command for command in dict.fromkeys(required + offered) if command not in ruled]
-    for command in list(filter(_hides_shell_syntax, new)):
-        new.remove(command)
-        run.note(
-            "trust",
-            f"`{command}` is not offered as a check, since its hidden part could run other "
-            "commands. Read it in its file, and allow it with `ensembra allow check`.",
-        )
-    if new:
-        listed = ", ".join(f"`{command}`" for command in new)
-        question = f"May Ensembra run these as this project's checks? They run its code: {listed}"
-        run.ask_for_grant(grants.CHECKS, new, question)
+def check_change(
+    run: Run, cancel: Cancel, changes: list[Change], before: Tree, after: Tree
+) -> CheckFacts:
+    """Runs checks in the project, which must hold the change. They may write files there.
+
+    Slow ones are left `pending`, and are run later, while the auditors read.
+    """
+    checks = _run_all(run, cancel)
+    checks = _with_new_failures_marked(checks, _try_on_old_code(run, cancel, checks, before, after))
+    is_sound = all(check["status"] != "broken" for check in checks)
+    wants_proof = is_sound and (run.state.preset["prove"] or run.state.options.get("tdd"))
+    proven = _prove(run, cancel, changes, before) if wants_proof else None
+    return {"checks": checks, "proof": proven, "unverified": [] if checks else ["no checks ran"]}
 
 
-def _hides_shell_syntax(command: str) -> bool:
-    """Returns whether redaction hides more than a plain value from the user who approves."""
-    shown = redact(command).replace(REDACTED, "")
-    return re.sub(_INERT, "", shown) != re.sub(_INERT, "", command)
+def skip_checks(run: Run, why: str) -> CheckFacts:
+    """Returns the facts of a change that the checks cannot see, such as another branch."""
+    return {"checks": [], "proof": None, "unverified": [f"no checks ran: {why}"]}
 
 
-def _required_by(run: Run, preset: Preset) -> list[str]:
-    """Returns the preset's checks. One that the journal redacted comes from the accepted file."""
-    commands = [command for command in preset["checks"] if REDACTED not in command]
-    if len(commands) < len(preset["checks"]):
-        on_disk = Configuration(run.project).presets.get(preset["name"])
-        written = on_disk["checks"] if on_disk else []
-        commands += [command for command in written if redact(command) in preset["checks"]]
-    return commands
-
-
-def run_all(run: Run, cancel: Cancel) -> list[Check]:
+def _run_all(run: Run, cancel: Cancel) -> list[Check]:
     """Runs the approved checks one after the other, since they often share a build folder."""
     checks: list[Check] = []
     for command in approved(run):
@@ -80,12 +55,19 @@ def run_all(run: Run, cancel: Cancel) -> list[Check]:
                 "output": result.output,
                 "signature": result.failure_hash,
                 "seconds": result.seconds,
+                "kind": "test",
+                "tests_run": None,
+                "new_failures": [],
+                "old_failures": [],
+                "flaky": [],
+                "newly_skipped": [],
+                "gone": [],
             }
         )
     return checks
 
 
-def with_new_failures_marked(checks: list[Check], old_failures: Mapping[str, str]) -> list[Check]:
+def _with_new_failures_marked(checks: list[Check], old_failures: Mapping[str, str]) -> list[Check]:
     """Returns the checks, with each that fails only with the change marked as `broken`."""
     marked: list[Check] = []
     for check in checks:
@@ -94,7 +76,7 @@ def with_new_failures_marked(checks: list[Check], old_failures: Mapping[str, str
     return marked
 
 
-def try_on_old_code(
+def _try_on_old_code(
     run: Run, cancel: Cancel, checks: list[Check], before: Tree, after: Tree
 ) -> dict[str, str]:
     """Runs a review's failing checks on the old code, and returns the output of old failures."""
@@ -113,7 +95,7 @@ def try_on_old_code(
     return {redact(command): output for command, output in failed.items()}
 
 
-def prove(run: Run, cancel: Cancel, changes: list[Change], before: Tree) -> Proof:
+def _prove(run: Run, cancel: Cancel, changes: list[Change], before: Tree) -> Proof:
     """Runs the new tests on the old code, and returns whether that proves the change."""
     tests = [change.path for change in changes if path_roles.is_test(change.path) and change.added]
     paths = [path for change in changes for path in {change.old_path, change.path}]
