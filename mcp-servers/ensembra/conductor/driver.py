@@ -38,6 +38,9 @@ MAX_CALLS_AT_ONCE = 12
 UNCLAIMED_SECONDS = 4
 # While some seats are with a provider, this long lets the others' tickets go out in one dispatch.
 GATHERING_SECONDS = 0.5
+# A check that is running is shown after the first of these, and then at the second's pace.
+FIRST_ACTIVITY_SECONDS = 1
+ACTIVITY_SECONDS = 5
 WATCH_SECONDS = 0.5
 POLL_SECONDS = 0.1  # for what another process appends; our own events wake the loop at once
 
@@ -57,6 +60,7 @@ class Driver:
         self._is_watching = False
         self._error: Exception | None = None
         self._events_told = len(run.state.events)
+        self._activity_due = 0.0
 
     def advance(self, seconds: float, cancel: Cancel, show: Callable[[str], None]) -> Reply:
         """Does all that can be done without the caller, and returns the step that needs it."""
@@ -74,7 +78,7 @@ class Driver:
                 waited = time.monotonic() - began
                 reply = self._reply(waited)
                 if reply is None and waited > seconds:
-                    reply = replies.wait()
+                    reply = replies.wait(f"{run.activity or 'Still working'}.")
                 if reply:
                     return replies.with_news(run.state, reply, news if run.hosted else [])
                 if cancel.is_set:
@@ -89,6 +93,12 @@ class Driver:
         self._events_told = len(state.events)
         for line in progress.lines(state, news):
             show(line)
+        activity = self.run.activity
+        if not activity:
+            self._activity_due = time.monotonic() + FIRST_ACTIVITY_SECONDS
+        elif time.monotonic() >= self._activity_due:
+            self._activity_due = time.monotonic() + ACTIVITY_SECONDS
+            show(f"{activity}.")
         return news
 
     def _is_calling(self) -> bool:
@@ -198,7 +208,7 @@ class Driver:
     def _is_crowded(self) -> bool:
         return len(self._jobs) + len(self.tickets.open()) >= MAX_CALLS_AT_ONCE
 
-    def _ask(self, ask: Ask, visit: int) -> None:
+    def _ask(self, ask: Ask, visit: int | None) -> None:
         run = self.run
         asked: Asked = {
             "kind": "asked",
@@ -213,7 +223,7 @@ class Driver:
 
     def _perform(self, job: _Job, visit: int) -> None:
         try:
-            self._do_or_ask(job.task, visit, self._jobs[job])
+            self._do_or_ask(job, visit, self._jobs[job])
         except (Interrupted, IllegalEvent):  # stopped, or no longer wanted
             pass
         except Exception as error:
@@ -223,8 +233,9 @@ class Driver:
             self.pump()
             self.run.changed.notify_all()
 
-    def _do_or_ask(self, task: Call | Work, visit: int, cancel: Cancel) -> None:
+    def _do_or_ask(self, job: _Job, visit: int, cancel: Cancel) -> None:
         run = self.run
+        task = job.task
         try:
             if isinstance(task, Call):
                 chain.perform(run, task, visit, cancel)
@@ -232,7 +243,7 @@ class Driver:
                 facts = WORK[task.name](run, cancel)
                 run.record({"kind": "worked", "name": task.name, "facts": facts}, visit)
         except Undecided as waiting:
-            self._ask(waiting.ask, visit)
+            self._ask(waiting.ask, job.visit)
 
     def _cancel_outdated_jobs(self) -> None:
         state = self.run.state

@@ -11,7 +11,8 @@ from ensembra.pipeline.model.facts import MeasureFacts, TeamFacts
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Answer, Call
 from ensembra.pipeline.model.table import Signal
-from ensembra.text import counted, one_line
+from ensembra.text import counted, one_line, some
+from ensembra.pipeline.audit import checks
 
 _QUIET_TOPICS = ("skipped",)  # true of most machines on every run, so kept for the report
 
@@ -74,6 +75,8 @@ def _work(state: State, event: Worked) -> str | None:
         return _team(state, state.facts["team"])
     if event["name"] == "measure":
         return _measured(state.visits[event["visit"]].facts["measure"])
+    if event["name"] == "verify":
+        return f"Checks: {checks.in_counts(state.facts['verify']['checks'])}."
     return None
 
 
@@ -92,8 +95,11 @@ def _team(state: State, team: TeamFacts) -> str:
 
 
 def _measured(facts: MeasureFacts) -> str:
-    checks = [f"{one_line(check['command'], 40)} {check['status']}" for check in facts["checks"]]
-    return "; ".join([f"{counted(len(facts['files']), 'file')} changed", *checks]) + "."
+    parts = [f"{counted(len(facts['files']), 'file')} changed", checks.in_counts(facts["checks"])]
+    pending = [checks.name_of(check) for check in facts["checks"] if check["status"] == "pending"]
+    if pending and not any(check["status"] == "broken" for check in facts["checks"]):
+        parts.append(f"{some(pending)} will go on during the audit")
+    return "; ".join(filter(None, parts)) + "."
 
 
 def _vote(state: State, event: Moved) -> str | None:

@@ -75,7 +75,7 @@ def dispatch(agents: list[Dispatch]) -> Reply:
     return {"step": "dispatch", "do": do, "agents": agents}
 
 
-def wait(say: str = "Still working.") -> Reply:
+def wait(say: str) -> Reply:
     return {"step": "wait", "say": say, "do": "Call advance again."}
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ensembra.pipeline import supervision
-from ensembra.pipeline.audit import stages
+from ensembra.pipeline.audit import checks, stages
 from ensembra.pipeline.deliberation import rounds
 from ensembra.pipeline.model.facts import WorkName
 from ensembra.pipeline.model.state import State
@@ -40,6 +40,8 @@ def todo(state: State) -> Todo:
         step = [waiting.ask]
     if _can_check_meanwhile(state):
         return [*step, Work("baseline")]
+    if state.stage in (Stage.AUDIT, Stage.FINAL) and checks.are_pending(state):
+        return [*step, Work("verify")]
     return step
 
 

@@ -16,8 +16,8 @@ if TYPE_CHECKING:  # building the records' classes would slow the start of every
     from ensembra.pipeline.model.events import Event
     from ensembra.pipeline.model.facts import Facts, WorkName
 
-# These outlive a stage: the first checks run while the seats deliberate.
-BACKGROUND_WORK: tuple[WorkName, ...] = ("baseline",)
+# These outlive a stage: checks run while the seats deliberate, and while the auditors read.
+BACKGROUND_WORK: tuple[WorkName, ...] = ("baseline", "verify")
 
 # Most events name a call, and a roll-up folds a hundred thousand of them.
 _call = lru_cache(256)(Call)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ensembra.pipeline import result, usage
-from ensembra.pipeline.audit import findings
+from ensembra.pipeline.audit import checks, findings, verdict
 from ensembra.pipeline.audit.rework import reworks
 from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.model.records import Blocker, Detail
@@ -59,13 +59,13 @@ _NOTHING_TO_DO = _Next(on_closing="", in_a_report="")
 
 def headline(state: State) -> str:
     """Returns the outcome, with everything that limits how far it can be trusted."""
-    parts = [_outcome(state), _consensus(state)]
+    verified = checks.in_counts(checks.current(state)["checks"])
+    parts = [_outcome(state), verified, *checks.limits(state), _unconfirmed(state), _consensus(state)]
     if state.mode.surveys and "gather" in state.facts:
         parts.append(_coverage(state))
     if reworks(state):
         parts.append(counted(len(reworks(state)), "rework"))
     if "measure" in state.facts:
-        parts += state.facts["measure"].get("unverified") or []
         parts += state.facts["measure"]["caveats"]
     if any("overruled" in visit.detail for visit in state.visits):
         parts.append("the user overruled the gate")
@@ -74,11 +74,34 @@ def headline(state: State) -> str:
 
 def _outcome(state: State) -> str:
     outcome = (state.outcome or f"at {state.stage.value}").capitalize()
-    # The reply's flag needs only the gate's rate. The word would belie a seat that opposed.
-    all_agreed = consensus.standing_percent(state) == 100
-    if state.outcome == Signal.PASSED and all_agreed:
+    if state.outcome == Signal.PASSED and _has_everyone_agreed(state):
         return f"{outcome}, unanimous"
     return outcome
+
+
+def _has_everyone_agreed(state: State) -> bool:
+    """Returns whether every seat said yes, to the work and to the change.
+
+    The reply's flag `unanimous` needs only the gate's rate. As a word, that would belie the rest.
+    """
+    count = consensus.last_tally(state)
+    if count is None or consensus.standing_percent(state) != 100:
+        return False
+    audits = state.all(Stage.AUDIT)[-1].answers_of("audit")
+    return (
+        set(count.stances.values()) == {"support"}
+        and all(answer.position == "pass" for answer in audits)
+        and not any(map(findings.is_grave, result.standing_findings(state)))
+    )
+
+
+def _unconfirmed(state: State) -> str:
+    """Returns how many criteria the final auditor could not confirm, in a run that passed."""
+    if state.outcome != Signal.PASSED:
+        return ""
+    criteria = verdict.criteria(state)
+    unknown = [criterion for criterion in criteria if criterion.status == "unknown"]
+    return f"{len(unknown)} of {len(criteria)} criteria unconfirmed" if unknown else ""
 
 
 def _consensus(state: State) -> str:
@@ -146,6 +169,7 @@ def closing(state: State, documents: list[str]) -> list[str]:
     most = _MOST_POINTS_AFTER_A_PASS if state.outcome == Signal.PASSED else _MOST_POINTS
     points = [f"- {one_line(point, _LONGEST_POINT)}" for point in _points(state, detail)]
     lines = [headline(state), detail.get("reason", ""), *capped(points, most, " in the report.")]
+    lines += capped(_lost_findings(state), _MOST_POINTS_AFTER_A_PASS, " in the report.")
     learned = state.facts.get("learn")
     if learned and learned["lessons"]:
         lines.append(f"Learned: {', '.join(learned['lessons'])} (ensembra lessons).")
@@ -154,6 +178,14 @@ def closing(state: State, documents: list[str]) -> list[str]:
         lines.append(f"Report: {documents[0]}")
     lines.append(next_step(state))
     return list(filter(None, lines))
+
+
+def _lost_findings(state: State) -> list[str]:
+    """Returns the grave findings that could not block, as the user should judge them for themselves."""
+    return [
+        f"- Its quote was not found: {one_line(findings.describe(finding), _LONGEST_POINT)}"
+        for finding in filter(findings.is_lost, result.standing_findings(state))
+    ]
 
 
 def _points(state: State, detail: Detail) -> list[str]:

@@ -1,26 +1,81 @@
-"""When a run's checks are run."""
+"""When each check is run, so that nobody waits longer than a verdict needs.
+
+- While the team deliberates, checks run on the unedited project. Execute waits only for quick ones.
+  If a result is missing later, only the tests that then fail are tried on the old code.
+- After an edit, quick checks run whole, and a slow suite runs the tests nearest to the change.
+- The rest runs while the auditors read.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import time
 
 from ensembra.cancel import Cancel
-from ensembra.conductor.checking.approval import approved
+from ensembra.conductor.checking import approval, questions
+from ensembra.conductor.checking.memory import Memory
+from ensembra.conductor.checking.trial import Trial, recall, remember, run_in_project, trial_of
+from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
-from ensembra.evidence.checks import proof
-from ensembra.evidence.checks.runner import run_check
-from ensembra.evidence.checks.scratch import scratch
-from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.errors import Interrupted
+from ensembra.evidence.checks.runner import Result, can_narrow
+from ensembra.evidence.finding import packages
+from ensembra.evidence.finding.commands import kind_of
 from ensembra.pipeline.model.checks import Check, CheckFacts, Proof
 from ensembra.pipeline.model.facts import Tree
-from ensembra.pipeline.risk import path_roles
+from ensembra.pipeline.model.table import Stage
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.redact import redact
+
+QUICK_SECONDS = 5.0  # a check that takes no longer is simply waited for
+GRACE_SECONDS = 2.0  # what Execute gives the first checks, from their start, if it is ready sooner
+_NO_CHECKS = "no checks ran"
 
 
 def check_early(run: Run, cancel: Cancel, tree: Tree) -> bool:
     """Runs checks in the unedited project, whose snapshot is `tree`. Returns whether any ran."""
-    return bool(_run_all(run, cancel))
+    questions.act_on_answers(run)
+    memory = Memory(run.project)
+    memory.remove_old_results()
+    began = time.monotonic()
+    has_run = False
+    for command in approval.approved(run):
+        seconds = memory.seconds(command)
+        is_slow = seconds is not None and seconds > QUICK_SECONDS
+        if is_slow or recall(memory, command, tree) or _holds_up_execute(run, began):
+            continue
+        has_run = True
+        if seconds is None:
+            result = _run_until_execute_is_ready(run, command, cancel, began)
+        else:
+            result = run_in_project(run, command, cancel)
+        if result and not result.started:
+            questions.ask_about_start(run, command, result.output)
+        elif result:
+            remember(memory, command, tree, result)
+    return has_run
+
+
+def _holds_up_execute(run: Run, began: float) -> bool:
+    is_ready = run.state.stage is Stage.READY and not run.state.question
+    return is_ready and time.monotonic() - began > GRACE_SECONDS
+
+
+def _run_until_execute_is_ready(
+    run: Run, command: str, cancel: Cancel, began: float
+) -> Result | None:
+    """Runs a command for the first time, if only to see it start. Returns None if it was stopped."""
+    own = Cancel()
+
+    def watch() -> None:
+        if _holds_up_execute(run, began):
+            own.set()
+
+    try:
+        with cancel.stopping(own.set):
+            return run_in_project(run, command, own, watch=watch)
+    except Interrupted:
+        cancel.check()
+        return None
 
 
 def check_change(
@@ -28,90 +83,131 @@ def check_change(
 ) -> CheckFacts:
     """Runs checks in the project, which must hold the change. They may write files there.
 
-    Slow ones are left `pending`, and are run later, while the auditors read.
+    Slow ones are left `pending`, for `finish_checks`.
     """
-    checks = _run_all(run, cancel)
-    checks = _with_new_failures_marked(checks, _try_on_old_code(run, cancel, checks, before, after))
-    is_sound = all(check["status"] != "broken" for check in checks)
-    wants_proof = is_sound and (run.state.preset["prove"] or run.state.options.get("tdd"))
-    proven = _prove(run, cancel, changes, before) if wants_proof else None
-    return {"checks": checks, "proof": proven, "unverified": [] if checks else ["no checks ran"]}
+    commands = _due(run, changes)
+    with trial_of(run, cancel, changes, before, after) as trial:
+        checks: list[Check] = []
+        for command in commands:
+            is_going_back = any(map(_is_broken, checks))
+            checks.append(trial.known(command) or _begin(run, trial, command, changes, is_going_back))
+        checks = _settle(run, commands, checks, changes)
+        if any(map(_is_broken, checks)):
+            return _facts(run, changes, commands, checks, None)
+        return _facts(run, changes, commands, checks, _prove(run, trial, commands, after))
+
+
+def finish_checks(
+    run: Run, cancel: Cancel, changes: list[Change], before: Tree, after: Tree
+) -> CheckFacts:
+    """Runs what `check_change` left pending, and returns all of the checks."""
+    commands = _due(run, changes)
+    measured = run.state.facts["measure"]
+    with trial_of(run, cancel, changes, before, after) as trial:
+        checks = [trial.known(command) or trial.run_whole(command) for command in commands]
+    checks = _settle(run, commands, checks, changes)
+    return _facts(run, changes, commands, checks, measured["proof"])
 
 
 def skip_checks(run: Run, why: str) -> CheckFacts:
     """Returns the facts of a change that the checks cannot see, such as another branch."""
-    return {"checks": [], "proof": None, "unverified": [f"no checks ran: {why}"]}
+    return {"checks": [], "proof": None, "unverified": [f"{_NO_CHECKS}: {why}"]}
 
 
-def _run_all(run: Run, cancel: Cancel) -> list[Check]:
-    """Runs the approved checks one after the other, since they often share a build folder."""
-    checks: list[Check] = []
-    for command in approved(run):
-        result = run_check(command, run.project.root, run.state.settings["timeouts.check"], cancel)
-        checks.append(
-            {
-                "command": redact(command),
-                "status": "passed" if result.passed else "failed",
-                "output": result.output,
-                "signature": result.failure_hash,
-                "seconds": result.seconds,
-                "kind": "test",
-                "tests_run": None,
-                "new_failures": [],
-                "old_failures": [],
-                "flaky": [],
-                "newly_skipped": [],
-                "gone": [],
-            }
-        )
-    return checks
+def _paths(changes: list[Change]) -> list[str]:
+    return sorted({path for change in changes for path in (change.old_path, change.path)})
 
 
-def _with_new_failures_marked(checks: list[Check], old_failures: Mapping[str, str]) -> list[Check]:
-    """Returns the checks, with each that fails only with the change marked as `broken`."""
-    marked: list[Check] = []
-    for check in checks:
-        is_new = check["status"] == "failed" and check["command"] not in old_failures
-        marked.append({**check, "status": "broken"} if is_new else check)
-    return marked
+def _due(run: Run, changes: list[Change]) -> list[str]:
+    """Returns the commands that the preset requires or the change can affect, tests first."""
+    questions.act_on_answers(run)
+    root = run.project.root
+    approved = approval.approved(run)
+    affected = packages.affected(root, approved, _paths(changes)) if approved else []
+    required = run.state.preset["checks"]
+    due = [command for command in approved if command in affected or redact(command) in required]
+    # A build comes before the tests, which may need what it makes.
+    return sorted(due, key=lambda command: {"build": 0, "test": 1}.get(kind_of(root, command), 2))
 
 
-def _try_on_old_code(
-    run: Run, cancel: Cancel, checks: list[Check], before: Tree, after: Tree
-) -> dict[str, str]:
-    """Runs a review's failing checks on the old code, and returns the output of old failures."""
-    commands = {redact(command): command for command in approved(run)}
-    failing: list[Check] = [
-        {**check, "command": commands[check["command"]]}
-        for check in checks
-        if check["status"] == "failed" and check["command"] in commands
+def _is_broken(check: Check) -> bool:
+    return check["status"] == "broken"
+
+
+def _begin(
+    run: Run, trial: Trial, command: str, changes: list[Change], is_going_back: bool
+) -> Check:
+    """Runs as much of a command as is worth waiting for before the auditors begin."""
+    seconds = trial.memory.seconds(command)
+    if seconds is not None and seconds <= QUICK_SECONDS:
+        return trial.run_whole(command)
+    if is_going_back:
+        return trial.pending(command)
+    files = _nearest_tests(run, command, changes, is_known_slow=seconds is not None)
+    if files:
+        return trial.run_nearest(command, files)
+    is_needed_first = kind_of(run.project.root, command) == "build"
+    if seconds is None or is_needed_first:  # a quick failure would save the whole audit
+        return trial.run_whole(command)
+    return trial.pending(command)
+
+
+def _nearest_tests(run: Run, command: str, changes: list[Change], is_known_slow: bool) -> list[str]:
+    from ensembra.conductor.checking import nearest  # here, since a quick suite needs none of it
+
+    root = run.project.root
+    if kind_of(root, command) != "test" or not can_narrow(command, root):
+        return []
+    index = lookups.index_of(run)
+    if not (is_known_slow or nearest.has_many_tests(index)):
+        return []
+    return nearest.nearest_tests(index, changes)
+
+
+def _settle(run: Run, commands: list[str], checks: list[Check], changes: list[Change]) -> list[Check]:
+    """Returns the checks once the user has had their say on whatever those could not tell."""
+    if any(map(_is_broken, checks)):  # the work goes back anyway
+        return checks
+    settled = []
+    for command, check in zip(commands, checks):
+        if check["status"] == "unstartable":
+            questions.ask_about_start(run, command, check["output"])
+        is_unknown = check["status"] == "unknown"
+        settled.append(questions.ask_about_unknown(run, check) if is_unknown else check)
+    if not any(map(_is_broken, settled)):
+        questions.ask_about_untested(run, _untested(run, changes, commands, settled), settled)
+    return settled
+
+
+def _untested(run: Run, changes: list[Change], commands: list[str], checks: list[Check]) -> list[str]:
+    working = [
+        command
+        for command, check in zip(commands, checks)
+        if check["kind"] == "test" and check["status"] not in ("empty", "unstartable")
     ]
-    if not failing:
-        return {}
-    trees = Snapshots(run.project)
-    old_files = trees.entries(before, trees.changed(before, after))
-    with scratch(run.project.root, run.state.settings["timeouts.check"], cancel) as copy:
-        failed = proof.rerun_on_old_code(copy, failing, old_files)
-    return {redact(command): output for command, output in failed.items()}
+    return packages.untested(run.project.root, working, _paths(changes))
 
 
-def _prove(run: Run, cancel: Cancel, changes: list[Change], before: Tree) -> Proof:
-    """Runs the new tests on the old code, and returns whether that proves the change."""
-    tests = [change.path for change in changes if path_roles.is_test(change.path) and change.added]
-    paths = [path for change in changes for path in {change.old_path, change.path}]
-    code = [path for path in paths if not path_roles.is_test(path)]
-    commands = list(filter(proof.runs_tests, approved(run)))
-    if not tests and any(map(path_roles.holds_tests, changes)):
-        return proof.unknown_because("the new tests are in the same files as the code")
-    if not tests:
-        return _not_proven("No test proves the change: none was added or changed.")
-    if not code:
-        return _not_proven("The tests prove no change: nothing but tests was changed.")
-    if not commands:
-        return proof.unknown_because("no test command is approved")
-    with scratch(run.project.root, run.state.settings["timeouts.check"], cancel) as copy:
-        return proof.prove(copy, commands, tests, Snapshots(run.project).entries(before, code))
+def _prove(run: Run, trial: Trial, commands: list[str], tree: Tree) -> Proof | None:
+    is_required = run.state.options.get("tdd")
+    if not (is_required or run.state.preset["prove"]):
+        return None
+    root = run.project.root
+    proof = trial.prove([command for command in commands if kind_of(root, command) == "test"])
+    if is_required and proof["result"] == "unknown":
+        return questions.ask_about_proof(run, proof, tree)
+    return proof
 
 
-def _not_proven(text: str) -> Proof:
-    return {"result": "not_proven", "text": text}
+def _facts(
+    run: Run, changes: list[Change], commands: list[str], checks: list[Check], proof: Proof | None
+) -> CheckFacts:
+    unverified = [] if checks else [_NO_CHECKS]
+    untested = _untested(run, changes, commands, checks)
+    if untested:
+        unverified.append(f"the tests in {questions.places(untested)} were not run")
+    names = {check["command"] for check in checks}
+    for command in run.state.preset["checks"]:
+        if command not in names:
+            unverified.append(f"the required check `{command}` was not run")
+    return {"checks": checks, "proof": proof, "unverified": unverified}

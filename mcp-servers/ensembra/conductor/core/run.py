@@ -37,6 +37,7 @@ class Run:
         self.hosted = hosted  # whether Claude Code is there to start sub-agents
         self.changed = threading.Condition()  # guards the state; notified at each event
         self.admitted: dict[int, dict[Call, str]] = {}  # by visit, the link each call may use
+        self.activity = ""  # what a check is doing now, for whoever waits
         self._router: Router | None = None
 
     @property

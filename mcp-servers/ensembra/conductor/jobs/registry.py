@@ -19,6 +19,7 @@ from ensembra.pipeline.model.facts import (
     LearnFacts,
     MeasureFacts,
     TreeFacts,
+    VerifyFacts,
     WorkName,
     WriteFacts,
 )
@@ -39,6 +40,12 @@ def _measure(run: Run, cancel: Cancel) -> MeasureFacts:
 
     plan_file.take_edits(run)
     return measure.measure(run, cancel)
+
+
+def _verify(run: Run, cancel: Cancel) -> VerifyFacts:
+    from ensembra.conductor.jobs import verify
+
+    return verify.verify(run, cancel)
 
 
 def _confirm(run: Run, cancel: Cancel) -> TreeFacts:
@@ -79,6 +86,7 @@ WORK: dict[WorkName, Callable[[Run, Cancel], Mapping[str, object]]] = {
     "draft": plan_file.write_draft,
     "prepare": plan_file.prepare,
     "measure": _measure,
+    "verify": _verify,
     "confirm": _confirm,
     "recall": recall.recall,
     "learn": _learn,

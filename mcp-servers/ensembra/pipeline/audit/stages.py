@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensembra.pipeline.audit import findings, verdict
+from ensembra.pipeline.audit import ceiling, checks, findings, verdict
 from ensembra.pipeline.audit.rework import reworks, send_back
 from ensembra.pipeline.model.records import Blocker, Detail
 from ensembra.pipeline.model.state import State, Visit
@@ -27,7 +27,7 @@ def measure(state: State) -> Todo:
     if not facts["files"] and state.mode.reviews:
         detail: Detail = {"reason": "There is no change to review.", "for_good": True}
         return move(Signal.UNREVIEWED, detail)
-    blockers = verdict.measured_blockers(facts)
+    blockers = verdict.measured_blockers(state)
     if blockers:
         return send_back(state, blockers, "specialists" if facts["files"] else "empty")
     if state.mode.edits:
@@ -37,6 +37,9 @@ def measure(state: State) -> Todo:
     untouched = _untouched_final_blockers(state)
     if untouched:
         return send_back(state, untouched, "final")
+    too_dear = ceiling.if_refused(state)
+    if too_dear:
+        return too_dear
     if must_recall(state):
         return [Work("recall")]
     return move(Signal.NEXT, _next_audit(state))
@@ -117,10 +120,12 @@ def audit(state: State) -> Todo:
     waiting = visit.pending(calls)
     if waiting:
         return waiting
-    blockers = verdict.specialist_blockers(state)
+    blockers = [*checks.blockers(state), *verdict.specialist_blockers(state)]
+    missing = verdict.unanswered(state, visit)
+    if (blockers or missing) and checks.are_pending(state):  # all faults go back together
+        return []
     if blockers:
         return send_back(state, blockers, "specialists")
-    missing = verdict.unanswered(state, visit)
     if missing:
         return end(Signal.UNREVIEWED, f"No answer from: {', '.join(missing)}.")
     return move(Signal.NEXT, {"keep": _standing_verdicts(state)})
@@ -153,6 +158,11 @@ def final(state: State) -> Todo:
     waiting = visit.pending(calls)
     if waiting:
         return waiting
+    if checks.are_pending(state):
+        return []
+    if checks.blockers(state):
+        own = filter(findings.blocks, findings.pooled(visit))
+        return send_back(state, [*checks.blockers(state), *own], "specialists")
     if any(call in visit.failures for call in calls):
         return end(Signal.UNREVIEWED, "No answer from the final auditor.")
     return _judge(state)

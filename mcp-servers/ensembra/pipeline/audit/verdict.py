@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ensembra.pipeline.audit import findings
+from ensembra.pipeline.audit import checks, findings
 from ensembra.pipeline.model.facts import MeasureFacts
 from ensembra.pipeline.model.records import (
     Blocker,
@@ -81,18 +81,9 @@ def unanswered(state: State, audit: Visit) -> list[str]:
     return [role for role in auditors(state) if not has_answered(role)]
 
 
-def measured_blockers(measure: MeasureFacts) -> list[Blocker]:
+def measured_blockers(state: State) -> list[Blocker]:
     """Returns what sends work back with no model asked. None of it can be disputed."""
-    if not measure["files"]:
-        return [_EMPTY_DIFF]
-    return [
-        {
-            "signature": f"{check['command']} {check['signature']}",
-            "problem": f"`{check['command']}` fails:\n{check['output']}",
-        }
-        for check in measure["checks"]
-        if check["status"] == "broken"
-    ]
+    return checks.blockers(state) if state.facts["measure"]["files"] else [_EMPTY_DIFF]
 
 
 def disputes(state: State) -> list[Dispute]:
@@ -211,7 +202,8 @@ def obstacles(state: State) -> list[str]:
     all_passed = all(opinion["verdict"] == "pass" for opinion in verdicts(final))
     confirmed = final.facts.get("confirm")
     conditions = {
-        "the diff is empty or a check newly fails": not measured_blockers(measure),
+        "the diff is empty or a check newly fails": not measured_blockers(state),
+        "a check has not finished": not checks.are_pending(state),
         "an auditor has not answered": not unanswered(state, audit),
         "a specialist's blocker is open": not specialist_blockers(state),
         "the final auditor has not read every part": all_read,

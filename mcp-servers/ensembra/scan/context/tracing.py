@@ -214,7 +214,7 @@ def _values_worth_following(ranking: Ranking, steps: dict[str, _Places]) -> list
 
 def covering_tests(ranking: Ranking) -> dict[str, list[str]]:
     """Returns, for each of the best source files, the test files likeliest to cover it."""
-    tests = _test_files(ranking.index)
+    tests = test_files(ranking.index)
     definitions = [each for each in focus(ranking) if not each.symbol.name.startswith("__")]
     found = {}
     for path in _best_sources(ranking):
@@ -224,7 +224,7 @@ def covering_tests(ranking: Ranking) -> dict[str, list[str]]:
     return found
 
 
-def _test_files(index: Index) -> list[str]:
+def test_files(index: Index) -> list[str]:
     tests = [path for path in index.paths(exclusions.TEST) if language_of(path)]
     named = [path for path in tests if _is_named_as_test(posixpath.basename(path))]
     # Where tests are named as such, the other files among them are fixtures.

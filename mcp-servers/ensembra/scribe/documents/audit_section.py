@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from ensembra.pipeline import result
-from ensembra.pipeline.audit import findings, rework, verdict
-from ensembra.pipeline.model.checks import Check
+from ensembra.pipeline.audit import checks, findings, rework, verdict
+from ensembra.pipeline.model.checks import Check, CheckFacts
 from ensembra.pipeline.model.facts import ChangedFile, MeasureFacts
 from ensembra.pipeline.model.records import Blocker, Dispute, Finding, ReworkSource
 from ensembra.pipeline.model.state import State, Visit
@@ -26,11 +28,10 @@ from ensembra.scribe.formats.blocks import (
     strong,
     table,
 )
-from ensembra.text import and_more, duration
+from ensembra.text import and_more, counted, duration
 
 _MOST_FILES = 100
 _MOST_LINES_OF_OUTPUT = 20
-_FAILING_CHECKS = {"broken": Span("bad", "newly fails"), "failed": Span("warn", "fails")}
 _DRIFT = {"unplanned": "was changed outside the plan", "untouched": "was planned and left alone"}
 _SENDERS: dict[ReworkSource, str] = {
     "specialists": "the specialists",
@@ -157,24 +158,34 @@ def checks_and_risk(state: State, level: int = 3) -> list[Block]:
     if not measure:
         return []
     return [
-        *section("Checks", _checks(measure), level=level),
+        *section("Checks", _checks(checks.current(state)), level=level),
         *section("Risk and drift", _risk_and_drift(measure), level=level),
     ]
 
 
-def _checks(measure: MeasureFacts) -> list[Block]:
-    items: list[Line | Item] = [_check(check) for check in measure["checks"]]
-    if measure["proof"]:
-        items.append(measure["proof"]["text"])
+def _checks(facts: CheckFacts) -> list[Block]:
+    items: list[Line | Item] = [_check(check) for check in facts["checks"]]
+    items += [f"Not verified: {limit}." for limit in facts["unverified"]]
+    if facts["proof"]:
+        items.append(facts["proof"]["text"])
     return bullets(items)
 
 
 def _check(check: Check) -> Item:
-    status = _FAILING_CHECKS.get(check["status"]) or badge(check["status"])
-    line: Line = [code(check["command"]), " ", status, f" ({duration(check['seconds'])})"]
-    if check["status"] == "passed":
-        return Item(line)
-    return Item(line, _last_lines(check["output"]))
+    words = checks.status_in_words(check)
+    status = badge(words) if check["status"] == "passed" else Span(_style_of(check), words)
+    figures = [duration(check["seconds"])]
+    if check["tests_run"] is not None:
+        figures.insert(0, counted(check["tests_run"], "test"))
+    line: Line = [code(check["command"]), " ", status, f" ({', '.join(figures)})"]
+    details = bullets(checks.details(check))
+    if check["status"] in ("passed", "weakened", "pending"):
+        return Item(line, details)
+    return Item(line, [*details, *_last_lines(check["output"])])
+
+
+def _style_of(check: Check) -> Literal["bad", "warn"]:
+    return "bad" if check["status"] == "broken" else "warn"
 
 
 def _risk_and_drift(measure: MeasureFacts) -> list[Block]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ensembra.pipeline.model.state import State
 
 # Raise this when an earlier release would misread what is now written. It then refuses the journal.
-FORMAT = 1
+FORMAT = 2
 
 
 def upgrade_event(stored: Json) -> Event:
@@ -51,5 +51,19 @@ def _upgrade_team(facts: Json) -> None:
         upgrade_preset(facts["preset"])
 
 
+def _upgrade_measure(facts: Json) -> None:
+    if "unverified" in facts:
+        return
+    # Format 1 knew a check only by its exit code, and had the limits of the checks in `caveats`.
+    facts["unverified"] = []
+    for check in facts["checks"]:
+        check.update(kind="test", tests_run=None)
+        check.update(new_failures=[], old_failures=[], flaky=[], newly_skipped=[], gone=[])
+    facts["caveats"] = [caveat for caveat in facts["caveats"] if not caveat.endswith(_NOW_DERIVED)]
+    for file in facts["files"]:
+        file.update(size=0)
+
+
+_NOW_DERIVED = ("failed before and still fails", "not proven by a test", "proof by test is unknown")
 # By the name of a piece of work, the step that upgrades its facts.
-_FACTS: dict[str, Callable[[Json], None]] = {"team": _upgrade_team}
+_FACTS: dict[str, Callable[[Json], None]] = {"team": _upgrade_team, "measure": _upgrade_measure}

@@ -15,7 +15,7 @@ from ensembra.conductor.calls.kinds.kind import (
 from ensembra.conductor.core import weights
 from ensembra.conductor.core.run import Run
 from ensembra.json_schema import Json, many, one_of, record, text
-from ensembra.pipeline.audit import verdict
+from ensembra.pipeline.audit import checks, verdict
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Call
 from ensembra.pipeline.model.table import Stage
@@ -41,9 +41,30 @@ def _evidence(run: Run, call: Call) -> list[Section]:
     sent_back = earlier_answers.blockers_sent_back(run.state)
     return [
         *the_plan(run, call),
+        *_checks(run.state),
         *run.sections(measured["notes"]),
         Section("Blockers that sent the work back", sent_back, weights.EARLIER_ANSWERS),
         *run.sections(measured["parts"][call.part]),
+    ]
+
+
+def _checks(state: State) -> list[Section]:
+    facts = checks.current(state)
+    results = []
+    for check in facts["checks"]:
+        heading = f"`{check['command']}` {checks.status_in_words(check)}."
+        if check["status"] == "pending":
+            heading += " Code holds the verdict until it has, and sends the work back if it fails."
+        elif check["tests_run"]:
+            heading += f" Tests run: {check['tests_run']:,}."
+        # Where the failures are known by name, their output is only noise.
+        is_explained = check["status"] in ("passed", "pending") or checks.details(check)
+        output = [] if is_explained else [check["output"]]
+        results.append("\n".join([heading, *checks.details(check), *output]))
+    results += [f"Not verified: {limit}." for limit in facts["unverified"]]
+    return [
+        Section("Checks", "\n\n".join(results)),
+        Section("Do the tests prove the change?", facts["proof"]["text"] if facts["proof"] else ""),
     ]
 
 

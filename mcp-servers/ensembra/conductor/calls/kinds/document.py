@@ -9,7 +9,7 @@ from ensembra.conductor.calls.kinds.kind import CallKind, nothing, the_plan
 from ensembra.conductor.core import weights
 from ensembra.conductor.core.run import Run
 from ensembra.json_schema import Json, many, one_of, record, text
-from ensembra.pipeline.audit import findings, verdict
+from ensembra.pipeline.audit import checks, findings, verdict
 from ensembra.pipeline.deliberation import plan
 from ensembra.pipeline.model.records import Blocker
 from ensembra.pipeline.model.state import State
@@ -55,12 +55,10 @@ def _record_of_the_run(run: Run, call: Call) -> list[Section]:
     judged = state.before(ending)
     outcome = [ending.via.value, ending.detail.get("reason", "")]
     diff = []
-    checks = []
     files = []
     measured = state.facts.get("measure")
     if measured:
-        outcome += measured["caveats"]
-        checks = [f"{check['command']}: {check['status']}" for check in measured["checks"]]
+        outcome += checks.limits(state) + measured["caveats"]
         files = [file["path"] for file in measured["files"]]
         diff = [section for part in measured["parts"][:1] for section in run.sections(part)]
     overruled = [visit.detail["overruled"] for visit in state.visits if "overruled" in visit.detail]
@@ -76,7 +74,7 @@ def _record_of_the_run(run: Run, call: Call) -> list[Section]:
         *the_plan(run, call),
         *(section._replace(weight=weights.DIFF_FOR_THE_SCRIBE) for section in diff),
         Section("Outcome", "; ".join(filter(None, outcome))),
-        Section("Checks", "\n".join(checks)),
+        Section("Checks", checks.in_counts(checks.current(state)["checks"])),
         Section("Files changed", "\n".join(files[:_MOST_FILES])),
         Section("Alternatives turned down", "\n".join(plan.draft(state).get("alternatives", ()))),
         Section("Overruled by the user", "\n".join(overruled)),

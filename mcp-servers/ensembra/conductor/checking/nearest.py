@@ -1,0 +1,69 @@
+"""Picks the few test files that are likeliest to notice a change, so that they can go first."""
+
+from __future__ import annotations
+
+import re
+
+from ensembra.pipeline.risk.file_change import Change
+from ensembra.scan.code.imports import file_name, module_name
+from ensembra.scan.context.tracing import test_files
+from ensembra.scan.index.index import Index
+
+# With fewer test files than this, running some of them first would save nothing.
+_MANY_TEST_FILES = 8
+_MOST_FOR_A_SOURCE = 2
+_MOST_SHARE = 0.1  # of all test files, besides those that the change itself touches
+_NAMED_AFTER = 2.0
+_NAMED_EXACTLY_AFTER = 2.0
+_PER_SHARED_FOLDER = 0.1
+_WORDS_FOR_TESTS = {"test", "tests", "spec"}
+
+
+def has_many_tests(index: Index) -> bool:
+    return len(test_files(index)) >= _MANY_TEST_FILES
+
+
+def nearest_tests(index: Index, changes: list[Change]) -> list[str]:
+    """Returns the changed test files, and then the best ones for each changed source file."""
+    tests = test_files(index)
+    changed = [change for change in changes if change.status != "deleted"]
+    touched = [change.path for change in changed if change.path in tests]
+    scores: dict[str, float] = {}
+    for change in changed:
+        if change.path in index.files and change.path not in tests:
+            own = _scores(index, change, tests)
+            for test in sorted(own, key=own.__getitem__, reverse=True)[:_MOST_FOR_A_SOURCE]:
+                scores[test] = max(own[test], scores.get(test, 0))
+    best = sorted(scores.keys() - touched, key=lambda test: (-scores[test], test))
+    return touched + best[: max(_MOST_FOR_A_SOURCE, int(len(tests) * _MOST_SHARE))]
+
+
+def _scores(index: Index, change: Change, tests: list[str]) -> dict[str, float]:
+    scores: dict[str, float] = {}
+    own_words = _words(file_name(change.path))
+    for test in tests:
+        words = _words(file_name(test)) - _WORDS_FOR_TESTS
+        if own_words and own_words <= words:
+            scores[test] = _NAMED_AFTER + (_NAMED_EXACTLY_AFTER if own_words == words else 0)
+    for name in {module_name(change.path), *_changed_definitions(index, change)}:
+        holders = index.mentioning(name, tests) if name.isidentifier() else []
+        for test in holders:  # a name that every test has says little
+            scores[test] = scores.get(test, 0) + len(holders) ** -0.5
+    folders = set(change.path.split("/")[:-1])
+    for test in scores:
+        scores[test] += _PER_SHARED_FOLDER * len(folders.intersection(test.split("/")))
+    return scores
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z\d]+|[A-Z]+(?![a-z])", name)}
+
+
+def _changed_definitions(index: Index, change: Change) -> set[str]:
+    """Returns the name of the last definition that begins at or above each hunk."""
+    symbols = sorted(index.symbols(change.path), key=lambda symbol: symbol.line)
+    names = set()
+    for hunk in change.hunks:
+        above = [symbol.name for symbol in symbols if symbol.line <= hunk.new.start + 1]
+        names.update(above[-1:])
+    return names
