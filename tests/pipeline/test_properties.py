@@ -11,7 +11,7 @@ from ensembra.pipeline.audit import rework
 from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.model.steps import Move
 from ensembra.pipeline.model.table import TABLE, Signal, Stage
-from tests.support.simulation import Simulation
+from tests.support.simulation import Simulation, a_check
 
 PRESETS = (
     "feature",
@@ -57,20 +57,20 @@ class Chaos(Simulation):
         self.disputed.update({b["id"]: b["quote"] for b in blockers})
         return [{**blocker, "reason": "It is fine."} for blocker in blockers]
 
+    def check(self, status=None):
+        trouble = self.random.choice(("broken", "failed")) if self.goes_wrong() else "passed"
+        self.check_status = status or trouble
+        return a_check(self.check_status, signature=str(self.random.randrange(3)))
+
+    def verify(self):
+        return {"checks": [self.check()], "measured_in": self.state.last(Stage.MEASURE).index}
+
     def measure(self):
-        status = self.random.choice(("broken", "failed")) if self.goes_wrong() else "passed"
         self.measured = {
             "tree": self.tree,
-            "files": [] if self.goes_wrong(0.3) else [{"path": "a"}],
+            "files": [] if self.goes_wrong(0.3) else [{"path": "a", "size": 1}],
             "parts": ["p"] * (1 + self.tree % 3),
-            "checks": [
-                {
-                    "command": "t",
-                    "status": status,
-                    "output": "",
-                    "signature": str(self.random.randrange(3)),
-                }
-            ],
+            "checks": [self.check("pending" if self.random.random() < 0.3 else None)],
             "signals": ["Auth changed."] if self.goes_wrong() else [],
         }
         return self.measured
@@ -125,7 +125,7 @@ class Chaos(Simulation):
 
     def check_pass(self):
         assert self.measured["tree"] == self.tree and self.measured["files"]
-        assert self.measured["checks"][0]["status"] != "broken"
+        assert self.check_status in ("passed", "failed")
         assert self.reads["final-auditor"]["tree"] == self.tree
         assert all(
             "verdict" not in part[-1] for part in self.reads["final-auditor"]["parts"].values()

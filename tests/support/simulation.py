@@ -10,9 +10,16 @@ from ensembra.pipeline.model.facts import Facts
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask, Call, Edit, Move, Work
 from ensembra.pipeline.model.table import Stage
+from ensembra.pipeline.request import seating
 from ensembra.store.config.declarations import SETTINGS
 from tests.support.players import PLAN, filled
 from tests.support.projects import ROOT
+
+
+def a_check(status="passed", **fields):
+    names = ("new_failures", "old_failures", "flaky", "newly_skipped", "gone")
+    blank = {"command": "t", "kind": "test", "output": "", "signature": "", "seconds": 0}
+    return {**blank, "status": status, "tests_run": 1, **{name: [] for name in names}, **fields}
 
 
 class Simulation:
@@ -92,9 +99,10 @@ class Simulation:
         found = {
             "setup": lambda: {"settings": self.settings},
             "sort": lambda: {"sure": True},
-            "team": lambda: {"preset": self.preset, "depth": self.depth},
+            "team": self.team,
             "gather": lambda: {"weak": False, "files": [], "examined": 1, "total": 1},
             "measure": self.measure,
+            "verify": self.verify,
             "confirm": lambda: {"tree": self.tree},
         }.get(name, dict)()
         record = get_type_hints(Facts)[name]
@@ -103,8 +111,15 @@ class Simulation:
         empty = {key: [] if get_origin(types[key]) is list else None for key in types}
         return {**{key: empty[key] for key in record.__required_keys__}, **found}
 
+    def team(self):
+        calls = seating.estimate(self.preset, self.depth, self.state.options)
+        return {"preset": self.preset, "depth": self.depth, "calls": calls}
+
     def measure(self):
-        return {"tree": self.tree, "files": [{"path": "a"}], "parts": ["p"]}
+        return {"tree": self.tree, "files": [{"path": "a", "size": 1}], "parts": ["p"]}
+
+    def verify(self):
+        return {"checks": [a_check()], "measured_in": self.state.last(Stage.MEASURE).index}
 
     def pick(self, tasks):
         return tasks[0]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ensembra.pipeline import result
+from ensembra.pipeline import ceiling, result
 from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.model.events import Answered, Event, Moved, Worked
 from ensembra.pipeline.model.facts import MeasureFacts, TeamFacts
@@ -84,6 +84,8 @@ def _team(state: State, team: TeamFacts) -> str:
     subject = f" of {result.what_is_reviewed(state)}" if state.mode.reviews else ""
     fewest, most = team["calls"]
     calls = counted(most, "call") if fewest == most else f"{fewest}-{most} calls"
+    if state.mode.audits:
+        calls += f" and up to {ceiling.announced_tokens(state):,} tokens"
     opening = f"{team['preset']['name']}{subject}, {team['depth']} depth, about {calls}."
     if team["reason"]:
         opening += f" {one_line(team['reason'], 200)}"

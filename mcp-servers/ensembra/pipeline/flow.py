@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ensembra.pipeline import supervision
+from ensembra.pipeline import ceiling, supervision
 from ensembra.pipeline.audit import checks, stages
 from ensembra.pipeline.deliberation import rounds
 from ensembra.pipeline.model.facts import WorkName
@@ -142,6 +142,13 @@ def _if_files_moved(state: State) -> Move | None:
     return move(Signal.REPLAN) if choice == "replan" else end(Signal.CANCELLED, text)
 
 
+def _measure(state: State) -> Todo:
+    step = stages.measure(state)
+    if isinstance(step, Move) and step.signal is Signal.NEXT:
+        return ceiling.if_refused(state) or step
+    return step
+
+
 def _document(state: State) -> Todo:
     visit = state.visit
     has_scribe = visit.via in _WORTH_PROSE and seating.has_scribe(state.mode, state.depth)
@@ -193,7 +200,7 @@ _STAGES: dict[Stage, Callable[[State], Todo]] = {
     Stage.RATIFY: rounds.ratify,
     Stage.READY: _ready,
     Stage.EXECUTE: stages.execute,
-    Stage.MEASURE: stages.measure,
+    Stage.MEASURE: _measure,
     Stage.AUDIT: stages.audit,
     Stage.FINAL: stages.final,
     Stage.DOCUMENT: _document,

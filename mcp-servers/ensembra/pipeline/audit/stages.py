@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensembra.pipeline.audit import ceiling, checks, findings, verdict
+from ensembra.pipeline.audit import checks, findings, verdict
 from ensembra.pipeline.audit.rework import reworks, send_back
 from ensembra.pipeline.model.records import Blocker, Detail
 from ensembra.pipeline.model.state import State, Visit
@@ -37,9 +37,6 @@ def measure(state: State) -> Todo:
     untouched = _untouched_final_blockers(state)
     if untouched:
         return send_back(state, untouched, "final")
-    too_dear = ceiling.if_refused(state)
-    if too_dear:
-        return too_dear
     if must_recall(state):
         return [Work("recall")]
     return move(Signal.NEXT, _next_audit(state))

@@ -172,6 +172,13 @@ _ALL = (
     _budget("budget.day.claude_calls", "Claude calls in a day", usual=(30, 100)),
     _budget("budget.day.claude_tokens", "Claude tokens in a day", usual=(500_000, 2_000_000)),
     Setting(
+        "budget.ceiling",
+        2,
+        "Ask before an audit that makes a run cost this many times what it announced; 0 never asks.",
+        bounds=(0, 1_000),
+        usual=(0, 4),
+    ),
+    Setting(
         "budget.survey_calls",
         24,
         "Calls that an analysis may split its scope into.",

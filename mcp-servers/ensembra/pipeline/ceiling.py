@@ -1,0 +1,57 @@
+"""Asks before an audit that would cost far more than the run announced."""
+
+from __future__ import annotations
+
+from ensembra.pipeline.audit import verdict
+from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.steps import Ask, Move, end
+from ensembra.pipeline.model.table import Signal
+from ensembra.pipeline.usage import CHARS_PER_TOKEN, tokens_for_a_call
+from ensembra.text import counted, some
+
+_USUAL_DIFF = 40_000  # characters: some 700 changed lines with their context
+_KEY = "ceiling:"  # followed by the cost that was asked about, in percent of the announced one
+
+
+def announced_tokens(state: State) -> int:
+    """Returns what a run that audits says at its start that it may spend, with no rework."""
+    _, calls = state.facts["team"]["calls"]
+    return _tokens(state, calls, len(state.preset["auditors"]) + 1, _USUAL_DIFF)
+
+
+def _tokens(state: State, calls: int, readers: int, diff_size: int) -> int:
+    return calls * tokens_for_a_call(state.settings) + readers * diff_size // CHARS_PER_TOKEN
+
+
+def if_refused(state: State) -> Move | None:
+    """Returns the cancellation, if the audit would pass the ceiling and the user says no to that.
+
+    Reworks have limits of their own, so only one reading of this diff is counted.
+    """
+    measured = state.facts["measure"]
+    readers = len(verdict.auditors(state)) + 1
+    # A run that stopped at its plan announced only the calls up to there.
+    announced = max(state.facts["team"]["calls"][1], readers)
+    calls = announced + readers * (len(measured["parts"]) - 1)
+    tokens = _tokens(state, calls, readers, sum(file["size"] for file in measured["files"]))
+    percent = round(100 * max(calls / announced, tokens / announced_tokens(state)))
+    key = f"{_KEY}{percent}"
+    if key not in state.decisions and not _is_over_the_ceiling(state, percent):
+        return None
+    largest = sorted(measured["files"], key=lambda file: file["size"], reverse=True)
+    names = [f"{file['path']} ({file['size'] // 1000:,} kB)" for file in largest]
+    text = (
+        f"The run announced {counted(announced, 'call')} and up to {announced_tokens(state):,} "
+        f"tokens. This diff makes that {counted(calls, 'call')} and about {tokens:,} tokens. "
+        f"Its largest files are {some(names)}."
+    )
+    if state.require_choice(Ask(key, f"{text} Audit it?", ("continue", "cancel"))) == "cancel":
+        return end(Signal.CANCELLED, text)
+    return None
+
+
+def _is_over_the_ceiling(state: State, percent: int) -> bool:
+    """Returns whether a cost is too high. A yes raises the ceiling, and does not remove it."""
+    factor: int = state.settings["budget.ceiling"]
+    accepted = [int(key.removeprefix(_KEY)) for key in state.decisions if key.startswith(_KEY)]
+    return bool(factor) and percent > factor * max([100, *accepted])
