@@ -13,7 +13,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from benchmarks.common import own_home
+from benchmarks.common import scratch_user
 from tests.support.client import Client
 from tests.support.players import relay
 from tests.support.projects import cli
@@ -59,7 +59,7 @@ def main() -> None:
         return
     path = given.project / given.file
     text = path.read_text("utf-8")
-    with own_home():
+    with scratch_user():
         cli(given.project, "allow", "check", given.check)
         began = time.monotonic()
         subprocess.run(given.check, shell=True, cwd=given.project, check=True, capture_output=True)
