@@ -6,6 +6,7 @@ import json
 import os
 import sys
 
+from ensembra.cancel import Cancel
 from ensembra.cli.console import report
 from ensembra.cli.parser import Parser
 from ensembra.conductor.calls.tickets import Tickets
@@ -24,6 +25,9 @@ def main(words: list[str], as_json: bool) -> int:
         help="a file with the JSON answer, the JSON itself, or - for stdin",
     )
     one_of.add_argument(
+        "--probe", metavar="FILE", help="try a probe first; it is given in the same ways as an answer"
+    )
+    one_of.add_argument(
         "--skip", action="store_true", help="leave the seat empty; it never counts as a yes"
     )
     args = parser.parse_args(words)
@@ -33,8 +37,11 @@ def main(words: list[str], as_json: bool) -> int:
         tickets.skip(ticket_id)
         _report_open_seats("Skipped", run, tickets, as_json)
     elif args.answer is not None:
-        tickets.answer(ticket_id, _read_answer(args.answer), attested=False)
+        tickets.answer(ticket_id, _read_answer(args.answer), attested=False, cancel=Cancel())
         _report_open_seats("Accepted", run, tickets, as_json)
+    elif args.probe is not None:
+        probed = tickets.try_probe(ticket_id, _read_answer(args.probe), Cancel())
+        report(as_json, probed, f"{probed['result']}\n{probed['output']}")
     else:
         page = tickets.claim(ticket_id, page=1, attested=False)
         schema = json.dumps(page["schema"])

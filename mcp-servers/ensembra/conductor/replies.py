@@ -14,7 +14,7 @@ from ensembra.pipeline.audit import findings, stages
 from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.flow import consult_call
 from ensembra.pipeline.model.events import Event
-from ensembra.pipeline.model.records import Blocker, Severity
+from ensembra.pipeline.model.records import Blocker, Probe, Severity
 from ensembra.pipeline.model.state import State, Ticket
 from ensembra.pipeline.model.steps import Ask
 from ensembra.pipeline.model.table import Signal, Stage
@@ -39,6 +39,9 @@ class ToFix(TypedDict, total=False):
     line: int
     quote: str
     problem: str
+    optional: bool  # it blocks nothing
+    probe: Probe
+    output: str  # what the probe printed
 
 
 class Reply(TypedDict, total=False):
@@ -142,15 +145,23 @@ def _fix_findings(state: State) -> Reply:
     if state.plan and state.plan["visit"] == state.visit.index:
         reply["plan"] = state.plan["text"]
         do = f"The user has revised the plan: follow it. {do}"
+    to_fix = [_to_fix(blocker) for blocker in blockers]
+    lesser = state.visit.detail.get("lesser", [])
+    to_fix += [{**_to_fix(finding), "optional": True} for finding in lesser]
     say = f"Sent back with {len(blockers)} to fix."
-    return {**reply, "say": say, "do": do, "findings": [_to_fix(blocker) for blocker in blockers]}
+    if lesser:
+        say = f"Sent back with {len(blockers)} to fix, and {counted(len(lesser), 'lesser finding')}."
+        do += " One marked optional needs no dispute: fix it unless it is wrong."
+    if any("probe" in each for each in to_fix):
+        do += " A probe will be run again. Make it a regression test in the project's own style."
+    return {**reply, "say": say, "do": do, "findings": to_fix}
 
 
 def _to_fix(blocker: Blocker) -> ToFix:
     finding = findings.as_finding(blocker)
     if finding is None:
         return {"id": blocker["id"], "problem": findings.problem(blocker)}
-    return {
+    to_fix: ToFix = {
         "id": finding["id"],
         "severity": finding["severity"],
         "path": finding["path"],
@@ -158,6 +169,10 @@ def _to_fix(blocker: Blocker) -> ToFix:
         "quote": finding["quote"],
         "problem": findings.problem(finding),
     }
+    if findings.is_reproduced(finding):
+        to_fix["probe"] = finding["probe"]
+        to_fix["output"] = finding["probed"]["output"]
+    return to_fix
 
 
 def done(run: Run) -> Reply:

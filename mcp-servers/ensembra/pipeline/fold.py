@@ -86,7 +86,7 @@ def _call_fault(visit: Visit, event: events.CallEvent) -> str | None:
     call = _call(*event["call"])
     if visit.is_settled(call):
         return f"{call.seat} has already answered"
-    if event["kind"] in ("claimed", "released") and call not in visit.tickets:
+    if event["kind"] in ("claimed", "probed", "released") and call not in visit.tickets:
         return f"{call.seat} has no ticket"
     return None
 
@@ -135,6 +135,10 @@ def _claim_ticket(state: State, event: events.Claimed) -> None:
     state.visit.tickets[_call(*event["call"])].claimed_at = event["at"]
 
 
+def _count_probe(state: State, event: events.ProbeTried) -> None:
+    state.visit.tickets[_call(*event["call"])].probes_tried += 1
+
+
 def _release_ticket(state: State, event: events.Released) -> None:
     ticket = state.visit.tickets[_call(*event["call"])]
     ticket.claimed_at = None
@@ -162,6 +166,7 @@ _EFFECTS: dict[str, Callable[[State, Any], None]] = {
     "decided": _close_question,
     "ticketed": _issue_ticket,
     "claimed": _claim_ticket,
+    "probed": _count_probe,
     "released": _release_ticket,
     "answered": _keep_answer,
     "failed": _keep_failure,

@@ -78,13 +78,4 @@ def standing_findings(state: State) -> list[Finding]:
     if state.mode.surveys:
         survey = state.last(Stage.PROPOSE)
         return findings.pooled(survey) if survey else []
-    # A final verdict that came before the last measuring was about another tree.
-    last = state.last(Stage.FINAL, Stage.MEASURE)
-    by_final_auditor = findings.pooled(last) if last else []
-    dismissed = [each for each in verdict.disputes(state) if each["ruling"] == "dismissed"]
-    by_specialists = [
-        finding
-        for finding in verdict.audit_findings(state)
-        if not verdict.is_covered(finding, dismissed)
-    ]
-    return findings.merged(by_specialists + by_final_auditor)
+    return verdict.standing_findings(state)

@@ -114,7 +114,7 @@ def _try_link(run: Run, call: Call, visit: int, link: str, cancel: Cancel) -> st
         KINDS[call.kind].is_light,
         sections,
         schema,
-        partial(check_answer, run, schema),
+        partial(check_answer, run, schema, cancel),
         record_setback,
         last["repair"] if last else "",
         _claude_model_for(run, call) if link == CLAUDE else "",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from ensembra.cancel import Cancel
 from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
 from ensembra.errors import InvalidAnswer
@@ -12,13 +13,21 @@ from ensembra.json_schema import Json, conform
 MAX_ANSWER = 100_000
 
 
-def check_answer(run: Run, schema: Json, raw: object) -> Json:
+def check_answer(run: Run, schema: Json, cancel: Cancel, raw: object) -> Json:
     """Returns the answer's body with what code found out about it, or raises `InvalidAnswer`."""
     body = validated(raw, schema)
     if body.get("findings"):
         from ensembra.conductor.calls.locate_findings import located  # here, as few answers need it
 
         body["findings"] = located(run, body["findings"])
+    claims = [*body.get("findings", ()), *body.get("criteria", ())]
+    with_probes = [claim for claim in claims if isinstance(claim, dict) and "probe" in claim]
+    if with_probes:
+        from ensembra.conductor.checking import probing  # here, as few answers need it
+
+        results = probing.run_probes(run, [claim["probe"] for claim in with_probes], cancel)
+        for claim, result in zip(with_probes, results):
+            claim["probed"] = result
     if body.get("reuse_analysis", {}).get("candidates"):
         lookups.locate_candidates(run, body["reuse_analysis"]["candidates"])
     return body

@@ -5,15 +5,18 @@ from __future__ import annotations
 import json
 import math
 import time
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from ensembra.conductor.calls.briefs import brief
-from ensembra.conductor.calls.check_answer import check_answer
+from ensembra.conductor.calls.check_answer import check_answer, validated
+from ensembra.cancel import Cancel
+from ensembra.conductor.calls.kinds.audit import can_probe
+from ensembra.conductor.calls.kinds.kind import PROBE_SCHEMA
 from ensembra.conductor.calls.kinds.table import answer_schema
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
-from ensembra.pipeline.model.records import By
+from ensembra.pipeline.model.records import By, Probe, Probed
 from ensembra.pipeline.model.state import Ticket
 from ensembra.pipeline.model.steps import ORCHESTRATOR
 from ensembra.pipeline.usage import CHARS_PER_TOKEN
@@ -27,6 +30,7 @@ PAGE = 150_000  # characters; escaped as JSON, still under the size that `seat` 
 CLAIM_SECONDS = 600
 LAUNCH_SECONDS = 60
 MAX_DISPATCHES = 2
+MAX_PROBES_TRIED = 8
 
 
 class Dispatch(TypedDict):
@@ -147,17 +151,35 @@ class Tickets:
             else f"Read page {page + 1} before you answer.",
         }
 
-    def answer(self, ticket_id: str, raw: object, attested: bool) -> None:
+    def answer(self, ticket_id: str, raw: object, attested: bool, cancel: Cancel) -> None:
         run = self._run
         with run.changed:
             ticket = self.find(ticket_id)
             visit = run.state.visit.index
             schema = answer_schema(run.state, ticket.call)
-        body = check_answer(run, schema, raw)
+        body = check_answer(run, schema, cancel, raw)
         by = self._who_answered(ticket, body, attested)
         with run.changed:
             call = self.find(ticket_id).call  # it may have been answered or withdrawn meanwhile
             run.record({"kind": "answered", "call": call, "body": body, "by": by}, visit)
+
+    def try_probe(self, ticket_id: str, raw: object, cancel: Cancel) -> Probed:
+        """Runs a probe for a seat that has not answered yet, and returns what it showed."""
+        from ensembra.conductor.checking import probing  # here, as few seats need it
+
+        run = self._run
+        with run.changed:
+            call = self.find(ticket_id).call
+            if call.kind not in ("audit", "final") or not can_probe(run.state):
+                raise EnsembraError("no-probes", "This seat cannot run probes. Answer by reading.")
+            if run.state.visit.tickets[call].probes_tried >= MAX_PROBES_TRIED:
+                raise EnsembraError(
+                    "no-probes", f"You have tried {MAX_PROBES_TRIED} probes. Give your answer now."
+                )
+            probe = cast("Probe", validated(raw, PROBE_SCHEMA))
+            run.record({"kind": "probed", "call": call})
+            self._held_until[ticket_id] = time.monotonic() + CLAIM_SECONDS
+        return probing.run_probes(run, [probe], cancel)[0]
 
     def _who_answered(self, ticket: Ticket, body: Json, attested: bool) -> By:
         seconds = round(max(0, time.time() - (ticket.claimed_at or ticket.at)), 1)

@@ -18,6 +18,8 @@ from ensembra.pipeline.model.facts import (
     GatherFacts,
     LearnFacts,
     MeasureFacts,
+    AuditorsFacts,
+    ReprobeFacts,
     TreeFacts,
     VerifyFacts,
     WorkName,
@@ -40,6 +42,18 @@ def _measure(run: Run, cancel: Cancel) -> MeasureFacts:
 
     plan_file.take_edits(run)
     return measure.measure(run, cancel)
+
+
+def _reprobe(run: Run, cancel: Cancel) -> ReprobeFacts:
+    from ensembra.conductor.checking import probing
+
+    return probing.reprobe(run, cancel)
+
+
+def _seat_auditors(run: Run, cancel: Cancel) -> AuditorsFacts:
+    from ensembra.conductor.jobs import auditors
+
+    return auditors.seat_auditors(run, cancel)
 
 
 def _verify(run: Run, cancel: Cancel) -> VerifyFacts:
@@ -86,6 +100,8 @@ WORK: dict[WorkName, Callable[[Run, Cancel], Mapping[str, object]]] = {
     "draft": plan_file.write_draft,
     "prepare": plan_file.prepare,
     "measure": _measure,
+    "reprobe": _reprobe,
+    "auditors": _seat_auditors,
     "verify": _verify,
     "confirm": _confirm,
     "recall": recall.recall,

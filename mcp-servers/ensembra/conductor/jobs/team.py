@@ -14,7 +14,7 @@ from ensembra.pipeline.model.facts import SortFacts, TeamFacts
 from ensembra.pipeline.model.modes import MODES
 from ensembra.pipeline.model.records import Depth, Preset
 from ensembra.pipeline.model.state import State
-from ensembra.pipeline.model.steps import Ask, end
+from ensembra.pipeline.model.steps import QA, Ask, end
 from ensembra.pipeline.model.table import Signal
 from ensembra.pipeline.request import seating, triage
 from ensembra.pipeline.request.triage import NO_TEAM, Sorting
@@ -82,6 +82,7 @@ def seat_team(run: Run, cancel: Cancel) -> TeamFacts:
         "preset": preset,
         "depth": sorting.depth,
         "reason": sorting.reason,
+        "is_risky": bool(risky_grounds),
         "seating": places,
         "calls": calls,
     }
@@ -135,6 +136,8 @@ def _as_seated(run: Run, preset: Preset, depth: Depth, is_risky: bool) -> Preset
             "no-seats",
             f"Every seat of {preset['name']} is switched off. Switch one on in /ensembra:config.",
         )
+    if mode.audits and QA not in auditors:
+        auditors.append(QA)
     if is_risky and mode.edits and "security" not in auditors:
         auditors.append("security")
     wanted = list(_ALWAYS_WRITTEN)

@@ -163,7 +163,7 @@ class Audition:
             light=False,
             sections=_brief(run, call, case),
             schema=schema,
-            accept=partial(check_answer, run, schema),
+            accept=partial(check_answer, run, schema, Cancel()),
             setback=before_next_attempt,
             model=hearing.model.name,  # or another could stand in, and be marked in its place
         )

@@ -12,19 +12,48 @@ from ensembra.pipeline.model.steps import Answer, Call
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # gravest first
 _FEWEST_WORDS_TO_COMPARE = 8
+_HOW_KNOWN = {
+    "reproduced": "shown by running",
+    "old-too": "shown by running, on the old code too",
+    "once": "shown by running, one time in two",
+    "nothing": "by reading; its probe showed nothing",
+    "not-run": "by reading",
+}
 
 
 def is_grave(finding: Finding) -> bool:
     return finding["severity"] in ("critical", "high")
 
 
+def is_reproduced(finding: Finding) -> bool:
+    return "probed" in finding and finding["probed"]["result"] == "reproduced"
+
+
+def is_unconfirmed(finding: Finding) -> bool:
+    """Returns whether the finding's own probe was run, and showed nothing."""
+    return "probed" in finding and finding["probed"]["result"] == "nothing"
+
+
 def blocks(finding: Finding) -> bool:
-    return is_grave(finding) and finding["located"]
+    """Returns whether the finding sends work back. What running shows outranks any label."""
+    if is_reproduced(finding):
+        return True
+    return is_grave(finding) and finding["located"] and not is_unconfirmed(finding)
 
 
 def is_lost(finding: Finding) -> bool:
     """Returns whether the finding would block, if only its quote had been found."""
-    return is_grave(finding) and not finding["located"]
+    return is_grave(finding) and not (finding["located"] or is_reproduced(finding))
+
+
+def is_doubtful(finding: Finding) -> bool:
+    """Returns whether code could not bear the finding out, so that its seat should look again."""
+    return is_lost(finding) or is_unconfirmed(finding)
+
+
+def how_known(finding: Finding) -> str:
+    """Returns, in a few words, whether the fault was seen to happen."""
+    return _HOW_KNOWN[finding["probed"]["result"] if "probed" in finding else "not-run"]
 
 
 def as_finding(blocker: Blocker) -> Finding | None:
@@ -60,12 +89,14 @@ def _with_findings(visit: Visit) -> list[Answer]:
 
 
 def follow_up_calls(visit: Visit) -> list[Call]:
-    """Returns a second call for each seat with a grave finding whose quote was not found."""
-    return [
-        answer.call.follow_up
-        for answer in _with_findings(visit)
-        if not answer.call.again and any(map(is_lost, answer.opinion["findings"]))
-    ]
+    """Returns a second call for each seat whose findings code could not all bear out."""
+    calls = []
+    for answer in _with_findings(visit):
+        # Whoever holds a ticket could try their probes before they answered.
+        needs_look = is_lost if answer.call in visit.tickets else is_doubtful
+        if not answer.call.again and any(map(needs_look, answer.opinion["findings"])):
+            calls.append(answer.call.follow_up)
+    return calls
 
 
 def pooled(visit: Visit) -> list[Finding]:
@@ -74,7 +105,7 @@ def pooled(visit: Visit) -> list[Finding]:
     for answer in sorted(_with_findings(visit), key=lambda answer: answer.call.seat):
         corrected = _paths_in_follow_up(visit, answer.call)
         for finding in answer.opinion["findings"]:
-            if not (is_lost(finding) and finding["path"] in corrected):
+            if not (is_doubtful(finding) and finding["path"] in corrected):
                 found.append({**finding, "roles": [answer.call.role]})
     return merged(found)
 
@@ -85,9 +116,9 @@ def _paths_in_follow_up(visit: Visit, call: Call) -> set[str]:
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Returns the findings gravest first, with those on one line made into one."""
+    """Returns the findings, blockers and the gravest first, with those on one line made into one."""
     places: dict[tuple[str, int, bool | str], Finding] = {}
-    for finding in sorted(findings, key=lambda each: (_rank(each), each["path"], each["line"])):
+    for finding in sorted(findings, key=_order):
         # A removed line and a present one can have one number, and an unlocated one means little.
         side = finding.get("removed", False) if finding["located"] else finding["quote"]
         first = places.setdefault((finding["path"], finding["line"], side), {**finding, "also": []})
@@ -97,6 +128,12 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
             if not _retells(text, problem(first)):
                 first["also"].append(text)
     return list(places.values())
+
+
+def _order(finding: Finding) -> tuple[bool, bool, int, str, int]:
+    """Returns the key that puts first, and so keeps in a merge, what most surely blocks."""
+    place = (finding["path"], finding["line"])
+    return not is_reproduced(finding), not blocks(finding), _rank(finding), *place
 
 
 def _retells(text: str, known: str) -> bool:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import count
 
 from ensembra.pipeline.audit import findings, verdict
-from ensembra.pipeline.model.records import Blocker, ReworkSource
+from ensembra.pipeline.model.records import Blocker, Detail, Finding, ReworkSource
 from ensembra.pipeline.model.state import State, Visit
 from ensembra.pipeline.model.steps import Move, move
 from ensembra.pipeline.model.table import Signal, Stage
@@ -22,12 +23,23 @@ def send_back(state: State, blockers: Sequence[Blocker], source: ReworkSource) -
     refusal = _why_no_rework(state, blockers, source)
     if refusal:
         return move(Signal.FAILED, {"reason": refusal, "blockers": list(blockers)})
-    first = 1 + sum(len(visit.detail["blockers"]) for visit in reworks(state))
-    numbered: list[Blocker] = [
-        {**blocker, "id": f"F{number}"} for number, blocker in enumerate(blockers, first)
-    ]
-    tree = state.facts["measure"]["tree"]
-    return move(Signal.REWORK, {"source": source, "blockers": numbered, "tree": tree})
+    sent = [visit.detail for visit in reworks(state)]
+    ids = count(1 + sum(len(each["blockers"]) + len(each.get("lesser", ())) for each in sent))
+    detail: Detail = {
+        "source": source,
+        "blockers": [{**blocker, "id": f"F{next(ids)}"} for blocker in blockers],
+        "lesser": [{**finding, "id": f"F{next(ids)}"} for finding in _lesser_findings(state)],
+        "tree": state.facts["measure"]["tree"],
+    }
+    return move(Signal.REWORK, detail)
+
+
+def _lesser_findings(state: State) -> list[Finding]:
+    """Returns the located findings on this tree that block nothing. They are fixed while it is open."""
+    if state.stage is Stage.MEASURE:  # nobody has read this tree
+        return []
+    found = verdict.standing_findings(state)
+    return [finding for finding in found if finding["located"] and not findings.blocks(finding)]
 
 
 def _why_no_rework(state: State, blockers: Sequence[Blocker], source: ReworkSource) -> str | None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ensembra.pipeline.audit import checks, findings, verdict
 from ensembra.pipeline.audit.rework import reworks, send_back
-from ensembra.pipeline.model.records import Blocker, Detail
+from ensembra.pipeline.model.records import Blocker, Detail, Finding, RaisedDispute
 from ensembra.pipeline.model.state import State, Visit
-from ensembra.pipeline.model.steps import Ask, Call, Edit, Move, Todo, Work, end, move
+from ensembra.pipeline.model.steps import BY_CODE, Ask, Call, Edit, Move, Todo, Work, end, move
 from ensembra.pipeline.model.table import Signal, Stage
 
 MAX_STALE = 2
@@ -37,9 +37,38 @@ def measure(state: State) -> Todo:
     untouched = _untouched_final_blockers(state)
     if untouched:
         return send_back(state, untouched, "final")
+    if to_reprobe(state) and "reprobe" not in state.visit.facts:
+        return [Work("reprobe")]
+    unmended = _still_reproduced(state)
+    if unmended:
+        return send_back(state, unmended, "specialists")
+    if "auditors" not in state.visit.facts:
+        return [Work("auditors")]
     if must_recall(state):
         return [Work("recall")]
     return move(Signal.NEXT, _next_audit(state))
+
+
+def to_reprobe(state: State) -> list[Finding]:
+    """Returns the reproduced findings that this rework was to mend, and that are not disputed."""
+    if state.visit.via is not Signal.NEXT or not reworks(state):
+        return []
+    disputed = {dispute["id"] for dispute in verdict.disputes(state)}
+    # A rework for a failing check came in between, if the last one has no finding of its own.
+    audits = state.all(Stage.AUDIT)
+    recent = [visit for visit in reworks(state) if audits and visit.index > audits[-1].index]
+    sent = [findings.as_finding(each) for visit in recent for each in visit.detail["blockers"]]
+    due = [each for each in sent if each and findings.is_reproduced(each)]
+    by_probe = {str(each["probe"]): each for each in due}  # of two ids, the later one counts
+    return [finding for finding in by_probe.values() if finding["id"] not in disputed]
+
+
+def _still_reproduced(state: State) -> list[Finding]:
+    if "reprobe" not in state.visit.facts:
+        return []
+    results = state.visit.facts["reprobe"]["results"]
+    again: list[Finding] = [{**each, "probed": results[each["id"]]} for each in to_reprobe(state)]
+    return list(filter(findings.is_reproduced, again))
 
 
 def if_refused(state: State, risks: list[str], question: str) -> Move | None:
@@ -92,7 +121,7 @@ def _next_audit(state: State) -> Detail:
 
 
 def _standing_auditors(state: State, earlier: Visit) -> set[str]:
-    """Returns who need not read again: after a rework, all but those who objected."""
+    """Returns who need not read again: after a rework, those who had found nothing."""
     facts = state.facts["measure"]
     parts = earlier.detail["parts"]
     missing = verdict.unanswered(state, earlier)
@@ -102,9 +131,9 @@ def _standing_auditors(state: State, earlier: Visit) -> set[str]:
     measured = [visit for visit in state.all(Stage.MEASURE) if visit.index > earlier.index]
     if any(visit.via is not Signal.NEXT for visit in measured):
         return set()  # somebody edited outside Execute
-    blockers = filter(findings.blocks, findings.pooled(earlier))
-    objectors = {role for finding in blockers for role in finding["roles"]}
-    return set(parts) - objectors - set(missing)
+    sent_back = [each for each in findings.pooled(earlier) if each["located"] or findings.blocks(each)]
+    finders = {role for finding in sent_back for role in finding["roles"]}
+    return set(parts) - finders - set(missing)
 
 
 def audit(state: State) -> Todo:
@@ -117,7 +146,9 @@ def audit(state: State) -> Todo:
     waiting = visit.pending(calls)
     if waiting:
         return waiting
-    blockers = [*checks.blockers(state), *verdict.specialist_blockers(state)]
+    found = verdict.specialist_blockers(state)
+    to_confirm = _to_confirm(state, found)
+    blockers = [*checks.blockers(state), *found] if len(to_confirm) < len(found) else checks.blockers(state)
     missing = verdict.unanswered(state, visit)
     if (blockers or missing) and checks.are_pending(state):  # all faults go back together
         return []
@@ -125,7 +156,29 @@ def audit(state: State) -> Todo:
         return send_back(state, blockers, "specialists")
     if missing:
         return end(Signal.UNREVIEWED, f"No answer from: {', '.join(missing)}.")
+    if to_confirm:
+        return move(Signal.NEXT, {"keep": [], "disputes": to_confirm})
     return move(Signal.NEXT, {"keep": _standing_verdicts(state)})
+
+
+def _to_confirm(state: State, blockers: list[Finding]) -> list[RaisedDispute]:
+    """Returns the blockers of a review that rest on one seat's reading alone.
+
+    Nobody can dispute a review, so code does, and the final auditor rules as on any dispute.
+    """
+    if not state.mode.reviews:
+        return []
+    by_reading = [
+        finding
+        for finding in blockers
+        if not findings.is_reproduced(finding) and BY_CODE not in finding["roles"]
+    ]
+    first = len(verdict.disputes(state)) + 1
+    reason = "It was not reproduced, so it blocks only if the final auditor agrees that it is real."
+    return [
+        {**finding, "id": f"F{number}", "reason": reason}
+        for number, finding in enumerate(by_reading, first)
+    ]
 
 
 def _standing_verdicts(state: State) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from ensembra.pipeline.audit import checks, findings
@@ -19,6 +20,7 @@ from ensembra.pipeline.model.state import State, Visit
 from ensembra.pipeline.model.steps import FINAL_AUDITOR, Call, KindName
 from ensembra.pipeline.model.table import Stage
 
+_UNMARKED: Mark = {"status": "unknown", "evidence": ""}
 _EMPTY_DIFF: Blocker = {
     "signature": "empty diff",
     "problem": "No file has changed, and an empty diff never passes.",
@@ -31,6 +33,7 @@ class Criterion(NamedTuple):
     text: str
     status: CriterionStatus
     evidence: str
+    was_run: bool = False  # whether a probe bore the status out
 
 
 def part_calls(role: str, kind: KindName, parts: int) -> list[Call]:
@@ -61,11 +64,13 @@ def is_groundless(opinion: Opinion) -> bool:
 
 
 def auditors(state: State) -> list[str]:
-    """Returns the preset's auditors, and any that the risk in one of the diffs has called in."""
-    roles = list(state.preset["auditors"])
-    for visit in state.all(Stage.MEASURE):
-        if "measure" in visit.facts:
-            roles += visit.facts["measure"]["auditors"]
+    """Returns who has been seated for one of the run's diffs. Nobody leaves after a rework."""
+    roles: list[str] = []
+    for visit in state.visits:
+        if "auditors" in visit.facts:
+            roles += visit.facts["auditors"]["reasons"]
+        if visit.stage is Stage.AUDIT:
+            roles += visit.detail["parts"]
     return list(dict.fromkeys(roles))
 
 
@@ -92,7 +97,7 @@ def disputes(state: State) -> list[Dispute]:
     for visit in state.visits:
         ruled.update(visit.detail.get("rulings", {}))
     raised: list[Dispute] = []
-    for visit in state.all(Stage.MEASURE):
+    for visit in state.all(Stage.MEASURE, Stage.FINAL):
         for dispute in visit.detail.get("disputes", ()):
             ruling = ruled.get(dispute["id"])
             if ruling:
@@ -120,6 +125,16 @@ def is_covered(finding: Finding, by: list[Dispute]) -> bool:
         findings.adds_nothing(finding, dispute) and set(finding["roles"]) <= set(dispute["roles"])
         for dispute in by
     )
+
+
+def standing_findings(state: State) -> list[Finding]:
+    """Returns what the auditors have found in the change as it is now, less what was dismissed."""
+    # A final verdict that came before the last measuring was about another tree.
+    last = state.last(Stage.FINAL, Stage.MEASURE)
+    by_final_auditor = findings.pooled(last) if last else []
+    dismissed = [each for each in disputes(state) if each["ruling"] == "dismissed"]
+    by_specialists = [each for each in audit_findings(state) if not is_covered(each, dismissed)]
+    return findings.merged(by_specialists + by_final_auditor)
 
 
 def specialist_blockers(state: State) -> list[Finding]:
@@ -161,12 +176,16 @@ def criteria(state: State) -> list[Criterion]:
 
 def _marked(text: str, marks: list[Mark]) -> Criterion:
     """Returns the criterion as unmet if one part says so, and otherwise as met if one does."""
-    evidence = {mark["status"]: mark["evidence"] for mark in marks}
-    if "unmet" in evidence:
-        return Criterion(text, "unmet", evidence["unmet"])
-    if "met" in evidence:
-        return Criterion(text, "met", evidence["met"])
-    return Criterion(text, "unknown", evidence.get("unknown", ""))
+    for mark in marks:
+        if "probed" in mark and mark["probed"]["result"] in ("reproduced", "old-too"):
+            return Criterion(text, "unmet", mark["probed"]["output"], was_run=True)
+    by_status = {mark["status"]: mark for mark in marks}
+    mark = by_status.get("unmet") or by_status.get("met") or by_status.get("unknown") or _UNMARKED
+    # A probe that crashes shows no fault either, so it must say that it came to its end.
+    is_borne_out = "probed" in mark and re.search(r"(?m)^MET\b", mark["probed"]["output"])
+    if is_borne_out and mark["status"] != "unmet":
+        return Criterion(text, "met", mark["evidence"], was_run=True)
+    return Criterion(text, mark["status"], mark["evidence"])
 
 
 def final_blockers(state: State, final: Visit) -> list[Blocker]:
@@ -176,7 +195,8 @@ def final_blockers(state: State, final: Visit) -> list[Blocker]:
     for dispute in open_disputes(state):
         ruling = ruled[dispute["id"]]
         if ruling["ruling"] == "upheld":
-            rejected: Dispute = {**dispute, "also": [f"The dispute was rejected: {ruling['why']}"]}
+            agreed = "The final auditor agrees" if state.mode.reviews else "The dispute was rejected"
+            rejected: Dispute = {**dispute, "also": [f"{agreed}: {ruling['why']}"]}
             upheld.append(rejected)
     own = [
         finding
@@ -185,7 +205,7 @@ def final_blockers(state: State, final: Visit) -> list[Blocker]:
     ]
     unmet: list[Blocker] = [
         {"signature": text, "problem": f"Criterion not met: {text} ({evidence})"}
-        for text, status, evidence in criteria(state)
+        for text, status, evidence, _ in criteria(state)
         if status == "unmet"
     ]
     return [*upheld, *own, *unmet]

@@ -96,6 +96,13 @@ class Claimed(_Stamped):
     call: StoredCall
 
 
+class ProbeTried(_Stamped):
+    """Whoever holds a ticket has tried a probe before answering."""
+
+    kind: Literal["probed"]
+    call: StoredCall
+
+
 class Released(_Stamped):
     """Whoever claimed a ticket has gone without answering."""
 
@@ -139,5 +146,5 @@ class Noted(_Stamped):
     text: str
 
 
-CallEvent = Union[Ticketed, Claimed, Released, Tried, Answered, Failed]
+CallEvent = Union[Ticketed, Claimed, ProbeTried, Released, Tried, Answered, Failed]
 Event = Union[Opened, Moved, Worked, Planned, Asked, Decided, Noted, CallEvent]

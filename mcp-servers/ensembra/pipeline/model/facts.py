@@ -8,7 +8,7 @@ from typing import Literal, Optional, TypedDict
 
 from ensembra.json_schema import Json
 from ensembra.pipeline.model.checks import CheckFacts
-from ensembra.pipeline.model.records import Depth, Finding, Preset, Step
+from ensembra.pipeline.model.records import Depth, Finding, Preset, Probed, Step
 
 Stored = str
 Tree = str
@@ -29,6 +29,8 @@ WorkName = Literal[
     "join",
     "stop",
     "measure",
+    "reprobe",
+    "auditors",
     "verify",
     "confirm",
     "learn",
@@ -77,6 +79,7 @@ class TeamFacts(TypedDict, total=False):
     preset: Preset
     depth: Depth
     reason: str
+    is_risky: bool  # whether the request is on ground such as auth or payments
     seating: dict[str, str]  # by role, who is expected to answer
     calls: tuple[int, int]  # the fewest and the most that are expected
 
@@ -165,6 +168,18 @@ class MeasureFacts(Comparison, CheckFacts):
     patch: Stored
 
 
+class AuditorsFacts(TypedDict):
+    """Who reads a measured change, and with what."""
+
+    reasons: dict[str, str]  # by auditor, why it sits
+    why_no_probes: str
+    how_to_probe: str  # how this project runs a script; empty if no probe can run
+
+
+class ReprobeFacts(TypedDict):
+    results: dict[str, Probed]  # by the id of a finding that was sent back
+
+
 class VerifyFacts(CheckFacts):
     """All of the checks, once those that `measure` left pending have ended."""
 
@@ -196,6 +211,8 @@ class Facts(TypedDict, total=False):
     join: JoinFacts
     stop: TreeFacts  # where a cancelled run's edits ended
     measure: MeasureFacts
+    reprobe: ReprobeFacts
+    auditors: AuditorsFacts
     verify: VerifyFacts
     confirm: TreeFacts  # the tree at the moment of the verdict
     learn: LearnFacts

@@ -87,6 +87,27 @@ class Plan(WrittenPlan):
     visit: int  # the visit that set it, which the fold adds
 
 
+class Probe(TypedDict):
+    """A script that shows a fault by printing a line that starts with `FAULT:`."""
+
+    file: str
+    code: str
+    command: str
+
+
+class Probed(TypedDict):
+    """What code saw when it ran a probe."""
+
+    result: Literal[
+        "reproduced",  # it showed its fault twice on the new code, and not on the old
+        "old-too",  # it shows it on the old code as well, so the change may not be the cause
+        "once",  # it showed it on one of two runs
+        "nothing",  # it showed no fault, crashed or ran out of time
+        "not-run",
+    ]
+    output: str
+
+
 class _Problem(TypedDict):
     problem: str
 
@@ -111,6 +132,8 @@ class Finding(_Claim, total=False):
 
     located: bool  # whether code found the quote
     removed: bool  # whether the quote is from lines that the change removed
+    probe: Probe
+    probed: Probed
     roles: list[str]  # who found it, once the findings have been pooled
 
 
@@ -172,11 +195,16 @@ class Response(TypedDict):
     resolution: Resolution
 
 
-class Mark(TypedDict):
-    """The final auditor's mark for one acceptance criterion."""
-
+class _Mark(TypedDict):
     evidence: str
     status: CriterionStatus
+
+
+class Mark(_Mark, total=False):
+    """The final auditor's mark for one acceptance criterion."""
+
+    probe: Probe  # its fault is that the criterion is not met
+    probed: Probed
 
 
 class GivenRuling(TypedDict):
@@ -287,5 +315,6 @@ class Detail(TypedDict, total=False):
     keep: list[str]  # the seats whose answers from the last visit still stand
     source: ReworkSource  # who sent the work back
     blockers: list[Blocker]
-    disputes: list[RaisedDispute]
+    lesser: list[Finding]  # the other located findings, which go back with the blockers
+    disputes: list[RaisedDispute]  # in a review, code raises them for the final auditor
     rulings: dict[str, Ruling]  # by the id of the disputed finding

@@ -41,6 +41,7 @@ class Ticket:
         self.at = at
         self.claimed_at: float | None = None
         self.releases = 0
+        self.probes_tried = 0
 
 
 class Visit:

@@ -14,6 +14,8 @@ FINAL_AUDITOR = "final-auditor"
 ORCHESTRATOR = "orchestrator"
 SCRIBE = "scribe"
 PLANNER = "planner"
+QA = "qa"
+BY_CODE = "code"  # stands for a role, in a finding that one of the code's own rules made
 DEVIL = "devils-advocate"
 
 # Each has a row in `conductor/calls/kinds/table.py`.

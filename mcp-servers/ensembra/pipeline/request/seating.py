@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ensembra.pipeline.model.modes import MODES, Mode
 from ensembra.pipeline.model.records import Depth, Options, Preset
 from ensembra.pipeline.model.steps import FINAL_AUDITOR, ORCHESTRATOR, PLANNER, SCRIBE
+from ensembra.pipeline.risk.specialists import SIT_BY_RULE
 
 
 class Estimate(NamedTuple):
@@ -26,21 +27,24 @@ def has_scribe(mode: Mode, depth: Depth) -> bool:
 
 
 def roles(preset: Preset, depth: Depth, options: Options) -> list[str]:
-    """Returns the role of each call that the run is sure to make, in order."""
+    """Returns the role of each call that the run may make, in order, but for R2 and R3."""
     return _until_the_plan(preset, depth, options) + _after_the_plan(preset, depth)
 
 
 def estimate(preset: Preset, depth: Depth, options: Options) -> Estimate:
     sure = len(_until_the_plan(preset, depth, options))
+    perhaps = 0  # the auditors who sit only if the diff has something for them
     if not options.get("plan_only"):
-        sure += len(_after_the_plan(preset, depth))
+        if depth != "full":
+            perhaps = len(SIT_BY_RULE.intersection(preset["auditors"]))
+        sure += len(_after_the_plan(preset, depth)) - perhaps
     if skips_deliberation(MODES[preset["mode"]], depth, options):
-        return Estimate(sure, sure)
+        return Estimate(sure, sure + perhaps)
     can_sign = "R2" in preset["rounds"] and len(preset["seats"]) > 1
     signing = len(preset["seats"]) if can_sign else 0
     if depth == "full":
         return Estimate(sure + signing, sure + signing)
-    return Estimate(sure, sure + signing)
+    return Estimate(sure, sure + signing + perhaps)
 
 
 def _until_the_plan(preset: Preset, depth: Depth, options: Options) -> list[str]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from ensembra.conductor.calls.kinds import earlier_answers
 from ensembra.conductor.calls.kinds.kind import (
     FINDINGS_RULES,
-    FINDINGS_SCHEMA,
+    PROBE_SCHEMA,
+    findings_schema,
     MISQUOTED,
     CallKind,
     FollowUp,
-    lost_findings,
+    doubtful_findings,
     the_plan,
 )
 from ensembra.conductor.core import weights
@@ -19,8 +20,11 @@ from ensembra.pipeline.audit import checks, verdict
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Call
 from ensembra.pipeline.model.table import Stage
+from ensembra.pipeline.model.facts import MeasureFacts
 from ensembra.sections import Section
+from ensembra.text import capped
 
+_MOST_IN_THE_OUTLINE = 200
 _VERDICT = one_of(("pass", "rework", "fail"))
 _PART = (
     "This is part {number} of {total}. The other parts are read separately, so what you do not "
@@ -32,20 +36,56 @@ _RECHECK = (
 )
 
 
+_PROBES = (
+    "Where a fault can be made to happen, give its finding a `probe`: a short script that calls the "
+    "real code and prints a line starting with `FAULT:`, with what it got and what was due, only if "
+    "the fault is there. Catch an exception that is the fault, since a crash or a time-out shows "
+    "nothing. Code runs it in a sandbox with no network, on the new code and on the old. A fault "
+    "that it shows sends the work back whatever its severity, and one whose probe shows nothing "
+    "does not. Most differences from the old code are intended, so say in `problem` why the request "
+    "did not mean this one."
+)
+_CRITERIA_PROBES = (
+    "A criterion can have a probe too, which prints `FAULT:` if it is unmet and `MET` if it is met."
+)
+_TRYING = (
+    "You can try a few probes before you answer: call `seat` with your ticket and `probe`, or run "
+    "`ensembra seat TICKET --probe FILE`. One probe may test several suspicions."
+)
+
+
+def can_probe(state: State) -> bool:
+    return "auditors" in state.facts and bool(state.facts["auditors"]["how_to_probe"])
+
+
 def _code_around_the_change(run: Run, call: Call) -> list[Section]:
     return run.sections(run.state.facts["measure"]["context"])
 
 
 def _evidence(run: Run, call: Call) -> list[Section]:
     measured = run.state.facts["measure"]
+    how_to_probe = run.state.facts["auditors"]["how_to_probe"] if can_probe(run.state) else ""
     sent_back = earlier_answers.blockers_sent_back(run.state)
     return [
         *the_plan(run, call),
         *_checks(run.state),
         *run.sections(measured["notes"]),
+        Section("How this project runs a script", how_to_probe),
+        Section("Every file of the change", _outline(measured), weights.EARLIER_ANSWERS),
         Section("Blockers that sent the work back", sent_back, weights.EARLIER_ANSWERS),
         *run.sections(measured["parts"][call.part]),
     ]
+
+
+def _outline(measured: MeasureFacts) -> str:
+    """Returns what the whole change consists of, for a seat that reads one part of it."""
+    if len(measured["parts"]) == 1:
+        return ""
+    rows = [
+        f"{file['path']} ({file['status']}, +{file['added']} -{file['removed']})"
+        for file in measured["files"]
+    ]
+    return "\n".join(capped(rows, _MOST_IN_THE_OUTLINE))
 
 
 def _checks(state: State) -> list[Section]:
@@ -75,11 +115,17 @@ def _reminders(state: State, call: Call) -> list[str]:
         reminders.append(_PART.format(number=call.part + 1, total=total))
     if earlier_answers.blockers_sent_back(state):
         reminders.append(_RECHECK)
+    if can_probe(state):
+        reminders.append(_PROBES)
+        if call.kind == "final" and state.plan and state.plan["criteria"]:
+            reminders.append(_CRITERIA_PROBES)
+        if call in state.visit.tickets:
+            reminders.append(_TRYING)
     return reminders
 
 
 def _audit_schema(state: State, call: Call) -> Json:
-    return record(findings=FINDINGS_SCHEMA, summary=text("One sentence."), verdict=_VERDICT)
+    return record(findings=findings_schema(can_probe(state)), summary=text("One sentence."), verdict=_VERDICT)
 
 
 AUDIT = CallKind(
@@ -99,13 +145,16 @@ AUDIT = CallKind(
 
 
 def _final_schema(state: State, call: Call) -> Json:
-    fields = {"findings": FINDINGS_SCHEMA}
+    fields = {"findings": findings_schema(can_probe(state))}
     count = len(state.plan["criteria"]) if state.plan else 0
     if count:
-        mark = record(
-            evidence=text("The file and line, or the check."),
-            status=one_of(("met", "unmet", "unknown")),
-        )
+        marked = {
+            "evidence": text("The file and line, or the check."),
+            "status": one_of(("met", "unmet", "unknown")),
+        }
+        if can_probe(state):
+            marked["probe"] = PROBE_SCHEMA
+        mark = record(("probe",), **marked)
         fields["criteria"] = many(
             mark, "One for each acceptance criterion, in order.", count, count
         )
@@ -147,7 +196,8 @@ def _evidence_and_audit(run: Run, call: Call) -> list[Section]:
 FINAL = CallKind(
     task=(
         f"Give the final verdict on this change. {FINDINGS_RULES} The specialists' located "
-        "findings are kept, so repeat one only to make it graver. A criterion that is `unknown` "
+        "findings are kept, so repeat one only if its consequence is graver than its label, or to "
+        "confirm one whose probe showed nothing. A criterion that is `unknown` "
         "does not stop a pass: say what would settle it."
     ),
     schema=_final_schema,
@@ -158,6 +208,6 @@ FINAL = CallKind(
         "Your first verdict withheld a pass without a high or critical finding whose quote is in "
         "the code, an unmet criterion or an upheld dispute. Give the whole verdict again: with "
         "such grounds, or as a pass.",
-        lost_findings,
+        doubtful_findings,
     ),
 )

@@ -37,6 +37,10 @@ def listed(blockers: Iterable[Blocker]) -> str:
         finding = findings.as_finding(blocker)
         if finding:
             lines.append(f"  quote: {finding['quote']}")
+        if finding and "probed" in finding:
+            lines.append(f"  {findings.how_known(finding)}: {finding['probed']['output']}")
+        if finding and findings.is_unconfirmed(finding):  # the probe may be what is wrong
+            lines.append(f"  probe: {finding['probe']['command']}\n{finding['probe']['code']}")
     return "\n".join(lines)
 
 
@@ -52,4 +56,5 @@ def blockers_sent_back(state: State) -> str:
             lines.append(listed([blocker]))
             if blocker["id"] in reasons:
                 lines.append(f"  disputed: {reasons[blocker['id']]}")
+        lines += [listed([finding]) for finding in visit.detail.get("lesser", ())]
     return "\n".join(lines)

@@ -50,31 +50,48 @@ def the_plan(run: Run, call: Call) -> list[Section]:
 
 
 FINDINGS_RULES = (
-    "Report only faults that you can point to. Code searches for each quote, and a finding whose "
-    "quote is not in the named file counts for nothing; for something missing, quote the place "
-    "that lacks it. `critical` and `high` mean a broken acceptance criterion, or a wrong result, "
-    "lost data or a hole that realistic use will hit, or whatever else your role calls so. "
-    "Anything else is `medium` or `low`. An empty list is a good answer."
+    "Report every fault that you can point to, and go on after the first few: each one that you "
+    "leave out is shipped. Code searches for each quote, and a finding whose quote is not in the "
+    "named file counts for nothing; for something missing, quote the place that lacks it. Severity "
+    "follows what happens to a user, and not how small the fix or how particular the input is. "
+    "`critical`: lost data or a hole. `high`: a wrong result, a crash or a broken acceptance "
+    "criterion, for any input that real users bring, or whatever else your role calls so. "
+    "`medium`: it works, but misleads or is needlessly slow or fragile. `low`: the rest. Report no "
+    "taste. An empty list is a good answer."
 )
-FINDINGS_SCHEMA = many(
-    record(
-        path=text("Relative to the project root."),
-        line=whole(),
-        quote=text("One to three lines, copied exactly from the file or from the removed lines."),
-        problem=text("What goes wrong, for which input, and the fix."),
-        severity=one_of(findings.SEVERITIES),
-    ),
-    most=40,
+PROBE_SCHEMA = record(
+    file=text("A new file, relative to the project root."),
+    code=text("Its whole content."),
+    command=text("The shell command that runs it, from the project root."),
 )
 
 
-def lost_findings(run: Run, first: Answer) -> list[Section]:
-    lost = filter(findings.is_lost, first.opinion["findings"])
-    return [Section("Your findings whose quotes were not found", earlier_answers.listed(lost))]
+def findings_schema(with_probes: bool = False) -> Json:
+    fields = {
+        "path": text("Relative to the project root."),
+        "line": whole(),
+        "quote": text("One to three lines, copied exactly from the file or from the removed lines."),
+        "problem": text("What goes wrong, for which input, and the fix."),
+        "severity": one_of(findings.SEVERITIES),
+    }
+    if with_probes:
+        fields["probe"] = PROBE_SCHEMA
+    return many(record(("probe",), **fields), most=40)
+
+
+def doubtful_findings(run: Run, first: Answer) -> list[Section]:
+    found = first.opinion["findings"]
+    lost = earlier_answers.listed(filter(findings.is_lost, found))
+    unconfirmed = earlier_answers.listed(filter(findings.is_unconfirmed, found))
+    return [
+        Section("Your findings whose quotes were not found", lost),
+        Section("Your findings whose probes showed nothing", unconfirmed),
+    ]
 
 
 MISQUOTED = FollowUp(
-    "The quotes of the findings listed above were not found in their files. Give each again with "
-    "an exact quote and the right path, or leave it out if you cannot. Repeat no other finding.",
-    lost_findings,
+    "Code could not bear out the findings of yours that are listed above. Give each again, with an "
+    "exact quote and the right path, or with a mended probe, or leave it out if you cannot. Repeat "
+    "no other finding.",
+    doubtful_findings,
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ensembra.conductor.calls.kinds.kind import (
     FINDINGS_RULES,
-    FINDINGS_SCHEMA,
+    findings_schema,
     MISQUOTED,
     CallKind,
     scanned_code,
@@ -18,7 +18,7 @@ from ensembra.sections import Section
 
 
 def _analysis_schema(state: State, call: Call) -> Json:
-    return record(findings=FINDINGS_SCHEMA, summary=text("Your answer to the request."))
+    return record(findings=findings_schema(), summary=text("Your answer to the request."))
 
 
 def _part_of_the_scope(run: Run, call: Call) -> list[Section]:

@@ -1,0 +1,71 @@
+"""Runs auditors' probes in the sandbox, on the audited code and on the code before it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+
+from ensembra.cancel import Cancel
+from ensembra.conductor.core.run import Run
+from ensembra.errors import EnsembraError
+from ensembra.evidence.probing import bench, sandbox, scripts
+from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.pipeline.audit import stages
+from ensembra.pipeline.model.facts import ReprobeFacts
+from ensembra.pipeline.model.records import Probe, Probed
+from ensembra.redact import redact_all
+from ensembra.store.config import grants
+
+PROBE_SECONDS = 20
+# The host moves a tool call to the background at 120 seconds, and a seat waits for its probes.
+SECONDS_FOR_AN_ANSWER = 80
+
+
+def obstacle(run: Run) -> str:
+    """Returns why no probe can run in this audit, or nothing if they can."""
+    if not grants.allowed(run.project, grants.PROBES):
+        return "probes are not allowed here (`ensembra allow probes`)"
+    return sandbox.obstacle()
+
+
+def how_to_probe(run: Run) -> str:
+    paths = [file["path"] for file in run.state.facts["measure"]["files"]]
+    return scripts.how_to_run(run.project.root, paths)
+
+
+def run_probes(run: Run, probes: Sequence[Probe], cancel: Cancel) -> list[Probed]:
+    """Runs each probe, and returns what it showed. Consent is looked at each time."""
+    why_not = obstacle(run)
+    if why_not:
+        return [{"result": "not-run", "output": why_not} for _ in probes]
+    measured = run.state.facts["measure"]
+    snapshots = Snapshots(run.project)
+    paths = snapshots.changed(measured["before"], measured["tree"])
+    new_files = snapshots.entries(measured["tree"], paths)
+    old_files = snapshots.entries(measured["before"], paths)
+    deadline = time.monotonic() + SECONDS_FOR_AN_ANSWER
+    with bench.opened(run.project.root, new_files, old_files, cancel) as copy:
+        # What the journal will hold is what runs, so that a later run of it is the same.
+        return [_try(copy, redact_all(probe), deadline) for probe in probes]
+
+
+def _try(copy: bench.Bench, probe: Probe, deadline: float) -> Probed:
+    if time.monotonic() > deadline:
+        return {"result": "not-run", "output": "The probes before it used up the time."}
+    try:
+        first = copy.run(probe, "new", PROBE_SECONDS)
+    except EnsembraError as error:  # such as a file outside the project
+        return {"result": "not-run", "output": str(error)}
+    if not first.shows_fault:
+        return {"result": "nothing", "output": first.output}
+    if not copy.run(probe, "new", PROBE_SECONDS).shows_fault:
+        return {"result": "once", "output": first.output}
+    is_old = copy.run(probe, "old", PROBE_SECONDS).shows_fault
+    return {"result": "old-too" if is_old else "reproduced", "output": first.output}
+
+
+def reprobe(run: Run, cancel: Cancel) -> ReprobeFacts:
+    """Runs the probes of the findings that were sent back on the reworked code."""
+    findings = stages.to_reprobe(run.state)
+    results = run_probes(run, [finding["probe"] for finding in findings], cancel)
+    return {"results": {finding["id"]: result for finding, result in zip(findings, results)}}

@@ -1,0 +1,37 @@
+"""Settles who reads a measured change, and whether they can run probes."""
+
+from __future__ import annotations
+
+from ensembra.cancel import Cancel
+from ensembra.conductor.checking import probing
+from ensembra.conductor.core.run import Run
+from ensembra.conductor.measure import measure
+from ensembra.pipeline.model.facts import AuditorsFacts
+from ensembra.pipeline.risk import specialists
+
+
+def seat_auditors(run: Run, cancel: Cancel) -> AuditorsFacts:
+    state = run.state
+    measured = state.facts["measure"]
+    reasons = dict.fromkeys(measured["auditors"], "the risk in the change")
+    if state.facts["team"].get("is_risky") and "security" in state.preset["auditors"]:
+        reasons.setdefault("security", "the risk in the request")
+    by_rule = []
+    for role in state.preset["auditors"]:
+        if state.depth == "full":
+            reasons[role] = "full depth"
+        elif role in specialists.SIT_BY_RULE:
+            by_rule.append(role)
+        else:
+            reasons[role] = "reads every change"
+    if by_rule:
+        diff = specialists.Diff(measure.measured_changes(run), measured["drift"])
+        for role in by_rule:
+            reasons[role] = reasons.get(role) or specialists.why_needed(role, diff)
+    order = dict.fromkeys([*state.preset["auditors"], *reasons])
+    obstacle = probing.obstacle(run)
+    return {
+        "reasons": {role: reasons[role] for role in order if reasons[role]},
+        "why_no_probes": obstacle,
+        "how_to_probe": "" if obstacle else probing.how_to_probe(run),
+    }
