@@ -13,17 +13,17 @@ from ensembra.pipeline.risk import specialists
 def seat_auditors(run: Run, cancel: Cancel) -> AuditorsFacts:
     state = run.state
     measured = state.facts["measure"]
-    reasons = dict.fromkeys(measured["auditors"], "the risk in the change")
+    reasons = dict.fromkeys(measured["auditors"], "for the risk in the change")
     if state.facts["team"].get("is_risky") and "security" in state.preset["auditors"]:
-        reasons.setdefault("security", "the risk in the request")
+        reasons.setdefault("security", "for the risk in the request")
     by_rule = []
     for role in state.preset["auditors"]:
         if state.depth == "full":
-            reasons[role] = "full depth"
+            reasons[role] = "for full depth"
         elif role in specialists.SIT_BY_RULE:
             by_rule.append(role)
         else:
-            reasons[role] = "reads every change"
+            reasons[role] = "who reads every change"
     if by_rule:
         diff = specialists.Diff(measure.measured_changes(run), measured["drift"])
         for role in by_rule:

@@ -105,5 +105,5 @@ def why_needed(role: str, diff: Diff) -> str:
     for reason in REASONS:
         found = reason.finds(diff) if reason.role == role else []
         if found:
-            return reason.says.format(some(found, _FILES_NAMED))
+            return f"for {reason.says.format(some(found, _FILES_NAMED))}"
     return ""

@@ -56,7 +56,7 @@ def blocker_item(blocker: Blocker) -> Item:
     """Returns a finding over its quote, or a failing check or unmet criterion over its output."""
     finding = findings.as_finding(blocker)
     if finding:
-        return Item(finding_line(finding), _last_lines(finding["quote"]))
+        return Item(finding_line(finding), [*_last_lines(finding["quote"]), *_probe(finding)])
     first_line, _, output = blocker["problem"].partition("\n")
     return Item(first_line.removesuffix(":"), _last_lines(output))
 
@@ -69,7 +69,19 @@ def finding_line(finding: Finding) -> Line:
         code(f"{finding['path']}:{finding['line']}"),
         " (a removed line) " if finding.get("removed") else " ",
         findings.problem(finding),
-        f" ({', '.join(finding['roles'])})",
+        f" ({', '.join(finding['roles'])}; {findings.how_known(finding)})",
+    ]
+
+
+def _probe(finding: Finding) -> list[Block]:
+    """Returns the probe that showed the fault, so that a reader can run it too."""
+    if not findings.is_reproduced(finding):
+        return []
+    probe = finding["probe"]
+    return [
+        Paragraph(["With this in ", code(probe["file"]), ", ", code(probe["command"]), " printed:"]),
+        Verbatim(probe["code"]),
+        *_last_lines(finding["probed"]["output"]),
     ]
 
 
@@ -124,7 +136,7 @@ def criteria(state: State) -> list[Block]:
     """Returns the acceptance criteria: a table once they are marked, and until then a list."""
     marked = verdict.criteria(state)
     if any(each.evidence for each in marked):
-        rows: list[list[Line]] = [[each.text, badge(each.status), each.evidence] for each in marked]
+        rows: list[list[Line]] = [[each.text, [badge(each.status), ", by running" if each.was_run else ""], each.evidence] for each in marked]
         blocks = table(["Criterion", "Status", "Evidence"], rows)
     else:
         blocks = bullets([each.text for each in marked], numbered=True)
@@ -204,7 +216,25 @@ def audit(state: State) -> list[Block]:
     # A final verdict from before the last rework is about code that is gone.
     is_current = final and specialists and final.index > specialists.index
     said = opinions(final, specialists) if is_current else opinions(specialists)
-    return section("Audit", said, _reworks(state))
+    return section("Audit", said, _who_sat(state), _reworks(state))
+
+
+def _who_sat(state: State) -> list[Block]:
+    """Returns why each specialist read the change or did not, and why no probe ran if none could."""
+    facts = state.facts.get("auditors")
+    if facts is None:
+        return []
+    reasons: dict[str, str] = {}
+    for visit in state.visits:
+        if "auditors" in visit.facts:
+            reasons.update(visit.facts["auditors"]["reasons"])
+    sentences = [f"Seated: {role}, {why}." for role, why in reasons.items()]
+    absent = [role for role in state.preset["auditors"] if role not in verdict.auditors(state)]
+    if absent:
+        sentences.append(f"The diff had nothing for: {', '.join(absent)}.")
+    if facts["why_no_probes"]:
+        sentences.append(f"The audit was by reading alone: {facts['why_no_probes']}.")
+    return prose(" ".join(sentences))
 
 
 def _reworks(state: State) -> list[Block]:
@@ -212,7 +242,7 @@ def _reworks(state: State) -> list[Block]:
     blocks: list[Block] = []
     for number, visit in enumerate(rework.reworks(state), 1):
         items = []
-        for blocker in visit.detail["blockers"]:
+        for blocker in [*visit.detail["blockers"], *visit.detail.get("lesser", ())]:
             dispute = disputes.get(blocker["id"])
             line: Line = [f"{blocker['id']} ", blocker_item(blocker).line]
             items.append(Item(line, _dispute(dispute) if dispute else []))
