@@ -5,11 +5,16 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+import tempfile
 import time
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from ensembra.cancel import Cancel
+from ensembra.evidence.checks.reports.hooked import Hooks
+from ensembra.evidence.checks.reports.records import Outcome as Outcome
+from ensembra.evidence.checks.reports.records import Selection as Selection
+from ensembra.evidence.checks.reports.records import TestResult as TestResult
 from ensembra.process import run_program
 from ensembra.redact import redact
 from ensembra.text import printable
@@ -46,28 +51,85 @@ _VARYING = (
 
 class Result(NamedTuple):
     passed: bool
-    finished: bool  # False if time ran out
+    started: bool
+    finished: bool
+    tests: dict[str, TestResult] | None
+    findings: list[str] | None
+    is_narrowed: bool
     output: str
-    failures: frozenset[str]  # the tests that it names as failing
-    failure_hash: str  # tells one failure from another
+    failure_hash: str
     seconds: float
+    is_complete: bool = True  # False if it stopped early, so that a missing test is not gone
+
+
+class Progress(NamedTuple):
+    seconds: float
+    passed: int
+    failed: int
 
 
 def run_check(
-    command: str, folder: str, seconds: float, cancel: Cancel, env: Mapping[str, str] = {}
+    command: str,
+    root: str,
+    seconds: float,
+    cancel: Cancel,
+    env: Mapping[str, str] = {},
+    selection: Selection | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
 ) -> Result:
     began = time.monotonic()
-    done = run_program(command, folder, seconds, cancel, env={**_UNATTENDED, **env})
-    lines = _clean_lines(f"{done.output}\n{done.errors}", folder)
-    text = "\n".join(lines)
-    failures = frozenset("".join(groups) for groups in re.findall(_FAILED_TEST, text))
+    root = os.path.realpath(root)
+    with tempfile.TemporaryDirectory() as folder:
+        hooks = Hooks(folder)
+        asking = hooks.install(root, selection, {**os.environ, **env})
+        done = run_program(
+            command, root, seconds, cancel, env={"PYTHONDONTWRITEBYTECODE": "1", **env, **asking}
+        )
+        reports = hooks.read()
+    lines = _clean_lines(f"{done.output}\n{done.errors}", root)
+    tests = {}
+    for report in reports:
+        for case in report.cases:
+            path = os.path.relpath(case.file or root, root)
+            tests["::".join(filter(None, [path, case.title]))] = TestResult(
+                case.outcome, path, case.message.partition("\n")[0]
+            )
+    failures = frozenset(name for name in tests if tests[name].outcome == "failed")
     return Result(
-        passed=done.exit_code == 0,
-        finished=done.exit_code is not None,
-        output="\n".join(_lines_to_keep(lines, done.exit_code, seconds)),
-        failures=failures,
-        failure_hash=_failure_hash(done.exit_code, failures, text),
-        seconds=round(time.monotonic() - began, 1),
+        done.exit_code == 0,
+        done.exit_code != 127,
+        done.exit_code is not None,
+        tests if reports else None,
+        None,
+        bool(reports) and all(report.is_narrowed for report in reports),
+        "\n".join(_lines_to_keep(lines, done.exit_code, seconds)),
+        _failure_hash(done.exit_code, failures, "\n".join(lines)),
+        round(time.monotonic() - began, 1),
+        all(report.is_complete for report in reports),
+    )
+
+
+def can_narrow(command: str, root: str) -> bool:
+    return "pytest" in command
+
+
+def to_json(result: Result) -> dict[str, Any]:
+    return result._asdict()
+
+
+def from_json(stored: dict[str, Any]) -> Result:
+    result = Result(**stored)
+    if result.tests is None:
+        return result
+    return result._replace(tests={name: TestResult(*test) for name, test in result.tests.items()})
+
+
+def joined(first: Result, rest: Result) -> Result:
+    worse = rest if first.passed else first
+    return worse._replace(
+        tests={**(first.tests or {}), **(rest.tests or {})},
+        is_narrowed=False,
+        seconds=first.seconds + rest.seconds,
     )
 
 

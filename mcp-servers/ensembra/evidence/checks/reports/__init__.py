@@ -1,0 +1,1 @@
+"""Asks test runners and linters what they did, and reads their answers."""
