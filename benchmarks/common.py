@@ -7,7 +7,7 @@ import time
 from contextlib import contextmanager
 from unittest import mock
 
-from ensembra.evidence.checks import detect
+from ensembra.evidence.finding import detect
 from ensembra.store.config import grants
 from ensembra.store.project import Project
 

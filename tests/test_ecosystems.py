@@ -8,8 +8,8 @@ import pytest
 
 from ensembra import ecosystems
 from ensembra.ecosystems import ECOSYSTEMS, Ecosystem, Usual
-from ensembra.evidence.checks import detect
 from ensembra.evidence.checks.proof import runs_tests
+from ensembra.evidence.finding import detect
 from ensembra.scan.index.index import Index
 from ensembra.scan.project import commands, manifests, overview
 from ensembra.store.project import Project

@@ -9,7 +9,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Optional
 
 # A Python requirement, such as `requests[socks] >=2.0,<3`.
 REQUIREMENT = r"[A-Za-z][\w.\[\],-]{0,100}(?: ?[<>=!~^]=? ?[\w.*]{1,40},?){0,4}"
@@ -61,8 +61,19 @@ class PackageManager(NamedTuple):
         return f"{self.name} run {script}"
 
 
+class Packaging(NamedTuple):
+    """How a repository is divided into packages. Each text is a pattern for a whole name."""
+
+    marker: str  # the file that makes its folder a package
+    sources: str  # the endings of its source files
+    programs: str  # the programs that work on those sources alone
+    # Whether a test run in one folder reaches the packages below it, without being told to.
+    descends: bool = True
+
+
 class Ecosystem(NamedTuple):
     name: str
+    packaging: Optional[Packaging] = None
     manifests: tuple[Manifest, ...] = ()
     versions: tuple[Version, ...] = ()
     usual: tuple[Usual, ...] = ()
@@ -78,6 +89,12 @@ class Ecosystem(NamedTuple):
 
 NODE = Ecosystem(
     "Node",
+    packaging=Packaging(
+        r"package\.json",
+        r"[cm]?[jt]sx?|vue|svelte|astro",
+        r"node|npm|pnpm|yarn|bun|vitest|jest|mocha|ava|tap|tape|uvu|jasmine|karma|ng|tsx"
+        r"|ts-node|c8|nyc|borp|playwright|cypress|react-scripts|vue-cli-service",
+    ),
     manifests=(Manifest(r"package\.json", syntax="json"),),
     versions=(Version("Node", r"\"engines\": ?\{[^}]{0,200}\"node\": ?\"([^\"]{1,60})"),),
     usual=(Usual("test", "package.json", r"\"test\"\s*:\s*\"(?!echo)", "hint", is_script=True),),
@@ -109,6 +126,12 @@ ECOSYSTEMS = (
     NODE,
     Ecosystem(
         "Python",
+        packaging=Packaging(
+            r"pyproject\.toml|setup\.(?:py|cfg)|manage\.py|Pipfile|requirements\.txt|pytest\.ini"
+            r"|tox\.ini",
+            r"pyi?",
+            r"py(?:thon[\d.]*)?|py\.?test|unittest|tox|nox|hatch|coverage|nose2|trial|.*\.py",
+        ),
         manifests=(
             Manifest(r"pyproject\.toml|Pipfile", syntax="toml"),
             Manifest(r"setup\.py", syntax="setup.py", source_ending="setup.py"),
@@ -148,6 +171,7 @@ ECOSYSTEMS = (
     ),
     Ecosystem(
         "Rust",
+        packaging=Packaging(r"Cargo\.toml", r"rs", r"cargo"),
         manifests=(Manifest(r"Cargo\.toml", syntax="toml"),),
         versions=(
             Version("Rust", r"(?m)^rust-version ?= ?\"([\d.]+)"),
@@ -158,6 +182,7 @@ ECOSYSTEMS = (
     ),
     Ecosystem(
         "Go",
+        packaging=Packaging(r"go\.mod", r"go", r"go|gotestsum|ginkgo", descends=False),
         manifests=(Manifest(r"go\.mod", r"^(?:require |\t)([\w./~-]+) (v\S+)$"),),
         versions=(Version("Go", r"(?m)^go (\d[\w.]*)"),),
         usual=(Usual("go test ./...", "go.mod"), Usual("go vet ./...", "go.mod", use="check")),
@@ -169,6 +194,11 @@ ECOSYSTEMS = (
     ),
     Ecosystem(
         "Java",
+        packaging=Packaging(
+            r"pom\.xml|(?:build|settings)\.gradle(?:\.kts)?",
+            r"java|kt|groovy|scala",
+            r"mvnw?|gradlew?",
+        ),
         manifests=(
             Manifest(
                 r"pom\.xml",
@@ -203,6 +233,7 @@ ECOSYSTEMS = (
     ),
     Ecosystem(
         "Ruby",
+        packaging=Packaging(r"Gemfile", r"rb", r"ruby|rake|rspec|rails", descends=False),
         manifests=(
             Manifest(
                 r"Gemfile|.*\.gemspec",
@@ -221,14 +252,22 @@ ECOSYSTEMS = (
     ),
     Ecosystem(
         "PHP",
+        packaging=Packaging(
+            r"composer\.json", r"php", r"php|composer|phpunit|pest|paratest", descends=False
+        ),
         manifests=(Manifest(r"composer\.json", syntax="json"),),
         versions=(Version("PHP", r"\"php\": ?\"([^\"]{1,60})"),),
         usual=(Usual("vendor/bin/phpunit", "composer.json", "phpunit", "hint"),),
         built_in=(BuiltIn(r"composer install", r"composer\.json"),),
     ),
-    Ecosystem("Elixir", usual=(Usual("mix test", "mix.exs", use="check"),)),
+    Ecosystem(
+        "Elixir",
+        packaging=Packaging(r"mix\.exs", r"exs?", r"mix"),
+        usual=(Usual("mix test", "mix.exs", use="check"),),
+    ),
     Ecosystem(
         ".NET",
+        packaging=Packaging(r".*\.(?:slnx?|[cf]sproj)", r"cs|fs", r"dotnet"),
         manifests=(
             Manifest(
                 r".*\.csproj", r"<PackageReference Include=\"([^\"]*)\"(?: Version=\"([^\"]*))?"
@@ -241,6 +280,7 @@ ECOSYSTEMS = (
     ),
     Ecosystem(
         "Swift",
+        packaging=Packaging(r"Package\.swift", r"swift", r"swift", descends=False),
         manifests=(
             Manifest(
                 r"Package\.swift",
@@ -252,8 +292,16 @@ ECOSYSTEMS = (
         usual=(Usual("swift test", "Package.swift"),),
         built_in=(BuiltIn(r"swift (?:build|test|run)", r"Package\.swift"),),
     ),
-    Ecosystem("Deno", usual=(Usual("deno test", "deno.json", use="check"),)),
-    Ecosystem("CMake", usual=(Usual("ctest", "CMakeLists.txt", "enable_testing|CTest", "hint"),)),
+    Ecosystem(
+        "Deno",
+        packaging=Packaging(r"deno\.jsonc?", r"[cm]?[jt]sx?", r"deno"),
+        usual=(Usual("deno test", "deno.json", use="check"),),
+    ),
+    Ecosystem(
+        "CMake",
+        packaging=Packaging(r"CMakeLists\.txt", r"[ch](?:pp|xx)?|cc|hh", r"cmake|ctest"),
+        usual=(Usual("ctest", "CMakeLists.txt", "enable_testing|CTest", "hint"),),
+    ),
     Ecosystem(
         "Docker",
         built_in=(

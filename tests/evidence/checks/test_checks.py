@@ -6,8 +6,8 @@ import os
 import pytest
 
 from ensembra.cancel import Cancel
-from ensembra.evidence.checks import detect
 from ensembra.evidence.checks.runner import FAILED_OUTPUT, run_check
+from ensembra.evidence.finding import detect
 from tests.support.projects import write
 
 SCRIPTS = {"test": "vitest", "lint": "eslint --fix .", "typecheck": "tsc", "deploy": "ship"}

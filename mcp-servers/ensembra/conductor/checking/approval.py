@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 from ensembra.conductor.core.run import Run
-from ensembra.evidence.checks import detect
+from ensembra.evidence.finding import detect
 from ensembra.pipeline.model.records import Preset
 from ensembra.redact import REDACTED, redact
 from ensembra.store.config import grants

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Final
 
-from ensembra.evidence.checks.programs import may_run_tests, steps
+from ensembra.evidence.finding.programs import may_run_tests, steps
 from ensembra.evidence.checks.runner import Result
 from ensembra.evidence.checks.scratch import Scratch
 from ensembra.evidence.repo.working_files import Entry

@@ -10,16 +10,34 @@ from __future__ import annotations
 import re
 import shlex
 
+from ensembra.pipeline.model.checks import CheckKind
 from ensembra.pipeline.risk.path_roles import is_test
 
 # These three are matched against each whole word of a name, such as `lint` in `lint:tests`.
 _TESTS = r"(?!latest)\w*test\w*|jest|mocha|r?spec|phpunit"
-_READS_CODE = (
-    r"\w*lint|lint\w*|\w*fmt|format|ruff|flake8|pyflakes|pycodestyle|black|isort|bandit|d?mypy"
-    r"|\w*pyright|pytype|pyre|pyrefly|ty|tsc|types?|typing|typecheck\w*|prettier|biome|vet"
-    r"|staticcheck|shellcheck|clippy|rubocop|phpstan|phpcs|psalm|checkstyle|spotless|credo"
+_TYPES = r"d?mypy|\w*pyright|pytype|pyre|pyrefly|ty|tsc|tsgo|tsd|types?|typing|typecheck\w*|phpstan|psalm"
+_FORMAT = r"\w*fmt|format\w*|black|isort|prettier|dprint|spotless|gofumpt|goimports|pint|fixer"
+_LINT = (
+    r"\w*lint|lint\w*|ruff|flake8|pyflakes|pycodestyle|bandit|biome|vet|xo|standard(?:rb)?|knip"
+    r"|staticcheck|shellcheck|clippy|rubocop|phpcs|checkstyle|credo|codespell"
 )
+_READS_CODE = f"{_TYPES}|{_FORMAT}|{_LINT}"
 _PREPARES = r"build|compile|compileall|clean|install|sync|restore"
+_KINDS: tuple[tuple[CheckKind, str], ...] = (
+    ("types", _TYPES),
+    ("format", _FORMAT),
+    ("lint", _LINT),
+    ("build", _PREPARES),
+)
+_OTHER_RUNNERS = r"ava|tape?|uvu|borp|jasmine|karma|pest|trial|nose2|ginkgo|bats|behave"
+# These only start the program that follows them.
+_STARTERS = r"npx|pnpx|bunx|uvx|env|cross-env|dotenv|exec|time|timeout|nice|xvfb-run|c8|nyc|xargs"
+_STARTERS_WITH_A_VERB = (
+    r"(?:uv|poetry|pipenv|pdm|rye|pipx) run|(?:bundle|npm|pnpm|yarn|composer) exec|(?:pnpm|yarn) dlx"
+    r"|bun x"
+)
+_PYTHON = r"py|python[\d.]*|coverage"
+_MOST_PYTHON_OPTIONS = 6  # a later `-m` is the script's own
 
 # A step that begins with one of these runs none of the project's code.
 _SHELL_TOOLS = (
@@ -42,22 +60,99 @@ _EXCEPTIONS = {
 # The word after one of these is no program, as in `uv run --with pytest mypy`.
 _OPTION_WITH_VALUE = (
     r"-[Cfnp]|--(?:with|group|extra|from|package|python|project|directory|dir|cwd|prefix|filter"
-    r"|workspace|name|file|build)"
+    r"|workspace|name|file|build|only-group)"
 )
 _SEPARATORS = "();|&\n"
 
 
 def steps(command: str) -> list[list[str]]:
     """Returns the words of each command in a chain or a pipe, without options and assignments."""
+    return [step for step in map(without_options, whole_steps(command)) if step]
+
+
+def whole_steps(command: str) -> list[list[str]]:
+    """Returns all the words of each command in a chain or a pipe."""
     found: list[list[str]] = [[]]
-    previous = ""
     for word in _words(command):
-        if not word.strip(_SEPARATORS):
-            found.append([])
-        elif _may_say_what_runs(word) and not re.fullmatch(_OPTION_WITH_VALUE, previous):
+        if word.strip(_SEPARATORS):
             found[-1].append(word)
-        previous = word
+        else:
+            found.append([])
     return [step for step in found if step]
+
+
+def without_options(words: list[str]) -> list[str]:
+    return [
+        word
+        for previous, word in zip(["", *words], words)
+        if _may_say_what_runs(word) and not re.fullmatch(_OPTION_WITH_VALUE, previous)
+    ]
+
+
+def name_of(program: str) -> str:
+    """Returns a program's name without its folder, its version or its Windows ending."""
+    return re.sub(r"\.(?:exe|cmd|bat)$|(?<=\w)@.*", "", program.rpartition("/")[2])
+
+
+def unwrapped(words: list[str]) -> list[str]:
+    """Returns a step from its real program on, without what only starts it, such as `uv run`."""
+    for position, word in enumerate(words):
+        if position and re.fullmatch(_OPTION_WITH_VALUE, words[position - 1]):
+            continue
+        if not _may_say_what_runs(word):
+            continue
+        name = name_of(word)
+        rest = words[position + 1 :]
+        if re.fullmatch(_STARTERS, name) and without_options(rest):
+            return unwrapped(rest)
+        if re.fullmatch(_PYTHON, name) and "-m" in rest[:_MOST_PYTHON_OPTIONS]:
+            return unwrapped(rest[rest.index("-m") + 1 :])
+        verb = next(iter(without_options(rest)), "")
+        if re.fullmatch(_STARTERS_WITH_A_VERB, f"{name} {verb}"):
+            return unwrapped(rest[rest.index(verb) + 1 :]) or words[position:]
+        return words[position:]
+    return []
+
+
+def option(words: list[str], *names: str) -> list[str]:
+    """Returns each value that a step gives to an option with one of these names."""
+    values = []
+    for word, following in zip(words, [*words[1:], ""]):
+        name, has_value, value = word.partition("=")
+        if name in names:
+            values.append(value if has_value else following)
+    return values
+
+
+def is_shell_tool(words: list[str]) -> bool:
+    """Returns whether a step runs none of the project's code, as `echo` and `mkdir` do."""
+    return re.fullmatch(_SHELL_TOOLS, words[0]) is not None
+
+
+def kind_of_step(words: list[str]) -> CheckKind | None:
+    """Returns what a step's words say that it does, or None if they do not say."""
+    step = without_options(words)
+    if not step or is_shell_tool(step):
+        return None
+    step = [name_of(word) for word in step]
+    if _says_tests(step):
+        return "test"
+    if may_run_tests(step):
+        return None
+    if step[0] == "tsc" and not {"--build", "-b"}.isdisjoint(words):
+        return "types"
+    if step[:2] == ["ruff", "format"] or step[:2] == ["biome", "format"]:
+        return "format"
+    for word in step:
+        for kind, pattern in _KINDS:
+            if _has_word(pattern, _parts(word)):
+                return kind
+    return "lint"
+
+
+def _says_tests(step: list[str]) -> bool:
+    named = any(_name_says_tests(*pair) for pair in zip(["", *step], step))
+    return may_run_tests(step) and (named or re.fullmatch(_OTHER_RUNNERS, step[0]) is not None)
 
 
 def _words(command: str) -> list[str]:
@@ -86,7 +181,7 @@ def may_run_tests(step: list[str]) -> bool:
     for position, word in enumerate(step):
         if " " in word:  # a command of its own, as after `sh -c`
             return any(map(may_run_tests, steps(word)))
-        name = re.sub(r"\.(?:exe|cmd|bat)$", "", word.rpartition("/")[2])
+        name = name_of(word)
         if re.fullmatch(_TASK_RUNNERS, name):
             return _any_task_may_test(name, step[position + 1 :])
         answer = _name_says_tests(previous, name)
@@ -110,7 +205,7 @@ def _name_says_tests(caller: str, name: str) -> bool | None:
     is_file = "." in name
     if is_file and is_test(name):  # `test_lint.py` tests a linter
         return True
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z\d]+", name)]
+    words = _parts(name)
     has_tests = _has_word(_TESTS, words)
     if has_tests and "and" in words:  # as in `lint-and-test`
         return True
@@ -119,6 +214,10 @@ def _name_says_tests(caller: str, name: str) -> bool | None:
     if _has_word(_PREPARES, words) and not is_file:  # a `build.sh` may have a task for tests
         return False
     return True if has_tests else None
+
+
+def _parts(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z\d]+", name)]
 
 
 def _has_word(pattern: str, words: list[str]) -> bool:

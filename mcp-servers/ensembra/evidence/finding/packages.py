@@ -1,0 +1,194 @@
+"""Which packages a change touches, and which checks cover them."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from ensembra.ecosystems import ECOSYSTEMS, NODE, Ecosystem
+from ensembra.evidence.finding.commands import split, step_kind
+from ensembra.evidence.finding.layout import Layout, Package, folders_above, is_within, resolve
+from ensembra.evidence.finding.programs import is_shell_tool, without_options
+from ensembra.evidence.finding.task_files import declared
+from ensembra.evidence.finding.unfolding import Step, unfold
+
+# The files in which a package says what it is called and what it needs.
+_SETTINGS = (
+    r"[jt]sconfig.*\.json|.*\.config\.\w+|requirements.*\.txt|.*\.gemspec|(?i:makefile|justfile)"
+)
+_OWN_NAME = r"""(?m)(?:^module +|\bname["']? *[=:] *["']?|<artifactId>|\bapp: :)([\w@][\w@./-]*)"""
+_PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+_FILES_SEARCHED_FOR_INLINE_TESTS = 200
+
+
+def affected(root: str, checks: list[str], changed: list[str]) -> list[str]:
+    """Returns the checks of the packages that are touched, and of those that depend on them.
+
+    A file that belongs to no package, or to one that holds others, may matter to all below it.
+    """
+    folders = {check: split(check).folder for check in checks}
+    if not any(folders.values()):
+        return list(checks)
+    layout = Layout(root)
+    known = {*layout.markers, *folders.values(), ""}
+    touched = {next(filter(known.__contains__, folders_above(path))) for path in changed}
+    reached = _with_dependents(layout, touched, known)
+
+    def is_affected(check: str) -> bool:
+        places = {folders[check], *(step.folder for step in unfold(layout, *split(check)))}
+        return "" in places or any(
+            any(is_within(folder, place) for folder in reached)
+            or any(is_within(place, folder) for folder in touched)
+            for place in places
+        )
+
+    return list(filter(is_affected, checks))
+
+
+def _with_dependents(layout: Layout, touched: set[str], known: set[str]) -> set[str]:
+    if "" in touched:
+        return known
+    reached = set(touched)
+    waiting = list(touched)
+    while waiting:
+        needed = waiting.pop()
+        dependents = [one for one in known - reached - {""} if _depends(layout, one, needed)]
+        reached.update(dependents)
+        waiting += dependents
+    return reached
+
+
+def _depends(layout: Layout, folder: str, needed: str) -> bool:
+    """Returns whether a package's settings name another package, or the way to it."""
+    names = [name for name in layout.names.get(folder, ()) if re.fullmatch(_SETTINGS, name)]
+    names += layout.markers.get(folder, ())
+    text = _plain("\n".join(layout.text(folder, name) for name in names))
+    return any(
+        name in text and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text)
+        for name in map(_plain, _names_of(layout, needed, folder))
+    )
+
+
+def _names_of(layout: Layout, folder: str, seen_from: str) -> list[str]:
+    names = [posixpath.relpath(folder, seen_from), ":" + folder.replace("/", ":")]
+    for marker in layout.markers.get(folder, ()):
+        if name := layout.json(folder, marker).get("name"):
+            names.append(str(name))
+        elif found := re.search(
+            _OWN_NAME, re.sub(r"(?s)<parent>.*?</parent>", "", layout.text(folder, marker))
+        ):
+            names.append(found[1])
+    return names
+
+
+def _plain(text: str) -> str:
+    """Returns text in which the spellings of one name, such as `My_lib` and `my-lib`, are one."""
+    return text.lower().replace("_", "-").replace("\\", "/")
+
+
+def untested(root: str, test_checks: list[str], changed: list[str]) -> list[str]:
+    """Returns the folders of changed packages that have tests which none of these checks runs."""
+    layout = Layout(root)
+    steps = [step for check in test_checks for step in unfold(layout, *split(check))]
+    folders = [
+        package.folder
+        for package in dict.fromkeys(map(layout.package_of, changed))
+        if package and not is_covered(layout, package, steps) and has_tests(layout, package)
+    ]
+    return sorted(set(folders))
+
+
+def has_tests(layout: Layout, package: Package) -> bool:
+    if _has_test_script(layout, package) or any(layout.tests(package)):
+        return True
+    rust = [path for path in layout.sources(package) if path.endswith(".rs")]
+    return any("#[test]" in layout.text(path) for path in rust[:_FILES_SEARCHED_FOR_INLINE_TESTS])
+
+
+def _has_test_script(layout: Layout, package: Package) -> bool:
+    if package.ecosystem is not NODE or "test" not in declared(layout, package.folder, "npm").tasks:
+        return False
+    steps = unfold(layout, package.folder, "npm test")
+    return any(step_kind(step) == "test" and step.folder == package.folder for step in steps)
+
+
+def is_covered(layout: Layout, package: Package, steps: list[Step]) -> bool:
+    """Returns whether any of these steps may run a package's tests."""
+    running = [step for step in steps if not is_shell_tool(step.words)]
+    return any(
+        step_kind(step) in ("test", None) and _covers(layout, step, package) for step in running
+    )
+
+
+def ecosystem_of(step: Step) -> Ecosystem | None:
+    rows = (
+        row
+        for row in ECOSYSTEMS
+        if row.packaging and re.fullmatch(row.packaging.programs, step.program)
+    )
+    return next(rows, None)
+
+
+def _covers(layout: Layout, step: Step, package: Package) -> bool:
+    ecosystem = ecosystem_of(step)
+    if ecosystem is None or ecosystem.packaging is None:  # it could run anything below it
+        return is_within(package.folder, step.folder)
+    if (
+        package.ecosystem.packaging
+        and ecosystem.packaging.sources != package.ecosystem.packaging.sources
+    ):
+        return False
+    if step.folder == package.folder:
+        return True
+    if is_within(step.folder, package.folder):  # as in `cd tests && pytest`
+        return not any(one.ecosystem is ecosystem for one in layout.packages_in(step.folder))
+    named = _paths_named(layout, step)
+    if any(is_within(path, package.folder) for path in named):
+        return True
+    if not ecosystem.packaging.descends or not is_within(package.folder, step.folder):
+        return False
+    if named:
+        return any(is_within(package.folder, path) for path in named)
+    return _reaches_below(layout, step, package)
+
+
+def _paths_named(layout: Layout, step: Step) -> list[str]:
+    """Returns the files and folders to which a step is held, by its words or by its settings."""
+    words = without_options(step.words)[1:]
+    paths = _existing(layout, step.folder, words)
+    if paths or step.program != "pytest":
+        return [
+            path for path in paths if not re.search(r"\.(?:slnx?|toml|json|ini)$|\.config\.", path)
+        ]
+    settings = "\n".join(layout.text(step.folder, name) for name in _PYTEST_SETTINGS)
+    listed = re.search(r"(?m)^testpaths *=(.*(?:\n[ \t].*)*)", settings)
+    return _existing(layout, step.folder, re.findall(r"[\w./*-]+", listed[1])) if listed else []
+
+
+def _existing(layout: Layout, folder: str, words: list[str]) -> list[str]:
+    paths = [resolve(folder, re.split(r"\*|::|\.\.\.", word)[0]) for word in words]
+    return [
+        path
+        for path in paths
+        if layout.has(path) or any(is_within(one, path) for one in layout.names)
+    ]
+
+
+def _reaches_below(layout: Layout, step: Step, package: Package) -> bool:
+    """Returns whether a runner that is given no paths finds the tests of a package below it."""
+    if step.program == "cargo":
+        manifest = layout.text(step.folder, "Cargo.toml")
+        is_whole = "[package]" not in manifest or not {"--workspace", "--all"}.isdisjoint(
+            step.words
+        )
+        return (
+            is_whole
+            and "[workspace" in manifest
+            and "[workspace" not in layout.text(package.folder, "Cargo.toml")
+        )
+    if not _has_test_script(layout, package):
+        return True
+    # It has its own way of being tested, so the runner above must be set up for several packages.
+    names = [name for name in layout.names.get(step.folder, ()) if re.match(r"vite|jest", name)]
+    settings = "".join(name + layout.text(step.folder, name) for name in [*names, "package.json"])
+    return re.search(r"\bprojects\b|\bworkspace[.:]", settings) is not None

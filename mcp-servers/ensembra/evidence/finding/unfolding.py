@@ -1,0 +1,198 @@
+"""Follows a command through the scripts and tasks that it calls, to the programs that really run."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from ensembra.ecosystems import NODE
+from ensembra.evidence.finding.layout import Layout, is_within, resolve
+from ensembra.evidence.finding.programs import (
+    name_of,
+    option,
+    unwrapped,
+    whole_steps,
+    without_options,
+)
+from ensembra.evidence.finding.task_files import TASK_FILES, declared
+
+_MANAGERS = (*(manager.name for manager in NODE.managers), "nr")
+_WORKSPACE_RUNNERS = ("turbo", "lerna", "nx")
+_SCRIPT_LISTS = ("run-s", "run-p", "npm-run-all", "npm-run-all2")
+_EVERY_MEMBER = {"-r", "--recursive", "--workspaces", "-ws", "--ws", "workspaces"}
+_BEFORE_A_SCRIPT = (
+    "run",
+    "run-script",
+    "run-many",
+    "workspaces",
+    "foreach",
+    "recursive",
+    "affected",
+)
+_SHELLS = ("sh", "bash", "zsh")
+_MOST_TASKS = 2000  # that are followed for one command
+_DEEPEST = 30
+_OWN_VERBS = (
+    r"install|i|add|ci|publish|pack|link|up|update|upgrade|version|test|build|deploy|dedupe"
+)
+
+
+class Step(NamedTuple):
+    """One program that a command starts."""
+
+    folder: str
+    words: list[str]  # from the program's name on
+    through: tuple[str, ...] = ()  # the scripts and tasks that lead to it, outermost first
+
+    @property
+    def program(self) -> str:
+        return name_of(self.words[0])
+
+
+class _Task(NamedTuple):
+    folder: str
+    name: str
+    text: str
+
+
+def unfold(layout: Layout, folder: str, command: str) -> list[Step]:
+    """Returns the steps of a command. A call that cannot be followed is itself a step."""
+    return list(_unfold(layout, _Task(folder, "", command), (), set()))
+
+
+def _unfold(
+    layout: Layout, task: _Task, through: tuple[str, ...], seen: set[_Task]
+) -> Iterator[Step]:
+    folder = task.folder
+    for whole in whole_steps(task.text):
+        words = unwrapped(whole)
+        if not words:
+            continue
+        if words[0] in ("cd", "pushd") and words[1:]:
+            folder = resolve(folder, words[1])
+            continue
+        starter = whole[: len(whole) - len(words)]
+        place = _folder_named(folder, starter, "--directory", "--dir", "-C")
+        if starter[:1] == ["pdm"] and words[0] in declared(layout, place, "pdm").tasks:
+            words = ["pdm", *words]
+        called = _called(layout, place, words)
+        if not called:
+            yield Step(place, words, through)
+        for inner in called:
+            if inner not in seen and len(seen) < _MOST_TASKS and len(through) < _DEEPEST:
+                seen.add(inner)
+                yield from _unfold(layout, inner, (*through, inner.name), seen)
+
+
+def _folder_named(folder: str, words: list[str], *options: str) -> str:
+    return resolve(folder, "/".join(option(words, *options)))
+
+
+def _called(layout: Layout, folder: str, words: list[str]) -> list[_Task]:
+    program = name_of(words[0])
+    names = without_options(words)[1:]
+    if program in _MANAGERS or program in _WORKSPACE_RUNNERS or words[:2] == ["node", "--run"]:
+        return _package_scripts(layout, folder, words)
+    if program in _SCRIPT_LISTS:
+        return [task for name in names for task in _scripts(layout, folder, name, [])]
+    if program == "concurrently":
+        return [_Task(folder, "", re.sub(r"^(\w+):", r"\1 run ", name)) for name in names]
+    if program in TASK_FILES:
+        return _tasks(layout, folder, words)
+    if program in _SHELLS and (given := option(words, "-c", "-ec", "-lc")):
+        return [_Task(folder, "", given[0])]
+    if program in _SHELLS and names:
+        return _shell_script(layout, folder, names[0])
+    return _shell_script(layout, folder, words[0]) if "/" in words[0] else []
+
+
+def _tasks(layout: Layout, folder: str, words: list[str]) -> list[_Task]:
+    program = name_of(words[0])
+    if option(words, "-f", "--file", "--justfile", "--taskfile"):
+        return []
+    folder = _folder_named(folder, words, "-C", "--directory", "--working-dir")
+    tasks = declared(layout, folder, program).tasks
+    names = [name for name in without_options(words)[1:] if name not in ("run", "run-script")]
+    if program == "deno":
+        names = names[1:2] if names[:1] == ["task"] else [""]
+    elif program == "tox":
+        asked = ",".join(names or ["py"]).split(",")
+        names = [name if name in tasks else "py" for name in asked]
+    elif not names and program != "composer":
+        names = list(tasks) if program == "nox" else list(tasks)[:1]
+    found = [_Task(folder, name, tasks[name]) for name in names if name in tasks]
+    if program == "make" and tasks and not found:  # it is a file, or a pattern rule makes it
+        return [_Task(folder, "", "")] if all("." in name or "/" in name for name in names) else []
+    return found
+
+
+def _package_scripts(layout: Layout, folder: str, words: list[str]) -> list[_Task]:
+    program = name_of(words[0])
+    folder = _folder_named(folder, words, "--prefix", "--cwd", "--dir", "-C")
+    filters = option(words, "--filter", "-F", "--workspace", "workspace", "--scope")
+    if program == "npm":
+        filters += option(words, "-w")
+    names = [name for name in without_options(words)[1:] if name not in (*filters, "workspace")]
+    if program == "bun" and names[:1] == ["test"]:  # Bun's own test runner
+        return []
+    names = [name for name in names if name not in _BEFORE_A_SCRIPT]
+    names = option(words, "--target", "--targets") or names
+    if not names:
+        return []
+    if program in _WORKSPACE_RUNNERS:
+        members = _members(layout, folder, filters)
+        return [task for name in names for at in members for task in _scripts(layout, at, name, [])]
+    after = words[words.index(names[0]) + 1 :] if names[0] in words else []
+    arguments = [word for word in after if word not in ("--", *_EVERY_MEMBER)]
+    if filters or not _EVERY_MEMBER.isdisjoint(words):
+        members = _members(layout, folder, filters)
+        return [task for at in members for task in _scripts(layout, at, names[0], [])]
+    scripts = _scripts(layout, folder, "test" if names[0] == "t" else names[0], arguments)
+    if scripts or program == "npm":
+        return scripts
+    # The other managers run an installed program of that name.
+    is_own_verb = re.fullmatch(_OWN_VERBS, names[0]) or "run" in words[:2]
+    return [] if is_own_verb else [_Task(folder, "", shlex.join([names[0], *arguments]))]
+
+
+def _scripts(layout: Layout, folder: str, pattern: str, arguments: list[str]) -> list[_Task]:
+    """Returns the package scripts that match, each between the two that run around it."""
+    scripts = declared(layout, folder, "npm").tasks
+    found = []
+    for name in scripts:
+        if not fnmatchcase(name, pattern.partition(" ")[0]):
+            continue
+        for each in (f"pre{name}", name, f"post{name}"):
+            if each in scripts:
+                added = shlex.join(arguments) if each == name else ""
+                found.append(_Task(folder, each, f"{scripts[each]} {added}"))
+    return found
+
+
+def _members(layout: Layout, folder: str, filters: list[str]) -> list[str]:
+    """Returns the packages below a folder that a workspace's filters choose."""
+    wanted = [re.sub(r"^\./|\.\.\.|[{}^]|/$", "", one) for one in filters if one[:1] != "!"]
+    members = []
+    for member, markers in layout.markers.items():
+        if member == folder or "package.json" not in markers or not is_within(member, folder):
+            continue
+        name = str(layout.json(member, "package.json").get("name"))
+        known_as = (name, name.rpartition("/")[2], member.removeprefix(folder + "/"))
+        if not wanted or any(fnmatchcase(each, one) for each in known_as for one in wanted):
+            members.append(member)
+    return members
+
+
+def _shell_script(layout: Layout, folder: str, word: str) -> list[_Task]:
+    path = resolve(folder, word)
+    if re.search(r"(?:gradlew|mvnw)$|(?:venv|vendor|node_modules)/", path):  # these are programs
+        return []
+    text = layout.text(path)
+    if not (path.endswith(".sh") or re.match(r"#!.*\b(?:ba|z)?sh\b", text)):
+        return []
+    # A variable before a program's name, as in `${PREFIX}pytest`, says where it is installed.
+    text = re.sub(r"(?m)^\s*#.*|^\s*\$\{\w+\}(?=\w)|^\s*(?:cd|pushd) .*\$.*", "", text)
+    return [_Task(folder, name_of(path), text)] if text.strip() else []
