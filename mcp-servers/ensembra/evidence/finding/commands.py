@@ -66,5 +66,5 @@ def step_kind(step: Step) -> CheckKind | None:
     """Returns what a step does. For an unknown program, the script that calls it may say."""
     if is_shell_tool(step.words):
         return None
-    names = [[name] for name in reversed(step.through) if name]
+    names = [["run", name] for name in reversed(step.through) if name]
     return next(filter(None, map(kind_of_step, [step.words, *names])), None)
