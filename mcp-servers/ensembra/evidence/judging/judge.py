@@ -1,0 +1,213 @@
+"""Says what a check's result means for a change. Runs and reviews share this one rule."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Callable, Mapping
+
+from ensembra.cancel import Cancel
+from ensembra.evidence.checks.runner import FAILED_OUTPUT, Result, Selection
+from ensembra.evidence.judging import outputs
+from ensembra.evidence.judging.exits import judge_exit
+from ensembra.evidence.judging.failures import Failures, with_outcome
+from ensembra.evidence.judging.losses import find_losses
+from ensembra.evidence.judging.old_code import OldCode
+from ensembra.evidence.repo.working_files import Entry
+from ensembra.pipeline.model.checks import Check, CheckKind, CheckStatus, Proof
+from ensembra.pipeline.risk.file_change import Change
+from ensembra.redact import redact
+
+_HASH_LENGTH = 12
+_MOST_LISTED = 20
+_FOUND_NO_TESTS = r"(?i)no tests? (?:files? )?(?:ran|were|found|collected|to run)|Ran 0 tests"
+_WORST_FIRST: tuple[CheckStatus, ...] = (
+    "broken",
+    "unstartable",
+    "unknown",
+    "empty",
+    "weakened",
+    "failed",
+    "passed",
+)
+
+
+class Judge:
+    """Judges the checks of one change. It makes one scratch copy, when it first needs the old code.
+
+    `old_files` gives the old content of each changed path, and `tell` is told what is going on.
+    """
+
+    def __init__(
+        self,
+        root: str,
+        changes: list[Change],
+        old_files: Callable[[], Mapping[str, Entry]],
+        seconds: float,
+        cancel: Cancel,
+        tell: Callable[[str], None],
+    ) -> None:
+        self._code = OldCode(root, changes, old_files, seconds, cancel, tell)
+
+    def __enter__(self) -> Judge:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._code.close()
+
+    def judge(
+        self,
+        command: str,
+        kind: CheckKind,
+        new: Result,
+        old: Result | None,
+        selection: Selection | None = None,
+    ) -> Check:
+        """Returns the judgement of `new`, which was just run in the project with `selection`.
+
+        `old` is a whole run in the project before the change, if there happens to be one.
+        """
+        selection = selection if new.is_narrowed else None
+        old = old and self._code.under_new_names(old)
+        check = _as_passed(command, kind, new)
+        has_failed_tests = bool(with_outcome(new.tests, "failed"))
+        is_empty = kind == "test" and _ran_no_tests(new)
+        if has_failed_tests and new.finished:
+            self._judge_tests(check, command, new, old, selection)
+        if check["status"] != "broken" and not is_empty and _fails_otherwise(new):
+            self._judge_exit(check, command, new, old, selection)
+        if is_empty and selection is None:
+            _worsen(check, "empty")
+        if new.tests is not None and new.finished and check["status"] != "broken":
+            self._judge_losses(check, command, new, old, selection)
+        if check["status"] == "broken":
+            check["signature"] = _signature(check["new_failures"]) or new.failure_hash
+        return check
+
+    def prove(self, test_commands: list[str]) -> Proof:
+        """Returns whether a new test fails on the old code and passes on the new."""
+        from ensembra.evidence.judging.proof import prove  # most presets ask for no proof
+
+        return prove(self._code, test_commands)
+
+    def _judge_tests(
+        self,
+        check: Check,
+        command: str,
+        new: Result,
+        old: Result | None,
+        selection: Selection | None,
+    ) -> None:
+        failures = Failures(self._code, command, new, selection)
+        ages = failures.sort(old)
+        check["new_failures"] = [name for name, age in ages.items() if age == "new"]
+        check["old_failures"] = [name for name, age in ages.items() if age == "old"]
+        check["flaky"] = [name for name, age in ages.items() if age == "flaky"]
+        if check["old_failures"]:
+            _worsen(check, "failed")
+        if "unknown" in ages.values():
+            _worsen(check, "unknown")
+        if check["new_failures"]:
+            _worsen(check, "broken")
+            check["output"] = _about_new_failures(check, new, failures.rerun)
+
+    def _judge_exit(
+        self,
+        check: Check,
+        command: str,
+        new: Result,
+        old: Result | None,
+        selection: Selection | None,
+    ) -> None:
+        judgement = judge_exit(self._code, command, new, old, selection)
+        names_nothing = new.tests is None and not new.findings and new.started and new.finished
+        may_be_flaky = names_nothing and check["kind"] == "test" and judgement.status == "broken"
+        if may_be_flaky and self._code.run_in_project(command, selection).passed:
+            check["flaky"] = [check["command"]]
+            return
+        _worsen(check, judgement.status)
+        check["new_failures"] += judgement.new_findings
+        check["old_failures"] += judgement.old_findings
+        if judgement.new_findings and judgement.old_findings:
+            check["output"] = _listed("These findings are new:", check["new_failures"])
+
+    def _judge_losses(
+        self,
+        check: Check,
+        command: str,
+        new: Result,
+        old: Result | None,
+        selection: Selection | None,
+    ) -> None:
+        losses = find_losses(self._code, command, new, old, selection)
+        check["newly_skipped"] = losses.newly_skipped
+        check["gone"] = losses.gone
+        if losses.newly_skipped or losses.gone:
+            _worsen(check, "weakened")
+
+
+def _as_passed(command: str, kind: CheckKind, result: Result) -> Check:
+    ran = with_outcome(result.tests, "passed", "failed")
+    return {
+        "command": redact(command),
+        "kind": kind,
+        "status": "passed",
+        "output": result.output,
+        "signature": "",
+        "seconds": result.seconds,
+        "tests_run": None if result.tests is None else len(ran),
+        "new_failures": [],
+        "old_failures": [],
+        "flaky": [],
+        "newly_skipped": [],
+        "gone": [],
+    }
+
+
+def _worsen(check: Check, status: CheckStatus) -> None:
+    check["status"] = min(check["status"], status, key=_WORST_FIRST.index)
+
+
+def _ran_no_tests(result: Result) -> bool:
+    """Returns whether a runner came to its end without a test, and not because it crashed."""
+    if not (result.started and result.finished) or result.findings:
+        return False
+    if with_outcome(result.tests, "passed", "failed"):
+        return False
+    if result.tests is not None and (result.passed or result.tests):
+        return True
+    return re.search(_FOUND_NO_TESTS, result.output) is not None and not re.search(
+        r"Error\b|\bERROR\b", result.output
+    )
+
+
+def _fails_otherwise(result: Result) -> bool:
+    """Returns whether a run fails for a reason other than the tests that it names."""
+    if result.passed:
+        return False
+    if not (result.finished and with_outcome(result.tests, "failed")):
+        return True
+    return bool(result.findings or outputs.troubles_beside_tests(result))
+
+
+def _about_new_failures(check: Check, new: Result, rerun: Result | None) -> str:
+    """Returns the new failures, and the runner's account of them if it holds no old ones."""
+    tests = new.tests or {}
+    lines = [f"{name}: {tests[name].message}".rstrip(": ") for name in check["new_failures"]]
+    summary = _listed("These tests newly fail:", lines)
+    for result in filter(None, (new, rerun)):
+        if with_outcome(result.tests, "failed").keys() == set(check["new_failures"]):
+            return f"{summary}\n\n{result.output}"
+    return summary
+
+
+def _listed(heading: str, lines: list[str]) -> str:
+    text = "\n".join([heading, *lines[:_MOST_LISTED]])[:FAILED_OUTPUT]
+    left_out = len(lines) - _MOST_LISTED
+    return f"{text}\nThere are {left_out} more." if left_out > 0 else text
+
+
+def _signature(names: list[str]) -> str:
+    if not names:
+        return ""
+    return hashlib.sha256(ascii(sorted(names)).encode()).hexdigest()[:_HASH_LENGTH]

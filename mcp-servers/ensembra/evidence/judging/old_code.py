@@ -1,0 +1,196 @@
+"""Runs checks on versions of the code other than the one in the project."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Literal
+
+from ensembra.cancel import Cancel
+from ensembra.evidence.checks.runner import Result, Selection, TestResult, run_check
+from ensembra.evidence.repo import working_files
+from ensembra.evidence.repo.working_files import PLAIN, Entry
+from ensembra.languages import row_of
+from ensembra.pipeline.risk.file_change import Change
+from ensembra.pipeline.risk.path_roles import is_product, is_test
+
+if TYPE_CHECKING:  # most changes need no copy
+    from ensembra.evidence.judging.scratch import Scratch
+
+Version = Literal["old", "new", "old with new tests", "spoiled"]
+Same = Callable[[Result], bool]
+
+_NOT_CODE = (PLAIN, b"))) this is code in no language (((\n")
+_DOING: dict[Version, str] = {
+    "old": "trying the old code",
+    "new": "trying the new code in a scratch copy",
+    "old with new tests": "trying the new tests on the old code",
+    "spoiled": "making sure that the old code is loaded",
+}
+
+
+class OldCode:
+    """The scratch copy, made when it is first needed.
+
+    Names of tests and files go in and come out as the new code has them, whatever was renamed.
+    """
+
+    def __init__(
+        self,
+        root: str,
+        changes: list[Change],
+        old_files: Callable[[], Mapping[str, Entry]],
+        seconds: float,
+        cancel: Cancel,
+        tell: Callable[[str], None],
+    ) -> None:
+        self.changes = changes
+        self._root = root
+        self._read_old_files = old_files
+        self._seconds = seconds
+        self._cancel = cancel
+        self._tell = tell
+        self._new_paths = {c.old_path: c.path for c in changes if c.old_path != c.path}
+        self._scratch: Scratch | None = None
+        self._old: Mapping[str, Entry] = {}
+        self._new: Mapping[str, Entry] = {}
+        self._is_filled = False
+        self._results: dict[str, Result | None] = {}
+
+    def close(self) -> None:
+        if self._scratch:
+            self._scratch.remove()
+
+    def run(self, version: Version, command: str, selection: Selection | None) -> Result | None:
+        """Returns what a check says of a version, or None if it could not be tried."""
+        key = ascii([version, command, selection])
+        if key not in self._results:
+            self._results[key] = self._run(version, command, selection)
+        return self._results[key]
+
+    def run_in_project(self, command: str, selection: Selection | None) -> Result:
+        self._tell("running what failed once more")
+        return run_check(command, self._root, self._seconds, self._cancel, selection=selection)
+
+    def is_really_old(
+        self, version: Version, command: str, selection: Selection | None, is_same: Same
+    ) -> bool:
+        """Returns whether a result owes nothing to files that were built from the new code.
+
+        That is so if it is the same without those files, or if the check reads the source anyway.
+        """
+        copy = self._copy()
+        built = copy.built_since_change()
+        if not built:
+            return True
+        with copy.hiding(built):
+            without = self._run(version, command, selection)
+        if without and is_same(without):
+            return True
+        spoiled = self._run("spoiled", command, selection)
+        return spoiled is not None and spoiled.finished and not is_same(spoiled)
+
+    def under_new_names(self, result: Result) -> Result:
+        """Returns a result of the old code, with the paths that its files have now."""
+        if not self._new_paths:
+            return result
+        tests = result.tests and _renamed_tests(result.tests, self._new_paths)
+        findings = result.findings and [_renamed(f, self._new_paths) for f in result.findings]
+        output = _renamed(result.output, self._new_paths)
+        return result._replace(tests=tests, findings=findings, output=output)
+
+    def _run(self, version: Version, command: str, selection: Selection | None) -> Result | None:
+        copy = self._copy()
+        try:
+            is_ready = self._is_filled and copy.put(self._entries(version))
+        except OSError:
+            return None
+        if not is_ready:
+            return None
+        self._tell(_DOING[version])
+        if version != "old":
+            return copy.run(command, selection)
+        result = copy.run(command, selection and self._under_old_names(selection))
+        return result and self.under_new_names(result)
+
+    def _copy(self) -> Scratch:
+        from ensembra.evidence.judging.scratch import Scratch
+
+        if self._scratch is None:
+            self._tell("making a scratch copy")
+            self._old = self._read_old_files()
+            self._new = {path: working_files.read(self._root, path) for path in self._old}
+            self._scratch = Scratch(self._root, self._old, self._seconds, self._cancel)
+            try:
+                self._scratch.fill()
+                self._is_filled = True
+            except OSError:  # such as a full disk
+                self._is_filled = False
+        return self._scratch
+
+    def _entries(self, version: Version) -> Mapping[str, Entry]:
+        if version == "new":
+            return self._new
+        if version == "old with new tests":
+            return {path: _with_new_tests(path, old, self._new[path]) for path, old in self._old.items()}
+        if version == "spoiled":
+            spoiled = {path: _NOT_CODE for path, old in self._old.items() if old and is_product(path)}
+            return {**self._entries("old with new tests"), **spoiled}
+        return self._old
+
+    def _under_old_names(self, selection: Selection) -> Selection:
+        old_paths = {new: old for old, new in self._new_paths.items()}
+        added = {change.path for change in self.changes if change.status == "added"}
+        files = [path for path in selection.files if path not in added] or selection.files
+        return selection._replace(
+            files=[old_paths.get(path, path) for path in files],
+            tests=_renamed_tests(selection.tests, old_paths),
+            without=[old_paths.get(path, path) for path in selection.without],
+        )
+
+
+def _with_new_tests(path: str, old: Entry, new: Entry) -> Entry:
+    """Returns a file's old code with its new tests, which in Rust stand below the code."""
+    if is_test(path):
+        return new
+    heading = row_of(path).tests.inline_heading.encode()
+    if not (heading and old and new and new[1].count(heading) == 1):
+        return old
+    return old[0], old[1].partition(heading)[0] + heading + new[1].partition(heading)[2]
+
+
+def _renamed_tests(
+    tests: Mapping[str, TestResult], paths: Mapping[str, str]
+) -> dict[str, TestResult]:
+    renamed = {}
+    for name, test in tests.items():
+        if test.path in paths:
+            path = paths[test.path]
+            renamed[_renamed(name, {test.path: path})] = test._replace(path=path)
+        else:
+            renamed[name] = test
+    return renamed
+
+
+def _renamed(text: str, paths: Mapping[str, str]) -> str:
+    """Returns the text with each file's other name, also where it is given from a folder above it."""
+    for before, after in paths.items():
+        for old, new in _spellings(before, after):
+            if old in text:
+                text = new.join(re.split(rf"(?<![\w-]){re.escape(old)}(?![\w-])", text))
+                break
+    return text
+
+
+def _spellings(before: str, after: str) -> list[tuple[str, str]]:
+    pairs = [(before, after)]
+    while "/" in before and before.partition("/")[0] == after.partition("/")[0]:
+        before = before.partition("/")[2]
+        after = after.partition("/")[2]
+        pairs.append((before, after))
+    modules = [(_module(old), _module(new)) for old, new in pairs if old.endswith(".py")]
+    return pairs + [pair for pair in modules if is_test(before)]
+
+
+def _module(path: str) -> str:
+    return path.removesuffix(".py").replace("/", ".")

@@ -1,0 +1,65 @@
+"""Makes a project's Python import from the scratch copy what it would import from the project.
+
+An environment outside the project may point into it, through an editable install of any kind. This
+file is run by the project's own interpreter, which may be older than Ensembra's.
+"""
+
+import importlib.machinery
+import importlib.util
+import os
+import sys
+
+TYPE_CHECKING = False  # `typing` would slow the start of every interpreter
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+    from typing import Any
+
+_ROOT = os.path.join(os.environ.get("ENSEMBRA_REAL_ROOT", os.devnull), "")
+_COPY = os.path.join(os.environ.get("ENSEMBRA_COPY_ROOT", os.devnull), "")
+
+
+def _in_copy(path: str) -> str:
+    real = os.path.join(os.path.realpath(path), "")
+    if not real.startswith(_ROOT) or "site-packages" in real:
+        return path
+    return os.path.normpath(_COPY + real[len(_ROOT) :])
+
+
+class _Redirector:
+    """Asks the other finders, and points their answer at the copy."""
+
+    _asking: "set[str]" = set()  # noqa: RUF012  # another finder may ask all the others too
+
+    @classmethod
+    def find_spec(cls, name: str, path: "Any" = None, target: "Any" = None) -> "ModuleSpec | None":
+        if name in cls._asking:
+            return None
+        cls._asking.add(name)
+        try:
+            finders = [finder for finder in sys.meta_path if hasattr(finder, "find_spec")]
+            answers = (finder.find_spec(name, path, target) for finder in finders)
+            spec = next(filter(None, answers), None)
+        finally:
+            cls._asking.discard(name)
+        if not (spec and spec.has_location and spec.origin):
+            return spec
+        origin = _in_copy(spec.origin)
+        if origin == spec.origin:
+            return spec
+        if not os.path.exists(origin):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        return importlib.util.spec_from_file_location(name, origin)
+
+
+def _run_hidden_sitecustomize() -> None:
+    """Runs the module of this name that the interpreter would have run without this one."""
+    own = os.path.dirname(__file__)
+    others = [folder for folder in sys.path if folder != own]
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
+    if spec and spec.loader:
+        spec.loader.exec_module(importlib.util.module_from_spec(spec))
+
+
+sys.path[:] = map(_in_copy, sys.path)
+sys.meta_path.insert(0, _Redirector)
+_run_hidden_sitecustomize()
