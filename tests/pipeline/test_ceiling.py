@@ -20,7 +20,9 @@ class Large(Simulation):
         return self.choice
 
 
-@pytest.mark.parametrize("size, parts, asks", [(60_000, 1, 0), (119_000, 1, 0), (9_000, 3, 1), (200_000, 2, 1)])
+@pytest.mark.parametrize(
+    "size, parts, asks", [(60_000, 1, 0), (119_000, 1, 0), (9_000, 3, 1), (200_000, 2, 1)]
+)
 def test_twice_the_announced_calls_or_tokens_is_asked_about_once(size, parts, asks):
     run = Large(size, parts)
     assert run.run().outcome == "passed"

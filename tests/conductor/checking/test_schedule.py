@@ -70,7 +70,9 @@ def test_a_new_failure_on_a_red_suite_goes_back_with_no_model_call(server, proje
     commit(project, {"tests/test_cart.py": GOOD + RED})
     script = Script()
     step = first_rework(server, edit, script)
-    assert [found["problem"].startswith(f"`{PYTEST}` fails") for found in step["findings"]] == [True]
+    assert [found["problem"].startswith(f"`{PYTEST}` fails") for found in step["findings"]] == [
+        True
+    ]
     assert script.count("final") == 0
 
 
@@ -90,7 +92,10 @@ def test_newly_skipped_tests_are_in_the_headline_and_named_to_the_auditors(serve
     skipping = "import pytest\npytestmark = pytest.mark.skip\n" + GOOD
     script = Script()
     done = relay(
-        server, start(server), script, lambda folder, _: write(folder, {"tests/test_cart.py": skipping})
+        server,
+        start(server),
+        script,
+        lambda folder, _: write(folder, {"tests/test_cart.py": skipping}),
     )
     assert "1 test newly skipped" in done["say"]
     assert "Newly skipped: tests/test_cart.py::test_total" in script.briefs["final:final-auditor"]
@@ -135,7 +140,9 @@ def test_tdd_holds_the_work_until_a_new_test_proves_it(server, project):
     step = first_rework(server, append, options="--depth quick --tdd")
     assert "--tdd" in step["findings"][0]["problem"]
     script = Script()
-    done = relay(server, step, script, lambda folder, _: append(folder, NEW_TEST, "tests/test_cart.py"))
+    done = relay(
+        server, step, script, lambda folder, _: append(folder, NEW_TEST, "tests/test_cart.py")
+    )
     assert done["outcome"] == "passed"
     assert "test_discount" in script.briefs["final:final-auditor"].partition("prove the change")[2]
 

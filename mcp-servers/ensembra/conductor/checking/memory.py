@@ -61,7 +61,7 @@ class Memory:
         write_atomic(self._seconds_path(command), str(seconds))
 
     def surroundings(self, command: str) -> list[object]:
-        """Returns what a command's result depends on besides the tree, as far as is cheap to see."""
+        """Returns what a result depends on besides the tree, as far as that is cheap to see."""
         seen: list[object] = [os.environ.get(name) for name in _ENVIRONMENT]
         for folder in dict.fromkeys(["", split(command).folder]):
             start = glob.escape(os.path.join(self._project.root, folder))

@@ -63,7 +63,7 @@ def _holds_up_execute(run: Run, began: float) -> bool:
 def _run_until_execute_is_ready(
     run: Run, command: str, cancel: Cancel, began: float
 ) -> Result | None:
-    """Runs a command for the first time, if only to see it start. Returns None if it was stopped."""
+    """Runs a command for the first time, if only to see it start. Returns None if stopped."""
     own = Cancel()
 
     def watch() -> None:
@@ -90,7 +90,9 @@ def check_change(
         checks: list[Check] = []
         for command in commands:
             is_going_back = any(map(_is_broken, checks))
-            checks.append(trial.known(command) or _begin(run, trial, command, changes, is_going_back))
+            checks.append(
+                trial.known(command) or _begin(run, trial, command, changes, is_going_back)
+            )
         checks = _settle(run, commands, checks, changes)
         if any(map(_is_broken, checks)):
             return _facts(run, changes, commands, checks, None)
@@ -164,7 +166,9 @@ def _nearest_tests(run: Run, command: str, changes: list[Change], is_known_slow:
     return nearest.nearest_tests(index, changes)
 
 
-def _settle(run: Run, commands: list[str], checks: list[Check], changes: list[Change]) -> list[Check]:
+def _settle(
+    run: Run, commands: list[str], checks: list[Check], changes: list[Change]
+) -> list[Check]:
     """Returns the checks once the user has had their say on whatever those could not tell."""
     if any(map(_is_broken, checks)):  # the work goes back anyway
         return checks
@@ -179,7 +183,9 @@ def _settle(run: Run, commands: list[str], checks: list[Check], changes: list[Ch
     return settled
 
 
-def _untested(run: Run, changes: list[Change], commands: list[str], checks: list[Check]) -> list[str]:
+def _untested(
+    run: Run, changes: list[Change], commands: list[str], checks: list[Check]
+) -> list[str]:
     working = [
         command
         for command, check in zip(commands, checks)

@@ -174,7 +174,7 @@ _ALL = (
     Setting(
         "budget.ceiling",
         2,
-        "Ask before an audit that makes a run cost this many times what it announced; 0 never asks.",
+        "Ask before an audit that costs this many times what was announced; 0 never asks.",
         bounds=(0, 1_000),
         usual=(0, 4),
     ),
