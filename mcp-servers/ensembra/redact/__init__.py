@@ -55,6 +55,14 @@ def redact(text: str) -> str:
     return text
 
 
+def has_placeholder(text: str) -> bool:
+    return REDACTED in text
+
+
+def without_placeholders(text: str) -> str:
+    return text.replace(REDACTED, "")
+
+
 def _masked(text: str) -> str:
     """Returns the text after one pass. Secrets that overlap share a placeholder."""
     pieces: list[str] = []

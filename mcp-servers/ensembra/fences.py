@@ -1,0 +1,241 @@
+"""Tells which files the user has fenced off: from Claude Code, or by encrypting them in git."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from ensembra.git import GitError, git, is_repository, read_configuration
+
+_MANAGED_FOLDERS = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": "C:/Program Files/ClaudeCode",
+}
+_MANAGED_ELSEWHERE = "/etc/claude-code"
+# In the name of a filter, or in its commands.
+_ENCRYPTING = (
+    r"(?i)crypt|secret|cipher|vault|strongbox|sops"
+    r"|(?<![a-z])(?:r?age|gpg2?|openssl|ejson|redact|glasses)(?![a-z])"
+)
+# Tools that use no filter list their files here, one a line.
+_LISTS_OF_ENCRYPTED_FILES = (
+    ".gitsecret/paths/mapping.cfg",
+    ".blackbox/blackbox-files.txt",
+    "keyrings/live/blackbox-files.txt",
+)
+_GLOB_PART = r"(?:(?<=/)|^)\*\*+(?:/|$)|\*+|\\.|\[[!^]?\]?[^\]/]*\]|."
+
+
+class _Rule(NamedTuple):
+    matches: Callable[[str], object]  # takes an absolute path with `/`
+    value: str  # a reason or the name of a filter; "" takes back what an earlier rule said
+
+
+class Fences:
+    """The fences of one project. Each source is read once, when it is first needed."""
+
+    def __init__(self, root: str) -> None:
+        self._root = _posix(os.path.realpath(root))
+        self._filter_rules: dict[str, list[_Rule]] = {}  # by folder
+        self._macros: dict[str, str] = {}
+
+    def reason(self, path: str) -> str:
+        """Returns why the content of a file stays in, or "". The file need not exist."""
+        path = _posix(path)
+        is_absolute = os.path.isabs(path)
+        if is_absolute or "./" in path:
+            full = _posix(os.path.realpath(os.path.join(self._root, path)))
+        else:
+            full = f"{self._root}/{path}"
+        for rules in self._deny_rules:
+            if reason := _last_word(rules, full):
+                return reason
+        if full in self._listed_as_encrypted:
+            return "it is kept encrypted in git"
+        name = _last_word(self._filters_in(full.rpartition("/")[0]), full)
+        if name and self._encrypts(name):
+            return f"git encrypts it with the filter {name}"
+        return ""
+
+    @cached_property
+    def _deny_rules(self) -> list[list[_Rule]]:
+        """Returns the rules of each settings file apart, since a `!` counts only in its own."""
+        by_file = []
+        for file, anchor in _settings_files(self._root):
+            rules = [rule for text in _denied(file) for rule in self._read_rules(text, anchor)]
+            if rules:
+                by_file.append(rules)
+        return by_file
+
+    def _read_rules(self, text: str, anchor: str) -> Iterator[_Rule]:
+        """Yields what one entry of `permissions.deny` says about reading."""
+        match = re.fullmatch(r"Read(?:\((.*)\))?", text.strip())
+        if not match:
+            return
+        pattern = (match[1] or "**").strip()
+        reason = "" if pattern.startswith("!") else f"Claude Code's settings deny {match[0]}"
+        pattern = pattern.removeprefix("!")
+        base = self._root
+        if pattern.startswith(("//", "~/")):
+            base = ""
+            pattern = _absolute(pattern)
+        elif pattern.startswith("/") and not base.startswith(f"{anchor}/.claude/worktrees/"):
+            base = anchor  # but a worktree has the same files as the checkout above it
+        # The host denies `secrets/**` at any depth, as it does `secrets`.
+        glob = pattern.removeprefix("./").removesuffix("/**").rstrip("/") or "**"
+        yield _Rule(_matcher(base, glob, "(?:/.*)?", re.IGNORECASE), reason)
+
+    @cached_property
+    def _listed_as_encrypted(self) -> set[str]:
+        return {
+            f"{self._root}/{line.strip().partition(':')[0]}"
+            for name in _LISTS_OF_ENCRYPTED_FILES
+            for line in _text_of(f"{self._root}/{name}").splitlines()
+        }
+
+    def _filters_in(self, folder: str) -> list[_Rule]:
+        """Returns the rules that name a filter for a folder's files, the strongest last."""
+        if folder not in self._filter_rules:
+            parent = folder.rpartition("/")[0]
+            if is_repository(folder + "/") or not parent:
+                home = os.path.expanduser("~")
+                settings = os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config"
+                files = [f"{settings}/git/attributes", f"{home}/.gitattributes"]
+                files += [f"{folder}/.gitattributes", _private_attributes(folder)]
+                rules = [rule for file in files for rule in self._attributes(file, folder)]
+            else:
+                inherited = self._filters_in(parent)
+                rules = [*inherited, *self._attributes(f"{folder}/.gitattributes", folder)]
+            self._filter_rules[folder] = rules
+        return self._filter_rules[folder]
+
+    def _attributes(self, file: str, folder: str) -> Iterator[_Rule]:
+        for match in re.finditer(r'(?m)^[ \t]*(?:"(.+?)"|([^\s#]\S*))[ \t]+(.*)', _text_of(file)):
+            glob = match[1] or match[2]
+            for word in match[3].split():
+                if word.startswith("filter=") or word in ("-filter", "!filter", *self._macros):
+                    name = self._macros.get(word, word.partition("=")[2])
+                    if glob.startswith("[attr]"):
+                        self._macros[glob.removeprefix("[attr]")] = name
+                    else:
+                        yield _Rule(_matcher(folder, glob, "", re.UNICODE), name)
+
+    def _encrypts(self, name: str) -> bool:
+        if name == "lfs":
+            return False
+        return bool(re.search(_ENCRYPTING, name)) or name in self._configured_to_encrypt
+
+    @cached_property
+    def _configured_to_encrypt(self) -> set[str]:
+        return {
+            key.removeprefix("filter.").rpartition(".")[0]
+            for _, key, command in read_configuration(self._root)
+            if key.startswith("filter.") and re.search(_ENCRYPTING, command)
+        }
+
+
+def host_folder() -> str:
+    """Returns the folder of the user's own settings for Claude Code."""
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser(os.path.join("~", ".claude"))
+
+
+def _settings_files(root: str) -> Iterator[tuple[str, str]]:
+    """Yields each file of the host's settings, and the folder that a leading `/` means in it."""
+    users = _posix(os.path.realpath(host_folder()))
+    yield f"{users}/settings.json", users
+    yield f"{users}/remote-settings.json", root
+    managed = _MANAGED_FOLDERS.get(sys.platform, _MANAGED_ELSEWHERE)
+    yield f"{managed}/managed-settings.json", root
+    with suppress(OSError):
+        for name in sorted(os.listdir(f"{managed}/managed-settings.d")):
+            if name.endswith(".json"):
+                yield f"{managed}/managed-settings.d/{name}", root
+    for project in dict.fromkeys([root, root.partition("/.claude/worktrees/")[0]]):
+        yield f"{project}/.claude/settings.json", project
+        yield f"{project}/.claude/settings.local.json", project
+
+
+def _absolute(pattern: str) -> str:
+    """Returns a pattern that begins with `//` or `~/`, with the links in its start resolved."""
+    if pattern.startswith("~/"):
+        pattern = _posix(os.path.expanduser("~")) + pattern[1:]
+    elif os.name == "nt":
+        pattern = re.sub(r"^//(\w)/", r"\1:/", pattern)
+    pattern = re.sub("^/+", "/", pattern)
+    plain = re.split(r"[*?\[\\]", pattern)[0].rpartition("/")[0]
+    if not plain:
+        return pattern
+    real = re.sub(r"[*?\[]", r"\\\g<0>", _posix(os.path.realpath(plain)))
+    return real + pattern[len(plain) :]
+
+
+def _denied(file: str) -> list[str]:
+    """Returns `permissions.deny`. A slip elsewhere in the file does not open the fences."""
+    text = _text_of(file)
+    try:
+        return [
+            entry for entry in json.loads(text)["permissions"]["deny"] if isinstance(entry, str)
+        ]
+    except (KeyError, TypeError):
+        return []
+    except ValueError:
+        listed = re.search(r'"deny"\s*:\s*\[((?:"[^"]*"|[^"\]])*)', text)
+        return re.findall(r'"([^"]*)"', listed[1]) if listed else []
+
+
+def _private_attributes(repository: str) -> str:
+    """Returns the path of `info/attributes`, which a linked worktree has elsewhere."""
+    if os.path.isfile(f"{repository}/.git"):
+        with suppress(GitError):
+            printed = git(repository, "rev-parse", "--git-path", "info/attributes")
+            return os.path.join(repository, os.fsdecode(printed).strip())
+    return f"{repository}/.git/info/attributes"
+
+
+def _last_word(rules: list[_Rule], full: str) -> str:
+    for rule in reversed(rules):
+        if rule.matches(full):
+            return rule.value
+    return ""
+
+
+def _matcher(base: str, glob: str, ending: str, flags: int) -> Callable[[str], object]:
+    """Returns a test for a pattern in the syntax of .gitignore, which stands in `base`."""
+    start = re.escape(f"{base}/") if base else "/?"
+    if "/" not in glob:
+        start += "(?:.*/)?"
+    parts = re.findall(_GLOB_PART, glob.removeprefix("/"))
+    try:
+        pattern = re.compile(start + "".join(map(_as_regex, parts)) + ending, flags | re.DOTALL)
+    except re.error:  # such as [z-a], which matches nothing
+        return lambda _: False
+    return pattern.fullmatch
+
+
+def _as_regex(part: str) -> str:
+    if part.startswith("*"):
+        return {"**/": "(?:.*/)?", "**": ".*"}.get(part, "[^/]*")
+    if part == "?":
+        return "[^/]"
+    if part.startswith("[") and part != "[":
+        inside = re.sub("^!", "^", part[1:-1]).replace("[", r"\[")
+        # The folder `[id]` of a web framework is meant more often than one letter is.
+        return f"(?:[{inside}]|{re.escape(part)})"
+    return re.escape(part[-1])
+
+
+def _posix(path: str) -> str:
+    return path.replace(os.sep, "/")
+
+
+def _text_of(file: str) -> str:
+    if os.path.isfile(file):
+        with suppress(OSError), open(file, encoding="utf-8-sig", errors="surrogateescape") as text:
+            return text.read()
+    return ""
