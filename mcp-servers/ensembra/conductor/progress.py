@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ensembra.pipeline import ceiling, result
+from ensembra.pipeline.audit import checks
 from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.model.events import Answered, Event, Moved, Worked
 from ensembra.pipeline.model.facts import MeasureFacts, TeamFacts
@@ -12,7 +13,6 @@ from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Answer, Call
 from ensembra.pipeline.model.table import Signal
 from ensembra.text import counted, one_line, some
-from ensembra.pipeline.audit import checks
 
 _QUIET_TOPICS = ("skipped",)  # true of most machines on every run, so kept for the report
 

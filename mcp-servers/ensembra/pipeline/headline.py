@@ -60,7 +60,13 @@ _NOTHING_TO_DO = _Next(on_closing="", in_a_report="")
 def headline(state: State) -> str:
     """Returns the outcome, with everything that limits how far it can be trusted."""
     verified = checks.in_counts(checks.current(state)["checks"])
-    parts = [_outcome(state), verified, *checks.limits(state), _unconfirmed(state), _consensus(state)]
+    parts = [
+        _outcome(state),
+        verified,
+        *checks.limits(state),
+        _unconfirmed(state),
+        _consensus(state),
+    ]
     if state.mode.surveys and "gather" in state.facts:
         parts.append(_coverage(state))
     if reworks(state):
@@ -181,7 +187,7 @@ def closing(state: State, documents: list[str]) -> list[str]:
 
 
 def _lost_findings(state: State) -> list[str]:
-    """Returns the grave findings that could not block, as the user should judge them for themselves."""
+    """Returns the grave findings that could not block, for the user to judge."""
     return [
         f"- Its quote was not found: {one_line(findings.describe(finding), _LONGEST_POINT)}"
         for finding in filter(findings.is_lost, result.standing_findings(state))

@@ -61,14 +61,16 @@ def ask_about_start(run: Run, command: str, output: str) -> None:
 
 
 def ask_about_untested(run: Run, folders: list[str], checks: list[Check]) -> None:
-    """Asks for a command that runs these packages' tests. It returns only if there is to be none."""
+    """Asks for a command that runs these packages' tests. Returns only if there is to be none."""
     path = run.project.private(_WITHOUT_TESTS)
     given_up = read_object(path)
     folders = [folder for folder in folders if folder not in given_up]
     has_said_so = approval.was_declined(run) or CONTINUE in _choices(run.state, "start:")
     if not folders or has_said_so:
         return
-    empty = [f"`{check['command']}` ran no test. " for check in checks if check["status"] == "empty"]
+    empty = [
+        f"`{check['command']}` ran no test. " for check in checks if check["status"] == "empty"
+    ]
     text = (
         f"{''.join(empty)}There are tests in {places(folders)}, and none of them ran. Give a "
         "command for them in the note, retry, continue without them this time, or never ask again?"
@@ -100,7 +102,7 @@ def ask_about_unknown(run: Run, check: Check) -> Check:
 
 def ask_about_proof(run: Run, proof: Proof, tree: str) -> Proof:
     """Returns a proof that `--tdd` needs and nobody could make, as missing if the user says so."""
-    text = f"--tdd needs a new test that fails on the old code. {proof['text']} Send back, or continue?"
+    text = f"--tdd needs a test that proves the change. {proof['text']} Send it back, or continue?"
     if _ask(run, f"proof:{tree}", text, (SEND_BACK, CONTINUE)) == SEND_BACK:
         return {"result": "not_proven", "text": proof["text"]}
     return proof

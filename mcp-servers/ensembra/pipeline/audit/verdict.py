@@ -6,7 +6,6 @@ import re
 from typing import NamedTuple
 
 from ensembra.pipeline.audit import checks, findings
-from ensembra.pipeline.model.facts import MeasureFacts
 from ensembra.pipeline.model.records import (
     Blocker,
     CriterionStatus,
