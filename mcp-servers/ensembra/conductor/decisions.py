@@ -18,7 +18,7 @@ from ensembra.pipeline.model.steps import end, move
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.store.runs import edit_lock
 
-NEED_WORDS = ("revise", "answer")
+NEED_WORDS = ("revise", "answer", "supply")
 
 
 class Objection(TypedDict):

@@ -111,4 +111,7 @@ def _vote(state: State, event: Moved) -> str | None:
     if not is_round or event["signal"] in (Signal.CANCELLED, Signal.REDO):
         return None
     count = consensus.tally(state, visit)
-    return f"{count.round}: {consensus.percent(state, count)}% agree." if count.rate else None
+    if count.rate is None:
+        return None
+    rate = f"{count.round}: {consensus.percent(state, count)}% agree."
+    return " ".join([rate, *consensus.abstentions(visit)])

@@ -11,7 +11,7 @@ from ensembra.conductor.jobs import parallel
 from ensembra.conductor.jobs.plan_file import PLAN_FILE
 from ensembra.pipeline import headline
 from ensembra.pipeline.audit import findings, stages
-from ensembra.pipeline.deliberation import consensus
+from ensembra.pipeline.deliberation import consensus, plan
 from ensembra.pipeline.flow import consult_call
 from ensembra.pipeline.model.events import Event
 from ensembra.pipeline.model.records import Blocker, Probe, Severity
@@ -106,12 +106,17 @@ def execute(run: Run) -> Reply:
     if is_rework and state.visit.detail["source"] != "empty":
         return _fix_findings(state)
     edit = stages.edit_id(state)
+    current = state.require_plan()
+    shown = [*plan.in_a_few_lines(current), f"The plan is in {plan_path(run)}."]
+    work = "the plan"
+    if "milestone" in current:
+        work = f"only steps {', '.join(map(str, current['milestone']['steps']))} of the plan"
     reply: Reply = {
         "step": "execute",
         "id": edit,
-        "say": "No file has changed yet." if is_rework else f"The plan is in {plan_path(run)}.",
-        "do": f'Carry out the plan; do not commit. Then call advance with executed="{edit}".',
-        "plan": state.require_plan()["text"],
+        "say": "No file has changed yet." if is_rework else "\n".join(shown),
+        "do": f'Carry out {work}; do not commit. Then call advance with executed="{edit}".',
+        "plan": current["text"],
     }
     if state.options.get("parallel") and edit == "e1":
         reply.update(_for_workers(run))

@@ -106,6 +106,8 @@ def _gather(state: State) -> Todo:
     if stages.must_recall(state):
         return [Work("recall")]
     if seating.skips_deliberation(state.mode, state.depth, state.options):
+        if seating.votes_on_users_plan(state.depth, state.options):
+            return move(Signal.DRAFT, {"split": True})
         return move(Signal.DRAFT)
     return move(Signal.NEXT)
 
@@ -151,7 +153,8 @@ def _measure(state: State) -> Todo:
 
 def _document(state: State) -> Todo:
     visit = state.visit
-    has_scribe = visit.via in _WORTH_PROSE and seating.has_scribe(state.mode, state.depth)
+    is_worth_prose = visit.via in _WORTH_PROSE and not has_more_milestones(state)
+    has_scribe = is_worth_prose and seating.has_scribe(state.mode, state.depth, state.options)
     if has_scribe and not visit.is_settled(DOCUMENT):
         return [DOCUMENT]
     if visit.via is Signal.PASSED:
@@ -164,6 +167,13 @@ def _document(state: State) -> Todo:
     if learns and "learn" not in visit.facts:
         return [Work("learn")]
     return _after_work(state, "write", move(Signal.NEXT))
+
+
+def has_more_milestones(state: State) -> bool:
+    """Returns whether the run has passed one milestone of its plan, and another is to follow."""
+    milestone = state.plan.get("milestone") if state.plan else None
+    is_unfinished = milestone is not None and milestone["number"] < milestone["of"]
+    return is_unfinished and state.outcome == Signal.PASSED and state.fate_of_edits != "undone"
 
 
 def resumption(state: State) -> Move | None:

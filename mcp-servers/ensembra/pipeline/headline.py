@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ensembra.pipeline import result, usage
-from ensembra.pipeline.audit import checks, findings, verdict
+from ensembra.pipeline.audit import checks, findings, requirements, verdict
 from ensembra.pipeline.audit.rework import reworks
 from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.model.records import Blocker, Detail
@@ -65,6 +65,7 @@ def headline(state: State) -> str:
         verified,
         *checks.limits(state),
         _unconfirmed(state),
+        _requirements(state),
         _consensus(state),
     ]
     if state.mode.surveys and "gather" in state.facts:
@@ -108,6 +109,15 @@ def _unconfirmed(state: State) -> str:
     criteria = verdict.criteria(state)
     unknown = [criterion for criterion in criteria if criterion.status == "unknown"]
     return f"{len(unknown)} of {len(criteria)} criteria unconfirmed" if unknown else ""
+
+
+def _requirements(state: State) -> str:
+    statuses = Counter(each.status for each in requirements.of(state))
+    if not statuses or not state.last(Stage.FINAL):
+        return ""
+    met = f"{statuses['met']} of {counted(sum(statuses.values()), 'requirement')} met"
+    others = [f"{number} {status}" for status, number in statuses.items() if status != "met"]
+    return ", ".join([met, *others])
 
 
 def _consensus(state: State) -> str:
@@ -179,6 +189,8 @@ def closing(state: State, documents: list[str]) -> list[str]:
     learned = state.facts.get("learn")
     if learned and learned["lessons"]:
         lines.append(f"Learned: {', '.join(learned['lessons'])} (ensembra lessons).")
+    if state.mode.audits and points and state.outcome in (Signal.PASSED, Signal.FAILED):
+        lines.append("To have these fixed: /ensembra:amend (ensembra run --amend).")
     lines.append(spending(state))
     if documents:
         lines.append(f"Report: {documents[0]}")

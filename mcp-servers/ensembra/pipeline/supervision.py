@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensembra.pipeline.audit import findings, stages
+from ensembra.pipeline.deliberation import plan
 from ensembra.pipeline.model.records import Detail
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask, Move, end, move
@@ -24,9 +25,9 @@ _LONGEST_LINE = 300
 def once_approved(state: State, step: Move) -> Move:
     """Returns the move, or the one that the user chose instead. Raises `Undecided` until then."""
     name = _NAMES.get(state.stage)
-    if name is None or step.signal in _NOTHING_TO_APPROVE:
+    if name is None or step.signal in _NOTHING_TO_APPROVE or step.signal is Signal.REDO:
         return step
-    if not (state.settings["supervised"] or name in state.preset["approve"]):
+    if not (state.settings["supervised"] or name in _stages_to_approve(state)):
         return step
     shown = "".join(f"\n- {one_line(line, _LONGEST_LINE)}" for line in _what_was_produced(state))
     text = (
@@ -40,6 +41,12 @@ def once_approved(state: State, step: Move) -> Move:
     if choice == "cancel":
         return end(Signal.CANCELLED, f"The user cancelled after the {name} stage.")
     return move(Signal.REDO, _detail_for_redo(state))
+
+
+def _stages_to_approve(state: State) -> list[str]:
+    wants_plan = state.options.get("approve") or state.settings["approve"]
+    is_new_plan = "milestone" not in state.options
+    return [*state.preset["approve"], "plan"] if wants_plan and is_new_plan else state.preset["approve"]
 
 
 def _detail_for_redo(state: State) -> Detail:
@@ -56,7 +63,8 @@ def _what_was_produced(state: State) -> list[str]:
         return list(state.facts["gather"]["files"])
     if state.stage is Stage.READY:
         steps = [step["action"] for step in state.plan["steps"]] if state.plan else []
-        return [*steps, f"To edit the plan first: .claude/ensembra/runs/{state.id}/plan.md"]
+        limits = plan.limits(state.require_plan()["text"])
+        return [*steps, *(f"Left out: {limit}" for limit in limits), f"To edit the plan first: .claude/ensembra/runs/{state.id}/plan.md"]
     said = [
         f"{call.seat} ({answer.position or 'done'}): {answer.body['summary']}"
         for call, answer in state.visit.answers.items()

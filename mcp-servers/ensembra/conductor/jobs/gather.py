@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ensembra.cancel import Cancel
-from ensembra.conductor.core import lookups
+from ensembra.conductor.core import lookups, named_files
 from ensembra.conductor.core.run import Run
 from ensembra.pipeline.flow import search_terms
 from ensembra.pipeline.model.facts import GatherFacts
@@ -38,7 +38,12 @@ def gather(run: Run, cancel: Cancel) -> GatherFacts:
 
 def _for_request(run: Run, index: Index, terms: str) -> GatherFacts:
     state = run.state
-    request = f"{terms} {state.request.lstrip()}"  # on the first line, where words count most
+    named = named_files.read(run.project.root, state.request)
+    # The first line's words count most.
+    lines = [f"{terms} {state.request.lstrip()}", state.options.get("context", "")]
+    if "earlier" in state.options:
+        lines.append(state.options["earlier"]["plan"])
+    request = "\n".join(filter(None, [*lines, *named.requirements]))
     ranking = Ranking(index, request, state.options.get("paths", ()))
     budget = state.settings["scan.budget"]
     if not state.mode.edits:  # one answer to a question needs less than a team's plan does
@@ -47,6 +52,8 @@ def _for_request(run: Run, index: Index, terms: str) -> GatherFacts:
     return {
         "files": ranking.paths[:FILES],
         "context": run.journal.put(items + code),
+        "named_files": run.journal.put(named.sections),
+        "requirements": named.requirements if state.mode.edits else [],
         "examined": len(code),
         "weak": bool(state.request) and for_request.is_weak(ranking, code),
         "skills": skills.matching(index.root, request) if state.mode.edits else [],

@@ -45,7 +45,7 @@ def write_draft(run: Run, cancel: Cancel) -> DraftFacts:
     is_the_teams = bool(plan.draft(state))
     text = plan.render(state) if is_the_teams else state.options["plan"]
     likely = state.facts["gather"]["files"][:_LIKELY_FILES_TO_WATCH]
-    stamps = {path: _stamp(run, path) for path in plan.parse(text)["files"] + likely}
+    stamps = {path: _stamp(run, path) for path in plan.for_run(state, text)["files"] + likely}
     _set_plan(run, text, "team" if is_the_teams else "user", stamps, visit)
     return {}
 
@@ -64,7 +64,7 @@ def _set_plan(
 ) -> None:
     text = redact(text)
     write_atomic(run.journal.file(PLAN_FILE), text)
-    written: WrittenPlan = {**plan.parse(text), "by": by, "stamps": stamps}
+    written: WrittenPlan = {**plan.for_run(run.state, text), "by": by, "stamps": stamps}
     run.record({"kind": "planned", "plan": written}, visit)
 
 
@@ -75,7 +75,7 @@ def take_edits(run: Run) -> None:
     if current and os.path.exists(path):
         text = redact(read_plan(path))
         if text.split() != current["text"].split():
-            edited: WrittenPlan = {**plan.parse(text), "by": "user", "stamps": current["stamps"]}
+            edited: WrittenPlan = {**plan.for_run(run.state, text), "by": "user", "stamps": current["stamps"]}
             run.record({"kind": "planned", "plan": edited})
 
 
@@ -97,10 +97,26 @@ def prepare(run: Run, cancel: Cancel) -> PrepareFacts:
     root = run.project.root
     current = run.state.require_plan()
     moved = [path for path, stamp in current["stamps"].items() if _stamp(run, path) != stamp]
+    baseline = executed_change.refresh_baseline(run, cancel)
     return {
-        **executed_change.refresh_baseline(run, cancel),
+        **baseline,
+        "tree": _with_audited_files(run, baseline["tree"]),
         "head": History(root).commit(),
         "ignored": run.journal.put(Ignored(root, Snapshots(run.project)).record()),
         "signals": rules.in_plan(current["text"]),
         "moved": moved,
     }
+
+
+def _with_audited_files(run: Run, tree: str) -> str:
+    """Returns the tree with the files of an amended run as they last passed an audit.
+
+    Both runs are published together, so whatever has happened to those files since is audited now.
+    """
+    earlier = run.state.options["earlier"]["unpublished"] if "earlier" in run.state.options else None
+    if earlier is None:
+        return tree
+    snapshots = Snapshots(run.project)
+    paths = snapshots.changed(earlier["before"], earlier["after"])
+    audited = earlier["after"] if earlier["has_passed"] else earlier["before"]
+    return snapshots.store_edited(tree, snapshots.entries(audited, paths))

@@ -136,6 +136,8 @@ def _as_seated(run: Run, preset: Preset, depth: Depth, is_risky: bool) -> Preset
             "no-seats",
             f"Every seat of {preset['name']} is switched off. Switch one on in /ensembra:config.",
         )
+    if seating.is_small_amendment(run.state.options):
+        auditors = []  # risk in its diff can still call a specialist in
     if mode.audits and QA not in auditors:
         auditors.append(QA)
     if is_risky and mode.edits and "security" not in auditors:
@@ -145,7 +147,7 @@ def _as_seated(run: Run, preset: Preset, depth: Depth, is_risky: bool) -> Preset
         auditors = []
         if mode.surveys:
             seats = seats[:1]
-    else:
+    elif not seating.is_small_amendment(run.state.options):
         wanted += settings["reports.documents"]
     return {
         **preset,

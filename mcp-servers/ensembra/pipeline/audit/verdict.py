@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ensembra.pipeline.audit import checks, findings
+from ensembra.pipeline.audit import checks, findings, requirements
 from ensembra.pipeline.model.records import (
     Blocker,
     CriterionStatus,
@@ -58,6 +58,7 @@ def is_groundless(opinion: Opinion) -> bool:
     return not (
         any(map(findings.blocks, opinion["findings"]))
         or any(mark["status"] == "unmet" for mark in opinion.get("criteria", ()))
+        or any(mark["status"] == "unmet" for mark in opinion.get("requirements", ()))
         or any(ruling["ruling"] == "upheld" for ruling in opinion.get("rulings", ()))
     )
 
@@ -206,6 +207,11 @@ def final_blockers(state: State, final: Visit) -> list[Blocker]:
         {"signature": text, "problem": f"Criterion not met: {text} ({evidence})"}
         for text, status, evidence, _ in criteria(state)
         if status == "unmet"
+    ]
+    unmet += [
+        {"signature": each.text, "problem": f"Requirement not met: {each.text} ({each.evidence})"}
+        for each in requirements.of(state)
+        if each.status == "unmet"
     ]
     return [*upheld, *own, *unmet]
 

@@ -10,7 +10,9 @@ from ensembra.pipeline.model.records import Proposal, Stance, Vote
 from ensembra.pipeline.model.state import State, Visit
 from ensembra.pipeline.model.steps import DEVIL
 from ensembra.pipeline.model.table import Stage
+from ensembra.text import one_line
 
+_LONGEST_REASON = 200
 ROUNDS = {Stage.PROPOSE: "R1", Stage.SIGN: "R2", Stage.RATIFY: "R3"}
 
 
@@ -183,6 +185,15 @@ def concerns(state: State) -> list[RaisedConcern]:
         raised += points_against(state, signing)
     unique = enumerate(dict.fromkeys(raised), 1)
     return [RaisedConcern(f"C{number}", role, text) for number, (role, text) in unique]
+
+
+def abstentions(visit: Visit) -> list[str]:
+    """Returns why each seat that abstained did so, which is most often what it lacked."""
+    return [
+        f"{role} abstained: {one_line(answer['summary'], _LONGEST_REASON)}"
+        for role, answer in votes(visit).items()
+        if answer["stance"] == "abstain"
+    ]
 
 
 def points_against(state: State, visit: Visit) -> list[tuple[str, str]]:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ensembra.pipeline.deliberation import consensus, reuse
+from ensembra.pipeline.deliberation import consensus, milestones, reuse
 from ensembra.pipeline.deliberation.rounds import DRAFT
 from ensembra.pipeline.model.records import Draft, PlanText, Resolution, Step
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Stage
+from ensembra.text import capped, one_line
 
+_MOST_SHOWN = 5
+_LONGEST_SHOWN = 160
 MAX_PLAN = 100_000
 AMENDMENTS = "## Amendments by the user (these win over anything above)"
 _ITEM = re.compile(r" {0,3}(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(\S.*)")
@@ -67,6 +70,7 @@ def render(state: State) -> str:
         _listed("Files", list(files)),
         _listed("Steps", [_step_as_text(step) for step in body["steps"]], numbered=True),
         _listed("Acceptance criteria", body["criteria"], numbered=True),
+        _listed("Knowingly left out", body.get("limits", [])),
         _listed("Concerns answered", answered),
         _listed("Dissent", dissent),
         _listed("Installed skills and agents that fit", state.facts["gather"].get("skills", [])),
@@ -98,6 +102,31 @@ def amended(text: str, words: str) -> str:
     return f"{text.rstrip()}\n{heading}- {_line(words)}\n"
 
 
+def limits(text: str) -> list[str]:
+    """Returns what the plan says that it knowingly leaves out or gets wrong."""
+    return _lists_by_heading(text)["left"]
+
+
+def in_a_few_lines(current: PlanText) -> list[str]:
+    """Returns what the user should know of a plan before the edits begin."""
+    lines = []
+    if "milestone" in current:
+        lines.append(f"Milestone {current['milestone']['number']} of {current['milestone']['of']}.")
+    if current["title"]:
+        lines.append(f"Plan: {one_line(current['title'], _LONGEST_SHOWN)}")
+    steps = [f"- {one_line(step['action'], _LONGEST_SHOWN)}" for step in current["steps"]]
+    left_out = [f"Left out: {one_line(limit, _LONGEST_SHOWN)}" for limit in limits(current["text"])]
+    return [*lines, *capped(steps, _MOST_SHOWN), *capped(left_out, _MOST_SHOWN)]
+
+
+def for_run(state: State, text: str) -> PlanText:
+    """Returns what a plan's text means for this run, which may be one milestone of it."""
+    fixes_findings = "earlier" in state.options and "milestone" not in state.options
+    if state.options.get("parallel") or (fixes_findings and "plan" in state.options):
+        return parse(text)
+    return milestones.narrowed(parse(text), state.options.get("milestone", 1))
+
+
 def parse(text: str) -> PlanText:
     """Reads any Markdown as a plan. Lists under Files, Steps and criteria get their meaning."""
     titles = (line[2:].strip() for line in text.splitlines() if line.startswith("# "))
@@ -115,7 +144,7 @@ def parse(text: str) -> PlanText:
 
 
 def _lists_by_heading(text: str) -> dict[str, list[str]]:
-    lists: dict[str, list[str]] = {"files": [], "steps": [], "criteria": []}
+    lists: dict[str, list[str]] = {"files": [], "steps": [], "criteria": [], "left": []}
     current: list[str] = []
     for line in text.splitlines():
         item = _ITEM.match(line)

@@ -118,16 +118,19 @@ def _halt(state: State, count: Tally) -> Move:
 def _without_quorum(state: State, count: Tally, onward: Signal) -> Move:
     visit = state.visit
     failures = {call.seat: reason for call, reason in visit.failures.items()}
-    silent = []
+    silent = consensus.abstentions(visit)
     for role, stance in count.stances.items():
-        if stance == "abstain":
-            silent.append(f"{role} abstained")
-        elif stance == "failed":
+        if stance == "failed":
             silent.append(f"{role} failed: {failures.get(role, 'no answer')}")
     voted = f"{count.stance.total} of {len(count.stances)} voted"
     text = f"No quorum in {count.round}: {voted} ({'; '.join(silent)})."
     choices = ("retry", "proceed", "cancel") if failures else ("proceed", "cancel")
+    if consensus.abstentions(visit) and visit.stage is not Stage.RATIFY:
+        choices = ("supply", *choices)
+        text += " To supply what they lack, put it in the note."
     choice = state.require_choice(Ask(f"quorum:{visit.index}", text, choices))
+    if choice == "supply":
+        return move(Signal.REDO)
     if choice == "proceed":
         return move(onward, {"overruled": "The user went on without a quorum."})
     return move(Signal.RETRY) if choice == "retry" else end(Signal.CANCELLED, text)

@@ -92,6 +92,8 @@ class GatherFacts(TypedDict, total=False):
     examined: int
     weak: bool  # the request's words found little, so search terms are wanted
     skills: list[str]
+    named_files: Stored  # the sections with the files that the request names
+    requirements: list[str]  # those of a spec among them
     context: Stored  # the sections that every seat reads
     parts: list[Stored]  # for an analysis, the sections of each part of the scope
     part_files: list[int]  # how many files each part completes

@@ -20,24 +20,6 @@ Resolution = Literal["answered", "dissent"]
 ReworkSource = Literal["specialists", "final", "empty"]
 
 
-class Options(TypedDict, total=False):
-    """What the user gave besides the request. An option that was not given has no key."""
-
-    preset: str
-    depth: Depth
-    profile: str
-    supervised: bool
-    plan_only: bool
-    plan: str  # the text of the user's own plan
-    clarify: bool
-    tdd: bool
-    parallel: bool
-    staged: bool
-    range: str
-    role: str  # who is asked, in a question to one role
-    paths: list[str]  # the files that such a question is about
-
-
 class Preset(TypedDict):
     """Who sits, which rounds are held, who audits and what is written."""
 
@@ -68,7 +50,17 @@ class Step(TypedDict):
     files: list[str]
 
 
-class PlanText(TypedDict):
+class Milestone(TypedDict):
+    number: int
+    of: int
+    steps: list[int]  # their numbers in the whole plan
+
+
+class _MayHaveMilestones(TypedDict, total=False):
+    milestone: Milestone  # the files, steps and criteria are then this milestone's alone
+
+
+class PlanText(_MayHaveMilestones):
     """A plan's Markdown, and what code reads out of it."""
 
     text: str
@@ -157,6 +149,49 @@ class Ruling(TypedDict):
     why: str
 
 
+class Unpublished(TypedDict):
+    """An earlier run's change, which is still in the working files and nowhere else."""
+
+    before: str
+    after: str
+    has_passed: bool
+
+
+class Earlier(TypedDict):
+    """What a run takes over from the one that it amends."""
+
+    run: str
+    title: str
+    request: str
+    plan: str
+    findings: list[Blocker]  # those that it left
+    needs_team: bool  # whether the new words are worth a debate
+    unpublished: Optional[Unpublished]
+
+
+class Options(TypedDict, total=False):
+    """What the user gave besides the request. An option that was not given has no key."""
+
+    preset: str
+    depth: Depth
+    profile: str
+    supervised: bool
+    plan_only: bool
+    plan: str  # the text of the user's own plan
+    approve: bool
+    amend: bool
+    earlier: Earlier
+    milestone: int  # which of the plan's this run is, after the first
+    context: str  # what the main model knows and the seats do not
+    clarify: bool
+    tdd: bool
+    parallel: bool
+    staged: bool
+    range: str
+    role: str  # who is asked, in a question to one role
+    paths: list[str]  # the files that such a question is about
+
+
 class Concern(TypedDict):
     text: str
     blocking: bool
@@ -207,6 +242,12 @@ class Mark(_Mark, total=False):
     probed: Probed
 
 
+class RequirementsMark(TypedDict):
+    numbers: str  # such as `1-7, 9`
+    evidence: str
+    status: Literal["met", "unmet", "deferred"]
+
+
 class GivenRuling(TypedDict):
     finding: str
     reason: str
@@ -239,6 +280,7 @@ class Draft(TypedDict, total=False):
     decision: str
     steps: list[Step]
     criteria: list[str]
+    limits: list[str]
     alternatives: list[str]
     responses: list[Response]
     readings: list[str]
@@ -251,6 +293,7 @@ class Opinion(TypedDict, total=False):
     summary: str
     verdict: Verdict
     criteria: list[Mark]
+    requirements: list[RequirementsMark]
     rulings: list[GivenRuling]
 
 

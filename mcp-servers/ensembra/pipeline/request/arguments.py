@@ -34,6 +34,8 @@ OPTIONS = {
     "--depth": Option("How much deliberation to buy.", ("quick", "standard", "full")),
     "--profile": Option("Which providers hold the seats.", PROFILES),
     "--supervised": Option("Stop after each stage to approve, revise, redo or cancel."),
+    "--approve": Option("Stop once, at the plan, for your approval."),
+    "--amend": Option("Go on from the last run. With no request, fix the findings that it left."),
     "--plan-only": Option("Stop after the plan; `resume` carries on."),
     "--plan": Option("Skip deliberation and carry out your own Markdown plan.", placeholder="FILE"),
     "--clarify": Option("Let the planner ask up to four questions first."),
@@ -45,7 +47,7 @@ OPTIONS = {
     ),
 }
 _FOR_REVIEWS = {"staged", "range"}
-_FOR_EDITS = {"plan", "plan_only", "clarify", "tdd", "parallel"}
+_FOR_EDITS = {"plan", "plan_only", "approve", "amend", "clarify", "tdd", "parallel"}
 _WORD = re.compile(r"""\s*(?:"([^"\n]*)"(?!\S)|'([^'\n]*)'(?!\S)|(\S+))""")
 
 
@@ -69,7 +71,7 @@ def parse(given: str | Sequence[str], presets: Sequence[str]) -> tuple[str, Opti
 
 def check_fit(mode: Mode, request: str, options: Options) -> None:
     """Refuses a request and options that do not go together, or with the named preset's mode."""
-    check_length(request)
+    check_length(request + options.get("context", ""))
     if not request and mode.needs_request:
         raise EnsembraError(
             "empty-request",
@@ -83,8 +85,8 @@ def check_fit(mode: Mode, request: str, options: Options) -> None:
 def _clash(mode: Mode, options: Options) -> str | None:
     if _FOR_REVIEWS & options.keys() and not mode.reviews:
         return "--staged and --range choose what to review. Use them with the review preset."
-    if options.get("clarify") and ("plan" in options or options.get("depth") == "quick"):
-        return "--clarify needs the planner, whom --plan and quick depth skip. Drop one of them."
+    if options.get("clarify") and (options.keys() & {"plan", "amend"} or options.get("depth") == "quick"):
+        return "--clarify needs the planner, whom --plan, --amend and quick depth skip. Drop one of them."
     if options.keys() >= _FOR_REVIEWS:
         return "--staged and --range name different changes. Give one of them."
     if _FOR_EDITS & options.keys() and "preset" in options and not mode.edits:

@@ -19,16 +19,25 @@ class Estimate(NamedTuple):
 
 def skips_deliberation(mode: Mode, depth: Depth, options: Options) -> bool:
     """Returns whether the run goes from the scan straight to its plan."""
-    return mode.edits and (depth == "quick" or "plan" in options)
+    return mode.edits and (depth == "quick" or "plan" in options or is_small_amendment(options))
 
 
-def has_scribe(mode: Mode, depth: Depth) -> bool:
-    return mode.has_scribe and depth != "quick"
+def votes_on_users_plan(depth: Depth, options: Options) -> bool:
+    return depth == "full" and "plan" in options and "milestone" not in options
+
+
+def is_small_amendment(options: Options) -> bool:
+    is_amendment = "earlier" in options and "milestone" not in options
+    return is_amendment and not options["earlier"]["needs_team"]
+
+
+def has_scribe(mode: Mode, depth: Depth, options: Options) -> bool:
+    return mode.has_scribe and depth != "quick" and not is_small_amendment(options)
 
 
 def roles(preset: Preset, depth: Depth, options: Options) -> list[str]:
     """Returns the role of each call that the run may make, in order, but for R2 and R3."""
-    return _until_the_plan(preset, depth, options) + _after_the_plan(preset, depth)
+    return _until_the_plan(preset, depth, options) + _after_the_plan(preset, depth, options)
 
 
 def estimate(preset: Preset, depth: Depth, options: Options) -> Estimate:
@@ -37,7 +46,7 @@ def estimate(preset: Preset, depth: Depth, options: Options) -> Estimate:
     if not options.get("plan_only"):
         if depth != "full":
             perhaps = len(SIT_BY_RULE.intersection(preset["auditors"]))
-        sure += len(_after_the_plan(preset, depth)) - perhaps
+        sure += len(_after_the_plan(preset, depth, options)) - perhaps
     if skips_deliberation(MODES[preset["mode"]], depth, options):
         return Estimate(sure, sure + perhaps)
     can_sign = "R2" in preset["rounds"] and len(preset["seats"]) > 1
@@ -56,14 +65,16 @@ def _until_the_plan(preset: Preset, depth: Depth, options: Options) -> list[str]
         called += preset["seats"]
     if mode.edits and "plan" not in options:
         called.append(ORCHESTRATOR)
+    if mode.edits and votes_on_users_plan(depth, options):
+        called += preset["seats"]
     return called
 
 
-def _after_the_plan(preset: Preset, depth: Depth) -> list[str]:
+def _after_the_plan(preset: Preset, depth: Depth, options: Options) -> list[str]:
     mode = MODES[preset["mode"]]
     called = list(preset["auditors"])
     if mode.audits:
         called.append(FINAL_AUDITOR)
-    if has_scribe(mode, depth):
+    if has_scribe(mode, depth, options):
         called.append(SCRIBE)
     return called

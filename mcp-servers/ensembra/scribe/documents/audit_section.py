@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from ensembra.pipeline import result
-from ensembra.pipeline.audit import checks, findings, rework, verdict
+from ensembra.pipeline.audit import checks, findings, requirements, rework, verdict
 from ensembra.pipeline.model.checks import Check, CheckFacts
 from ensembra.pipeline.model.facts import ChangedFile, MeasureFacts
 from ensembra.pipeline.model.records import Blocker, Dispute, Finding, ReworkSource
@@ -140,7 +140,16 @@ def criteria(state: State) -> list[Block]:
         blocks = table(["Criterion", "Status", "Evidence"], rows)
     else:
         blocks = bullets([each.text for each in marked], numbered=True)
-    return section("Acceptance criteria", blocks)
+    return [*section("Acceptance criteria", blocks), *_requirements(state)]
+
+
+def _requirements(state: State) -> list[Block]:
+    """Returns what became of each of a spec's requirements, with those that are met last."""
+    found = sorted(requirements.of(state), key=lambda each: each.status == "met")
+    rows: list[list[Line]] = [
+        [f"R{each.number} {each.text}", badge(each.status), each.evidence] for each in found
+    ]
+    return section("Requirements", table(["Requirement", "Status", "Evidence"], rows) if rows else [])
 
 
 def file_name(file: ChangedFile) -> Line:

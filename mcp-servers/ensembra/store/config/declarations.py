@@ -81,6 +81,7 @@ _ALL = (
     Setting(
         "depth", "auto", "The depth when none is given.", ("auto", "quick", "standard", "full")
     ),
+    Setting("approve", False, "Stop once, at the plan, for your approval."),
     Setting("supervised", False, "Stop after each stage for your approval."),
     Setting("performers.*.enabled", True, "Whether this specialist takes its seats."),
     Setting(
@@ -218,7 +219,7 @@ AREAS = {
         "Transports": tuple(name for name, provider in PROVIDERS.items() if provider.settings),
     },
     "Pipeline": {
-        "Presets": ("preset", "depth", "supervised"),
+        "Presets": ("preset", "depth", "approve", "supervised"),
         "Thresholds": ("gate", "rework"),
         "Reuse-First": ("reuse",),
     },

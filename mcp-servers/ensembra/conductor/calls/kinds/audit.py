@@ -11,6 +11,7 @@ from ensembra.conductor.calls.kinds.kind import (
     CallKind,
     FollowUp,
     doubtful_findings,
+    named_files,
     the_plan,
 )
 from ensembra.conductor.core import weights
@@ -21,11 +22,22 @@ from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Call
 from ensembra.pipeline.model.table import Stage
 from ensembra.pipeline.model.facts import MeasureFacts
-from ensembra.sections import Section
+from ensembra.sections import REQUIRED, Section
 from ensembra.text import capped
 
 _MOST_IN_THE_OUTLINE = 200
 _VERDICT = one_of(("pass", "rework", "fail"))
+_REQUIREMENTS = many(
+    record(
+        numbers=text("The spec's [R] numbers that this is about, such as `1-7, 9`."),
+        evidence=text("The file and line, or what is missing."),
+        status=one_of(
+            ("met", "unmet", "deferred"),
+            "`deferred`: the plan says that it leaves this out, or it is another milestone's.",
+        ),
+    ),
+    "Between them, these cover every numbered requirement that this part of the diff can settle.",
+)
 _PART = (
     "This is part {number} of {total}. The other parts are read separately, so what you do not "
     "see may be there."
@@ -158,6 +170,8 @@ def _final_schema(state: State, call: Call) -> Json:
         fields["criteria"] = many(
             mark, "One for each acceptance criterion, in order.", count, count
         )
+    if state.facts["gather"].get("requirements"):
+        fields["requirements"] = _REQUIREMENTS
     ids = [dispute["id"] for dispute in verdict.open_disputes(state)]
     if ids:
         upheld = "`upheld`: the finding stands and must be fixed."
@@ -174,6 +188,7 @@ def _evidence_and_audit(run: Run, call: Call) -> list[Section]:
         f"{answer.call.seat} ({answer.opinion['verdict']}): {answer.opinion['summary']}"
         for answer in state.all(Stage.AUDIT)[-1].answers_of("audit")
     ]
+    specs = [section for section in named_files(run, call) if section.weight == REQUIRED]
     found = verdict.audit_findings(state)
     located = [finding for finding in found if finding["located"]]
     not_located = [finding for finding in found if not finding["located"]]
@@ -184,6 +199,7 @@ def _evidence_and_audit(run: Run, call: Call) -> list[Section]:
     criteria = state.plan["criteria"] if state.plan else []
     numbered = [f"{number}. {criterion}" for number, criterion in enumerate(criteria, 1)]
     return [
+        *specs,
         *_evidence(run, call),
         Section("The specialists' verdicts", "\n".join(verdicts)),
         Section("Their findings", earlier_answers.listed(located)),

@@ -75,7 +75,8 @@ PROPOSE = CallKind(
         "Give the few points that would change the plan. Support the work if it is worth doing, "
         "even with concerns or with nothing to add. If the project already does this, oppose and "
         "say how to use it. A concern that the plan can simply take in as a step belongs in your "
-        "proposal, and does not block."
+        "proposal, and does not block. If the request leans on something that you were not shown, "
+        "abstain, and say in your summary what you lack."
     ),
     schema=_proposal_schema,
     context=scanned_code,
@@ -131,8 +132,8 @@ SIGN = CallKind(
 
 RATIFY = CallKind(
     task=(
-        "The team was divided, and this plan is the result. Say whether the work should go ahead "
-        "as planned."
+        "This plan is the user's own, or the result of a divided vote. Say whether the work should "
+        "go ahead as planned."
     ),
     schema=lambda state, call: record(
         summary=text("Why, in one or two sentences."), stance=_STANCE

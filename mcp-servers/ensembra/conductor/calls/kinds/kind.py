@@ -42,11 +42,28 @@ class CallKind(NamedTuple):
 
 def scanned_code(run: Run, call: Call) -> list[Section]:
     """Returns what the scan found for the request, before any edit."""
-    return run.sections(run.state.facts["gather"]["context"])
+    return named_files(run, call) + run.sections(run.state.facts["gather"]["context"])
+
+
+def named_files(run: Run, call: Call) -> list[Section]:
+    gathered = run.state.facts["gather"]
+    return run.sections(gathered["named_files"]) if "named_files" in gathered else []
 
 
 def the_plan(run: Run, call: Call) -> list[Section]:
-    return [Section("The plan", run.state.plan["text"])] if run.state.plan else []
+    plan = run.state.plan
+    if plan is None:
+        return []
+    sections = [Section("The plan", plan["text"])]
+    if "milestone" in plan and call.kind != "ratify":
+        milestone = plan["milestone"]
+        due = (
+            f"The change is milestone {milestone['number']} of {milestone['of']}: only steps "
+            f"{', '.join(map(str, milestone['steps']))} are due in it. Those before them have passed "
+            "an audit, and those after them are not missing."
+        )
+        sections.append(Section("What is due", due, data=False))
+    return sections
 
 
 FINDINGS_RULES = (

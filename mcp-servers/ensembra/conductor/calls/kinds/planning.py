@@ -8,12 +8,21 @@ from ensembra.conductor.calls.kinds.kind import CallKind, scanned_code
 from ensembra.conductor.core import weights
 from ensembra.conductor.core.run import Run
 from ensembra.json_schema import Json, many, one_of, record, text
-from ensembra.pipeline.deliberation import consensus, reuse
+from ensembra.pipeline.deliberation import consensus, milestones, reuse
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Call
 from ensembra.pipeline.model.table import Stage
 from ensembra.sections import Section
 
+_LIMITS = (
+    "What the plan knowingly leaves out or gets wrong, which the user reads before any edit. Name "
+    "any requirement of a spec that it defers."
+)
+_MILESTONES = (
+    f"If the work needs more than {milestones.LONG_PLAN} steps, make it milestones that each leave "
+    f"the project working, by starting every step and criterion with {milestones.tag(1)}or "
+    f"{milestones.tag(2)}and so on. Each is then carried out and audited by itself."
+)
 _RESPOND = (
     "Answer each numbered concern by changing the plan or by showing why it does not apply. If you "
     "go ahead in spite of one, record it as dissent; never call it answered."
@@ -40,6 +49,7 @@ def _schema(state: State, call: Call) -> Json:
         "decision": text("The approach and why, in two or three sentences."),
         "steps": many(step, least=1, most=30),
         "criteria": many(text(), criteria, least=1, most=20),
+        "limits": many(text(), _LIMITS, most=8),
         "alternatives": many(text(), "Approaches turned down, each with the reason.", most=8),
     }
     ids = [concern.id for concern in consensus.concerns(state)]
@@ -110,7 +120,7 @@ def _second_round(state: State) -> str:
 PLAN = CallKind(
     task=(
         "Write the plan. Keep it as short as the work allows: whoever carries it out pays for "
-        "every word."
+        f"every word. {_MILESTONES}"
     ),
     schema=_schema,
     context=scanned_code,

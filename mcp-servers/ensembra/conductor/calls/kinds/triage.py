@@ -53,7 +53,7 @@ TRIAGE = CallKind(
 
 def _names_without_code(run: Run, call: Call) -> list[Section]:
     """Returns the scan without its excerpts, which are of the wrong code anyway."""
-    return [section for section in scanned_code(run, call) if not numbered_lines(section)]
+    return [section for section in run.sections(run.state.facts["gather"]["context"]) if not numbered_lines(section)]
 
 
 TERMS = CallKind(

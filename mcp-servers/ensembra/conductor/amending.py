@@ -1,0 +1,117 @@
+"""Opens a run that goes on from a finished one: an amendment, or the plan's next milestone."""
+
+from __future__ import annotations
+
+from ensembra.errors import EnsembraError
+from ensembra.pipeline import flow, result
+from ensembra.pipeline.audit import findings
+from ensembra.pipeline.model.records import Blocker, Earlier, Options
+from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.table import Signal, Stage
+from ensembra.pipeline.result import Result
+from ensembra.pipeline.risk import rules
+from ensembra.store.project import Project
+from ensembra.store.runs.journal import recent_states
+from ensembra.text import one_line
+
+_SEARCHED = 100
+_SMALL_AMENDMENT = 600  # characters
+_FOR_WHAT_A_REVIEW_FOUND = "ops"
+_FIX_WHAT_IS_LEFT = "Fix the findings that are left."
+_LONGEST_STEP = 600
+
+
+def amendment(project: Project, words: str, options: Options) -> tuple[str, Options]:
+    """Returns the request and options of a run that amends the last audited one."""
+    state, finished = _last_audited(project)
+    earlier = _as_earlier(state, finished)
+    if not (words or earlier["findings"]):
+        raise EnsembraError(
+            "nothing-to-amend", f"Run {state.id} left no findings. Say what you want changed."
+        )
+    is_large = len(words) > _SMALL_AMENDMENT or bool(rules.grounds(words))
+    earlier["needs_team"] = is_large or options.get("depth") in ("standard", "full")
+    inherited: Options = {
+        "preset": finished.preset["name"] if state.mode.edits else _FOR_WHAT_A_REVIEW_FOUND,
+        "depth": "quick" if finished.depth == "quick" and not is_large else "standard",
+    }
+    if "profile" in state.options:  # who may see the code does not change by itself
+        inherited["profile"] = state.options["profile"]
+    if not words and "plan" not in options:
+        inherited["plan"] = _plan_to_fix(earlier["findings"])
+    return words or _FIX_WHAT_IS_LEFT, {**inherited, **options, "earlier": earlier}
+
+
+def next_milestone(state: State) -> tuple[str, Options] | None:
+    """Returns the request and options of the run that follows a milestone which has passed."""
+    finished = result.of(state)
+    if finished is None or not flow.has_more_milestones(state):
+        return None
+    plan = state.require_plan()
+    options: Options = {
+        **state.options,
+        "preset": finished.preset["name"],
+        "depth": finished.depth,
+        "plan": plan["text"],
+        "milestone": plan["milestone"]["number"] + 1,
+        "earlier": _as_earlier(state, finished),
+    }
+    # The plan has been made, and the user has seen it.
+    options.pop("plan_only", None)
+    options.pop("clarify", None)
+    options.pop("approve", None)
+    return state.request, options
+
+
+def successor(project: Project, run: str) -> str | None:
+    """Returns the run that has gone on from this one to the next milestone, if one has."""
+    for state in recent_states(project, _SEARCHED):
+        if "milestone" in state.options and state.options["earlier"]["run"] == run:
+            return state.id
+    return None
+
+
+def _last_audited(project: Project) -> tuple[State, Result]:
+    """Returns the run that was last to audit a change, unless the user has taken that back."""
+    audited = []
+    for state in recent_states(project, _SEARCHED):
+        finished = result.of(state) if state.stage is Stage.DONE else None
+        if finished and finished.after and state.fate_of_edits != "undone":
+            audited.append((state.all(Stage.MEASURE)[-1].at, state, finished))
+    if not audited:
+        raise EnsembraError(
+            "nothing-to-amend", "No run or review has finished here. Start one with /ensembra:run."
+        )
+    _, state, finished = max(audited, key=lambda row: row[0])
+    return state, finished
+
+
+def _as_earlier(state: State, finished: Result) -> Earlier:
+    lesser = [each for each in finished.findings if each["located"] and not findings.blocks(each)]
+    left: list[Blocker] = [*finished.blockers, *lesser]
+    earlier: Earlier = {
+        "run": finished.run,
+        "title": finished.title,
+        "request": finished.request,
+        "plan": finished.plan["text"] if finished.plan else "",
+        "findings": left,
+        "needs_team": False,
+        "unpublished": None,
+    }
+    if state.mode.edits and state.fate_of_edits is None and finished.before and finished.after:
+        earlier["unpublished"] = {
+            "before": finished.before,
+            "after": finished.after,
+            "has_passed": finished.outcome is Signal.PASSED,
+        }
+    return earlier
+
+
+def _plan_to_fix(left: list[Blocker]) -> str:
+    lines = ["# Fix the findings that are left", "", "## Steps"]
+    for blocker in left:
+        finding = findings.as_finding(blocker)
+        files = f" (files: {finding['path']})" if finding else ""
+        lines.append(f"- {one_line(findings.describe(blocker), _LONGEST_STEP)}{files}")
+    criterion = "- Each of those is fixed, or is shown to be no fault."
+    return "\n".join([*lines, "", "## Acceptance criteria", criterion, ""])

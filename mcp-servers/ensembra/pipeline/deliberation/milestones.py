@@ -1,0 +1,62 @@
+"""Splits a long plan into milestones. Each is a run of its own, which amends the one before it.
+
+So each has its own diff, checks, audit and journal, and a restart loses none that has passed.
+"""
+
+from __future__ import annotations
+
+import re
+
+from ensembra.pipeline.model.records import PlanText, Step
+
+LONG_PLAN = 8  # steps
+_STEPS_IN_A_MILESTONE = 5
+_TAG = r"^\[M(\d{1,2})\] "
+
+
+def tag(number: int) -> str:
+    """Returns what stands before a step or a criterion of this milestone in the plan's text."""
+    return f"[M{number}] "
+
+
+def narrowed(plan: PlanText, milestone: int) -> PlanText:
+    """Returns the plan with only one milestone's steps, files and criteria, if it has several."""
+    groups = _groups(plan["steps"])
+    if len(groups) < 2:
+        return plan
+    milestone = min(milestone, len(groups))
+    label = list(groups)[milestone - 1]
+    is_last = milestone == len(groups)
+    steps = [plan["steps"][number - 1] for number in groups[label]]
+    return {
+        **plan,
+        "steps": steps,
+        # A file that no step names could belong to any milestone, so none can be held to it.
+        "files": [path for step in steps for path in step["files"]],
+        "criteria": [
+            text for text in plan["criteria"] if _label(text) == label or (is_last and _label(text) not in groups)
+        ],
+        "milestone": {"number": milestone, "of": len(groups), "steps": groups[label]},
+    }
+
+
+def _groups(steps: list[Step]) -> dict[int, list[int]]:
+    """Returns the steps' numbers by milestone: as they are tagged, or else a few at a time."""
+    is_tagged = any(_label(step["action"]) for step in steps)
+    if not is_tagged and len(steps) <= LONG_PLAN:
+        return {}
+    count = -(-len(steps) // _STEPS_IN_A_MILESTONE)
+    groups: dict[int, list[int]] = {}
+    label = 1
+    for index, step in enumerate(steps):
+        if is_tagged:
+            label = _label(step["action"]) or label
+        else:
+            label = 1 + index * count // len(steps)
+        groups.setdefault(label, []).append(index + 1)
+    return groups
+
+
+def _label(text: str) -> int:
+    tagged = re.match(_TAG, text)
+    return int(tagged[1]) if tagged else 0
