@@ -11,7 +11,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 
 from ensembra.cancel import Cancel
@@ -52,12 +52,13 @@ class Copier:
         self._can_link = guard.is_available()
         self._files: set[str] = set()
         self._folders: set[str] = set()
+        self._edited: set[str] = set()  # the folders above the changed files
         self.protected: set[str] = set()  # the real folders that links in the copy lead into
         self.ignored: list[str] = []  # the ignored files that it holds, apart from packages
 
-    def copy_project(self, changed: Iterable[str]) -> None:
-        listed = [path for path in list_files(self._root) if "node_modules/" not in path]
-        self._files = {*listed, *changed}
+    def copy_project(self, changed: Sequence[str]) -> None:
+        self._edited = {folder for path in changed for folder in folders_above(path)}
+        self._files = {*list_files(self._root), *changed}
         self._folders = {folder for path in self._files for folder in folders_above(path)}
         self._copy_folder("")
         if is_repository(self._root):
@@ -89,11 +90,11 @@ class Copier:
 
     def _copy_entry(self, entry: os.DirEntry[str], path: str) -> None:
         target = os.path.join(self._folder, path)
-        if path in self._folders and entry.is_dir(follow_symlinks=False):
-            self._copy_folder(path)
-        elif _is_installed(entry):
+        if path not in self._edited and _is_installed(entry):
             source = os.path.realpath(entry.path)
             self._copy_packages(source, target, "", self._can_link and not _is_small(source))
+        elif path in self._folders and entry.is_dir(follow_symlinks=False):
+            self._copy_folder(path)
         elif path in self._files or entry.is_symlink():
             self._copy_file(entry, target)
         elif not re.fullmatch(_CACHES, entry.name):
