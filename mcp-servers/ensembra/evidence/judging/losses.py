@@ -58,6 +58,8 @@ def find_losses(
     }
     newly_skipped = [name for name in ran if name in skipped]
     newly_skipped += [name for name, test in missing.items() if closed.get(test.path) == "skipped"]
+    if not new.is_complete:
+        return Losses(newly_skipped, [])
     missing = {name: test for name, test in missing.items() if test.path not in closed}
     return Losses(newly_skipped, _not_moved(missing, arrived, code.changes))
 
