@@ -58,7 +58,11 @@ def test_a_new_failure_on_a_red_suite_is_broken_and_shown_alone(make, has_old_ru
         ({"test_calc.py": RED}, {"calc.py": WRONG}, "failed"),
         ({"calc.py": WRONG}, {"calc.py": "def add(a, b:\n"}, "broken"),
         ({"calc.py": ""}, {"calc.py": "def add(a, b:\n"}, "broken"),
-        ({"test_calc.py": GOOD + RED}, {"test_calc.py": GOOD + RED + OTHER + "    1/0\n"}, "broken"),
+        (
+            {"test_calc.py": GOOD + RED},
+            {"test_calc.py": GOOD + RED + OTHER + "    1/0\n"},
+            "broken",
+        ),
         ({"conftest.py": "import calc\n", "test_b.py": RED}, {"calc.py": "def (\n"}, "broken"),
         ({"test_calc.py": ""}, {"calc.py": WRONG}, "empty"),
         ({}, {"test_calc.py": None}, "empty"),

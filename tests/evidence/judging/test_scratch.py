@@ -112,3 +112,12 @@ def test_a_package_called_src_does_not_shadow_the_standard_library(tmp_path):
     root = make_project(tmp_path / "shop", {"src/__init__.py": "", "src/json.py": "1/0"})
     with old_copy(root) as copy:
         assert copy.run("python3 -c 'import json, src'").passed
+
+
+def test_an_installed_copy_of_the_new_code_gives_way_to_the_old(tmp_path):
+    root = make_project(tmp_path / "shop", {"src/shop/cart.py": "print('new')"})
+    packages = tmp_path / "site-packages"
+    write(packages, {"shop/__init__.py": "", "shop/cart.py": "print('new')"})
+    script = f"import sys; sys.path.append('{packages}'); import shop.cart"
+    with old_copy(root, {"src/shop/cart.py": "print('old')"}) as copy:
+        assert copy.run(f'python3 -c "{script}"').output == "old"

@@ -30,7 +30,9 @@ _PARTS_OF_A_TELLING_ROOT = 3
 
 _NEVER_COPIED = (OWN_FOLDER, ".claude/worktrees")
 # A check makes these anew, and they may hold the new code.
-_CACHES = r"__pycache__|\.\w+_cache|\.cache|\.vite(?:st|-temp)?|\.turbo|\.nx|\.[tn]ox|.*\.tsbuildinfo"
+_CACHES = (
+    r"__pycache__|\.\w+_cache|\.cache|\.vite(?:st|-temp)?|\.turbo|\.nx|\.[tn]ox|.*\.tsbuildinfo"
+)
 # A build must be able to write here, so a link would be worse than nothing.
 _BUILD_FOLDERS = ("target", ".next", ".nuxt", ".gradle")
 # In installed packages, the folders that hold packages or that may name the project's path.
@@ -150,7 +152,7 @@ class Copier:
         shutil.copystat(entry.path, target)
 
     def _link_target(self, link: str, copy: str) -> str:
-        """Returns where the copy of a link must lead: into the copy, or to the same place outside."""
+        """Returns where a copied link must lead: into the copy, or to the same place outside."""
         written = os.readlink(link)
         place = os.path.normpath(os.path.join(os.path.dirname(link), written))
         if not os.path.isabs(written):

@@ -90,15 +90,16 @@ class Failures:
         if old is None:
             return dict.fromkeys(tests, "unknown")
         ages = {name: self._age_in_copy(name, old, selection) for name in tests}
-        excused = [name for name, age in ages.items() if age == "old"]
-        before = old.tests or {}
-
-        def is_same(other: Result) -> bool:
-            return all((other.tests or {}).get(name) == before[name] for name in excused)
-
-        if excused and not self._code.is_really_old("old", self._command, selection, is_same):
-            ages.update(dict.fromkeys(excused, "unknown"))
+        for name, age in ages.items():
+            if age == "old" and not self._is_really_old(name, old, selection):
+                ages[name] = "unknown"
         return ages
+
+    def _is_really_old(self, name: str, old: Result, selection: Selection | None) -> bool:
+        def is_same(other: Result) -> bool:
+            return (other.tests or {}).get(name) == (old.tests or {})[name]
+
+        return self._code.is_really_old("old", self._command, selection, is_same)
 
     def _age_in_copy(self, name: str, old: Result, selection: Selection | None) -> Age:
         test = self._failed[name]

@@ -32,7 +32,7 @@ _FILE_WRITES = 0x4002  # write and truncate
 _ALL_WRITES = 0x7FF2  # those, and make, remove and move
 _FIRST_VERSION_WITH_TRUNCATE = 3
 
-_SPARE_SECONDS = 30  # for the guard's own start, and for reading the report
+_EXTRA_SECONDS = 30  # for the guard's own start, and for reading the report
 _START = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import serve; serve()"
 
 
@@ -50,7 +50,9 @@ def is_available() -> bool:
     return _system_call(_CREATE_RULESET, None, 0, _ASK_VERSION) >= _FIRST_VERSION_WITH_TRUNCATE
 
 
-def run_guarded(job: Job, protected: Sequence[str], temporary: str, cancel: Cancel) -> Result | None:
+def run_guarded(
+    job: Job, protected: Sequence[str], temporary: str, cancel: Cancel
+) -> Result | None:
     """Runs a check that can write nothing under `protected`. Returns None if the guard failed."""
     with tempfile.TemporaryDirectory(dir=temporary) as folder:
         mailbox = os.path.join(folder, "job")
@@ -58,7 +60,7 @@ def run_guarded(job: Job, protected: Sequence[str], temporary: str, cancel: Canc
             pickle.dump((job, protected), file)
         packages = os.path.dirname(os.path.dirname(ensembra.__file__))
         words = [sys.executable, "-I", "-c", _START, packages, mailbox]
-        seconds = job.seconds + _SPARE_SECONDS
+        seconds = job.seconds + _EXTRA_SECONDS
         done = run_program(words, job.folder, seconds, cancel, env={"TMPDIR": temporary})
         if done.exit_code != 0:
             return None

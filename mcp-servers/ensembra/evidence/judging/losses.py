@@ -86,7 +86,9 @@ def _tests_at_risk(code: OldCode, command: str, now: Tests, selection: Selection
     if any(map(_changes_what_is_collected, code.changes)):
         return tests_of(selection)
     added = {change.path for change in code.changes if change.status == "added"}
-    skipped = {n: test for n, test in with_outcome(now, "skipped").items() if test.path not in added}
+    skipped = {
+        n: test for n, test in with_outcome(now, "skipped").items() if test.path not in added
+    }
     files = [
         change.path
         for change in code.changes
@@ -141,14 +143,16 @@ def _is_about_tests(lines: list[str], numbers: Iterable[int]) -> bool:
 def _not_moved(missing: Tests, arrived: Tests, changes: list[Change]) -> list[str]:
     """Returns the missing tests for which no test has arrived under another name or elsewhere."""
     by_path = {change.path: change for change in changes}
-    spare = Counter(_key(name, test.path, by_path, is_old=False) for name, test in arrived.items())
+    unmatched = Counter(
+        _key(name, test.path, by_path, is_old=False) for name, test in arrived.items()
+    )
     gone = []
     for name, test in missing.items():
         key = _key(name, test.path, by_path, is_old=True)
         keys = [key, *_retitled(key, by_path.get(test.path))]
-        successor = next((other for other in keys if spare[other] > 0), None)
+        successor = next((other for other in keys if unmatched[other] > 0), None)
         if successor is not None:
-            spare[successor] -= 1
+            unmatched[successor] -= 1
         elif not _is_declared_elsewhere(key, test.path, changes):
             gone.append(name)
     return gone

@@ -17,7 +17,9 @@ from ensembra.pipeline.risk.path_roles import is_product, is_test
 if TYPE_CHECKING:  # most changes need no copy
     from ensembra.evidence.judging.scratch import Scratch
 
-Version = Literal["old", "new", "old with new tests", "spoiled"]
+Version = Literal["old", "new", "old with new tests"]
+# What is done to a version to see what a check reads: built files are hidden, or source is spoiled.
+Probe = Literal["none", "unbuilt", "spoiled"]
 Same = Callable[[Result], bool]
 
 _NOT_CODE = (PLAIN, b"))) this is code in no language (((\n")
@@ -25,7 +27,6 @@ _DOING: dict[Version, str] = {
     "old": "trying the old code",
     "new": "trying the new code in a scratch copy",
     "old with new tests": "trying the new tests on the old code",
-    "spoiled": "making sure that the old code is loaded",
 }
 
 
@@ -61,11 +62,15 @@ class OldCode:
         if self._scratch:
             self._scratch.remove()
 
-    def run(self, version: Version, command: str, selection: Selection | None) -> Result | None:
+    def run(
+        self, version: Version, command: str, selection: Selection | None, probe: Probe = "none"
+    ) -> Result | None:
         """Returns what a check says of a version, or None if it could not be tried."""
-        key = ascii([version, command, selection])
+        key = ascii([version, command, selection, probe])
         if key not in self._results:
-            self._results[key] = self._run(version, command, selection)
+            copy = self._copy()
+            with copy.hiding(copy.built_since_change if probe == "unbuilt" else []):
+                self._results[key] = self._run(version, command, selection, probe)
         return self._results[key]
 
     def run_in_project(self, command: str, selection: Selection | None) -> Result:
@@ -79,15 +84,12 @@ class OldCode:
 
         That is so if it is the same without those files, or if the check reads the source anyway.
         """
-        copy = self._copy()
-        built = copy.built_since_change()
-        if not built:
+        if not self._copy().built_since_change:
             return True
-        with copy.hiding(built):
-            without = self._run(version, command, selection)
-        if without and is_same(without):
+        unbuilt = self.run(version, command, selection, "unbuilt")
+        if unbuilt and is_same(unbuilt):
             return True
-        spoiled = self._run("spoiled", command, selection)
+        spoiled = self.run(version, command, selection, "spoiled")
         return spoiled is not None and spoiled.finished and not is_same(spoiled)
 
     def under_new_names(self, result: Result) -> Result:
@@ -99,10 +101,17 @@ class OldCode:
         output = _renamed(result.output, self._new_paths)
         return result._replace(tests=tests, findings=findings, output=output)
 
-    def _run(self, version: Version, command: str, selection: Selection | None) -> Result | None:
+    def _run(
+        self, version: Version, command: str, selection: Selection | None, probe: Probe
+    ) -> Result | None:
         copy = self._copy()
+        entries = dict(self._entries(version))
+        if probe == "spoiled":
+            entries.update(
+                {path: _NOT_CODE for path in entries if entries[path] and is_product(path)}
+            )
         try:
-            is_ready = self._is_filled and copy.put(self._entries(version))
+            is_ready = self._is_filled and copy.put(entries)
         except OSError:
             return None
         if not is_ready:
@@ -132,10 +141,9 @@ class OldCode:
         if version == "new":
             return self._new
         if version == "old with new tests":
-            return {path: _with_new_tests(path, old, self._new[path]) for path, old in self._old.items()}
-        if version == "spoiled":
-            spoiled = {path: _NOT_CODE for path, old in self._old.items() if old and is_product(path)}
-            return {**self._entries("old with new tests"), **spoiled}
+            return {
+                path: _with_new_tests(path, old, self._new[path]) for path, old in self._old.items()
+            }
         return self._old
 
     def _under_old_names(self, selection: Selection) -> Selection:
@@ -173,7 +181,7 @@ def _renamed_tests(
 
 
 def _renamed(text: str, paths: Mapping[str, str]) -> str:
-    """Returns the text with each file's other name, also where it is given from a folder above it."""
+    """Returns the text with each file's other name, even if it lacks its first folders."""
     for before, after in paths.items():
         for old, new in _spellings(before, after):
             if old in text:

@@ -9,6 +9,7 @@ import stat
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 
 from ensembra.cancel import Cancel
 from ensembra.evidence.checks.runner import Result, Selection, run_check
@@ -17,12 +18,25 @@ from ensembra.evidence.judging.copying import Copier
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.evidence.writing import restore
-from ensembra.pipeline.risk.path_roles import is_source
+from ensembra.git import join_nul
+from ensembra.pipeline.risk.path_roles import is_built, is_source
 from ensembra.redact import keyless_environment
 
 _STARTUP = os.path.join(os.path.dirname(__file__), "startup")
 _MAKES_ITS_OWN_ENVIRONMENT = r"\b(?:tox|nox|hatch|venv |virtualenv)"
-_COMPILED = (".so", ".pyd", ".dll", ".dylib", ".node", ".wasm", ".class", ".jar", ".o", ".a", ".exe")
+_COMPILED = (
+    ".so",
+    ".pyd",
+    ".dll",
+    ".dylib",
+    ".node",
+    ".wasm",
+    ".class",
+    ".jar",
+    ".o",
+    ".a",
+    ".exe",
+)
 _REPORTS = r"(?:^|/)(?:coverage|htmlcov)/"
 
 
@@ -39,11 +53,14 @@ class Scratch:
         self._home = os.path.realpath(tempfile.mkdtemp(prefix="ensembra-"))
         self._temporary = os.path.join(self._home, "tmp")
         self.folder = os.path.join(self._home, "copy", os.path.basename(root))
+        self._list_of_changed = os.path.join(self._home, "changed")
         self._copier = Copier(root, self.folder, cancel)
 
     def fill(self) -> None:
         os.mkdir(self._temporary)
         self._copier.copy_project(self._changed)
+        with open(self._list_of_changed, "wb") as file:
+            file.write(join_nul(self._changed))
 
     def remove(self) -> None:
         shutil.rmtree(self._home, ignore_errors=True)
@@ -64,6 +81,7 @@ class Scratch:
                 swaps.append(restore.Swap(path, present, wanted))
         return not restore.apply(self.folder, swaps)
 
+    @cached_property
     def built_since_change(self) -> list[str]:
         """Returns the ignored files that may have been built from the new code."""
         edits = [_modified(self._root, path) for path in self._changed]
@@ -78,14 +96,14 @@ class Scratch:
         if re.search(_REPORTS, path):
             return False
         is_program = os.access(os.path.join(self._root, path), os.X_OK)  # or a linked folder
-        return is_program or is_source(path) or path.endswith(_COMPILED)
+        return is_program or is_built(path) or is_source(path) or path.endswith(_COMPILED)
 
     @contextmanager
     def hiding(self, paths: Iterable[str]) -> Iterator[None]:
         """Takes files out of the copy for the block."""
-        shelf = tempfile.mkdtemp(dir=self._home)
+        aside = tempfile.mkdtemp(dir=self._home)
         places = [os.path.join(self.folder, path) for path in paths]
-        moves = {place: os.path.join(shelf, str(number)) for number, place in enumerate(places)}
+        moves = {place: os.path.join(aside, str(number)) for number, place in enumerate(places)}
         for place, hidden in moves.items():
             with suppress(OSError):  # a check has removed it
                 os.replace(place, hidden)
@@ -112,6 +130,7 @@ class Scratch:
         env["PYTHONPATH"] = os.pathsep.join(filter(None, [_STARTUP, relocated.get("PYTHONPATH")]))
         env["ENSEMBRA_REAL_ROOT"] = self._root
         env["ENSEMBRA_COPY_ROOT"] = self.folder
+        env["ENSEMBRA_CHANGED_FILES"] = self._list_of_changed
         env["PYTHONDONTWRITEBYTECODE"] = "1"  # two versions of a file can have one size and time
         # An environment outside the project would be left pointing at the copy.
         env["UV_NO_SYNC"] = "1"

@@ -87,7 +87,8 @@ def titles_around(test_file: Change, numbers: Iterable[int]) -> set[str]:
     titles = set()
     for number in numbers:
         above = [(line, title) for line, title in declared if line <= number]
-        if above and _is_inside(test_file.new[above[-1][0] - 1 : number]):
+        is_blank = not test_file.new[number - 1].strip()
+        if above and not is_blank and _is_inside(test_file.new[above[-1][0] - 1 : number]):
             titles.add(above[-1][1])
     return titles
 

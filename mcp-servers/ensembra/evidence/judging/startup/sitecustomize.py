@@ -1,7 +1,8 @@
 """Makes a project's Python import from the scratch copy what it would import from the project.
 
-An environment outside the project may point into it, through an editable install of any kind. This
-file is run by the project's own interpreter, which may be older than Ensembra's.
+An environment outside the project may point into it, through an editable install of any kind, or
+hold an installed copy of the new code. This file is run by the project's own interpreter, which
+may be older than Ensembra's.
 """
 
 import importlib.machinery
@@ -25,6 +26,30 @@ def _in_copy(path: str) -> str:
     return os.path.normpath(_COPY + real[len(_ROOT) :])
 
 
+def _read(path: str) -> "bytes | None":
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return None
+
+
+_CHANGED = os.fsdecode(_read(os.environ.get("ENSEMBRA_CHANGED_FILES", "")) or b"").split("\0")
+
+
+def _source_of_installed(origin: str) -> "str | None":
+    """Returns the copy's version of a changed file, if `origin` was installed from that file."""
+    _, is_installed, inner = origin.replace(os.sep, "/").rpartition("-packages/")
+    for path in _CHANGED:
+        if (
+            is_installed
+            and f"/{path}".endswith(f"/{inner}")
+            and _read(origin) == _read(_ROOT + path)
+        ):
+            return _COPY + path
+    return None
+
+
 class _Redirector:
     """Asks the other finders, and points their answer at the copy."""
 
@@ -43,12 +68,16 @@ class _Redirector:
             cls._asking.discard(name)
         if not (spec and spec.has_location and spec.origin):
             return spec
-        origin = _in_copy(spec.origin)
+        source = _source_of_installed(spec.origin)
+        origin = source or _in_copy(spec.origin)
         if origin == spec.origin:
             return spec
         if not os.path.exists(origin):
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-        return importlib.util.spec_from_file_location(name, origin)
+        redirected = importlib.util.spec_from_file_location(name, origin)
+        if redirected and source:  # the rest of the package, which may be compiled, stays installed
+            redirected.submodule_search_locations = spec.submodule_search_locations
+        return redirected
 
 
 def _run_hidden_sitecustomize() -> None:
