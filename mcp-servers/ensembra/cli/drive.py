@@ -15,6 +15,7 @@ from ensembra.pipeline.audit import findings
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask
 from ensembra.pipeline.model.table import Signal
+from ensembra.process import wait_for_programs
 
 BLOCKED = 1
 UNDECIDED = 2
@@ -40,6 +41,9 @@ def _exit_code(state: State, outcome: str | None) -> int:
 def _advance_until_needed(conductor: Conductor, run: str) -> Reply:
     driver = conductor.driver(run)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Windows has no SIGHUP, and `nohup` means that the run is to outlast its terminal.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         while True:
             step = driver.advance(math.inf, Cancel(), lambda line: show(line, aside=True))
@@ -50,6 +54,7 @@ def _advance_until_needed(conductor: Conductor, run: str) -> Reply:
                 return step
     finally:
         conductor.interrupt()
+        wait_for_programs()
 
 
 def _settle(conductor: Conductor, run: str, question: Ask) -> bool:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+# The modules `signal` and `threading` would slow the start: `signal` builds enums first.
+import _signal  # type: ignore[import-not-found]
 import os
 import sys
-
-# The modules `signal` and `threading` would slow the start: `signal` builds enums first.
-from _signal import SIGINT, SIGTERM, signal  # type: ignore[import-not-found]
 from _thread import allocate_lock, start_new_thread
 
 from ensembra import __version__
@@ -41,7 +40,10 @@ class Server:
 
     def close(self) -> None:
         if self._session:
+            from ensembra.process import wait_for_programs
+
             self._session.close()
+            wait_for_programs()
 
     def _answer(self, request: str | int, method: str, params: Json) -> None:
         if method == "initialize":
@@ -87,8 +89,14 @@ def _has_forms(capabilities: object) -> bool:
 
 def _stop(number: int, frame: object) -> None:
     # The host sends SIGTERM 100 ms after SIGINT, when we are closing.
-    signal(SIGTERM, lambda number, frame: None)
+    _handle_stop_signals(lambda number, frame: None)
     raise KeyboardInterrupt
+
+
+def _handle_stop_signals(handler: object) -> None:
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(_signal, name):  # Windows has no SIGHUP
+            _signal.signal(getattr(_signal, name), handler)
 
 
 def _log_failure(error: Exception) -> None:
@@ -114,13 +122,13 @@ def serve() -> int:
         finally:
             listening.release()
 
-    signal(SIGINT, _stop)
-    signal(SIGTERM, _stop)
+    _handle_stop_signals(_stop)
     listening.acquire()
     start_new_thread(listen, ())
     try:
         while not listening.acquire(timeout=_WAKE_SECONDS):
             pass
+        _handle_stop_signals(lambda number, frame: None)
     except KeyboardInterrupt:
         pass
     server.close()

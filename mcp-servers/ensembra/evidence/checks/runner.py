@@ -1,65 +1,50 @@
-"""Runs an approved command, and keeps what matters of its output."""
+"""Runs an approved command, or a part of its tests, and returns what it really did."""
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
+import shutil
+import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ensembra.cancel import Cancel
+from ensembra.evidence.checks.output import FAILED_OUTPUT, short_hash
+from ensembra.evidence.checks.reading import Ended, read_result
+from ensembra.evidence.checks.reports import cargo, go
 from ensembra.evidence.checks.reports.hooked import Hooks
-from ensembra.evidence.checks.reports.records import Outcome as Outcome
-from ensembra.evidence.checks.reports.records import Selection as Selection
-from ensembra.evidence.checks.reports.records import TestResult as TestResult
-from ensembra.process import run_program
-from ensembra.redact import redact
-from ensembra.text import printable
+from ensembra.evidence.checks.reports.records import Outcome, Selection, TestResult
+from ensembra.evidence.checks.reports.steps import folder_of, read, steps_of
+from ensembra.evidence.checks.result import Result, from_json, joined, to_json
+from ensembra.process import Log, run_program
 
-# The characters that are kept.
-FAILED_OUTPUT = 3000
-_PASSED_OUTPUT = 300
-_LONGEST_LINE = 300
-# The lines that are kept around one that speaks of trouble.
-_LINES_BEFORE = 1
-_LINES_AFTER = 2
-_HASH_LENGTH = 12
+__all__ = [
+    "FAILED_OUTPUT",
+    "Outcome",
+    "Progress",
+    "Result",
+    "Selection",
+    "TestResult",
+    "can_narrow",
+    "from_json",
+    "joined",
+    "run_check",
+    "to_json",
+]
 
-_UNATTENDED = {"CI": "1", "NO_COLOR": "1", "PYTHONDONTWRITEBYTECODE": "1"}
-_TERMINAL_ESCAPE = r"\x1b\[[0-9;?]*[A-Za-z]"
-_FAILED_TEST = (
-    r"(?m)^(?:(?:FAILED|ERROR) (\S+)(?: - .*)?"  # pytest
-    r"|(?:FAIL|ERROR): (\w+ \(\S+\)).*"  # unittest
-    r"|\s*--- FAIL: (\S+).*"  # Go
-    r"|test (\S+) \.\.\. FAILED"  # Rust
-    r"|\s*not ok \d+ - (.+)"  # TAP
-    r"|\s*[●✕✖×] (.+?)(?: \([\d.]+ ?m?s\))?)$"  # Jest, Vitest and Node
-)
-_TROUBLE = r"(?i)error|fail|panic|assert|expected|^E |not ok|:\d+:\d+"
-_SUCCESS = r"PASS|\bok$"
-# What differs between two runs that fail in the same way.
-_VARYING = (
-    r"\d+(?:\.\d+)? ?(?:[mµun]?s|sec(?:onds?)?|min)\b|\d+\.\d+"  # durations
-    r"|0x[0-9a-f]+|\d+:\d\d:\d\d|\d{4}-\d\d-\d\d|\d{5,}"  # addresses, times, dates and ids
-    r"|(?<=:)\d+|(?<=line )\d+|\d+ passed"  # line numbers, and the count of the other tests
-    r"|\S*[/\\](?:tmp|Temp|T)[/\\]\S+|[=_.-]{3,}"  # temporary paths, and padding
-)
-
-
-class Result(NamedTuple):
-    passed: bool
-    started: bool
-    finished: bool
-    tests: dict[str, TestResult] | None
-    findings: list[str] | None
-    is_narrowed: bool
-    output: str
-    failure_hash: str
-    seconds: float
-    is_complete: bool = True  # False if it stopped early, so that a missing test is not gone
+_PROGRESS_SECONDS = 0.5
+_BYTES_COUNTED = 4_000_000  # at one time
+_NARROWABLE = r"\b(?:py\.?test|unittest|manage\.py test|jest|vitest|(?:node|tsx)\b.* --test)(?: |$)"
+# These keep the hooks out, or share the tests out before a hook sees them.
+_OUT_OF_REACH = r"PYTHONPATH=|NODE_OPTIONS=|python\S* -[IES]\b|docker|--parallel|isolation=none"
+_SETTINGS = ("pyproject.toml", "setup.cfg", "pytest.ini", "tox.ini", ".coveragerc", "package.json")
+_PASSES = rb'(?m)"Action":"pass".*"Test"|--- PASS: (?!.*"}$)|\.\.\. ok$|^\(pass\)|^PASSED '
+_FAILURES = rb'(?m)"Action":"fail".*"Test"|--- FAIL: (?!.*"}$)|\.\.\. FAILED$|^\(fail\)'
+_NOTHING_SELECTED = Result(True, True, True, {}, None, True, "", short_hash([]), 0)
 
 
 class Progress(NamedTuple):
@@ -77,117 +62,126 @@ def run_check(
     selection: Selection | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Result:
-    began = time.monotonic()
+    """Runs a command from the project's root. A selection never adds to what it would run."""
     root = os.path.realpath(root)
-    with tempfile.TemporaryDirectory() as folder:
-        hooks = Hooks(folder)
-        asking = hooks.install(root, selection, {**os.environ, **env})
-        done = run_program(
-            command, root, seconds, cancel, env={"PYTHONDONTWRITEBYTECODE": "1", **env, **asking}
-        )
-        reports = hooks.read()
-    lines = _clean_lines(f"{done.output}\n{done.errors}", root)
-    tests = {}
-    for report in reports:
-        for case in report.cases:
-            path = os.path.relpath(case.file or root, root)
-            tests["::".join(filter(None, [path, case.title]))] = TestResult(
-                case.outcome, path, case.message.partition("\n")[0]
-            )
-    failures = frozenset(name for name in tests if tests[name].outcome == "failed")
-    return Result(
-        done.exit_code == 0,
-        done.exit_code != 127,
-        done.exit_code is not None,
-        tests if reports else None,
-        None,
-        bool(reports) and all(report.is_narrowed for report in reports),
-        "\n".join(_lines_to_keep(lines, done.exit_code, seconds)),
-        _failure_hash(done.exit_code, failures, "\n".join(lines)),
-        round(time.monotonic() - began, 1),
-        all(report.is_complete for report in reports),
-    )
+    run = _Run(root, seconds, cancel, env, on_progress)
+    if selection is None or "" in selection.wanted_files:  # a test without a file cannot be picked
+        return run.perform(command, None)
+    if not selection.wanted_files and not selection.without:
+        return run.perform(command, None)._replace(is_narrowed=True)
+    if not go.can_narrow(command):
+        return run.perform(command, selection)
+    narrowed = go.narrowed(command, folder_of(command, root), root, selection)
+    if narrowed is None:
+        return _NOTHING_SELECTED
+    return _only_selected(run.perform(narrowed, None), selection)
+
+
+def _only_selected(result: Result, selection: Selection) -> Result:
+    """Returns a result without the other tests of the packages that had to run whole."""
+    if result.tests is None:
+        return result
+    wanted = selection.wanted_files
+    tests = {
+        name: test
+        for name, test in result.tests.items()
+        if test.outcome == "failed"  # it is why the exit code is what it is
+        or (test.path not in selection.without and (not wanted or test.path in wanted))
+    }
+    return result._replace(tests=tests, is_narrowed=True)
 
 
 def can_narrow(command: str, root: str) -> bool:
-    return "pytest" in command
+    """Returns whether a selection of files will be honoured, as far as the command shows."""
+    if go.can_narrow(command):
+        return True
+    steps = steps_of(command, root)
+    if not steps or not re.search(_NARROWABLE, steps[-1].text):
+        return False  # a later step, such as a report of coverage, may need every test
+    programs = "\n".join([command, *(step.text for step in steps)])
+    if re.search(_OUT_OF_REACH, programs):
+        return False
+    settings = programs + "".join(read(steps[-1].folder, name) for name in _SETTINGS)
+    return not ("--cov" in settings and re.search(r"fail.under|coverageThreshold", settings))
 
 
-def to_json(result: Result) -> dict[str, Any]:
-    return result._asdict()
+class _Run(NamedTuple):
+    root: str
+    limit: float
+    cancel: Cancel
+    env: Mapping[str, str]
+    on_progress: Callable[[Progress], None] | None
 
-
-def from_json(stored: dict[str, Any]) -> Result:
-    result = Result(**stored)
-    if result.tests is None:
+    def perform(self, command: str, selection: Selection | None) -> Result:
+        folder = os.path.realpath(tempfile.mkdtemp(prefix="ensembra-check-"))
+        try:
+            ended = self._run_in(Hooks(folder), command, selection)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+        result = read_result(ended)
+        was_cut = any(report.is_narrowed for report in ended.reports)
+        if was_cut and not result.is_narrowed and result.finished:  # only some runners obeyed
+            return self.perform(command, None)
         return result
-    return result._replace(tests={name: TestResult(*test) for name, test in result.tests.items()})
+
+    def _run_in(self, hooks: Hooks, command: str, selection: Selection | None) -> Ended:
+        users = {**os.environ, **self.env}
+        env = {
+            # Python takes a cached file for current after an edit within the same second.
+            "PYTHONDONTWRITEBYTECODE": "1",
+            **self.env,
+            **hooks.install(self.root, selection, users),
+        }
+        asking = cargo.with_report(go.with_report(command))
+        if asking == command:
+            env.update(go.variables(folder_of(command, self.root), users))
+        if sys.platform == "win32":  # where a file would get a code page that a console does not
+            env.setdefault("PYTHONIOENCODING", users.get("PYTHONIOENCODING", "utf-8"))
+        began = time.time()
+        counter = _Counter(hooks, self.on_progress)
+        log = Log(counter.log_path, counter.poll)
+        done = run_program(asking, self.root, self.limit, self.cancel, env=env, log=log)
+        seconds = time.monotonic() - counter.began
+        return Ended(
+            command,
+            self.root,
+            done.exit_code,
+            done.output,
+            hooks.read(),
+            began,
+            seconds,
+            self.limit,
+        )
 
 
-def joined(first: Result, rest: Result) -> Result:
-    worse = rest if first.passed else first
-    return worse._replace(
-        tests={**(first.tests or {}), **(rest.tests or {})},
-        is_narrowed=False,
-        seconds=first.seconds + rest.seconds,
-    )
+class _Counter:
+    """Counts the tests of a check under way, from its reports or else from its output."""
 
+    def __init__(self, hooks: Hooks, tell: Callable[[Progress], None] | None) -> None:
+        self.began = time.monotonic()
+        self.log_path = str(hooks.folder / "output.log")
+        self._hooks = hooks
+        self._tell = tell
+        self._told = self.began
+        self._offset = 0
+        self._printed: Counter[str] = Counter()
 
-def _clean_lines(output: str, folder: str) -> list[str]:
-    """Returns the lines that hold anything, redacted, with paths relative to `folder`."""
-    plain = re.sub(_TERMINAL_ESCAPE, "", output).replace(folder + os.sep, "").replace("\r", "\n")
-    return [line[:_LONGEST_LINE] for line in printable(redact(plain)).split("\n") if line.strip()]
+    def poll(self) -> None:
+        now = time.monotonic()
+        if self._tell is None or now - self._told < _PROGRESS_SECONDS:
+            return
+        self._told = now
+        reports = self._hooks.read()
+        counts: Counter[str] = Counter(case.outcome for report in reports for case in report.cases)
+        if not reports:
+            counts = self._count_printed()
+        self._tell(Progress(round(now - self.began, 1), counts["passed"], counts["failed"]))
 
-
-def _failure_hash(exit_code: int | None, failures: frozenset[str], text: str) -> str:
-    evidence: list[str]
-    if exit_code is None:  # how far it got is chance
-        evidence = []
-    elif failures:
-        evidence = sorted(failures)
-    else:
-        evidence = sorted(set(re.sub(_VARYING, "", text).split("\n")))
-    return hashlib.sha256(ascii([exit_code, evidence]).encode()).hexdigest()[:_HASH_LENGTH]
-
-
-def _lines_to_keep(lines: list[str], exit_code: int | None, limit: float) -> list[str]:
-    if exit_code == 0:
-        return _last(lines, _PASSED_OUTPUT)
-    if exit_code is None:
-        ending = f"It was stopped unfinished; the limit is {limit:g} s (timeouts.check)."
-    else:
-        ending = f"Exit code {exit_code}."
-    return [*_shortened_failure(lines), ending]
-
-
-def _shortened_failure(lines: list[str]) -> list[str]:
-    """Returns the first lines that speak of trouble, and then the end, where tools sum up."""
-    if len(_last(lines, FAILED_OUTPUT)) == len(lines):
-        return lines
-    end = _last(lines, FAILED_OUTPUT // 3)
-    earlier = lines[: len(lines) - len(end)]
-    start = _first(_around_trouble(earlier), FAILED_OUTPUT * 2 // 3)
-    return [*start, "[…]", *end]
-
-
-def _around_trouble(lines: list[str]) -> list[str]:
-    wanted: set[int] = set()
-    for number, line in enumerate(lines):
-        if re.search(_TROUBLE, line) and not re.search(_SUCCESS, line):
-            wanted.update(range(number - _LINES_BEFORE, number + _LINES_AFTER + 1))
-    return [line for number, line in enumerate(lines) if number in wanted]
-
-
-def _first(lines: list[str], room: int) -> list[str]:
-    """Returns as many whole lines from the start as fit in `room` characters."""
-    kept = []
-    for line in lines:
-        if len(line) > room:
-            break
-        kept.append(line)
-        room -= len(line) + 1
-    return kept
-
-
-def _last(lines: list[str], room: int) -> list[str]:
-    return _first(lines[::-1], room)[::-1]
+    def _count_printed(self) -> Counter[str]:
+        with open(self.log_path, "rb") as file:
+            file.seek(self._offset)
+            lines = file.read(_BYTES_COUNTED).rpartition(b"\n")[0]
+        self._offset += len(lines)
+        self._printed["passed"] += len(re.findall(_PASSES, lines))
+        self._printed["failed"] += len(re.findall(_FAILURES, lines))
+        return self._printed

@@ -37,15 +37,22 @@ class Plugin:
         return hasattr(self._config, "workerinput")
 
     def pytest_sessionstart(self) -> None:
-        option = self._config.option
         # One broken file fails the run either way, but must not hide what the others do.
-        option.continue_on_collection_errors = True
-        if getattr(option, "cov_source", None) and getattr(option, "cov_fail_under", None):
+        self._config.option.continue_on_collection_errors = True
+        coverage = self._config.pluginmanager.getplugin("_cov")
+        if coverage and coverage.options.cov_fail_under and not self._is_worker:
             self._channel.is_narrowed = False  # a part of the tests would miss the threshold
+        if self._is_worker:
+            self._channel.is_narrowed = self._config.workerinput.get("is_narrowed", False)
         if not self._config.pluginmanager.hasplugin("dsession"):  # its workers are yet to start
             self._channel.hide()
         if not self._is_worker:
             self._channel.begin()
+
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["is_narrowed"] = self._channel.is_narrowed
+
+    pytest_configure_node.pytest_impl = {"optionalhook": True}  # type: ignore[attr-defined]
 
     def pytest_make_collect_report(self, collector: Any) -> Any:
         """Returns an empty report for a file that is not wanted, which saves importing it."""
@@ -85,11 +92,8 @@ class Plugin:
         if exitstatus == _NO_TESTS and self._channel.is_narrowed:
             session.exitstatus = 0
         ran_all = self._finished >= session.testscollected
-        self._channel.end(ran_all and exitstatus in _RAN_TO_ITS_END and not self._cut(session))
-
-    def _cut(self, session: Any) -> bool:
-        """Returns whether `-x` or `--maxfail` ended the collecting."""
-        return bool(self._unloadable and session.shouldfail)
+        stopped_collecting = self._unloadable and session.shouldfail
+        self._channel.end(ran_all and exitstatus in _RAN_TO_ITS_END and not stopped_collecting)
 
     def _add(self, report: Any) -> None:
         if self._is_worker:

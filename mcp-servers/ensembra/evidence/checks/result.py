@@ -1,0 +1,69 @@
+"""What one run of a check did, and how that is stored."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ensembra.evidence.checks.output import short_hash
+from ensembra.evidence.checks.reports.records import TestResult
+
+
+class Result(NamedTuple):
+    passed: bool  # its exit code was 0
+    started: bool  # False if the program, the script or the runner could not start
+    finished: bool  # False if time ran out
+    # By a name that is stable across runs and folders; None if no known runner reported. A file or
+    # a package that cannot be loaded is a failed test.
+    tests: dict[str, TestResult] | None
+    findings: list[str] | None  # each is "path: rule message"; None if none could be read
+    is_narrowed: bool  # the selection was honoured; if not, everything ran
+    output: str
+    failure_hash: str  # tells one failure from another
+    seconds: float
+    is_complete: bool = True  # False if it stopped early, so what it does not name is unknown
+
+
+def hash_of_failures(tests: Mapping[str, TestResult] | None, findings: list[str] | None) -> str:
+    """Returns the hash of the failing tests and the findings, or "" if there are none."""
+    failing = [name for name, test in (tests or {}).items() if test.outcome == "failed"]
+    evidence = failing + (findings or [])
+    return short_hash(evidence) if evidence else ""
+
+
+def to_json(result: Result) -> dict[str, Any]:
+    stored = result._asdict()
+    if result.tests is not None:
+        stored["tests"] = {name: list(test) for name, test in result.tests.items()}
+    return stored
+
+
+def from_json(stored: Mapping[str, Any]) -> Result:
+    result = Result(**stored)
+    if result.tests is None:
+        return result
+    return result._replace(tests={name: TestResult(*test) for name, test in result.tests.items()})
+
+
+def joined(first: Result, rest: Result) -> Result:
+    """Returns a run on some files and a run without them, as one run of everything."""
+    seconds = round(first.seconds + rest.seconds, 1)
+    if not rest.is_narrowed and rest.finished:
+        return rest._replace(seconds=seconds)  # it ran everything
+    tests = None
+    if first.tests is not None or rest.tests is not None:
+        tests = {**(rest.tests or {}), **(first.tests or {})}
+    findings = rest.findings or first.findings  # a step that lints has run in both
+    failed = [part for part in (first, rest) if not part.passed]
+    return Result(
+        passed=not failed,
+        started=first.started and rest.started,
+        finished=first.finished and rest.finished,
+        tests=tests,
+        findings=findings,
+        is_narrowed=False,
+        output="\n".join(part.output for part in failed or (first, rest)),
+        failure_hash=hash_of_failures(tests, findings) or [*failed, rest][0].failure_hash,
+        seconds=seconds,
+        is_complete=first.is_complete and rest.is_complete,
+    )
