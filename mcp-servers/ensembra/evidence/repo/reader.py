@@ -25,6 +25,7 @@ from ensembra.git import (
     read_configuration,
     split_nul,
     without_programs,
+    without_worktrees,
 )
 
 _FULL_STAT_CHECK = {"core.trustctime": "true", "core.checkStat": "default"}
@@ -109,8 +110,12 @@ class History:
         return {*reported, *unwatched, *self.conflicts()}
 
     def untracked(self) -> list[str]:
-        """Returns the untracked files. A nested repository is one name, ending in `/`."""
-        return split_nul(self.git("ls-files", "-z", "--others", "--exclude-standard"))
+        """Returns the untracked files. A nested repository is one name, ending in `/`.
+
+        Linked worktrees are left out.
+        """
+        names = split_nul(self.git("ls-files", "-z", "--others", "--exclude-standard"))
+        return without_worktrees(self.root, names)
 
     def entries(self, files: StoredFiles, paths: list[str]) -> dict[str, Entry]:
         """Returns what `files` has at each path. A submodule is a line that names its commit."""

@@ -5,16 +5,14 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ensembra.errors import EnsembraError
-from ensembra.folders import CLUTTER
+from ensembra.git.layout import is_repository
+from ensembra.process import find_program
 from ensembra.redact import keyless_environment
-
-OWN_FOLDER = ".claude/ensembra"
-SUBMODULE = "160000"  # git's mode for one
-Listing = Callable[[], list[str]]  # waits for a listing that is under way, and returns its paths
 
 _HARMLESS = (
     f"core.hooksPath={os.devnull}",
@@ -63,6 +61,7 @@ _PROGRAM_KEYS = (
     r"|core\.alternaterefscommand"
 )
 _LONGEST_REASON = 300
+_PROBE = "ensembra.probe"  # a key that shows whether git takes settings from the environment
 
 
 class GitError(EnsembraError):
@@ -75,6 +74,20 @@ class Setting(NamedTuple):
     scope: str  # such as system, global, local, worktree, or command for what git was started with
     key: str
     value: str
+
+
+def program() -> str:
+    """Returns the full path of git. A bare name could start a file that came with the project."""
+    path = _program_on(os.environ.get("PATH"))
+    if path is None:
+        raise GitError("no-git", "git was not found. Install it, or put it on PATH.")
+    return path
+
+
+@cache
+def _program_on(search_path: str | None) -> str | None:
+    """Returns where git is, and looks only once for each value of PATH."""
+    return find_program("git")
 
 
 def git(
@@ -95,7 +108,7 @@ def git(
     variables = dict(env or {})
     if args[0] not in _INERT and "GIT_DIR" not in variables:
         variables.update(without_programs(read_configuration(root)))
-    return _finish(_start(root, args, variables, settings), args[0], stdin)
+    return finish(start(root, args, variables, settings), args[0], stdin)
 
 
 def split_nul(output: bytes) -> list[str]:
@@ -108,18 +121,33 @@ def join_nul(fields: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{field}\0" for field in fields))
 
 
-def is_repository(folder: str) -> bool:
-    return os.path.exists(os.path.join(folder, ".git"))
-
-
 def read_configuration(root: str) -> list[Setting]:
-    """Returns every setting in git's order, in which a later one outranks an earlier one."""
-    fields = split_nul(git(root, "config", "--list", "--show-scope", "-z"))
+    """Returns every setting in git's order, in which a later one outranks an earlier one.
+
+    A git that ignores the variables of `without_programs` is refused, as it would run them all.
+    """
+    probe = without_programs([], {_PROBE: "true"})
+    try:
+        fields = split_nul(git(root, "config", "--list", "--show-scope", "-z", env=probe))
+    except GitError as error:
+        if "show-scope" in str(error):  # an option that git has had since 2.26
+            raise _too_old() from None
+        raise
     settings = []
     for scope, entry in zip(fields[::2], fields[1::2]):
         key, has_value, value = entry.partition("\n")
         settings.append(Setting(scope, key, value if has_value else "true"))
-    return settings
+    if _PROBE not in (setting.key for setting in settings):
+        raise _too_old()
+    return [setting for setting in settings if setting.key != _PROBE]
+
+
+def _too_old() -> GitError:
+    return GitError(
+        "git-too-old",
+        f"{program()} is older than 2.31, and cannot be kept from running the programs that a "
+        "repository names. Install a newer git.",
+    )
 
 
 def filter_names(configuration: Iterable[Setting]) -> set[str]:
@@ -162,16 +190,19 @@ def without_programs(
     return variables
 
 
-def _start(
+def start(
     root: str, args: tuple[str, ...], env: Mapping[str, str], settings: Sequence[str] = ()
 ) -> subprocess.Popen[bytes]:
+    """Starts git, for a caller that has seen to it that the command runs no other program."""
     command = args[0]
-    words = ["git", "--no-pager", "--no-optional-locks"]
+    words = [program(), "--no-pager", "--no-optional-locks"]
     for setting in (*settings, *_HARMLESS):
         words += ["-c", setting]
     words += [command, *_FLAGS.get(command, ()), *args[1:]]
     # This also lacks what git sets for a hook, which would point us at the hook's repository.
     inherited = keyless_environment()
+    # git starts helpers of its own by name, such as gpg and git-lfs.
+    inherited["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     if "GIT_DIR" not in env and command != "init" and is_repository(root):
         inherited["GIT_WORK_TREE"] = os.path.abspath(root)  # or core.worktree could name any folder
     try:
@@ -186,86 +217,16 @@ def _start(
     except (FileNotFoundError, NotADirectoryError):
         if not os.path.isdir(root):
             raise GitError("no-such-folder", f"There is no folder {root}.") from None
-        raise GitError("no-git", "git was not found. Install it, or put it on PATH.") from None
+        raise GitError("no-git", f"{words[0]} cannot be started. Install git again.") from None
 
 
-def _finish(child: subprocess.Popen[bytes], command: str, stdin: bytes = b"") -> bytes:
+def finish(child: subprocess.Popen[bytes], command: str, stdin: bytes = b"") -> bytes:
+    """Waits for git to end, and returns its output."""
     with child:
         output, errors = child.communicate(stdin)
     if child.returncode:
         reason = " ".join(errors.decode("utf-8", "replace").split())
+        if "safe.directory" in reason:  # git's advice ends in a path, which must stay whole
+            raise GitError("dubious-ownership", f"git refuses this repository: {reason}")
         raise GitError("git-failed", f"git {command} failed: {reason[:_LONGEST_REASON]}")
     return output
-
-
-def list_files(root: str) -> list[str]:
-    """Returns the project's files: tracked or not, never ignored, and never Ensembra's own.
-
-    Folders are separated by `/`. Submodules and nested repositories are entered. A tracked file is
-    listed even if it was deleted, or matches an ignore rule.
-    """
-    return _start_listing(root, use_index=True)()
-
-
-def unignored_files(root: str) -> Listing:
-    """Starts listing the files that exist and match no ignore rule, tracked or not."""
-    return _start_listing(root, use_index=False)
-
-
-def _start_listing(root: str, use_index: bool) -> Listing:
-    command = ("ls-files", "-z", "--others", "--exclude-standard")
-    if not is_repository(root):
-        return lambda: _listed_files(root, _without_repository(root, command), use_index)
-    if use_index:
-        child = _start(root, (*command, "--stage"), {})
-    else:
-        # With an index that does not exist, every file is one of the others.
-        no_index = os.path.join(os.path.dirname(__file__), "no-index")
-        child = _start(root, command, {"GIT_INDEX_FILE": no_index})
-    return lambda: _listed_files(root, _finish(child, command[0]), use_index)
-
-
-def _listed_files(root: str, output: bytes, use_index: bool) -> list[str]:
-    """Returns the files that `ls-files` printed, and those of each repository that it named."""
-    names = split_nul(output)
-    if use_index:
-        # A file in conflict has several rows.
-        names = [name for name in dict.fromkeys(map(_path_in_row, names)) if name]
-    paths = []
-    for name in names:
-        if name[-1] != "/":
-            paths.append(name)
-            continue
-        inner = os.path.normpath(os.path.join(os.path.realpath(root), name))
-        if is_repository(inner) and os.path.realpath(inner) == inner:
-            paths += [name + path for path in _start_listing(inner, use_index)()]
-    return [path for path in paths if not path.startswith(OWN_FOLDER + "/")]
-
-
-def _path_in_row(row: str) -> str:
-    """Returns the path in a row of `ls-files --stage --others`, or "" if it leads outside.
-
-    A forged index may name such a path. A submodule gets the closing `/` of a nested repository.
-    """
-    mode = row[:6]
-    is_staged = mode.isdigit() and row[6:7] == " " and "\t" in row
-    path = row.partition("\t")[2] if is_staged else row
-    if os.path.isabs(path) or {".", ".."} & set(path.split("/")):
-        return ""
-    return path + "/" if is_staged and mode == SUBMODULE else path
-
-
-def _without_repository(root: str, command: tuple[str, ...]) -> bytes:
-    """Runs `ls-files` in a plain folder.
-
-    The least that git takes for a repository lets it apply the folder's ignore files.
-    """
-    import tempfile
-
-    with tempfile.TemporaryDirectory() as scratch:
-        for folder in ("objects", "refs"):
-            os.mkdir(os.path.join(scratch, folder))
-        with open(os.path.join(scratch, "HEAD"), "wb") as head:
-            head.write(b"ref: refs/heads/main\n")
-        clutter = [f"--exclude={name}" for name in CLUTTER]
-        return git(root, *command, *clutter, env={"GIT_DIR": scratch, "GIT_WORK_TREE": root})
