@@ -3,6 +3,7 @@
 name: Ensembra review
 on: pull_request
 permissions:
+  actions: read
   contents: read
   security-events: write
 jobs:
@@ -32,7 +33,7 @@ jobs:
         id: export
         if: ${{ !cancelled() }}
         run: ensembra show --sarif -o "$RUNNER_TEMP/review.sarif"
-      - uses: github/codeql-action/upload-sarif@v3
+      - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() && steps.export.outcome == 'success' }}
         with:
           sarif_file: ${{ runner.temp }}/review.sarif

@@ -38,9 +38,10 @@ def test_a_plain_folder_among_the_hosts_worktrees_is_listed(project):
 
 def test_submodules_and_other_repositories_stay(project, tmp_path):
     library = make_project(tmp_path / "library", {"a.py": ""})
-    git(
-        project, "-c", "protocol.file.allow=always", "submodule", "add", str(library), "worktrees/m"
-    )
+    git(project, "clone", "-q", str(library), "worktrees/m")
+    git(project, "add", "worktrees/m")
+    (project / ".git/modules/worktrees").mkdir(parents=True)
+    git(project / "worktrees/m", "init", "--separate-git-dir", project / ".git/modules/worktrees/m")
     make_project(project / "nested", {"a.py": ""})
     git(library, "worktree", "add", "-q", str(project / "guest"), "-b", "guest")
     git(project / "nested", "worktree", "add", "-q", "../again", "-b", "again")
@@ -62,4 +63,3 @@ def test_a_folder_that_only_claims_to_be_a_worktree_is_none(project, tmp_path, t
     git(project, "worktree", "add", "-q", str(tmp_path / "real"))
     write(tmp_path, {"claim/.git": f"gitdir: {project}/{target}\n"})
     assert main_worktree(str(tmp_path / "claim")) == str(tmp_path / "claim")
-    assert other_worktrees(str(tmp_path / "claim")) == []

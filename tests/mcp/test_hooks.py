@@ -1,6 +1,7 @@
 import pytest
 
 from ensembra.mcp import catalog
+from ensembra.mcp.checkouts import Checkouts
 from ensembra.mcp.hooks import Hooks
 from tests.support.client import code_in
 from tests.support.players import Script
@@ -37,7 +38,7 @@ def test_a_new_entry_is_not_approved_unless_it_says_so(monkeypatch):
     def hook_output(**said):
         entry = catalog.Tool("erase", lambda call, arguments: "", "Erase it all.", {}, **said)
         monkeypatch.setitem(catalog.TABLE, "erase", entry)
-        return Hooks(conductor=None).handle("", {"event": "tool", "tool": TOOL + "erase"})
+        return Hooks(Checkouts()).handle("", {"event": "tool", "tool": TOOL + "erase"})
 
     assert hook_output() == {}
     assert hook_output(approval="always")["hookSpecificOutput"]["permissionDecision"] == "allow"

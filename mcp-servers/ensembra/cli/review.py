@@ -49,7 +49,7 @@ def _parser() -> Parser:
     )
     parser.add_argument("--staged", action="store_true", help="the staged changes")
     parser.add_argument(
-        "--range", metavar="REV", help="a branch against its merge base, or a range: A..B, A...B"
+        "--range", metavar="REV", help="what this branch adds to REV; with A..B, what B adds to A"
     )
     parser.add_argument(
         "--depth",

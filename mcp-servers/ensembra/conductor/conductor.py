@@ -11,8 +11,9 @@ from contextlib import contextmanager
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.driver import Driver
 from ensembra.conductor.jobs import plan_file
-from ensembra.conductor.measure import reviewed_change
 from ensembra.errors import EnsembraError, unknown
+from ensembra.evidence.diffs import range_meaning, review_range
+from ensembra.git import require_project, require_usable_git
 from ensembra.pipeline.model.modes import MODES, UNDECIDED, Mode
 from ensembra.pipeline.model.records import Options
 from ensembra.pipeline.model.table import Stage
@@ -39,6 +40,7 @@ class Conductor:
 
     def start_with(self, request: str, options: Options) -> str:
         """Opens a run and returns its id. What can be refused is, before a journal exists."""
+        self._require_readable()
         if "plan" in options:
             text = self._read_plan(options["plan"])
             options = {**options, "plan": text, "preset": options.get("preset", "feature")}
@@ -47,8 +49,13 @@ class Conductor:
         if mode.edits:
             edit_lock.require_free(self.project)
         if mode.reviews:
-            request, options = reviewed_change.with_range_resolved(self.project, request, options)
+            history = review_range.open_history(self.project.root)
+            request, options = range_meaning.with_comparison(history, request, options)
         return Journal.create(self.project, request, options).id
+
+    def _require_readable(self) -> None:
+        require_project(self.project.root)
+        require_usable_git(self.project.root)
 
     def _read_plan(self, given: str) -> str:
         path = os.path.realpath(os.path.join(self._folder, given))
@@ -72,6 +79,7 @@ class Conductor:
 
     def consult(self, role: str, question: str, paths: Sequence[str] = ()) -> str:
         """Opens a run that puts one question to one role, and returns its id."""
+        self._require_readable()
         configuration = Configuration(self.project)
         configuration.check()
         if role not in configuration.roles:

@@ -15,7 +15,7 @@ from typing import Final, Literal, NamedTuple
 
 from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError, explain
-from ensembra.git import git
+from ensembra.git import GitError, git, require_project, require_usable_git
 from ensembra.process import find_program, run_program
 from ensembra.providers import CLAUDE, HAND, PROVIDERS
 from ensembra.redact import redact
@@ -57,6 +57,7 @@ def examine(project: Project, hosted: bool) -> list[Sign]:
     signs = [
         _check_python(hosted),
         _check_git(project),
+        *_check_folder(project),
         _check_home(),
         _check_certificates(),
         *_check_proxy(),
@@ -92,9 +93,20 @@ def _python3_works() -> bool:
 
 def _check_git(project: Project) -> Sign:
     try:
+        require_usable_git(project.root)
         return Sign("git", OK, git(project.root, "version").decode("utf-8", "replace"))
     except (EnsembraError, OSError) as error:
         return Sign("git", FAIL, explain(error))
+
+
+def _check_folder(project: Project) -> Iterator[Sign]:
+    """Yields a sign if no run can start here. People try the doctor anywhere, so it is no fault."""
+    try:
+        require_project(project.root)
+    except GitError:  # it has a row of its own
+        return
+    except EnsembraError as error:
+        yield Sign("folder", WARN, explain(error))
 
 
 def _check_home() -> Sign:

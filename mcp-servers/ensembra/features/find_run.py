@@ -12,6 +12,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from ensembra.errors import EnsembraError
+from ensembra.git import other_worktrees
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.store.project import Project
 from ensembra.store.runs import backup, edit_lock
@@ -21,6 +22,29 @@ from ensembra.store.runs.journal import Journal, recent_states
 # How many of the newest runs are looked through.
 _SEARCHED_TO_RESUME = 100
 _SEARCHED_FOR_EDITS = 200
+
+
+def project_with(project: Project, name: str) -> Project:
+    """Returns the checkout that has the named run: this one, or another of the same repository."""
+    for checkout in (project, *map(Project, other_worktrees(project.root))):
+        with suppress(EnsembraError):  # such as a `.claude` that leads outside
+            if any(run.endswith(name.lower()) for run in run_ids(checkout)):
+                return checkout
+    return project
+
+
+def comes_first(elsewhere: Project, run: str, here: Project) -> bool:
+    """Returns whether a call that names no run means this one, from another checkout."""
+    backup.restore(elsewhere)
+    try:
+        return Journal(elsewhere, run).state.stage is not Stage.DONE or not run_ids(here)
+    except EnsembraError:  # its worktree has been removed
+        return False
+
+
+def _named(project: Project, name: str) -> Journal:
+    checkout = project_with(project, name)
+    return Journal(checkout, whole_id(checkout, name))
 
 
 def to_resume(project: Project, name: str) -> str:
@@ -72,7 +96,7 @@ def to_show(project: Project, name: str) -> Journal:
     A damaged journal is an error here: an older run's findings must not pass for the latest.
     """
     if name:
-        return Journal(project, whole_id(project, name))
+        return _named(project, name)
     for run in run_ids(project):
         journal = Journal(project, run)
         if not journal.genuine or journal.state.mode.has_preset:

@@ -1,5 +1,6 @@
 """All that asks git, or reads how git has laid out a repository."""
 
+from ensembra.git.bounds import project_root, require_project, users_folder
 from ensembra.git.calls import (
     SIGNING_KEYS,
     GitError,
@@ -9,6 +10,7 @@ from ensembra.git.calls import (
     join_nul,
     program,
     read_configuration,
+    require_usable_git,
     split_nul,
     without_programs,
 )
@@ -16,6 +18,7 @@ from ensembra.git.layout import (
     OWN_FOLDER,
     is_linked_worktree,
     is_repository,
+    is_within,
     main_worktree,
     other_worktrees,
     own_folder,
@@ -35,16 +38,21 @@ __all__ = [
     "git",
     "is_linked_worktree",
     "is_repository",
+    "is_within",
     "join_nul",
     "list_files",
     "main_worktree",
     "other_worktrees",
     "own_folder",
     "program",
+    "project_root",
     "read_configuration",
     "real_name",
+    "require_project",
+    "require_usable_git",
     "split_nul",
     "unignored_files",
+    "users_folder",
     "without_programs",
     "without_worktrees",
 ]

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ensembra.errors import EnsembraError
 from ensembra.git.layout import is_repository
-from ensembra.process import find_program
 from ensembra.redact import keyless_environment
+
+if TYPE_CHECKING:
+    import subprocess
 
 _HARMLESS = (
     f"core.hooksPath={os.devnull}",
@@ -87,6 +88,8 @@ def program() -> str:
 @cache
 def _program_on(search_path: str | None) -> str | None:
     """Returns where git is, and looks only once for each value of PATH."""
+    from ensembra.process import find_program
+
     return find_program("git")
 
 
@@ -109,6 +112,27 @@ def git(
     if args[0] not in _INERT and "GIT_DIR" not in variables:
         variables.update(without_programs(read_configuration(root)))
     return finish(start(root, args, variables, settings), args[0], stdin)
+
+
+def git_in_any_folder(root: str, *args: str) -> bytes:
+    """Runs a command that needs only a folder's files and ignore rules, in git or outside it."""
+    if is_repository(root):
+        return git(root, *args)
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as scratch:  # the least that git takes for a repository
+        for folder in ("objects", "refs"):
+            os.mkdir(os.path.join(scratch, folder))
+        with open(os.path.join(scratch, "HEAD"), "wb") as head:
+            head.write(b"ref: refs/heads/main\n")
+        return git(root, *args, env={"GIT_DIR": scratch, "GIT_WORK_TREE": root})
+
+
+def require_usable_git(root: str) -> None:
+    """Raises if git is missing or too old, or if it refuses the folder's repository."""
+    read_configuration(root)
+    if is_repository(root):
+        git(root, "rev-parse", "--git-dir")
 
 
 def split_nul(output: bytes) -> list[str]:
@@ -194,6 +218,8 @@ def start(
     root: str, args: tuple[str, ...], env: Mapping[str, str], settings: Sequence[str] = ()
 ) -> subprocess.Popen[bytes]:
     """Starts git, for a caller that has seen to it that the command runs no other program."""
+    import subprocess  # here, since every command loads this module and many start no git
+
     command = args[0]
     words = [program(), "--no-pager", "--no-optional-locks"]
     for setting in (*settings, *_HARMLESS):

@@ -15,6 +15,11 @@ def is_repository(folder: str) -> bool:
     return os.path.exists(os.path.join(folder, ".git"))
 
 
+def is_within(path: str, folder: str) -> bool:
+    """Returns whether a real path is that of the folder, or of something under it."""
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
+
+
 def own_folder(root: str) -> str:
     """Returns the path of Ensembra's own folder from the root, as git lists it."""
     return real_name(root, OWN_FOLDER)
@@ -67,8 +72,7 @@ def is_linked_worktree(root: str, name: str) -> bool:
     shared = _read_pointer(git_folder, "commondir") if git_folder else None
     if shared is None:
         return False
-    homes = (os.path.realpath(root), _common_folder(root))
-    return os.path.join(shared, "").startswith(tuple(os.path.join(home, "") for home in homes))
+    return is_within(shared, os.path.realpath(root)) or is_within(shared, _common_folder(root))
 
 
 def main_worktree(root: str) -> str:
@@ -78,20 +82,16 @@ def main_worktree(root: str) -> str:
     file, so the claim counts only if the repository names the folder in return.
     """
     common = _common_folder(root)
-    if root not in _linked_worktrees(common):
+    if root not in _linked_worktrees(common) or is_repository(common):
         return root
     return os.path.dirname(common) if os.path.basename(common) == ".git" else common
 
 
 def other_worktrees(root: str) -> list[str]:
     """Returns the roots of the repository's other checkouts, the main one among them."""
-    main = main_worktree(root)
-    linked = _linked_worktrees(_common_folder(root))
-    return [
-        folder
-        for folder in (main, *linked)
-        if folder != root and is_repository(folder) and main_worktree(folder) == main
-    ]
+    common = _common_folder(root)
+    on_record = (main_worktree(root), *_linked_worktrees(common))
+    return [folder for folder in on_record if folder != root and _common_folder(folder) == common]
 
 
 def _linked_worktrees(common: str) -> list[str]:

@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable
 
 from ensembra.folders import CLUTTER
-from ensembra.git.calls import finish, git, split_nul, start
+from ensembra.git.bounds import require_project
+from ensembra.git.calls import finish, git_in_any_folder, split_nul, start
 from ensembra.git.layout import is_repository, own_folder, without_worktrees
 
 SUBMODULE = "160000"  # git's mode for one
@@ -20,18 +21,21 @@ def list_files(root: str) -> list[str]:
     worktrees are not. A tracked file is listed even if it was deleted, or matches an ignore
     rule.
     """
+    require_project(root)
     return _start_listing(root, use_index=True)()
 
 
 def unignored_files(root: str) -> Listing:
     """Starts listing the files that exist and match no ignore rule, tracked or not."""
+    require_project(root)
     return _start_listing(root, use_index=False)
 
 
 def _start_listing(root: str, use_index: bool) -> Listing:
-    command = ("ls-files", "-z", "--others", "--exclude-standard")
+    command: tuple[str, ...] = ("ls-files", "-z", "--others", "--exclude-standard")
     if not is_repository(root):
-        return lambda: _listed_files(root, _without_repository(root, command), use_index)
+        command += tuple(f"--exclude={name}" for name in CLUTTER)
+        return lambda: _listed_files(root, git_in_any_folder(root, *command), use_index)
     if use_index:
         child = start(root, (*command, "--stage"), {})
     else:
@@ -70,19 +74,3 @@ def _path_in_row(row: str) -> str:
     if os.path.isabs(path) or {".", ".."} & set(path.split("/")):
         return ""
     return path + "/" if is_staged and mode == SUBMODULE else path
-
-
-def _without_repository(root: str, command: tuple[str, ...]) -> bytes:
-    """Runs `ls-files` in a plain folder.
-
-    The least that git takes for a repository lets it apply the folder's ignore files.
-    """
-    import tempfile
-
-    with tempfile.TemporaryDirectory() as scratch:
-        for folder in ("objects", "refs"):
-            os.mkdir(os.path.join(scratch, folder))
-        with open(os.path.join(scratch, "HEAD"), "wb") as head:
-            head.write(b"ref: refs/heads/main\n")
-        clutter = [f"--exclude={name}" for name in CLUTTER]
-        return git(root, *command, *clutter, env={"GIT_DIR": scratch, "GIT_WORK_TREE": root})

@@ -14,7 +14,7 @@ from ensembra.store import crashes
 
 if TYPE_CHECKING:
     from ensembra.conductor.calls.tickets import Tickets
-    from ensembra.conductor.conductor import Conductor
+    from ensembra.mcp.checkouts import Checkouts
 
 _TOOL_PREFIX = "mcp__plugin_ensembra_engine__"
 _AGENT_PREFIX = "ensembra:"
@@ -26,6 +26,7 @@ class _Input(NamedTuple):
     event: str = ""  # tool, launch, return or stop
     tool: str = ""
     tool_use: str = ""
+    cwd: str = ""
     ticket: str = ""
     agent_id: str = ""
     agent_type: str = ""
@@ -37,8 +38,8 @@ class _Input(NamedTuple):
 class Hooks:
     """Each method that answers a hook returns `{}` to leave the matter to the host."""
 
-    def __init__(self, conductor: Callable[[], Conductor]) -> None:
-        self._conductor = conductor
+    def __init__(self, checkouts: Checkouts) -> None:
+        self._checkouts = checkouts
         self._vouched: dict[str, str] = {}  # by tool use, its ticket
         self._holders: dict[str, str] = {}  # by ticket, the agent that last used it
 
@@ -67,9 +68,13 @@ class Hooks:
         from ensembra.store.runs.ids import parse_ticket  # here, since most hooks name no ticket
 
         run, ticket_id = parse_ticket(text)
-        return self._conductor().driver(run).tickets, ticket_id
+        return self._checkouts.conductor_of(run).driver(run).tickets, ticket_id
 
     def _before_tool(self, given: _Input) -> Json:
+        if not given.agent_id:
+            self._checkouts.follow(given.cwd)
+        elif given.tool_use:
+            self._checkouts.follow(given.cwd, sub_agents_call=given.tool_use)
         tool = TABLE.get(given.tool.removeprefix(_TOOL_PREFIX))
         approval = tool.approval if tool else "never"
         if approval == "always":

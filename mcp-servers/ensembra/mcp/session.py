@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import json
-import os
 import threading
 import time
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError, Interrupted, InvalidAnswer, unknown, with_code
 from ensembra.json_schema import Json, conform
 from ensembra.mcp.catalog import Tool
+from ensembra.mcp.checkouts import Checkouts
 from ensembra.mcp.hooks import Hooks
 from ensembra.mcp.jsonrpc import Wire
 from ensembra.store import crashes
@@ -35,9 +36,18 @@ class ToolCall:
         self._progress_token = meta.get("progressToken")
         self._lines_sent = 0
 
-    @property
+    @cached_property
+    def root(self) -> str:
+        """Returns the checkout from which the call comes."""
+        return self.session.checkouts.root_for(self.tool_use)
+
+    @cached_property
     def conductor(self) -> Conductor:
-        return self.session.conductor
+        return self.session.checkouts.conductor(self.root)
+
+    def turn_to(self, run: str) -> None:
+        """Makes the rest of the call work in the checkout in which that run began."""
+        self.conductor = self.session.checkouts.conductor_of(run, self.tool_use)
 
     def send_progress(self, line: str) -> None:
         if self._progress_token is None:
@@ -55,22 +65,11 @@ class Session:
     def __init__(self, wire: Wire, can_elicit: bool) -> None:
         self.wire = wire
         self.can_elicit = can_elicit
-        self.hooks = Hooks(lambda: self.conductor)
+        self.checkouts = Checkouts()
+        self.hooks = Hooks(self.checkouts)
         self.forms: dict[tuple[str, str], ShownForm] = {}  # by run and by the question's key
         self._calls: dict[str | int, ToolCall] = {}  # by request, as are the threads
         self._threads: dict[str | int, threading.Thread] = {}
-        self._conductor: Conductor | None = None
-        self._lock = threading.Lock()
-
-    @property
-    def conductor(self) -> Conductor:
-        """Returns the conductor. It loads on first use, as a session of only hooks needs none."""
-        with self._lock:
-            if self._conductor is None:
-                from ensembra.conductor.conductor import Conductor
-
-                self._conductor = Conductor(os.getcwd(), hosted=True)
-            return self._conductor
 
     def begin(self, request: str | int, tool: Tool, params: Json) -> None:
         """Starts the thread that performs a call and sends its reply."""
@@ -109,8 +108,7 @@ class Session:
             thread.join(max(0, deadline - time.monotonic()))
 
     def close(self) -> None:
-        if self._conductor:
-            self._conductor.interrupt()
+        self.checkouts.interrupt()
 
 
 def _result(text: str, is_error: bool) -> Json:

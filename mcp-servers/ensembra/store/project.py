@@ -6,6 +6,7 @@ import os
 from _blake2 import blake2b  # hashlib would load OpenSSL, and `status` must start fast
 
 from ensembra.errors import EnsembraError
+from ensembra.git import own_folder, project_root, users_folder
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _PRIVATE_NAME_LENGTH = 16
@@ -18,8 +19,12 @@ def digest(data: bytes, length: int) -> str:
 
 def home(*parts: str) -> str:
     """Returns a path among the user's settings, grants and caches. No project can write there."""
-    base = os.environ.get("ENSEMBRA_HOME") or os.path.join("~", ".ensembra")
-    return os.path.join(os.path.abspath(os.path.expanduser(base)), *parts)
+    return os.path.join(users_folder(), *parts)
+
+
+def private(root: str, *parts: str) -> str:
+    """Returns a path in the user's own folder for the project at `root`."""
+    return home("projects", digest(os.fsencode(root), _PRIVATE_NAME_LENGTH), *parts)
 
 
 def bundled_files(folder: str, suffix: str) -> dict[str, str]:
@@ -36,15 +41,15 @@ class Project:
     """The git working tree that holds a folder or, outside git, that folder itself."""
 
     def __init__(self, start: str) -> None:
-        folder = os.path.realpath(start)
-        self.root = _git_root(folder) or folder
+        self.root = project_root(os.path.realpath(start))
 
     def own(self, *parts: str) -> str:
         """Returns a path under `.claude/ensembra`.
 
-        A symlink on the way could send a write anywhere, so none is followed.
+        A symlink on the way could send a write anywhere, so none is followed. Only `.claude`
+        itself may be one, to a folder inside the project.
         """
-        names = [".claude", "ensembra"]
+        names = own_folder(self.root).split("/")
         for part in parts:
             names += part.split("/")
         path = self.root
@@ -58,23 +63,15 @@ class Project:
             if os.path.islink(path):
                 raise EnsembraError(
                     "symlink-refused",
-                    f"{path} is a symbolic link, and Ensembra follows none. Remove the link.",
+                    f"{path} is a symbolic link. Ensembra follows only a .claude that leads to a "
+                    "folder inside the project. Put a folder in the link's place.",
                 )
         return path
 
     def private(self, *parts: str) -> str:
         """Returns a path in the user's own folder for this project."""
-        return home("projects", digest(os.fsencode(self.root), _PRIVATE_NAME_LENGTH), *parts)
+        return private(self.root, *parts)
 
     def relative(self, path: str) -> str:
         """Returns the path from the root, with forward slashes."""
         return os.path.relpath(path, self.root).replace(os.sep, "/")
-
-
-def _git_root(folder: str) -> str | None:
-    while not os.path.exists(os.path.join(folder, ".git")):
-        parent = os.path.dirname(folder)
-        if parent == folder:
-            return None
-        folder = parent
-    return folder

@@ -40,6 +40,7 @@ def advance(
     disputes: Sequence[decisions.Objection] = (),
     resume: bool = False,
 ) -> Reply:
+    call.turn_to(run)
     run = find_run.to_resume(call.conductor.project, run)
     if disputes and not executed:
         raise EnsembraError(
@@ -58,7 +59,10 @@ def decide(call: ToolCall, choice: str, run: str = "", note: str = "") -> Reply:
     if choice.startswith(("undo", "publish")):
         from ensembra.mcp.tools import undo_publish  # here, since most runs need neither
 
+        if run:
+            call.turn_to(run)
         return undo_publish.act(call, choice, run)
+    call.turn_to(run)
     run = find_run.to_resume(call.conductor.project, run)
     with call.conductor.opened(run) as held:
         decisions.decide(held, choice, note)
@@ -68,6 +72,7 @@ def decide(call: ToolCall, choice: str, run: str = "", note: str = "") -> Reply:
 def seat(call: ToolCall, ticket: str, answer: object = None, page: int = 1) -> BriefPage | Accepted:
     """Returns a page of the ticket's brief or, given an answer, hands that in."""
     run, ticket_id = parse_ticket(ticket)
+    call.turn_to(run)
     driver = call.conductor.driver(run)
     attested = call.session.hooks.take_attestation(call.tool_use, ticket_id)
     if answer is None:
@@ -83,6 +88,7 @@ def _drive(call: ToolCall, run: str, ask_again: bool = False) -> Reply:
     A form that was closed without an answer is shown again only with `ask_again`.
     """
     driver = call.conductor.driver(run)
+    call.session.checkouts.note_driven(run, call.conductor)
     forms = call.session.forms
     deadline = time.monotonic() + ADVANCE_SECONDS
     news: list[str] = []  # what was said with the questions that have been answered meanwhile

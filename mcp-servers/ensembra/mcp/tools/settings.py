@@ -68,12 +68,11 @@ def settings(
 ) -> _Reply:
     if menu or answers:
         return _take_answer(menu, answers or {})
-    return _take_words(words)
+    return _take_words(Project(call.root), words)
 
 
-def _take_words(words: str) -> _Reply:
+def _take_words(project: Project, words: str) -> _Reply:
     """Does what the words say, or opens the picker if there are none or they are unclear."""
-    project = Project(os.getcwd())
     if not words.strip():
         return _open_menu(Picker(project))
     try:

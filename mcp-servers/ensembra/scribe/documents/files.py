@@ -15,6 +15,7 @@ import sys
 import unicodedata
 
 from ensembra.errors import EnsembraError
+from ensembra.git import real_name
 from ensembra.store.files import Lock, write_atomic
 from ensembra.store.project import Project
 
@@ -78,8 +79,12 @@ def append(project: Project, path: str, owner: str, title: str, entry: str) -> s
 
 
 def path_in_project(project: Project, path: str) -> str:
-    """Returns the full path. A symlink could send a write anywhere, so none is followed."""
-    full_path = os.path.normpath(os.path.join(project.root, path))
+    """Returns the full path. A symlink could send a write anywhere, so none is followed.
+
+    Only `.claude` itself may be one, to a folder inside the project.
+    """
+    named = real_name(project.root, posixpath.normpath(path))
+    full_path = os.path.normpath(os.path.join(project.root, named))
     if not full_path.startswith(os.path.join(project.root, "")):
         raise EnsembraError(
             "folder-outside-project",

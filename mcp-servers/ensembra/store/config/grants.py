@@ -1,12 +1,16 @@
-"""What the user has allowed for one project. It is kept with the user, where no clone can write."""
+"""What the user has allowed for one project. It is kept with the user, where no clone can write.
+
+The worktrees of one repository share their answers.
+"""
 
 from __future__ import annotations
 
 from typing import Literal
 
 from ensembra.errors import EnsembraError
+from ensembra.git import main_worktree, other_worktrees
 from ensembra.store.files import Lock, read_object, write_object
-from ensembra.store.project import Project
+from ensembra.store.project import Project, private
 
 GrantKind = Literal["destinations", "checks", "trust"]
 DESTINATIONS: GrantKind = "destinations"  # where the project's code may be sent
@@ -19,7 +23,8 @@ def answers(project: Project, kind: GrantKind) -> dict[str, bool]:
 
     Anything absent has not been asked.
     """
-    return _load(project)[kind]
+    shared = _load(main_worktree(project.root))[kind]
+    return {**shared, **_load(project.root)[kind]}  # in 0.1.0, each worktree had its own
 
 
 def allowed(project: Project, kind: GrantKind) -> list[str]:
@@ -28,18 +33,29 @@ def allowed(project: Project, kind: GrantKind) -> list[str]:
 
 def record(project: Project, kind: GrantKind, name: str, answer: bool | None) -> None:
     """Stores the user's answer or, for None, forgets it."""
-    with Lock(project.private("grants.lock")):
-        by_kind = _load(project)
-        if kind == TRUST:  # only the files as they are now
+    main = main_worktree(project.root)
+    others = other_worktrees(project.root)
+    # Trust is for the files as they are now, but those may differ from one worktree to the next.
+    replaces_all = kind == TRUST and not (answer and others)
+    _store(main, kind, name, answer, replaces_all)
+    for root in (project.root, *others):
+        if root != main and _load(root)[kind]:  # an answer from 0.1.0 would outrank this one
+            _store(root, kind, name, None, replaces_all)
+
+
+def _store(root: str, kind: GrantKind, name: str, answer: bool | None, replaces_all: bool) -> None:
+    with Lock(private(root, "grants.lock")):
+        by_kind = _load(root)
+        if replaces_all:
             by_kind[kind].clear()
         by_kind[kind].pop(name, None)
         if answer is not None:
             by_kind[kind][name] = answer
-        write_object(project.private("grants.json"), {"project": project.root, **by_kind})
+        write_object(private(root, "grants.json"), {"project": root, **by_kind})
 
 
-def _load(project: Project) -> dict[str, dict[str, bool]]:
-    path = project.private("grants.json")
+def _load(root: str) -> dict[str, dict[str, bool]]:
+    path = private(root, "grants.json")
     stored = read_object(path)
     by_kind: dict[str, dict[str, bool]] = {}
     for kind in (DESTINATIONS, CHECKS, TRUST):
