@@ -5,7 +5,7 @@ import os
 import pytest
 
 from ensembra.evidence.repo.elsewhere import changed_elsewhere
-from tests.support.client import Client
+from tests.support.client import Client, assert_failed
 from tests.support.players import relay
 from tests.support.projects import REQUEST, append, cli, git, journal_path, make_project
 
@@ -42,7 +42,7 @@ def test_other_folders_leave_the_project_as_it_is(server, project, tmp_path):
     nested = make_project(project / "nested")
     for folder in (project / "shop", nested, make_project(tmp_path / "other"), "", "${cwd}"):
         move(server, folder)
-        run = server.call("start", arguments=f"{START} --plan-only")["run"]
+        run = server.call("start", arguments="review")["run"]
         assert journal_path(project, run).exists()
 
 
@@ -51,6 +51,8 @@ def test_a_run_is_found_after_the_session_has_moved_on(server, project, worktree
     step = server.call("start", arguments=START)
     move(server, project)
     assert server.call("advance")["run"] == step["run"]
+    assert_failed(cli(project, "resume", step["run"]), "run-in-other-worktree", worktree)
+    assert cli(project, "show", step["run"]).returncode == 0
     with Client(project) as later:
         step = later.call("advance", run=step["run"][-4:], resume=True)
         assert relay(later, step, edit=edit_in(worktree))["outcome"] == "passed"

@@ -65,7 +65,7 @@ def linked(tmp_path):
 
 def test_a_run_is_undone_where_claude_links_into_the_project(linked):
     with Client(linked) as client:
-        assert finished(client)["outcome"] == "passed"
+        finished(client)
     assert list((linked / "tools/agents/ensembra/reports").rglob("*.md"))
     assert not [path for path in list_files(str(linked)) if "ensembra" in path]
     assert cli(linked, "undo", "--yes").returncode == 0

@@ -42,9 +42,15 @@ def comes_first(elsewhere: Project, run: str, here: Project) -> bool:
         return False
 
 
-def _named(project: Project, name: str) -> Journal:
+def _id_here(project: Project, name: str) -> str:
+    """Returns the named run's id, for a command that changes the files of this checkout."""
     checkout = project_with(project, name)
-    return Journal(checkout, whole_id(checkout, name))
+    if checkout is not project:
+        raise EnsembraError(
+            "run-in-other-worktree",
+            f"Run {whole_id(checkout, name)} belongs to {checkout.root}. Give the command there.",
+        )
+    return whole_id(project, name)
 
 
 def to_resume(project: Project, name: str) -> str:
@@ -57,7 +63,7 @@ def to_resume(project: Project, name: str) -> str:
 
     backup.restore(project)
     if name:
-        return whole_id(project, name)
+        return _id_here(project, name)
     recent = list(recent_states(project, _SEARCHED_TO_RESUME))
     if not recent:
         raise _no_runs()
@@ -74,7 +80,7 @@ def to_undo_or_publish(project: Project, name: str) -> Journal:
     repeat must not move on to another.
     """
     if name:
-        return Journal(project, whole_id(project, name))
+        return Journal(project, _id_here(project, name))
     executed_at: dict[Journal, float] = {}
     for run in run_ids(project)[:_SEARCHED_FOR_EDITS]:
         with suppress(EnsembraError):
@@ -96,7 +102,8 @@ def to_show(project: Project, name: str) -> Journal:
     A damaged journal is an error here: an older run's findings must not pass for the latest.
     """
     if name:
-        return _named(project, name)
+        checkout = project_with(project, name)
+        return Journal(checkout, whole_id(checkout, name))
     for run in run_ids(project):
         journal = Journal(project, run)
         if not journal.genuine or journal.state.mode.has_preset:

@@ -22,6 +22,7 @@ def clone(project, tmp_path):
     git(project, "branch", "release")
     git(tmp_path, "clone", "-q", "-b", "main", str(project), "clone")
     folder = tmp_path / "clone"
+    git(folder, "remote", "set-head", "origin", "main")
     git(folder, "checkout", "-q", "develop")
     git(folder, "checkout", "-qb", "work")
     commit(folder, "one")

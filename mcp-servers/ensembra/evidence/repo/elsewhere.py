@@ -18,10 +18,11 @@ def changed_elsewhere(root: str, since: float) -> str:
 
     It is for a run that finds no change of its own. `since` is when Execute began.
     """
+    own_head = History(root).commit()
     found = []
     for folder in other_worktrees(root):
         with suppress(EnsembraError):  # a worktree that git refuses must not end this run
-            paths = _changed(History(folder), since - _CLOCK_SLACK)
+            paths = _changed(History(folder), own_head, since - _CLOCK_SLACK)
             if paths:
                 more = f" and {len(paths) - 1} more" if paths[1:] else ""
                 found.append(one_line(f"{paths[0]}{more} changed in the worktree {folder}"))
@@ -33,14 +34,15 @@ def changed_elsewhere(root: str, since: float) -> str:
     )
 
 
-def _changed(history: History, since: float) -> list[str]:
+def _changed(history: History, own_head: str | None, since: float) -> list[str]:
     """Returns the files that were edited since then, whether or not they have been committed."""
     head = history.commit()
     staged = history.staged().items() ^ history.files(head).items()
     paths = {*history.modified(), *history.untracked(), *(path for path, _ in staged)}
-    if head:
+    if head and own_head:
         recent = ("--format=", "--name-only", "--no-renames", f"--max-age={int(since)}")
-        paths.update(split_nul(history.git("log", "-z", *recent, head, "--not", "--remotes", "--")))
+        known = ("--not", own_head, "--remotes")
+        paths.update(split_nul(history.git("log", "-z", *recent, head, *known, "--")))
     own = own_folder(history.root) + "/"
     work = (path for path in paths if not path.startswith(own))
     return sorted(path for path in work if _last_write(os.path.join(history.root, path)) >= since)
