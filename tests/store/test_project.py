@@ -70,6 +70,7 @@ def test_a_run_is_undone_where_claude_links_into_the_project(linked):
     assert not [path for path in list_files(str(linked)) if "ensembra" in path]
     assert cli(linked, "undo", "--yes").returncode == 0
     assert git(linked, "diff") == ""
+    assert "no change to review" in cli(linked, "review").stdout
 
 
 def test_a_run_is_published_where_claude_links_into_the_project(linked):

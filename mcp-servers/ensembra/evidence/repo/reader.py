@@ -22,6 +22,7 @@ from ensembra.git import (
     Setting,
     git,
     is_repository,
+    own_folder,
     read_configuration,
     split_nul,
     without_programs,
@@ -112,10 +113,11 @@ class History:
     def untracked(self) -> list[str]:
         """Returns the untracked files. A nested repository is one name, ending in `/`.
 
-        Linked worktrees are left out.
+        Linked worktrees and Ensembra's own folder are left out.
         """
         names = split_nul(self.git("ls-files", "-z", "--others", "--exclude-standard"))
-        return without_worktrees(self.root, names)
+        own = own_folder(self.root) + "/"
+        return [name for name in without_worktrees(self.root, names) if not name.startswith(own)]
 
     def entries(self, files: StoredFiles, paths: list[str]) -> dict[str, Entry]:
         """Returns what `files` has at each path. A submodule is a line that names its commit."""
