@@ -143,7 +143,9 @@ def passages(trees, chance):
         for path in chance.choices(paths, k=PASSAGES):
             lines = path.read_text("utf-8", "replace").split("\n")
             starts = [
-                at for at in range(len(lines) - LENGTH) if all(map(is_code, lines[at : at + LENGTH]))
+                at
+                for at in range(len(lines) - LENGTH)
+                if all(map(is_code, lines[at : at + LENGTH]))
             ]
             if starts:
                 yield name, lines, chance.choice(starts)

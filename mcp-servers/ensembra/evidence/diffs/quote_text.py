@@ -21,12 +21,17 @@ _PLAIN_FORMS = {
     **dict.fromkeys("'`‘’‚“”„«»", '"'),
     **dict.fromkeys("‐‑–—−", "-"),
     **dict.fromkeys("\\\u200b\u200c\u200d\ufeff", ""),
-    **{"≤": "<=", "≥": ">=", "≠": "!=", "→": "->", "⇒": "=>"},
+    "≤": "<=",
+    "≥": ">=",
+    "≠": "!=",
+    "→": "->",
+    "⇒": "=>",
 }
 _BRACKETS = " (){}[]"
 _NEGATIONS = ("!", "not", "~")
 _MOST_OCCURRENCES = 1_000  # on each side of the given line
-_MOST_STEPS = 5_000  # in one search for a row of parts
+_MOST_STEPS = 10_000  # in all the searches of one text for parts in order
+_MOST_CHOICES = 50  # of where the next part may stand
 _MOST_LINES_SKIPPED = {"lines": 40, "anything": 150}
 
 
@@ -43,7 +48,7 @@ class Part(NamedTuple):
 def unescaped(text: str) -> str:
     """Returns the text without HTML entities, `\\u` escapes and variant forms of letters."""
     text = re.sub(_ENTITY, lambda found: _character(found[0]), text)
-    text = re.sub(r"\\+u(00[2-7][0-9a-fA-F])", lambda found: chr(int(found[1], 16)), text)
+    text = re.sub(r"(?<!\\)\\+u(00[2-7][0-9a-fA-F])", lambda found: chr(int(found[1], 16)), text)
     return unicodedata.normalize("NFKC", printable(text))
 
 
@@ -71,6 +76,7 @@ class Text:
         self.lines = tokens(text)
         self._starts = list(accumulate(map(len, self.lines), initial=1))
         self._whole = " " + "".join(self.lines)
+        self._steps = 0
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self._starts, offset) - 1
@@ -105,8 +111,6 @@ class Text:
             if index == len(parts) - 1:
                 return [start]
             for following in self._after(start, parts[index], parts[index + 1]):
-                if len(tried) > _MOST_STEPS:
-                    return None
                 if (index + 1, following) not in tried:
                     tried.add((index + 1, following))
                     found = rest(index + 1, following)
@@ -131,7 +135,10 @@ class Text:
         if following.gap == "lines" and not ends_its_line:
             last = line + 1
         limit = self._starts[last] + len(following.tokens)
-        for offset in islice(self._occurrences(following, end, limit), 50):
+        for offset in islice(self._occurrences(following, end, limit), _MOST_CHOICES):
+            self._steps += 1
+            if self._steps > _MOST_STEPS:
+                return
             is_next = is_only_brackets(self._whole[end:offset])
             skips_whole_lines = ends_its_line and is_only_brackets(self.before(offset))
             if following.gap == "anything" or is_next or skips_whole_lines:

@@ -198,6 +198,8 @@ def _first_place(
 
 
 def _rank(match: _Match, near: int) -> tuple[int, bool, int]:
+    if near <= 0:  # a removed line is shown without a number, so a finding may give none
+        return 0, not match.place.removed, match.place.line
     return match.distance, match.place.removed, abs(match.place.line - near)
 
 

@@ -57,7 +57,7 @@ class Edit:
         return [text for text in (self.old, self.new) if text]
 
     def is_small(self, most: int = SMALL_CHANGE) -> bool:
-        """Returns whether the lines that differ have `most` characters at most, and can be shown."""
+        """Returns whether the lines that differ have at most so many characters, and fit."""
         size = size_of(self.added) + size_of(self.removed)
         if size > most:
             return False
@@ -67,7 +67,7 @@ class Edit:
         return size + 2 * average * _moved(self.old_lines, self.new_lines) <= most
 
     def samples(self, most: int, all_up_to: int = 0) -> list[str]:
-        """Returns the first added and removed lines. Of long ones, it takes the parts that differ."""
+        """Returns the first added and removed lines or, of long ones, the parts that differ."""
         new = _pieces(self.added)
         old = _pieces(self.removed)
         added = only_in(new, old)

@@ -20,6 +20,11 @@ def split_name(specifier: str) -> tuple[str, str]:
     return specifier[:1] + name, version
 
 
+def alias(name: str, real_name: str) -> str:
+    """Returns the source of a package that is installed under another name, or "" if it is not."""
+    return "" if name == real_name else f"the package {real_name}"
+
+
 def npm_source(name: str, version: str, url: str) -> str:
     """Returns the registry, if the URL is where one keeps this very package, or else the URL."""
     plain = re.sub(r"(?i)%2f", "/", url.partition("#")[0])
@@ -54,11 +59,9 @@ def _npm_package(name: str, entry: dict[str, Any]) -> Package:
     elif ":" in version:  # version 1 has a git address or a path here
         url = version
         version = ""
-    sources = [npm_source(real_name, version, url)]
-    if real_name != name:
-        sources.append(f"the package {real_name}")
+    sources = (npm_source(real_name, version, url), alias(name, real_name))
     runs_code = bool(entry.get("hasInstallScript"))
-    return Package(name, version, tuple(sources), hashes(entry.get("integrity")), runs_code)
+    return Package(name, version, sources, hashes(entry.get("integrity")), runs_code)
 
 
 def bun(text: str) -> Iterator[Package]:
@@ -112,17 +115,15 @@ def composer(text: str) -> Iterator[Package]:
     lock = json.loads(text)
     for entry in lock["packages"] + (lock.get("packages-dev") or []):
         places = [entry[key] for key in ("dist", "source") if entry.get(key)]
-        sources = {_repository(place["url"]) for place in places}
+        sources = sorted({_repository(place["url"]) for place in places})
         found = hashes(*(place.get(key) for place in places for key in ("reference", "shasum")))
         is_from_packagist = entry.get("notification-url", "").startswith("https://packagist.org/")
-        # Packagist keeps no code. It points to a repository, so a move to another one matters.
-        if is_from_packagist and all(
-            source.startswith("https://github.com/") for source in sources
-        ):
-            found |= sources
-            sources = set()
         runs_code = entry.get("type") == "composer-plugin"
-        yield Package(entry["name"], entry["version"], tuple(sorted(sources)), found, runs_code)
+        package = Package(entry["name"], entry["version"], tuple(sources), found, runs_code)
+        # Packagist keeps no code. It points to a repository, which is nearly always on GitHub.
+        if is_from_packagist and len(sources) == 1 and origin(sources[0]) == "https://github.com":
+            package = package._replace(sources=(), repository=sources[0])
+        yield package
 
 
 def _repository(url: str) -> str:

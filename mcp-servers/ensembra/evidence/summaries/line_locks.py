@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ensembra.evidence.summaries.json_locks import hashes, npm_source, split_name
+from ensembra.evidence.summaries.json_locks import alias, hashes, npm_source, split_name
 from ensembra.evidence.summaries.packages import Package, origin
 
 _DIGEST = r"(?:sha(?:256|384|512)|md5|checksum)(?::| = \")([0-9a-f]{32,})"
@@ -57,9 +57,12 @@ def yarn(text: str) -> Iterator[Package]:
             yield Package(name, version, (source,), hashes(digest))
         else:
             url = _field(body, "resolved")
-            source = npm_source(name, version, url) if url or ":" not in wanted else wanted
+            real_name = name
+            if wanted.startswith("npm:"):
+                real_name, _ = split_name(wanted.removeprefix("npm:"))
+            source = npm_source(real_name, version, url) if url or ":" not in wanted else wanted
             digest = _field(body, "integrity") or url.partition("#")[2]
-            yield Package(name, version, (source,), hashes(digest))
+            yield Package(name, version, (source, alias(name, real_name)), hashes(digest))
 
 
 def pnpm(text: str) -> Iterator[Package]:
@@ -72,6 +75,8 @@ def pnpm(text: str) -> Iterator[Package]:
             version = _field(body, "version")
         places = [_field(body, field) for field in ("tarball", "repo", "commit", "directory")]
         source = npm_source(name, version, " ".join(filter(None, places)))
+        if not (source or version):  # old versions put another registry's host into the key
+            source = key
         runs_code = _field(body, "requiresBuild") == "true"
         yield Package(name, version, (source,), hashes(_field(body, "integrity")), runs_code)
     for target in re.findall(r"(?m) (link:\S+)$", text):
@@ -111,10 +116,14 @@ def _toml_sources(block: str) -> tuple[str, ...]:
 
 def go(text: str) -> Iterator[Package]:
     found: dict[tuple[str, str], set[str]] = {}
+    with_code = set()
     for row in _rows(text, r"(\S+) (v[^\s/]+)(/go\.mod)? (h\d:\S+)"):
         found.setdefault((row[1], row[2]), set()).add(row[4])
+        if not row[3]:
+            with_code.add((row[1], row[2]))
     for (name, version), digests in found.items():
-        yield Package(name, version, (), frozenset(digests))
+        note = "" if (name, version) in with_code else " (go.mod only)"
+        yield Package(name, version + note, (), frozenset(digests))
 
 
 def gradle(text: str) -> Iterator[Package]:
@@ -134,8 +143,7 @@ def mix(text: str) -> Iterator[Package]:
         repository = re.search(r"\], \"([^\"]+)\"(?:, \"\w+\")?\}?$", row[3])
         sources = [repository[1]] if repository else []
         real_name = row[3].partition(",")[0].strip(':"')
-        if real_name != row[1]:
-            sources.append(f"the package {real_name}")
+        sources.append(alias(row[1], real_name))
         found = frozenset(re.findall(r"\"([0-9a-f]{64})\"", row[3]))
         yield Package(row[1], strings[0], tuple(sources), found)
 

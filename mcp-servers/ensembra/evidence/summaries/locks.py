@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ensembra.evidence.summaries import json_locks, line_locks
 from ensembra.evidence.summaries.bulk import conflict_in
-from ensembra.evidence.summaries.edits import Edit, shortened
+from ensembra.evidence.summaries.edits import Edit, labelled, shortened
 from ensembra.evidence.summaries.packages import Package, compare
 from ensembra.text import one_line
 
@@ -80,6 +80,11 @@ def describe(lock_format: LockFormat, edit: Edit) -> list[str]:
     lines = compare(old, new)
     if not lines:
         lines = ["No package, version, source or hash differs.", *edit.samples(_SAMPLES)]
+    elif edit.new and not new:
+        lines += [
+            "No package is found in what is left.",
+            *labelled("left", edit.new_lines, _SAMPLES),
+        ]
     return [one_line(line) for line in notes + lines]
 
 

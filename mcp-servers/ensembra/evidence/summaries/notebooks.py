@@ -33,7 +33,7 @@ def both_sides(edit: Edit) -> tuple[list[str], list[str]] | None:
 
 
 def _lines(text: str) -> list[str]:
-    """Returns the cells in the percent format. They have no numbers, which one new cell would shift."""
+    """Returns the cells in the percent format, without numbers, which a new cell would shift."""
     if not text:
         return []
     notebook = json.loads(text)

@@ -19,6 +19,7 @@ class Package(NamedTuple):
     sources: tuple[str, ...] = ()  # where it comes from, as far as the file says
     hashes: frozenset[str] = frozenset()
     runs_code: bool = False  # when it is installed
+    repository: str = ""  # where its code is kept, if the registry only points there
 
     @property
     def label(self) -> str:
@@ -104,11 +105,14 @@ def _warnings(old: list[Package], new: list[Package]) -> list[str]:
     for package in old:
         hashes[package.version] |= package.hashes
     unhashed = {package.version for package in old if not package.hashes}
+    repositories = {package.repository for package in old if package.repository}
     for package in new:
+        if repositories and package.repository and package.repository not in repositories:
+            lines.append(f"moved to the repository {package.repository}: {package.label}")
         if package.runs_code and not ran_code:
             lines.append(f"new install script: {package.label}")
         known = hashes.get(package.version)
-        if not known:
+        if not (known and package.version):  # without a version, its source tells of the change
             continue
         if not package.hashes and package.version not in unhashed:
             lines.append(f"hash removed while the version is the same: {package.label}")
