@@ -6,7 +6,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -47,21 +47,37 @@ class Fences:
 
     def reason(self, path: str) -> str:
         """Returns why the content of a file stays in, or "". The file need not exist."""
-        path = _posix(path)
-        is_absolute = os.path.isabs(path)
-        if is_absolute or "./" in path:
-            full = _posix(os.path.realpath(os.path.join(self._root, path)))
-        else:
-            full = f"{self._root}/{path}"
+        full = self._full(path)
         for rules in self._deny_rules:
             if reason := _last_word(rules, full):
                 return reason
         if full in self._listed_as_encrypted:
             return "it is kept encrypted in git"
+        name = self.encrypting_filter(path)
+        return f"git encrypts it with the filter {name}" if name else ""
+
+    def encrypting_filter(self, path: str) -> str:
+        """Returns the name of the filter that encrypts a file when it is committed, or ""."""
+        full = self._full(path)
         name = _last_word(self._filters_in(full.rpartition("/")[0]), full)
-        if name and self._encrypts(name):
-            return f"git encrypts it with the filter {name}"
-        return ""
+        return name if name and self._encrypts(name) else ""
+
+    def outside(self, paths: Iterable[str]) -> list[str]:
+        """Returns those of git's paths that no fence holds. A folder with no rule costs little."""
+        if self._deny_rules or self._listed_as_encrypted:
+            return [path for path in paths if not self.reason(path)]
+        start = f"{self._root}/"
+        return [
+            path
+            for path in paths
+            if not self._filters_in((start + path).rpartition("/")[0]) or not self.reason(path)
+        ]
+
+    def _full(self, path: str) -> str:
+        path = _posix(path)
+        if os.path.isabs(path) or "./" in path:
+            return _posix(os.path.realpath(os.path.join(self._root, path)))
+        return f"{self._root}/{path}"
 
     @cached_property
     def _deny_rules(self) -> list[list[_Rule]]:
@@ -116,7 +132,10 @@ class Fences:
         return self._filter_rules[folder]
 
     def _attributes(self, file: str, folder: str) -> Iterator[_Rule]:
-        for match in re.finditer(r'(?m)^[ \t]*(?:"(.+?)"|([^\s#]\S*))[ \t]+(.*)', _text_of(file)):
+        text = _text_of(file)
+        if "filter" not in text and not self._macros:
+            return
+        for match in re.finditer(r'(?m)^[ \t]*(?:"(.+?)"|([^\s#]\S*))[ \t]+(.*)', text):
             glob = match[1] or match[2]
             for word in match[3].split():
                 if word.startswith("filter=") or word in ("-filter", "!filter", *self._macros):

@@ -1,19 +1,42 @@
-"""Keeps secrets in. Redaction leaves every line in its place, and a second one changes nothing."""
+"""Keeps secrets in. Redaction leaves every line in its place, and a second one changes nothing.
+
+Hiding is generous, and `secrets_in` says how sure each find is. The searches are loaded when they
+are first needed, since every command loads this module.
+"""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ensembra.redact.patterns import Found, shaped_like_secrets
+from ensembra.redact.placeholders import (
+    MARK,
+    PLACEHOLDER,
+    has_placeholder,
+    placeholder,
+    without_placeholders,
+)
+from ensembra.redact.secret_files import is_secret_file
 
-REDACTED = "[REDACTED]"
-_SHORTEST = 8  # no secret that we can recognise fits in less, with whatever names it
-_SHORTEST_OF_LETTERS = 20  # a stand-in such as "anything" is also an ordinary word
-_SECRET_VARIABLE_ENDINGS = ("KEY", "TOKEN", "SECRET", "PASSWORD")
+if TYPE_CHECKING:
+    from ensembra.redact.found import Found
+
+__all__ = [
+    "SecretLine",
+    "has_placeholder",
+    "is_secret_file",
+    "keyless_environment",
+    "redact",
+    "redact_all",
+    "secrets_in",
+    "watch",
+    "without_placeholders",
+]
+
+_SHORTEST = 6  # no secret that we can recognise fits in less
+_LONGEST_TERM = 12
 _PROVIDER_KEY = (
     r"(?:ENSEMBRA|ANTHROPIC|CLAUDE|GEMINI|OPENAI|AZURE_OPENAI|CODEX|OLLAMA|OPENROUTER)_"
     r"(?:\w+_)?(?:KEY|TOKEN|HEADERS)"
@@ -28,84 +51,38 @@ _HOOK_VARIABLES = (
     "GIT_OBJECT_DIRECTORY",
     "GIT_COMMON_DIR",
 )
-_SECRET_FILE = (
-    r"(?i)(?:^|[/\\])(?:\.env(?:[.-][^/\\]*)?|\.envrc"
-    r"|[^/\\]*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|env|tfvars)"
-    r"|[^/\\]*\.tfstate(?:\.backup)?|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
-    r"|[._]netrc|\.(?:npmrc|pypirc|pgpass|htpasswd)"
-    r"|\.?(?:git-)?credentials(?:\.(?:json|toml|ya?ml))?|\.?secrets\.(?:json|toml|ya?ml))$"
-)
-_TEMPLATE_ENDINGS = (".example", ".sample", ".template", ".dist")
+
+_to_look_at: set[str] = set()  # the roots of projects, before the next redaction
 
 
 class SecretLine(NamedTuple):
     line: int  # from 1
     kind: str
+    is_sure: bool  # enough to block a change; anything less is a question
+
+
+def watch(root: str) -> None:
+    """Hides the values in this project's secret files from now on, as those files are now."""
+    # A worktree lacks the ignored files, and its checks may read those of the checkout.
+    checkout = root.partition(os.path.join(os.sep, ".claude", "worktrees", ""))[0]
+    _to_look_at.update((root, checkout))
 
 
 def redact(text: str) -> str:
     """Returns the text with a placeholder in place of each secret."""
-    # A placeholder can shorten what surrounds it into the shape of a secret, which a later pass
-    # would then find.
-    while len(text) >= _SHORTEST:
-        masked = _masked(text)
-        if masked == text:
-            break
-        text = masked
-    return text
-
-
-def has_placeholder(text: str) -> bool:
-    return REDACTED in text
-
-
-def without_placeholders(text: str) -> str:
-    return text.replace(REDACTED, "")
-
-
-def _masked(text: str) -> str:
-    """Returns the text after one pass. Secrets that overlap share a placeholder."""
-    pieces: list[str] = []
-    covered = 0
-    for secret in sorted(_all_secrets(text)):
-        if secret.start >= covered:
-            pieces += [text[covered : secret.start], REDACTED]
-        covered = max(covered, secret.end)
-    return "".join([*pieces, text[covered:]])
-
-
-def _all_secrets(text: str) -> Iterator[Found]:
-    yield from shaped_like_secrets(text)
-    for value in _environment_secrets():
-        start = text.find(value)
-        while start >= 0:
-            end = start + len(value)
-            yield Found(start, end, "key from the environment", sure=False)
-            start = text.find(value, end)
-
-
-@cache
-def _environment_secrets() -> tuple[str, ...]:
-    """Returns the values that a check or a provider's error could repeat, whatever their shape."""
-    names = [name for name in os.environ if name.upper().endswith(_SECRET_VARIABLE_ENDINGS)]
-    values = [os.environ[name].strip() for name in names]
-    return tuple(filter(_is_fit_to_hide, values))
-
-
-def _is_fit_to_hide(value: str) -> bool:
-    shortest = _SHORTEST_OF_LETTERS if value.isalpha() else _SHORTEST
-    return (
-        len(value) >= shortest
-        and value not in REDACTED  # redaction would never end
-        and "\n" not in value  # every line must stay in its place
-        and not os.path.exists(value)  # a path only says where a key is
-    )
+    return _redacted(text, by_looks=True)
 
 
 def redact_all(value: Any) -> Any:
-    """Returns a copy of a JSON value in which every string is redacted."""
+    """Returns a copy of a JSON value in which every string is redacted.
+
+    A string of one word is most often an id, a path or a term of our own, on which the run depends.
+    Its looks alone do not hide it.
+    """
     if isinstance(value, str):
-        return redact(value)
+        if value.isalpha() and value.islower() and len(value) <= _LONGEST_TERM:
+            return value
+        return _redacted(value, by_looks=re.search(r"[\s\"'=]", value) is not None)
     if isinstance(value, dict):
         return {key: redact_all(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
@@ -113,23 +90,63 @@ def redact_all(value: Any) -> Any:
     return value
 
 
+def _redacted(text: str, by_looks: bool) -> str:
+    from ensembra.redact.exact import exact_values
+    from ensembra.redact.search import suspects
+
+    # A placeholder can shorten what surrounds it into the shape of a secret, which a later pass
+    # would then find.
+    while len(text) >= _SHORTEST:
+        found = [*suspects(text, by_looks), *exact_values(text, _to_look_at)]
+        spans = _merged(_outside_placeholders(found, text))
+        if not spans:
+            break
+        pieces = []
+        covered = 0
+        for start, end in spans:
+            pieces += [text[covered:start], placeholder(text[start:end])]
+            covered = end
+        text = "".join([*pieces, text[covered:]])
+    return text
+
+
+def _outside_placeholders(found: Iterable[Found], text: str) -> Iterator[Found]:
+    if MARK not in text:
+        yield from found
+        return
+    taken = bytearray(len(text))
+    for match in re.finditer(PLACEHOLDER, text):
+        taken[match.start() : match.end()] = b"\1" * len(match[0])
+    yield from (each for each in found if taken.find(1, each.start, each.end) < 0)
+
+
+def _merged(found: Iterable[Found]) -> list[tuple[int, int]]:
+    """Returns the spans in order. Secrets that overlap share one."""
+    spans: list[tuple[int, int]] = []
+    for start, end, _, _ in sorted(found):
+        if spans and start < spans[-1][1]:
+            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+        else:
+            spans.append((start, end))
+    return spans
+
+
 def secrets_in(text: str) -> list[SecretLine]:
-    """Returns each line with a secret that is almost surely real, and the kind of its first."""
-    sure = [secret for secret in shaped_like_secrets(text) if secret.sure]
-    kinds: dict[int, str] = {}
+    """Returns each line that may well hold a real secret, with the surest find in it."""
+    from ensembra.redact.found import HIDDEN, SURE
+    from ensembra.redact.search import suspects, weighed
+
+    found = [weighed(each, text) for each in _outside_placeholders(suspects(text), text)]
+    lines: dict[int, SecretLine] = {}
     line = 1
     counted_to = 0
-    for secret in sorted(sure, key=lambda secret: secret.start):
-        line += text.count("\n", counted_to, secret.start)
-        counted_to = secret.start
-        kinds.setdefault(line, secret.kind)
-    return [SecretLine(line, kind) for line, kind in kinds.items()]
-
-
-def is_secret_file(path: str) -> bool:
-    if not re.search(_SECRET_FILE, path):
-        return False
-    return not path.lower().endswith(_TEMPLATE_ENDINGS)
+    for each in sorted(found, key=lambda each: each.start):
+        line += text.count("\n", counted_to, each.start)
+        counted_to = each.start
+        is_surest = line not in lines or (each.certainty == SURE and not lines[line].is_sure)
+        if each.certainty != HIDDEN and is_surest:
+            lines[line] = SecretLine(line, each.kind, each.certainty == SURE)
+    return list(lines.values())
 
 
 def keyless_environment() -> dict[str, str]:

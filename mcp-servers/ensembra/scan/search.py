@@ -138,7 +138,7 @@ def _one_file_named(index: Index, name: str) -> str:
     raise EnsembraError(
         "file-not-scanned",
         f"The scan has no file {shown}. Check the path; "
-        "ignored, secret and generated files stay out.",
+        "ignored, secret, fenced and generated files stay out.",
     )
 
 

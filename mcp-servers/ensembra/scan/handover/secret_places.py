@@ -8,7 +8,7 @@ import re
 from ensembra.git import list_files
 from ensembra.pipeline.model.handover_facts import SecretPlace
 from ensembra.pipeline.risk import path_roles
-from ensembra.redact import REDACTED, is_secret_file, secrets_in
+from ensembra.redact import is_secret_file, redact, secrets_in, watch
 from ensembra.scan.handover.components import is_aside
 from ensembra.scan.handover.todos import holding
 from ensembra.scan.index import exclusions
@@ -17,8 +17,6 @@ from ensembra.scan.index.reader import decoded, read
 from ensembra.scan.project import manifests
 
 _SECRET_NAME = r"(?i:key|secret|token|pass|pwd|credential)"
-_ASSIGNED = rf"(?m)^[^\n=:]{{0,80}}{_SECRET_NAME}\w{{0,40}}[\"']? ?[=:] ?[\"']?([^\s\"',]{{6,}})"
-_ORDINARY_WORD = "[a-z]{,11}"
 _ENV_FILE = r"(?:^|/)\.env\b"
 _SECRET_WORDS = ("secret", "password", "token", "key")
 _ENVIRONMENT_WORDS = ("environ", "getenv", "env", "environment")
@@ -63,8 +61,9 @@ def places(index: Index, paths: list[str]) -> list[SecretPlace]:
         if re.search(_ENV_FILE, path):
             found.append((path, "template for the environment"))
     for path in _likely_to_hold_secrets(index, paths):
-        for line, kind in secrets_in(decoded(read(index.root, path))):
-            found.append((f"{path}:{line}", f"looks like a secret written into the file ({kind})"))
+        for line, kind, is_sure in secrets_in(decoded(read(index.root, path))):
+            if is_sure:
+                found.append((f"{path}:{line}", f"looks like a secret written into the file ({kind})"))
     return found
 
 
@@ -104,16 +103,5 @@ def without_values(root: str, written: dict[str, list[str]]) -> dict[str, list[s
 
     A sub-agent can open a secret file by itself, and repeat a value that has no telling shape.
     """
-    values = set()
-    for path in list(_secret_files(root))[:_MOST_FILES]:
-        values.update(re.findall(_ASSIGNED, decoded(read(root, path))))
-    # To hide an ordinary word such as `postgres` wherever it stands would give it away.
-    telling = [value for value in values if not re.fullmatch(_ORDINARY_WORD, value)]
-    if not telling:
-        return written
-    longest_first = sorted(telling, key=len, reverse=True)
-    hidden = re.compile("|".join(map(re.escape, longest_first)))
-    return {
-        topic: [hidden.sub(REDACTED, entry) for entry in entries]
-        for topic, entries in written.items()
-    }
+    watch(root)
+    return {topic: list(map(redact, entries)) for topic, entries in written.items()}

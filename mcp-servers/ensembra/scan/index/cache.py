@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import NamedTuple, Optional
 
 from ensembra.errors import EnsembraError
+from ensembra.fences import Fences
 from ensembra.git import Listing, unignored_files
 from ensembra.scan.index import exclusions
 from ensembra.scan.index.lexicon import Lexicon
@@ -32,7 +33,8 @@ RULE_FILES = (
     "languages/table.py",
     "pipeline/risk/path_roles.py",
     "redact/__init__.py",
-    "redact/patterns.py",
+    "redact/placeholders.py",
+    "redact/secret_files.py",
     "scan/index/cache.py",
     "scan/index/exclusions.py",
     "scan/index/lexicon.py",
@@ -83,6 +85,11 @@ def refresh(project: Project, listing: Listing | None) -> View:
 def _update(root: str, cache_file: str, listing: Listing) -> View:
     lexicon, old, _ = _latest.get(cache_file) or _load(cache_file)  # git works meanwhile
     stamps = _stamps(root, listing())
+    if any(map(Fences(root).reason, old.keys() - stamps.keys())):
+        # The lexicon has the words of a file that has since been fenced off.
+        lexicon = Lexicon([])
+        old = {}
+        _save(cache_file, lexicon, old)
     stale = {
         path: stamp for path, stamp in stamps.items() if path not in old or old[path][0] != stamp
     }
@@ -109,8 +116,8 @@ def _read_rows(root: str, stamps: dict[str, _Stamp], lexicon: Lexicon) -> dict[s
 
 
 def _stamps(root: str, listed: list[str]) -> dict[str, _Stamp]:
-    """Returns the stamp of each plain file that may hold text and is not too large."""
-    paths = list(filter(exclusions.may_hold_text, listed))
+    """Returns the stamp of each plain file that may hold text, unless too large or fenced off."""
+    paths = Fences(root).outside(filter(exclusions.may_hold_text, listed))
     _refuse_beyond(MAX_FILES, len(paths), "files")
     prefix = os.path.join(root, "")  # joined once, since every scan runs this loop on every file
     stamps = {}

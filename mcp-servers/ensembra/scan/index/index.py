@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from ensembra.git import Listing
 from ensembra.languages import language_of
-from ensembra.redact import redact
+from ensembra.redact import redact, watch
 from ensembra.scan.index import cache, exclusions
 from ensembra.scan.index.reader import File, decoded, read
 from ensembra.scan.index.symbols import Parsed, Symbol, parse
@@ -26,6 +26,7 @@ class Index:
         Ensembra's documents under `reports` are left out. They repeat the words of every earlier
         request, and a citation from an earlier handover would confirm itself.
         """
+        watch(project.root)
         view = cache.refresh(project, listing)
         self.root = project.root
         self.lexicon = view.lexicon

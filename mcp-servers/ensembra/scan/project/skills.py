@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
+from ensembra.fences import Fences, host_folder
 from ensembra.scan.code.excerpts import glimpse
 from ensembra.scan.index.reader import decoded, read
 from ensembra.scan.index.words import words
@@ -37,10 +38,10 @@ class _Installed(NamedTuple):
 
 def matching(root: str, request: str) -> list[str]:
     """Returns a row for each of the best few. The project's own replace the user's."""
-    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser(os.path.join("~", ".claude"))
+    fences = Fences(root)
     # A user's own skills are often symlinks into their dotfiles. A project's are never followed.
-    descriptions = _descriptions(home, follow_symlinks=True)
-    descriptions.update(_descriptions(f"{root}/.claude", follow_symlinks=False))
+    descriptions = _descriptions(host_folder(), fences, follow_symlinks=True)
+    descriptions.update(_descriptions(f"{root}/.claude", fences, follow_symlinks=False))
     wanted = set(words(request[:_LONGEST_REQUEST])) - _SAYS_NOTHING
     least_fit = 1 if len(wanted) < _LONG_REQUEST else 2
     fits = {}
@@ -52,13 +53,14 @@ def matching(root: str, request: str) -> list[str]:
     return sorted(fits, key=lambda row: -fits[row])[:_MOST_SHOWN]
 
 
-def _descriptions(claude_folder: str, follow_symlinks: bool) -> dict[_Installed, str]:
+def _descriptions(claude_folder: str, fences: Fences, follow_symlinks: bool) -> dict[_Installed, str]:
     """Returns the description of each skill and agent that a model may call."""
     found = {}
     for kind in _KINDS:
         folder = os.path.join(claude_folder, kind.folder)
         for entry in names_in(folder)[:_MOST_READ]:
-            fields = _fields(os.path.join(folder, kind.file.format(entry)), follow_symlinks)
+            path = os.path.join(folder, kind.file.format(entry))
+            fields = {} if fences.reason(path) else _fields(path, follow_symlinks)
             if fields.get("description") and fields.get("disable-model-invocation") != "true":
                 name = fields.get("name") or entry.removesuffix(".md")
                 found[_Installed(kind.name, name)] = fields["description"]

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ensembra.errors import EnsembraError
 from ensembra.pipeline import fold
 from ensembra.pipeline.model.state import State
-from ensembra.redact import redact_all
+from ensembra.redact import redact_all, watch
 from ensembra.store.files import Lock, write_atomic
 from ensembra.store.project import Project, digest
 from ensembra.store.runs import migrations
@@ -38,6 +38,7 @@ class DamagedJournal(EnsembraError):
 
 class Journal:
     def __init__(self, project: Project, run: str, key: bytes | None = None) -> None:
+        watch(project.root)
         self.project = project
         self.id = run
         self._path = self.file(JOURNAL) if RUN_ID.fullmatch(run) else ""
@@ -58,6 +59,7 @@ class Journal:
 
     @classmethod
     def create(cls, project: Project, request: str, options: Options) -> Journal:
+        watch(project.root)
         key = ensure_seal_key()
         keep_runs_out_of_git(project)
         run = _make_run_folder(project)
@@ -134,6 +136,7 @@ class Journal:
     def append(self, event: Event, visit: int) -> None:
         """Writes the event, redacted. Raises `IllegalEvent` instead if it cannot come now."""
         stamp: Json = {"kind": event["kind"], "at": _now(), "visit": visit}
+        watch(self.project.root)  # the work may have written a secret file
         stamped = redact_all({**stamp, **event})
         with Lock(self.file("write.lock")):
             self.refresh()
@@ -154,6 +157,7 @@ class Journal:
 
         Packed, it is also out of the way of searches and formatters that run over the project.
         """
+        watch(self.project.root)
         data = json.dumps(redact_all(value)).encode()
         name = digest(data, _BLOB_NAME_LENGTH)
         if not os.path.exists(self.file(name + BLOB)):

@@ -1,0 +1,154 @@
+"""Finds secrets by where they stand: in an address, a command, a header, a call or a table."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ensembra.redact import values
+from ensembra.redact.assigned import STRING
+from ensembra.redact.found import HIDDEN, REACH, SURE, UNSURE, Found, line_after, places_of
+from ensembra.redact.names import Telling, telling_of
+
+
+class _Position(NamedTuple):
+    kind: str
+    starts: tuple[str, ...]  # in lower case
+    rest: str  # a pattern, whose last group is the secret
+
+
+_ARGUMENT = r"(?:'([^'\n]{3,200})'|\"([^\"\n]{3,200})\"|([^\s\"'`-][^\s\"'`]{2,200}))"
+_WORDS = r"(?=[ \"'])(?:[^\n|;]|(?<=\\)\n){0,200}?"  # the rest of one command
+_IN_URL = "password in a URL"
+_IN_COMMAND = "password in a command"
+_POSITIONS = (
+    _Position(_IN_URL, ("://",), r"[^\s:/\"']{0,100}:([^\s/\"']{1,200})@"),
+    _Position(_IN_URL, ("jdbc:oracle:",), r"\w{1,9}:\w{1,40}/([^\s\"']{1,100})@"),
+    _Position(_IN_COMMAND, ("mysql", "mariadb", "7z"), rf"\w{{0,9}}{_WORDS}\s-p{_ARGUMENT}"),
+    _Position(
+        _IN_COMMAND,
+        ("sshpass", " login", "mongo", "mongodump", "mongosh", "sqlcmd", "mosquitto_pub", "zip"),
+        rf"{_WORDS}(?<=\s)-p ?(?![\d:]+\s){_ARGUMENT}",
+    ),
+    _Position(_IN_COMMAND, ("redis-cli",), rf"{_WORDS}(?<=\s)-a {_ARGUMENT}"),
+    _Position(_IN_COMMAND, ("ldapsearch", "ldapadd", "ldapmodify"), rf"{_WORDS}-w {_ARGUMENT}"),
+    _Position(_IN_COMMAND, ("htpasswd",), rf" -\w*b\w* \S{{1,99}} \S{{1,99}} {_ARGUMENT}"),
+    _Position(
+        _IN_COMMAND,
+        ("curl", "wget", "http"),
+        rf"{_WORDS}(?<=\s)(?:-u|--user|-a|--auth)[ =]?[\"']?[^\s:]{{0,99}}:([^\s\"']{{3,200}})",
+    ),
+    _Position(_IN_COMMAND, ("echo ",), r"[\"']?\w{1,40}:([^\s\"']{3,99})[\"']? ?\|[ a-z]{0,9}chpasswd"),
+    _Position(_IN_COMMAND, ("echo ",), rf"{_ARGUMENT} ?\|[^\n]{{0,99}}(?:password-stdin|sudo -s|passwd --)"),
+    _Position(_IN_COMMAND, ("convertto-securestring ",), rf"(?:-string )?{_ARGUMENT}"),
+    _Position("password in SQL", ("identified ",), r"(?:with \w{1,40} )?by (?:'([^'\n]{1,200})'|\"([^\"\n]{1,200})\"|(\w{3,99});)"),
+    _Position("password", ("machine ",), r"\S{1,99}\s{1,9}login \S{1,99}\s{1,9}password (\S{3,200})"),
+    _Position("password", ("auth=", "auth = ", "auth: "), r"[(\[][^\n,]{1,99}, ?[\"']([^\s\"']{3,200})[\"']"),
+)
+_SCHEMES = ("bearer ", "basic ", "token ", "apikey ", "bot ")
+# A function that takes a user and a password, or a key.
+_SIGNING_IN = ("login", "auth", "credential", "connect", "sign_in", "signin", ".sign", "hmac", "crypt")
+_TAKES_A_PASSWORD_LAST = r"(?:login|(?:basic|digest|plain)_?auth|credentials?|getconnection|\.sign)$"
+_LOCAL = r"(?:localhost|127\.|\[::1\]|[\w-]+[:/\s\"']|[\w.-]*(?:example|\.test\b|\.local\b))"
+_SHORTEST_SURE = 12
+
+
+def positioned_secrets(text: str, lower: str) -> Iterator[Found]:
+    for position in _POSITIONS:
+        for at, start in places_of(position.starts, lower):
+            match = re.compile(position.rest).match(lower, at + len(start))
+            if match and match.lastindex:
+                yield from _found_at(*match.span(match.lastindex), position.kind, text)
+    yield from _in_addresses(text, lower)
+    yield from _in_headers(text, lower)
+    yield from _in_calls(text, lower)
+    if "kind: secret" in lower:
+        yield from _in_manifests(text)
+    if "pass" in lower or "secret" in lower or "token" in lower:
+        yield from _in_tables(text, lower)
+
+
+def _found_at(start: int, end: int, kind: str, text: str) -> Iterator[Found]:
+    value = text[start:end]
+    if values.is_no_value(value):
+        return
+    if values.is_stand_in(value) or (kind == _IN_URL and re.match(_LOCAL, line_after(text, end + 1))):
+        yield Found(start, end, kind, HIDDEN if value.isalpha() else UNSURE)
+    else:
+        yield Found(start, end, kind, SURE if values.is_generated(value, _SHORTEST_SURE) else UNSURE)
+
+
+def _in_addresses(text: str, lower: str) -> Iterator[Found]:
+    """Yields the password of an address without a scheme, and a token in place of a user."""
+    for at, _ in places_of(("@tcp(", "@unix(", "@/"), lower):
+        reach = max(0, at - REACH)
+        if match := re.search(r"(?<![\w:/])\w{1,40}:([^\s\"'/]{3,99})$", text[reach:at]):
+            yield from _found_at(reach + match.start(1), at, _IN_URL, text)
+    if "://" in text:
+        for match in re.finditer(r"://([\w-]{16,200}):?@", text):
+            if values.is_generated(match[1]):
+                yield Found(*match.span(1), "token in a URL", UNSURE)
+
+
+def _in_headers(text: str, lower: str) -> Iterator[Found]:
+    for at, scheme in places_of(_SCHEMES, lower):
+        match = re.compile(r"[\w.~+/|:-]{8,4000}=*").match(text, at + len(scheme))
+        if match and not values.is_no_value(match[0]):
+            is_header = "authorization" in lower[max(0, at - 30) : at]
+            is_encoded = is_header and re.search(r"\d|=$|[a-z][A-Z]", match[0])
+            if is_encoded or values.is_generated(match[0], _SHORTEST_SURE):
+                yield Found(*match.span(), "authorization header", UNSURE)
+
+
+def _in_calls(text: str, lower: str) -> Iterator[Found]:
+    for at, word in places_of(_SIGNING_IN, lower):
+        call = re.compile(r"\w{0,20}\(").match(lower, at + len(word))
+        if not call:
+            continue
+        reach = min(len(text), call.end() + 2 * REACH)
+        closing = re.compile(r"\)[;,]?\r?$", re.MULTILINE).search(text, call.end(), reach)
+        callee = lower[max(0, at - 10) : call.end() - 1]
+        for string in re.compile(STRING).finditer(text, call.end(), closing.end() if closing else reach):
+            value = string["string"]
+            is_later = text[max(call.end(), string.start() - 40) : string.start()].rstrip().endswith(",")
+            is_last = is_later and re.compile(r"\s{0,40}(?:\)|, ?\{)").match(text, string.end())
+            is_password = is_last and re.search(_TAKES_A_PASSWORD_LAST, callee)
+            if is_password and re.fullmatch(r"[^\s:/]{6,}", value) and not values.is_no_value(value):
+                yield Found(*string.span("string"), "password in a call", UNSURE)
+            elif values.is_password_like(value) or (value.isalnum() and values.is_generated(value)):
+                if is_later or not re.fullmatch(r"[a-z_.-]+\d+", value):  # which is a user's name
+                    yield Found(*string.span("string"), "password in a call", UNSURE)
+
+
+def _in_manifests(text: str) -> Iterator[Found]:
+    """Yields every value of a Kubernetes Secret, whatever it is called."""
+    for document in re.finditer(r"(?m)(?:^(?!---).*\n?)+", text):
+        if not re.search(r"(?m)^kind: Secret\s", document[0]):
+            continue
+        blocks = re.compile(r"(?m)^(?:stringData|data):\r?\n(?: .*\n?)+")
+        for block in blocks.finditer(text, *document.span()):
+            entries = re.compile(r"(?m)^ +[\w.-]+: +[\"']?([^\s\"']{4,})")
+            for entry in entries.finditer(text, *block.span()):
+                if not entry[1].startswith("{{") and not values.is_no_value(entry[1]):
+                    yield Found(*entry.span(1), "value of a Kubernetes Secret", UNSURE)
+
+
+def _in_tables(text: str, lower: str) -> Iterator[Found]:
+    """Yields the cells under a heading such as `password`, in CSV or in Markdown."""
+    covered = 0
+    for heading in re.finditer(r"(?m)^\|? ?[\w \"]{1,40}([,;|\t])[\w \",;|\t]{1,200}\r?$", lower):
+        mark = heading[1]
+        titles = heading[0].split(mark)
+        columns = [n for n, title in enumerate(titles) if title.count(" ") < len(title) and telling_of(title.strip()) > Telling.LITTLE]
+        if not columns or heading.start() < covered:
+            continue
+        covered = heading.end()
+        while (row := re.compile(r"\n(.*)").match(text, covered)) and row[1].count(mark) == len(titles) - 1:
+            covered = row.end()
+            at = row.start(1)
+            for number, cell in enumerate(row[1].split(mark)):
+                value = cell.strip(' "`\r')
+                is_secret = values.is_password_like(value) or values.is_generated(value)
+                if number in columns and is_secret and not re.search(r"[(\[]", value):
+                    start = at + cell.index(value)
+                    yield Found(start, start + len(value), "password in a table", UNSURE)
+                at += len(cell) + 1

@@ -1,0 +1,83 @@
+"""Tells which files exist to hold secrets, and which of their values are secret."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+_SECRET_FILE = (
+    r"(?i)(?:^|[/\\])(?:\.env(?:[._-][^/\\]*)?|\.envrc|\.dev\.vars"
+    r"|[^/\\]*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|env|tfvars)"
+    r"|[^/\\]*\.tfstate(?:\.backup)?|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
+    r"|[._]netrc|\.(?:npmrc|pypirc|pgpass|htpasswd|secrets|vault[_-]pass)"
+    r"|\.?(?:git-)?credentials(?:\.(?:json|toml|ya?ml))?|\.?secrets\.(?:json|toml|ya?ml))$"
+)
+_TEMPLATE = r"(?i)[._-](?:example|sample|template|dist|tpl)(?:\.\w+)?$"
+_CODE = r"\.(?:[cm]?[jt]sx?|py|rb|php|go|rs|java|md)$"  # such as .env.js, which must be read
+_ENTRY = (
+    r"(?m)(?:^[ \t]*(?:export |- )?|[{,] ?)[\"']?([\w.:/-]{1,100}?)[\"']?[ \t]*(?:=|: |\":)[ \t]*"
+    r"(?:\"((?:[^\"\\\n]|\\.)*)\"|'([^'\n]*)'|(\S(?:[^\s]| (?!#))*))"
+)
+_HARMLESS_NAME = (
+    r"(?i)(?:host|port|ur[il]|path|dir|file|name|user|model|region|zone|env|level|version|bucket"
+    r"|domain|image|tag|branch|project|database|db|email|from|locale|type|driver|prefix|sha)s?$"
+)
+_USUAL_DEFAULT = (
+    r"(?i)true|false|null|none|localhost|development|production|postgres(?:ql)?|password|secret"
+    r"|admin(?:istrator)?|changeme|example|default|required|disabled|optional|anything|rabbitmq"
+    r"|minioadmin|keycloak|undefined|placeholder|wordpress|homestead|database|12345678\d*"
+)
+_SHORTEST = 6
+_SHORTEST_PLAIN = 8  # of letters only, or of digits only
+
+
+def is_secret_file(path: str) -> bool:
+    if not re.search(_SECRET_FILE, path):
+        return False
+    return not re.search(_TEMPLATE, path) and not re.search(_CODE, path)
+
+
+def is_template(path: str) -> bool:
+    """Returns whether a file shows how a secret file is filled in."""
+    return re.search(_TEMPLATE, path) is not None
+
+
+def secret_values(text: str) -> set[str]:
+    """Returns the values in a secret file that can be hidden anywhere without harm to code."""
+    from ensembra.redact import values
+    from ensembra.redact.names import Telling, telling_of
+    from ensembra.redact.search import suspects
+
+    found = {text[each.start : each.end] for each in suspects(text)}
+    harmless = set()
+    for name, value in _entries(text):
+        if telling_of(name) > Telling.LITTLE:
+            found.add(value)
+        elif re.search(_HARMLESS_NAME, name):
+            harmless.add(value)
+        elif values.is_generated(value) or values.is_password_like(value):
+            found.add(value)
+        elif telling_of(name) and re.fullmatch(r"[\w-]{12,}", value):
+            found.add(value)
+    # A password that is also the name of the user or the database stands all over the code.
+    found -= {value for value in harmless if not values.is_generated(value)}
+    return {
+        value
+        for value in found
+        if _is_distinctive(value) and (values.is_generated(value, 20) or not values.is_no_value(value))
+    }
+
+
+def _entries(text: str) -> Iterator[tuple[str, str]]:
+    for name, double, single, bare in re.findall(_ENTRY, text):
+        yield name, double or single or bare.strip()
+    # A file may be one key and nothing else, or have the lines of .pgpass or .netrc.
+    unnamed = r"(?m)\A([\w+/-]{8,}=*)\s*\Z|^(?:[^\s:]+:){4}(\S+)\r?$|\bpassword ([^\s=:]\S*)\r?$"
+    for groups in re.findall(unnamed, text):
+        yield "password", "".join(groups)
+
+
+def _is_distinctive(value: str) -> bool:
+    shortest = _SHORTEST_PLAIN if value.isalpha() or value.isdigit() else _SHORTEST
+    is_call = re.match(r"[a-z_.]{4,}\(.*\)$", value)  # or a planted file could hide code
+    return len(value) >= shortest and not is_call and not re.fullmatch(_USUAL_DEFAULT, value)
