@@ -13,6 +13,12 @@ HIDDEN: Final = "hidden"  # only hidden
 UNSURE: Final = "unsure"  # also put to the auditors
 SURE: Final = "sure"  # enough to block a change
 REACH = 200  # characters
+_LONG_RUN = b"a" * 16
+# Each letter, digit and sign of base64 becomes `a`, so that one plain search finds the long runs.
+_AS_RUNS = bytes(
+    ord("a") if chr(code).isascii() and (chr(code).isalnum() or chr(code) in "+/_-") else ord(" ")
+    for code in range(256)
+)
 
 
 class Found(NamedTuple):
@@ -28,6 +34,18 @@ def line_before(text: str, at: int) -> str:
 
 def line_after(text: str, at: int) -> str:
     return text[at : at + REACH].partition("\n")[0]
+
+
+def long_runs(text: str) -> list[tuple[int, int]]:
+    """Returns the span of each long word. Every token and every key has one."""
+    runs = text.encode("ascii", "replace").translate(_AS_RUNS) + b" "
+    spans = []
+    start = runs.find(_LONG_RUN)
+    while start >= 0:
+        end = runs.find(b" ", start)
+        spans.append((start, end))
+        start = runs.find(_LONG_RUN, end)
+    return spans
 
 
 def places_of(words: Iterable[str], text: str) -> Iterator[tuple[int, str]]:

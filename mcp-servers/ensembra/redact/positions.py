@@ -14,6 +14,7 @@ class _Position(NamedTuple):
     kind: str
     starts: tuple[str, ...]  # in lower case
     rest: str  # a pattern, whose last group is the secret
+    needs: str = ""  # something rare without which the pattern cannot match
 
 
 _ARGUMENT = r"(?:'([^'\n]{3,200})'|\"([^\"\n]{3,200})\"|([^\s\"'`-][^\s\"'`]{2,200}))"
@@ -23,18 +24,19 @@ _IN_COMMAND = "password in a command"
 _POSITIONS = (
     _Position(_IN_URL, ("://",), r"[^\s:/\"']{0,100}:([^\s/\"']{1,200})@"),
     _Position(_IN_URL, ("jdbc:oracle:",), r"\w{1,9}:\w{1,40}/([^\s\"']{1,100})@"),
-    _Position(_IN_COMMAND, ("mysql", "mariadb", "7z"), rf"\w{{0,9}}{_WORDS}\s-p{_ARGUMENT}"),
+    _Position(_IN_COMMAND, ("mysql", "mariadb", "7z"), rf"\w{{0,9}}{_WORDS}\s-p{_ARGUMENT}", "-p"),
     _Position(
         _IN_COMMAND,
         ("sshpass", " login", "mongo", "mongodump", "mongosh", "sqlcmd", "mosquitto_pub", "zip"),
         rf"{_WORDS}(?<=\s)-p ?(?![\d:]+\s){_ARGUMENT}",
+        "-p",
     ),
     _Position(_IN_COMMAND, ("redis-cli",), rf"{_WORDS}(?<=\s)-a {_ARGUMENT}"),
-    _Position(_IN_COMMAND, ("ldapsearch", "ldapadd", "ldapmodify"), rf"{_WORDS}-w {_ARGUMENT}"),
+    _Position(_IN_COMMAND, ("ldapsearch", "ldapadd", "ldapmodify"), rf"{_WORDS}-w {_ARGUMENT}", "ldap"),
     _Position(_IN_COMMAND, ("htpasswd",), rf" -\w*b\w* \S{{1,99}} \S{{1,99}} {_ARGUMENT}"),
     _Position(
         _IN_COMMAND,
-        ("curl", "wget", "http"),
+        ("curl", "wget", "http "),
         rf"{_WORDS}(?<=\s)(?:-u|--user|-a|--auth)[ =]?[\"']?[^\s:]{{0,99}}:([^\s\"']{{3,200}})",
     ),
     _Position(_IN_COMMAND, ("echo ",), r"[\"']?\w{1,40}:([^\s\"']{3,99})[\"']? ?\|[ a-z]{0,9}chpasswd"),
@@ -49,11 +51,14 @@ _SCHEMES = ("bearer ", "basic ", "token ", "apikey ", "bot ")
 _SIGNING_IN = ("login", "auth", "credential", "connect", "sign_in", "signin", ".sign", "hmac", "crypt")
 _TAKES_A_PASSWORD_LAST = r"(?:login|(?:basic|digest|plain)_?auth|credentials?|getconnection|\.sign)$"
 _LOCAL = r"(?:localhost|127\.|\[::1\]|[\w-]+[:/\s\"']|[\w.-]*(?:example|\.test\b|\.local\b))"
+_HEADING = r"\n(?:\| ?)?[\w\"][\w \"]{0,40}([,;|\t])[\w \",;|\t]{1,200}\r?(?=\n)"
 _SHORTEST_SURE = 12
 
 
 def positioned_secrets(text: str, lower: str) -> Iterator[Found]:
     for position in _POSITIONS:
+        if position.needs not in lower:
+            continue
         for at, start in places_of(position.starts, lower):
             match = re.compile(position.rest).match(lower, at + len(start))
             if match and match.lastindex:
@@ -135,13 +140,13 @@ def _in_manifests(text: str) -> Iterator[Found]:
 def _in_tables(text: str, lower: str) -> Iterator[Found]:
     """Yields the cells under a heading such as `password`, in CSV or in Markdown."""
     covered = 0
-    for heading in re.finditer(r"(?m)^\|? ?[\w \"]{1,40}([,;|\t])[\w \",;|\t]{1,200}\r?$", lower):
+    for heading in re.finditer(_HEADING, f"\n{lower}"):
         mark = heading[1]
-        titles = heading[0].split(mark)
+        titles = heading[0][1:].split(mark)
         columns = [n for n, title in enumerate(titles) if title.count(" ") < len(title) and telling_of(title.strip()) > Telling.LITTLE]
         if not columns or heading.start() < covered:
             continue
-        covered = heading.end()
+        covered = heading.end() - 1  # in the text without the added line break
         while (row := re.compile(r"\n(.*)").match(text, covered)) and row[1].count(mark) == len(titles) - 1:
             covered = row.end()
             at = row.start(1)

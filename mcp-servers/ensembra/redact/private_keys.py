@@ -21,7 +21,7 @@ _FULL_KEY_LINE = 40  # a run of this many characters is no word
 _SHORTEST_INNER_LINE = 16  # only the last line of a key is shorter
 
 
-def private_keys(text: str) -> Iterator[Found]:
+def private_keys(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
     """Yields the lines of keys but not their markers, so code that handles those stays readable."""
     if len(text) <= _FULL_KEY_LINE:
         return
@@ -30,6 +30,8 @@ def private_keys(text: str) -> Iterator[Found]:
             for number, (start, end) in enumerate(_key_lines(text, marker.end())):
                 is_whole = number == 0 and end - start >= _FULL_KEY_LINE
                 yield Found(start, end, "private key", SURE if is_whole else HIDDEN)
+    if all(end - start < _FULL_KEY_LINE for start, end in runs):
+        return
     # A hunk or an excerpt can begin below the marker, and then only the width of the lines gives
     # a key away.
     covered = 0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ensembra.redact.assigned import assigned_secrets
-from ensembra.redact.found import HIDDEN, REACH, SURE, UNSURE, Found, line_before
+from ensembra.redact.found import HIDDEN, REACH, SURE, UNSURE, Found, line_before, long_runs
 from ensembra.redact.positions import positioned_secrets
 from ensembra.redact.private_keys import private_keys
 from ensembra.redact.tokens import shaped_tokens
@@ -23,12 +23,13 @@ def suspects(text: str, by_looks: bool = True) -> Iterator[Found]:
     Without `by_looks`, a value counts only if a name, a place or a known shape speaks for it.
     """
     lower = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
-    yield from shaped_tokens(text)
-    yield from private_keys(text)
+    runs = long_runs(text)
+    yield from shaped_tokens(text, runs)
+    yield from private_keys(text, runs)
     yield from assigned_secrets(text, lower)
     yield from positioned_secrets(text, lower)
     if by_looks:
-        yield from unnamed_secrets(text)
+        yield from unnamed_secrets(text, runs)
         yield from unnamed_passwords(text)
 
 

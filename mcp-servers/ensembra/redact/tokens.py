@@ -41,12 +41,16 @@ _TOKENS = (
 # Unpacked once, because this loop runs for every string that is redacted.
 _TOKEN_BY_START = {start: token for token in _TOKENS for start in token.starts}
 _AMBIGUOUS_STARTS = ("sk-", "AQ.", "hvs.")  # also a CSS class, or the end of a name
+_LONGEST_START = 20  # of what stands before the last dot in a start
 _LONGEST_TOY_WEB_TOKEN = 80
 
 
-def shaped_tokens(text: str) -> Iterator[Found]:
+def shaped_tokens(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
+    if not runs:
+        return
+    around_runs = " ".join(text[max(0, start - _LONGEST_START) : end] for start, end in runs)
     for start, token in _TOKEN_BY_START.items():
-        if start in text:
+        if start in around_runs:
             yield from _tokens_from(start, token, text)
     if "eyJ" in text:
         # The later parts are optional, so that a long run without them is read only once.

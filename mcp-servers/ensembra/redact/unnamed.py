@@ -11,11 +11,6 @@ _SHORTEST_HEX = 32
 _GIT_IDS = (40, 64)  # digits
 _LONGEST = 400  # anything longer is an embedded file
 _SHORTEST_PASSWORD = 8
-# Each letter, digit and sign of base64 becomes `a`, so that one plain search finds the long runs.
-_AS_RUNS = bytes(
-    ord("a") if chr(code).isascii() and (chr(code).isalnum() or chr(code) in "+/_-") else ord(" ")
-    for code in range(256)
-)
 _NO_SECRET = (
     r"(?i)(?<![a-z])(?:sha\d*|md5|rev|ref|oid|tree|blob|etag|h1|pub|ssh-\w+|ecdsa)(?![a-z])|hash"
     r"|digest|checksum|integrity|commit|revision|fingerprint|thumbprint|[ug]uid|public|publishable"
@@ -31,14 +26,10 @@ _CREDENTIAL_NEARBY = r"(?i)pass|pwd|secret|token|key|auth|login|cred|api|client|
 _ENDPOINT = r"(?i)://[^\s\"']*(?:hook|token|key|secret|/bot|/v\d/|trigger|ping)[^\s\"']*$"
 
 
-def unnamed_secrets(text: str) -> Iterator[Found]:
-    runs = text.encode("ascii", "replace").translate(_AS_RUNS) + b" "
-    start = runs.find(b"a" * _SHORTEST)
-    while start >= 0:
-        end = runs.find(b" ", start)
+def unnamed_secrets(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
+    for start, end in runs:
         if end - start <= _LONGEST:
             yield from _in_run(text, start, end)
-        start = runs.find(b"a" * _SHORTEST, end)
 
 
 def _in_run(text: str, start: int, end: int) -> Iterator[Found]:
