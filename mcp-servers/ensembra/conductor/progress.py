@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ensembra.pipeline import result
+from ensembra.pipeline import ceiling, result
+from ensembra.pipeline.audit import checks
 from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.model.events import Answered, Event, Moved, Worked
 from ensembra.pipeline.model.facts import MeasureFacts, TeamFacts
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Answer, Call
 from ensembra.pipeline.model.table import Signal
-from ensembra.text import counted, one_line
+from ensembra.text import counted, one_line, some
 
 _QUIET_TOPICS = ("skipped",)  # true of most machines on every run, so kept for the report
 
@@ -74,6 +75,8 @@ def _work(state: State, event: Worked) -> str | None:
         return _team(state, state.facts["team"])
     if event["name"] == "measure":
         return _measured(state.visits[event["visit"]].facts["measure"])
+    if event["name"] == "verify":
+        return f"Checks: {checks.in_counts(state.facts['verify']['checks'])}."
     return None
 
 
@@ -81,6 +84,8 @@ def _team(state: State, team: TeamFacts) -> str:
     subject = f" of {result.what_is_reviewed(state)}" if state.mode.reviews else ""
     fewest, most = team["calls"]
     calls = counted(most, "call") if fewest == most else f"{fewest}-{most} calls"
+    if state.mode.audits:
+        calls += f" and up to {ceiling.announced_tokens(state):,} tokens"
     opening = f"{team['preset']['name']}{subject}, {team['depth']} depth, about {calls}."
     if team["reason"]:
         opening += f" {one_line(team['reason'], 200)}"
@@ -92,8 +97,11 @@ def _team(state: State, team: TeamFacts) -> str:
 
 
 def _measured(facts: MeasureFacts) -> str:
-    checks = [f"{one_line(check['command'], 40)} {check['status']}" for check in facts["checks"]]
-    return "; ".join([f"{counted(len(facts['files']), 'file')} changed", *checks]) + "."
+    parts = [f"{counted(len(facts['files']), 'file')} changed", checks.in_counts(facts["checks"])]
+    pending = [checks.name_of(check) for check in facts["checks"] if check["status"] == "pending"]
+    if pending and not any(check["status"] == "broken" for check in facts["checks"]):
+        parts.append(f"{some(pending)} will go on during the audit")
+    return "; ".join(filter(None, parts)) + "."
 
 
 def _vote(state: State, event: Moved) -> str | None:
