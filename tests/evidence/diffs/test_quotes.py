@@ -3,6 +3,7 @@
 import pytest
 
 from ensembra.evidence.diffs.quotes import Quotable
+from ensembra.redact import redact
 from tests.support.players import Script, finding, relay
 from tests.support.projects import QUOTE, append, events, write
 
@@ -158,6 +159,18 @@ def test_a_removed_line_is_located_as_removed_though_it_stands_elsewhere(quote, 
     old = ["@login_required", "def home():", "    pass", "", "@login_required", "def admin():"]
     new = [*old[:4], *["import os"] * 20, old[5]]
     assert Quotable(new, old, [5]).find(quote, near) == (5, True)
+
+
+def test_an_escape_in_the_code_is_no_line_break():
+    line = r"BREAK = re.compile(r'\r\n|\n')"
+    assert Quotable([line]).find(f"1|+{line}", 1) == (1, False)
+
+
+@pytest.mark.parametrize("near", [1, 90])
+def test_a_line_is_located_as_it_was_shown_with_its_secret_hidden(near):
+    line = 'password = "' + "Zq7" + 'x9Lm2Vb8Tt4"'
+    assert redact(line) != line
+    assert Quotable([line, *[""] * 99]).find(redact(line), near) == (1, False)
 
 
 def test_old_and_new_lines_may_be_mixed_without_markers():

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from ensembra.evidence.diffs import quote_readings
-from ensembra.evidence.diffs.quote_readings import Reading
-from ensembra.evidence.diffs.quote_text import Part, Text, tokens
+from ensembra.evidence.diffs.quoting import forms
+from ensembra.evidence.diffs.quoting.forms import Reading
+from ensembra.evidence.diffs.quoting.matching import Part, Text, tokens
 from ensembra.redact import redact, without_placeholders
 
 NEAR = 30  # lines
@@ -65,7 +65,7 @@ class Quotable:
         """Returns the place of the quote that is nearest to the line `near`, if there is one."""
         readings = [Reading(quote)]
         if len(quote) <= _LONGEST_READ:
-            readings = list(dict.fromkeys(quote_readings.readings(quote)))
+            readings = list(dict.fromkeys(forms.readings(quote)))
         place = _first_place(readings, partial(self._unbroken, near=near), near)
         if place or len(quote) > _LONGEST_READ:
             return place
@@ -143,17 +143,17 @@ class _Nearby:
         self._near = near
         self._rows = {"new": [row for row in rows if not row.place.removed], "old": rows}
         self._has_removed = len(self._rows["new"]) < len(rows)
-        comments = quote_readings.comment_pattern(_joined(rows))
+        comments = forms.comment_pattern(_joined(rows))
         self._views: list[Callable[[str], str]] = [
             str,
-            partial(quote_readings.without_comments, pattern=comments),
-            quote_readings.without_margins,
+            partial(forms.without_comments, pattern=comments),
+            forms.without_margins,
         ]
         self._texts: dict[tuple[str, Callable[[str], str]], Text] = {}
 
     def find(self, reading: Reading) -> list[_Match]:
         for view in self._views:
-            parts = quote_readings.parts(view(reading.text))
+            parts = forms.parts(view(reading.text))
             if not 0 < len(parts) <= _MOST_PARTS:
                 continue
             found: list[_Match] = []

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from ensembra.evidence.diffs.quote_text import Part, is_only_brackets, tokens, unescaped
+from ensembra.evidence.diffs.quoting.matching import Part, is_only_brackets, tokens, unescaped
 
-_LINE_BREAK = r"\r?\n|(?<!\\)(?:\\{1,4}r)?\\{1,4}n|<br ?/?>|[⏎↵]"
+_LINE_BREAK = r"(?<!\\)(?:\\{1,4}r)?\\{1,4}n|<br ?/?>|[⏎↵]"
 _FENCED = r"(?s)(?:```|~~~)[\w+#-]{0,20}[ \t]*\n(.*?)\n?[ \t]{0,40}(?:```|~~~|$)"
 _WRAPPED = r"(?s)(?:`{1,3}|[\"'“‘«*_]|<code>)(.+?)(?:`{1,3}|[\"'”’»*_]|</code>)\.?"
 _EMPHASIS = r"\*\*(?=[^\s*])([^\n]{1,300}?)(?<=[^\s*])\*\*"
@@ -51,7 +51,14 @@ class Reading(NamedTuple):
 def readings(quote: str) -> Iterator[Reading]:
     """Yields the quote as given, and then with more and more taken off."""
     yield Reading(quote)
-    text = re.sub(_LINE_BREAK, "\n", unescaped(quote)).strip("\n")
+    plain = unescaped(quote)
+    # A literal `\n` may part the quote's lines, or be the code's own.
+    for text in dict.fromkeys([plain, re.sub(_LINE_BREAK, "\n", plain)]):
+        yield from _unwrapped_readings(text.strip("\n"))
+
+
+def _unwrapped_readings(text: str) -> Iterator[Reading]:
+    """Yields the readings of what is inside a fence, emphasis, quotation marks or a sentence."""
     fenced = re.search(_FENCED, text)
     if fenced:
         text = fenced[1]
@@ -102,7 +109,8 @@ def _prose_readings(text: str) -> Iterator[Reading]:
             yield reading._replace(not_after=not_after)
     pieces = text.split("`")
     code = pieces[1::2]
-    if code and all(re.fullmatch(_PROSE, prose) for prose in pieces[::2]):
+    is_paired = text.count("`") % 2 == 0
+    if code and is_paired and all(re.fullmatch(_PROSE, prose) for prose in pieces[::2]):
         yield Reading(" ... ".join(code), not_after='"$')
 
 

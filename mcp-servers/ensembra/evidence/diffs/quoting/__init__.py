@@ -1,0 +1,1 @@
+"""How a quote is read and compared, for `quotes.py`."""
