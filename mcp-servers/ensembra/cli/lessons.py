@@ -8,7 +8,7 @@ from argparse import Namespace
 from ensembra.cli.console import report, show
 from ensembra.cli.parser import Parser
 from ensembra.conductor.jobs.learn import named, skill_offer
-from ensembra.features.lessons import add, draft_skill, forget, search
+from ensembra.features.lessons import add, draft_skill, forget, prune, search
 from ensembra.store import lessons
 from ensembra.store.lessons import Lesson
 from ensembra.store.project import Project
@@ -18,7 +18,7 @@ _ACTIONS = {
     "add": 'record "<text>"',
     "search": "show those about <words>",
     "forget": "delete the lesson <name>",
-    "prune": "delete those whose code is gone",
+    "prune": "move away those whose code is on no branch",
     "skill": "draft a Claude Code skill from <name> and the lessons like it",
 }
 _WITHOUT_WORDS = ("list", "prune")
@@ -62,28 +62,29 @@ def _list_or_delete(project: Project, action: str, text: str, as_json: bool) -> 
     known, faults = lessons.load(project)
     for fault in faults:
         show(f"Skipped: {fault}", aside=True)
-    lines = []
-    rows = []
-    for lesson in _chosen(project, known, action, text):
-        is_stale = lessons.is_stale(project, lesson)
-        line = _described(lesson, is_stale)
-        if action in ("forget", "prune"):
-            forget(project, lesson)
-            line = f"Deleted {line}"
-        lines.append(line)
-        rows.append({**lesson._asdict(), "stale": is_stale})
+    chosen = _chosen(known, action, text)
+    fresh = lessons.fresh(project, chosen)
+    if action == "prune":
+        chosen = [lesson for lesson in chosen if lesson not in fresh]
+    lines = [_described(lesson, lesson not in fresh) for lesson in chosen]
+    rows = [{**lesson._asdict(), "stale": lesson not in fresh} for lesson in chosen]
+    told: dict[str, object] = {"lessons": rows}
+    if action == "forget":
+        forget(project, chosen[0])
+        lines = [f"Deleted {line}" for line in lines]
+    elif action == "prune" and chosen:
+        told["kept_in"] = prune(project, chosen)
+        lines = [*(f"Pruned {line}" for line in lines), f"The files are kept in {told['kept_in']}"]
     if_none = "No lessons to prune." if action == "prune" else "No lessons."
-    report(as_json, {"lessons": rows}, "\n".join(lines) or if_none)
+    report(as_json, told, "\n".join(lines) or if_none)
 
 
-def _chosen(project: Project, known: list[Lesson], action: str, text: str) -> list[Lesson]:
-    """Returns the lessons that the action is about."""
+def _chosen(known: list[Lesson], action: str, text: str) -> list[Lesson]:
+    """Returns the lessons that the words name, or else all."""
     if action == "search":
         return search(known, text)
     if action == "forget":
         return [named(known, text)]
-    if action == "prune":
-        return [lesson for lesson in known if lessons.is_stale(project, lesson)]
     return known
 
 

@@ -9,6 +9,7 @@ from ensembra.conductor.jobs import parallel, plan_file
 from ensembra.conductor.measure import executed_change
 from ensembra.errors import EnsembraError, unknown
 from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.evidence.writing import surroundings
 from ensembra.pipeline import flow
 from ensembra.pipeline.audit import findings, stages
 from ensembra.pipeline.model.facts import TreeFacts
@@ -18,7 +19,8 @@ from ensembra.pipeline.model.steps import end, move
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.store.runs import edit_lock
 
-NEED_WORDS = ("revise", "answer")
+NEED_WORDS = ("revise", "answer", "edit", "command")
+_DRAFTING_ANEW = ("revise", "redo", "replan")
 
 
 class Objection(TypedDict):
@@ -43,6 +45,8 @@ def decide(run: Run, choice: str, note: str, key: str | None = None) -> None:
         parallel.join(run, apply=False)
         _record_where_edits_ended(run)
     if question and choice in question.choices:
+        if choice in _DRAFTING_ANEW:
+            plan_file.send_back(run)
         run.record({"kind": "decided", "key": question.key, "choice": choice, "note": note})
     elif choice == "cancel":
         _cancel(run, note)
@@ -94,8 +98,14 @@ def _record_where_edits_ended(run: Run) -> None:
     try:
         facts: TreeFacts = {"tree": Snapshots(run.project).snapshot()}
         run.record({"kind": "worked", "name": "stop", "facts": facts})
+        if visit.stage is Stage.EXECUTE:
+            _record_surroundings(run)
     except (EnsembraError, OSError) as error:  # a cancel must work even when git does not
         run.note("stop", f"The edits so far could not be recorded for undo: {error}")
+
+
+def _record_surroundings(run: Run) -> None:
+    surroundings.record(run.project, run.state.id, run.state.facts["prepare"]["tree"], "after")
 
 
 def resume(run: Run) -> None:
@@ -132,6 +142,7 @@ def hand_in(run: Run, edit: str, objections: list[Objection]) -> None:
     plan_file.take_edits(run)
     if state.options.get("parallel") and parallel.join(run, apply=True):
         return
+    _record_surroundings(run)
     run.move(move(Signal.NEXT, {"disputes": list(disputes.values())}))
 
 

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
+import tempfile
+import time
 
 from ensembra.conductor.jobs.learn import CITABLE, can_cite, lessons_like, named, write_lesson
 from ensembra.conductor.jobs.recall import topic, topic_of
@@ -11,6 +14,7 @@ from ensembra.errors import EnsembraError
 from ensembra.scribe.documents import files
 from ensembra.scribe.formats import blocks, markdown
 from ensembra.store import lessons
+from ensembra.store.cited_code import Code, holds
 from ensembra.store.lessons import Lesson
 from ensembra.store.project import Project
 
@@ -29,8 +33,8 @@ def add(project: Project, text: str, citation: str = "") -> str:
             "bad-lesson-length",
             f"A lesson has 1 to {lessons.MAX_TEXT:,} characters. Say it in a sentence or two.",
         )
-    path, _, symbol = citation.replace("\\", "/").partition(":")
-    if citation and not (can_cite(project, path) and lessons.holds(project, path, symbol)):
+    path, symbol = Code(project.root).cited_by(citation)
+    if citation and not (can_cite(project, path) and holds(project.root, path, symbol)):
         raise EnsembraError(
             "no-such-code",
             f"The project has no {citation[:_LONGEST_CITATION_SHOWN]!r}. "
@@ -60,6 +64,16 @@ def search(known: list[Lesson], query: str) -> list[Lesson]:
 
 def forget(project: Project, lesson: Lesson) -> None:
     os.remove(project.own("lessons", f"{lesson.name}.md"))
+
+
+def prune(project: Project, stale: list[Lesson]) -> str:
+    """Moves the lessons into a new folder of the user's own, and returns that."""
+    pruned = project.private("pruned-lessons")
+    os.makedirs(pruned, exist_ok=True)
+    folder = tempfile.mkdtemp(prefix=time.strftime("%y%m%d-"), dir=pruned)
+    for lesson in stale:
+        shutil.move(project.own("lessons", f"{lesson.name}.md"), folder)
+    return folder
 
 
 def draft_skill(project: Project, name: str) -> str:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import html
-import os
 import re
 from typing import NamedTuple
 
 from ensembra.errors import EnsembraError
-from ensembra.redact import is_secret_file, redact
+from ensembra.redact import redact
 from ensembra.store import front_matter
-from ensembra.store.files import MAX_FILE, names_in
+from ensembra.store.cited_code import Citation, Code
+from ensembra.store.files import names_in
 from ensembra.store.project import Project
 
 MAX_LESSONS = 2_000
@@ -25,6 +25,10 @@ class Lesson(NamedTuple):
     symbol: str = ""
     run: str = ""  # the run that taught it; empty if a person wrote it
 
+    @property
+    def code(self) -> Citation:
+        return Citation(self.path, self.symbol)
+
 
 class Loaded(NamedTuple):
     lessons: list[Lesson]
@@ -35,21 +39,22 @@ def load(project: Project) -> Loaded:
     folder = project.own("lessons")
     names = [name for name in names_in(folder) if name.endswith(".md")]
     loaded = Loaded([], [])
+    code = Code(project.root)
     if len(names) > MAX_LESSONS:
         loaded.faults.append(
             f"Only {MAX_LESSONS:,} of the {len(names):,} files in {folder} are read. Remove some."
         )
     for name in names[:MAX_LESSONS]:
         try:
-            loaded.lessons.append(_read(project, name))
+            loaded.lessons.append(_read(project, name, code))
         except EnsembraError as error:
             loaded.faults.append(str(error))
     return loaded
 
 
-def _read(project: Project, file_name: str) -> Lesson:
+def _read(project: Project, file_name: str, code: Code) -> Lesson:
     document = front_matter.read(project.own("lessons", file_name))
-    path, _, symbol = document.fields.get("code", "").partition(":")
+    path, symbol = code.cited_by(document.fields.get("code", ""))
     return Lesson(
         name=file_name.removesuffix(".md"),
         kind=document.fields.get("kind", "note"),
@@ -66,18 +71,7 @@ def _plain_text(body: str) -> str:
     return " ".join(redact(html.unescape(unescaped)).split())[:MAX_TEXT]
 
 
-def holds(project: Project, path: str, symbol: str = "") -> bool:
-    """Returns whether the project has this file, with this name in it."""
-    full = os.path.realpath(os.path.join(project.root, path.replace("\0", "")))
-    is_inside = full.startswith(os.path.join(project.root, ""))
-    if not is_inside or not os.path.isfile(full) or is_secret_file(path):
-        return False
-    if not symbol:
-        return True
-    with open(full, encoding="utf-8", errors="replace") as file:
-        return re.search(rf"(?<!\w){re.escape(symbol)}(?!\w)", file.read(MAX_FILE)) is not None
-
-
-def is_stale(project: Project, lesson: Lesson) -> bool:
-    """Returns whether the file or the symbol that the lesson is about has gone."""
-    return bool(lesson.path) and not holds(project, lesson.path, lesson.symbol)
+def fresh(project: Project, known: list[Lesson]) -> list[Lesson]:
+    """Returns the lessons whose file and symbol are still there, on this branch or another."""
+    code = Code(project.root)
+    return [lesson for lesson in known if not code.is_gone(lesson.code)]

@@ -19,6 +19,7 @@ from ensembra.redact import redact
 from ensembra.scribe.documents import files
 from ensembra.scribe.formats import blocks, markdown
 from ensembra.store import lessons
+from ensembra.store.cited_code import bare_symbol, holds
 from ensembra.store.lessons import Lesson
 from ensembra.store.project import Project
 from ensembra.text import one_line
@@ -63,13 +64,13 @@ def _from_overruling(state: State) -> list[GivenLesson]:
 
 def can_cite(project: Project, path: str) -> bool:
     is_plain = CITABLE.fullmatch(path) is not None and not os.path.isabs(path)
-    return is_plain and lessons.holds(project, path)
+    return is_plain and holds(project.root, path)
 
 
 def write_lesson(project: Project, lesson: Lesson, owner: str) -> str:
     """Writes the lesson's file, and returns its name."""
-    symbol = re.split(r"[.:]", lesson.symbol.rstrip("()"))[-1]
-    is_real = re.fullmatch(r"\w+", symbol) and lessons.holds(project, lesson.path, symbol)
+    symbol = bare_symbol(lesson.symbol)
+    is_real = symbol and holds(project.root, lesson.path, symbol)
     fields = {
         "kind": lesson.kind,
         "code": f"{lesson.path}:{symbol}" if is_real else lesson.path,
@@ -105,7 +106,7 @@ def lessons_like(project: Project, name: str) -> list[Lesson]:
         other = topic_of(lesson)
         return len(own & other) >= max(2, min(len(own), len(other)) / 2)
 
-    return [lesson for lesson in filter(is_alike, known) if not lessons.is_stale(project, lesson)]
+    return lessons.fresh(project, list(filter(is_alike, known)))
 
 
 def skill_offer(project: Project, name: str) -> str:

@@ -11,12 +11,13 @@ from ensembra.errors import EnsembraError
 from ensembra.evidence.writing import restore
 from ensembra.evidence.writing.merge import Conflict, merged
 from ensembra.evidence.writing.restore import Swap
+from ensembra.evidence.writing.surroundings import permissions_of
 from ensembra.evidence.writing.worktrees import Worktrees, leftovers
 from ensembra.pipeline.model.facts import JoinFacts, SplitFacts
 from ensembra.pipeline.model.records import Step
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.store.files import Lock, write_atomic
-from ensembra.text import one_line
+from ensembra.text import one_line, some
 
 MAX_WORKERS = 4
 _LONGEST_ERROR = 200
@@ -117,7 +118,7 @@ def _split(run: Run) -> SplitFacts:
     trees = Worktrees(run.project, run.state.id)
     try:
         for earlier in leftovers(run.project):  # this run holds the project, so none is in use
-            Worktrees(run.project, earlier).remove(for_good=True)
+            clear_away(run, earlier)
         trees.create(len(shares))
         for worker, share in enumerate(shares, 1):
             brief = _BRIEF.format(
@@ -181,6 +182,8 @@ def _take_edits(run: Run, worker: int, apply: bool) -> str:
     split = run.state.facts["split"]
     trees = Worktrees(run.project, run.state.id)
     if not trees.exists(worker):
+        if trees.has_files(worker):
+            return f": its folder is no worktree any more. It is kept in {trees.set_aside(worker)}"
         return ": its worktree is gone."
     try:
         changes = trees.changes(worker, [path for step in split["steps"] for path in _files(step)])
@@ -192,9 +195,10 @@ def _take_edits(run: Run, worker: int, apply: bool) -> str:
     if not apply:
         fault = " was stopped."
     elif is_finished:
-        fault = _apply(run, changes)
+        fault = _apply(run, changes, trees.path(worker))
     else:
         fault = " did not finish."
+    _take_ignored_work(run, trees, worker, apply=not fault)
     if not (fault and changes):
         return fault
     patch = run.journal.file(f"worker-{worker}.patch")
@@ -202,7 +206,27 @@ def _take_edits(run: Run, worker: int, apply: bool) -> str:
     return f"{fault} Its edits are not applied, and are kept in {run.project.relative(patch)}"
 
 
-def _apply(run: Run, changes: list[Swap]) -> str:
+def _take_ignored_work(run: Run, trees: Worktrees, worker: int, apply: bool) -> None:
+    """Brings over or keeps what no patch holds, and tells the user what became of it."""
+    work = trees.ignored_work(worker)
+    brought = []
+    kept = list(work.built)
+    for path in sorted(work.files):
+        if apply and trees.bring_over(worker, path):
+            brought.append(path)
+        else:
+            kept.append(path)
+    made = f"Worker {worker} made what git ignores:"
+    if brought:
+        run.note("parallel", f"{made} {some(brought)}. That is in the project now.")
+    if kept:
+        place = trees.keep(worker, kept)
+        run.note("parallel", f"{made} {some(kept)}. That is not applied, and is kept in {place}")
+    if work.installed:
+        run.note("parallel", f"{made} {some(work.installed)}. Install that again if you need it.")
+
+
+def _apply(run: Run, changes: list[Swap], folder: str) -> str:
     """Applies all of a worker's files, or none if one is in conflict, and returns any fault."""
     found = restore.survey(run.project.root, changes)
     swaps = []
@@ -211,7 +235,9 @@ def _apply(run: Run, changes: list[Swap]) -> str:
             swaps.append(Swap(path, found[path], merged(start, found[path], wanted)))
         except Conflict:
             return f" is in conflict with another change to {one_line(path)}."
-    missed = restore.apply(run.project.root, [swap for swap in swaps if swap.now != swap.wanted])
+    due = [swap for swap in swaps if swap.now != swap.wanted]
+    new_files = [swap.path for swap in due if swap.now is None]
+    missed = restore.apply(run.project.root, due, permissions_of(folder, new_files))
     return f" met a change to {one_line(missed[0])} part of the way through." if missed else ""
 
 
@@ -220,4 +246,12 @@ def tidy(run: Run) -> None:
     joined = run.state.facts.get("join")
     if joined and run.state.id in leftovers(run.project):
         has_run_its_course = bool(run.state.ending) and run.state.outcome != Signal.CANCELLED
-        Worktrees(run.project, run.state.id).remove(joined["all_ended"] or has_run_its_course)
+        clear_away(run, run.state.id, joined["all_ended"] or has_run_its_course)
+
+
+def clear_away(run: Run, owner: str, for_good: bool = True) -> None:
+    """Removes the worktrees of the run `owner`, but keeps and names what was never taken in."""
+    trees = Worktrees(run.project, owner)
+    for place in trees.set_aside_strays(were_joined=owner == run.state.id):
+        run.note("parallel", f"What a worker of run {owner} left behind is kept in {place}")
+    trees.remove(for_good)

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import hashlib
 import os
+import shutil
+from contextlib import suppress
+from itertools import count
 from typing import Literal
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
+from ensembra.conductor.jobs import housekeeping
 from ensembra.conductor.measure import executed_change
 from ensembra.errors import EnsembraError
 from ensembra.evidence.diffs.ignored import Ignored
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.evidence.writing import surroundings
 from ensembra.pipeline.deliberation import plan
 from ensembra.pipeline.model.facts import DraftFacts, PrepareFacts
 from ensembra.pipeline.model.records import WrittenPlan
@@ -43,11 +48,37 @@ def write_draft(run: Run, cancel: Cancel) -> DraftFacts:
     state = run.state
     visit = state.visit.index
     is_the_teams = bool(plan.draft(state))
-    text = plan.render(state) if is_the_teams else state.options["plan"]
+    text = plan.render(state) if is_the_teams else _users_plan(run)
     likely = state.facts["gather"]["files"][:_LIKELY_FILES_TO_WATCH]
     stamps = {path: _stamp(run, path) for path in plan.parse(text)["files"] + likely}
+    _keep_edited_file(run, text)
     _set_plan(run, text, "team" if is_the_teams else "user", stamps, visit)
     return {}
+
+
+def _plans(run: Run) -> list[WrittenPlan]:
+    return [event["plan"] for event in run.state.events if event["kind"] == "planned"]
+
+
+def _users_plan(run: Run) -> str:
+    """Returns the plan that the user brought, with all that they have done to it since."""
+    plans = _plans(run)
+    return plans[-1]["text"] if plans else run.state.options["plan"]
+
+
+def _keep_edited_file(run: Run, new_text: str) -> None:
+    """Copies the plan's file before a draft replaces it, unless it is as the team wrote it."""
+    path = run.journal.file(PLAN_FILE)
+    if not os.path.isfile(path):
+        return
+    drafts = [written["text"] for written in _plans(run) if written["by"] == "team"]
+    with suppress(EnsembraError):  # what cannot be read as text is certainly the user's
+        if read_text(path) in ("", new_text, *drafts):
+            return
+    copies = (run.journal.file(f"plan-edited-{number}.md") for number in count(1))
+    copy = next(name for name in copies if not os.path.exists(name))
+    shutil.copyfile(path, copy)
+    run.note("reports", f"The plan as you edited it is kept in {run.project.relative(copy)}")
 
 
 def _stamp(run: Run, path: str) -> str:
@@ -79,6 +110,13 @@ def take_edits(run: Run) -> None:
             run.record({"kind": "planned", "plan": edited})
 
 
+def send_back(run: Run) -> None:
+    """Makes the user's edits part of the plan that is to be drafted anew. It may be emptied."""
+    path = run.journal.file(PLAN_FILE)
+    if os.path.exists(path) and read_text(path).strip():
+        take_edits(run)
+
+
 def amend(run: Run, words: str) -> None:
     take_edits(run)
     current = run.state.plan
@@ -97,8 +135,11 @@ def prepare(run: Run, cancel: Cancel) -> PrepareFacts:
     root = run.project.root
     current = run.state.require_plan()
     moved = [path for path, stamp in current["stamps"].items() if _stamp(run, path) != stamp]
+    baseline = executed_change.refresh_baseline(run, cancel)
+    surroundings.record(run.project, run.state.id, baseline["tree"], "before")
+    housekeeping.clean_if_due(run)
     return {
-        **executed_change.refresh_baseline(run, cancel),
+        **baseline,
         "head": History(root).commit(),
         "ignored": run.journal.put(Ignored(root, Snapshots(run.project)).record()),
         "signals": rules.in_plan(current["text"]),

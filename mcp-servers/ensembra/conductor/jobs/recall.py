@@ -60,7 +60,7 @@ def recall(run: Run, cancel: Cancel) -> RecallFacts:
 
     relevant = [lesson for lesson in known if score(lesson) >= _ENOUGH]
     best = sorted(relevant, key=score, reverse=True)[:_MOST_CHECKED_FOR_STALENESS]
-    fresh = [lesson for lesson in best if not lessons.is_stale(run.project, lesson)]
+    fresh = lessons.fresh(run.project, best)
     return {"advice": [_as_advice(lesson) for lesson in fresh[:MOST]]}
 
 

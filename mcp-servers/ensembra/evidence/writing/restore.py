@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -84,18 +84,37 @@ def survey(root: str, changes: Iterable[Swap]) -> dict[str, Entry]:
     return found
 
 
-def apply(root: str, swaps: Iterable[Swap]) -> list[str]:
-    """Makes each swap atomically, and returns the paths left alone for having changed meanwhile."""
+def apply(
+    root: str, swaps: Iterable[Swap], permissions: Mapping[str, int] | None = None
+) -> list[str]:
+    """Makes each swap atomically, and returns the paths left alone for having changed meanwhile.
+
+    `permissions` are those known of the files, and of the folders that may have to be made.
+    """
+    known = permissions or {}
     missed = []
+    made: list[str] = []
     removals_first = sorted(swaps, key=lambda swap: swap.wanted is not None)
     for path, now, wanted in removals_first:
         if read(root, path) != now:
             missed.append(path)
         elif wanted:
-            _write(root, path, *wanted)
+            made += _make_folders(root, path, known)
+            _write(root, path, *wanted, known.get(path))
         else:
             _remove(root, path)
+    for folder in reversed(made):  # only now, since one may be read-only
+        os.chmod(os.path.join(root, folder), known[folder])
     return missed
+
+
+def _make_folders(root: str, path: str, permissions: Mapping[str, int]) -> list[str]:
+    """Makes the missing folders above a path that have known permissions, and returns them."""
+    known = [folder for folder in folders_above(path) if folder in permissions]
+    missing = [folder for folder in known if not os.path.lexists(os.path.join(root, folder))]
+    for folder in missing:
+        os.makedirs(os.path.join(root, folder), stat.S_IRWXU)
+    return missing
 
 
 def _remove(root: str, path: str) -> None:
@@ -108,13 +127,17 @@ def _remove(root: str, path: str) -> None:
                 os.rmdir(full)
 
 
-def _write(root: str, path: str, mode: str, data: bytes) -> None:
+def _write(root: str, path: str, mode: str, data: bytes, permissions: int | None) -> None:
     full = os.path.join(root, path)
     if os.path.isdir(full) and not os.path.islink(full):
         for empty_folder, _, _ in os.walk(full, topdown=False):
             os.rmdir(empty_folder)
     if mode == SYMLINK:
         _write_symlink(full, os.fsdecode(data))
+        return
+    if permissions is not None:
+        write_atomic(full, data, permissions)
+        os.chmod(full, permissions)
         return
     # Git records only whether a file can be run. Who may read it stays as it is.
     replaces_a_file = os.path.isfile(full) and not os.path.islink(full)

@@ -1,0 +1,183 @@
+"""Records what no snapshot holds, before and after a run's edits: permissions and ignored files."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+from collections import Counter, deque
+from collections.abc import Collection, Iterable
+from itertools import islice
+from typing import Literal, NamedTuple, TypedDict
+
+from ensembra.evidence.repo.paths import folders_above
+from ensembra.evidence.repo.plumbing import tree_files
+from ensembra.evidence.repo.reader import History
+from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.folders import DEPENDENCIES
+from ensembra.git import OWN_FOLDER, is_repository, split_nul
+from ensembra.pipeline.risk.path_roles import is_cache
+from ensembra.store.files import names_in, write_atomic
+from ensembra.store.project import Project
+
+WORKERS_FOLDER = ".ensembra-workers"
+HOSTS_WORKTREES = ".claude/worktrees/"
+LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+_FOLDER = "surroundings"
+_NEVER_WATCHED = (f"{OWN_FOLDER}/", f"{WORKERS_FOLDER}/", HOSTS_WORKTREES)
+_MOST_IN_A_FOLDER = 2_000
+_MOST_IN_ALL = 20_000
+Moment = Literal["before", "after"]
+Happening = Literal["deleted", "changed", "added"]
+
+
+class Survey(TypedDict):
+    """The surroundings at one moment. It is kept with the user, so its keys are a stored format."""
+
+    usual: int  # the permissions that most files have
+    permissions: dict[str, int]  # of the other files, and of the folders
+    names: list[str]  # what git ignores: files, and folders with a closing `/`
+    stamps: dict[str, str]  # for each ignored file, and each folder that was not looked into
+
+
+class Surroundings(NamedTuple):
+    before: Survey
+    after: Survey
+
+    def ignored_changes(self) -> dict[str, Happening]:
+        """Returns what became of each ignored file or folder that is not as it was."""
+        changes: dict[str, Happening] = {}
+        for path, stamp in self.before["stamps"].items():
+            now = self.after["stamps"].get(path)
+            if now != stamp:
+                changes[path] = "changed" if now else "deleted"
+        known = set(self.before["names"])
+        changes.update({name: "added" for name in self.after["names"] if name not in known})
+        return changes
+
+    def may_have_existed(self, path: str) -> bool:
+        """Returns whether an ignored file was there before the run, as far as is known."""
+        places = [path, *(f"{folder}/" for folder in folders_above(path))]
+        return is_cache(path) or any(place in self.before["stamps"] for place in places)
+
+
+def permissions_in(survey: Survey, path: str) -> int:
+    return survey["permissions"].get(path, survey["usual"])
+
+
+def record(project: Project, run: str, tree: str, moment: Moment) -> None:
+    """Surveys the surroundings of the files in `tree`, which is the one that the run began with."""
+    trees = Snapshots(project)
+    history = History(project.root)
+    git = history.git if history.exists else trees.git
+    names = [name for name in split_nul(git(*LIST_IGNORED)) if _is_watched(name)]
+    if moment == "before":
+        watched = _look_into(project.root, names)
+    else:
+        before = _read(project, run, "before")
+        watched = list(before["stamps"]) if before else []
+    files = tree_files(trees.git, tree)
+    folders = {folder for path in files for folder in folders_above(path)}
+    of_files = permissions_of(project.root, files)
+    usual = max(Counter(of_files.values()).items(), key=lambda row: row[1], default=(0, 0))[0]
+    unusual = {path: bits for path, bits in of_files.items() if bits != usual}
+    survey: Survey = {
+        "usual": usual,
+        "permissions": {**unusual, **permissions_of(project.root, folders)},
+        "names": names,
+        "stamps": {path: stamp for path in watched if (stamp := _stamp(project.root, path))},
+    }
+    write_atomic(project.private(_FOLDER, f"{run}.{moment}"), json.dumps(survey))
+
+
+def load(project: Project, run: str) -> Surroundings | None:
+    """Returns the run's surroundings, or None for a run of a release that recorded none."""
+    before = _read(project, run, "before")
+    if before is None:
+        return None
+    return Surroundings(before, _read(project, run, "after") or before)
+
+
+def keep_only(project: Project, runs: Collection[str]) -> None:
+    """Removes the records of all other runs."""
+    for name in names_in(project.private(_FOLDER)):
+        if name.partition(".")[0] not in runs:
+            os.remove(project.private(_FOLDER, name))
+
+
+def _read(project: Project, run: str, moment: Moment) -> Survey | None:
+    path = project.private(_FOLDER, f"{run}.{moment}")
+    if not os.path.exists(path):
+        return None
+    with open(path, "rb") as file:
+        survey: Survey = json.load(file)
+    return survey
+
+
+def permissions_of(root: str, paths: Iterable[str]) -> dict[str, int]:
+    """Returns the permissions of those paths that exist and are no links."""
+    found = {}
+    for path in paths:
+        status = _status(root, path)
+        if status and not stat.S_ISLNK(status.st_mode):
+            found[path] = stat.S_IMODE(status.st_mode)
+    return found
+
+
+def _status(root: str, path: str) -> os.stat_result | None:
+    try:
+        return os.lstat(f"{root}/{path}")
+    except OSError:
+        return None
+
+
+def _stamp(root: str, path: str) -> str:
+    status = _status(root, path)
+    return f"{status.st_size} {status.st_mtime_ns}" if status else ""
+
+
+def is_installed(name: str) -> bool:
+    """Returns whether the name is that of a folder which a package manager fills."""
+    return is_cache(name) and name.rstrip("/").rpartition("/")[2] in DEPENDENCIES
+
+
+def _is_watched(name: str) -> bool:
+    return not name.startswith(_NEVER_WATCHED) and (is_installed(name) or not is_cache(name))
+
+
+def _look_into(root: str, names: list[str]) -> list[str]:
+    """Returns the files in the ignored folders, nearest first, and the folders that hold more."""
+    found: list[str] = []
+    for name in names:
+        limit = min(len(found) + _MOST_IN_A_FOLDER, _MOST_IN_ALL)
+        waiting = deque([name])
+        while waiting:
+            path = waiting.popleft()
+            if path.endswith("/") and is_repository(os.path.join(root, path)):
+                continue
+            inside = _contents(root, path, limit - len(found) - len(waiting))
+            if inside is None:
+                found.append(path)
+            else:
+                waiting.extend(filter(_is_watched, inside))
+    return found
+
+
+def _contents(root: str, path: str, room: int) -> list[str] | None:
+    """Returns what is in a folder, or None for a file and for a folder that is taken as a whole."""
+    if not path.endswith("/") or is_installed(path):
+        return None
+    try:
+        with os.scandir(os.path.join(root, path)) as items:
+            first = list(islice(items, max(room, 0) + 1))
+    except OSError:
+        return None
+    if len(first) > room:
+        return None
+    return [path_of(path, item) for item in first]
+
+
+def path_of(folder: str, item: os.DirEntry[str]) -> str:
+    """Returns an item's path as git lists it, in which that of a folder ends in `/`."""
+    ending = "/" if item.is_dir(follow_symlinks=False) else ""
+    return f"{folder}{item.name}{ending}"
