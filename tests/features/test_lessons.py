@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from tests.support.client import assert_failed
 from tests.support.players import Script, objection, relay
-from tests.support.projects import REQUEST, SHOP, cli, cli_json, configure, write
+from tests.support.projects import REQUEST, SHOP, cli, cli_json, configure, git, write
 
 FOLDER = ".claude/ensembra/lessons"
 PITFALL = {
@@ -47,7 +49,7 @@ def test_a_lesson_whose_code_is_gone_is_stale_unused_and_pruned(server, project)
     script = Script()
     run(server, "source-analysis how receipts round", script)
     assert "half up" not in script.briefs["analyse:security"]
-    assert "Deleted receipts-must-round-half-up" in cli(project, "lessons", "prune").stdout
+    assert "Pruned receipts-must-round-half-up" in cli(project, "lessons", "prune").stdout
     assert [row["name"] for row in cli_json(project, "lessons", "search", "price")["lessons"]] == [
         rows[0]["name"]
     ]
@@ -115,3 +117,56 @@ def test_three_alike_bring_the_offer_of_a_skill(project):
     assert "stderr" not in path.read_text()
     assert "!`" not in path.read_text()
     assert_failed(cli(project, "lessons", "skill", added[1]["name"]), "skill-exists", path.name)
+
+
+def lesson_about(project, code):
+    write(project, {f"{FOLDER}/a.md": f"---\ncode: {code}\n---\nReceipts round half up.\n"})
+
+
+@pytest.mark.parametrize(
+    "code, path, symbol",
+    [
+        ("cart.py:2", "shop/cart.py", ""),
+        ("total()", "", "total"),
+        ("Cart.total", "", "total"),
+        ("shop\\cart.py:total()", "shop/cart.py", "total"),
+        ("`./shop/cart.py:total(items)`", "shop/cart.py", "total"),
+        ("`shop/cart.py`: `total`", "shop/cart.py", "total"),
+        ("shop/cart.py#L4-L5", "shop/cart.py", ""),
+        ("shop/cart.py:4:12", "shop/cart.py", ""),
+        ("shop/cart.py::Cart::total", "shop/cart.py", "total"),
+        ("shop/cart.py, shop/utils.py", "shop/cart.py", ""),
+        ("[shop/cart.py, shop/utils.py]", "shop/cart.py", ""),
+        ("total() in shop/cart.py", "shop/cart.py", ""),
+        ("[cart](shop/cart.py)", "shop/cart.py", ""),
+        ("C:\\work\\shop\\cart.py:total", "shop/cart.py", "total"),
+        ("shop/", "shop", ""),
+        ("shop/*.py", "shop/*.py", ""),
+        ("*.py", "*.py", ""),
+        (".env:KEY", ".env", "KEY"),
+    ],
+)
+def test_code_as_people_type_it_is_found_and_not_pruned(project, code, path, symbol):
+    write(project, {".env": "KEY=1\n"})
+    lesson_about(project, code)
+    assert cli_json(project, "lessons", "prune") == {"lessons": []}
+    (row,) = cli_json(project, "lessons")["lessons"]
+    assert (row["path"], row["symbol"]) == (path, symbol)
+
+
+@pytest.mark.parametrize("code", ["shop/tax.py:vat", "tax.py:1", "shop/cart.py:vat"])
+def test_a_lesson_is_recalled_while_any_branch_has_its_code(server, project, code):
+    git(project, "switch", "-qc", "tax")
+    write(project, {"shop/tax.py": "vat = 20\n", "shop/cart.py": "vat = 20\n"})
+    git(project, "add", "shop")
+    git(project, "commit", "-qm", "Add tax")
+    git(project, "switch", "-q", "main")
+    lesson_about(project, code)
+    assert cli_json(project, "lessons", "prune") == {"lessons": []}
+    script = Script()
+    run(server, "source-analysis how receipts round", script)
+    assert "half up" in script.briefs["analyse:security"]
+    git(project, "branch", "-qD", "tax")
+    kept_in = cli_json(project, "lessons", "prune")["kept_in"]
+    assert "half up" in Path(kept_in, "a.md").read_text()
+    assert not list((project / FOLDER).iterdir())

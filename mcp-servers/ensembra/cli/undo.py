@@ -24,4 +24,5 @@ def main(words: list[str], as_json: bool) -> int:
     elif options.yes and told["undone"]:  # no question has shown the files
         told["say"] = f"{undo.intentions(plan)}\n{told['say']}"
     report(as_json, told, told["say"])
-    return INCOMPLETE if told["refused"] and not unconfirmed else 0
+    is_incomplete = told["refused"] or plan.has_losses
+    return INCOMPLETE if is_incomplete and not unconfirmed else 0

@@ -75,3 +75,7 @@ def fresh(project: Project, known: list[Lesson]) -> list[Lesson]:
     """Returns the lessons whose file and symbol are still there, on this branch or another."""
     code = Code(project.root)
     return [lesson for lesson in known if not code.is_gone(lesson.code)]
+
+
+def is_stale(project: Project, lesson: Lesson) -> bool:
+    return not fresh(project, [lesson])

@@ -246,3 +246,52 @@ def test_the_command_line_prints_the_folders_and_resume_applies_them(project):
         and not (project / ".ensembra-workers").exists()
     )
     assert len(cli_json(project, "undo", "--yes")["files"]) == 2 and status(project) == []
+
+
+def kept_files(say):
+    """Returns the text of each file in the places that the reply names, by its path there."""
+    places = map(Path, re.findall(r"is kept in (.*)", say))
+    found = ((place, path) for place in places for path in place.rglob("*") if path.is_file())
+    return {path.relative_to(place).as_posix(): path.read_text() for place, path in found}
+
+
+def test_what_a_worker_makes_under_an_ignore_rule_is_applied_or_kept(server, project):
+    write(project, {".gitignore": "lib/\ndist/\n.env\n", ".env": "mine"})
+    step = split(server)
+    first, second = work(step)
+    made = ["lib/tax.py", "lib/rates.dat", ".env", "dist/a.js", "node_modules/x/index.js"]
+    write(first["folder"], dict.fromkeys(made, "theirs"))
+    finish(first)
+    finish(second)
+    say = executed(server, step)["say"]
+    assert (project / "lib/tax.py").read_text() == "theirs"
+    assert (project / "lib/rates.dat").read_text() == "theirs"
+    assert (project / ".env").read_text() == "mine"
+    assert kept_files(say) == {".env": "theirs", "dist/a.js": "theirs"}
+    assert "node_modules/" in say
+
+
+def test_a_stopped_workers_ignored_files_are_kept(server, project):
+    write(project, {".gitignore": "lib/\n"})
+    step = split(server)
+    write(step["workers"][0]["folder"], {"lib/tax.py": "vat = 20\n", "lib/rates.dat": "20"})
+    say = server.call("decide", run=step["run"], choice="cancel")["say"]
+    assert "+vat = 20" in saved_patch(project, say).read_text()
+    assert kept_files(say) == {"lib/rates.dat": "20"}
+    assert not (project / "lib").exists()
+
+
+def test_a_folder_that_is_no_worktree_any_more_is_kept(server, project):
+    step = split(server)
+    _, second = work(step)
+    Path(second["folder"], ".git").unlink()
+    assert kept_files(executed(server, step)["say"])[DOC] == "Ten percent.\n"
+
+
+def test_what_a_late_worker_writes_is_kept(server, project):
+    step = split(server)
+    _, second = work(step)
+    executed(server, step)
+    write(second["folder"], {"late.txt": "Still running."})
+    told = [server.call("advance", run=step["run"])["say"] for _ in range(2)]
+    assert kept_files("\n".join(told)) == {"late.txt": "Still running."}

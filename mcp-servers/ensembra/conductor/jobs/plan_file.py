@@ -48,7 +48,7 @@ def write_draft(run: Run, cancel: Cancel) -> DraftFacts:
     state = run.state
     visit = state.visit.index
     is_the_teams = bool(plan.draft(state))
-    text = plan.render(state) if is_the_teams else _users_plan(run)
+    text = plan.render(state) if is_the_teams else state.options["plan"]
     likely = state.facts["gather"]["files"][:_LIKELY_FILES_TO_WATCH]
     stamps = {path: _stamp(run, path) for path in plan.parse(text)["files"] + likely}
     _keep_edited_file(run, text)
@@ -56,29 +56,20 @@ def write_draft(run: Run, cancel: Cancel) -> DraftFacts:
     return {}
 
 
-def _plans(run: Run) -> list[WrittenPlan]:
-    return [event["plan"] for event in run.state.events if event["kind"] == "planned"]
-
-
-def _users_plan(run: Run) -> str:
-    """Returns the plan that the user brought, with all that they have done to it since."""
-    plans = _plans(run)
-    return plans[-1]["text"] if plans else run.state.options["plan"]
-
-
 def _keep_edited_file(run: Run, new_text: str) -> None:
     """Copies the plan's file before a draft replaces it, unless it is as the team wrote it."""
     path = run.journal.file(PLAN_FILE)
     if not os.path.isfile(path):
         return
-    drafts = [written["text"] for written in _plans(run) if written["by"] == "team"]
+    plans = [event["plan"] for event in run.state.events if event["kind"] == "planned"]
+    drafts = [written["text"] for written in plans if written["by"] == "team"]
     with suppress(EnsembraError):  # what cannot be read as text is certainly the user's
         if read_text(path) in ("", new_text, *drafts):
             return
     copies = (run.journal.file(f"plan-edited-{number}.md") for number in count(1))
     copy = next(name for name in copies if not os.path.exists(name))
     shutil.copyfile(path, copy)
-    run.note("reports", f"The plan as you edited it is kept in {run.project.relative(copy)}")
+    run.note("reports", f"Your version of the plan is kept in {run.project.relative(copy)}")
 
 
 def _stamp(run: Run, path: str) -> str:

@@ -11,7 +11,7 @@ from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.plumbing import Git, index_files, index_rows, read_entries, tree_files
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.working_files import Entry
-from ensembra.git import GitError, filter_names, git, join_nul
+from ensembra.git import GitError, filter_names, git, join_nul, split_nul
 
 # The first to take settings from GIT_CONFIG_COUNT, on which the filters' silence rests.
 _OLDEST_GIT = (2, 31)
@@ -82,11 +82,13 @@ class Repository:
                 return key
         return None
 
-    def hooks(self, *names: str) -> list[str]:
-        """Returns those of the named hooks that plain git would run."""
-        custom = os.path.expanduser(self.settings.get("core.hookspath", ""))
-        folder = os.path.join(self.root, custom) if custom else self.common_path("hooks")
-        return [name for name in names if os.access(os.path.join(folder, name), os.X_OK)]
+    def uncommitted(self) -> list[str]:
+        """Returns the files that are staged, changed or untracked."""
+        run = self.runner()
+        listed = run("ls-files", "-z", "--modified", "--others", "--exclude-standard")
+        if self.head:
+            listed += run("diff-index", "--cached", "-z", "--name-only", self.head, "--")
+        return sorted(set(split_nul(listed)))
 
     def require_at_rest(self) -> None:
         for name, operation in _UNFINISHED.items():

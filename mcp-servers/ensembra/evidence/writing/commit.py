@@ -12,6 +12,7 @@ from ensembra.evidence.repo.plumbing import contents_of, update_index
 from ensembra.evidence.repo.scratch_files import lay_out
 from ensembra.evidence.repo.working_files import PLAIN, Entry
 from ensembra.evidence.repo.writer import Repository
+from ensembra.evidence.writing.commit_hooks import CommitHooks
 from ensembra.git import SIGNING_KEYS, git, join_nul, split_nul
 
 _PLAIN_INDEX = {
@@ -83,6 +84,7 @@ def create(
     staged: Mapping[str, Entry],
     message: str,
     branch: str,
+    hooks: CommitHooks,
 ) -> str:
     """Commits `files` on top of HEAD, on `branch`, and returns the commit's id.
 
@@ -94,32 +96,53 @@ def create(
         options += ["-p", repo.head]
     if will_sign(repo):
         options.append("-S")
-    commit = repo.git("commit-tree", *options, tree, stdin=message.encode("utf-8", "replace"))
-
-    # The index goes first: a crash between the two leaves the change staged, not staged in reverse.
-    staged_before = repo.staged(staged)
-    _stage(repo, staged, repo.env)
-    ref = f"refs/heads/{branch}"
-    is_new_branch = branch != repo.branch
-    expected = "" if is_new_branch else repo.head
-    subject = message.partition("\n")[0]
-    try:
-        repo.git("update-ref", "-m", f"commit: {subject}", ref, commit, expected)
-    except EnsembraError:
-        _stage(repo, staged_before, repo.env)
-        raise
-    if is_new_branch:
-        repo.git("symbolic-ref", "-m", f"publish: moving to {branch}", "HEAD", ref)
+    text = message.encode("utf-8", "replace")
+    with _on_branch(repo, branch) as ref:
+        if hooks.names:
+            text = hooks.approve(repo, tree, files, text)
+        commit = repo.git("commit-tree", *options, tree, stdin=text)
+        # The index goes first: a crash between the two leaves the change staged, not its reverse.
+        staged_before = repo.staged(staged)
+        _stage(repo, staged, repo.env)
+        subject = message.partition("\n")[0]
+        try:
+            repo.git("update-ref", "-m", f"commit: {subject}", ref, commit, repo.head)
+        except EnsembraError:
+            _stage(repo, staged_before, repo.env)
+            raise
     repo.optional("update-index", "-q", "--ignore-submodules", "--refresh")
+    hooks.announce(repo)
     return commit
+
+
+@contextmanager
+def _on_branch(repo: Repository, branch: str) -> Iterator[str]:
+    """Yields the branch's ref. A new one is made first, since hooks ask which branch this is."""
+    ref = f"refs/heads/{branch}"
+    if branch == repo.branch:
+        yield ref
+        return
+    if repo.head:
+        repo.git("update-ref", "-m", "branch: Created from HEAD", ref, repo.head, "")
+    repo.git("symbolic-ref", "-m", f"publish: moving to {branch}", "HEAD", ref)
+    try:
+        yield ref
+    except BaseException:
+        if repo.branch:
+            repo.git("symbolic-ref", "HEAD", f"refs/heads/{repo.branch}")
+        else:
+            repo.git("update-ref", "--no-deref", "HEAD", repo.head)
+        repo.optional("update-ref", "-d", ref, repo.head)
+        raise
 
 
 def _write_tree(repo: Repository, files: Mapping[str, Entry]) -> str:
     """Stores HEAD's tree with these files changed and no others, and returns its id."""
     with _scratch_index(repo) as env:
-        base = repo.git("write-tree", env=env)
+        # A partial clone lacks the contents of files that it has not checked out.
+        base = repo.git("write-tree", "--missing-ok", env=env)
         _stage(repo, files, env)
-        tree = repo.git("write-tree", env=env)
+        tree = repo.git("write-tree", "--missing-ok", env=env)
     changed = split_nul(repo.runner()("diff-tree", "-r", "-z", "--name-only", base, tree))
     strays = set(changed).difference(files)
     if strays:

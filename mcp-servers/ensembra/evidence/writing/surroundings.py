@@ -15,7 +15,7 @@ from ensembra.evidence.repo.plumbing import tree_files
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.folders import DEPENDENCIES
-from ensembra.git import OWN_FOLDER, is_repository, split_nul
+from ensembra.git import is_linked_worktree, is_repository, own_folder, real_name, split_nul
 from ensembra.pipeline.risk.path_roles import is_cache
 from ensembra.store.files import names_in, write_atomic
 from ensembra.store.project import Project
@@ -24,7 +24,6 @@ WORKERS_FOLDER = ".ensembra-workers"
 HOSTS_WORKTREES = ".claude/worktrees/"
 LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 _FOLDER = "surroundings"
-_NEVER_WATCHED = (f"{OWN_FOLDER}/", f"{WORKERS_FOLDER}/", HOSTS_WORKTREES)
 _MOST_IN_A_FOLDER = 2_000
 _MOST_IN_ALL = 20_000
 Moment = Literal["before", "after"]
@@ -36,8 +35,7 @@ class Survey(TypedDict):
 
     usual: int  # the permissions that most files have
     permissions: dict[str, int]  # of the other files, and of the folders
-    names: list[str]  # what git ignores: files, and folders with a closing `/`
-    stamps: dict[str, str]  # for each ignored file, and each folder that was not looked into
+    stamps: dict[str, str]  # for each ignored file, and each folder that is taken as a whole
 
 
 class Surroundings(NamedTuple):
@@ -51,14 +49,19 @@ class Surroundings(NamedTuple):
             now = self.after["stamps"].get(path)
             if now != stamp:
                 changes[path] = "changed" if now else "deleted"
-        known = set(self.before["names"])
-        changes.update({name: "added" for name in self.after["names"] if name not in known})
+        known = {f"{folder}/" for path in self.before["stamps"] for folder in folders_above(path)}
+        for path in self.after["stamps"]:
+            if path not in known and not self._was_seen(path):
+                changes[path] = "added"
         return changes
 
     def may_have_existed(self, path: str) -> bool:
         """Returns whether an ignored file was there before the run, as far as is known."""
+        return is_cache(path) or self._was_seen(path)  # no cache is watched
+
+    def _was_seen(self, path: str) -> bool:
         places = [path, *(f"{folder}/" for folder in folders_above(path))]
-        return is_cache(path) or any(place in self.before["stamps"] for place in places)
+        return any(place in self.before["stamps"] for place in places)
 
 
 def permissions_in(survey: Survey, path: str) -> int:
@@ -70,13 +73,12 @@ def record(project: Project, run: str, tree: str, moment: Moment) -> None:
     trees = Snapshots(project)
     history = History(project.root)
     git = history.git if history.exists else trees.git
-    names = [name for name in split_nul(git(*LIST_IGNORED)) if _is_watched(name)]
-    if moment == "before":
-        watched = _look_into(project.root, names)
-    else:
-        before = _read(project, run, "before")
-        watched = list(before["stamps"]) if before else []
+    names = watched_among(project.root, split_nul(git(*LIST_IGNORED)))
     files = tree_files(trees.git, tree)
+    watched = {path for path in _look_into(project.root, names) if path not in files}
+    before = _read(project, run, "before") if moment == "after" else None
+    if before:
+        watched.update(before["stamps"])
     folders = {folder for path in files for folder in folders_above(path)}
     of_files = permissions_of(project.root, files)
     usual = max(Counter(of_files.values()).items(), key=lambda row: row[1], default=(0, 0))[0]
@@ -84,7 +86,6 @@ def record(project: Project, run: str, tree: str, moment: Moment) -> None:
     survey: Survey = {
         "usual": usual,
         "permissions": {**unusual, **permissions_of(project.root, folders)},
-        "names": names,
         "stamps": {path: stamp for path in watched if (stamp := _stamp(project.root, path))},
     }
     write_atomic(project.private(_FOLDER, f"{run}.{moment}"), json.dumps(survey))
@@ -141,8 +142,16 @@ def is_installed(name: str) -> bool:
     return is_cache(name) and name.rstrip("/").rpartition("/")[2] in DEPENDENCIES
 
 
-def _is_watched(name: str) -> bool:
-    return not name.startswith(_NEVER_WATCHED) and (is_installed(name) or not is_cache(name))
+def watched_among(root: str, names: list[str]) -> list[str]:
+    """Returns the ignored names less caches, linked worktrees and Ensembra's own."""
+    others = (f"{own_folder(root)}/", f"{WORKERS_FOLDER}/", real_name(root, HOSTS_WORKTREES))
+    return [
+        name
+        for name in names
+        if not name.startswith(others)
+        and (is_installed(name) or not is_cache(name))
+        and not (name.endswith("/") and is_linked_worktree(root, name))
+    ]
 
 
 def _look_into(root: str, names: list[str]) -> list[str]:
@@ -153,19 +162,17 @@ def _look_into(root: str, names: list[str]) -> list[str]:
         waiting = deque([name])
         while waiting:
             path = waiting.popleft()
-            if path.endswith("/") and is_repository(os.path.join(root, path)):
-                continue
             inside = _contents(root, path, limit - len(found) - len(waiting))
             if inside is None:
                 found.append(path)
             else:
-                waiting.extend(filter(_is_watched, inside))
+                waiting.extend(watched_among(root, inside))
     return found
 
 
 def _contents(root: str, path: str, room: int) -> list[str] | None:
     """Returns what is in a folder, or None for a file and for a folder that is taken as a whole."""
-    if not path.endswith("/") or is_installed(path):
+    if not path.endswith("/") or is_installed(path) or is_repository(os.path.join(root, path)):
         return None
     try:
         with os.scandir(os.path.join(root, path)) as items:

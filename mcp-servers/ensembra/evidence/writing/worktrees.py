@@ -21,7 +21,12 @@ from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import PLAIN, Entry, mode_of
 from ensembra.evidence.writing import restore
 from ensembra.evidence.writing.restore import Swap
-from ensembra.evidence.writing.surroundings import LIST_IGNORED, WORKERS_FOLDER, is_installed, path_of
+from ensembra.evidence.writing.surroundings import (
+    LIST_IGNORED,
+    WORKERS_FOLDER,
+    is_installed,
+    path_of,
+)
 from ensembra.folders import WORKERS_BY_PRODUCTS
 from ensembra.git import OWN_FOLDER, SUBMODULE, git, is_repository, join_nul, split_nul
 from ensembra.pipeline.risk.path_roles import is_built, is_cache, is_source
@@ -205,7 +210,7 @@ class Worktrees:
         return place
 
     def set_aside_strays(self, were_joined: bool) -> list[str]:
-        """Moves away all that nobody has taken in, such as a late worker's files, and says where."""
+        """Moves away what nobody has taken in, such as a late worker's files. Returns where to."""
         if self._is_behind_symlink():
             return []
         names = [name for name in names_in(self._run_folder) if not re.fullmatch(_OURS, name)]

@@ -6,7 +6,7 @@ dialogue ended, and says in its own words how to go on from a question that got 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, Optional
 
 from ensembra.cancel import Cancel
@@ -17,6 +17,7 @@ from ensembra.features.after_run import publish, undo
 from ensembra.features.after_run.options import PublishOptions, UndoOptions
 
 NO = "no"
+WITH_HOOKS = " with hooks"  # after a choice, the user's yes to their hooks too
 
 
 class Question(NamedTuple):
@@ -24,9 +25,17 @@ class Question(NamedTuple):
     topic: Literal["undo", "commit", "earlier", "push"]
     text: str
     choices: list[str]  # each is a yes
+    hooks: Sequence[str] = ()  # those that the user may have run as well
+
+    @property
+    def answers(self) -> list[str]:
+        """Returns every way to say yes."""
+        if not self.hooks:
+            return self.choices
+        return [*self.choices, *(choice + WITH_HOOKS for choice in self.choices)]
 
 
-# Returns one of the question's choices, or NO, or None if the user gave no answer.
+# Returns one of the question's answers, or NO, or None if the user gave no answer.
 AskUser = Callable[[Question], Optional[str]]
 
 
@@ -46,6 +55,7 @@ class PushEnding(NamedTuple):
     say: str
     due: Push | None = None  # None if Ensembra will not push
     is_pushed: bool = False
+    ran_hooks: bool = False
     unconfirmed: Unconfirmed | None = None
     error: EnsembraError | None = None  # why a push that the user wanted was not made
 
@@ -76,35 +86,42 @@ def ask_and_publish(
 ) -> PublishEnding:
     """Commits and then pushes, each on a yes of its own. `tell` hears of the commit in between."""
     earlier = options.earlier
+    with_hooks = options.hooks
     if plan.files and not options.yes:
-        preview = publish.preview(plan)
+        preview = publish.preview(plan, with_hooks)
+        offered = [] if with_hooks else plan.hooks
         if plan.choices and not earlier:
-            question = Question("earlier", preview["say"], plan.choices)
+            question = Question("earlier", preview["say"], plan.choices, offered)
         else:
-            question = Question("commit", preview["say"], ["commit"])
+            question = Question("commit", preview["say"], ["commit"], offered)
         answer = ask(question)
-        if answer is None or answer not in question.choices:
+        if answer is None or answer not in question.answers:
             return PublishEnding(preview, Unconfirmed(question, answer == NO))
+        with_hooks = with_hooks or answer.endswith(WITH_HOOKS)
         if question.topic == "earlier":
-            earlier = answer
-    report = publish.perform(plan, earlier)
+            earlier = answer.removesuffix(WITH_HOOKS)
+    report = publish.perform(plan, earlier, with_hooks, cancel)
     tell(report["say"])
-    return PublishEnding(report, _ask_and_push(plan.run, options.push, ask, cancel))
+    return PublishEnding(report, _ask_and_push(plan.run, options, ask, cancel))
 
 
-def _ask_and_push(run: Run, is_wanted: bool, ask: AskUser, cancel: Cancel) -> PushEnding:
+def _ask_and_push(run: Run, options: PublishOptions, ask: AskUser, cancel: Cancel) -> PushEnding:
     """Pushes on a yes. A refusal is not raised: the commit stands, and the user must hear of it."""
     try:
         due = publish.due_push(run)
     except EnsembraError as error:
-        return _failed(error) if is_wanted else PushEnding(f"Not pushed. {error}")
-    if not is_wanted:
-        question = Question("push", publish.push_question(due), ["push"])
+        return _failed(error) if options.push else PushEnding(f"Not pushed. {error}")
+    with_hooks = options.hooks
+    if not options.push:
+        offered = [] if with_hooks else due.hooks
+        question = Question("push", publish.push_question(due, with_hooks), ["push"], offered)
         answer = ask(question)
-        if answer not in question.choices:
+        if answer is None or answer not in question.answers:
             return PushEnding("Not pushed.", due, unconfirmed=Unconfirmed(question, answer == NO))
+        with_hooks = with_hooks or answer.endswith(WITH_HOOKS)
     try:
-        return PushEnding(publish.send(run, due, cancel), due, is_pushed=True)
+        line = publish.send(run, due, with_hooks, cancel)
+        return PushEnding(line, due, is_pushed=True, ran_hooks=with_hooks)
     except EnsembraError as error:
         return _failed(error)
 

@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ensembra.conductor.core.run import Run
+from ensembra.conductor.jobs import housekeeping
 from ensembra.errors import EnsembraError
-from ensembra.evidence.repo.rules import ignored_by, rule_files
-from ensembra.evidence.repo.snapshots import Snapshots
-from ensembra.evidence.repo.working_files import Entry
 from ensembra.features import find_run
 from ensembra.pipeline import result
 from ensembra.pipeline.model.facts import Tree
@@ -33,6 +31,12 @@ class FinishedRun(NamedTuple):
         assert self.result.before is not None  # no run comes to Execute without one
         return self.result.before
 
+    @property
+    def audited(self) -> Tree:
+        """Returns the tree that a passed run's auditors saw."""
+        assert self.result.after is not None  # no run passes unmeasured
+        return self.result.after
+
 
 def load(project: Project, name: str) -> FinishedRun:
     """Returns the named run, or else the last that reached Execute. No run may be editing now."""
@@ -50,21 +54,18 @@ def load(project: Project, name: str) -> FinishedRun:
             "run-not-ended",
             f"Run {state.id} has not ended. Finish or cancel it with /ensembra:resume.",
         )
+    if state.id in housekeeping.expired_runs(project):
+        raise EnsembraError(
+            "snapshots-expired",
+            f"Run {state.id} is over {housekeeping.DAYS_KEPT} days old, and its snapshots have "
+            f"been cleared away. Use git; `ensembra show {state.id}` still has its report.",
+        )
     return FinishedRun(run, left_behind)
 
 
 def one_at_a_time(project: Project) -> Lock:
     """Returns the lock that an undo or a publish holds while it writes."""
     return Lock(project.private(_LOCK_FILE))
-
-
-def uncovered(trees: Snapshots, tree: Tree, before: dict[str, Entry]) -> set[str]:
-    """Returns the files that only look new: `tree` ignored them, so they may have been there."""
-    new = [path for path, entry in before.items() if entry is None]
-    rules = trees.entries(tree, rule_files(new, ".gitignore") if new else ())
-    if not any(rules.values()):
-        return set()
-    return ignored_by(new, rules).intersection(new)
 
 
 def listed(rows: Sequence[str]) -> list[str]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from argparse import ArgumentParser
 from typing import NamedTuple
 
-from ensembra.features.after_run.publish import INCLUDE, LEAVE
+from ensembra.features.after_run.selection import INCLUDE, LEAVE
 
 
 class UndoOptions(NamedTuple):
@@ -23,6 +23,8 @@ class PublishOptions(NamedTuple):
     earlier: str  # LEAVE, INCLUDE, or empty if the user has not said
     branch: str
     push: bool  # the user has agreed to the push already
+    hooks: bool  # the user has agreed to run their hooks already
+    ignored: str  # for source that git ignores: LEAVE, INCLUDE, or empty
 
 
 def parse_undo(parser: ArgumentParser, words: list[str]) -> UndoOptions:
@@ -50,10 +52,22 @@ def parse_publish(parser: ArgumentParser, words: list[str]) -> PublishOptions:
     parser.add_argument(
         "--push", action="store_true", help="push the branch afterwards, without asking"
     )
+    parser.add_argument("--hooks", action="store_true", help="run your git hooks, without asking")
+    parser.add_argument(
+        "--ignored", choices=(LEAVE, INCLUDE), default="", help="the run's source that git ignores"
+    )
     given = parser.parse_args(words)
     if given.branch == "":  # such as an unset variable, which must not commit on this branch
         parser.error("--branch needs a name")
-    return PublishOptions(given.run, given.yes, given.earlier, given.branch or "", given.push)
+    return PublishOptions(
+        given.run,
+        given.yes,
+        given.earlier,
+        given.branch or "",
+        given.push,
+        given.hooks,
+        given.ignored,
+    )
 
 
 def _add_run(parser: ArgumentParser) -> None:

@@ -9,8 +9,10 @@ from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.writer import Repository
-from ensembra.evidence.writing import commit, push
-from ensembra.features.after_run import finished_run, versions
+from ensembra.evidence.writing import commit, hooks, push
+from ensembra.evidence.writing.commit_hooks import CommitHooks
+from ensembra.features.after_run import finished_run, selection, versions
+from ensembra.features.after_run.selection import INCLUDE, LEAVE
 from ensembra.features.after_run.versions import Versions
 from ensembra.pipeline import headline
 from ensembra.pipeline.model.table import Signal
@@ -20,9 +22,6 @@ from ensembra.store.files import write_atomic
 from ensembra.store.project import Project
 from ensembra.text import counted, one_line
 
-# What to do with the user's own earlier changes in the run's files.
-LEAVE = "leave"
-INCLUDE = "include"
 DESCRIPTION_FILE = "pull-request.md"
 _SHORT_HASH = 10
 _LONGEST_NAME_SHOWN = 60
@@ -36,6 +35,10 @@ class Publication(NamedTuple):
     repo: Repository
     branch: str
     files: dict[str, Versions]  # those that HEAD does not have yet
+    ignored_source: str  # what the user said of source that git ignores
+    forced: list[str]  # the files that are committed although git ignores them
+    left_out: dict[str, str]  # the changed files that are not committed, each with the reason
+    hooks: list[str]  # the user's own, which run only on their word
 
     @property
     def shared(self) -> list[str]:
@@ -60,12 +63,16 @@ class Report(TypedDict, total=False):
     branch: str
     files: list[str]
     earlier: list[str]  # the files that held the user's own changes
+    forced: list[str]  # the files that are committed although git ignores them
+    left_out: list[str]  # the changed files that are not committed
+    hooks_run: list[str]
+    hooks_not_run: list[str]
     message: str
     commit: str | None
     description: str  # the path of the pull request's text
 
 
-def prepare(project: Project, name: str, branch: str = "") -> Publication:
+def prepare(project: Project, name: str, branch: str = "", ignored_source: str = "") -> Publication:
     """Returns what publishing the run would commit, and changes nothing."""
     finished = finished_run.load(project, name)
     run, result = finished
@@ -78,13 +85,27 @@ def prepare(project: Project, name: str, branch: str = "") -> Publication:
     repo = Repository(project.root)
     repo.require_at_rest()
     branch = _branch_to_commit_on(repo, branch)
-    files = versions.to_commit(finished, repo)
+    chosen = selection.select(finished, repo, ignored_source)
+    files = versions.to_commit(finished, repo, chosen.paths)
+    forced = [path for path in chosen.forced if path in files]
+    if forced and not ignored_source:
+        selection.require_not_singled_out(repo, forced)
     if branch != repo.branch and not files:  # or a push would send a branch that was not asked for
         raise EnsembraError(
             "already-committed",
             f"Its changes are committed already. To branch from here: git switch -c {branch}",
         )
-    return Publication(run, result.title, repo, branch, files)
+    return Publication(
+        run=run,
+        title=result.title,
+        repo=repo,
+        branch=branch,
+        files=files,
+        ignored_source=ignored_source,
+        forced=forced,
+        left_out=selection.left_out(run, repo, chosen),
+        hooks=hooks.installed(repo, *hooks.OF_A_COMMIT) if files else [],
+    )
 
 
 def _branch_to_commit_on(repo: Repository, wanted: str) -> str:
@@ -106,12 +127,18 @@ def _branch_to_commit_on(repo: Repository, wanted: str) -> str:
     return wanted
 
 
-def preview(plan: Publication) -> Report:
+def preview(plan: Publication, with_hooks: bool) -> Report:
     state = plan.run.state
     heading = f"Run {state.id}: {headline.headline(state)}"
+    lines = [heading, *_about_the_commit(plan), *_about_ignored_and_left_out(plan)]
+    lines += hooks.foretold(plan.hooks, with_hooks)
     return {
         "run": state.id,
-        "say": "\n".join([heading, *_about_the_commit(plan), *_about_shared_files(plan)]),
+        "say": "\n".join([*lines, *_about_shared_files(plan)]),
+        "forced": plan.forced,
+        "left_out": list(plan.left_out),
+        "hooks_run": [],
+        "hooks_not_run": plan.hooks,
         "branch": plan.branch,
         "files": list(plan.files),
         "earlier": plan.shared,
@@ -129,8 +156,18 @@ def _about_the_commit(plan: Publication) -> list[str]:
     return [
         f'Publish will make the {kind} "{plan.title}" on {where}:',
         *finished_run.listed([_row(path, file) for path, file in plan.files.items()]),
-        *(f"Your {hook} hook will not run." for hook in repo.hooks("pre-commit", "commit-msg")),
     ]
+
+
+def _about_ignored_and_left_out(plan: Publication) -> list[str]:
+    lines = []
+    if plan.forced:
+        lines.append("Git ignores this source, but it is the run's work, so the commit holds it:")
+        lines += finished_run.listed(plan.forced)
+    if plan.left_out:
+        lines.append("Changed, and left out of the commit:")
+        lines += finished_run.listed([f"{path}: {why}" for path, why in plan.left_out.items()])
+    return lines
 
 
 def _row(path: str, file: Versions) -> str:
@@ -155,10 +192,10 @@ def _about_shared_files(plan: Publication) -> list[str]:
     return [heading, *finished_run.listed(plan.shared), ways]
 
 
-def perform(shown: Publication, earlier: str) -> Report:
+def perform(shown: Publication, earlier: str, with_hooks: bool, cancel: Cancel) -> Report:
     """Commits what was shown, if anything is left to commit, and writes the description."""
     run = shown.run
-    report = preview(shown)
+    report = preview(shown, with_hooks)
     if shown.choices and earlier not in shown.choices:
         options = " or ".join(f"--earlier {choice}" for choice in shown.choices)
         raise EnsembraError(
@@ -169,8 +206,10 @@ def perform(shown: Publication, earlier: str) -> Report:
     with finished_run.one_at_a_time(run.project):
         plan = _prepare_again(shown)
         if plan.files:
-            report.update(_commit(plan, earlier, report["message"]))
+            agreed = CommitHooks(plan.hooks if with_hooks else [], cancel)
+            report.update(_commit(plan, earlier, report["message"], agreed))
             run.note("publish", report["say"])
+            report["say"] = "\n".join([report["say"], *_about_ignored_and_left_out(plan)])
         if plan.files or not os.path.exists(description):
             write_atomic(description, commit_message.pull_request(run.state))
     report["description"] = run.project.relative(description)
@@ -180,9 +219,9 @@ def perform(shown: Publication, earlier: str) -> Report:
 
 def _prepare_again(shown: Publication) -> Publication:
     """Returns the publication as it is now, and refuses if that is not what the user saw."""
-    plan = prepare(shown.run.project, shown.run.state.id, shown.branch)
+    plan = prepare(shown.run.project, shown.run.state.id, shown.branch, shown.ignored_source)
     has_moved = plan.repo.head != shown.repo.head or plan.repo.branch != shown.repo.branch
-    if has_moved or plan.files != shown.files:
+    if has_moved or plan.files != shown.files or plan.hooks != shown.hooks:
         raise EnsembraError(
             "changed-since-preview",
             "The repository has changed since the preview, so nothing was done. Publish again.",
@@ -190,7 +229,7 @@ def _prepare_again(shown: Publication) -> Publication:
     return plan
 
 
-def _commit(plan: Publication, earlier: str, message: str) -> Report:
+def _commit(plan: Publication, earlier: str, message: str, agreed: CommitHooks) -> Report:
     """Makes the commit, and returns the fields in which the report then differs."""
     files = {}
     staged = {}
@@ -199,9 +238,15 @@ def _commit(plan: Publication, earlier: str, message: str) -> Report:
         if wanted != file.head:
             files[path] = wanted
             staged[path] = versions.staged_after_commit(path, file, wanted)
-    created = commit.create(plan.repo, files, staged, message, plan.branch)
+    created = commit.create(plan.repo, files, staged, message, plan.branch, agreed)
     line = f"Committed {counted(len(files), 'file')} as {created[:_SHORT_HASH]} on {plan.branch}."
-    return {"say": line, "commit": created, "files": list(files)}
+    return {
+        "say": " ".join([line, *hooks.recounted(plan.hooks, bool(agreed.names))]),
+        "commit": created,
+        "files": list(files),
+        "hooks_run": agreed.names,
+        "hooks_not_run": [name for name in plan.hooks if name not in agreed.names],
+    }
 
 
 def due_push(run: Run) -> push.Push:
@@ -209,14 +254,14 @@ def due_push(run: Run) -> push.Push:
     return push.pending(Repository(run.project.root))
 
 
-def push_question(due: push.Push) -> str:
+def push_question(due: push.Push, with_hooks: bool) -> str:
     commits = counted(due.ahead, "commit") if due.ahead else "no commit"
     addresses = ", ".join(due.addresses)
     question = f"Push {due.branch} to {due.remote} ({addresses}), with {commits} that it lacks?"
-    return one_line(" ".join([question, *due.warnings]))
+    return one_line(" ".join([question, *due.warnings, *hooks.foretold(due.hooks, with_hooks)]))
 
 
-def send(run: Run, shown: push.Push, cancel: Cancel) -> str:
+def send(run: Run, shown: push.Push, with_hooks: bool, cancel: Cancel) -> str:
     """Pushes what was shown, and returns the line that says so."""
     repo = Repository(run.project.root)
     if push.pending(repo) != shown:
@@ -224,7 +269,10 @@ def send(run: Run, shown: push.Push, cancel: Cancel) -> str:
             "changed-since-preview",
             "The branch or its remote has changed since you were asked, so nothing was pushed.",
         )
+    if with_hooks and shown.hooks:
+        push.ask_hook(repo, shown, cancel)
     push.send(repo, shown, cancel)
     line = f"Pushed {shown.branch} ({shown.commit[:_SHORT_HASH]}) to {shown.remote}."
+    line = " ".join([line, *hooks.recounted(shown.hooks, with_hooks)])
     run.note("publish", line)
     return line

@@ -7,23 +7,25 @@ import tempfile
 import time
 from typing import Literal, NamedTuple, TypedDict
 
+from ensembra.conductor.jobs.housekeeping import UNDO_BACKUPS
 from ensembra.errors import EnsembraError, explain
+from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.snapshots import Snapshots
-from ensembra.evidence.writing import restore
+from ensembra.evidence.writing import restore, surroundings
 from ensembra.evidence.writing.restore import Swap
-from ensembra.features.after_run import finished_run
+from ensembra.evidence.writing.surroundings import Surroundings, permissions_in, permissions_of
+from ensembra.features.after_run import finished_run, ignored_files
 from ensembra.features.after_run.finished_run import FinishedRun
-from ensembra.pipeline.model.facts import Tree
-from ensembra.pipeline.model.table import Signal, Stage
+from ensembra.features.after_run.ignored_files import IgnoredChange
+from ensembra.features.after_run.trail import EDITED, Trail, follow, is_log, planned_files
+from ensembra.pipeline.risk.path_roles import is_built, is_cache
 from ensembra.store.project import Project
 from ensembra.store.runs import edit_lock
 from ensembra.text import counted
 
 # Why a file is left as it is.
-EDITED = "edited since"
 IN_THE_WAY = "a link or a folder is in the way"
 UNCOVERED = "it was ignored before the run, and may be yours"
-UNPLANNED = "not in the plan, and may be yours; --all takes it too"
 
 
 class Undo(NamedTuple):
@@ -32,6 +34,14 @@ class Undo(NamedTuple):
     finished: FinishedRun
     swaps: list[Swap]
     refused: dict[str, str]  # by path, the reason
+    permissions: dict[str, int]  # those that files and folders get back
+    ignored: list[IgnoredChange]  # no snapshot holds these, so they stay as they are
+
+    @property
+    def has_losses(self) -> bool:
+        """Returns whether an ignored file that no build makes again cannot be brought back."""
+        lost = [row["path"] for row in self.ignored if row["change"] != "added"]
+        return any(not (is_built(path) or is_cache(path) or is_log(path)) for path in lost)
 
 
 class FileAction(TypedDict):
@@ -53,24 +63,17 @@ class Report(TypedDict, total=False):
     undone: bool
     backup: str
     refused: list[Refusal]
-
-
-class _Trail(NamedTuple):
-    """What changed while a run was editing."""
-
-    last_tree: Tree
-    paths: list[str]
-    doubts: dict[str, str]  # by path, why the change may not be the run's work
+    ignored: list[IgnoredChange]
 
 
 def prepare(project: Project, name: str, unplanned_too: bool) -> Undo:
     """Returns what undoing the run would do, and changes nothing."""
     finished = finished_run.load(project, name)
     trees = Snapshots(project)
-    trail = _trail(finished, trees, unplanned_too)
+    trail = follow(finished, trees, unplanned_too)
     before = trees.entries(finished.start, trail.paths)
     after = trees.entries(trail.last_tree, trail.paths)
-    uncovered = finished_run.uncovered(trees, finished.start, before)
+    uncovered = ignored_files.uncovered(finished.run, finished.start, before)
     doubts = {**trail.doubts, **dict.fromkeys(uncovered, UNCOVERED)}
     changed = [path for path in trail.paths if after[path] != before[path]]
     changes = [Swap(path, now=after[path], wanted=before[path]) for path in changed]
@@ -87,48 +90,58 @@ def prepare(project: Project, name: str, unplanned_too: bool) -> Undo:
             refused[change.path] = IN_THE_WAY
         elif found != change.wanted:
             refused[change.path] = doubts.get(change.path, EDITED)
-    return Undo(finished, swaps, refused)
+    ignored = ignored_files.changes(finished.run, trail.paths)
+    around = surroundings.load(project, finished.result.run)
+    if around is None:
+        return Undo(finished, swaps, refused, {}, ignored)
+    swaps += _only_permissions(finished, around, trail, unplanned_too)
+    return Undo(finished, swaps, refused, _permissions(project.root, around, swaps), ignored)
 
 
-def _trail(finished: FinishedRun, trees: Snapshots, unplanned_too: bool) -> _Trail:
-    """Returns what changed between each snapshot of the run and the next."""
-    state = finished.run.state
-    visits = state.all(Stage.EXECUTE, Stage.MEASURE)
-    seen = [visit for visit in visits if "measure" in visit.facts or "stop" in visit.facts]
-    if not seen:
-        raise EnsembraError(
-            "edits-not-recorded",
-            f"Run {state.id} ended with no record of its edits. Use git to put them back.",
-        )
-    planned = {os.path.normpath(path.strip("`")) for path in state.require_plan()["files"]}
-    paths: set[str] = set()
-    doubts: dict[str, str] = {}
-    tree = finished.start
-    for visit in seen:
-        was_measured = "measure" in visit.facts
-        previous = tree
-        tree = visit.facts["measure"]["tree"] if was_measured else visit.facts["stop"]["tree"]
-        changed = trees.changed(previous, tree)
-        if visit.stage is Stage.MEASURE and visit.via is not Signal.NEXT:
-            # These changed during an audit or before a resume, when the run was not editing.
-            doubts.update(dict.fromkeys(changed, EDITED))
-            continue
-        if not was_measured and not unplanned_too:
-            # A run may lie at Execute for days before it is cancelled, while the user works on.
-            for path in changed:
-                if path not in paths and os.path.normpath(path) not in planned:
-                    doubts[path] = UNPLANNED
-        paths.update(changed)
-    return _Trail(tree, sorted(paths), {path: why for path, why in doubts.items() if path in paths})
+def _only_permissions(
+    finished: FinishedRun, around: Surroundings, trail: Trail, unplanned_too: bool
+) -> list[Swap]:
+    """Returns a swap for each file of which the run changed only who may read or write it."""
+    run = finished.run
+    before, after = around
+    named = {*before["permissions"], *after["permissions"]}.difference(trail.paths)
+    if "stop" in run.state.facts and not unplanned_too:
+        named = {path for path in named if os.path.normpath(path) in planned_files(run)}
+    changed = [
+        path for path in named if permissions_in(before, path) != permissions_in(after, path)
+    ]
+    now = permissions_of(run.project.root, changed)
+    as_left = sorted(path for path in now if now[path] == permissions_in(after, path))
+    entries = Snapshots(run.project).entries(finished.start, as_left)
+    return [
+        Swap(path, entry, entry)
+        for path, entry in entries.items()
+        if entry and restore.read(run.project.root, path) == entry
+    ]
+
+
+def _permissions(root: str, around: Surroundings, swaps: list[Swap]) -> dict[str, int]:
+    """Returns the permissions from before the run, but for a file whose own were set since."""
+    paths = [swap.path for swap in swaps if swap.wanted]
+    now = permissions_of(root, (swap.path for swap in swaps if swap.wanted and swap.now))
+    wanted = {
+        path: permissions_in(around.before, path)
+        for path in paths
+        if path not in now or now[path] == permissions_in(around.after, path)
+    }
+    known = around.before["permissions"]
+    folders = {folder for path in paths for folder in folders_above(path)}
+    return {**wanted, **{folder: known[folder] for folder in folders if folder in known}}
 
 
 def preview(undo: Undo) -> Report:
     return {
         "run": undo.finished.result.run,
-        "say": "\n".join([intentions(undo), *_refusal_lines(undo.refused)]),
+        "say": "\n".join([intentions(undo), *_refusal_lines(undo.refused), *_ignored_lines(undo)]),
         "files": _actions(undo.swaps),
         "undone": False,
         "refused": _refusals(undo.refused),
+        "ignored": undo.ignored,
     }
 
 
@@ -137,7 +150,7 @@ def intentions(undo: Undo) -> str:
     run, result = undo.finished
     lines = [f"Run {result.run} ({result.outcome.value}): {result.title}"]
     if not undo.swaps:
-        if not undo.refused:
+        if not (undo.refused or undo.ignored):
             lines.append("Nothing to undo: its files are as they were before it.")
         return "\n".join(lines)
     rows = [f"{file['action']} {file['path']}" for file in _actions(undo.swaps)]
@@ -159,7 +172,7 @@ def perform(undo: Undo) -> Report:
         edit_lock.require_free(run.project)
         backup = _back_up(undo)
         try:
-            missed = restore.apply(run.project.root, undo.swaps)
+            missed = restore.apply(run.project.root, undo.swaps, undo.permissions)
         except OSError as error:
             raise EnsembraError(
                 "undo-incomplete",
@@ -174,18 +187,19 @@ def perform(undo: Undo) -> Report:
     refused = {**undo.refused, **dict.fromkeys(missed, EDITED)}
     return {
         "run": run.state.id,
-        "say": "\n".join([line, *_refusal_lines(refused)]),
+        "say": "\n".join([line, *_refusal_lines(refused), *_ignored_lines(undo)]),
         "files": _actions(put_back),
         "undone": True,
         "backup": backup,
         "refused": _refusals(refused),
+        "ignored": undo.ignored,
     }
 
 
 def _back_up(undo: Undo) -> str:
     """Writes the run's versions into a new folder of the user's own, and returns that."""
     run = undo.finished.run
-    backups = run.project.private("undo")
+    backups = run.project.private(UNDO_BACKUPS)
     os.makedirs(backups, exist_ok=True)
     folder = tempfile.mkdtemp(prefix=f"{run.state.id}-{time.strftime('%H%M%S')}-", dir=backups)
     copies = [Swap(swap.path, now=None, wanted=swap.now) for swap in undo.swaps if swap.now]
@@ -199,6 +213,14 @@ def _actions(swaps: list[Swap]) -> list[FileAction]:
 
 def _refusals(refused: dict[str, str]) -> list[Refusal]:
     return [{"path": path, "reason": why} for path, why in refused.items()]
+
+
+def _ignored_lines(undo: Undo) -> list[str]:
+    if not undo.ignored:
+        return []
+    rows = [f"{row['path']}: {row['change']}" for row in undo.ignored]
+    heading = "Git ignores these, so undo cannot put back what became of them during the run:"
+    return [heading, *finished_run.listed(rows)]
 
 
 def _refusal_lines(refused: dict[str, str]) -> list[str]:

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import os
 from typing import NamedTuple
 
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo import working_files
-from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.rules import rule_files
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.evidence.repo.writer import Repository
 from ensembra.evidence.writing import commit, restore
 from ensembra.evidence.writing.merge import Conflict, merged
-from ensembra.features.after_run import finished_run
+from ensembra.features.after_run import ignored_files
 from ensembra.features.after_run.finished_run import FinishedRun
 from ensembra.text import one_line
 
@@ -33,20 +31,18 @@ class Versions(NamedTuple):
     alone: Entry  # HEAD with only the run's hunks; TANGLED if they cannot be told from the user's
 
 
-def to_commit(finished: FinishedRun, repo: Repository) -> dict[str, Versions]:
-    """Returns the files of a passed run that HEAD does not have yet."""
+def to_commit(finished: FinishedRun, repo: Repository, paths: list[str]) -> dict[str, Versions]:
+    """Returns those of a passed run's files that HEAD does not have yet."""
     trees = Snapshots(finished.run.project)
     start = finished.start
-    audited = finished.result.after
-    assert audited is not None  # no run passes unmeasured
-    paths = _committable(repo, trees.changed(start, audited))
+    audited = finished.audited
     _require_as_audited(finished.run, trees.entries(audited, paths))
     rules = rule_files(paths, ".gitattributes")
     before = commit.as_added(repo, trees.entries(start, paths), trees.entries(start, rules))
     after = commit.as_added(repo, trees.entries(audited, paths), trees.entries(audited, rules))
     head = repo.committed(paths)
     staged = repo.staged(paths)
-    uncovered = finished_run.uncovered(trees, start, before)
+    uncovered = ignored_files.uncovered(finished.run, start, before)
     files = {}
     for path in paths:
         if after[path] == head[path]:
@@ -67,19 +63,6 @@ def _with_only_the_runs_hunks(head: Entry, before: Entry, after: Entry) -> Entry
         return merged(before, head, after)
     except Conflict:
         return TANGLED
-
-
-def _committable(repo: Repository, changed: list[str]) -> list[str]:
-    """Returns the paths that git does not ignore now, and refuses any in a nested repository."""
-    folders = {folder for path in changed for folder in folders_above(path)}
-    for folder in folders:
-        if os.path.lexists(os.path.join(repo.root, folder, ".git")):
-            raise EnsembraError(
-                "nested-repository",
-                f"The run changed files in {folder}, a repository of its own. Commit by hand.",
-            )
-    ignored = repo.ignored([path for path in changed if working_files.mode_of(repo.root, path)])
-    return [path for path in changed if path not in ignored]
 
 
 def _require_as_audited(run: Run, audited: dict[str, Entry]) -> None:

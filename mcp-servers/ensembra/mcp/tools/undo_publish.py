@@ -44,7 +44,7 @@ def offer(call: ToolCall, kind: str, words: str) -> Reply:
     if kind == "undo":
         return _undo(call, parse_undo(_Parser(kind), given)._replace(yes=False))
     options = parse_publish(_Parser(kind), given)
-    return _publish(call, options._replace(yes=False, earlier="", push=False))
+    return _publish(call, options._replace(yes=False, earlier="", push=False, hooks=False))
 
 
 def act(call: ToolCall, choice: str, run: str) -> Reply:
@@ -79,35 +79,45 @@ def _undo(call: ToolCall, options: UndoOptions) -> Reply:
 
 
 def _publish(call: ToolCall, options: PublishOptions) -> Reply:
-    plan = publish.prepare(call.conductor.project, options.run, options.branch)
+    plan = publish.prepare(call.conductor.project, options.run, options.branch, options.ignored)
     asker = _FormAsker(call)
     report, ending = dialogue.ask_and_publish(plan, options, asker.ask, asker.tell, call.cancel)
     run = report["run"]
     if isinstance(ending, Unconfirmed):
         if ending.was_declined:
             return _done(run, _UNCHANGED)
-        return _ask(run, report["say"], _ways_to_commit(ending.question, options))
+        return _ask(run, report["say"], _as_choices(ending.question, options))
     if ending.unconfirmed and not ending.unconfirmed.was_declined:
-        return _ask(run, f"{report['say']}\n{ending.unconfirmed.question.text}", ["publish --push"])
+        question = ending.unconfirmed.question
+        return _ask(run, f"{report['say']}\n{question.text}", _as_choices(question, options))
     return _done(run, f"{report['say']}\n{ending.say}")
 
 
-def _ways_to_commit(question: Question, options: PublishOptions) -> list[str]:
-    """Returns the question's choices as `decide` takes them."""
-    branch = f" --branch {options.branch}" if options.branch else ""
+def _as_choices(question: Question, options: PublishOptions) -> list[str]:
+    """Returns the question's answers as `decide` takes them."""
+    rest = []
+    if options.branch and question.topic != "push":
+        rest += ["--branch", options.branch]
+    if options.ignored:
+        rest += ["--ignored", options.ignored]
+    if options.hooks:
+        rest.append("--hooks")
+    ways = [["--push"] if question.topic == "push" else []]
     if question.topic == "earlier":
-        return [f"publish --earlier {choice}{branch}" for choice in question.choices]
-    return [f"publish{branch}"]
+        ways = [["--earlier", choice] for choice in question.choices]
+    if question.hooks:
+        ways += [[*way, "--hooks"] for way in ways]
+    return [shlex.join(["publish", *way, *rest]) for way in ways]
 
 
 def _only_push(call: ToolCall, options: PublishOptions) -> Reply:
-    plan = publish.prepare(call.conductor.project, options.run, options.branch)
+    plan = publish.prepare(call.conductor.project, options.run, options.branch, options.ignored)
     if plan.files:
         raise EnsembraError(
             "push-before-commit",
             "A push needs a yes of its own, after the commit. Publish without --push first.",
         )
-    line = publish.send(plan.run, publish.due_push(plan.run), call.cancel)
+    line = publish.send(plan.run, publish.due_push(plan.run), options.hooks, call.cancel)
     return _done(plan.run.state.id, line)
 
 
@@ -126,7 +136,7 @@ class _FormAsker:
         call = self._call
         if not call.session.can_elicit:
             return None
-        form = Form("\n".join([*self._news, question.text]), [NO, *question.choices])
+        form = Form("\n".join([*self._news, question.text]), [NO, *question.answers])
         answers: queue.SimpleQueue[FormAnswer] = queue.SimpleQueue()
         with call.cancel.stopping(lambda: answers.put(FormAnswer())):
             show_form(call.session.wire, form, answers.put)

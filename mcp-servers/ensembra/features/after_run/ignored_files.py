@@ -1,0 +1,91 @@
+"""What undo and publish must know of files that git ignores, and of others' files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TypedDict
+
+from ensembra.conductor.core.run import Run
+from ensembra.evidence.repo.paths import folders_above
+from ensembra.evidence.repo.reader import History
+from ensembra.evidence.repo.rules import ignored_by, rule_files
+from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.evidence.repo.working_files import Entry
+from ensembra.evidence.writing import surroundings
+from ensembra.evidence.writing.surroundings import HOSTS_WORKTREES, Happening
+from ensembra.git import is_linked_worktree, real_name
+from ensembra.pipeline.model.facts import Tree
+from ensembra.pipeline.model.table import Stage
+from ensembra.pipeline.risk.path_roles import is_built
+
+
+class IgnoredChange(TypedDict):
+    path: str
+    change: Happening
+
+
+def changes(run: Run, recorded: Iterable[str]) -> list[IgnoredChange]:
+    """Returns what became of ignored files while the run edited, apart from the `recorded` ones."""
+    around = surroundings.load(run.project, run.state.id)
+    found = around.ignored_changes() if around else _from_the_journal(run)
+    in_snapshots = set(recorded)
+    by_name: dict[str, Happening] = {}
+    for path, change in sorted(found.items()):
+        if path in in_snapshots:
+            continue
+        # A build rewrites hundreds of files, which would bury the one that matters.
+        name = next((f"{above}/" for above in folders_above(path) if is_built(f"{above}/")), path)
+        by_name[name] = change if by_name.get(name, change) == change else "changed"
+    rows: list[IgnoredChange] = [{"path": path, "change": how} for path, how in by_name.items()]
+    gravest_first = ("deleted", "changed", "added")
+    return sorted(rows, key=lambda row: gravest_first.index(row["change"]))
+
+
+def _from_the_journal(run: Run) -> dict[str, Happening]:
+    """Returns what can be told of an earlier release's run, which recorded only names."""
+    state = run.state
+    before = run.journal.get(state.facts["prepare"]["ignored"])
+    executed = state.last(Stage.EXECUTE)
+    assert executed is not None
+    ended = state.visits[executed.index + 1].at
+    found: dict[str, Happening] = {}
+    for name in surroundings.watched_among(run.project.root, before["names"]):
+        full = os.path.join(run.project.root, name)
+        if not os.path.lexists(full):
+            found[name] = "deleted"
+        elif before["at"] < os.lstat(full).st_mtime <= ended:
+            found[name] = "changed"
+    return found
+
+
+def uncovered(run: Run, tree: Tree, before: dict[str, Entry]) -> set[str]:
+    """Returns the files that only look new: `tree` ignored them, and they may have been there."""
+    new = [path for path, entry in before.items() if entry is None]
+    around = surroundings.load(run.project, run.state.id) if new else None
+    if around:
+        return set(filter(around.may_have_existed, new))
+    rules = Snapshots(run.project).entries(tree, rule_files(new, ".gitignore") if new else ())
+    if not any(rules.values()):
+        return set()
+    return ignored_by(new, rules).intersection(new)
+
+
+def without_others_folders(root: str, paths: Iterable[str]) -> list[str]:
+    """Returns the paths less those in a linked worktree or a virtual environment.
+
+    The trees of an earlier release hold such files. A worktree of Claude Code's is known by its
+    place even after it has been removed.
+    """
+    every = list(paths)
+    hosts = real_name(root, HOSTS_WORKTREES)
+    others = tuple(
+        f"{folder}/"
+        for folder in {folder for path in every for folder in folders_above(path)}
+        if f"{folder}/" == hosts
+        or is_linked_worktree(root, folder)
+        or os.path.isfile(os.path.join(root, folder, "pyvenv.cfg"))
+    )
+    history = History(root)
+    tracked = history.staged() if others and history.exists else {}
+    return [path for path in every if path in tracked or not path.startswith(others)]

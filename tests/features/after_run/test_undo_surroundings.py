@@ -1,0 +1,93 @@
+"""Undo and what no snapshot holds: permissions, ignored files, and the work of others."""
+
+import shutil
+import stat
+import sys
+from pathlib import Path
+
+import pytest
+
+from ensembra.features.after_run.ignored_files import without_others_folders
+from ensembra.store.project import Project
+from tests.support.finished_runs import at_execute, files, finished
+from tests.support.projects import append, cli, cli_json, git, write
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs permissions")
+
+
+def ignored(told):
+    return {row["path"]: row["change"] for row in told["ignored"]}
+
+
+def test_files_and_folders_come_back_with_their_permissions(server, project):
+    modes = {"a.txt": 0o600, "b.sh": 0o755, "c.txt": 0o444, "d/e.sh": 0o750, "f.txt": 0o664}
+    write(project, dict.fromkeys([*modes, "loosened.txt", "replaced.txt"], "mine\n"))
+    for name, mode in {**modes, "d": 0o700, "loosened.txt": 0o600, "replaced.txt": 0o640}.items():
+        (project / name).chmod(mode)
+    before = files(project)
+
+    def edit(folder):
+        for name in (*modes, "replaced.txt"):
+            (folder / name).unlink()
+        (folder / "d").rmdir()
+        write(folder, {"replaced.txt": "the run's\n"})
+        (folder / "loosened.txt").chmod(0o644)
+
+    finished(server, edit)
+    assert cli(project, "undo", "--yes").returncode == 0
+    assert files(project) == before
+    assert "Nothing to undo" in cli(project, "undo").stdout
+
+
+def test_permissions_that_the_user_set_afterwards_stay(server, project):
+    finished(server)
+    (project / "shop/cart.py").chmod(0o600)
+    cli(project, "undo", "--yes")
+    assert stat.S_IMODE((project / "shop/cart.py").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("by_the_release", [False, True])
+def test_ignored_files_that_the_run_changed_are_named(server, project, by_the_release):
+    mine = ["dev.db", "notes.local", "later.local", "data/a/b.bin", "node_modules/x/index.js"]
+    write(project, {".gitignore": "*.db\n*.local\ndata/\ndist/\nnode_modules/\n__pycache__/\n"})
+    write(project, dict.fromkeys(mine, "mine"))
+
+    def edit(folder):
+        append(folder)
+        (folder / "dev.db").unlink()
+        (folder / "data/a/b.bin").unlink()
+        shutil.rmtree(folder / "node_modules")
+        write(
+            folder, dict.fromkeys(["notes.local", "dist/a.map", "__pycache__/a.pyc"], "the run's")
+        )
+
+    finished(server, edit)
+    write(project, {"later.local": "changed after the run"})
+    expected = {"dev.db": "deleted", "notes.local": "changed"}
+    if by_the_release:
+        shutil.rmtree(Project(str(project)).private("surroundings"))
+    else:
+        expected.update({"data/a/b.bin": "deleted", "node_modules/": "deleted", "dist/": "added"})
+    assert ignored(cli_json(project, "undo")) == expected
+    done = cli(project, "undo", "--yes")
+    assert "dev.db: deleted" in done.stdout
+    assert done.returncode == 1
+
+
+def test_undo_of_a_cancelled_run_spares_what_is_not_its_work(server, project):
+    git(project, "worktree", "add", "-q", ".claude/worktrees/other")
+    write(project, {"server.log": "one\n"})
+    step = at_execute(server)
+    append(project)
+    others = [".claude/worktrees/other/README.md", "server.log", "env/pyvenv.cfg", "env/lib/a.py"]
+    write(project, {**dict.fromkeys(others, "theirs\n"), ".bashrc": ""})
+    server.call("decide", run=step["run"], choice="cancel")
+    told = cli_json(project, "undo", "--yes", "--all")
+    assert [row["path"] for row in told["files"]] == ["shop/cart.py"]
+    assert {Path(project, name).read_text() for name in others} == {"theirs\n"}
+
+
+def test_the_worktrees_in_an_earlier_releases_trees_are_passed_over(project):
+    git(project, "worktree", "add", "-q", "side")
+    paths = ["side/README.md", ".claude/worktrees/removed/README.md", "shop/cart.py"]
+    assert without_others_folders(str(project), paths) == ["shop/cart.py"]
