@@ -49,6 +49,22 @@ CACHED = (
 BUILT = _at_any_depth(
     _any_of(*_USUAL_OUTPUT, "out", "htmlcov", *_FRAMEWORK_OUTPUT, _VENDOR, _VENV, _PYTHON_PACKAGES)
 )
+# Where a test runner writes its reports.
+REPORTED = _at_any_depth(
+    r"htmlcov|lcov-report|playwright-report|test-results|allure-results|surefire-reports|TestResults"
+)
+# The names of build folders, where they are a part of the program.
+SOURCE_NAMED_AS_OUTPUT = (
+    rf"(?:^|/)src/(?:[^/]+/)*(?:{_any_of('build', 'target', 'coverage', 'out')})/"
+)
+# What is ignored on purpose, as private, generated or installed. No code in these is ever read.
+KEPT_OUT = "(?i)" + _at_any_depth(
+    r"\.[^/]+|private|secrets?|local|personal|instance|conf(?:ig)?|settings|te?mp|scratch|backups?",
+    r"_*gen(?:erated)?_*|_build|_?site|obj|deps|Pods|bower_components|third[_-]?party|cache",
+    _any_of(_VENDOR, _VENV, _PYTHON_PACKAGES),
+)
+# Where markup is written by hand, and is no report.
+WRITTEN_MARKUP = _at_any_depth(r"templates?|views?|layouts?|pages|partials|src|app|static|public")
 # What the scan leaves out, even if git tracks it. Names that people also give to their own code
 # count only at the top, or outside `src`.
 NOT_THE_PROJECTS_OWN = "|".join(

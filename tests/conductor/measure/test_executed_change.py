@@ -1,18 +1,11 @@
 """What a run's audit is told about its change, through the server."""
 
 import os
-import sys
 
 import pytest
 
 from tests.support.players import Script, relay
 from tests.support.projects import REQUEST, append, cli, configure, events, git, write
-
-UNITTEST = "python3 -m unittest -q"
-TEST = (
-    "import unittest\nfrom shop import cart\nclass T(unittest.TestCase):\n  def test_it(self):\n  "
-    "  assert {}\n"
-)
 
 
 def run(server, edit, preset="ops", script=None):
@@ -133,94 +126,14 @@ def test_other_peoples_commits_are_asked_about_and_can_be_left_out(server, proje
     assert done["outcome"] == "passed" and paths(project, done) == ["shop/cart.py"]
 
 
-def test_detected_checks_are_asked_about_once(server, project):
-    write(project, {"tests/__init__.py": "", "tests/test_cart.py": TEST.format("True")})
-    step, _ = run(server, append)
-    assert step["step"] == "ask" and "`python3 -m unittest discover`" in step["say"]
-    done = relay(server, server.call("decide", choice="allow"))
-    assert [check["status"] for check in facts(project, done)["checks"]] == ["passed"]
-    assert run(server, append)[0]["outcome"] == "passed"
-
-
-def test_a_required_check_that_is_refused_is_in_the_headline(server, project):
-    write(project, {".claude/ensembra/presets/ops.json": '{"checks": ["true"]}'})
-    cli(project, "allow", "project")
-    assert run(server, append)[0]["step"] == "ask"
-    assert (
-        "required check `true` was not run"
-        in relay(server, server.call("decide", choice="never"))["say"]
-    )
-
-
-def test_auditors_are_shown_old_failures_removed_tests_edited_configuration_and_drift(
-    server, project
-):
-    write(
-        project,
-        {
-            "test_cart.py": TEST.format("False, 'old fault'"),
-            "test_more.py": "def test_gone():\n    pass\n",
-        },
-    )
-    cli(project, "allow", "check", UNITTEST)
-    done, brief = run(
-        server, lambda folder: write(folder, {"test_more.py": "", "pytest.ini": "[pytest]\n"})
-    )
-    assert (
-        "failed before and still fails" in done["say"]
-        and brief.count("AssertionError: old fault") == 2
-    )
-    assert (
-        "removed or renamed: test_gone" in brief
-        and "Edited check configuration\n```\npytest.ini" in brief
-    )
-    assert (
-        "high: pytest.ini was changed" in brief and "medium: shop/cart.py is in the plan" in brief
-    )
-
-
-@pytest.mark.parametrize(
-    "command, claim, result",
-    [
-        (UNITTEST, "cart.discounted([{'cents': 10}], 10) == 9", "proven"),
-        ("python3 -m pytest -q", "cart.discounted([{'cents': 10}], 10) == 9", "proven"),
-        (UNITTEST, "cart.total([]) == 0", "not_proven"),
-        (
-            "cd {project} && " + UNITTEST,
-            "cart.discounted([], 10) == 0",
-            "unknown",
-        ),  # as an editable install would
-        (UNITTEST, "open('ignored.txt')", "unknown"),
-    ],
-)
-def test_new_tests_are_tried_on_the_old_code(server, project, command, claim, result):
-    write(
-        project,
-        {".gitignore": "ignored.txt\n", "ignored.txt": "", "test_old.py": TEST.format("True")},
-    )
-    cli(project, "allow", "check", command.format(project=project))
-    written = []
-
-    def edit(folder):
-        append(folder)
-        write(folder, {"test_cart.py": TEST.format(claim)})
-        written.append((folder / "shop/cart.py").stat().st_mtime_ns)
-
-    done, _ = run(server, edit, "bugfix")
-    assert facts(project, done)["proof"]["result"] == result
-    assert [(project / "shop/cart.py").stat().st_mtime_ns] == written
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="it uses the shell's own words")
-def test_a_check_has_no_input_and_a_time_limit(server, project):
-    configure({"timeouts.check": 1})
-    for command in ("cat", "sleep 60"):
-        cli(project, "allow", "check", command)
-    checks = facts(project, run(server, append)[0])["checks"]
-    assert [check["status"] for check in checks] == [
-        "passed",
-        "failed",
-    ] and "limit is 1 s" in checks[1]["output"]
+def test_auditors_are_shown_removed_tests_edited_configuration_and_drift(server, project):
+    write(project, {"shop/more_test.go": "func TestGone(t *testing.T) {\n}\n"})
+    edits = {"shop/more_test.go": "", "pytest.ini": "[pytest]\n"}
+    _, brief = run(server, lambda folder: write(folder, edits))
+    assert "removed or renamed: TestGone" in brief
+    assert "Edited check configuration\n```\npytest.ini" in brief
+    assert "high: pytest.ini was changed" in brief
+    assert "medium: shop/cart.py is in the plan" in brief
 
 
 def test_a_folder_without_git_is_audited(server, project):

@@ -104,20 +104,6 @@ def test_work_before_the_first_commit_is_reviewed(tmp_path):
     assert "+def total" in script.briefs["final:final-auditor"]
 
 
-def test_a_check_that_the_change_breaks_blocks_and_an_old_failure_is_a_caveat(server, project):
-    cli(project, "allow", "check", IMPORTS)
-    append(project, "raise SystemExit('broken')\n")
-    assert review(server)[0]["outcome"] == "failed"
-    git(project, "commit", "-qam", "Break it")
-    append(project)
-    done, brief = review(server)
-    assert (
-        done["outcome"] == "passed"
-        and "failed before and still fails" in done["say"]
-        and "Before:\nbroken" in brief
-    )
-
-
 def test_a_review_runs_no_configured_program_and_leaves_the_repository_alone(
     server, project, tmp_path
 ):

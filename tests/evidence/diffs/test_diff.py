@@ -23,7 +23,7 @@ def changes(project, edit):
     trees = Snapshots(Project(str(project)))
     before = trees.snapshot()
     edit()
-    return diff.changes(trees, before, trees.snapshot())
+    return [file.shown for file in diff.files(trees, before, trees.snapshot())]
 
 
 def shown(found, room=100_000):
@@ -152,3 +152,20 @@ def test_git_applies_the_patch_for_random_edits(project, tmp_path):
     write(project, before)
     git(project, "apply", str(tmp_path / "patch"))
     assert {name: (project / name).read_text() for name in after} == after
+
+
+@pytest.mark.parametrize(
+    "old, new, removed, added, remark",
+    [
+        (b"fee = '\xa35'\n", b"fee = '\x805'\n", r"fee = '\xa35'", r"fee = '\x805'", "not UTF-8"),
+        (b"a = '\xa3'\n", b"a = '\\xa3'\n", r"a = '\xa3'", r"a = '\xa3'", "another encoding to"),
+        (b"a = 1\n", b"#\0\xff\na = 1\n", "", r"#\x00\xff", "not UTF-8"),
+        ("a\r\nb\r\n".encode("utf-16"), "a\r\né\r\n".encode("utf-16"), "b", "é", "UTF-16"),
+        (b"a = 1\n", "a = 1\n".encode("utf-8-sig"), "", "", "to UTF-8 with a byte-order mark"),
+    ],
+)
+def test_bytes_are_compared_and_stay_distinct(project, old, new, removed, added, remark):
+    write(project, {"a.py": old})
+    [change] = changes(project, lambda: write(project, {"a.py": new}))
+    assert (change.removed_text, change.added_text) == (removed, added)
+    assert remark in change.heading

@@ -7,13 +7,15 @@ import posixpath
 import re
 
 from ensembra.conductor.core.run import Run
-from ensembra.evidence.diffs import diff
+from ensembra.evidence.diffs import diff, folding
 from ensembra.evidence.diffs.quotes import Place, Quotable
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import Entry
+from ensembra.fences import Fences
 from ensembra.git import list_files
+from ensembra.pipeline.model.facts import MeasureFacts
 from ensembra.pipeline.model.records import Finding
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.redact import is_secret_file
@@ -21,8 +23,22 @@ from ensembra.redact import is_secret_file
 
 def located(run: Run, findings: list[Finding]) -> list[Finding]:
     """Returns each finding marked `located` or not, with its path and line corrected."""
+    if not findings:
+        return []
     code = _AuditedCode(run)
     return [code.locate(finding) for finding in findings]
+
+
+def _as_shown(run: Run, measured: MeasureFacts) -> dict[str, Change]:
+    """Returns the changes as the auditors had them, by path. A folder's summary is among them."""
+    private = {
+        file["path"]: file["why"]
+        for file in measured["files"]
+        if file.get("fate") == "not shown" and file["status"] == "added"
+    }
+    files = diff.of_project(run.project, measured["before"], measured["tree"], private)
+    changes = [*(file.shown for file in files), *folding.folded(files).values()]
+    return {change.path: change for change in changes}
 
 
 class _AuditedCode:
@@ -30,6 +46,7 @@ class _AuditedCode:
 
     def __init__(self, run: Run) -> None:
         self._root = run.project.root
+        self._fences = Fences(self._root)
         self._trees = Snapshots(run.project)
         self._is_review = run.state.mode.reviews
         self._measured = run.state.facts.get("measure")
@@ -37,8 +54,7 @@ class _AuditedCode:
         self._listed: set[str] = set()
         self._texts: dict[str, Quotable] = {}
         if self._measured:
-            changes = diff.changes(self._trees, self._measured["before"], self._measured["tree"])
-            self._changes = {change.path: change for change in changes}
+            self._changes = _as_shown(run, self._measured)
         else:
             self._listed = set(list_files(self._root))
 
@@ -81,7 +97,12 @@ class _AuditedCode:
         if change:
             return Quotable(change.new, change.old, change.removed)
         is_outside = path.split("/")[0] in ("", ".", "..") or os.path.isabs(path)
-        if is_outside or not path.isprintable() or is_secret_file(path):
+        if (
+            is_outside
+            or not path.isprintable()
+            or is_secret_file(path)
+            or self._fences.reason(path)
+        ):
             return Quotable([])
         entry = self._unchanged_file(path)
         return Quotable(working_files.text_of(entry[1]).split("\n") if entry else [])

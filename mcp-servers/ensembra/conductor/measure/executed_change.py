@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.checking import schedule
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.measure.subject import Subject, is_document, may_be_document
-from ensembra.evidence.diffs import ignored
+from ensembra.conductor.measure import by_products, not_work
+from ensembra.conductor.measure.subject import Look, Reasons
+from ensembra.evidence.diffs import ignored, ignored_source
 from ensembra.evidence.diffs.foreign_commits import files_by_author
-from ensembra.evidence.diffs.ignored import Ignored
+from ensembra.evidence.diffs.ignored import Ignored, IgnoredRecord
 from ensembra.evidence.repo import working_files
-from ensembra.evidence.repo.reader import History
-from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.evidence.repo.paths import folders_above
+from ensembra.evidence.repo.plumbing import ABSENT, Difference
+from ensembra.evidence.repo.reader import History, untracked_among
+from ensembra.evidence.repo.snapshots import EMPTY_FILE, Snapshot, Snapshots
+from ensembra.evidence.repo.unkept import Environments
 from ensembra.evidence.repo.working_files import Entry
-from ensembra.pipeline.model.facts import BaselineFacts, Comparison, Tree
+from ensembra.git import is_linked_worktree, real_name
+from ensembra.pipeline.model.facts import BaselineFacts, Tree
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask
-from ensembra.pipeline.risk.path_roles import is_built, is_cache, is_source
+from ensembra.pipeline.risk.path_roles import is_built, is_code, is_source
 from ensembra.text import some
 
 LEAVE_OUT = "leave-out"
@@ -32,14 +37,23 @@ def take_baseline(run: Run, cancel: Cancel) -> BaselineFacts:
     start = trees.snapshot()
     tree = trees.snapshot() if schedule.check_early(run, cancel, start) else start
     statuses = trees.statuses(start, tree)
-    written = [path for path, status in statuses.items() if status == "A" or not is_source(path)]
-    return {"tree": tree, "litter": run.journal.put(_untracked(run, written))}
+    written = [path for path, status in statuses.items() if status == "A" or not is_code(path)]
+    return {"tree": tree, "litter": run.journal.put(dict.fromkeys(written, by_products.SUSPECTED))}
 
 
 def refresh_baseline(run: Run, cancel: Cancel) -> BaselineFacts:
-    """Returns the project as it is now, with the by-products that the baseline found."""
-    tree = Snapshots(run.project).snapshot()
-    return {"tree": tree, "litter": run.state.facts["baseline"]["litter"]}
+    """Returns the project as it is now, with what programs have written since the run began."""
+    trees = Snapshots(run.project)
+    baseline = run.state.facts["baseline"]
+    now = trees.take()
+    litter = by_products.load(run, baseline["litter"])
+    written = trees.changed(baseline["tree"], now.tree)
+    litter.update(by_products.growing(run, baseline["tree"], written))
+    return {
+        "tree": now.tree,
+        "litter": run.journal.put(litter),
+        "unkept": run.journal.put(now.unkept),
+    }
 
 
 def last_seen(state: State) -> Tree:
@@ -49,126 +63,128 @@ def last_seen(state: State) -> Tree:
     return state.facts["prepare"]["tree"]
 
 
-def _untracked(run: Run, paths: Iterable[str]) -> list[str]:
-    found = set(paths)
-    history = History(run.project.root)
-    if found and history.exists:
-        found -= history.staged().keys()
-    return sorted(found)
+def edited_tree(run: Run) -> Tree:
+    """Returns the project with the edits so far, and without what is not the run's work."""
+    now = look(run)
+    _, tree = now.trees(not_work.reasons(run, now, by_products.known(run), now.stamps))
+    return tree
 
 
-def examine(run: Run, before_checks: Subject | None = None) -> Subject:
-    """Returns what is to be audited, less what the checks have written since `before_checks`."""
+def look(run: Run) -> Look:
+    """Returns all that has changed since Execute first began."""
     root = run.project.root
     trees = Snapshots(run.project)
     start = run.state.facts["prepare"]
-    ignored_before = run.journal.get(start["ignored"])
-    seen, unseen = _snapshot(run)
-    edited = before_checks.comparison["seen"] if before_checks else seen
-    theirs, caveats = _ask_about_foreign_changes(run, edited, ignored_before["at"])
-    if unseen:
-        caveats.append(f"newly ignored and not audited: {some(unseen, 3)}")
-    statuses = trees.statuses(start["tree"], seen)
-    by_products = _by_products(run, statuses, edited, seen)
-    left_out = {*theirs, *by_products, *_documents(run, seen, statuses)}
-    added = [path for path, status in statuses.items() if status == "A"]
-    comparison: Comparison = {"seen": seen, "litter": run.journal.put(by_products)}
-    return Subject(
-        before=start["tree"],
-        after=trees.store_edited(seen, trees.entries(start["tree"], left_out)),
-        caveats=caveats,
-        comparison=comparison,
-        ignored_env=Ignored(root, trees).changed_env(ignored_before),
+    ignored_before: IgnoredRecord = run.journal.get(start["ignored"])
+    ignored_now = Ignored(root, trees)
+    now, taken, unseen = _snapshot(run, ignored_now, ignored_before)
+    rows = trees.differences(start["tree"], now.tree)
+    stamps = {row.path: f"{row.new.mode} {row.new.id}" for row in rows}
+    unseen.update(_unkept(run, now, stamps))
+    unseen.update(dict.fromkeys(_in_worktrees(root, stamps), not_work.WORKTREE))
+    added = [row.path for row in rows if row.letter == "A" and row.path not in taken]
+
+    def store(left_out: Collection[str]) -> tuple[Tree, Tree]:
+        as_before = trees.entries(start["tree"], [path for path in left_out if path in stamps])
+        return start["tree"], trees.store_edited(now.tree, as_before)
+
+    return Look(
+        stamps={**unseen, **stamps},
+        trees=store,
+        comparison={"seen": now.tree, "ignored_source": taken},
+        unseen=unseen,
+        empty=[row.path for row in rows if _is_empty(row)],
+        ignored_env=ignored_now.changed_env(ignored_before),
         private=ignored.uncovered(root, ignored_before, added),
     )
 
 
-def fingerprint(run: Run) -> Tree:
-    """Returns the audited tree, unless something that counts has changed since."""
-    measured = run.state.facts["measure"]
-    now, _ = _snapshot(run)
-    changed = Snapshots(run.project).changed(measured["seen"], now)
-    harmless = set(_documents(run, now, changed))
-    harmless.update(path for path in run.journal.get(measured["litter"]) if not is_source(path))
-    if all(path in harmless or is_cache(path) for path in changed):
-        return measured["tree"]
-    return now
+def _is_empty(row: Difference) -> bool:
+    return all(side.mode == ABSENT or side.id == EMPTY_FILE for side in (row.old, row.new))
 
 
-def _snapshot(run: Run) -> tuple[Tree, list[str]]:
-    """Returns the working files, even those that a new ignore rule would hide.
+def _snapshot(
+    run: Run, ignored_now: Ignored, before: IgnoredRecord
+) -> tuple[Snapshot, list[str], Reasons]:
+    """Returns the working files with the code that an ignore rule would hide.
 
-    Hidden new files that are not code may be private. They are left out, and returned by name.
+    With them come the source that an old rule hides, and the ignored files that stay unread, since
+    they may be private.
     """
     root = run.project.root
     trees = Snapshots(run.project)
-    start = run.state.facts["prepare"]
-    tree = trees.snapshot()
-    statuses = trees.statuses(start["tree"], tree)
+    start = run.state.facts["prepare"]["tree"]
+    now = trees.take()
+    statuses = trees.statuses(start, now.tree)
     vanished = [path for path, status in statuses.items() if status == "D"]
     still_there = {path for path in vanished if working_files.mode_of(root, path)}
-    ignored_before = run.journal.get(start["ignored"])
-    hidden = set(Ignored(root, trees).hidden(ignored_before, start["tree"])) - still_there
-    taken = still_there | {path for path in hidden if is_source(path) and not is_built(path)}
-    if taken:
-        tree = trees.snapshot(taken)
-    return tree, sorted(hidden - taken)
+    hidden = set(ignored_now.hidden(before, start)) - still_there
+    hidden_code = {path for path in hidden if is_source(path) and not is_built(path)}
+    new, edited = ignored_now.sources_since(before)
+    new = [path for path in new if path not in hidden and path not in still_there]
+    needed = ignored_source.of_the_change(root, new, statuses, not_work.planned_files(run))
+    taken = {*still_there, *hidden_code, *needed}
+    unseen = dict.fromkeys({*new, *edited} - taken, not_work.IGNORED)
+    unseen.update(dict.fromkeys(hidden - taken, not_work.NEWLY_IGNORED))
+    return (trees.take(taken) if taken else now), needed, unseen
 
 
-def _documents(run: Run, tree: Tree, paths: Iterable[str]) -> list[str]:
-    likely = [path for path in paths if may_be_document(run, path)]
-    entries = Snapshots(run.project).entries(tree, likely)
-    return [path for path, entry in entries.items() if is_document(run, path, entry)]
+def _unkept(run: Run, now: Snapshot, changed: Collection[str]) -> Reasons:
+    """Returns the changes to what one of the two snapshots did not keep.
+
+    Such a file may look new or deleted, and is neither.
+    """
+    name = run.state.facts["prepare"].get("unkept")
+    before: dict[str, str] = run.journal.get(name) if name else {}
+    names = {*before, *now.unkept}
+    found = {
+        name: not_work.of_unkept(name)
+        for name in names
+        if before.get(name) != now.unkept.get(name) or name in changed
+    }
+    folders = [name for name in names if name.endswith("/")]
+    if folders:
+        installed = filter(Environments(run.project.root, folders).around, changed)
+        untracked = untracked_among(run.project.root, list(installed))
+        found.update(dict.fromkeys(untracked, not_work.ENVIRONMENT))
+    return found
 
 
-def _by_products(run: Run, changed: Iterable[str], edited: Tree, seen: Tree) -> list[str]:
-    """Returns what the checks create, and what they wrote before and nobody has worked on since."""
-    trees = Snapshots(run.project)
-    facts = run.state.facts
-    known = set(run.journal.get(facts["prepare"]["litter"]))
-    if "measure" in facts:
-        known.update(run.journal.get(facts["measure"]["litter"]))
-    by_checks = trees.statuses(edited, seen)
-    by_hand = set(trees.changed(last_seen(run.state), edited))
-
-    def is_by_product(path: str) -> bool:
-        if is_cache(path):
-            return True
-        if by_checks.get(path) == "A":
-            # New code may have been saved by a person while the checks ran.
-            return not is_source(path) or is_built(path) or path in known
-        is_rewritten = path in by_checks and not is_source(path)
-        return path in known and (is_rewritten or path not in by_hand)
-
-    return _untracked(run, filter(is_by_product, changed))
+def _in_worktrees(root: str, paths: Collection[str]) -> list[str]:
+    """Returns the files of linked worktrees, which the snapshots of earlier releases hold."""
+    folders = {folder for path in paths for folder in folders_above(path)}
+    worktrees = [folder for folder in folders if is_linked_worktree(root, folder)]
+    starts = tuple(f"{folder}/" for folder in (*worktrees, real_name(root, ".claude/worktrees")))
+    return [path for path in paths if path.startswith(starts)]
 
 
-def _ask_about_foreign_changes(run: Run, tree: Tree, since: float) -> tuple[list[str], list[str]]:
+def ask_about_foreign_changes(run: Run, tree: Tree) -> tuple[Reasons, list[str]]:
     """Returns the files to leave out, as commits from elsewhere brought them, and any caveats."""
     trees = Snapshots(run.project)
     history = History(run.project.root)
     start = run.state.facts["prepare"]
     head = history.commit()
+    since = run.journal.get(start["ignored"])["at"]
     arrived = files_by_author(history, start["head"], head, since)
     paths = sorted(arrived.theirs.intersection(trees.changed(start["tree"], tree)))
     if not paths:
-        return [], []
+        return {}, []
     text = (
         f"During the run, HEAD brought in changes made elsewhere, to {some(paths)}. Leave them out "
         "of the audit, or include them as this run's work? You can also cancel the run."
     )
     key = f"arrived:{' '.join(paths[:_PATHS_IN_A_KEY])}:{len(paths)}"
     if run.state.require_choice(Ask(key, text, (LEAVE_OUT, INCLUDE))) == INCLUDE:
-        return [], ["the diff includes changes made elsewhere"]
+        return {}, ["the diff includes changes made elsewhere"]
     committed = history.entries(history.files(head), paths)
     now = trees.entries(tree, paths)
     mixed = [
         path for path in paths if path in arrived.ours or _text(committed[path]) != _text(now[path])
     ]
+    theirs = {path: not_work.ELSEWHERE for path in paths if path not in mixed}
     if not mixed:
-        return paths, []
-    caveat = f"changed both here and elsewhere, and audited whole: {some(mixed, 3)}"
-    return [path for path in paths if path not in mixed], [caveat]
+        return theirs, []
+    return theirs, [f"changed both here and elsewhere, and audited whole: {some(mixed, 3)}"]
 
 
 def _text(entry: Entry) -> str | None:

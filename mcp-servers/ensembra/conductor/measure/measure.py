@@ -11,63 +11,99 @@ from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure import (
     added_secrets,
     auditor_notes,
+    by_products,
     executed_change,
+    fates,
+    not_work,
     reviewed_change,
 )
-from ensembra.conductor.measure.subject import Subject
-from ensembra.evidence.diffs import diff, diff_text
+from ensembra.conductor.measure.subject import Look, Reasons, Stamps, Subject, moved
+from ensembra.evidence.diffs import diff, diff_text, folding
 from ensembra.evidence.repo import working_files
-from ensembra.evidence.repo.snapshots import Snapshots
-from ensembra.pipeline.model.facts import ChangedFile, MeasureFacts, Stored, TreeFacts
+from ensembra.evidence.repo.paths import is_among
+from ensembra.pipeline.model.checks import CheckFacts
+from ensembra.pipeline.model.facts import ConfirmFacts, MeasureFacts, Stored
 from ensembra.pipeline.risk import drift, parameters, rules
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.store.config.settings import of_role
 
 
-def confirm(run: Run, cancel: Cancel) -> TreeFacts:
-    """Returns the audited tree, or another if something that counts has changed since."""
-    if run.state.mode.reviews:
-        return {"tree": reviewed_change.fingerprint(run)}
-    return {"tree": executed_change.fingerprint(run)}
+def _look(run: Run) -> Look:
+    return reviewed_change.look(run) if run.state.mode.reviews else executed_change.look(run)
 
 
 def measure(run: Run, cancel: Cancel) -> MeasureFacts:
-    state = run.state
-    examine = reviewed_change.examine if state.mode.reviews else executed_change.examine
-    subject = examine(run)
-    changes = _changes(run, subject)
-    if subject.not_checkable or not changes:
-        checked = schedule.skip_checks(run, subject.not_checkable or "nothing has changed")
-    else:
-        checked = schedule.check_change(run, cancel, changes, subject.before, subject.after)
+    look = _look(run)
+    litter = by_products.known(run)
+    foreign: Reasons = {}
+    caveats: list[str] = []
+    if not run.state.mode.reviews:
+        foreign, caveats = executed_change.ask_about_foreign_changes(run, look.comparison["seen"])
+    subject = fates.decide(run, look, litter, foreign)
+    _require_auditable(run, subject)
+    checked = _check(run, cancel, look, subject)
     if checked["checks"]:
-        subject = examine(run, before_checks=subject)
-        changes = _changes(run, subject)
+        earlier = look.stamps
+        look = _look(run)
+        if look.stamps != earlier:
+            litter = by_products.after_checks(run, litter, earlier, look)
+            subject = fates.decide(run, look, litter, foreign)
+            _require_auditable(run, subject)
+    facts = _facts(run, look, subject, checked, caveats)
+    return {**facts, "stamps": run.journal.put(look.stamps), "litter": run.journal.put(litter)}
+
+
+def _require_auditable(run: Run, subject: Subject) -> None:
+    diff.require_auditable_size([file.shown for file in subject.files])
+    fates.require_leave_for_unread_code(run, subject)
+
+
+def _check(run: Run, cancel: Cancel, look: Look, subject: Subject) -> CheckFacts:
+    why_not = reviewed_change.why_not_checkable(run, look) if run.state.mode.reviews else ""
+    if why_not or not subject.files:
+        return schedule.skip_checks(run, why_not or "nothing has changed")
+    changes = [file.examined for file in subject.files]
+    return schedule.check_change(run, cancel, changes, subject.before, subject.after)
+
+
+def _facts(
+    run: Run, look: Look, subject: Subject, checked: CheckFacts, limits: list[str]
+) -> MeasureFacts:
+    state = run.state
+    changes = [file.examined for file in subject.files]
     is_broken = any(check["status"] == "broken" for check in checked["checks"])
     will_be_audited = bool(changes) and not is_broken
-    risks = _risks(run, subject, changes)
+    risks = _risks(run, look, changes)
     sentences = [sentence for _, sentence in risks]
     called_in = dict.fromkeys(rule.auditor for rule, _ in risks if rule.auditor)
     drifts = drift.drift(state.plan["files"] if state.plan else [], changes)
-    caveats = auditor_notes.caveats(subject, changes)
-    shown = [diff_text.redacted(change) for change in changes]
+    by_path = {
+        path: diff_text.redacted(each) for path, each in folding.folded(subject.files).items()
+    }
+    shown = list(by_path.values())
+    read = [change for change in shown if change.fate == "read"]
+    left_out = fates.named(subject.left_out, [change.path for change in changes])
+    ignored = [path for path in look.comparison.get("ignored_source", ()) if path in by_path]
+    caveats = [*auditor_notes.caveats(shown, ignored), *auditor_notes.unaudited(left_out), *limits]
     commands = [check["command"] for check in checked["checks"]]
     notes = auditor_notes.notes(shown, commands, drifts, sentences, caveats)
     return {
-        **subject.comparison,
+        **look.comparison,
         **checked,
+        "ignored_source": ignored,
         "risk": sentences,
         "signals": [sentence for rule, sentence in risks if rule.stops],
         "auditors": [role for role in called_in if of_role(state.settings, role, "enabled")],
         "before": subject.before,
         "tree": subject.after,
-        "files": [_changed_file(change) for change in changes],
-        "findings": added_secrets.findings(run, changes),
+        "files": [fates.recorded(file, by_path.get(file.shown.path)) for file in subject.files],
+        "left_out": left_out,
+        "findings": [*added_secrets.findings(run, changes), *fates.findings(subject.files)],
         "drift": drifts,
         "caveats": caveats,
         "parts": [run.journal.put(part) for part in diff_text.parts(shown, run.router.room())],
         "notes": run.journal.put(notes + added_secrets.questions(run, changes)),
-        "context": run.journal.put(lookups.code_around(run, shown) if will_be_audited else []),
+        "context": run.journal.put(lookups.code_around(run, read) if will_be_audited else []),
         "patch": run.journal.put(diff_text.patch(shown)),
     }
 
@@ -77,29 +113,50 @@ def by_products_of_late_checks(run: Run) -> Stored:
 
     They are stored as the `litter` of the `verify` facts.
     """
-    return run.state.facts["measure"]["litter"]
+    litter = by_products.known(run)
+    return run.journal.put(by_products.after_checks(run, litter, _measured(run), _look(run)))
 
 
-def _changes(run: Run, subject: Subject) -> list[Change]:
-    return diff.changes(Snapshots(run.project), subject.before, subject.after, subject.private)
-
-
-def _changed_file(change: Change) -> ChangedFile:
-    file: ChangedFile = {
-        "path": change.path,
-        "status": change.status,
-        "added": len(change.added),
-        "removed": len(change.removed),
+def confirm(run: Run, cancel: Cancel) -> ConfirmFacts:
+    """Returns the audited tree or, if something that counts has changed since, another."""
+    measured = run.state.facts["measure"]
+    look = _look(run)
+    earlier = _measured(run)
+    paths = moved(earlier, look.stamps)
+    audited = {file["path"] for file in measured["files"]}
+    audited.update(file["old_path"] for file in measured["files"] if "old_path" in file)
+    litter = by_products.known(run)
+    litter.update(by_products.growing(run, measured["tree"], paths))
+    litter = by_products.written_again(run, litter, set(paths) - audited, look)
+    # A file that was not work, and is as at the start again, is of no concern.
+    paths = [path for path in paths if path in look.stamps or path in audited]
+    left_out = not_work.reasons(run, look, litter, paths)
+    changed = [path for path in paths if path not in left_out]
+    tree = measured["tree"]
+    if changed:
+        _, tree = look.trees(left_out)
+    told = {each["path"] for each in measured.get("left_out", [])}
+    news = {path: why for path, why in left_out.items() if not is_among(path, told)}
+    named = fates.named(news, sorted(audited))
+    return {
+        "tree": tree,
+        "changed": changed,
+        "left_out": named,
+        "caveats": auditor_notes.unaudited(named),
+        "litter": run.journal.put(litter),
     }
-    if change.status == "renamed":
-        file["old_path"] = change.old_path
-    return file
 
 
-def _risks(run: Run, subject: Subject, changes: list[Change]) -> list[rules.Risk]:
+def _measured(run: Run) -> Stamps:
+    """Returns what differed when the change was measured. Earlier releases did not record it."""
+    name = run.state.facts["measure"].get("stamps")
+    return dict(run.journal.get(name)) if name else {}
+
+
+def _risks(run: Run, look: Look, changes: list[Change]) -> list[rules.Risk]:
     """Returns each rule of risk that the change meets, with the sentence that says how."""
     with_new_parameters = list(parameters.changed(changes))
     uses = lookups.callers(run, with_new_parameters) if with_new_parameters else {}
     read = partial(working_files.read_text, run.project.root)
     callers = {name: parameters.calls(changes, name, places, read) for name, places in uses.items()}
-    return rules.assessed(rules.Case(changes, run.state.request, callers, subject.ignored_env))
+    return rules.assessed(rules.Case(changes, run.state.request, callers, look.ignored_env))

@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Collection
-from typing import NamedTuple
 
 from ensembra.conductor.checking import approval
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.measure.subject import Subject, is_document
-from ensembra.evidence.diffs import review_range
+from ensembra.conductor.measure import not_work
+from ensembra.conductor.measure.subject import Look, Reasons
+from ensembra.evidence.diffs import filtered, ignored_source, review_range
+from ensembra.evidence.diffs.ignored import Ignored
 from ensembra.evidence.diffs.review_range import Pairs
+from ensembra.evidence.repo import unkept, working_files
+from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import EMPTY, Snapshots
-from ensembra.evidence.repo.working_files import PLAIN
-from ensembra.git import OWN_FOLDER
-from ensembra.pipeline.model.facts import Comparison, Tree
+from ensembra.evidence.repo.working_files import PLAIN, Entry
+from ensembra.fences import Fences
+from ensembra.git import OWN_FOLDER, own_folder
+from ensembra.pipeline.model.facts import Tree
 from ensembra.pipeline.model.records import Options
 from ensembra.pipeline.risk.path_roles import is_cache, is_source
 from ensembra.store.project import Project
-
-
-class _Compared(NamedTuple):
-    base: str | None  # the commit that is compared against
-    tip: str | None  # the other end, if a range is reviewed
-    pairs: Pairs  # the files that differ
 
 
 def with_range_resolved(project: Project, request: str, options: Options) -> tuple[str, Options]:
@@ -41,81 +40,126 @@ def with_range_resolved(project: Project, request: str, options: Options) -> tup
     return request, options
 
 
-def examine(run: Run, before_checks: Subject | None = None) -> Subject:
-    """Returns what is to be audited, less what the checks have written since `before_checks`."""
-    by_products = _known_by_products(run)
-    untracked = review_range.open_history(run.project.root).untracked()
-    if before_checks:
-        by_products = sorted({*by_products, *set(untracked) - set(before_checks.untracked)})
-    compared = _compare(run, by_products)
-    if compared.tip:
-        run.note("review", f"The review covers {str(compared.base)[:10]}..{compared.tip[:10]}.")
-    elsewhere = ""
-    if approval.approved(run) and not _is_checked_out(run, compared.tip):
-        elsewhere = "the working files differ from what is reviewed"
-    before, after = _trees(run, compared)
-    comparison: Comparison = {"base": compared.base, "litter": run.journal.put(by_products)}
-    return Subject(before, after, [], comparison, not_checkable=elsewhere, untracked=untracked)
-
-
-def fingerprint(run: Run) -> Tree:
-    _, after = _trees(run, _compare(run, _known_by_products(run)))
-    return after
-
-
-def _known_by_products(run: Run) -> list[str]:
-    measured = run.state.facts.get("measure")
-    return list(run.journal.get(measured["litter"])) if measured else []
-
-
-def _is_of_working_files(run: Run, tip: str | None) -> bool:
-    return not (tip or run.state.options.get("staged"))
-
-
-def _compare(run: Run, by_products: Collection[str]) -> _Compared:
-    state = run.state
+def look(run: Run) -> Look:
+    """Returns all that differs between the two things that the review compares."""
     history = review_range.open_history(run.project.root)
-    base: str | None
-    tip = None
+    base, tip = _ends(run, history)
+    is_chosen = bool(tip or run.state.options.get("staged"))
+    taken: list[str] = []
+    unseen: Reasons = {}
+    if is_chosen:
+        pairs = {
+            path: (old, new)
+            for path, (old, new) in review_range.committed(history, base, tip).items()
+            if not not_work.is_document(run, path, new)
+        }
+    else:
+        taken, unseen = _ignored_source(run, history, base)
+        pairs, unread = _uncommitted(history, base, taken)
+        unseen.update(unread)
+
+    def store(left_out: Collection[str]) -> tuple[Tree, Tree]:
+        work = {path: pair for path, pair in pairs.items() if path not in left_out}
+        return _trees(run, base, work)
+
+    return Look(
+        stamps={**unseen, **{path: _stamp(*pair) for path, pair in pairs.items()}},
+        trees=store,
+        comparison={"base": base, "ignored_source": taken},
+        unseen=unseen,
+        empty=[path for path, pair in pairs.items() if not any(side and side[1] for side in pair)],
+        is_chosen=is_chosen,
+    )
+
+
+def _ends(run: Run, history: History) -> tuple[str | None, str | None]:
+    """Returns the commit that is compared against and, if a range is reviewed, the other end."""
+    state = run.state
     if "range" in state.options:
         base, tip = review_range.span(history, state.options["range"])
-    elif "measure" in state.facts:
-        base = state.facts["measure"]["base"]  # a commit in mid-run changes nothing
-    else:
-        base = history.commit()
-    if _is_of_working_files(run, tip):
-        pairs = _only_work(review_range.uncommitted(history, base), set(by_products))
-    else:
-        pairs = review_range.committed(history, base, tip)
-    work = {
-        path: (old, new) for path, (old, new) in pairs.items() if not is_document(run, path, new)
-    }
-    return _Compared(base, tip, work)
+        run.note("review", f"The review covers {base[:10]}..{tip[:10]}.")
+        return base, tip
+    if "measure" in state.facts:
+        return state.facts["measure"]["base"], None  # a commit in mid-run changes nothing
+    return history.commit(), None
 
 
-def _only_work(pairs: Pairs, by_products: Collection[str] = ()) -> Pairs:
-    """Returns the files without Ensembra's own, new caches and what the checks wrote."""
-    kept = {}
-    for path, (old, new) in pairs.items():
-        is_new_cache = is_cache(path) and not old
-        if not (path.startswith(f"{OWN_FOLDER}/") or path in by_products or is_new_cache):
-            kept[path] = (old, new)
-    return kept
+def _stamp(*sides: Entry) -> str:
+    digest = hashlib.sha256()
+    for side in sides:
+        mode, data = side or ("", b"")
+        digest.update(f"{mode} {len(data)} ".encode())
+        digest.update(data)
+    return digest.hexdigest()
 
 
-def _is_checked_out(run: Run, tip: str | None) -> bool:
-    """Returns whether the working files, which the checks read, are what is reviewed.
+def _uncommitted(
+    history: History, base: str | None, ignored: Collection[str] = ()
+) -> tuple[Pairs, Reasons]:
+    """Returns the working files that differ from a commit, and those that were not looked into."""
+    root = history.root
+    own = f"{own_folder(root)}/"
+    untracked = [
+        path
+        for path in review_range.untracked_files(history)
+        if not (path.startswith(own) or is_cache(path))
+    ]
+    bulk = unkept.among(root, untracked)
+    new = [path for path in (*untracked, *ignored) if path not in bulk.files]
+    found = review_range.uncommitted(history, base, new)
+    pairs = {path: pair for path, pair in found.items() if not path.startswith(own)}
+    unseen = {name: not_work.of_unkept(name) for name in bulk.stamps}
+    unseen.update(dict.fromkeys(_only_touched(history, base, pairs), not_work.SAME_SIZE))
+    return {path: pair for path, pair in pairs.items() if path not in unseen}, unseen
+
+
+def _only_touched(history: History, base: str | None, pairs: Pairs) -> list[str]:
+    """Returns the encrypted files that show no sign of a change. Only their filter could tell."""
+    fences = Fences(history.root)
+    fenced = [path for path, (old, new) in pairs.items() if old and new and fences.reason(path)]
+    alike = filtered.of_the_same_size(history, fenced)
+    if not alike:
+        return []
+    staged = history.staged()
+    committed = history.files(base)
+    return [path for path in alike if staged.get(path) == committed.get(path)]
+
+
+def _ignored_source(run: Run, history: History, base: str | None) -> tuple[list[str], Reasons]:
+    """Returns the ignored source to be read, and the rest of what is newer than the last commit.
+
+    Nothing says who wrote such a file, so only its place can vouch for it.
+    """
+    root = history.root
+    sources = Ignored(root, Snapshots(run.project)).sources()
+    if not sources:
+        return [], {}
+    since = int(history.ask("log", "-1", "--format=%ct", base) or 0) if base else 0
+    recent = [path for path in sources if working_files.saved_at(root, path) >= since]
+    taken = ignored_source.in_a_library(root, recent)
+    return taken, {path: not_work.IGNORED for path in recent if path not in taken}
+
+
+def why_not_checkable(run: Run, now: Look) -> str:
+    """Returns why the checks, which read the working files, cannot see the change, or ""."""
+    if now.is_chosen and approval.approved(run) and not _is_checked_out(run):
+        return "the working files differ from what is reviewed"
+    return ""
+
+
+def _is_checked_out(run: Run) -> bool:
+    """Returns whether the working files are what is staged, or the tip of the range.
 
     Untracked code may be just what a commit lacks, so it counts. An untracked note does not.
     """
-    if _is_of_working_files(run, tip):
-        return True
     history = review_range.open_history(run.project.root)
+    _, tip = _ends(run, history)
     head = history.commit()
     wanted = review_range.committed(history, head, tip)
-    found = _only_work(review_range.uncommitted(history, head))
-    for path in {**_only_work(wanted), **found}:
-        if wanted.get(path) == found.get(path):
+    found, _ = _uncommitted(history, head)
+    own = f"{own_folder(history.root)}/"
+    for path in {**wanted, **found}:
+        if wanted.get(path) == found.get(path) or path.startswith(own):
             continue
         if path in wanted or is_source(path):
             return False
@@ -125,16 +169,14 @@ def _is_checked_out(run: Run, tip: str | None) -> bool:
     return True
 
 
-def _trees(run: Run, compared: _Compared) -> tuple[Tree, Tree]:
+def _trees(run: Run, base: str | None, pairs: Pairs) -> tuple[Tree, Tree]:
     """Returns the trees before and after the change.
 
     Both hold a list of the files, so that the second alone differs when one more file is deleted.
     """
-    listing = ascii([compared.base, sorted(compared.pairs)]).encode()
+    listing = ascii([base, sorted(pairs)]).encode()
     label = {f"{OWN_FOLDER}/reviewed/{run.state.id}": (PLAIN, listing)}
-    before = {path: old for path, (old, _) in compared.pairs.items()}
-    after = {path: new for path, (_, new) in compared.pairs.items()}
     trees = Snapshots(run.project)
-    return trees.store_edited(EMPTY, {**before, **label}), trees.store_edited(
-        EMPTY, {**after, **label}
-    )
+    before = trees.store_edited(EMPTY, {**{path: old for path, (old, _) in pairs.items()}, **label})
+    after = trees.store_edited(EMPTY, {**{path: new for path, (_, new) in pairs.items()}, **label})
+    return before, after

@@ -2,40 +2,40 @@
 
 from __future__ import annotations
 
-import posixpath
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
-from ensembra.conductor.core.run import Run
-from ensembra.evidence.repo.working_files import Entry
+from ensembra.evidence.diffs.diff import FileDiff
 from ensembra.pipeline.model.facts import Comparison, Tree
 
-_DOCUMENT_FOLDERS = "reports|design|requests|transfer|lessons"
-_OUR_LAST_LINE = rb"(?:<!-- ensembra [^\n]+ -->|\*\.private\.md)\s*\Z"
-_LONGEST_LAST_LINE = 300
+Stamps = dict[str, str]  # for each file that differs from the start, a sign of its content
+Reasons = dict[str, str]  # by path, why a file is not this run's work
+
+
+class Look(NamedTuple):
+    """All that differs from the start at one moment, before any file has its fate."""
+
+    stamps: Stamps
+    # Stores and returns the trees before and after, in which the given files do not differ.
+    trees: Callable[[Collection[str]], tuple[Tree, Tree]]
+    comparison: Comparison
+    unseen: Mapping[str, str]  # what has changed and was not looked into, with the reason
+    empty: Collection[str] = ()  # the files that have no content on either side
+    is_chosen: bool = False  # somebody staged or committed each file, so all of it is work
+    ignored_env: Sequence[str] = ()  # environment files that changed where no diff shows it
+    private: Mapping[str, str] = MappingProxyType({})  # formerly ignored, with why they stay unread
 
 
 class Subject(NamedTuple):
+    """A change in which every file has its fate."""
+
     before: Tree
     after: Tree
-    caveats: list[str]
-    comparison: Comparison
-    ignored_env: Sequence[str] = ()  # environment files that changed where no diff shows it
-    private: Sequence[str] = ()  # files that were ignored until the change, and stay unread
-    untracked: Sequence[str] = ()  # in a review, so that what the checks add can be told
-    not_checkable: str = ""  # why the checks cannot see this change, if they cannot
+    files: list[FileDiff]
+    left_out: Reasons
 
 
-def may_be_document(run: Run, path: str) -> bool:
-    folder = posixpath.normpath(run.state.settings["reports.folder"])
-    start = "" if folder == "." else f"{re.escape(folder)}/"
-    pattern = rf"{start}(?:{_DOCUMENT_FOLDERS})/(?:.+\.md|(?:.+/)?\.gitignore)"
-    return re.fullmatch(pattern, path) is not None
-
-
-def is_document(run: Run, path: str, entry: Entry) -> bool:
-    """Returns whether Ensembra wrote the file. The user's own pages may lie in the same folder."""
-    if entry is None or not may_be_document(run, path):
-        return False
-    return re.search(_OUR_LAST_LINE, entry[1][-_LONGEST_LAST_LINE:]) is not None
+def moved(earlier: Stamps, later: Stamps) -> list[str]:
+    """Returns the files that have changed between two looks."""
+    return sorted(path for path in {*earlier, *later} if earlier.get(path) != later.get(path))

@@ -1,52 +1,100 @@
-"""What differs between two snapshots, file by file."""
+"""What differs between two snapshots, file by file, and how much of each file auditors get."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection
+import codecs
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from types import MappingProxyType
+from typing import NamedTuple
 
 from ensembra.errors import EnsembraError
-from ensembra.evidence.repo.plumbing import ABSENT, Difference, differences, read_both_sides
+from ensembra.evidence.diffs import filtered, hunks, readable
+from ensembra.evidence.repo.plumbing import (
+    ABSENT,
+    Difference,
+    StoredFile,
+    differences,
+    read_both_sides,
+)
+from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
-from ensembra.evidence.repo.working_files import EXECUTABLE, SYMLINK, text_of
+from ensembra.evidence.repo.working_files import EXECUTABLE, SYMLINK
+from ensembra.evidence.summaries.summary import summarise
+from ensembra.fences import Fences
 from ensembra.pipeline.model.facts import FileStatus
 from ensembra.pipeline.risk.file_change import Change, Hunk
-from ensembra.pipeline.risk.path_roles import is_source
+from ensembra.pipeline.risk.path_roles import is_code
 from ensembra.redact import is_secret_file
+from ensembra.store.project import Project
 
 MAX_DATA_FILE = 2_000_000  # past this many bytes, a file that is not code is named and not shown
 MAX_DIFF = 10_000_000  # characters
-_BYTES_SEARCHED_FOR_NUL = 8000  # as many as git looks at, to tell whether a file is binary
+MAX_EXAMINED = 100_000  # bytes of a summarised file that code's own rules read
 _STATUS_BY_LETTER: dict[str, FileStatus] = {"A": "added", "D": "deleted", "R": "renamed"}
 _DIFF_OPTIONS = ("-r", "-M", "-z", "--raw", "-U0", "--full-index", "--ignore-cr-at-eol")
-# The line of a patch that gives a file's two ids, or the line that opens a hunk.
-_IDS_OR_HUNK = rb"\n(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)"
+_LINGUIST = ("linguist-generated", "linguist-vendored")
+_NO_FILE = StoredFile(ABSENT, "")
 
 
-def changes(
-    trees: Snapshots, before: str, after: str, private: Collection[str] = ()
-) -> list[Change]:
-    """Returns each file's change, not yet redacted. A new file in `private` is only named."""
+class Rules(NamedTuple):
+    """What the project and the run say about showing files."""
+
+    fence: Callable[[str], str] = lambda _: ""  # gives the reason why a path's content stays in
+    private: Mapping[str, str] = MappingProxyType({})  # files that only look new, with the reason
+    attributes: Mapping[str, Mapping[str, str]] = MappingProxyType({})  # git's, by path
+
+
+_NO_RULES = Rules()
+
+
+class FileDiff(NamedTuple):
+    """One changed file."""
+
+    shown: Change  # what auditors get, not yet redacted
+    examined: Change  # what code's own rules read: the real lines, where that is cheap
+    added: int  # how many real lines
+    removed: int
+    size: int  # in bytes, of the new side or else of the old
+    hides_code: bool = False  # there is new code in it that nobody is shown
+    lost_characters: bool = False  # bytes that were not UTF-8 have become U+FFFD
+
+
+def changes(trees: Snapshots, before: str, after: str) -> list[Change]:
+    """Returns each file's change as code's own rules read it. Nothing is redacted."""
+    return [file.examined for file in files(trees, before, after)]
+
+
+def of_project(
+    project: Project, before: str, after: str, private: Mapping[str, str]
+) -> list[FileDiff]:
+    """Returns each changed file as the project's fences and attributes let auditors have it."""
+    trees = Snapshots(project)
+    paths = trees.changed(before, after)
+    attributes: dict[str, dict[str, str]] = {}
+    # A change cannot declare itself generated.
+    if not any(path.endswith(".gitattributes") for path in paths):
+        attributes = filtered.attributes(History(project.root), paths, *_LINGUIST)
+    return files(trees, before, after, Rules(Fences(project.root).reason, private, attributes))
+
+
+def files(trees: Snapshots, before: str, after: str, rules: Rules = _NO_RULES) -> list[FileDiff]:
+    """Returns each changed file: whole, as a summary, or by name alone."""
     output = trees.git("diff-tree", *_DIFF_OPTIONS, before, after)
     raw, separator, patch = output.partition(b"\0\0")
     if separator:
         raw += b"\0"  # the first of the two ends the last row
-    rows = list(differences(raw))
-    hunks = _hunks_by_ids(patch)
+    rows = list(_unpaired(differences(raw), rules.private))
+    git_hunks = hunks.by_ids(patch)
     contents = read_both_sides(trees.git, rows)
     found = []
     for row in rows:
-        if row.letter == "A" and row.path in private:
-            found.append(Change(row.path, "added", row.path, [], [], [], withheld="it was ignored"))
-        else:
-            old = contents.get(row.old.id, b"")
-            new = contents.get(row.new.id, b"")
-            found.append(_change(row, old, new, hunks.get((row.old.id, row.new.id), [])))
-    _require_auditable_size(found)
+        old = contents.get(row.old.id, b"")
+        new = contents.get(row.new.id, b"")
+        found.append(_file(row, old, new, git_hunks.get((row.old.id, row.new.id), []), rules))
     return found
 
 
-def _require_auditable_size(found: list[Change]) -> None:
+def require_auditable_size(found: list[Change]) -> None:
     sizes = {change.path: len(change.added_text) + len(change.removed_text) for change in found}
     if sum(sizes.values()) > MAX_DIFF:
         largest = max(sizes, key=lambda path: sizes[path])
@@ -57,66 +105,94 @@ def _require_auditable_size(found: list[Change]) -> None:
         )
 
 
-def _hunks_by_ids(patch: bytes) -> dict[tuple[str, str], list[Hunk]]:
-    """Returns the hunks by the ids of the old and new content, which no odd name can confuse."""
-    found: dict[tuple[str, str], list[Hunk]] = {}
-    current: list[Hunk] = []
-    for match in re.findall(_IDS_OR_HUNK, patch):
-        old_id, new_id, old_start, old_length, new_start, new_length = match
-        if old_id:
-            current = []
-            found[old_id.decode(), new_id.decode()] = current
+def _unpaired(rows: Iterable[Difference], private: Collection[str]) -> Iterator[Difference]:
+    """Yields the rows, less the renames to a private file, which only resembles a deleted one."""
+    for row in rows:
+        if row.letter == "R" and row.path in private:
+            yield Difference("D", row.old_path, row.old_path, row.old, _NO_FILE)
+            yield Difference("A", row.path, row.path, _NO_FILE, row.new)
         else:
-            current.append(Hunk(_span(old_start, old_length), _span(new_start, new_length)))
-    return found
+            yield row
 
 
-def _span(start: bytes, length: bytes) -> range:
-    """Returns the lines, counted from 0, that one side of a hunk's heading names."""
-    count = int(length or 1)
-    # git counts from 1, and gives an empty span by the line before it.
-    first = int(start) - 1 if count else int(start)
-    return range(first, first + count)
+def _file(row: Difference, old: bytes, new: bytes, git_hunks: list[Hunk], rules: Rules) -> FileDiff:
+    status = _STATUS_BY_LETTER.get(row.letter, "modified")
+    named = Change(row.path, status, row.old_path, [], [], [], tuple(_remarks_on_mode(row)))
+    size = len(new or old)
+    old_text = readable.as_utf8(old)
+    new_text = readable.as_utf8(new)
+    holds_code = is_code(row.path) or new_text.startswith(b"#!")
+    why = _reason_to_keep_in(row, rules)
+    if not why and any(readable.is_binary(text, holds_code) for text in (old_text, new_text)):
+        why = "binary"
+    summary = None
+    if not why and SYMLINK not in (row.old.mode, row.new.mode):
+        summary = summarise(row.path, old_text, new_text, rules.attributes.get(row.path, {}))
+    if not (why or summary or holds_code) and max(len(old), len(new)) > MAX_DATA_FILE:
+        why = "too large"
+    if why:
+        withheld = named._replace(withheld=why)
+        return FileDiff(withheld, withheld, 0, 0, size, holds_code and bool(new) and old != new)
+    named = named._replace(remarks=(*named.remarks, *readable.remarks_on_encoding(old, new)))
+    whole = _with_lines(named, old_text, new_text, git_hunks)
+    added = sum(len(hunk.new) for hunk in whole.hunks)
+    removed = sum(len(hunk.old) for hunk in whole.hunks)
+    has_losses = readable.lost_characters(old_text, new_text)
+    if summary is None:
+        return FileDiff(whole, whole, added, removed, size, lost_characters=has_losses)
+    shown = named._replace(
+        old=summary.old,
+        new=summary.new,
+        hunks=hunks.between(summary.old, summary.new),
+        summarised=summary.kind,
+    )
+    examined = whole if size <= MAX_EXAMINED else _only_changed_lines(whole) or shown
+    return FileDiff(shown, examined, added, removed, size, lost_characters=has_losses)
 
 
-def _change(row: Difference, old: bytes, new: bytes, git_hunks: list[Hunk]) -> Change:
-    withheld = _reason_to_withhold(row, old, new)
-    old_lines = [] if withheld else _lines(old)
-    new_lines = [] if withheld else _lines(new)
-    hunks = _fitted_hunks(git_hunks, old_lines, new_lines)
-    remarks = _remarks_on_mode(row.old.mode, row.new.mode)
+def _reason_to_keep_in(row: Difference, rules: Rules) -> str:
+    """Returns why a file's content may reach nobody, whatever it is, or "" if it may."""
+    if is_secret_file(row.path) or is_secret_file(row.old_path):
+        return "it holds secrets"
+    return rules.private.get(row.path) or rules.fence(row.path) or rules.fence(row.old_path)
+
+
+def _with_lines(named: Change, old: bytes, new: bytes, git_hunks: list[Hunk]) -> Change:
+    old_lines = readable.lines(old)
+    new_lines = readable.lines(new)
+    found = []
+    # The bytes decide, since the byte 0xA3 and the text `\xa3` read alike.
+    if old_lines != new_lines or _bare(old) != _bare(new):
+        # git gives no hunks for a file that became a symlink, or that has a NUL.
+        found = hunks.fitted(git_hunks, old_lines, new_lines) or hunks.between(old_lines, new_lines)
+    remarks = list(named.remarks)
     if old_lines and new_lines:
         other_endings = (b"\r\n" in old) != (b"\r\n" in new)
-        only_unseen_changes = old != new and not hunks
-        if other_endings or only_unseen_changes:
+        if other_endings or (old != new and not found and not remarks):
             remarks.append("line endings changed")
-    return Change(
-        path=row.path,
-        status=_STATUS_BY_LETTER.get(row.letter, "modified"),
-        old_path=row.old_path,
-        old=old_lines,
-        new=new_lines,
-        hunks=hunks,
-        remarks=tuple(remarks),
-        withheld=withheld,
-    )
+    return named._replace(old=old_lines, new=new_lines, hunks=found, remarks=tuple(remarks))
 
 
-def _fitted_hunks(git_hunks: list[Hunk], old: list[str], new: list[str]) -> list[Hunk]:
-    """Returns hunks that agree with the lines as we read them."""
-    if old == new:
-        return []
-    if not git_hunks:  # git gives none for a file that became a symlink, or for code with a NUL
-        return [Hunk(range(len(old)), range(len(new)))]
-    return [Hunk(_within(hunk.old, old), _within(hunk.new, new)) for hunk in git_hunks]
+def _bare(data: bytes) -> bytes:
+    """Returns the content without the differences that a remark tells of."""
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").removesuffix(b"\n")
 
 
-def _within(span: range, lines: list[str]) -> range:
-    """Returns the span, cut to the lines that exist. To git, a byte-order mark alone is a line."""
-    return range(min(span.start, len(lines)), min(span.stop, len(lines)))
+def _only_changed_lines(change: Change) -> Change | None:
+    """Returns the change with its unchanged lines blank, or None if the rest is still too much."""
+    old = [""] * len(change.old)
+    new = [""] * len(change.new)
+    for hunk in change.hunks:
+        old[hunk.old.start : hunk.old.stop] = change.old[hunk.old.start : hunk.old.stop]
+        new[hunk.new.start : hunk.new.stop] = change.new[hunk.new.start : hunk.new.stop]
+    if max(sum(map(len, old)), sum(map(len, new))) > MAX_EXAMINED:
+        return None
+    return change._replace(old=old, new=new)
 
 
-def _remarks_on_mode(old_mode: str, new_mode: str) -> list[str]:
+def _remarks_on_mode(row: Difference) -> list[str]:
+    old_mode = row.old.mode
+    new_mode = row.new.mode
     remarks = []
     if new_mode == SYMLINK:
         remarks.append("a symbolic link")
@@ -125,31 +201,3 @@ def _remarks_on_mode(old_mode: str, new_mode: str) -> list[str]:
     if old_mode != new_mode and ABSENT not in (old_mode, new_mode):
         remarks.append(f"mode {old_mode} to {new_mode}")
     return remarks
-
-
-def _reason_to_withhold(row: Difference, old: bytes, new: bytes) -> str:
-    """Returns why a file's content is not shown, or "" if it is."""
-    if is_secret_file(row.path) or is_secret_file(row.old_path):
-        return "it holds secrets"
-    is_code = is_source(row.path) or new.startswith(b"#!")
-    if _is_binary(old, is_code) or _is_binary(new, is_code):
-        return "binary"
-    if not is_code and max(len(old), len(new)) > MAX_DATA_FILE:
-        return "too large"
-    return ""
-
-
-def _is_binary(data: bytes, is_code: bool) -> bool:
-    if b"\0" not in data[:_BYTES_SEARCHED_FOR_NUL]:
-        return False
-    # An interpreter runs a script with a NUL in a comment, so that alone must not hide one.
-    return not (is_code and _is_utf8(data))
-
-
-def _is_utf8(data: bytes) -> bool:
-    return data.decode("utf-8", "ignore").encode() == data
-
-
-def _lines(data: bytes) -> list[str]:
-    text = text_of(data)
-    return text.removesuffix("\n").split("\n") if text else []

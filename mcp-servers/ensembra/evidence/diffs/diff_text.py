@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Literal, NamedTuple
 
 from ensembra.pipeline.risk.file_change import Change, Hunk
@@ -96,6 +97,11 @@ def parts(changes: list[Change], room: int) -> list[list[Section]]:
     return packed
 
 
+def size(change: Change) -> int:
+    """Returns how many characters auditors get of a change."""
+    return len(change.heading) + sum(map(len, _pieces(change, sys.maxsize)))
+
+
 def _pieces(change: Change, room: int) -> list[str]:
     """Returns one file's numbered lines, in texts of at most `room` characters."""
     blocks = []
@@ -133,6 +139,8 @@ def _patch_rows(change: Change) -> list[str]:
     rows = [f"diff --git {old_name} {new_name}"]
     if not change.hunks:
         return [*rows, _without_line_breaks(change.heading)]
+    if change.summarised:
+        rows.append(_without_line_breaks(change.heading))
     rows.append("--- /dev/null" if change.status == "added" else f"--- {old_name}")
     rows.append("+++ /dev/null" if change.status == "deleted" else f"+++ {new_name}")
     for passage in _passages(change, PATCH_CONTEXT):

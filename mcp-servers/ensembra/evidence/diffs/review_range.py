@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import re
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from ensembra.errors import EnsembraError
-from ensembra.evidence.repo import working_files
+from ensembra.evidence.diffs import filtered
+from ensembra.evidence.repo import unkept, working_files
+from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.plumbing import StoredFile, StoredFiles
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.working_files import PLAIN, SYMLINK, Entry
 from ensembra.git import SUBMODULE, list_files
+from ensembra.pipeline.risk.path_roles import is_cache
 
 Pairs = dict[str, tuple[Entry, Entry]]  # by path: before and after
 _MAIN_LINES = ("main", "master", "origin/HEAD", "origin/main", "origin/master")
@@ -108,17 +113,19 @@ def committed(history: History, base: str | None, tip: str | None) -> Pairs:
     return {path: (before[path], after[path]) for path in paths}
 
 
-def uncommitted(history: History, base: str | None) -> Pairs:
-    """Returns what differs from a commit to the working files, new ones included."""
+def uncommitted(history: History, base: str | None, new: Iterable[str]) -> Pairs:
+    """Returns what differs from a commit to the tracked working files and those in `new`."""
     old = history.files(base)
     index = history.staged()
     submodules = [path for path, file in index.items() if file.mode == SUBMODULE]
-    unstaged = {*history.modified(), *_untracked_files(history)}.difference(submodules)
+    touched = {*history.modified(), *_behind_links(history.root, index), *new}
+    unstaged = touched.difference(submodules)
     paths = sorted(unstaged.union(_differing(old, index)))
     before = history.entries(old, paths)
-    after = history.entries(index, [path for path in paths if path not in unstaged])
+    after = history.entries(index, paths)
     for path in unstaged:
-        after[path] = _as_stored(history, path, before[path])
+        if not filtered.is_behind_pointer(history.root, path, after[path]):
+            after[path] = _as_stored(history, path, before[path])
     pairs = {path: (before[path], after[path]) for path in paths if before[path] != after[path]}
     for path in submodules:
         inside = _inside_submodule(history.root, path, old.get(path))
@@ -132,7 +139,15 @@ def _differing(old: StoredFiles, new: StoredFiles) -> list[str]:
     return [path for path in {**old, **new} if old.get(path) != new.get(path)]
 
 
-def _untracked_files(history: History) -> list[str]:
+def _behind_links(root: str, tracked: Collection[str]) -> list[str]:
+    """Returns the files whose folder has become a link, through which git sees no change."""
+    parents = {posixpath.dirname(path) for path in tracked}
+    folders = {folder for parent in parents for folder in folders_above(f"{parent}/") if folder}
+    links = tuple(f"{name}/" for name in folders if os.path.islink(os.path.join(root, name)))
+    return [path for path in tracked if path.startswith(links)] if links else []
+
+
+def untracked_files(history: History) -> list[str]:
     """Returns what is untracked, with the files of each nested repository."""
     paths = []
     for name in history.untracked():
@@ -148,7 +163,9 @@ def _inside_submodule(root: str, path: str, old: StoredFile | None) -> Pairs | N
     if not (inner.exists and os.path.realpath(inner.root) == inner.root):
         return None
     base = inner.commit(old.id) if old else None
-    return {f"{path}/{name}": pair for name, pair in uncommitted(inner, base).items()}
+    untracked = [name for name in untracked_files(inner) if not is_cache(name)]
+    new = set(untracked) - unkept.among(inner.root, untracked).files
+    return {f"{path}/{name}": pair for name, pair in uncommitted(inner, base, new).items()}
 
 
 def _as_stored(history: History, path: str, before: Entry) -> Entry:

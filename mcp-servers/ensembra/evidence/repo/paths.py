@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 
 
 def folders_above(path: str) -> list[str]:
@@ -26,3 +27,8 @@ def full_path(root: str, path: str) -> str:
 def is_behind_symlink(root: str, path: str) -> bool:
     folder = os.path.dirname(full_path(root, path))
     return os.path.normcase(os.path.realpath(folder)) != os.path.normcase(folder)
+
+
+def is_among(path: str, names: Collection[str]) -> bool:
+    """Tells whether the path, or a folder above it with a closing `/`, is one of the names."""
+    return path in names or any(f"{folder}/" in names for folder in folders_above(path))

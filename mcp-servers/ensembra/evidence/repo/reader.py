@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from ensembra.evidence.repo import working_files
+from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.plumbing import (
     IndexRow,
     StoredFiles,
@@ -125,3 +126,28 @@ class History:
             if file and file.mode == SUBMODULE:
                 entries[path] = (PLAIN, f"Subproject commit {file.id}\n".encode())
         return entries
+
+
+def untracked_among(root: str, paths: Iterable[str]) -> set[str]:
+    """Returns the paths that the nearest repository has neither in its index nor in HEAD."""
+    by_folder: dict[str, list[str]] = {}
+    for path in paths:
+        by_folder.setdefault(path.rpartition("/")[0], []).append(path)
+    tracked: dict[str, set[str]] = {}  # by the repository's folder, with a closing `/`
+    found: set[str] = set()
+    for inside in by_folder.values():
+        above = folders_above(inside[0])
+        nested = [name for name in above if is_repository(os.path.join(root, name))]
+        start = f"{nested[-1]}/" if nested else ""
+        if start not in tracked:
+            tracked[start] = _tracked(History(os.path.normpath(os.path.join(root, start))))
+        found.update(path for path in inside if path.removeprefix(start) not in tracked[start])
+    return found
+
+
+def _tracked(history: History) -> set[str]:
+    head = history.commit()
+    # Without a commit, this may be a `.git` that git cannot read.
+    if not (head or history.ask("rev-parse", "--git-dir")):
+        return set()
+    return {*history.staged(), *history.files(head)}

@@ -10,14 +10,22 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
-from ensembra.evidence.repo import working_files
-from ensembra.evidence.repo.plumbing import contents_of, read_entries, tree_files, update_index
+from ensembra.evidence.repo import unkept, working_files
+from ensembra.evidence.repo.plumbing import (
+    Difference,
+    contents_of,
+    differences,
+    read_entries,
+    tree_files,
+    update_index,
+)
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.git import GitError, git, join_nul, list_files, split_nul
 from ensembra.store.files import Lock, write_atomic
 from ensembra.store.project import Project
 
 EMPTY = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # the tree with no files
+EMPTY_FILE = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 # These outrank every .gitattributes, so bytes are stored as they are and only content says what is
 # binary.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !eol !diff\n"
@@ -41,6 +49,11 @@ _EDIT_INDEX = "edit"
 _SIGNS_OF_A_LOST_STORE = "(?i)bad object|not a tree|valid object name|not a git repository"
 MANY_FILES = 200  # from here on, one pack is much faster to write than a file for each object
 _INTO_ONE_PACK = "core.bigFileThreshold=1"  # big files go straight into a pack
+
+
+class Snapshot(NamedTuple):
+    tree: str
+    unkept: dict[str, str]  # the stamps of what it left out: large data and virtual environments
 
 
 class _Survey(NamedTuple):
@@ -97,19 +110,26 @@ class Snapshots:
                     os.remove(os.path.join(self._store, f"{index}.lock"))
             yield
 
-    def snapshot(self, also: Iterable[str] = ()) -> str:
+    def snapshot(self) -> str:
+        """Stores the project's files as they are now, and returns their tree."""
+        return self.take().tree
+
+    def take(self, also: Iterable[str] = ()) -> Snapshot:
         """Stores the project's files as they are now, with the ignored files in `also`."""
         with self._writing():
             known, touched, listed = self._survey()
             wanted = listed.union(also)
             stale = (wanted & touched) | (wanted - known)
-            present = {path for path in stale if working_files.mode_of(self._root, path)}
+            bulk = unkept.among(self._root, stale)
+            present = {
+                path for path in stale - bulk.files if working_files.mode_of(self._root, path)
+            }
             gone = (known - wanted) | (known & (stale - present))
             if gone:
                 self.git("update-index", "-z", "--force-remove", "--stdin", stdin=join_nul(gone))
             if present:
                 self._add(sorted(present))
-            return self.git("write-tree").decode().strip()
+            return Snapshot(self.git("write-tree").decode().strip(), bulk.stamps)
 
     def _add(self, paths: list[str]) -> None:
         words = ["update-index", "-z", "--add", "--replace", "--stdin"]
@@ -154,12 +174,14 @@ class Snapshots:
         )
         return self.git("fast-import", "--quiet", stdin=stream).decode().split()
 
+    def differences(self, before: str, after: str) -> list[Difference]:
+        if before == after:
+            return []
+        return list(differences(self.git("diff-tree", "-r", "-z", "--raw", before, after)))
+
     def statuses(self, before: str, after: str) -> dict[str, str]:
         """Returns git's letter for each path that differs: A added, D deleted, M or T modified."""
-        if before == after:
-            return {}
-        fields = split_nul(self.git("diff-tree", "-r", "-z", "--name-status", before, after))
-        return dict(zip(fields[1::2], fields[::2]))
+        return {row.path: row.letter for row in self.differences(before, after)}
 
     def changed(self, before: str, after: str) -> list[str]:
         """Returns the paths that differ between two trees."""

@@ -43,8 +43,39 @@ def read(root: str, path: str) -> Entry:
         return mode, file.read()
 
 
+def start_of(root: str, path: str, length: int) -> bytes:
+    """Returns the first bytes of a file, and none for a symlink or for no file."""
+    if mode_of(root, path) in (None, SYMLINK):
+        return b""
+    with open(os.path.join(root, path), "rb") as file:
+        return file.read(length)
+
+
+def _status(root: str, path: str) -> os.stat_result | None:
+    try:
+        return os.lstat(os.path.join(root, path))
+    except OSError:
+        return None
+
+
+def size_of(root: str, path: str) -> int:
+    status = _status(root, path)
+    return status.st_size if status else 0
+
+
+def saved_at(root: str, path: str) -> float:
+    status = _status(root, path)
+    return status.st_mtime if status else 0
+
+
+def stamp(root: str, path: str) -> str:
+    """Returns a text that changes when the file is saved, without reading the file."""
+    return f"{size_of(root, path)} {saved_at(root, path)}"
+
+
 def text_of(data: bytes) -> str:
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    """Returns the text, in which each byte that is not UTF-8 stands as `\\xNN`."""
+    return data.decode("utf-8-sig", "backslashreplace").replace("\r\n", "\n")
 
 
 def read_text(root: str, path: str) -> str:

@@ -13,6 +13,7 @@ from ensembra.pipeline.model.records import Depth, Finding, Preset, Step
 Stored = str
 Tree = str
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
+Fate = Literal["read", "summarised", "not shown"]
 Grade = Literal["high", "medium", "low"]
 
 WorkName = Literal[
@@ -41,10 +42,20 @@ class _ChangedFile(TypedDict):
     status: FileStatus
     added: int
     removed: int
+    size: int  # how many characters auditors get of it
 
 
 class ChangedFile(_ChangedFile, total=False):
     old_path: str
+    fate: Fate  # earlier releases recorded none
+    why: str  # the reason for not showing it, or the kind of file that is summarised
+
+
+class LeftOut(TypedDict):
+    """A changed file that is not this run's work. It is never audited, undone or published."""
+
+    path: str  # a folder has a closing `/`
+    why: str
 
 
 class Drift(TypedDict):
@@ -104,11 +115,15 @@ class DraftFacts(TypedDict):
     """Nothing: the plan has an event of its own."""
 
 
-class BaselineFacts(TypedDict):
+class _BaselineFacts(TypedDict):
+    tree: Tree
+    litter: Stored  # the by-products: files that programs wrote while nobody was editing
+
+
+class BaselineFacts(_BaselineFacts, total=False):
     """The project before any edit."""
 
-    tree: Tree
-    litter: Stored  # the by-products: untracked files that the checks wrote
+    unkept: Stored  # the stamps of the large data and virtual environments that `tree` lacks
 
 
 class PrepareFacts(BaselineFacts):
@@ -139,12 +154,24 @@ class TreeFacts(TypedDict):
     tree: Tree
 
 
+class ConfirmFacts(TreeFacts, total=False):
+    """The files at the moment of the verdict. Earlier releases recorded only the tree."""
+
+    changed: list[str]  # what makes the tree another than the audited one
+    left_out: list[LeftOut]  # what else has changed since; some of it may be in the audited tree
+    caveats: list[str]  # the same, for the headline
+    litter: Stored
+
+
 class Comparison(TypedDict, total=False):
     """What it takes to compare the same two things again."""
 
     seen: Tree  # in a run, the working files with nothing left out
     base: Optional[str]  # in a review, the commit that is compared against
-    litter: Stored  # the by-products: untracked files that the checks wrote
+    litter: Stored  # the by-products: files that programs wrote while nobody was editing
+    stamps: Stored  # a sign of the content of each file that differed, work or not
+    left_out: list[LeftOut]
+    ignored_source: list[str]  # new files that are work, although an old rule makes git ignore them
 
 
 class MeasureFacts(Comparison, CheckFacts):
@@ -197,6 +224,6 @@ class Facts(TypedDict, total=False):
     stop: TreeFacts  # where a cancelled run's edits ended
     measure: MeasureFacts
     verify: VerifyFacts
-    confirm: TreeFacts  # the tree at the moment of the verdict
+    confirm: ConfirmFacts
     learn: LearnFacts
     write: WriteFacts

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:  # the records take time to load, and nothing here needs them at run time
-    from ensembra.pipeline.model.facts import FileStatus
+    from ensembra.pipeline.model.facts import Fate, FileStatus
 
 
 class Hunk(NamedTuple):
@@ -24,6 +24,13 @@ class Change(NamedTuple):
     hunks: list[Hunk]
     remarks: tuple[str, ...] = ()  # what no hunk shows, such as a new mode
     withheld: str = ""  # why the content is not shown
+    summarised: str = ""  # the kind of file, if the lines are a summary and not its own
+
+    @property
+    def fate(self) -> Fate:
+        if self.withheld:
+            return "not shown"
+        return "summarised" if self.summarised else "read"
 
     @property
     def added(self) -> list[int]:
@@ -49,4 +56,6 @@ class Change(NamedTuple):
         notes = [status, *self.remarks]
         if self.withheld:
             notes.append(f"{self.withheld}, so not shown")
+        if self.summarised:
+            notes.append(f"{self.summarised}, so summarised by code")
         return f"{self.path} ({'; '.join(notes)})"

@@ -21,10 +21,37 @@ _TEST_FILE = "|".join([USUAL_TEST_FILE, *pooled(lambda language: language.tests.
 _INLINE_TEST = "|".join(pooled(lambda language: language.tests.inline))
 _ENV_FILE = r"(?i)(?:^|/)(?:\.env(?:\.[^/]+)?|\.envrc|[^/]+\.env)$"
 _TEMPLATE = r"(?i)[._-](?:example|sample|template|dist|tpl)\b"
+_MARKUP = r"(?i)\.(?:html?|css)$"
+_CODE_WITHOUT_A_LANGUAGE = (
+    r"(?i)\.(?:s[ac]ss|less|j2|jinja2?|erb|haml|hbs|ejs|pug|twig|liquid|mustache|njk|tmpl|jsp"
+    r"|cshtml|aspx?|vb[sa]?|bas|reg|proto|graphql|cmake|mk)$|(?:^|/)(?:Dockerfile|Makefile)$"
+)
+_LOG = (
+    r"(?i)\.log(?:\.[\d_-]+)?(?:\.gz)?$|(?:^|/)(?:nohup\.out|logs?/[^/]+\.(?:txt|out|err|jsonl))$"
+)
+_MAY_BE_LOG = r"(?i)\.(?:txt|out|err|jsonl|ndjson|csv|trace)$|(?:^|/)[\w-]*(?:log|out|output|err)$"
+_KEPT_BY_HAND = r"(?i)requirements|constraints|CMakeLists|changelog|readme|robots|todo|notes"
+_OUTPUT = (
+    r"(?i)\.(?:pid|sqlite3?|db|lcov|tsbuildinfo|sw[op])$|\.(?:sqlite3?|db)-(?:wal|shm|journal)$"
+    r"|(?:^|/)(?:junit[\w.-]*\.xml|coverage\.(?:xml|json|out)|lcov\.info|\.coverage\.[^/]+)$"
+)
+_SAMPLES = r"(?i)(?:^|/)(?:fixtures?|examples?|samples?|docs?|testdata|assets|resources)/"
+# Claude Code's sandbox guards these names by putting an empty file where there is none.
+_SANDBOX_PLACEHOLDER = (
+    r"(?:^|/)(?:\.(?:bash\w*|z\w+|profile|gitconfig|gitmodules|ripgreprc|mcp\.json|idea|vscode"
+    r"|npmrc|yarnrc(?:\.yml)?|env(?:\.\w+)*|claude(?:/[^/]+)?))$|^(?:HEAD|config|hooks|objects|refs)$"
+)
 
 
 def is_source(path: str) -> bool:
     return row_of(path) is not NO_LANGUAGE
+
+
+def is_code(path: str) -> bool:
+    """Returns whether the file is source, or a template, a style sheet or a script like it."""
+    if is_source(path) or re.search(_CODE_WITHOUT_A_LANGUAGE, path):
+        return True
+    return bool(re.search(_MARKUP, path) and re.search(folders.WRITTEN_MARKUP, path))
 
 
 def is_test(path: str) -> bool:
@@ -60,6 +87,33 @@ def is_cache(path: str) -> bool:
 
 def is_built(path: str) -> bool:
     return re.search(folders.BUILT, path) is not None
+
+
+def is_log(path: str) -> bool:
+    return re.search(_LOG, path) is not None and not _is_sample(path)
+
+
+def may_be_log(path: str) -> bool:
+    """Returns whether the file is a log if it grows while nobody is editing."""
+    if is_log(path):
+        return True
+    return re.search(_MAY_BE_LOG, path) is not None and not re.search(_KEPT_BY_HAND, path)
+
+
+def is_output(path: str) -> bool:
+    """Returns whether a running program or a test runner writes such files, and no person."""
+    if re.search(folders.REPORTED, path):
+        return True
+    return re.search(_OUTPUT, path) is not None and not _is_sample(path)
+
+
+def _is_sample(path: str) -> bool:
+    return is_among_tests(path) or re.search(_SAMPLES, path) is not None
+
+
+def is_sandbox_placeholder(path: str) -> bool:
+    """Returns whether an empty file of this name is one that the host's sandbox puts there."""
+    return re.search(_SANDBOX_PLACEHOLDER, path) is not None
 
 
 def is_shared(path: str) -> bool:
