@@ -72,7 +72,7 @@ class Code:
         return bool(is_file_name) or "/" in word
 
     def _whole_path(self, path: str, symbol: str) -> str:
-        """Returns the project's file for a path with folders missing or to spare at its start."""
+        """Returns the project's file for a path with too few or too many folders at its start."""
         if not os.path.isabs(path) and os.path.lexists(os.path.join(self._root, path)):
             return path
         ending = f"/{path}".casefold()

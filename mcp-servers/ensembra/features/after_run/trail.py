@@ -40,10 +40,10 @@ def _by_products(run: Run, previous: Tree, tree: Tree) -> set[str]:
     trees = Snapshots(run.project)
     facts = run.state.facts
     statuses = trees.statuses(previous, tree)
-    litter = set(run.journal.get(facts["prepare"]["litter"]))
+    known = set(run.journal.get(facts["prepare"]["litter"]))
     if "measure" in facts:
-        litter.update(run.journal.get(facts["measure"]["litter"]))
-    found = {path for path in litter if not is_source(path)}
+        known.update(run.journal.get(facts["measure"]["litter"]))
+    found = {path for path in known if not is_source(path)}
     found.update(path for path in statuses if is_cache(path) or is_log(path))
     # The host's sandbox puts an empty file wherever it guards a name.
     dotfiles = [path for path, status in statuses.items() if status == "A" and path[0] == "."]
