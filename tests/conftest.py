@@ -20,7 +20,8 @@ FAST = (
     "store/config/test_declarations.py",
     "store/test_front_matter.py",
     "store/test_migrations.py",
-    "test_redact.py",
+    "redact",
+    "evidence/summaries",
     "test_reference_pages.py",
     "test_structure.py",
 )

@@ -72,6 +72,7 @@ def test_imports_run_downward_only():
         for path in SOURCES
         for name in imports(path)
         if name[0] == "ensembra"
+        and name[1:]
         and name[1:3] != ["mcp", "server"]  # `ensembra serve`
         and not runs_downward(path.relative_to(PACKAGE).parts, tuple(name[1:]))
     ]

@@ -93,7 +93,7 @@ def _team(state: State, team: TeamFacts) -> str:
     for role, place in team["seating"].items():
         roles_by_place.setdefault(place, []).append(role)
     seats = "; ".join(f"{place}: {', '.join(roles)}" for place, roles in roles_by_place.items())
-    return f"{opening}\nSeats: {seats}."
+    return "\n".join(filter(None, [state.options.get("comparing"), opening, f"Seats: {seats}."]))
 
 
 def _measured(facts: MeasureFacts) -> str:

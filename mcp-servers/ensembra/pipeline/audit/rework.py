@@ -36,7 +36,7 @@ def _why_no_rework(state: State, blockers: Sequence[Blocker], source: ReworkSour
     if state.mode.reviews:
         return "The review found blockers."
     if source == "empty" and used:
-        return "No file was changed."
+        return " ".join(["No file was changed.", *state.facts["measure"]["caveats"]])
     if earlier and not _made_progress(state, earlier[-1].detail["blockers"], blockers, source):
         return "The rework cleared no blocker."
     if source in _LIMITS and used >= state.settings[_LIMITS[source]]:

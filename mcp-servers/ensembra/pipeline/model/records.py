@@ -34,6 +34,7 @@ class Options(TypedDict, total=False):
     parallel: bool
     staged: bool
     range: str
+    comparing: str  # what a review compares, as a sentence for the user
     role: str  # who is asked, in a question to one role
     paths: list[str]  # the files that such a question is about
 

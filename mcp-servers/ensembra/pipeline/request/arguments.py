@@ -41,7 +41,8 @@ OPTIONS = {
     "--parallel": Option("Hand steps on separate files to worker sub-agents."),
     "--staged": Option("With `review`: audit the staged changes."),
     "--range": Option(
-        "With `review`: audit a branch, or a range such as `main..HEAD`.", placeholder="REV"
+        "With `review`: audit what this branch adds to REV, or a range such as `main..work`.",
+        placeholder="REV",
     ),
 }
 _FOR_REVIEWS = {"staged", "range"}
