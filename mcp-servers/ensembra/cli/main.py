@@ -21,6 +21,7 @@ COMMANDS = {
     "publish": "Commit a run's audited changes, and write a pull request description",
     "doctor": "Check the set-up, and say how to fix each fault",
     "lessons": "Add, list, search, forget or prune what runs have learned",
+    "checks": "List the checks that are approved, and those that would be offered",
     "allow": "Allow, list or withdraw destinations, checks and the project's own files",
     "serve": "Serve MCP on stdio",
 }

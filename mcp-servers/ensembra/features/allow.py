@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from ensembra.errors import EnsembraError, unknown
 from ensembra.providers import PROVIDERS, Destination
-from ensembra.redact import REDACTED
+from ensembra.redact import has_placeholder
 from ensembra.store.config import grants, trust
 from ensembra.store.config.configuration import Configuration
 from ensembra.store.project import Project
@@ -47,15 +47,22 @@ def rule_on_check(project: Project, command: str, allow: bool) -> str:
             "empty-command",
             'The command is empty. Give one, as in: ensembra allow check "pytest -q"',
         )
-    if allow and REDACTED in command:
+    if allow and has_placeholder(command):
         raise EnsembraError(
             "redacted-command",
-            f"The command holds {REDACTED}, which hides a secret. Give it with the real value.",
+            "The command holds a placeholder for a secret. Give it with the real value.",
         )
-    if not allow and known and command not in known:  # or a slip would leave the real one running
+    is_unknown = not allow and known and command not in known
+    if is_unknown and not _is_found(project, command):  # or a slip would leave the real one running
         raise unknown("check", command, known)
     grants.record(project, grants.CHECKS, command, allow)
     return f"`{command}` {'now runs' if allow else 'does not run'} as one of this project's checks."
+
+
+def _is_found(project: Project, command: str) -> bool:
+    from ensembra.evidence.finding import detect  # here, since nothing else in `allow` needs it
+
+    return command in detect.commands(project.root)
 
 
 def rule_on_project(project: Project, allow: bool) -> str:

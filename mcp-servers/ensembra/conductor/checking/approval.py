@@ -6,30 +6,42 @@ The journal holds each command redacted, as a name. What is run always comes fro
 from __future__ import annotations
 
 import re
+from itertools import count
 
-from ensembra.conductor.core.run import Run
-from ensembra.evidence.finding import detect
+from ensembra.conductor.checking import offers
+from ensembra.conductor.core.run import ALLOW, NEVER, NOT_NOW, Run
+from ensembra.evidence.finding.commands import kind_of, typed_checks
+from ensembra.evidence.finding.detect import Finder
 from ensembra.pipeline.model.records import Preset
-from ensembra.redact import REDACTED, redact
+from ensembra.pipeline.model.steps import ORCHESTRATOR, Ask, Call
+from ensembra.redact import has_placeholder, redact, without_placeholders
 from ensembra.store.config import grants
 from ensembra.store.config.configuration import Configuration
 
+EDIT = "edit"
+_PROPOSING = Call(ORCHESTRATOR, "commands")
+_KEY = f"{grants.CHECKS}:"
 _INERT = r"[\w%+,./:=@-]"  # characters that mean nothing to a shell
 
 
 def approved(run: Run) -> list[str]:
-    """Returns the commands that may be run. One that was granted in redacted form never is."""
-    allowed = grants.allowed(run.project, grants.CHECKS)
-    return [command for command in allowed if REDACTED not in command]
+    """Returns the commands that may be run."""
+    return offers.approved(run.project)
+
+
+def is_unsure(run: Run) -> bool:
+    """Returns whether there are tests for which neither rules, user nor model gave a command."""
+    return offers.is_unsure(run.project)
 
 
 def ask_about(run: Run, preset: Preset) -> None:
     """Asks one question for all the commands that the user has not ruled on."""
+    finder = Finder(run.project.root)
+    if answer := run.state.visit.answers.get(_PROPOSING):
+        offers.keep_proposals(run.project, finder, answer.proposed_checks["commands"])
     required = _required_by(run, preset)
-    offered = detect.commands(run.project.root)
-    if not set(approved(run)) <= {*offered, *required}:
-        offered = []  # somebody who has chosen their own commands wants no guesses
     ruled = grants.answers(run.project, grants.CHECKS)
+    offered = [found.check for found in offers.pending(run.project, finder, required)]
     new = [command for command in dict.fromkeys(required + offered) if command not in ruled]
     for command in list(filter(_hides_shell_syntax, new)):
         new.remove(command)
@@ -39,22 +51,80 @@ def ask_about(run: Run, preset: Preset) -> None:
             "commands. Read it in its file, and allow it with `ensembra allow check`.",
         )
     if new:
-        listed = ", ".join(f"`{command}`" for command in new)
-        question = f"May Ensembra run these as this project's checks? They run its code: {listed}"
-        run.ask_for_grant(grants.CHECKS, new, question)
+        _ask(run, new)
+
+
+def _ask(run: Run, commands: list[str]) -> None:
+    """Records the user's answer. An edit that gives no usable command is asked about again."""
+    listed = ", ".join(f"`{command}`" for command in commands)
+    question = (
+        "May Ensembra run these as this project's checks? To change them, choose edit and put "
+        f"yours in the note, one to a line. They run its code: {listed}"
+    )
+    for attempt in count():
+        key = redact(_KEY + " ".join(commands) + (f":{attempt}" if attempt else ""))
+        choice = run.state.require_choice(Ask(key, question, (ALLOW, NOT_NOW, NEVER, EDIT), NOT_NOW))
+        if choice == NOT_NOW:
+            return
+        typed = approve_from_note(run, run.state.decisions[key]["note"]) if choice == EDIT else []
+        if typed or choice != EDIT:
+            for command in commands:
+                is_allowed = choice == ALLOW or command in typed
+                grants.record(run.project, grants.CHECKS, command, is_allowed)
+            return
+
+
+def approve_from_note(run: Run, note: str) -> list[str]:
+    """Approves and returns the commands in a note, except those that lost a secret on the way."""
+    commands = []
+    for command in typed_checks(note):
+        if has_placeholder(command):
+            run.note(
+                "trust",
+                f"`{command}` was not approved, since a secret in it was hidden. "
+                "Allow it in a terminal with `ensembra allow check`.",
+            )
+        else:
+            grants.record(run.project, grants.CHECKS, command, True)
+            commands.append(command)
+    return commands
+
+
+def forget(run: Run, command: str) -> None:
+    """Takes back a command's approval, without refusing it for good."""
+    grants.record(run.project, grants.CHECKS, command, None)
+
+
+def was_declined(run: Run) -> bool:
+    """Returns whether the user has turned the test commands down, for this run or for good."""
+
+    def has_tests(commands: list[str]) -> bool:
+        return any(kind_of(run.project.root, command) == "test" for command in commands)
+
+    for event in run.state.events:
+        if event["kind"] != "asked" or not event["key"].startswith(_KEY):
+            continue
+        listed = re.findall(r"`([^`]+)`", event["text"])
+        if run.state.choice(event["key"]) == NOT_NOW and has_tests(listed):
+            return True
+    answers = grants.answers(run.project, grants.CHECKS)
+    refused = [command for command, is_allowed in answers.items() if not is_allowed]
+    return has_tests(refused) and not has_tests(approved(run))
 
 
 def _hides_shell_syntax(command: str) -> bool:
     """Returns whether redaction hides more than a plain value from the user who approves."""
-    shown = redact(command).replace(REDACTED, "")
+    shown = without_placeholders(redact(command))
     return re.sub(_INERT, "", shown) != re.sub(_INERT, "", command)
 
 
 def _required_by(run: Run, preset: Preset) -> list[str]:
     """Returns the preset's checks. One that the journal redacted comes from the accepted file."""
-    commands = [command for command in preset["checks"] if REDACTED not in command]
+    commands = [command for command in preset["checks"] if not has_placeholder(command)]
     if len(commands) < len(preset["checks"]):
         on_disk = Configuration(run.project).presets.get(preset["name"])
+        # A placeholder's label may differ from the one that was journalled.
+        hidden = set(map(without_placeholders, filter(has_placeholder, preset["checks"])))
         written = on_disk["checks"] if on_disk else []
-        commands += [command for command in written if redact(command) in preset["checks"]]
+        commands += [one for one in written if without_placeholders(redact(one)) in hidden]
     return commands

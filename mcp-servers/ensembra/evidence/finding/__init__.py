@@ -1,1 +1,1 @@
-"""Finds a project's packages and its own commands, and tells what a command does. It runs nothing."""
+"""Finds a project's packages and commands, and tells what a command does. It runs nothing."""

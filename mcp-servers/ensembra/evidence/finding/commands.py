@@ -43,6 +43,13 @@ def join(folder: str, command: str) -> str:
     return f"cd {quoted('./' + folder if folder[0] == '-' else folder)} && {command}"
 
 
+def typed_checks(text: str) -> list[str]:
+    """Returns the checks that a user has typed, one to a line or separated by ` ;; `."""
+    pieces = (piece.strip() for piece in re.split(r"[\r\n]|\s;;(?:\s|$)", text))
+    checks = (re.sub(r"^`([^`]*)`$", r"\1", piece) for piece in pieces)
+    return list(dict.fromkeys(filter(None, checks)))
+
+
 def quoted(path: str) -> str:
     """Returns a path as one word for the shell that runs checks."""
     word = shlex.quote(path)
@@ -67,4 +74,7 @@ def step_kind(step: Step) -> CheckKind | None:
     if is_shell_tool(step.words):
         return None
     names = [["run", name] for name in reversed(step.through) if name]
-    return next(filter(None, map(kind_of_step, [step.words, *names])), None)
+    kinds = list(filter(None, map(kind_of_step, [step.words, *names])))
+    if kinds[:2] == ["types", "build"]:  # a compiler that is there to write its output
+        return "build"
+    return kinds[0] if kinds else None

@@ -1,117 +1,308 @@
-"""Guesses a project's test, lint and type commands from its files. It runs nothing."""
+"""Chooses the checks to offer for a project: for each package, at most one of each kind."""
 
 from __future__ import annotations
 
-import json
-import os
 import re
-import sys
-from functools import partial
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
 
-from ensembra.ecosystems import NODE, Files, package_manager, usual_commands
-from ensembra.evidence.repo.working_files import read_text
-from ensembra.git import list_files
-from ensembra.pipeline.risk.path_roles import is_test
-from ensembra.process import find_program
+from ensembra.ecosystems import ECOSYSTEMS, MAKE, NODE, suggested
+from ensembra.evidence.finding import candidates, fitness, written
+from ensembra.evidence.finding.commands import join, kind_of_steps, split, step_kind
+from ensembra.evidence.finding.layout import Layout, Package, folders_above, is_within, resolve
+from ensembra.evidence.finding.packages import ecosystem_of, has_tests, is_covered
+from ensembra.evidence.finding.programs import is_shell_tool, whole_steps, without_options
+from ensembra.evidence.finding.task_files import TASK_FILES
+from ensembra.evidence.finding.unfolding import Step, unfold
+from ensembra.evidence.finding.written import Written
+from ensembra.pipeline.model.checks import CheckKind
 
-_CHECK_NAMES = ("test", "lint", "typecheck", "type-check")  # of Make targets and package scripts
-_MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
-# `npm init` writes a test script that only fails, and a check must neither wait nor rewrite files.
-_UNFIT_SCRIPT = "no test specified|--watch|--fix"
-_PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "mypy.ini")
-_TESTS_SAMPLED = 5  # the test files that are read to tell unittest from pytest
-_VIRTUAL_ENVIRONMENTS = (".venv", "venv")
-_PROGRAM_FOLDER = "Scripts" if sys.platform == "win32" else "bin"
+# The checks of a package in such a folder are not offered until a change touches it.
+_ASIDE = (
+    r"(?i)(?:^|/)_*(?:examples?|samples?|demos?|templates?|template-[^/]*|docs?|bench(?:es|marks?)?"
+    r"|fuzz|playgrounds?|e2e|[\w-]+[_-]tests|[^/]*\{\{[^/]*)(?:/|$)"
+)
+# A test command with one of these runs a part of the suite, needs more than a checkout, or is
+# there for its report.
+_SPECIAL = (
+    r"::|\s(?:-[kt]|-run|-bench|-fuzz|--grep|--filter|--tests|--lf|--doc|--no-run|--no-build|--collect-only"
+    r"|--target|--shard|--help|--version|--list|-Dtest|--no-default-features|--testNamePattern)\b"
+    r"|\s-{1,2}(?:cov|junit|report|logger|collect)|\bcoverage\b|e2e|integration|playwright|cypress|\bmiri\b|\s\+\w"
+)
+_MOST_TELLING_FILES = 12
+_MOST_TEST_COMMANDS = 16  # beyond these, the one command that runs them all is offered
+
+
+class Found(NamedTuple):
+    folder: str
+    command: str  # as it is run inside that folder
+    kind: CheckKind
+    source: str  # the file from which it comes
+    steps: list[Step]
+
+    @property
+    def check(self) -> str:
+        """Returns the string that the user approves."""
+        return join(self.folder, self.command)
 
 
 def commands(root: str) -> list[str]:
     """Returns the checks that a project seems to have, if their programs are installed."""
-    paths = set(list_files(root))
-    files = Files(root, paths.__contains__, partial(read_text, root))
-    targets = _installed(_make_checks(files))
-    if "make test" in targets:  # a Makefile's targets stand for what they wrap
-        return targets
-    others = _installed(_node_checks(files) + usual_commands(files, "check"))
-    return list(dict.fromkeys(_python_checks(files, paths) + others + targets))
+    return [found.check for found in Finder(root).offers]
 
 
-def _installed(commands: list[str]) -> list[str]:
-    return [command for command in commands if find_program(command.split()[0])]
+class Finder:
+    def __init__(self, root: str) -> None:
+        self.layout = Layout(root)
+
+    @cached_property
+    def packages(self) -> list[Package]:
+        """Returns the project's packages, outermost first. The root is always one."""
+        layout = self.layout
+        packages = [package for folder in layout.markers for package in layout.packages_in(folder)]
+        for row in ECOSYSTEMS:
+            root = Package("", row)
+            if row.packaging:  # these two need no manifest
+                is_there = row.name in ("Python", "Node") and any(layout.tests(root))
+            else:
+                is_there = any(suggested(row, layout.files, "check"))
+            if is_there and root not in packages:
+                packages.insert(0, root)
+        return [*(one for one in packages if not re.search(_ASIDE, one.folder)), Package("", MAKE)]
+
+    @cached_property
+    def offers(self) -> list[Found]:
+        """Returns the test commands, and then the others."""
+        chosen = self._tests()
+        for package in self.packages:
+            if self._is_member(package, chosen):
+                continue
+            for found in self._candidates(package, ("lint", "types", "format")):
+                if found.kind not in _kinds_done(package, chosen):
+                    chosen.append(found)
+        return list({found.check: found for found in chosen}.values())
+
+    @property
+    def lacks_tests(self) -> bool:
+        """Returns whether the project has tests, and no command was found for any of them."""
+        return all(found.kind != "test" for found in self.offers) and self.layout.has_test_files()
+
+    def _tests(self) -> list[Found]:
+        def innermost_first(package: Package) -> tuple[bool, int]:
+            depth = len(list(folders_above(package.folder)))
+            is_whole = package.ecosystem.packaging and package.ecosystem.packaging.is_built_whole
+            return package.ecosystem is MAKE, depth if is_whole else -depth
+
+        chosen: list[Found] = []
+        for package in sorted(self.packages, key=innermost_first):
+            steps = [step for found in chosen for step in found.steps]
+            is_done = (
+                bool(chosen)
+                if package.ecosystem is MAKE
+                else is_covered(self.layout, package, steps)
+            )
+            best = None if is_done else self.test_command(package)
+            if best and self._adds_to(best, package, steps):
+                chosen.append(best)
+        if len(chosen) > _MOST_TEST_COMMANDS and (whole := self.test_command(Package("", NODE))):
+            places = {step.folder for step in whole.steps}
+            chosen = [whole, *(one for one in chosen if one.folder not in places)]
+        return sorted(chosen, key=lambda found: found.folder)
+
+    def test_command(self, package: Package) -> Found | None:
+        """Returns the best command for one package's tests."""
+        return next(self._candidates(package, ("test",)), None)
+
+    def _adds_to(self, found: Found, package: Package, steps: list[Step]) -> bool:
+        """Returns whether a command runs any tests that these steps do not."""
+        layout = self.layout
+        inside = [one for one in self.packages if is_within(one.folder, package.folder)]
+        covered = [
+            one
+            for one in inside
+            if one.ecosystem is not MAKE and is_covered(layout, one, found.steps)
+        ]
+        with_tests = [one for one in covered if has_tests(layout, one)]
+        if with_tests:
+            return not all(is_covered(layout, one, steps) for one in with_tests)
+        # No test file was recognised, so only the project's own word says that there are tests.
+        is_own_word = any(step.through for step in found.steps) or found.source.endswith(
+            (".md", "ml")
+        )
+        return not package.folder or (is_own_word and not found.source.endswith((".toml", ".xml")))
+
+    def _is_member(self, package: Package, chosen: list[Found]) -> bool:
+        """Returns whether a package is linted from a folder above it."""
+        packaging = package.ecosystem.packaging
+        if package.ecosystem is MAKE:
+            return len(self.packages) > 1
+        if not self.layout.marker_of(package):  # a few loose scripts, if there are real packages
+            return sum(one.ecosystem is package.ecosystem for one in self.packages) > 1
+        has_own_lock = any("lock" in name for name in self.layout.names.get(package.folder, ()))
+        if not packaging or has_own_lock:
+            return False
+        above = [Package(folder, package.ecosystem) for folder in folders_above(package.folder)]
+        if packaging.is_built_whole or package.ecosystem.name == "Go":
+            return any(one in self.packages for one in above)
+        return any(
+            _kinds_done(one, chosen) - {"test", "build"} for one in above if one in self.packages
+        )
+
+    @cached_property
+    def _instructions(self) -> list[Written]:
+        folders = list(dict.fromkeys(package.folder for package in self.packages))
+        return written.in_documents(self.layout, folders, written.INSTRUCTIONS)
+
+    @cached_property
+    def _workflows(self) -> list[Written]:
+        return written.in_workflows(self.layout)
+
+    @cached_property
+    def _guides(self) -> list[Written]:
+        return written.in_documents(self.layout, [""], written.GUIDES)
+
+    def _candidates(self, package: Package, kinds: tuple[CheckKind, ...]) -> Iterator[Found]:
+        """Yields a package's fit commands of these kinds, the most trusted first."""
+
+        def fit(commands: Iterable[Written]) -> Iterator[Found]:
+            for command in commands:
+                found = self._judged(package, command) if command.folder == package.folder else None
+                if found and found.kind in kinds:
+                    yield found
+
+        def general(commands: Iterable[Written]) -> list[Found]:
+            found = {one.command: one for one in fit(commands) if self._is_general(one)}
+            return list(found.values())
+
+        yield from general(self._instructions)
+        yield from fit(candidates.tasks(self.layout, package, rarer=False))
+        in_ci = general(self._workflows)
+        is_matrix = sum(found.kind == "test" for found in in_ci) > 1
+        yield from (one for one in in_ci if _is_direct(one) and not (is_matrix and one.kind == "test"))
+        yield from fit(candidates.tasks(self.layout, package, rarer=True))
+        yield from fit(candidates.usual(self.layout, package))
+        yield from in_ci
+        yield from general(self._guides)
+
+    def _judged(self, package: Package, command: Written) -> Found | None:
+        """Returns a command as a check of this package, if it is one and is fit to be offered."""
+        steps = unfold(self.layout, command.folder, command.command)
+        kind = _kind_for(package, steps)
+        placed = candidates.in_environment(self.layout, package, command) if kind else None
+        if not kind or not placed:
+            return None
+        steps = unfold(self.layout, placed.folder, placed.command)
+        if not self._is_fit(placed.folder, placed.command, steps):
+            return None
+        return Found(placed.folder, placed.command, kind, placed.source, steps)
+
+    def _is_fit(self, folder: str, command: str, steps: list[Step]) -> bool:
+        programs = [without_options(words)[:1] for words in whole_steps(command)]
+        return (
+            all(
+                fitness.can_start(self.layout, folder, name) for first in programs for name in first
+            )
+            and not any(map(_is_missing_task, steps))
+            and fitness.has_its_tools(self.layout, steps)
+            and not fitness.harm_in(self.layout, steps)
+        )
+
+    def _is_general(self, found: Found) -> bool:
+        """Returns whether a written command is for a whole package, and is no mere example."""
+        for word in without_options(found.command.split())[1:]:
+            path = resolve(found.folder, word.strip("\"'").removesuffix("..."))
+            is_file_name = (
+                re.search(r"\.(?:py|[cm]?[jt]sx?|rb|go|php|rs)$", word) and "*" not in word
+            )
+            is_one_test = is_file_name and re.search(r"test_|[._](?:test|spec)\.|Test\.", word)
+            is_missing = (
+                (is_file_name or "/" in word)
+                and "*" not in word
+                and not self.layout.has(path)
+                and not self.layout.has_folder(path)
+            )
+            if is_one_test or is_missing:
+                return False
+        if found.kind != "test":
+            is_mention = found.source.endswith(".md") and " " not in found.command
+            return not is_mention and not found.command.startswith("gofmt")  # it never fails
+        is_mention = (
+            found.source.endswith(".md") and " " not in found.command and "/" not in found.command
+        )
+        is_elsewhere = all(step.folder != found.folder for step in found.steps)
+        is_mention = is_mention and not found.command.endswith("pytest")
+        return not (is_mention or is_elsewhere or re.search(_SPECIAL, found.command))
+
+    def telling_files(self) -> list[str]:
+        """Returns the files from which a reader could tell how the project is tested."""
+        layout = self.layout
+        tasks = [name for task_file in TASK_FILES.values() for name in task_file.names]
+        manifests = [resolve(folder, name) for folder, names in layout.markers.items() for name in names]
+        paths = [*written.INSTRUCTIONS, *written.workflow_files(layout), *tasks, *written.GUIDES, *manifests]
+        return list(filter(layout.has, dict.fromkeys(paths)))[:_MOST_TELLING_FILES]
+
+    def fit_proposals(self, checks: Iterable[str]) -> list[str]:
+        """Returns those of a model's commands that pass the rules which all offers must pass."""
+        fit = []
+        for check in checks:
+            folder, command = split(check)
+            is_plain = all(map(written.is_plain, command.split(" && ")))
+            if (
+                not is_plain
+                or not self.layout.has_folder(folder)
+                or re.search(r"(?:^|&& )cd ", command)
+            ):
+                continue
+            steps = unfold(self.layout, folder, command)
+            does_only_checks = not any(
+                is_shell_tool(step.words) and not step.through for step in steps
+            )
+            if does_only_checks and self._is_fit(folder, command, steps):
+                fit.append(check)
+        return fit
 
 
-def _make_checks(files: Files) -> list[str]:
-    makefile = "".join(files.text(name) for name in _MAKEFILES if files.has(name))
-    return [f"make {name}" for name in _CHECK_NAMES if re.search(rf"(?m)^{name} *:(?!=)", makefile)]
+def _kind_for(package: Package, steps: list[Step]) -> CheckKind | None:
+    """Returns what steps do, or None if they are known to be for another language's files."""
+    kind = kind_of_steps(steps)
+    rows = [ecosystem_of(step) for step in steps if step_kind(step) == kind]
+    if package.ecosystem.packaging and all(row not in (None, package.ecosystem) for row in rows):
+        is_own_script = package.ecosystem is NODE and any(
+            step.through and step.starters[0] != "make" for step in steps
+        )
+        return kind if is_own_script else None
+    return kind
 
 
-def _node_checks(files: Files) -> list[str]:
-    try:
-        scripts = dict(json.loads(files.text("package.json"))["scripts"])
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return []
-    manager = package_manager(NODE, files)
-    return [
-        manager.command_for(name)
-        for name in _CHECK_NAMES
-        if name in scripts and not re.search(_UNFIT_SCRIPT, str(scripts[name]))
-    ]
+def _kinds_done(package: Package, chosen: list[Found]) -> set[CheckKind]:
+    """Returns the kinds of check that a package has, alone or as a part of another command."""
+    kinds = set()
+    for found in chosen:
+        for step in found.steps:
+            kind = step_kind(step)
+            is_own = ecosystem_of(step) in (None, package.ecosystem) or package.ecosystem is NODE
+            if kind and is_own and package.folder in (found.folder, step.folder):
+                kinds.add(kind)
+    return kinds
 
 
-def _python_checks(files: Files, paths: set[str]) -> list[str]:
-    settings = "\n".join(files.text(name) for name in _PYTHON_SETTINGS if files.has(name))
-    tests = sorted(path for path in paths if path.endswith(".py") and is_test(path))
-    checks = []
-    if test_command := _python_test_command(files, settings, tests):
-        checks.append(test_command)
-    for name, *arguments in map(str.split, _configured_linters(files, settings)):
-        if program := _program(files.root, name):
-            checks.append(" ".join([program, *arguments]))
-    return checks
+def _is_missing_task(step: Step) -> bool:
+    """Returns whether a step calls a script or a target that could not be found."""
+    if step.through:
+        return False
+    return (
+        re.match(
+            r"(?:npm|pnpm|yarn) (?:run|test)|bun run|(?:make|just|task|poe|composer)\b",
+            " ".join(step.words),
+        )
+        is not None
+    )
 
 
-def _python_test_command(files: Files, settings: str, tests: list[str]) -> str | None:
-    if not tests:
-        return None
-    python = _program(files.root, "python3") or _program(files.root, "python")
-    pytest = _program(files.root, "pytest")
-    wants_pytest = "pytest" in settings
-    if python and files.has("manage.py") and not wants_pytest:
-        return f"{python} manage.py test"
-    if pytest:
-        # As a module it can import the project from its root, which the bare program cannot.
-        if python and _folder_of(pytest) == _folder_of(python):
-            return f"{python} -m pytest -q"
-        return f"{pytest} -q"
-    if not python:
-        return None
-    if wants_pytest or not any("unittest" in files.text(path) for path in tests[:_TESTS_SAMPLED]):
-        return f"{python} -m pytest -q"
-    if tests[0].startswith("tests/") and not files.has("tests/__init__.py"):
-        return f"{python} -m unittest discover -s tests"  # discovery enters only packages
-    return f"{python} -m unittest discover"
-
-
-def _configured_linters(files: Files, settings: str) -> list[str]:
-    linters = []
-    if "[tool.ruff" in settings or files.has("ruff.toml") or files.has(".ruff.toml"):
-        linters.append("ruff check .")
-    if "[flake8]" in settings or files.has(".flake8"):
-        linters.append("flake8")
-    if re.search(r"\[(?:tool\.)?mypy\]", settings):
-        names_its_files = re.search(r"(?m)^files *=", settings)
-        linters.append("mypy" if names_its_files else "mypy .")
-    return linters
-
-
-def _program(root: str, name: str) -> str | None:
-    """Returns how to call an installed program. The project's own environment comes before PATH."""
-    for environment in _VIRTUAL_ENVIRONMENTS:
-        path = os.path.join(environment, _PROGRAM_FOLDER, name)
-        if any(os.path.isfile(os.path.join(root, path + ending)) for ending in ("", ".exe")):
-            return path
-    return name if find_program(name) else None
-
-
-def _folder_of(program: str) -> str:
-    """Returns the folder of PATH that holds a program, or nothing for one of the project's own."""
-    return os.path.dirname(find_program(program) or "")
+def _is_direct(found: Found) -> bool:
+    """Returns whether a command shows its tool, and builds no environment or package first."""
+    if re.search(r"\b(?:tox|nox|ctest|verify|build|package)\b", found.command):
+        return False
+    running = [step for step in found.steps if step_kind(step) == found.kind]
+    return found.kind != "test" or any(map(ecosystem_of, running))

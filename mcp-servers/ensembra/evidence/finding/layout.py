@@ -14,7 +14,13 @@ from ensembra.ecosystems import ECOSYSTEMS, Ecosystem, Files
 from ensembra.evidence.repo.working_files import read_text
 from ensembra.git import list_files
 from ensembra.json_schema import Json
-from ensembra.pipeline.risk.path_roles import is_test
+from ensembra.pipeline.risk.path_roles import is_source, is_test
+
+# A manifest in one of these folders is a test's data, or somebody else's code.
+_NO_PACKAGE = (
+    r"(?i)(?:^|(?<!packages)(?<!crates)(?<!apps)(?<!libs)/)(?:tests?|__tests__|spec|[\w-]*fixtures?_*|testdata"
+    r"|node_modules|vendor|third[_-]?party|\.[^/]+)(?:/|$)"
+)
 
 
 class Package(NamedTuple):
@@ -52,6 +58,10 @@ class Layout:
         """Returns whether a file is on the disk, even if git ignores it."""
         return os.path.isfile(os.path.join(self.root, *parts))
 
+    def has_folder(self, *parts: str) -> bool:
+        path = resolve("", posixpath.join(*parts))
+        return not re.match(r"/|\.\.(?:/|$)", path) and os.path.isdir(os.path.join(self.root, path))
+
     def text(self, *parts: str) -> str:
         """Returns a file's text, which is empty if there is no such file."""
         path = posixpath.join(*parts)
@@ -86,9 +96,14 @@ class Layout:
             "|".join(row.packaging.marker for row in ECOSYSTEMS if row.packaging)
         )
         found = {}
-        for folder in sorted(self.names, key=lambda folder: (len(folder.split("/")), folder)):
+        for folder in sorted(self.names, key=lambda folder: (folder.count("/"), folder)):
             names = filter(is_marker.fullmatch, self.names[folder])
-            if present := [name for name in names if self.has(folder, name)]:
+            present = [name for name in names if self.has(folder, name)]
+            if present and re.search(_NO_PACKAGE, folder):
+                present = [
+                    name for name in present if name.endswith("proj")
+                ]  # .NET's tests have one
+            if present:
                 found[folder] = present
         return found
 
@@ -101,6 +116,18 @@ class Layout:
             for row in ECOSYSTEMS
             if row.packaging and any(re.fullmatch(row.packaging.marker, name) for name in names)
         ]
+
+    def marker_of(self, package: Package) -> str:
+        """Returns the name of a package's manifest, or nothing if it has none."""
+        pattern = package.ecosystem.packaging.marker if package.ecosystem.packaging else ""
+        names = self.markers.get(package.folder, ())
+        return next((name for name in names if re.fullmatch(pattern, name)), "")
+
+    def has_test_files(self) -> bool:
+        paths = (
+            posixpath.join(folder, name) for folder in self.names for name in self.names[folder]
+        )
+        return any(is_source(path) and is_test(path) for path in paths)
 
     def package_of(self, path: str) -> Package | None:
         """Returns the nearest package of a source file's language, or else the root as one."""
@@ -122,11 +149,11 @@ class Layout:
         """Yields a package's source files, without those of the packages inside it."""
         if not package.ecosystem.packaging:
             return
-        is_source = re.compile(rf".*\.(?:{package.ecosystem.packaging.sources})")
+        source = re.compile(rf".*\.(?:{package.ecosystem.packaging.sources})")
         for folder, names in self.names.items():
             if not is_within(folder, package.folder):
                 continue
-            paths = [posixpath.join(folder, name) for name in filter(is_source.fullmatch, names)]
+            paths = [posixpath.join(folder, name) for name in filter(source.fullmatch, names)]
             if paths and self.package_of(paths[0]) == package:
                 yield from paths
 

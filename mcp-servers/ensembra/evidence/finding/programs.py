@@ -14,8 +14,9 @@ from ensembra.pipeline.model.checks import CheckKind
 from ensembra.pipeline.risk.path_roles import is_test
 
 # These three are matched against each whole word of a name, such as `lint` in `lint:tests`.
-_TESTS = r"(?!latest)\w*test\w*|jest|mocha|r?spec|phpunit"
-_TYPES = r"d?mypy|\w*pyright|pytype|pyre|pyrefly|ty|tsc|tsgo|tsd|types?|typing|typecheck\w*|phpstan|psalm"
+_TESTS = r"(?!latest|attest)\w*test\w*|jest|mocha|r?spec|phpunit"
+_TYPES = (r"d?mypy|\w*pyright|pytype|pyre|pyrefly|ty|tsc|tsgo|tsd|types?|typing|typecheck\w*"
+ r"|phpstan|psalm")
 _FORMAT = r"\w*fmt|format\w*|black|isort|prettier|dprint|spotless|gofumpt|goimports|pint|fixer"
 _LINT = (
     r"\w*lint|lint\w*|ruff|flake8|pyflakes|pycodestyle|bandit|biome|vet|xo|standard(?:rb)?|knip"
@@ -30,11 +31,12 @@ _KINDS: tuple[tuple[CheckKind, str], ...] = (
     ("build", _PREPARES),
 )
 _OTHER_RUNNERS = r"ava|tape?|uvu|borp|jasmine|karma|pest|trial|nose2|ginkgo|bats|behave"
+_OTHER_TYPE_CHECKERS = r"(?:svelte|astro|cargo|deno)[ -]check\b|flow\b|attw\b"
 # These only start the program that follows them.
 _STARTERS = r"npx|pnpx|bunx|uvx|env|cross-env|dotenv|exec|time|timeout|nice|xvfb-run|c8|nyc|xargs"
 _STARTERS_WITH_A_VERB = (
-    r"(?:uv|poetry|pipenv|pdm|rye|pipx) run|(?:bundle|npm|pnpm|yarn|composer) exec|(?:pnpm|yarn) dlx"
-    r"|bun x"
+    r"(?:uv|poetry|pipenv|pdm|rye|pipx) run|(?:bundle|npm|pnpm|yarn|composer) exec"
+    r"|(?:pnpm|yarn) dlx|bun x"
 )
 _PYTHON = r"py|python[\d.]*|coverage"
 _MOST_PYTHON_OPTIONS = 6  # a later `-m` is the script's own
@@ -43,6 +45,7 @@ _MOST_PYTHON_OPTIONS = 6  # a later `-m` is the script's own
 _SHELL_TOOLS = (
     r"cd|pushd|popd|export|set|unset|source|\.|:|true|false|exit|test|\[\[?|for|done|fi|\}|echo"
     r"|printf|cat|tee|head|tail|sort|wc|grep|sed|awk|diff|ls|find|mkdir|rm|cp|mv|touch|sleep|git"
+    r"|case|esac|local|read|return|shift|trap|command|which|type|chmod|ln|tr|cut|rimraf|shx"
 )
 _BEFORE_A_PROGRAM = ("if", "then", "elif", "else", "while", "do", "!", "{")
 # Every word after one of these is a task, and all of them are run.
@@ -56,6 +59,10 @@ _EXCEPTIONS = {
     "cargo check": False,
     "deno check": False,
     "npm ci": False,
+    "mvn verify": True,
+    "mvnw verify": True,
+    "gradle check": True,
+    "gradlew check": True,
 }
 # The word after one of these is no program, as in `uv run --with pytest mypy`.
 _OPTION_WITH_VALUE = (
@@ -134,13 +141,15 @@ def kind_of_step(words: list[str]) -> CheckKind | None:
     step = without_options(words)
     if not step or is_shell_tool(step):
         return None
+    if step[0] == "node" and "--test" in words:
+        return "test"
     step = [name_of(word) for word in step]
     if _says_tests(step):
         return "test"
+    if re.match(_OTHER_TYPE_CHECKERS, " ".join(step)):
+        return "types"
     if may_run_tests(step):
         return None
-    if step[0] == "tsc" and not {"--build", "-b"}.isdisjoint(words):
-        return "types"
     if step[:2] == ["ruff", "format"] or step[:2] == ["biome", "format"]:
         return "format"
     for word in step:
@@ -152,7 +161,9 @@ def kind_of_step(words: list[str]) -> CheckKind | None:
 
 def _says_tests(step: list[str]) -> bool:
     named = any(_name_says_tests(*pair) for pair in zip(["", *step], step))
-    return may_run_tests(step) and (named or re.fullmatch(_OTHER_RUNNERS, step[0]) is not None)
+    if re.fullmatch(_OTHER_RUNNERS, step[0]):
+        return True
+    return named and may_run_tests(step)
 
 
 def _words(command: str) -> list[str]:

@@ -10,7 +10,12 @@ from typing import NamedTuple
 from ensembra.evidence.finding.layout import Layout, resolve
 
 _QUOTED = r"(?s)\"\"\"(.*?)\"\"\"|'''(.*?)'''|\"((?:[^\"\\\n]|\\.)*)\"|'([^'\n]*)'"
-_RULE = r"(?m)^@?([\w][^:=#\n]*?(?:=\S+ *)*)::?(?!=)([^\n]*)((?:\n(?:[ \t#][^\n]*|if[nde][^\n]*|else|endif|))*)"
+# A rule's targets, its prerequisites and its recipe. A recipe of `just` may have parameters.
+_RULE = (
+    r"(?m)^@?(\w[^:=#\n]*(?:=[^\s:][^:#\n]*)?)::?(?!=)([^\n]*)"
+    r"((?:\n(?:[ \t#][^\n]*|if[nde][^\n]*|else|endif)?)*)"
+)
+_TASKFILE_DETAIL = r"desc|summary|sources|generates|vars|env|aliases|status"
 _VARIABLE = r"(?m)^(?:export )?([\w-]+) *(?::{0,2}|\?)= *([^\n#]*)"
 _REFERENCE = r"\$[({]([\w-]+)[)}]|\{\{ *\.?([\w-]+) *\}\}"
 _DEEPEST_VARIABLE = 4
@@ -101,7 +106,7 @@ def _taskfile(layout: Layout, path: str) -> Tasks:
     tasks = {}
     for name, body in zip(pieces[1::2], pieces[2::2]):
         body = re.sub(
-            r"(?m)^( +)(?:desc|summary|sources|generates|vars|env|aliases|status):.*(?:\n\1(?: +|- ).*)*",
+            rf"(?m)^( +)(?:{_TASKFILE_DETAIL}):.*(?:\n\1(?: +|- ).*)*",
             "",
             body,
         )

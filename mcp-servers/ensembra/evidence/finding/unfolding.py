@@ -1,4 +1,4 @@
-"""Follows a command through the scripts and tasks that it calls, to the programs that really run."""
+"""Follows a command through the scripts and tasks that it calls, to the programs that run."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ensembra.ecosystems import NODE
 from ensembra.evidence.finding.layout import Layout, is_within, resolve
 from ensembra.evidence.finding.programs import (
+    kind_of_step,
     name_of,
     option,
     unwrapped,
@@ -46,6 +47,7 @@ class Step(NamedTuple):
     folder: str
     words: list[str]  # from the program's name on
     through: tuple[str, ...] = ()  # the scripts and tasks that lead to it, outermost first
+    starters: tuple[str, ...] = ()  # the words that start it, there and here, such as `uv run`
 
     @property
     def program(self) -> str:
@@ -56,6 +58,7 @@ class _Task(NamedTuple):
     folder: str
     name: str
     text: str
+    starters: tuple[str, ...] = ()
 
 
 def unfold(layout: Layout, folder: str, command: str) -> list[Step]:
@@ -67,6 +70,10 @@ def _unfold(
     layout: Layout, task: _Task, through: tuple[str, ...], seen: set[_Task]
 ) -> Iterator[Step]:
     folder = task.folder
+    for inner_command in re.findall(r"\$\((?:shell )?([^()]*)\)", task.text):
+        for words in whole_steps(inner_command):
+            if kind_of_step(words):  # as in `test -z "$(gofmt -l .)"`; others only supply words
+                yield Step(folder, words, through, task.starters)
     for whole in whole_steps(task.text):
         words = unwrapped(whole)
         if not words:
@@ -78,13 +85,15 @@ def _unfold(
         place = _folder_named(folder, starter, "--directory", "--dir", "-C")
         if starter[:1] == ["pdm"] and words[0] in declared(layout, place, "pdm").tasks:
             words = ["pdm", *words]
+        starters = (*task.starters, *starter)
         called = _called(layout, place, words)
         if not called:
-            yield Step(place, words, through)
+            yield Step(place, words, through, starters)
         for inner in called:
             if inner not in seen and len(seen) < _MOST_TASKS and len(through) < _DEEPEST:
                 seen.add(inner)
-                yield from _unfold(layout, inner, (*through, inner.name), seen)
+                started = inner._replace(starters=(*starters, name_of(words[0])))
+                yield from _unfold(layout, started, (*through, inner.name), seen)
 
 
 def _folder_named(folder: str, words: list[str], *options: str) -> str:
@@ -163,13 +172,20 @@ def _scripts(layout: Layout, folder: str, pattern: str, arguments: list[str]) ->
     scripts = declared(layout, folder, "npm").tasks
     found = []
     for name in scripts:
-        if not fnmatchcase(name, pattern.partition(" ")[0]):
+        if not _matches(name, pattern):
             continue
         for each in (f"pre{name}", name, f"post{name}"):
             if each in scripts:
                 added = shlex.join(arguments) if each == name else ""
                 found.append(_Task(folder, each, f"{scripts[each]} {added}"))
     return found
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """Returns whether a script is meant by a name, by a glob, or by pnpm's `/^test:.*/`."""
+    if re.fullmatch(r"/.+/", pattern):
+        return pattern.strip("/^$").removesuffix(".*") in name
+    return fnmatchcase(name, pattern.partition(" ")[0])
 
 
 def _members(layout: Layout, folder: str, filters: list[str]) -> list[str]:

@@ -39,14 +39,21 @@ class Switch(NamedTuple):
     item: Item
 
 
+class RuleOnCheck(NamedTuple):
+    """Approves a command as a check, or withdraws it, at once."""
+
+    command: str
+    allow: bool
+
+
 class Save(NamedTuple):
     scope: str
 
 
 # An action that needs no argument. "history" shows the last save.
-Navigation = Literal["history", "undo", "back", "finish", "leave"]
+Navigation = Literal["history", "checks", "undo", "back", "finish", "leave"]
 # What `Picker` does when an option is chosen. A `Change` goes into the draft.
-Action = Union[OpenArea, OpenGroup, OpenSetting, Change, Switch, Save, Navigation]
+Action = Union[OpenArea, OpenGroup, OpenSetting, Change, Switch, RuleOnCheck, Save, Navigation]
 
 
 class Option(NamedTuple):
@@ -125,6 +132,8 @@ class Menus:
             self._option_to_open(name.removeprefix("performers."), members)
             for name, members in groups.items()
         ]
+        if any(key.startswith("checks.") for key in keys):
+            options.append(Option("Check commands", "What runs as this project's checks.", "checks"))
         return Menu(title, "Which one?", [*options, BACK])
 
     def _option_to_open(self, label: str, keys: list[str]) -> Option:

@@ -8,6 +8,7 @@ from ensembra.features.config.changes import Preview
 from ensembra.features.config.value_text import Value
 
 if TYPE_CHECKING:
+    from ensembra.features.checks import Row
     from ensembra.pipeline.model.records import Preset, Role
 
 
@@ -40,6 +41,9 @@ class Outcome(TypedDict, total=False):
     # From `list`:
     settings: list[Entry]
     problems: list[str]
+
+    # From `checks`:
+    checks: list[Row]
 
     # From `check`, about the project's own files:
     accepted: bool

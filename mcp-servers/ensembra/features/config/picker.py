@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import partial
 
 from ensembra.errors import EnsembraError
-from ensembra.features.config import changes, outcome, phrases, value_text
+from ensembra.evidence.finding.commands import typed_checks
+from ensembra.features.config import changes, check_commands, outcome, phrases, value_text
 from ensembra.features.config.changes import Preview
 from ensembra.features.config.layers import DEVICES, LEVEL, LayeredSettings
 from ensembra.features.config.menus import (
@@ -19,6 +20,7 @@ from ensembra.features.config.menus import (
     OpenGroup,
     OpenSetting,
     Option,
+    RuleOnCheck,
     Save,
     Switch,
 )
@@ -53,6 +55,7 @@ class Picker:
         # What makes each menu on the way here. Each is made anew when shown, from the draft.
         self._trail: list[Callable[[], Menu]] = [self._home_menu]
         self._notices = self._now.problems()  # these go above the next question
+        self._rulings: list[str] = []  # on check commands, which take effect at once
         self.result: Outcome | None = None
         self._refresh_menu()
 
@@ -78,7 +81,7 @@ class Picker:
             self._refresh_menu()
 
     def leave(self) -> None:
-        self.result = {"say": "Nothing was saved.", "saved": False}
+        self.result = {"say": "\n".join(self._rulings) or "Nothing was saved.", "saved": False}
 
     def _refresh_menu(self) -> None:
         menu = self._trail[-1]()
@@ -102,6 +105,8 @@ class Picker:
             self._choose(action)
         elif isinstance(action, Switch):
             self._switch(action)
+        elif isinstance(action, RuleOnCheck):
+            self._rule_on_check(action)
         elif isinstance(action, Save):
             self.result = outcome.of_save(changes.save(self._project, self._draft, action.scope))
         else:
@@ -110,6 +115,8 @@ class Picker:
     def _navigate(self, action: Navigation) -> None:
         if action == "history":
             self._trail.append(self._history_menu)
+        elif action == "checks":
+            self._trail.append(self._checks_menu)
         elif action == "undo":
             self.result = outcome.of_undo(changes.undo(self._project))
         elif action == "finish":
@@ -121,6 +128,10 @@ class Picker:
 
     def _take_typed(self, text: str) -> None:
         """Takes text as the open setting's value, or else as a name or a whole change."""
+        if self._trail[-1] == self._checks_menu:
+            for command in typed_checks(text):
+                self._rule_on_check(RuleOnCheck(command, allow=True))
+            return
         known = self._now.known
         key = self.menu.key
         if key:
@@ -133,6 +144,14 @@ class Picker:
             self._trail.append(self._review_menu)
         else:
             self._open_keys(keys)
+
+    def _rule_on_check(self, ruling: RuleOnCheck) -> None:
+        said = check_commands.rule(self._project, ruling)
+        self._rulings.append(said)
+        self._notices.append(said)
+
+    def _checks_menu(self) -> Menu:
+        return check_commands.menu(self._project)
 
     def _open_keys(self, keys: list[str]) -> None:
         if self.menu.key:  # the devices take the place of the levels

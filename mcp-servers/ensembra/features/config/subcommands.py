@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from ensembra.errors import EnsembraError
@@ -26,14 +27,22 @@ or qa
   reset KEY|GROUP  take settings out of the file; `reset --all` takes them all out
   undo             take back the last save
   check            validate the settings and the project's own roles and presets, accepted or not
+  checks           list the commands that check this project; `checks add COMMAND`, \
+`checks remove COMMAND` and `checks set COMMAND ;; COMMAND` change them
 
   --project        save in this project's settings instead of your own
   --dry-run        show what would change, and save nothing"""
+_ABOUT_CHECKS = r"(?is)checks(?:\s+(add|remove|set)(?:\s+(.*))?)?"
 _VALUE_WIDTH = 24  # in the listing
 
 
 def perform(project: Project, text: str) -> Outcome:
     """Does what the text says. Raises `Unclear` where a picker could help."""
+    # A shell command has options and spaces of its own, so it is taken as it was typed.
+    if about_checks := re.fullmatch(_ABOUT_CHECKS, text.strip()):
+        from ensembra.features.config import check_commands  # here, as it loads the finder
+
+        return check_commands.perform(project, about_checks[1] or "", about_checks[2] or "")
     command = parse_command(text)
     if command.verb == "help":
         return {"say": USAGE}

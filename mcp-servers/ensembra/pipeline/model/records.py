@@ -247,6 +247,12 @@ class Triage(TypedDict, total=False):
     terms: list[str]
 
 
+class ProposedChecks(TypedDict):
+    """The light call that reads how a project is tested, where the rules found no command."""
+
+    commands: list[str]
+
+
 class Dialogue(TypedDict, total=False):
     """Words for the user: the planner's questions, or one role's answer to a question."""
 

@@ -20,6 +20,7 @@ DEVIL = "devils-advocate"
 KindName = Literal[
     "triage",
     "terms",
+    "commands",
     "clarify",
     "propose",
     "sign",
@@ -91,6 +92,10 @@ class Answer(NamedTuple):
     @property
     def triage(self) -> "records.Triage":
         return cast("records.Triage", self.body)
+
+    @property
+    def proposed_checks(self) -> "records.ProposedChecks":
+        return cast("records.ProposedChecks", self.body)
 
     @property
     def dialogue(self) -> "records.Dialogue":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ensembra.conductor.calls.kinds import audit, deliberation, document, planning, reading, triage
+from ensembra.conductor.calls.kinds import audit, commands, deliberation, document, planning, reading, triage
 from ensembra.conductor.calls.kinds.kind import CallKind
 from ensembra.json_schema import Json
 from ensembra.pipeline.model.state import State
@@ -11,6 +11,7 @@ from ensembra.pipeline.model.steps import Call, KindName
 KINDS: dict[KindName, CallKind] = {
     "triage": triage.TRIAGE,
     "terms": triage.TERMS,
+    "commands": commands.COMMANDS,
     "clarify": deliberation.CLARIFY,
     "propose": deliberation.PROPOSE,
     "sign": deliberation.SIGN,

@@ -1,0 +1,134 @@
+"""Whether a command may be offered as a check: it starts, ends by itself and changes nothing."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+
+from ensembra.evidence.finding.commands import step_kind
+from ensembra.evidence.finding.layout import Layout, folders_above, resolve
+from ensembra.evidence.finding.unfolding import Step
+from ensembra.process import find_program
+
+# Each pattern is searched for in a step's words, which begin with its program's bare name.
+_OFF = r"(?![= ](?:false|0)\b)"
+_ONCE = r"(?!.* (?:--watch(?:All)?[= ]false|--no-watch\w*)\b)"
+_ONLY_LOOKS = r"(?!.* (?:--check\S*|--diff|--dry\S*|--verify-no-changes|--test|-c)(?: |$))"
+_ANY = r"(?:.* )?"  # other arguments
+_END = r"(?: |$)"
+_HARM = {
+    "watches": (
+        rf" --?watch(?:All|-files|-path)?(?![\w-]){_OFF}",
+        rf" --(?:ui|looponfail|pdb|inspect-brk|continuous){_END}| runserver\b",
+        rf"^(?:mocha|(?:vue-)?tsc|vitest|ava|tap|rollup|webpack|babel|tsup|swc) {_ANY}-w{_END}",
+        rf"^(?:nodemon|watch|watchexec|chokidar|onchange|entr|ptw|pytest.watch\w*|guard){_END}",
+        rf"^[\w.-]+ (?:watch|dev|serve|open|preview){_END}|^pytest {_ANY}-f{_END}|^vite$",
+        rf"^(?:react-scripts|react-app-rewired|craco|ng) test\b{_ONCE}",
+    ),
+    "rewrites files": (
+        rf" --(?:fix|fix-only|write|apply|apply-unsafe|in-place|auto-?correct\S*)(?![\w-]){_OFF}",
+        rf" --?(?:bless|update(?:-?[sS]napshots?)?|snapshot-update|test-update-snapshots){_END}",
+        rf"^(?:jest|vitest|ava|bun|playwright|react-scripts) {_ANY}-u{_END}",
+        rf"^(?:prettier|gofmt|gofumpt|goimports|shfmt|codespell|typos) {_ANY}-[a-z]?w[a-z]?{_END}",
+        rf"^(?:sed|perl|clang-format|yapf|autopep8|autoflake) {_ANY}-p?i",
+        rf"^rubocop {_ANY}-[aAx]{_END}|spotless:?[aA]pply|ktlintFormat",
+        rf"^(?:black|isort|rustfmt|oxfmt|pint|php-cs-fixer|csharpier)(?= |$){_ONLY_LOOKS}",
+        r"^(?:ruff|cargo|deno|dotnet|mix|dprint|golangci-lint|hatch|zig|taplo) (?:\+\S+ )?"
+        rf"(?:fmt|format)\b{_ONLY_LOOKS}",
+        r"^(?:go (?:fmt|fix|generate|mod tidy)|cargo fix|phpcbf|pyupgrade)\b",
+        r"^(?:pre.commit|prek|lint-staged)\b",  # their hooks may do anything
+        r"^git (?:add|commit|checkout|restore|reset|clean|stash|pull|tag|apply)\b",
+    ),
+    "installs": (
+        r"^(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|poetry|pdm|pipenv|bundle|gem|composer|cargo|go|rustup"
+        r"|brew|apt|apt-get|conda|playwright|dotnet|mvnw?) (?:-\S+ |pip |tool |clean |component )*"
+        rf"(?:install|i|ci|add|sync|update|upgrade|get){_END}",
+        r"^(?:yarn|bundle)$|^(?:sudo|curl|wget)\b",
+    ),
+    "deploys": (
+        r"^(?:ssh|scp|rsync|kubectl|twine|vercel|netlify|gh|gh-pages|codecov|coveralls"
+        rf"|semantic-release){_END}",
+        r"^(?:git|docker|gem) push\b|^terraform (?:apply|destroy)\b|^aws s3\b",
+        rf"^docker[ -]compose {_ANY}down\b",
+        r"^(?!\S*(?:test|lint|mypy|ruff)\S* )(?:\S+ ){0,4}(?:\S*[/:])?(?:deploy|publish|release)"
+        rf"(?:\.\w+|[A-Z:]\w+)?{_END}",
+    ),
+}
+# What the name of a script or a task admits, whatever it calls.
+_HARMFUL_NAME = r"(?:^|[:_.-])(?<!no[:_-])(?:watch|deploy|publish)(?:$|[:_.-])"
+_PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "npx", "composer", "bundle"}
+# These bring an environment of their own, in which a program need not be on PATH.
+ENVIRONMENTS = {"uv", "uvx", "poetry", "pipenv", "pdm", "hatch", "rye", "pipx", "tox", "nox", "poe"}
+
+
+def harm_in(layout: Layout, steps: list[Step]) -> str | None:
+    """Returns what makes these steps unfit for a check, such as "watches"."""
+    for step in steps:
+        text = " ".join([step.program, *step.words[1:]])
+        is_unattended = any(re.fullmatch(r"CI=(?:true|1)", word) for word in step.starters)
+        if is_unattended and re.match(r"react-|craco", text):
+            text += " --watchAll=false"
+        for harm, patterns in _HARM.items():
+            if any(re.search(pattern, text) for pattern in patterns):
+                return harm
+        if any(re.search(_HARMFUL_NAME, name) for name in step.through):
+            return "watches or deploys"
+        if harm_by_settings := _harm_by_settings(layout, step):
+            return harm_by_settings
+    return None
+
+
+def _harm_by_settings(layout: Layout, step: Step) -> str | None:
+    is_ruff_check = step.program == "ruff" and "format" not in step.words
+    if (
+        is_ruff_check
+        and {"--no-fix", "--diff"}.isdisjoint(step.words)
+        and ruff_fixes(layout, step.folder)
+    ):
+        return "rewrites files"
+    if step.program == "karma" and "--single-run" not in step.words:
+        named = [word for word in step.words if word.endswith("js")] or ["karma.conf.js"]
+        if not re.search(r"singleRun: *true", layout.text(resolve(step.folder, named[0]))):
+            return "watches"
+    return None
+
+
+def ruff_fixes(layout: Layout, folder: str) -> bool:
+    """Returns whether ruff is set to rewrite files without being told to."""
+    return any(
+        re.search(r"(?m)^fix *= *true", layout.text(place, name))
+        for place in (folder, *folders_above(folder))
+        for name in ("pyproject.toml", "ruff.toml", ".ruff.toml")
+    )
+
+
+def can_start(layout: Layout, folder: str, program: str) -> bool:
+    """Returns whether a program is installed, or is an executable file of the project."""
+    path = program.replace("\\", "/")
+    if "/" not in path:
+        return find_program(program) is not None
+    if path.startswith(("./vendor/bin/", "vendor/bin/")):
+        return find_program("php") is not None  # `composer install` brings the rest
+    full = os.path.join(layout.root, folder, path)
+    if sys.platform == "win32":
+        return any(os.path.isfile(full + ending) for ending in (".exe", ".bat", ".cmd"))
+    return os.path.isfile(full) and os.access(full, os.X_OK)
+
+
+def has_its_tools(layout: Layout, steps: list[Step]) -> bool:
+    """Returns whether the checking tools that a task calls by their bare names are installed."""
+    for step in steps:
+        if not _PACKAGE_MANAGERS.isdisjoint(step.starters) or "$" in step.words[0]:
+            continue
+        managers = ENVIRONMENTS.intersection(step.starters) - {"poe", "tox", "nox"}
+        if not all(map(find_program, managers)):
+            return False
+        is_bare = ENVIRONMENTS.isdisjoint(step.starters) and "-m" not in step.starters
+        if (
+            is_bare
+            and step_kind(step._replace(through=()))
+            and not can_start(layout, step.folder, step.words[0])
+        ):
+            return False
+    return True
