@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ensembra.pipeline.audit import checks, findings
-from ensembra.pipeline.model.facts import MeasureFacts
 from ensembra.pipeline.model.records import (
     Blocker,
     CriterionStatus,
