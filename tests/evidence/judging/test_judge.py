@@ -204,3 +204,17 @@ def test_a_test_that_fails_in_the_copy_for_want_of_a_file_excuses_nothing(make):
     test = GOOD + "    open('.cache/data')\n"
     root = make({".gitignore": ".cache/\n", ".cache/data": "", "test_calc.py": test})
     assert Edited(root, {"calc.py": WRONG}).check()["status"] == "unknown"
+
+
+def test_an_old_failure_that_stops_a_chain_vouches_for_nothing_after_it(make):
+    root = make({"test_calc.py": GOOD + RED, "style.sh": "true"})
+    check = Edited(root, {"style.sh": "exit 1"}).check(f"{PYTEST} && sh style.sh")
+    assert check["status"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("option", "files"), [("-x", {"test_a.py": RED}), ("", {"test_a.py": "import missing\n"})]
+)
+def test_an_old_failure_that_would_stop_the_runner_hides_no_new_one(make, option, files):
+    check = Edited(make(files), {"calc.py": WRONG}).check(f"{PYTEST} {option}")
+    assert check["status"] in ("broken", "unknown")

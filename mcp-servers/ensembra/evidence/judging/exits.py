@@ -61,6 +61,8 @@ def _compare(old: Result, new: Result) -> Judgement:
     if new.findings and old.findings:
         added = Counter(new.findings) - Counter(old.findings)
         kept = Counter(new.findings) - added
+        if added and not old.is_complete:  # the old run may just not have come to them
+            return Judgement("unknown")
         status: CheckStatus = "broken" if added else "failed"
         return Judgement(status, list(added.elements()), list(kept.elements()))
     if old.tests and not new.tests and not new.findings:  # the suite no longer even begins

@@ -137,7 +137,7 @@ class Failures:
             return flaky
         # One that passes alone may fail whenever another test has run before it.
         in_company = self._code.run_in_project(self._command, self._selection)
-        failing = self._among(passing.keys() - with_outcome(in_company.tests, "passed").keys())
+        failing = self._among(passing.keys() & with_outcome(in_company.tests, "failed").keys())
         if not failing:
             return flaky
         self.rerun = in_company

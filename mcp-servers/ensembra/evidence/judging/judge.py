@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Callable, Mapping
 
 from ensembra.cancel import Cancel
+from ensembra.evidence.checks.output import short_hash
 from ensembra.evidence.checks.runner import FAILED_OUTPUT, Result, Selection
 from ensembra.evidence.judging import outputs
 from ensembra.evidence.judging.exits import judge_exit
@@ -18,8 +18,8 @@ from ensembra.pipeline.model.checks import Check, CheckKind, CheckStatus, Proof
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.redact import redact
 
-_HASH_LENGTH = 12
 _MOST_LISTED = 20
+_STOPPED_EARLY = "An old failure stopped it early, so the rest of it says nothing of the change."
 _FOUND_NO_TESTS = r"(?i)no tests? (?:files? )?(?:ran|were|found|collected|to run)|Ran 0 tests"
 _WORST_FIRST: tuple[CheckStatus, ...] = (
     "broken",
@@ -70,10 +70,17 @@ class Judge:
         selection = selection if new.is_narrowed else None
         old = old and self._code.under_new_names(old)
         check = _as_passed(command, kind, new)
-        has_failed_tests = bool(with_outcome(new.tests, "failed"))
-        is_empty = kind == "test" and _ran_no_tests(new)
-        if has_failed_tests and new.finished:
+        if with_outcome(new.tests, "failed") and new.finished:
             self._judge_tests(check, command, new, old, selection)
+        if check["flaky"] and check["status"] == "passed" and not new.is_complete:
+            # The flaky test kept the rest from running, so the second run is the one that counts.
+            flaky = check["flaky"]
+            new = self._code.run_in_project(command, selection)
+            check = _as_passed(command, kind, new)
+            if with_outcome(new.tests, "failed") and new.finished:
+                self._judge_tests(check, command, new, old, selection)
+            check["flaky"] = sorted({*flaky, *check["flaky"]})
+        is_empty = kind == "test" and _ran_no_tests(new)
         if check["status"] != "broken" and not is_empty and _fails_otherwise(new):
             self._judge_exit(check, command, new, old, selection)
         if is_empty and selection is None:
@@ -81,7 +88,11 @@ class Judge:
         if new.tests is not None and new.finished and check["status"] != "broken":
             self._judge_losses(check, command, new, old, selection)
         if check["status"] == "broken":
-            check["signature"] = _signature(check["new_failures"]) or new.failure_hash
+            names = check["new_failures"]
+            check["signature"] = short_hash(names) if names else new.failure_hash
+        elif check["status"] == "failed" and not new.is_complete:
+            check["status"] = "unknown"
+            check["output"] = f"{_STOPPED_EARLY}\n{new.output}"
         return check
 
     def prove(self, test_commands: list[str]) -> Proof:
@@ -205,9 +216,3 @@ def _listed(heading: str, lines: list[str]) -> str:
     text = "\n".join([heading, *lines[:_MOST_LISTED]])[:FAILED_OUTPUT]
     left_out = len(lines) - _MOST_LISTED
     return f"{text}\nThere are {left_out} more." if left_out > 0 else text
-
-
-def _signature(names: list[str]) -> str:
-    if not names:
-        return ""
-    return hashlib.sha256(ascii(sorted(names)).encode()).hexdigest()[:_HASH_LENGTH]

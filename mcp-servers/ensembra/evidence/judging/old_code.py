@@ -56,6 +56,7 @@ class OldCode:
         self._old: Mapping[str, Entry] = {}
         self._new: Mapping[str, Entry] = {}
         self._is_filled = False
+        self._reruns: dict[str, Result] = {}
         self._results: dict[str, Result | None] = {}
 
     def close(self) -> None:
@@ -74,8 +75,14 @@ class OldCode:
         return self._results[key]
 
     def run_in_project(self, command: str, selection: Selection | None) -> Result:
-        self._tell("running what failed once more")
-        return run_check(command, self._root, self._seconds, self._cancel, selection=selection)
+        """Returns what a check says of the real project when it is run a second time."""
+        key = ascii([command, selection])
+        if key not in self._reruns:
+            self._tell("running what failed once more")
+            self._reruns[key] = run_check(
+                command, self._root, self._seconds, self._cancel, selection=selection
+            )
+        return self._reruns[key]
 
     def is_really_old(
         self, version: Version, command: str, selection: Selection | None, is_same: Same
