@@ -63,7 +63,9 @@ def _ask(run: Run, commands: list[str]) -> None:
     )
     for attempt in count():
         key = redact(_KEY + " ".join(commands) + (f":{attempt}" if attempt else ""))
-        choice = run.state.require_choice(Ask(key, question, (ALLOW, NOT_NOW, NEVER, EDIT), NOT_NOW))
+        choice = run.state.require_choice(
+            Ask(key, question, (ALLOW, NOT_NOW, NEVER, EDIT), NOT_NOW)
+        )
         if choice == NOT_NOW:
             return
         typed = approve_from_note(run, run.state.decisions[key]["note"]) if choice == EDIT else []

@@ -21,7 +21,8 @@ _TASK_NAMES = [
     "tests",
     "lint",
     "typecheck",
-    "type-check", "types-check",
+    "type-check",
+    "types-check",
     "check-types",
     "types",
     "test-types",
@@ -144,7 +145,9 @@ def _cmake(layout: Layout, package: Package) -> Iterator[str]:
     inner = [layout.text(package.folder, name, "CMakeLists.txt") for name in ("test", "tests")]
     if not re.search(r"(?i)enable_testing|include\(CTest", "".join([text, *inner])):
         return
-    switches = dict(re.findall(r"(?i)option\(\s*(\w*TEST(?:S|ING)?)\s+\"[^\"]*\"\s*([^\s)]*)", text))
+    switches = dict(
+        re.findall(r"(?i)option\(\s*(\w*TEST(?:S|ING)?)\s+\"[^\"]*\"\s*([^\s)]*)", text)
+    )
     main = min(switches, key=len, default="")
     option = f" -D{main}=ON" if main and switches[main].upper() in ("", "OFF") else ""
     run = "ctest --test-dir build --output-on-failure"

@@ -74,7 +74,7 @@ def step_kind(step: Step) -> CheckKind | None:
     if is_shell_tool(step.words):
         return None
     names = [["run", name] for name in reversed(step.through) if name]
-    kinds = list(filter(None, map(kind_of_step, [step.words, *names])))
+    kinds = [kind for kind in map(kind_of_step, [step.words, *names]) if kind]
     if kinds[:2] == ["types", "build"]:  # a compiler that is there to write its output
         return "build"
     return kinds[0] if kinds else None

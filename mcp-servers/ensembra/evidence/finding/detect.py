@@ -68,7 +68,7 @@ class Finder:
             else:
                 is_there = any(suggested(row, layout.files, "check"))
             if is_there and root not in packages:
-                packages.insert(0, root)
+                packages.append(root)
         return [*(one for one in packages if not re.search(_ASIDE, one.folder)), Package("", MAKE)]
 
     @cached_property
@@ -179,7 +179,9 @@ class Finder:
         yield from fit(candidates.tasks(self.layout, package, rarer=False))
         in_ci = general(self._workflows)
         is_matrix = sum(found.kind == "test" for found in in_ci) > 1
-        yield from (one for one in in_ci if _is_direct(one) and not (is_matrix and one.kind == "test"))
+        yield from (
+            one for one in in_ci if _is_direct(one) and not (is_matrix and one.kind == "test")
+        )
         yield from fit(candidates.tasks(self.layout, package, rarer=True))
         yield from fit(candidates.usual(self.layout, package))
         yield from in_ci
@@ -189,6 +191,9 @@ class Finder:
         """Returns a command as a check of this package, if it is one and is fit to be offered."""
         steps = unfold(self.layout, command.folder, command.command)
         kind = _kind_for(package, steps)
+        is_loose = package.ecosystem.packaging and not self.layout.marker_of(package)
+        if is_loose and package.ecosystem not in map(ecosystem_of, steps):
+            return None  # a few files with no manifest are not what an unknown program is for
         placed = candidates.in_environment(self.layout, package, command) if kind else None
         if not kind or not placed:
             return None
@@ -238,8 +243,16 @@ class Finder:
         """Returns the files from which a reader could tell how the project is tested."""
         layout = self.layout
         tasks = [name for task_file in TASK_FILES.values() for name in task_file.names]
-        manifests = [resolve(folder, name) for folder, names in layout.markers.items() for name in names]
-        paths = [*written.INSTRUCTIONS, *written.workflow_files(layout), *tasks, *written.GUIDES, *manifests]
+        manifests = [
+            resolve(folder, name) for folder, names in layout.markers.items() for name in names
+        ]
+        paths = [
+            *written.INSTRUCTIONS,
+            *written.workflow_files(layout),
+            *tasks,
+            *written.GUIDES,
+            *manifests,
+        ]
         return list(filter(layout.has, dict.fromkeys(paths)))[:_MOST_TELLING_FILES]
 
     def fit_proposals(self, checks: Iterable[str]) -> list[str]:

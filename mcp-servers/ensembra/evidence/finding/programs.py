@@ -15,8 +15,10 @@ from ensembra.pipeline.risk.path_roles import is_test
 
 # These three are matched against each whole word of a name, such as `lint` in `lint:tests`.
 _TESTS = r"(?!latest|attest)\w*test\w*|jest|mocha|r?spec|phpunit"
-_TYPES = (r"d?mypy|\w*pyright|pytype|pyre|pyrefly|ty|tsc|tsgo|tsd|types?|typing|typecheck\w*"
- r"|phpstan|psalm")
+_TYPES = (
+    r"d?mypy|\w*pyright|pytype|pyre|pyrefly|ty|tsc|tsgo|tsd|types?|typing|typecheck\w*"
+    r"|phpstan|psalm"
+)
 _FORMAT = r"\w*fmt|format\w*|black|isort|prettier|dprint|spotless|gofumpt|goimports|pint|fixer"
 _LINT = (
     r"\w*lint|lint\w*|ruff|flake8|pyflakes|pycodestyle|bandit|biome|vet|xo|standard(?:rb)?|knip"

@@ -132,8 +132,10 @@ class Menus:
             self._option_to_open(name.removeprefix("performers."), members)
             for name, members in groups.items()
         ]
-        if any(key.startswith("checks.") for key in keys):
-            options.append(Option("Check commands", "What runs as this project's checks.", "checks"))
+        if title == "Limits":
+            options.append(
+                Option("Check commands", "What runs as this project's checks.", "checks")
+            )
         return Menu(title, "Which one?", [*options, BACK])
 
     def _option_to_open(self, label: str, keys: list[str]) -> Option:

@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
-from ensembra.conductor.calls.kinds import audit, commands, deliberation, document, planning, reading, triage
+from ensembra.conductor.calls.kinds import (
+    audit,
+    commands,
+    deliberation,
+    document,
+    planning,
+    reading,
+    triage,
+)
 from ensembra.conductor.calls.kinds.kind import CallKind
 from ensembra.json_schema import Json
 from ensembra.pipeline.model.state import State
