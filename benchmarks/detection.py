@@ -31,7 +31,7 @@ TOOLS = (
 class Case(NamedTuple):
     repository: str
     commit: str
-    part: str  # "tuned" or "held-out"
+    part: str  # "tuned", "mended" once it was scored and learnt from, or "held-out"
     needed: dict[str, list[str]]
     allowed: dict[str, list[str]] | None = None
 
@@ -43,7 +43,9 @@ def faults(case: Case, tree: Path) -> list[str]:
     wrong = [
         f"offered `{found.check}`"
         for found in tests
-        if not any(re.fullmatch(one, found.command) for one in accepted.get(found.folder or ".", ()))
+        if not any(
+            re.fullmatch(one, found.command) for one in accepted.get(found.folder or ".", ())
+        )
     ]
     missing = set(case.needed) - {found.folder or "." for found in tests}
     return wrong + [f"nothing for {folder}" for folder in sorted(missing)]
@@ -66,14 +68,19 @@ def score(cases: list[Case], trees: Path) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trees", type=Path, required=True, metavar="DIR")
-    trees = parser.parse_args().trees
+    parser.add_argument("--trees", type=Path, metavar="DIR")
+    trees = parser.parse_known_args()[0].trees
+    if not trees:
+        print("Skipped, since --trees is not given.")
+        return
     cases = [Case(**json.loads(line)) for line in DATA.read_text("utf-8").splitlines()]
     with tempfile.TemporaryDirectory() as programs:
         for name in TOOLS.split():
             Path(programs, name).touch(mode=0o755)
-        with patch.dict(os.environ, PATH=programs + os.pathsep + os.environ["PATH"], VIRTUAL_ENV=""):
-            for part in ("tuned", "held-out"):
+        with patch.dict(
+            os.environ, PATH=programs + os.pathsep + os.environ["PATH"], VIRTUAL_ENV=""
+        ):
+            for part in dict.fromkeys(case.part for case in cases):
                 chosen = [case for case in cases if case.part == part]
                 print(f"{part}: {score(chosen, trees)} of {len(chosen)} right")
 

@@ -176,7 +176,8 @@ def in_environment(layout: Layout, package: Package, written: Written) -> Writte
     tools = PythonTools(layout, package)
     settings, program = re.findall(r"^((?:\w+=\S* )*)(.*)", written.command)[0]
     if re.fullmatch(TOOLS, program.partition(" ")[0]):
-        return written._replace(command=settings + tools.anywhere(program))
+        is_missing = "pytest" in program.split() and not tools.has("pytest")
+        return None if is_missing else written._replace(command=settings + tools.anywhere(program))
     for step in unfold(layout, written.folder, written.command):
         is_placed = "/" in step.words[0] or any(
             "/" in word or word in ENVIRONMENTS for word in step.starters

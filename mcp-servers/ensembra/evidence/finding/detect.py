@@ -12,7 +12,7 @@ from ensembra.evidence.finding import candidates, fitness, written
 from ensembra.evidence.finding.commands import join, kind_of_steps, split, step_kind
 from ensembra.evidence.finding.layout import Layout, Package, folders_above, is_within, resolve
 from ensembra.evidence.finding.packages import ecosystem_of, has_tests, is_covered
-from ensembra.evidence.finding.programs import is_shell_tool, whole_steps, without_options
+from ensembra.evidence.finding.programs import is_shell_tool
 from ensembra.evidence.finding.task_files import TASK_FILES
 from ensembra.evidence.finding.unfolding import Step, unfold
 from ensembra.evidence.finding.written import Written
@@ -21,15 +21,9 @@ from ensembra.pipeline.model.checks import CheckKind
 # The checks of a package in such a folder are not offered until a change touches it.
 _ASIDE = (
     r"(?i)(?:^|/)_*(?:examples?|samples?|demos?|templates?|template-[^/]*|docs?|bench(?:es|marks?)?"
-    r"|fuzz|playgrounds?|e2e|[\w-]+[_-]tests|[^/]*\{\{[^/]*)(?:/|$)"
+    r"|fuzz|dummy|playgrounds?|e2e|[\w-]+[_-]tests|[^/]*\{\{[^/]*)(?:/|$)"
 )
-# A test command with one of these runs a part of the suite, needs more than a checkout, or is
-# there for its report.
-_SPECIAL = (
-    r"::|\s(?:-[kt]|-run|-bench|-fuzz|--grep|--filter|--tests|--lf|--doc|--no-run|--no-build|--collect-only"
-    r"|--target|--shard|--help|--version|--list|-Dtest|--no-default-features|--testNamePattern)\b"
-    r"|\s-{1,2}(?:cov|junit|report|logger|collect)|\bcoverage\b|e2e|integration|playwright|cypress|\bmiri\b|\s\+\w"
-)
+_NAMED_AS_A_TEST = r"(?:^|/)test[^/]*\.py$|_test\.py$|\.test\.[cm]?[jt]s$"
 _MOST_TELLING_FILES = 12
 _MOST_TEST_COMMANDS = 16  # beyond these, the one command that runs them all is offered
 
@@ -64,7 +58,9 @@ class Finder:
         for row in ECOSYSTEMS:
             root = Package("", row)
             if row.packaging:  # these two need no manifest
-                is_there = row.name in ("Python", "Node") and any(layout.tests(root))
+                is_there = row.name in ("Python", "Node") and any(
+                    re.search(_NAMED_AS_A_TEST, path) for path in layout.tests(root)
+                )
             else:
                 is_there = any(suggested(row, layout.files, "check"))
             if is_there and root not in packages:
@@ -165,24 +161,33 @@ class Finder:
     def _candidates(self, package: Package, kinds: tuple[CheckKind, ...]) -> Iterator[Found]:
         """Yields a package's fit commands of these kinds, the most trusted first."""
 
-        def fit(commands: Iterable[Written]) -> Iterator[Found]:
-            for command in commands:
-                found = self._judged(package, command) if command.folder == package.folder else None
+        def fit(commands: Iterable[Written | None]) -> Iterator[Found]:
+            for command in filter(None, commands):
+                found = self._judged(package, command)
                 if found and found.kind in kinds:
                     yield found
 
+        def placed(commands: Iterable[Written]) -> Iterator[Written | None]:
+            own = (one for one in commands if one.folder == package.folder)
+            return (candidates.in_environment(self.layout, package, one) for one in own)
+
+        def is_general(found: Found) -> bool:
+            is_elsewhere = all(step.folder != found.folder for step in found.steps)
+            command = Written(found.folder, found.command, found.source)
+            return not is_elsewhere and written.is_general(self.layout, command)
+
         def general(commands: Iterable[Written]) -> list[Found]:
-            found = {one.command: one for one in fit(commands) if self._is_general(one)}
+            found = {one.command: one for one in fit(placed(commands)) if is_general(one)}
             return list(found.values())
 
         yield from general(self._instructions)
-        yield from fit(candidates.tasks(self.layout, package, rarer=False))
+        yield from fit(placed(candidates.tasks(self.layout, package, rarer=False)))
         in_ci = general(self._workflows)
         is_matrix = sum(found.kind == "test" for found in in_ci) > 1
         yield from (
             one for one in in_ci if _is_direct(one) and not (is_matrix and one.kind == "test")
         )
-        yield from fit(candidates.tasks(self.layout, package, rarer=True))
+        yield from fit(placed(candidates.tasks(self.layout, package, rarer=True)))
         yield from fit(candidates.usual(self.layout, package))
         yield from in_ci
         yield from general(self._guides)
@@ -191,53 +196,16 @@ class Finder:
         """Returns a command as a check of this package, if it is one and is fit to be offered."""
         steps = unfold(self.layout, command.folder, command.command)
         kind = _kind_for(package, steps)
-        is_loose = package.ecosystem.packaging and not self.layout.marker_of(package)
-        if is_loose and package.ecosystem not in map(ecosystem_of, steps):
-            return None  # a few files with no manifest are not what an unknown program is for
-        placed = candidates.in_environment(self.layout, package, command) if kind else None
-        if not kind or not placed:
-            return None
-        steps = unfold(self.layout, placed.folder, placed.command)
-        if not self._is_fit(placed.folder, placed.command, steps):
-            return None
-        return Found(placed.folder, placed.command, kind, placed.source, steps)
-
-    def _is_fit(self, folder: str, command: str, steps: list[Step]) -> bool:
-        programs = [without_options(words)[:1] for words in whole_steps(command)]
-        return (
-            all(
-                fitness.can_start(self.layout, folder, name) for first in programs for name in first
-            )
-            and not any(map(_is_missing_task, steps))
-            and fitness.has_its_tools(self.layout, steps)
-            and not fitness.harm_in(self.layout, steps)
+        is_evident = package.ecosystem in map(ecosystem_of, steps) or command.source.endswith(
+            "package.json"
         )
-
-    def _is_general(self, found: Found) -> bool:
-        """Returns whether a written command is for a whole package, and is no mere example."""
-        for word in without_options(found.command.split())[1:]:
-            path = resolve(found.folder, word.strip("\"'").removesuffix("..."))
-            is_file_name = (
-                re.search(r"\.(?:py|[cm]?[jt]sx?|rb|go|php|rs)$", word) and "*" not in word
-            )
-            is_one_test = is_file_name and re.search(r"test_|[._](?:test|spec)\.|Test\.", word)
-            is_missing = (
-                (is_file_name or "/" in word)
-                and "*" not in word
-                and not self.layout.has(path)
-                and not self.layout.has_folder(path)
-            )
-            if is_one_test or is_missing:
-                return False
-        if found.kind != "test":
-            is_mention = found.source.endswith(".md") and " " not in found.command
-            return not is_mention and not found.command.startswith("gofmt")  # it never fails
-        is_mention = (
-            found.source.endswith(".md") and " " not in found.command and "/" not in found.command
-        )
-        is_elsewhere = all(step.folder != found.folder for step in found.steps)
-        is_mention = is_mention and not found.command.endswith("pytest")
-        return not (is_mention or is_elsewhere or re.search(_SPECIAL, found.command))
+        if kind == "test" and package.ecosystem.packaging and not is_evident:
+            # An unknown program is not taken to be for a few loose files, or for a bare manifest.
+            is_likely = self.layout.marker_of(package) and has_tests(self.layout, package)
+            kind = kind if is_likely else None
+        if not kind or not fitness.is_fit(self.layout, command.folder, command.command, steps):
+            return None
+        return Found(command.folder, command.command, kind, command.source, steps)
 
     def telling_files(self) -> list[str]:
         """Returns the files from which a reader could tell how the project is tested."""
@@ -271,7 +239,7 @@ class Finder:
             does_only_checks = not any(
                 is_shell_tool(step.words) and not step.through for step in steps
             )
-            if does_only_checks and self._is_fit(folder, command, steps):
+            if does_only_checks and fitness.is_fit(self.layout, folder, command, steps):
                 fit.append(check)
         return fit
 
@@ -298,19 +266,6 @@ def _kinds_done(package: Package, chosen: list[Found]) -> set[CheckKind]:
             if kind and is_own and package.folder in (found.folder, step.folder):
                 kinds.add(kind)
     return kinds
-
-
-def _is_missing_task(step: Step) -> bool:
-    """Returns whether a step calls a script or a target that could not be found."""
-    if step.through:
-        return False
-    return (
-        re.match(
-            r"(?:npm|pnpm|yarn) (?:run|test)|bun run|(?:make|just|task|poe|composer)\b",
-            " ".join(step.words),
-        )
-        is not None
-    )
 
 
 def _is_direct(found: Found) -> bool:

@@ -8,6 +8,7 @@ import sys
 
 from ensembra.evidence.finding.commands import step_kind
 from ensembra.evidence.finding.layout import Layout, folders_above, resolve
+from ensembra.evidence.finding.programs import whole_steps, without_options
 from ensembra.evidence.finding.unfolding import Step
 from ensembra.process import find_program
 
@@ -56,10 +57,26 @@ _HARM = {
     ),
 }
 # What the name of a script or a task admits, whatever it calls.
-_HARMFUL_NAME = r"(?:^|[:_.-])(?<!no[:_-])(?:watch|deploy|publish)(?:$|[:_.-])"
+_HARMFUL_NAME = r"(?:^|[:_.-])(?<!no[:_-])(?:watch|deploy|publish|fix|write)(?:$|[:_.-])"
+# A formatter is taken to rewrite files unless something says otherwise.
+_ONLY_CHECKS = r"(?i)check|verify|diff|dry|lint|test| -[cdln]\b|^biome format"
+_CALLS_A_TASK = r"(?:npm|pnpm|yarn) (?:run|test)|bun run|(?:make|just|task|poe|composer)\b"
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "npx", "composer", "bundle"}
 # These bring an environment of their own, in which a program need not be on PATH.
 ENVIRONMENTS = {"uv", "uvx", "poetry", "pipenv", "pdm", "hatch", "rye", "pipx", "tox", "nox", "poe"}
+
+
+def is_fit(layout: Layout, folder: str, command: str, steps: list[Step]) -> bool:
+    """Returns whether a command, which unfolds to these steps, may be offered."""
+    programs = [name for words in whole_steps(command) for name in without_options(words)[:1]]
+    # A call that was not followed is of a script or a target that is not there.
+    unfollowed = [" ".join(step.words) for step in steps if not step.through]
+    return (
+        all(_can_start(layout, folder, name) for name in programs)
+        and not any(re.match(_CALLS_A_TASK, call) for call in unfollowed)
+        and _has_its_tools(layout, steps)
+        and not harm_in(layout, steps)
+    )
 
 
 def harm_in(layout: Layout, steps: list[Step]) -> str | None:
@@ -73,7 +90,11 @@ def harm_in(layout: Layout, steps: list[Step]) -> str | None:
             if any(re.search(pattern, text) for pattern in patterns):
                 return harm
         if any(re.search(_HARMFUL_NAME, name) for name in step.through):
-            return "watches or deploys"
+            return "is named for more than checking"
+        if step_kind(step) == "format" and not re.search(
+            _ONLY_CHECKS, " ".join([text, *step.through])
+        ):
+            return "rewrites files"
         if harm_by_settings := _harm_by_settings(layout, step):
             return harm_by_settings
     return None
@@ -103,7 +124,7 @@ def ruff_fixes(layout: Layout, folder: str) -> bool:
     )
 
 
-def can_start(layout: Layout, folder: str, program: str) -> bool:
+def _can_start(layout: Layout, folder: str, program: str) -> bool:
     """Returns whether a program is installed, or is an executable file of the project."""
     path = program.replace("\\", "/")
     if "/" not in path:
@@ -116,7 +137,7 @@ def can_start(layout: Layout, folder: str, program: str) -> bool:
     return os.path.isfile(full) and os.access(full, os.X_OK)
 
 
-def has_its_tools(layout: Layout, steps: list[Step]) -> bool:
+def _has_its_tools(layout: Layout, steps: list[Step]) -> bool:
     """Returns whether the checking tools that a task calls by their bare names are installed."""
     for step in steps:
         if not _PACKAGE_MANAGERS.isdisjoint(step.starters) or "$" in step.words[0]:
@@ -128,7 +149,7 @@ def has_its_tools(layout: Layout, steps: list[Step]) -> bool:
         if (
             is_bare
             and step_kind(step._replace(through=()))
-            and not can_start(layout, step.folder, step.words[0])
+            and not _can_start(layout, step.folder, step.words[0])
         ):
             return False
     return True

@@ -121,7 +121,7 @@ class Layout:
         """Returns the name of a package's manifest, or nothing if it has none."""
         pattern = package.ecosystem.packaging.marker if package.ecosystem.packaging else ""
         names = self.markers.get(package.folder, ())
-        return next((name for name in names if re.fullmatch(pattern, name)), "")
+        return min((name for name in names if re.fullmatch(pattern, name)), default="")
 
     def has_test_files(self) -> bool:
         paths = (

@@ -19,7 +19,10 @@ _TYPES = (
     r"d?mypy|\w*pyright|pytype|pyre|pyrefly|ty|tsc|tsgo|tsd|types?|typing|typecheck\w*"
     r"|phpstan|psalm"
 )
-_FORMAT = r"\w*fmt|format\w*|black|isort|prettier|dprint|spotless|gofumpt|goimports|pint|fixer"
+_FORMAT = (
+    r"(?:go|rust|sh|ox|nix|kt|scala)?fmt"
+    r"|format\w*|black|isort|prettier|dprint|spotless|gofumpt|goimports|pint|fixer"
+)
 _LINT = (
     r"\w*lint|lint\w*|ruff|flake8|pyflakes|pycodestyle|bandit|biome|vet|xo|standard(?:rb)?|knip"
     r"|staticcheck|shellcheck|clippy|rubocop|phpcs|checkstyle|credo|codespell"
@@ -33,7 +36,7 @@ _KINDS: tuple[tuple[CheckKind, str], ...] = (
     ("build", _PREPARES),
 )
 _OTHER_RUNNERS = r"ava|tape?|uvu|borp|jasmine|karma|pest|trial|nose2|ginkgo|bats|behave"
-_OTHER_TYPE_CHECKERS = r"(?:svelte|astro|cargo|deno)[ -]check\b|flow\b|attw\b"
+_OTHER_TYPE_CHECKERS = r"(?:svelte|astro|deno)[ -]check\b|flow\b|attw\b"
 # These only start the program that follows them.
 _STARTERS = r"npx|pnpx|bunx|uvx|env|cross-env|dotenv|exec|time|timeout|nice|xvfb-run|c8|nyc|xargs"
 _STARTERS_WITH_A_VERB = (
@@ -152,6 +155,8 @@ def kind_of_step(words: list[str]) -> CheckKind | None:
         return "types"
     if may_run_tests(step):
         return None
+    if step[:2] == ["cargo", "check"]:
+        return "build"
     if step[:2] == ["ruff", "format"] or step[:2] == ["biome", "format"]:
         return "format"
     for word in step:

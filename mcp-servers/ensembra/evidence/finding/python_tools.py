@@ -55,6 +55,9 @@ class PythonTools:
         manager = self._manager_with(tool)
         return " ".join([manager, program, *arguments]) if manager else None
 
+    def has(self, tool: str) -> bool:
+        return bool(self.in_own_environment(tool) or find_program(tool))
+
     def _program_folders(self) -> Iterator[str]:
         for place in self._places:
             for name in _VIRTUAL_ENVIRONMENTS:
@@ -171,7 +174,7 @@ class PythonTools:
         for script in ("runtests.py", "tests/runtests.py"):
             if self._layout.has(self._folder, script):
                 return f"python {script}"
-        if find_program("pytest") or self.in_own_environment("pytest"):
+        if self.has("pytest"):
             return "pytest -q"
         return self._unittest_command(tests) or "pytest -q"
 

@@ -12,7 +12,7 @@ from ensembra.evidence.finding.layout import Layout, resolve
 _QUOTED = r"(?s)\"\"\"(.*?)\"\"\"|'''(.*?)'''|\"((?:[^\"\\\n]|\\.)*)\"|'([^'\n]*)'"
 # A rule's targets, its prerequisites and its recipe. A recipe of `just` may have parameters.
 _RULE = (
-    r"(?m)^@?(\w[^:=#\n]*(?:=[^\s:][^:#\n]*)?)::?(?!=)([^\n]*)"
+    r"(?m)^@?((?!\.[A-Z])[\w./][^:=#\n]*(?:=[^\s:][^:#\n]*)?)::?(?!=)([^\n]*)"
     r"((?:\n(?:[ \t#][^\n]*|if[nde][^\n]*|else|endif)?)*)"
 )
 _TASKFILE_DETAIL = r"desc|summary|sources|generates|vars|env|aliases|status"
@@ -75,11 +75,13 @@ def _rules(runner: str) -> Callable[[Layout, str], Tasks]:
         values = {name: value.strip().strip("\"'") for name, value in re.findall(_VARIABLE, text)}
         values["MAKE"] = "make"
         tasks: Tasks = {}
-        for head, needs, recipe in re.findall(_RULE, text):
+        for head, needs, recipe in re.findall(_RULE, _with_plain_heads(text, values)):
             needs, _, inline = needs.partition("#")[0].partition(";")
             if "=" in needs:  # it sets a variable for the target
                 continue
-            lines = [f"{runner} {need}" for need in re.findall(r"(?<!\S)\w[\w:./-]*", needs)]
+            lines = [
+                f"{runner} {need}" for need in re.findall(r"(?<![^\s(])[\w./][\w:./-]*", needs)
+            ]
             lines += [inline, *re.findall(r"(?m)^[ \t]+[@+-]*(.*)", recipe)]
             body = _filled("\n".join(lines), values)
             for name in head.split() if runner == "make" else head.split()[:1]:
@@ -87,6 +89,11 @@ def _rules(runner: str) -> Callable[[Layout, str], Tasks]:
         return tasks
 
     return read
+
+
+def _with_plain_heads(text: str, values: dict[str, str]) -> str:
+    """Returns a Makefile with the variables filled in where it names targets and prerequisites."""
+    return re.sub(r"(?m)^[^\s#=][^\n=]*\$[^\n=]*$", lambda line: _filled(line[0], values), text)
 
 
 def _filled(text: str, values: dict[str, str]) -> str:

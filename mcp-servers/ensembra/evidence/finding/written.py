@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ensembra.evidence.finding.commands import split
 from ensembra.evidence.finding.layout import Layout, resolve
+from ensembra.evidence.finding.programs import without_options
 
 INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md")
 GUIDES = ("CONTRIBUTING.md", ".github/CONTRIBUTING.md", "README.md")
@@ -32,6 +33,18 @@ _SHELL_BLOCKS = ("", "sh", "bash", "shell", "zsh", "console", "text")
 _WARNING = r"(?i)\b(?:never|not|don['’]t|avoid|instead of|rather than|deprecated)\b[^.;:!,]*$"
 # Words and quoted words, with nothing that a shell would expand, redirect or chain.
 _PLAIN = r"""(?:[\w@%+=:,./ -]|"[\w@%+=:,./ *()-]*"|'[\w@%+=:,./ *()-]*')+"""
+# A command with one of these checks only a part, needs more than a checkout, is one cell of a
+# matrix, or is there for its report.
+_SPECIAL = (
+    r"::|\s(?:-[ktpP]|-pl|-run|-bench|-fuzz|-Dtest|--grep|--filter|--tests(?= \w)|--lf|--doc|--projects"
+    r"|--package|--testNamePattern|--shard|--no-run|--no-build|--collect-only|--help|--version"
+    r"|--list(?!-)|--target|--python|--no-default-features|--activate-profiles|--release)\b"
+    r"|\s-{1,2}(?:cov|junit|report|logger|collect)|\s\+\w|\s-P\w|skip.?[tT]est|test.skip"
+    r"|\b(?:cover(?:age)?|external|e2e|playwright|cypress|miri|hack|smoke|perf|bench\w*)\b"
+    r"|(?<!not )\bintegration"
+)
+_SOURCE_FILE = r"\.(?:py|[cm]?[jt]sx?|rb|go|php|rs)$"
+_ONE_TEST = r"test_|[._](?:test|spec)\.|Test\."
 
 
 class Written(NamedTuple):
@@ -142,6 +155,24 @@ def _commands(layout: Layout, start: str, script: str, source: str) -> Iterator[
                 yield Written(place, part, source)
         if not source.endswith(".md") or " && " not in line:
             folder = place
+
+
+def is_general(layout: Layout, written: Written) -> bool:
+    """Returns whether a command is for a whole package, and is no mere example or mention."""
+    words = written.command.split()
+    for word in without_options(words)[1:]:
+        is_file = re.search(_SOURCE_FILE, word)
+        if "*" in word or not (is_file or "/" in word):
+            continue
+        path = resolve(written.folder, word.strip("\"'").removesuffix("..."))
+        is_one_test = is_file and re.search(_ONE_TEST, word)
+        if is_one_test or not (layout.has(path) or layout.has_folder(path)):
+            return False
+    is_name = written.source.endswith(".md") and len(words) == 1 and "/" not in words[0]
+    if is_name and words != ["pytest"]:
+        return False
+    never_fails = words[0] == "gofmt"
+    return not never_fails and not re.search(_SPECIAL, written.command)
 
 
 def is_plain(command: str) -> bool:
