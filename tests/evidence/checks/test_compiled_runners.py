@@ -104,7 +104,9 @@ def test_the_findings_of_rust_are_read(tmp_path):
     shop = make_folder(tmp_path / "shop", {**RUST, "src/lib.rs": "pub fn a()->i32{return 1;}\n"})
     result = check("cargo clippy -- -D warnings", shop)
     assert result.findings == ["src/lib.rs: error: unneeded `return` statement"]
-    assert "src/lib.rs: format The file is not formatted." in check("cargo fmt --check", shop).findings
+    assert (
+        "src/lib.rs: format The file is not formatted." in check("cargo fmt --check", shop).findings
+    )
 
 
 def test_only_the_junit_files_of_this_run_are_read(tmp_path):

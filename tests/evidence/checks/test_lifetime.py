@@ -45,7 +45,10 @@ def test_a_check_is_interrupted_and_killed_when_its_parent_dies(tmp_path, name):
     os.mkfifo(tmp_path / "alive")
     env = {**os.environ, "PYTHONPATH": str(ROOT / "mcp-servers")}
     command = [sys.executable, "-c", "import signal; signal.signal(1, signal.SIG_DFL)\n" + PARENT]
-    with subprocess.Popen(command, cwd=tmp_path, env=env) as parent, (tmp_path / "alive").open() as alive:
+    with (
+        subprocess.Popen(command, cwd=tmp_path, env=env) as parent,
+        (tmp_path / "alive").open() as alive,
+    ):
         reports = alive.readline().split(os.pathsep)[0]
         parent.send_signal(getattr(signal, name))
         assert alive.read() == ""

@@ -95,9 +95,15 @@ def test_reporters_in_the_configuration_still_write(tmp_path):
 
 @pytest.mark.parametrize("script", [*NARROWABLE, "node --test --test-reporter=spec", "mocha"])
 def test_the_summary_is_read_where_a_script_sets_its_own_options(tmp_path, script):
-    result = check("npm test", make_shop(tmp_path, f"NODE_OPTIONS= {script}"))
+    result = check("npm test", make_shop(tmp_path, f"export NODE_OPTIONS=; {script}"))
     assert sorted(outcomes(result).values()) == sorted(EXPECTED.values())
     assert any(name.endswith("adds 2") for name in result.tests)
+
+
+def test_jest_names_every_test_under_options_of_its_own(tmp_path):
+    shop = make_shop(tmp_path, "NODE_OPTIONS=--experimental-vm-modules jest", broken=True)
+    write(shop, {"test/sum.test.js": 'it("sums", () => {});'})
+    assert outcomes(check("npm test", shop)) == {**EXPECTED, "test/broken.test.js": "failed"}
 
 
 def test_bun_is_read(tmp_path):

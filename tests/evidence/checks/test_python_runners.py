@@ -77,7 +77,11 @@ def shop(tmp_path):
 
 @pytest.mark.parametrize(
     "command",
-    [PYTEST, f"{PYTEST} --color=yes -s -rN", pytest.param("pytest -n 2", marks=needs_runners)],
+    [
+        PYTEST,
+        f"PYTHONPATH=src {PYTEST} --color=yes -s -rN",
+        pytest.param("pytest -n 2", marks=needs_runners),
+    ],
 )
 def test_every_test_is_named_with_its_outcome(shop, command):
     result = check(command, shop)
@@ -146,7 +150,8 @@ def test_a_broken_conftest_is_a_failed_test(shop):
 
 
 def test_the_summary_is_read_where_a_script_sets_its_own_import_path(shop):
-    command = f"PYTHONPATH=src {PYTEST} --continue-on-collection-errors"
+    write(shop, {"Makefile": f"test:\n\tPYTHONPATH=src {PYTEST} --continue-on-collection-errors\n"})
+    command = "make test"
     read = outcomes(check(command, shop, Selection(files=["tests/unit/test_sum.py"])))
     assert not can_narrow(command, str(shop))
     assert read.pop("unnamed skipped test") == "skipped"

@@ -15,8 +15,8 @@ from typing import NamedTuple
 from ensembra.cancel import Cancel
 from ensembra.evidence.checks.output import FAILED_OUTPUT, short_hash
 from ensembra.evidence.checks.reading import Ended, read_result
-from ensembra.evidence.checks.reports import cargo, go
-from ensembra.evidence.checks.reports.hooked import Hooks
+from ensembra.evidence.checks.reports import cargo, go, jest
+from ensembra.evidence.checks.reports.hooked import Hooks, variables_for_wrappers
 from ensembra.evidence.checks.reports.records import Outcome, Selection, TestResult
 from ensembra.evidence.checks.reports.steps import folder_of, read, steps_of
 from ensembra.evidence.checks.result import Result, from_json, joined, to_json
@@ -40,7 +40,7 @@ _PROGRESS_SECONDS = 0.5
 _BYTES_COUNTED = 4_000_000  # at one time
 _NARROWABLE = r"\b(?:py\.?test|unittest|manage\.py test|jest|vitest|(?:node|tsx)\b.* --test)(?: |$)"
 # These keep the hooks out, or share the tests out before a hook sees them.
-_OUT_OF_REACH = r"PYTHONPATH=|NODE_OPTIONS=|python\S* -[IES]\b|docker|--parallel|isolation=none"
+_OUT_OF_REACH = r"NODE_OPTIONS=|python\S* -[IES]\b|docker|--parallel|isolation=none"
 _SETTINGS = ("pyproject.toml", "setup.cfg", "pytest.ini", "tox.ini", ".coveragerc", "package.json")
 _PASSES = rb'(?m)"Action":"pass".*"Test"|--- PASS: (?!.*"}$)|\.\.\. ok$|^\(pass\)|^PASSED '
 _FAILURES = rb'(?m)"Action":"fail".*"Test"|--- FAIL: (?!.*"}$)|\.\.\. FAILED$|^\(fail\)'
@@ -99,7 +99,9 @@ def can_narrow(command: str, root: str) -> bool:
     if not steps or not re.search(_NARROWABLE, steps[-1].text):
         return False  # a later step, such as a report of coverage, may need every test
     programs = "\n".join([command, *(step.text for step in steps)])
-    if re.search(_OUT_OF_REACH, programs):
+    if re.search(_OUT_OF_REACH, programs) or (
+        "PYTHONPATH" in programs and "PYTHONPATH" not in command
+    ):
         return False
     settings = programs + "".join(read(steps[-1].folder, name) for name in _SETTINGS)
     return not ("--cov" in settings and re.search(r"fail.under|coverageThreshold", settings))
@@ -125,33 +127,43 @@ class _Run(NamedTuple):
         return result
 
     def _run_in(self, hooks: Hooks, command: str, selection: Selection | None) -> Ended:
+        folder = str(hooks.folder)
+        asking = jest.with_report(command, self.root, folder)
+        asking = hooks.within(cargo.with_report(go.with_report(asking)))
+        env = self._environment(hooks, command, selection)
+        began = time.time()
+        counter = _Counter(hooks, self.on_progress)
+        log = Log(counter.log_path, counter.poll)
+        done = run_program(asking, self.root, self.limit, self.cancel, env=env, log=log)
+        return Ended(
+            command=command,
+            root=self.root,
+            exit_code=done.exit_code,
+            text=done.output,
+            reports=hooks.read() or jest.read_report(folder),
+            began=began,
+            seconds=time.monotonic() - counter.began,
+            limit=self.limit,
+        )
+
+    def _environment(
+        self, hooks: Hooks, command: str, selection: Selection | None
+    ) -> dict[str, str]:
+        """Returns what is added to the user's variables. Neither CI nor NO_COLOR is among it."""
         users = {**os.environ, **self.env}
+        programs = "\n".join(step.text for step in steps_of(command, self.root))
         env = {
             # Python takes a cached file for current after an edit within the same second.
             "PYTHONDONTWRITEBYTECODE": "1",
             **self.env,
             **hooks.install(self.root, selection, users),
+            **variables_for_wrappers(programs, self.root, users),
         }
-        asking = cargo.with_report(go.with_report(command))
-        if asking == command:
+        if go.with_report(command) == command:
             env.update(go.variables(folder_of(command, self.root), users))
         if sys.platform == "win32":  # where a file would get a code page that a console does not
-            env.setdefault("PYTHONIOENCODING", users.get("PYTHONIOENCODING", "utf-8"))
-        began = time.time()
-        counter = _Counter(hooks, self.on_progress)
-        log = Log(counter.log_path, counter.poll)
-        done = run_program(asking, self.root, self.limit, self.cancel, env=env, log=log)
-        seconds = time.monotonic() - counter.began
-        return Ended(
-            command,
-            self.root,
-            done.exit_code,
-            done.output,
-            hooks.read(),
-            began,
-            seconds,
-            self.limit,
-        )
+            env["PYTHONIOENCODING"] = users.get("PYTHONIOENCODING", "utf-8")
+        return env
 
 
 class _Counter:

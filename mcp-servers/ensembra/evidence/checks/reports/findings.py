@@ -16,7 +16,7 @@ _FORMS = (
     rf"^{_PATH}\(\d+,\d+\): (?P<text>.+)",  # tsc and MSBuild
     rf"^{_PATH}(?::\d+:\d+)? (?P<rule>[\w/]+) [ A-Z]*━+\n\n +[×✖!⚠i] (?P<text>.+)",  # biome
     rf"^ +[×x⚠!] (?P<text>.+)\n +(?:╭─|,-)\[{_PATH}:\d+:\d+\]",  # oxlint
-    rf"^(?:vet: )?{_PATH}(?::\d+){{1,2}}:? (?!note: |- )(?P<text>.+)",  # the general form
+    rf"^(?:vet: )?{_PATH}(?::\d+){{1,2}}:? (?!note: |- |.*━$)(?P<text>.+)",  # the general form
     rf"^{_PATH}: (?P<text>error: .+)",  # mypy, about a whole file
     rf"^\[error\] {_PATH}: (?P<text>.+)",  # prettier cannot parse it
     rf"^error: (?:cannot format|Failed to parse) {_PATH}:(?P<text>.+)",  # black or ruff cannot
@@ -39,7 +39,9 @@ def read_findings(output: str, folder: str, root: str, programs: str) -> list[st
         if os.path.isfile(file):
             name = os.path.relpath(file, root).replace(os.sep, "/")
             message = re.sub(_PLACES, "", text.replace(root + os.sep, ""))
-            findings.append(f"{name}: {' '.join(message.split())}")
+            finding = f"{name}: {' '.join(message.split())}"
+            if _UNFORMATTED not in finding or finding not in findings:  # once, however many hunks
+                findings.append(finding)
     return sorted(findings)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ensembra.evidence.checks.reports.records import Case, Outcome, Report, Selection
-from ensembra.evidence.checks.reports.steps import STARTERS, read
+from ensembra.evidence.checks.reports.steps import PLAIN_PATH, STARTERS, read
 
 # Only a `go test` that is the whole command: no pipe or script reads what it prints.
 _PLAIN = rf"""((?:cd [^&|;]+&& *)?{STARTERS}go test)((?: [^&|;<>\n]*)?)"""
@@ -65,8 +65,8 @@ def narrowed(command: str, folder: str, root: str, selection: Selection) -> str 
             packages.add(f"./{package.relative_to(folder).as_posix()}")
     if not packages:
         return None
-    if not all(re.fullmatch(r"[\w./+-]+", package) for package in packages):
-        return command  # no other character is safe in every shell
+    if not all(re.fullmatch(PLAIN_PATH, package) for package in packages):
+        return command
     return re.sub(_EVERY_PACKAGE, " ".join(sorted(packages)), command)
 
 

@@ -14,8 +14,22 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ensembra.evidence.checks.reports.records import Case, Report, Selection
+from ensembra.evidence.checks.reports.steps import PLAIN_PATH
 
 _HOOKS = Path(__file__).with_name("hooks")
+_NOT_A_TEST = r"\b(?:setUp|tearDown)(?:Class|Module)$"  # it runs only along with some
+# tox passes on only the variables that it is told to. Its two formats name the section differently.
+_THROUGH_TOX = "testenv.pass_env+=PYTHONPATH;env_run_base.pass_env+=PYTHONPATH"
+
+
+def variables_for_wrappers(programs: str, root: str, env: Mapping[str, str]) -> dict[str, str]:
+    """Returns what lets the hooks through a wrapper, and keeps them out of its daemon."""
+    variables = {}
+    if re.search(r"\btox\b", programs) and not {"PYTHONPATH", "TOX_OVERRIDE"} & env.keys():
+        variables["TOX_OVERRIDE"] = _THROUGH_TOX
+    if os.path.exists(os.path.join(root, "nx.json")):
+        variables["NX_DAEMON"] = "false"  # it would outlive the hook that its NODE_OPTIONS names
+    return variables
 
 
 class Hooks:
@@ -46,6 +60,13 @@ class Hooks:
             for name, start in added.items()
         }
 
+    def within(self, command: str) -> str:
+        """Returns the command, with the hooks kept on a PYTHONPATH that it sets by itself."""
+        if not re.fullmatch(PLAIN_PATH, str(self.folder)):
+            return command
+        assignment = r"(?<![^\s;&(])PYTHONPATH=(?=[\"']?[\w./$])"
+        return re.sub(assignment, lambda found: f"{found[0]}{self.folder}{os.pathsep}", command)
+
     def read(self) -> list[Report]:
         """Returns the reports as far as they have been written."""
         for path in self.folder.glob("*.jsonl"):
@@ -75,7 +96,10 @@ def _selected(root: str, selection: Selection | None) -> dict[str, object]:
 
     asked = selection or Selection()
     titles: dict[str, list[str]] = {}
-    whole = {*asked.files, *(test.path for name, test in asked.tests.items() if name == test.path)}
+    whole = set(asked.files)
+    for name, test in asked.tests.items():
+        if name == test.path or re.search(_NOT_A_TEST, name):
+            whole.add(test.path)
     for name, test in asked.tests.items():
         if test.path not in whole:
             title = name.removeprefix(f"{test.path}::")

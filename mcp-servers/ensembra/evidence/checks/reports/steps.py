@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+PLAIN_PATH = r"[\w./+:\\-]+"  # it needs no quotes in any shell
 _DEEPEST = 4  # scripts that call scripts
 # What may stand before a program without changing what it does.
 STARTERS = r"(?:(?:\w+=\S*|env|cross-env|timeout \S+|npx|(?:npm|pnpm|yarn) exec) +)*"

@@ -37,12 +37,17 @@ def _pytest(text: str) -> Report | None:
     totals = re.findall(r"(?m)^=* ?((?:\d+ [a-z ]+, )*\d+ [a-z ]+|no tests ran) in [\d.]+s\b", text)
     if not totals:
         return None
-    cases = []
+    cases: dict[tuple[str, str], Case] = {}
     line = r"(?m)^(PASSED|FAILED|ERROR) ([^:\n]+?\.\w+)(?:::([^\[\n]+?(?:\[.*?\])?))?(?: - (.*))?$"
     for word, file, title, message in re.findall(line, text):
-        cases.append(Case(file, title, "passed" if word == "PASSED" else "failed", message))
-    counts = [_count(words, totals) for words in ("passed", "failed|errors?", "skipped|xfailed")]
-    return Report("pytest", filled_up(cases, *counts), not re.search(r"(?m)^!!+ .* !!+$", text))
+        if word == "PASSED":  # its teardown may have failed
+            cases.setdefault((file, title), Case(file, title, "passed"))
+        else:
+            cases[file, title] = Case(file, title, "failed", message)
+    passed = 0 if "\nPASSED " in text else _count("passed", totals)
+    failed = 0 if re.search(r"\n(?:FAILED|ERROR) ", text) else _count("failed|errors?", totals)
+    filled = filled_up(list(cases.values()), passed, failed, _count("skipped|xfailed", totals))
+    return Report("pytest", filled, not re.search(r"(?m)^!!+ .* !!+$", text))
 
 
 def _unittest(text: str) -> Report | None:
@@ -90,9 +95,7 @@ def _node(text: str) -> Report | None:
     if not is_tap and not re.search(r"(?m)^ℹ tests \d+$", text):
         return None
     cases = []
-    point = (
-        r"(?m)^ *(not )?ok \d+ (?:- )?(.*?)( # (?i:skip|todo).*)?$((?:\n +(?!ok |not ok |# ).*)*)"
-    )
+    point = r"(?m)^ *(not )?ok \d+ (?:- )?(.*?)( # (?i:skip|todo).*)?$((?:\n(?! *(?:ok|not ok|#) ) .*)*)"
     for is_failed, title, directive, detail in re.findall(point, text):
         if not re.search("type: 'suite'|subtestsFailed", detail):
             outcome: Outcome = "failed" if is_failed else "passed"
@@ -106,6 +109,22 @@ def _node(text: str) -> Report | None:
         for words in ("pass", "fail", "skipped|todo")
     ]
     return Report("node", filled_up(cases, *counts), "\nBail out!" not in text)
+
+
+def _mocha(text: str) -> Report | None:
+    crash = re.search(r"Exception during run: (.*(?:\n.*){0,8})", text)
+    if crash:
+        return Report("mocha", [Case("", "loading", "failed", crash[1], crash[1])], False)
+    totals = re.findall(r"(?m)^  \d+ passing \(\w+\)(?:\n  \d+ (?:pending|failing))*", text)
+    if not totals:
+        return None
+    block = r"(?m)^  \d+\) ((?:.+\n)*?.+):\n+ +(.*)"
+    cases = [
+        Case("", re.sub(r"\n +", " > ", title), "failed", message)
+        for title, message in re.findall(block, text.partition(totals[0])[2])
+    ]
+    counts = [_count(words, totals) for words in ("passing", "failing", "pending")]
+    return Report("mocha", filled_up(cases, *counts))
 
 
 def _bun(text: str) -> Report | None:
@@ -163,6 +182,7 @@ READERS: dict[str, Callable[[str], Report | None]] = {
     "jest": _jest,
     "vitest": _vitest,
     "node": _node,
+    "mocha": _mocha,
     "bun": _bun,
     "rspec": _rspec,
     "phpunit": _phpunit,

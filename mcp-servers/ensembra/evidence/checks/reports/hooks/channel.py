@@ -29,9 +29,10 @@ class Channel:
         """Returns False for a runner that a test has started."""
         return _FOLDER in os.environ.get("PYTHONPATH", "")
 
-    def hide(self) -> None:
+    def hide(self, *names: str) -> None:
         """Gives the tests, and what they start, the environment that the user would."""
-        for name, added in self._request["added"].items():
+        for name in names or self._request["added"]:
+            added = self._request["added"][name]
             value = os.environ.get(name, "")
             if value == added.strip(" " + os.pathsep):
                 del os.environ[name]

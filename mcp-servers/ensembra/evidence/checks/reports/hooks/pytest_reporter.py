@@ -16,7 +16,9 @@ def attach(config_module: Any, channel_type: Any) -> None:
     def get_config_with_plugin(*args: Any, **options: Any) -> Any:
         config = get_config(*args, **options)
         if channel_type.is_wanted():
-            config.pluginmanager.register(Plugin(config, channel_type("pytest")), "ensembra")
+            channel = channel_type("pytest")
+            channel.hide("PYTEST_ADDOPTS")  # what it asks for is needed only without this plugin
+            config.pluginmanager.register(Plugin(config, channel), "ensembra")
         return config
 
     config_module.get_config = get_config_with_plugin

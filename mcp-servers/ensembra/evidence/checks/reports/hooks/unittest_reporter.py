@@ -20,10 +20,13 @@ _GRAVITY = ("skipped", "passed", "failed")
 
 def attach(runner_module: Any, channel_type: Any) -> None:
     run = runner_module.TextTestRunner.run
+    follows_a_suite = False  # a script may run several, and the first has hidden the sign
 
     def run_and_report(runner: Any, suite: Any) -> Any:
-        if not channel_type.is_wanted():
+        nonlocal follows_a_suite
+        if not follows_a_suite and not channel_type.is_wanted():
             return run(runner, suite)
+        follows_a_suite = False
         channel = channel_type("unittest")
         channel.hide()
         # Django's parallel suite has shared its tests out already.
@@ -36,6 +39,7 @@ def attach(runner_module: Any, channel_type: Any) -> None:
         runner._makeResult = lambda: Listener(make_result(), channel).result
         result = run(runner, suite)
         channel.end(not result.shouldStop)
+        follows_a_suite = True
         return result
 
     runner_module.TextTestRunner.run = run_and_report
