@@ -103,7 +103,7 @@ def test_each_file_has_one_fate_and_the_result_names_what_was_not_read(server, p
     assert 0 < rows["size"] < 2000
 
 
-def test_undo_and_a_cancelled_runs_tree_spare_what_is_not_work(server, project):
+def test_undo_and_a_cancelled_runs_tree_leave_out_what_is_not_work(server, project):
     done, _ = audit(server, project, "ops", {**VENV, "server.log": "GET /\n"})
     run = opened(project, done)
     edited = executed_change.edited_tree(run)
@@ -296,7 +296,10 @@ def test_a_growing_log_makes_no_verdict_stale(server, project, preset, log):
 def test_an_edit_during_the_audit_is_named_and_audited(server, project, preset, path):
     script = during_the_verdict(lambda: append(project, "more\n", path))
     done, _ = audit(server, project, preset, {path: "one\n"}, script)
-    assert [facts["changed"] for facts in worked(project, done, "confirm")] == [[path], []]
+    confirmed = worked(project, done, "confirm")
+    assert confirmed[0]["changed"] == [path]
+    assert confirmed[-1]["changed"] == []
+    assert "+more" in script.briefs["final:final-auditor"]
 
 
 @either

@@ -109,7 +109,7 @@ def test_a_diff_of_twenty_thousand_lines_is_split_and_never_cut(project):
     lines = [f"value_{n} = {n}" for n in range(20_000)]
     parts = shown(
         changes(
-            project, lambda: write(project, {"big.py": "\n".join(lines), "wide.js": "é" * 50_000})
+            project, lambda: write(project, {"big.py": "\n".join(lines), "wide.py": "é" * 50_000})
         ),
         9000,
     )

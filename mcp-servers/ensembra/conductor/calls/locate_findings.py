@@ -76,6 +76,8 @@ class _AuditedCode:
         names = [path, re.sub(r"^[ab]/", "", path)]
         if given in self._changes:
             names.insert(0, given)
+        if f"{path}/" in self._changes:  # a folder's summary
+            names.insert(0, f"{path}/")
         names += [change.path for change in self._changes.values() if change.old_path in names]
         ending_alike = [name for name in self._changes or self._listed if name.endswith(f"/{path}")]
         if len(ending_alike) == 1:

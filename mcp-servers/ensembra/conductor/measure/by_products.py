@@ -14,13 +14,13 @@ from ensembra.pipeline.risk.path_roles import is_built, is_code, is_output, may_
 
 # For each such file, the stamp with which it was left. Once it has another, somebody has edited it
 # and it is work. It is kept with a run, so its form is a stored format.
-Litter = dict[str, str]
+Written = dict[str, str]
 GROWING = "growing"  # stands for any stamp
 SUSPECTED = "suspected"  # stands for none: the file is work until it is written once more
 _UNCHANGED = "unchanged"  # the stamp of a file that is as it was at the start
 
 
-def known(run: Run) -> Litter:
+def known(run: Run) -> Written:
     """Returns the latest record of the run."""
     for visit in reversed(run.state.visits):
         facts = visit.facts
@@ -31,28 +31,28 @@ def known(run: Run) -> Litter:
     return load(run, prepared["litter"]) if prepared else {}
 
 
-def load(run: Run, name: Stored) -> Litter:
+def load(run: Run, name: Stored) -> Written:
     stored = run.journal.get(name)
     # Earlier releases kept only the names.
     return dict.fromkeys(stored, SUSPECTED) if isinstance(stored, list) else dict(stored)
 
 
-def is_as_left(litter: Litter, look: Look, path: str) -> bool:
-    return litter.get(path) in (GROWING, look.stamps.get(path, _UNCHANGED))
+def is_as_left(written: Written, look: Look, path: str) -> bool:
+    return written.get(path) in (GROWING, look.stamps.get(path, _UNCHANGED))
 
 
-def after_checks(run: Run, litter: Litter, earlier: Stamps, look: Look) -> Litter:
+def after_checks(run: Run, written: Written, earlier: Stamps, look: Look) -> Written:
     """Returns the record with what has been written since `earlier`, when the checks began.
 
     A person may have saved a file meanwhile. So code stays work, and a file that was a part of the
     change already is given the benefit of the doubt once.
     """
-    found = dict(litter)
+    found = dict(written)
     ignored = look.comparison.get("ignored_source", ())
     for path in moved(earlier, look.stamps):
         stamp = look.stamps.get(path, _UNCHANGED)
-        if path in litter:
-            found[path] = GROWING if litter[path] == GROWING else stamp
+        if path in written:
+            found[path] = GROWING if written[path] == GROWING else stamp
         elif path in ignored and path not in earlier:
             found[path] = stamp
         elif not _is_written_by_hand(run, path):
@@ -60,11 +60,11 @@ def after_checks(run: Run, litter: Litter, earlier: Stamps, look: Look) -> Litte
     return found
 
 
-def written_again(run: Run, litter: Litter, paths: Iterable[str], look: Look) -> Litter:
+def written_again(run: Run, written: Written, paths: Iterable[str], look: Look) -> Written:
     """Returns the record after a program, such as a server, has gone on writing its files."""
-    found = dict(litter)
+    found = dict(written)
     for path in paths:
-        if litter.get(path, GROWING) != GROWING and not _is_written_by_hand(run, path):
+        if written.get(path, GROWING) != GROWING and not _is_written_by_hand(run, path):
             found[path] = look.stamps.get(path, _UNCHANGED)
     return found
 
@@ -75,7 +75,7 @@ def _is_written_by_hand(run: Run, path: str) -> bool:
     return not says_it_is_generated(run.project.root, path)
 
 
-def growing(run: Run, tree: Tree, paths: Iterable[str]) -> Litter:
+def growing(run: Run, tree: Tree, paths: Iterable[str]) -> Written:
     """Returns the likely logs that have only been added to since a snapshot."""
     root = run.project.root
     found = {}

@@ -46,12 +46,12 @@ def refresh_baseline(run: Run, cancel: Cancel) -> BaselineFacts:
     trees = Snapshots(run.project)
     baseline = run.state.facts["baseline"]
     now = trees.take()
-    litter = by_products.load(run, baseline["litter"])
-    written = trees.changed(baseline["tree"], now.tree)
-    litter.update(by_products.growing(run, baseline["tree"], written))
+    written = by_products.load(run, baseline["litter"])
+    changed = trees.changed(baseline["tree"], now.tree)
+    written.update(by_products.growing(run, baseline["tree"], changed))
     return {
         "tree": now.tree,
-        "litter": run.journal.put(litter),
+        "litter": run.journal.put(written),
         "unkept": run.journal.put(now.unkept),
     }
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure import not_work
-from ensembra.conductor.measure.by_products import Litter
+from ensembra.conductor.measure.by_products import Written
 from ensembra.conductor.measure.subject import Look, Reasons, Subject
 from ensembra.errors import Interrupted
 from ensembra.evidence.diffs import diff, diff_text, ignored, readable
@@ -24,12 +24,12 @@ _LONGEST_QUOTE = 200
 _UNREAD = "unread:"  # in a question's key, followed by the paths that it is about
 
 
-def decide(run: Run, look: Look, litter: Litter, foreign: Reasons) -> Subject:
+def decide(run: Run, look: Look, written: Written, foreign: Reasons) -> Subject:
     """Returns the change with every file's fate, for a run and a review alike.
 
     What is not the run's work is the same in both trees, so nothing audits, undoes or publishes it.
     """
-    left_out = {**not_work.reasons(run, look, litter, look.stamps), **foreign}
+    left_out = {**not_work.reasons(run, look, written, look.stamps), **foreign}
     before, after = look.trees(left_out)
     files = diff.of_project(run.project, before, after, look.private)
     return Subject(before, after, files, left_out)

@@ -34,23 +34,23 @@ def _look(run: Run) -> Look:
 
 def measure(run: Run, cancel: Cancel) -> MeasureFacts:
     look = _look(run)
-    litter = by_products.known(run)
+    written = by_products.known(run)
     foreign: Reasons = {}
     caveats: list[str] = []
     if not run.state.mode.reviews:
         foreign, caveats = executed_change.ask_about_foreign_changes(run, look.comparison["seen"])
-    subject = fates.decide(run, look, litter, foreign)
+    subject = fates.decide(run, look, written, foreign)
     _require_auditable(run, subject)
     checked = _check(run, cancel, look, subject)
     if checked["checks"]:
         earlier = look.stamps
         look = _look(run)
         if look.stamps != earlier:
-            litter = by_products.after_checks(run, litter, earlier, look)
-            subject = fates.decide(run, look, litter, foreign)
+            written = by_products.after_checks(run, written, earlier, look)
+            subject = fates.decide(run, look, written, foreign)
             _require_auditable(run, subject)
     facts = _facts(run, look, subject, checked, caveats)
-    return {**facts, "stamps": run.journal.put(look.stamps), "litter": run.journal.put(litter)}
+    return {**facts, "stamps": run.journal.put(look.stamps), "litter": run.journal.put(written)}
 
 
 def _require_auditable(run: Run, subject: Subject) -> None:
@@ -113,8 +113,8 @@ def by_products_of_late_checks(run: Run) -> Stored:
 
     They are stored as the `litter` of the `verify` facts.
     """
-    litter = by_products.known(run)
-    return run.journal.put(by_products.after_checks(run, litter, _measured(run), _look(run)))
+    written = by_products.known(run)
+    return run.journal.put(by_products.after_checks(run, written, _measured(run), _look(run)))
 
 
 def confirm(run: Run, cancel: Cancel) -> ConfirmFacts:
@@ -125,12 +125,12 @@ def confirm(run: Run, cancel: Cancel) -> ConfirmFacts:
     paths = moved(earlier, look.stamps)
     audited = {file["path"] for file in measured["files"]}
     audited.update(file["old_path"] for file in measured["files"] if "old_path" in file)
-    litter = by_products.known(run)
-    litter.update(by_products.growing(run, measured["tree"], paths))
-    litter = by_products.written_again(run, litter, set(paths) - audited, look)
+    written = by_products.known(run)
+    written.update(by_products.growing(run, measured["tree"], paths))
+    written = by_products.written_again(run, written, set(paths) - audited, look)
     # A file that was not work, and is as at the start again, is of no concern.
     paths = [path for path in paths if path in look.stamps or path in audited]
-    left_out = not_work.reasons(run, look, litter, paths)
+    left_out = not_work.reasons(run, look, written, paths)
     changed = [path for path in paths if path not in left_out]
     tree = measured["tree"]
     if changed:
@@ -143,7 +143,7 @@ def confirm(run: Run, cancel: Cancel) -> ConfirmFacts:
         "changed": changed,
         "left_out": named,
         "caveats": auditor_notes.unaudited(named),
-        "litter": run.journal.put(litter),
+        "litter": run.journal.put(written),
     }
 
 

@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure import by_products
-from ensembra.conductor.measure.by_products import Litter
+from ensembra.conductor.measure.by_products import Written
 from ensembra.conductor.measure.subject import Look, Reasons
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.reader import untracked_among
@@ -32,7 +32,7 @@ _OUR_LAST_LINE = rb"(?:<!-- ensembra [^\n]+ -->|\*\.private\.md)\s*\Z"
 _LONGEST_LAST_LINE = 300
 
 
-def reasons(run: Run, look: Look, litter: Litter, paths: Collection[str]) -> Reasons:
+def reasons(run: Run, look: Look, written: Written, paths: Collection[str]) -> Reasons:
     """Returns why each of the paths is not the run's work, for those that are not.
 
     A file that git tracks, or that the plan names, is work whatever it looks like. Only a log
@@ -48,22 +48,22 @@ def reasons(run: Run, look: Look, litter: Litter, paths: Collection[str]) -> Rea
             continue
         elif _is_document(run, path):
             found[path] = UNMENTIONED
-        elif litter.get(path) == by_products.GROWING and path_roles.is_log(path):
+        elif written.get(path) == by_products.GROWING and path_roles.is_log(path):
             found[path] = LOG
-        elif (why := _reason_if_untracked(look, litter, path)) is not None:
+        elif (why := _reason_if_untracked(look, written, path)) is not None:
             if_untracked[path] = why
     untracked = untracked_among(run.project.root, if_untracked)
     return {**found, **{path: why for path, why in if_untracked.items() if path in untracked}}
 
 
-def _reason_if_untracked(look: Look, litter: Litter, path: str) -> str | None:
+def _reason_if_untracked(look: Look, written: Written, path: str) -> str | None:
     if path_roles.is_cache(path):
         return UNMENTIONED
     if path in look.empty and path_roles.is_sandbox_placeholder(path):
         return SANDBOX
-    if path_roles.is_log(path) or litter.get(path) == by_products.GROWING:
+    if path_roles.is_log(path) or written.get(path) == by_products.GROWING:
         return LOG
-    if by_products.is_as_left(litter, look, path):
+    if by_products.is_as_left(written, look, path):
         return BY_CHECKS
     return OUTPUT if path_roles.is_output(path) else None
 
