@@ -2,7 +2,7 @@
 
 import pytest
 
-from ensembra.evidence.checks.proof import runs_tests
+from ensembra.evidence.finding.programs import may_run_tests, steps
 
 TESTS = r"""
 pytest
@@ -84,9 +84,9 @@ test -f tests/test_cart.py
 
 @pytest.mark.parametrize("command", [*TESTS.strip().splitlines(), "mypy shop\npytest"])
 def test_a_test_runner_or_an_unknown_program_may_prove_a_change(command):
-    assert runs_tests(command)
+    assert any(map(may_run_tests, steps(command)))
 
 
 @pytest.mark.parametrize("command", [*NO_TESTS.strip().splitlines(), "mypy \\\n tests", ""])
 def test_a_program_that_only_reads_the_tests_proves_nothing(command):
-    assert not runs_tests(command)
+    assert not any(map(may_run_tests, steps(command)))
