@@ -98,7 +98,10 @@ def _facts(
         "tree": subject.after,
         "files": [fates.recorded(file, by_path.get(file.shown.path)) for file in subject.files],
         "left_out": left_out,
-        "findings": [*added_secrets.findings(run, changes), *fates.findings(subject.files)],
+        "findings": [
+            *added_secrets.findings(run, changes, subject),
+            *fates.findings(subject.files),
+        ],
         "drift": drifts,
         "caveats": caveats,
         "parts": [run.journal.put(part) for part in diff_text.parts(shown, run.router.room())],

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from collections.abc import Collection
 
 from ensembra.conductor.checking import approval
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure import not_work
 from ensembra.conductor.measure.subject import Look, Reasons
-from ensembra.evidence.diffs import filtered, ignored_source, review_range
+from ensembra.evidence.diffs import filtered, ignored_source, range_meaning, review_range
 from ensembra.evidence.diffs.ignored import Ignored
 from ensembra.evidence.diffs.review_range import Pairs
 from ensembra.evidence.repo import unkept, working_files
@@ -20,24 +19,7 @@ from ensembra.evidence.repo.working_files import PLAIN, Entry
 from ensembra.fences import Fences
 from ensembra.git import OWN_FOLDER, own_folder
 from ensembra.pipeline.model.facts import Tree
-from ensembra.pipeline.model.records import Options
 from ensembra.pipeline.risk.path_roles import is_cache, is_source
-from ensembra.store.project import Project
-
-
-def with_range_resolved(project: Project, request: str, options: Options) -> tuple[str, Options]:
-    """Returns the request and options with `review main` read as `--range main`.
-
-    Refuses a folder without git, and a revision that git does not know.
-    """
-    history = review_range.open_history(project.root)
-    may_be_revision = len(request.split()) == 1 and not options.keys() & {"staged", "range"}
-    if may_be_revision and (re.search(r"\w\.{2,3}\w", request) or history.commit(request)):
-        options = {**options, "range": request}
-        request = ""
-    if "range" in options:
-        review_range.span(history, options["range"])
-    return request, options
 
 
 def look(run: Run) -> Look:
@@ -76,9 +58,9 @@ def _ends(run: Run, history: History) -> tuple[str | None, str | None]:
     """Returns the commit that is compared against and, if a range is reviewed, the other end."""
     state = run.state
     if "range" in state.options:
-        base, tip = review_range.span(history, state.options["range"])
-        run.note("review", f"The review covers {base[:10]}..{tip[:10]}.")
-        return base, tip
+        span = range_meaning.span_of_review(history, state.options)
+        run.note("review", f"The review covers {span.base[:10]}..{span.tip[:10]}.")
+        return span.base, span.tip
     if "measure" in state.facts:
         return state.facts["measure"]["base"], None  # a commit in mid-run changes nothing
     return history.commit(), None
