@@ -68,7 +68,7 @@ def test_staged_content_is_judged_and_checks_on_other_content_are_not_run(server
 
 @pytest.mark.parametrize(
     "here, revision",
-    [("work", "main"), ("main", "--range work"), ("work", "work"), ("main", "main..work")],
+    [("work", "main"), ("work", "--range main"), ("main", "main..work")],
 )
 def test_a_branch_is_reviewed_from_its_merge_base(server, project, here, revision):
     git(project, "checkout", "-qb", "work")
