@@ -26,7 +26,7 @@ from ensembra.pipeline.risk.file_change import Change, Hunk
 from ensembra.redact import is_secret_file, redact, without_placeholders
 
 FORMS = Path(__file__).parent / "data" / "secret_forms.jsonl"
-WORDS = "amber falcon river copper meadow tiger lantern orbit maple harbor winter cobalt".split()
+WORDS = "amber falcon river copper meadow tiger lantern orbit maple harbor winter cobalt"
 ALNUM = string.ascii_letters + string.digits
 PIECE = 6
 HOSTILE = ["a", "password=", 'token="', "://a:", "mysql ", "login(", "aB3!", "key ", "1|", "\\"]
@@ -39,7 +39,7 @@ def drawn(shape, chance):
         return "".join(chance.choices(alphabet, k=length))
 
     def person():
-        word = "".join(map(str.title, chance.sample(WORDS, chance.choice([1, 2]))))
+        word = "".join(map(str.title, chance.sample(WORDS.split(), chance.choice([1, 2]))))
         if chance.random() < 0.5:
             word = word.replace("e", "3").replace("o", "0")
         return word + chance.choice(["", "!", "#", "_"]) + run(chance.choice([2, 4]), string.digits)
@@ -47,8 +47,8 @@ def drawn(shape, chance):
     digits = "0123456789abcdef"
     return {
         "human": person,
-        "phrase": lambda: "-".join(chance.sample(WORDS, 3)),
-        "words": lambda: " ".join(chance.sample(WORDS, 12)),
+        "phrase": lambda: "-".join(chance.sample(WORDS.split(), 3)),
+        "words": lambda: " ".join(chance.sample(WORDS.split(), 12)),
         "mixed": lambda: run(16),
         "alnum32": lambda: run(32),
         "alnum64": lambda: run(64),
@@ -149,7 +149,8 @@ def main():
         print(f"Ensembra misses {len(missed)} of {len(rows)}: {', '.join(missed)}")
         if shutil.which("detect-secrets"):
             print(f"detect-secrets misses {missed_by_detect_secrets(rows, folder)}")
-        print(f"Four times the hostile text takes at most {max(map(growth, HOSTILE)):.1f} times as long")
+        worst = max(map(growth, HOSTILE))
+        print(f"Four times the hostile text takes at most {worst:.1f} times as long")
         if options().trees:
             for tree in sorted(Path(options().trees).iterdir()):
                 if tree.is_dir():

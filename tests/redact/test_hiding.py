@@ -1,21 +1,28 @@
 import base64
 import hashlib
 import random
+import subprocess
+import sys
 
 import pytest
 
 from ensembra.redact import (
-    REDACTED,
+    has_placeholder,
     is_secret_file,
     keyless_environment,
     redact,
     redact_all,
     secrets_in,
+    without_placeholders,
 )
+from tests.support.projects import ROOT
+
+REDACTED = "[REDACTED]"
 
 # Built here, so that no scanner takes this file for a leak.
 NOISE = base64.b64encode(b"".join(hashlib.sha256(bytes([n])).digest() for n in range(7))).decode()
 WORD = "".join(filter(str.isalnum, NOISE))
+HEX = hashlib.sha256(b"").hexdigest()
 BODY = [NOISE[start : start + 64] for start in range(0, 256, 64)] + ["Qk9E8w=="]
 KEY = ["-----BEGIN RSA PRIVATE " + "KEY-----", *BODY, "-----END RSA PRIVATE " + "KEY-----"]
 JWT = f"eyJ{WORD[:30]}.eyJ{WORD[30:70]}.{WORD[70:113]}"
@@ -59,6 +66,30 @@ HIDDEN = [
     ("Authorization: Basic @", "dXNlcjpwYXNzd29yZA=="),
     ("postgres://app:@" + "\0db.internal/shop", "hunter2"),
     ("redis://:@" + "\0cache:6379", "with@sign"),
+    ('"password" : "@"', "swordfish"),
+    ('password: Optional[str] = "@"', "swordfish"),
+    ("run --password @ --host db", "hunter2"),
+    ("curl -u admin:@ https://host", "swordfish"),
+    ("mysql -u root -p@ shop", "swordfish"),
+    ('get(url, auth=("admin", "@"))', "swordfish"),
+    ("smtp://me\0example.com:@\0host", "swordfish"),
+    ('dsn = "root:@\0tcp(db:3306)/app"', "swordfish"),
+    ('- name: DB_PASSWORD\n  value: "@"', "swordfish"),
+    ('{"value": "@", "name": "DB_PASS"}', "swordfish"),
+    ('<add key="DbPassword" value="@" />', "swordfish"),
+    ('variable "db_password" {\n  default = "@"\n}', "swordfish"),
+    ("password: >-\n  @", "swordfish"),
+    ("  POSTGRES_PASSWORD: @", "aB3(kLm9xQ2wZ7"),
+    ("spring.datasource.password=@", "correcthorsebattery"),
+    ("ENV DB_PASSWORD @", "swordfish"),
+    ("const password = process.env.DB_PASSWORD || '@';", "swordfish"),
+    ("const clientSecret =\n  '@';", "swordfish"),
+    ("CREATE USER app WITH PASSWORD '@';", "swordfish"),
+    ("kind: Secret\ndata:\n  root: @", "c3dvcmRmaXNo"),
+    ("user,password\nann,@", "hunter22"),
+    ('server.login("ann", "@")', "swordfish"),
+    ('OPENAI_KEY = "@"', HEX[:32]),
+    ('client = Client("@")', WORD[:32]),
     ('İİİ password = "@"', "hunter2"),
 ]
 ORDINARY = """\
@@ -89,15 +120,36 @@ class="sk-loading-spinner-extra-large" id="task-1234567890-abcdefghij-12345"
 ticket 270101-3fa9-8c41d2e07b65, tree 4b825dc642cb6eb9a060e54bf8d69288fbee4904
 e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
 http://localhost:8080/users/a@b.example
+credentials: 'omit',
+interface Vault { token: ERC20Interface; }
+    private_key: X25519Static,
+client_secret = oauth2ClientV2
+credentials: OAuth2PasswordRequestForm
+if (typeof secret === 'string') {
+    if password1 != password2:
+FAQ.getQuestionsByCategory(id)
+export const convertIPv4MappedIPv6ToIPv4 = 1
+'password' => env('DB_PASSWORD'), 'port' => 5432,
+{"jsonwebtoken": "^9.0.2-beta.1", "password": "Mot de passe"}
+secret: "arn:aws:secretsmanager:us-east-1:123456789012:secret:db-AbC123"
+--- PASS: TestLogin2024 (0.00s)
+id = "550e8400-e29b-41d4-a716-446655440000"
+uses: actions/checkout@8f4b7f84864484a7bf31766abe9204da3cbe65b3
+"cookie": ["cookie@0.7.1", "sha512-6DnInpx7SJ2AK3+CTUE/ZM0vWTUboZCegxhC2xiIydHR9jNuTAASBrfEpHhi"]
+assets/Xk9mQ2vLp8Zr4Ta1.png on claude/fix-cart-011CUoPZ8kP3x9AbCdEfGhJk
 A bearer authentication scheme needs a token: the server checks it.
 """
+
+
+def hidden(text):
+    return without_placeholders(redact(text), REDACTED)
 
 
 @pytest.mark.parametrize("token", TOKENS)
 def test_a_token_is_hidden_and_reported_wherever_it_stands(token):
     text = f"first\nuse({token!r})\n\\n{token} 끝"
-    assert redact(text) == f"first\nuse('{REDACTED}')\n\\n{REDACTED} 끝"
-    assert [line for line, _ in secrets_in(text)] == [2, 3]
+    assert hidden(text) == f"first\nuse('{REDACTED}')\n\\n{REDACTED} 끝"
+    assert [line for line, _, _ in secrets_in(text)] == [2, 3]
     assert secrets_in(redact(text)) == []
 
 
@@ -106,7 +158,7 @@ def test_only_the_value_of_a_password_is_hidden(line, value):
     def holding(text):
         return "a\n" + line.replace("@", text).replace("\0", "@") + "\nb"
 
-    assert redact(holding(value)) == holding(REDACTED)
+    assert hidden(holding(value)) == holding(REDACTED)
 
 
 @pytest.mark.parametrize("line", ORDINARY.splitlines())
@@ -122,15 +174,15 @@ def test_a_private_key_loses_its_body_and_keeps_its_lines(form):
     def shown(lines):
         return "\n".join(["before", *map(form.format, lines), "after"])
 
-    assert redact(shown(KEY)) == shown([KEY[0], *[REDACTED] * len(BODY), KEY[-1]])
-    assert secrets_in(shown(KEY)) == [(3, "private key")]
+    assert hidden(shown(KEY)) == shown([KEY[0], *[REDACTED] * len(BODY), KEY[-1]])
+    assert secrets_in(shown(KEY)) == [(3, "private key", True)]
 
 
 @pytest.mark.parametrize("form", ["{}", "+{}", "12| {}"])
 @pytest.mark.parametrize("lines", [KEY[:3], KEY[2:], KEY[2:4], [*KEY[:2], BODY[1][:9]]])
 def test_a_private_key_that_is_cut_off_is_still_hidden(form, lines):
     expected = [line if line.startswith("-----") else REDACTED for line in lines]
-    assert redact("\n".join(map(form.format, lines))) == "\n".join(map(form.format, expected))
+    assert hidden("\n".join(map(form.format, lines))) == "\n".join(map(form.format, expected))
 
 
 def test_a_private_key_in_one_json_string_or_with_headers_is_hidden():
@@ -143,9 +195,9 @@ def test_stand_ins_are_hidden_but_block_nothing():
     text = (
         'key = "AKIAIOSFODNN7EXAMPLE"\npassword = "hunter2"\nurl = "postgres://app:app@localhost"\n'
     )
-    assert redact(text).count(REDACTED) == 3
-    assert secrets_in(text) == []
-    assert secrets_in(f'\npassword = "{WORD[:20]}"') == [(2, "hard-coded password")]
+    assert hidden(text).count(REDACTED) == 3
+    assert not any(each.is_sure for each in secrets_in(text))
+    assert secrets_in(f'\npassword = "{WORD[:20]}"') == [(2, "hard-coded password", True)]
 
 
 def test_any_mixture_keeps_its_lines_and_is_settled_in_one_pass():
@@ -153,7 +205,7 @@ def test_any_mixture_keeps_its_lines_and_is_settled_in_one_pass():
         *TOKENS,
         *KEY,
         *ORDINARY.split(),
-        REDACTED,
+        has_placeholder,
         *"\n\n\n\"'=:@ ",
         "password",
         "://",
@@ -168,15 +220,64 @@ def test_any_mixture_keeps_its_lines_and_is_settled_in_one_pass():
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", "eyJ", "sk-", "://a:", "password=", 'token="', " ", KEY[0], "1|", "bearer 1"]
+    "unit",
+    [
+        "a",
+        "eyJ",
+        "sk-",
+        "://a:",
+        "password=",
+        'token="',
+        " ",
+        KEY[0],
+        "1|",
+        "bearer 1",
+        "login(",
+        "mysql ",
+        "aB3!",
+        "key,",
+    ],
 )
 def test_a_very_long_line_is_no_trap(unit):
     # A search that took the square of the length would not finish.
-    assert redact(f"{KEY[0]} key {unit * (300_000 // len(unit))}\n{JWT}").endswith(f"\n{REDACTED}")
+    assert hidden(f"{KEY[0]} key {unit * (300_000 // len(unit))}\n{JWT}").endswith(f"\n{REDACTED}")
 
 
 def test_every_string_of_a_json_value_is_redacted():
-    assert redact_all({"a": [JWT, 1, (None, JWT)]}) == {"a": [REDACTED, 1, [None, REDACTED]]}
+    shown = redact(JWT)
+    assert has_placeholder(shown)
+    assert redact_all({"a": [JWT, 1, (None, JWT)]}) == {"a": [shown, 1, [None, shown]]}
+
+
+def test_a_random_id_or_path_survives_in_a_record_but_not_in_a_sentence():
+    record = {"agent": WORD[:24], "path": f"uploads/{WORD[:24]}", "text": f"it is {WORD[:24]}"}
+    assert redact_all(record) == {**record, "text": f"it is {redact(WORD[:24])}"}
+    assert has_placeholder(redact(WORD[:24]))
+
+
+def test_a_placeholder_follows_the_value_and_the_user(tmp_path, monkeypatch):
+    line = 'password = "hunter2"'
+    program = f"from ensembra.redact import redact; print(redact({line!r}), end='')"
+    elsewhere = subprocess.check_output(
+        [sys.executable, "-c", program], cwd=ROOT / "mcp-servers", text=True
+    )
+    assert redact(line) == elsewhere != redact(line.replace("2", "3"))
+    monkeypatch.setenv("ENSEMBRA_HOME", str(tmp_path / "another"))
+    assert redact(line) != elsewhere
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f'<assemblyIdentity publicKeyToken="{HEX[:16]}" />',
+        f'apiKey: "pk_live_{WORD[:24]}"',
+        f'apiKey: "AIza{WORD[:35]}", authDomain: "shop.firebaseapp.com"',
+        f'"secret_key_base": "EJ[1:{NOISE[:60]}]"',
+        f'url = "postgres://app:{WORD[:20]}@localhost/shop"',
+    ],
+)
+def test_what_may_be_public_or_encrypted_is_never_sure(line):
+    assert not any(each.is_sure for each in secrets_in(line))
 
 
 def test_secret_files_are_known_by_name():
@@ -195,6 +296,7 @@ def test_secret_files_are_known_by_name():
         "id_rsa.pub",
         "environment.py",
         "keys.py",
+        ".env.js",
         "credentials.py",
     ]
     assert list(filter(is_secret_file, secret + plain)) == secret

@@ -93,7 +93,7 @@ def redact_all(value: Any) -> Any:
 
 def _redacted(text: str, by_looks: bool) -> str:
     from ensembra.redact.exact import exact_values
-    from ensembra.redact.search import suspects
+    from ensembra.redact.searches.every import suspects
 
     # A placeholder can shorten what surrounds it into the shape of a secret, which a later pass
     # would then find.
@@ -135,7 +135,7 @@ def _merged(found: Iterable[Found]) -> list[tuple[int, int]]:
 def secrets_in(text: str) -> list[SecretLine]:
     """Returns each line that may well hold a real secret, with the surest find in it."""
     from ensembra.redact.found import HIDDEN, SURE
-    from ensembra.redact.search import suspects, weighed
+    from ensembra.redact.searches.every import suspects, weighed
 
     found = [weighed(each, text) for each in _outside_placeholders(suspects(text), text)]
     lines: dict[int, SecretLine] = {}

@@ -45,10 +45,13 @@ _NO_SECRET = (
     "cancellation page next continuation site"
 )
 # Words that say which secret it is, and leave it one.
-_ENDING = r"\d+|v|prod|production|live|dev|test|staging|local|old|new|value|base|b|hex|str|string|data|raw|plain|default|phrase|confirmation"
+_ENDING = (
+    r"\d+|v|prod|production|live|dev|test|staging|local|old|new|value|base|b|hex|str|string|data"
+    r"|raw|plain|default|phrase|confirmation"
+)
 _NO_VALUE = "id ids uuid name file path url uri type sha checksum fingerprint arn address version"
 _ALONE = {
-    Telling.SOME: ("pass", "pw", "token", "credential", "credentials", "creds", "auth", "salt"),
+    Telling.SOME: ("token", "credential", "credentials", "creds", "auth", "salt"),
     Telling.LITTLE: (
         *("key", "keys", "tokens", "seed", "sig", "signature", "cookie", "bearer", "login"),
         *("session", "sessionid", "webhook", "license", "dsn", "hmac", "authorization"),
@@ -79,6 +82,8 @@ def telling_of(name: str) -> Telling:
         words.pop()
     if not words or words[-1] in _NO_VALUE.split():
         return Telling.NOTHING
+    if re.match(r"test[_A-Z]|Test[A-Z_]|existing|reset|forgot", name):  # no holder of a value
+        return Telling.LITTLE
     *before, last = words
     if re.fullmatch(_PASSWORD, last) or words[-2:] in (["pass", "word"], ["pass", "phrase"]):
         return Telling.MUCH
@@ -101,5 +106,5 @@ def _is_kind_of_secret(kind: str, last: str, name: str) -> bool:
     if last == "token":
         return kind in _KINDS_OF_TOKEN.split()
     if last in ("pass", "pw"):
-        return name.isupper() or kind not in ("", "first", "second", "render", "one", "by", "to")
-    return name.endswith("seed_phrase")
+        return name.isupper() or kind not in ("first", "second", "render", "one", "by", "to")
+    return last == "seed" and "phrase" in name.lower()

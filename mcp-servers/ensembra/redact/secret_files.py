@@ -46,25 +46,25 @@ def secret_values(text: str) -> set[str]:
     """Returns the values in a secret file that can be hidden anywhere without harm to code."""
     from ensembra.redact import values
     from ensembra.redact.names import Telling, telling_of
-    from ensembra.redact.search import suspects
+    from ensembra.redact.searches.every import suspects
 
     found = {text[each.start : each.end] for each in suspects(text)}
     harmless = set()
     for name, value in _entries(text):
-        if telling_of(name) > Telling.LITTLE:
+        telling = telling_of(name)
+        if telling > Telling.LITTLE or (telling and re.fullmatch(r"[\w-]{12,}", value)):
             found.add(value)
         elif re.search(_HARMLESS_NAME, name):
             harmless.add(value)
         elif values.is_generated(value) or values.is_password_like(value):
-            found.add(value)
-        elif telling_of(name) and re.fullmatch(r"[\w-]{12,}", value):
             found.add(value)
     # A password that is also the name of the user or the database stands all over the code.
     found -= {value for value in harmless if not values.is_generated(value)}
     return {
         value
         for value in found
-        if _is_distinctive(value) and (values.is_generated(value, 20) or not values.is_no_value(value))
+        if _is_distinctive(value)
+        and (values.is_generated(value, 20) or not values.is_no_value(value))
     }
 
 

@@ -31,7 +31,8 @@ _ALLOW_COMMENT = (
 )
 _ALLOWS_NEXT_LINE = r"(?i)allowlist[ -]nextline[ -]secret|secretlint-disable-next-line"
 _AMONG_FIXTURES = (
-    r"(?i)(?:^|/)(?:(?!latest|contest)[\w-]*test(?:s|ing|data|certs?)?|_*fixtures?_*|specs?|mocks?)/"
+    r"(?i)(?:^|/)(?:(?!latest|contest)[\w-]*test(?:s|ing|data|certs?)?"
+    r"|_*fixtures?_*|specs?|mocks?)/"
 )
 _ILLUSTRATION = r"(?i)(?:^|/)(?:examples?|samples?|demos?|docs?)/|\.(?:md|mdx|rst|adoc)$"
 _TRANSLATION = r"(?i)(?:^|/)(?:locales?|i18n|l10n|lang|translations?)/|\.(?:po|xlf|arb|strings)$"
@@ -115,7 +116,7 @@ def _both_sides(run: Run, change: Change, subject: Subject | None) -> tuple[str,
     """Returns the old and the new text of a file that the diff does not show."""
     if subject is None:
         is_new = change.status == "added"
-        return "", working_files.read_text(run.project.root, change.path) or "" if is_new else ""
+        return "", (working_files.read_text(run.project.root, change.path) if is_new else "")
     trees = Snapshots(run.project)
     old = trees.entry(subject.before, change.old_path)
     new = trees.entry(subject.after, change.path)
@@ -190,7 +191,12 @@ def in_unseen_file(change: Change, old: str, new: str) -> list[Suspect]:
     if is_new and re.search(_PERSONAL_ENVIRONMENT, path) and re.search(r"(?m)^[^#\n=]*= *\S", new):
         return [Suspect(change, 0, "environment file", "noted" if is_aside else "blocks")]
     is_store = re.search(_KEY_STORE, path) and not re.search(_PUBLIC_FILE, path.rpartition("/")[2])
-    if is_new and is_store and new.strip() and not re.search("PUBLIC KEY|CERTIFICATE|^PK|^ssh-", new):
+    if (
+        is_new
+        and is_store
+        and new.strip()
+        and not re.search("PUBLIC KEY|CERTIFICATE|^PK|^ssh-", new)
+    ):
         return [Suspect(change, 0, "key file", "noted" if is_aside else "blocks")]
     if "-----BEGIN" not in new and secret_values(new) - secret_values(old):
         is_for_development = is_aside or re.search(r"\.env\.(?:test|dev|ci)", path)
@@ -204,7 +210,9 @@ def _finding(suspect: Suspect, shown: list[str]) -> Finding:
     allow = f"`git config --add {ALLOW_SETTING} {shlex.quote(change.path)}`"
     if suspect.line:
         quote = shown[suspect.line - 1].strip()[:_LONGEST_QUOTE]
-        problem = f"This line adds a secret ({suspect.kind}). Read it from the environment, {_REVOKE}."
+        problem = (
+            f"This line adds a secret ({suspect.kind}). Read it from the environment, {_REVOKE}."
+        )
         way_past = f"put `gitleaks:allow` in a comment on the line, or the user can run {allow}"
     else:
         quote = change.heading

@@ -63,7 +63,9 @@ def places(index: Index, paths: list[str]) -> list[SecretPlace]:
     for path in _likely_to_hold_secrets(index, paths):
         for line, kind, is_sure in secrets_in(decoded(read(index.root, path))):
             if is_sure:
-                found.append((f"{path}:{line}", f"looks like a secret written into the file ({kind})"))
+                found.append(
+                    (f"{path}:{line}", f"looks like a secret written into the file ({kind})")
+                )
     return found
 
 

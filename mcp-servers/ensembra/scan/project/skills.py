@@ -53,7 +53,9 @@ def matching(root: str, request: str) -> list[str]:
     return sorted(fits, key=lambda row: -fits[row])[:_MOST_SHOWN]
 
 
-def _descriptions(claude_folder: str, fences: Fences, follow_symlinks: bool) -> dict[_Installed, str]:
+def _descriptions(
+    claude_folder: str, fences: Fences, follow_symlinks: bool
+) -> dict[_Installed, str]:
     """Returns the description of each skill and agent that a model may call."""
     found = {}
     for kind in _KINDS:

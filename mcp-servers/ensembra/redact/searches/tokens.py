@@ -52,6 +52,11 @@ def shaped_tokens(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
     for start, token in _TOKEN_BY_START.items():
         if start in around_runs:
             yield from _tokens_from(start, token, text)
+    if ":AA" in around_runs:
+        for match in re.finditer(r"\d{8,10}:AA[\w-]{33}", text):
+            yield Found(
+                *match.span(), "Telegram token", UNSURE if values.is_stand_in(match[0]) else SURE
+            )
     if "eyJ" in text:
         # The later parts are optional, so that a long run without them is read only once.
         for match in re.finditer(r"eyJ[\w-]{8,}(\.[\w-]{8,}\.[\w-]{8,})?", text):
@@ -64,10 +69,14 @@ def _tokens_from(start: str, token: _Token, text: str) -> Iterator[Found]:
     for match in re.finditer(re.escape(start) + token.rest, text, re.ASCII):
         body = match[0].removeprefix(start)
         is_generated = values.is_generated(body)
-        if start in _AMBIGUOUS_STARTS and not (is_generated or re.match(r"ant-|proj-|\w*\d\d", body)):
+        if start in _AMBIGUOUS_STARTS and not (
+            is_generated or re.match(r"ant-|proj-|\w*\d\d", body)
+        ):
             continue
         # In a long run of base64, any short start turns up by chance.
-        is_inside_a_run = re.search(r"[A-Za-z0-9+/]{8}$", text[max(0, match.start() - 8) : match.start()])
+        is_inside_a_run = re.search(
+            r"[A-Za-z0-9+/]{8}$", text[max(0, match.start() - 8) : match.start()]
+        )
         if values.is_stand_in(body) or (is_inside_a_run and start.isalpha()):
             yield Found(*match.span(), token.kind, HIDDEN)
         else:

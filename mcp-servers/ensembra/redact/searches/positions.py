@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ensembra.redact import values
-from ensembra.redact.assigned import STRING
 from ensembra.redact.found import HIDDEN, REACH, SURE, UNSURE, Found, line_after, places_of
 from ensembra.redact.names import Telling, telling_of
+from ensembra.redact.searches.literals import STRING
 
 
 class _Position(NamedTuple):
@@ -18,11 +18,13 @@ class _Position(NamedTuple):
 
 
 _ARGUMENT = r"(?:'([^'\n]{3,200})'|\"([^\"\n]{3,200})\"|([^\s\"'`-][^\s\"'`]{2,200}))"
-_WORDS = r"(?=[ \"'])(?:[^\n|;]|(?<=\\)\n){0,200}?"  # the rest of one command
+_WORDS = r"(?=[ \"'])(?:[^\n|;&]|(?<=\\)\n){0,200}?"  # the rest of one command
 _IN_URL = "password in a URL"
 _IN_COMMAND = "password in a command"
 _POSITIONS = (
     _Position(_IN_URL, ("://",), r"[^\s:/\"']{0,100}:([^\s/\"']{1,200})@"),
+    _Position(_IN_URL, ("://",), r"[^\s:/\"']{1,100}:(?!\d{1,5}/)([a-z\d+/]{20,200}=*)@"),
+    _Position(_IN_COMMAND, ("openssl",), rf"{_WORDS} -k {_ARGUMENT}", "openssl"),
     _Position(_IN_URL, ("jdbc:oracle:",), r"\w{1,9}:\w{1,40}/([^\s\"']{1,100})@"),
     _Position(_IN_COMMAND, ("mysql", "mariadb", "7z"), rf"\w{{0,9}}{_WORDS}\s-p{_ARGUMENT}", "-p"),
     _Position(
@@ -32,24 +34,56 @@ _POSITIONS = (
         "-p",
     ),
     _Position(_IN_COMMAND, ("redis-cli",), rf"{_WORDS}(?<=\s)-a {_ARGUMENT}"),
-    _Position(_IN_COMMAND, ("ldapsearch", "ldapadd", "ldapmodify"), rf"{_WORDS}-w {_ARGUMENT}", "ldap"),
+    _Position(
+        _IN_COMMAND, ("ldapsearch", "ldapadd", "ldapmodify"), rf"{_WORDS}-w {_ARGUMENT}", "ldap"
+    ),
     _Position(_IN_COMMAND, ("htpasswd",), rf" -\w*b\w* \S{{1,99}} \S{{1,99}} {_ARGUMENT}"),
     _Position(
         _IN_COMMAND,
         ("curl", "wget", "http "),
         rf"{_WORDS}(?<=\s)(?:-u|--user|-a|--auth)[ =]?[\"']?[^\s:]{{0,99}}:([^\s\"']{{3,200}})",
     ),
-    _Position(_IN_COMMAND, ("echo ",), r"[\"']?\w{1,40}:([^\s\"']{3,99})[\"']? ?\|[ a-z]{0,9}chpasswd"),
-    _Position(_IN_COMMAND, ("echo ",), rf"{_ARGUMENT} ?\|[^\n]{{0,99}}(?:password-stdin|sudo -s|passwd --)"),
+    _Position(
+        _IN_COMMAND, ("echo ",), r"[\"']?\w{1,40}:([^\s\"']{3,99})[\"']? ?\|[ a-z]{0,9}chpasswd"
+    ),
+    _Position(
+        _IN_COMMAND,
+        ("echo ",),
+        rf"{_ARGUMENT} ?\|[^\n]{{0,99}}(?:password-stdin|sudo -s|passwd --)",
+    ),
     _Position(_IN_COMMAND, ("convertto-securestring ",), rf"(?:-string )?{_ARGUMENT}"),
-    _Position("password in SQL", ("identified ",), r"(?:with \w{1,40} )?by (?:'([^'\n]{1,200})'|\"([^\"\n]{1,200})\"|(\w{3,99});)"),
-    _Position("password", ("machine ",), r"\S{1,99}\s{1,9}login \S{1,99}\s{1,9}password (\S{3,200})"),
-    _Position("password", ("auth=", "auth = ", "auth: "), r"[(\[][^\n,]{1,99}, ?[\"']([^\s\"']{3,200})[\"']"),
+    _Position(
+        "password in SQL",
+        ("identified ",),
+        r"(?:with \w{1,40} )?by (?:'([^'\n]{1,200})'|\"([^\"\n]{1,200})\"|(\w{3,99});)",
+    ),
+    _Position(
+        "password", ("machine ",), r"\S{1,99}\s{1,9}login \S{1,99}\s{1,9}password (\S{3,200})"
+    ),
+    _Position(
+        "password",
+        ("auth=", "auth = ", "auth: "),
+        r"[(\[][^\n,]{1,99}, ?[\"']([^\s\"']{3,200})[\"']",
+    ),
 )
 _SCHEMES = ("bearer ", "basic ", "token ", "apikey ", "bot ")
 # A function that takes a user and a password, or a key.
-_SIGNING_IN = ("login", "auth", "credential", "connect", "sign_in", "signin", ".sign", "hmac", "crypt")
-_TAKES_A_PASSWORD_LAST = r"(?:login|(?:basic|digest|plain)_?auth|credentials?|getconnection|\.sign)$"
+_SIGNING_IN = (
+    "login",
+    "auth",
+    "credential",
+    "connect",
+    "sign_in",
+    "signin",
+    ".sign",
+    "hmac",
+    "crypt",
+)
+_TAKES_A_PASSWORD_LAST = (
+    r"(?:login|(?:basic|digest|plain)_?auth|credentials?|getconnection|\.sign)$"
+)
+_ACCESS = ("passw", "secret", "login", "superuser", "/user:", "admin", "root", "ssid", "crypt")
+_WORD_WITH_DIGIT = r"([\"' ])(?=[^\s\"']{0,60}\d)([^\s\"']{8,60})(?=\1|\r?$)"
 _LOCAL = r"(?:localhost|127\.|\[::1\]|[\w-]+[:/\s\"']|[\w.-]*(?:example|\.test\b|\.local\b))"
 _HEADING = r"\n(?:\| ?)?[\w\"][\w \"]{0,40}([,;|\t])[\w \",;|\t]{1,200}\r?(?=\n)"
 _SHORTEST_SURE = 12
@@ -66,6 +100,7 @@ def positioned_secrets(text: str, lower: str) -> Iterator[Found]:
     yield from _in_addresses(text, lower)
     yield from _in_headers(text, lower)
     yield from _in_calls(text, lower)
+    yield from _after_talk_of_access(text, lower)
     if "kind: secret" in lower:
         yield from _in_manifests(text)
     if "pass" in lower or "secret" in lower or "token" in lower:
@@ -76,10 +111,14 @@ def _found_at(start: int, end: int, kind: str, text: str) -> Iterator[Found]:
     value = text[start:end]
     if values.is_no_value(value):
         return
-    if values.is_stand_in(value) or (kind == _IN_URL and re.match(_LOCAL, line_after(text, end + 1))):
+    if values.is_stand_in(value) or (
+        kind == _IN_URL and re.match(_LOCAL, line_after(text, end + 1))
+    ):
         yield Found(start, end, kind, HIDDEN if value.isalpha() else UNSURE)
     else:
-        yield Found(start, end, kind, SURE if values.is_generated(value, _SHORTEST_SURE) else UNSURE)
+        yield Found(
+            start, end, kind, SURE if values.is_generated(value, _SHORTEST_SURE) else UNSURE
+        )
 
 
 def _in_addresses(text: str, lower: str) -> Iterator[Found]:
@@ -112,16 +151,46 @@ def _in_calls(text: str, lower: str) -> Iterator[Found]:
         reach = min(len(text), call.end() + 2 * REACH)
         closing = re.compile(r"\)[;,]?\r?$", re.MULTILINE).search(text, call.end(), reach)
         callee = lower[max(0, at - 10) : call.end() - 1]
-        for string in re.compile(STRING).finditer(text, call.end(), closing.end() if closing else reach):
-            value = string["string"]
-            is_later = text[max(call.end(), string.start() - 40) : string.start()].rstrip().endswith(",")
-            is_last = is_later and re.compile(r"\s{0,40}(?:\)|, ?\{)").match(text, string.end())
-            is_password = is_last and re.search(_TAKES_A_PASSWORD_LAST, callee)
-            if is_password and re.fullmatch(r"[^\s:/]{6,}", value) and not values.is_no_value(value):
+        end = closing.end() if closing else reach
+        for string in re.compile(STRING).finditer(text, call.end(), end):
+            if _is_password_argument(callee, string):
                 yield Found(*string.span("string"), "password in a call", UNSURE)
-            elif values.is_password_like(value) or (value.isalnum() and values.is_generated(value)):
-                if is_later or not re.fullmatch(r"[a-z_.-]+\d+", value):  # which is a user's name
-                    yield Found(*string.span("string"), "password in a call", UNSURE)
+
+
+def _is_password_argument(callee: str, string: re.Match[str]) -> bool:
+    text = string.string
+    value = string["string"]
+    is_later = text[max(0, string.start() - 40) : string.start()].rstrip().endswith(",")
+    is_last = is_later and re.compile(r"\s{0,40}(?:\)|, ?\{)").match(text, string.end())
+    if is_last and re.search(_TAKES_A_PASSWORD_LAST, callee):
+        is_one_word = re.fullmatch(r"(?!\w+\.\w+\.)[^\s:]{6,}", value) is not None
+        return is_one_word and not values.is_no_value(value)
+    if not is_later and re.fullmatch(r"[a-z_.-]+\d+", value):  # a user's name
+        return False
+    return values.is_password_like(value) or (value.isalnum() and values.is_generated(value))
+
+
+def _after_talk_of_access(text: str, lower: str) -> Iterator[Found]:
+    """Yields what is spelt like a password, on a line that speaks of accounts."""
+    covered = 0
+    for at, _ in sorted(places_of(_ACCESS, lower)):
+        if at < covered:
+            continue
+        covered = at + len(line_after(text, at))
+        for word in re.compile(_WORD_WITH_DIGIT).finditer(text, at, covered):
+            value = word[2]
+            is_chosen = values.is_password_like(value) and not value.islower()
+            if word[1] == " ":  # so it must be no name and no expression
+                is_secret = is_chosen and re.fullmatch(r"\w+[!#@][\w!#@]*\d", value) is not None
+            else:
+                is_secret = is_chosen or (
+                    values.is_generated(value) and not values.is_no_value(value)
+                )
+            if is_secret and not values.is_hex(value) and not values.is_stand_in(value):
+                yield Found(*word.span(2), "password", HIDDEN)
+    for at, _ in places_of(['".tochararray'], lower):  # Java's way to pass a password
+        if match := re.search(r'"([^\s"]{6,})$', text[max(0, at - REACH) : at]):
+            yield Found(at - len(match[1]), at, "password", HIDDEN)
 
 
 def _in_manifests(text: str) -> Iterator[Found]:
@@ -143,11 +212,17 @@ def _in_tables(text: str, lower: str) -> Iterator[Found]:
     for heading in re.finditer(_HEADING, f"\n{lower}"):
         mark = heading[1]
         titles = heading[0][1:].split(mark)
-        columns = [n for n, title in enumerate(titles) if title.count(" ") < len(title) and telling_of(title.strip()) > Telling.LITTLE]
+        columns = [
+            n
+            for n, title in enumerate(titles)
+            if title.count(" ") < len(title) and telling_of(title.strip()) > Telling.LITTLE
+        ]
         if not columns or heading.start() < covered:
             continue
         covered = heading.end() - 1  # in the text without the added line break
-        while (row := re.compile(r"\n(.*)").match(text, covered)) and row[1].count(mark) == len(titles) - 1:
+        while (row := re.compile(r"\n(.*)").match(text, covered)) and row[1].count(mark) == len(
+            titles
+        ) - 1:
             covered = row.end()
             at = row.start(1)
             for number, cell in enumerate(row[1].split(mark)):

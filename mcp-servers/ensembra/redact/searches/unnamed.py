@@ -21,8 +21,10 @@ _PUBLIC_START = (
     r"|/[A-Z][a-z]+/|-"
 )
 # An alphabet, or the outline of a drawing.
-_ORDERLY = r"abcdefg|ABCDEFG|aAb|0123456789|^[\dMmLlHhVvCcSsQqTtAaZz-]*[HhVvLlZz][\dMmLlHhVvCcSsQqTtAaZz-]*$"
-_CREDENTIAL_NEARBY = r"(?i)pass|pwd|secret|token|key|auth|login|cred|api|client|account|user|admin|root|ssid"
+_ORDERLY = r"abcdefg|ABCDEFG|aAb|0123456789|(?i:^(?=.*[hvlz])[\dmlhvcsqtaz-]*$)"
+_CREDENTIAL_NEARBY = (
+    r"(?i)pass|pwd|secret|token|key|auth|login|cred|api|client|account|user|admin|root|ssid"
+)
 _ENDPOINT = r"(?i)://[^\s\"']*(?:hook|token|key|secret|/bot|/v\d/|trigger|ping)[^\s\"']*$"
 
 
@@ -42,13 +44,19 @@ def _in_run(text: str, start: int, end: int) -> Iterator[Found]:
     if re.search(r"://[^\s\"']*$", before + run[:2]) and not before.endswith("="):
         if re.search(_ENDPOINT, before + run):
             for part in re.compile(r"[\w-]{20,}").finditer(text, start, end):
-                if values.is_generated(part[0]) and "github" not in before and text[part.start() - 1] != "#":
+                if (
+                    values.is_generated(part[0])
+                    and "github" not in before
+                    and text[part.start() - 1] != "#"
+                ):
                     yield Found(*part.span(), "token in a URL", UNSURE)
         return
     if not values.is_generated(run) or re.match(_PUBLIC_START, run) or re.search(_ORDERLY, run):
         return
     after = line_after(text, end)
-    is_name = re.match(r"\.[a-z]\w{0,4}\b|\(|@\w+\.", after) or before.endswith(("\\", "/", "@", "#"))
+    is_name = re.match(r"\.[a-z]\w{0,4}\b|\(|@\w+\.", after) or before.endswith(
+        ("\\", "/", "@", "#")
+    )
     if is_name or (re.search(_NO_SECRET, before[-60:]) and not before.endswith("appid=")):
         return
     if values.is_hex(run):
@@ -99,24 +107,26 @@ def unnamed_passwords(text: str) -> Iterator[Found]:
         word = head + tail
         if len(word) < _SHORTEST_PASSWORD or not re.search(r"\d", word):
             continue
-        is_quoted = text[start - 1 : start] in ("'", '"') and text[start - 1] == text[covered : covered + 1]
+        is_quoted = text[start - 1 : start] + text[covered : covered + 1] in ("''", '""')
+        part = re.fullmatch(r"(?:[\w-]+[=:/]){0,2}([\w!@#$%^&*+?~-]{8,})[.,;]?", word)
         if is_quoted and _is_noise(word):
             yield Found(start, covered, "random value", HIDDEN)
-        elif part := re.fullmatch(r"(?:[\w-]+[=:/]){0,2}([\w!@#$%^&*+?~-]{8,})[.,;]?", word):
-            if values.is_strong_password(part[1]) and not _is_code(part[1], is_quoted):
-                yield Found(start + part.start(1), start + part.end(1), "password", UNSURE)
+        elif part and values.is_strong_password(part[1]) and not _is_code(part[1], is_quoted):
+            yield Found(start + part.start(1), start + part.end(1), "password", UNSURE)
 
 
 def _is_noise(word: str) -> bool:
     """Recognises random letters among random signs, unlike a pattern, a format or an address."""
     return (
         len(set(re.findall(r"[!@#$%^&*]", word))) > 1
-        and not re.search(r"\\|a-z|A-Z|0-9|%\w\W?%|://|\$\{|&\w+[=;]|%[\dA-F]{2}|&&|==|^[,)]|abcdef", word)
+        and not re.search(
+            r"\\|a-z|A-Z|0-9|%\w\W?%|://|\$\{|&\w+[=;]|%[\dA-F]{2}|&&|==|^[,)]|abcdef", word
+        )
         and values.is_generated(word, _SHORTEST)
     )
 
 
 def _is_code(word: str, is_quoted: bool) -> bool:
     """Recognises `maxRows*2`, `Outer$1` and `node1!.next`, which no quotes make a string."""
-    pattern = r"[\w.]+(?:[*%&^$]+[\w.]*)+|.*!\..*|.*[A-Za-z]\d?!+|.*#[a-zL]\w*|(?:this|return)@.*"
+    pattern = r"[\w.]+[*%&^$][\w.*%&^$]*|.*!\..*|.*[A-Za-z]\d?!+|.*#[a-zL]\w*|(?:this|return)@.*"
     return not is_quoted and re.fullmatch(pattern, word) is not None

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from ensembra.redact.assigned import assigned_secrets
 from ensembra.redact.found import HIDDEN, REACH, SURE, UNSURE, Found, line_before, long_runs
-from ensembra.redact.positions import positioned_secrets
-from ensembra.redact.private_keys import private_keys
-from ensembra.redact.tokens import shaped_tokens
-from ensembra.redact.unnamed import unnamed_passwords, unnamed_secrets
+from ensembra.redact.searches.assigned import assigned_secrets
+from ensembra.redact.searches.positions import positioned_secrets
+from ensembra.redact.searches.private_keys import private_keys
+from ensembra.redact.searches.tokens import shaped_tokens
+from ensembra.redact.searches.unnamed import unnamed_passwords, unnamed_secrets
 
 _PUBLIC_NAME = r"(?i)public|publishable|anon_?key|site_?key|\b(?:VITE|REACT_APP)_"
 _PUBLIC_VALUE = r"pk[_.]|phc_|pub"
@@ -41,7 +41,9 @@ def weighed(found: Found, text: str) -> Found:
         return found._replace(certainty=HIDDEN)
     before = line_before(text, found.start)
     around = text[max(0, found.start - 2 * REACH) : found.end + 2 * REACH]
-    is_for_clients = re.search(_PUBLIC_SERVICE, around) and not re.search("(?i)secret|admin", before)
+    is_for_clients = re.search(_PUBLIC_SERVICE, around) and not re.search(
+        "(?i)secret|admin", before
+    )
     # `public` before a declaration is a keyword, and says nothing of the value.
     is_named_public = re.search(_PUBLIC_NAME, re.sub(r"\bpublic ", "", before))
     if found.certainty == SURE and (is_for_clients or is_named_public):

@@ -1,0 +1,116 @@
+"""Tells a secret without quotes from the code that may stand in the same place."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ensembra.redact import values
+from ensembra.redact.found import REACH, line_after
+from ensembra.redact.names import Name
+from ensembra.redact.searches.literals import GUTTER, is_secret_string, repeats_a_name
+
+_IDENTIFIER = r"[A-Za-z_$][\w$]*"
+_EXPRESSION = (
+    rf"(?:[!*&@:+~(\[{{-]|\.\.\.)*{_IDENTIFIER}(?:(?:[?!]?\.|::|->|\\){_IDENTIFIER})*[!?]?"
+    r"(?:[,;:)\]}]*|[(\[<{](?:.*[)\]>},;(\[{\"'=:?!]|.*[)\]]\.\w+|[a-z_.]*))"
+)
+_OPENS_A_LINE = rf"{GUTTER}[\s#-]*(?:(?i:export|set|env|arg) )?"
+_TO_THE_END = r"(?m)(\S{1,4000}?)[ \t]{0,80}(?:[ \t]#.{0,200})?\r?$"
+_ONE_WORD = r"([^\s\"'`;&\\<]{1,4000})"
+_SHELL_DEFAULT = r"-?([^\s\"'}]{1,200})\}"  # as in ${PASSWORD:-default}
+_NEXT_WORD = (
+    rf"(?:[ \t]{{1,40}}(?:is:? |\| )?|\r?\n{GUTTER} {{0,40}}- )([^\s\"'`=-][^\s\"'`]{{3,400}})"
+)
+_OPENS_A_DIRECTIVE = rf"{GUTTER}\s*(?:ENV |ARG |(?i:setx?|setenv) )?"
+_SHORTEST_WORD = 6
+
+
+def bare_value(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] | None:
+    """Returns the span of the value after a sign, unless it is code."""
+    text = sign.string
+    if sign["sign"].endswith(("==", "!=", "<-")):
+        return None
+    if before.endswith("${"):
+        default = re.compile(_SHELL_DEFAULT).match(text, sign.end())
+        return (
+            default.span(1)
+            if default and is_secret_string(name.telling, default[1], name)
+            else None
+        )
+    opens_line = re.fullmatch(_OPENS_A_LINE, before)
+    to_the_end = re.compile(_TO_THE_END).match(text, sign.end()) if opens_line else None
+    match = to_the_end or re.compile(_ONE_WORD).match(text, sign.end())
+    if not match or (sign["wrapped"] and match[1].endswith(":")):
+        return None
+    value = match[1]
+    if not to_the_end:
+        value = value.rstrip(",." if "(" in value else ",.)]}")
+    is_literal = _is_setting(name, before, sign, match)
+    closes_braces = re.compile(r"\s{0,80}[})]").match(text, match.end())  # so it is not YAML
+    is_entry = bool(to_the_end) and sign["sign"].strip() == ":" and not closes_braces
+    if _is_secret_word(name, value, is_literal, is_entry):
+        return match.start(1), match.start(1) + len(value)
+    return None
+
+
+def _is_setting(name: Name, before: str, sign: re.Match[str], value: re.Match[str]) -> bool:
+    """Recognises a shell variable, a property, an option, a query or a block of text."""
+    if sign["wrapped"]:
+        return sign["wrapped"][0] in '>|<"'
+    if sign["sign"] != "=" or sign["space"] or name.text.startswith(("self.", "this.")):
+        return False
+    if value[1].endswith(";") and name.text.istitle():  # a part of a connection string
+        return True
+    if value[1].endswith((",", ")", ";", "(")) or before.rstrip().endswith(("(", ",")):
+        return False
+    return (
+        name.text.isupper()
+        or re.search(r"[.-]", name.text) is not None
+        or before.endswith(("?", "&", ";"))
+        or re.match(r" \w+=|;\w", line_after(value.string, value.end())) is not None
+        or value.re.pattern == _TO_THE_END
+    )
+
+
+def _is_secret_word(name: Name, value: str, is_literal: bool, is_entry: bool) -> bool:
+    """Tells a value from code. `is_literal` says that no code can stand in its place."""
+    if not is_secret_string(name.telling, value, name):
+        return False
+    if re.fullmatch(_IDENTIFIER, value):
+        is_snake_case = re.fullmatch(r"[a-z\d]+_[a-z\d]+", value)
+        if is_literal or (values.is_generated(value) and not is_snake_case):
+            return True
+        if repeats_a_name(value) and not re.search(r"\d\d", value):
+            return False
+        is_plain = value.isalpha() and value.islower() and len(value) >= _SHORTEST_WORD
+        return values.is_password_like(value) or (is_entry and is_plain)
+    if re.fullmatch(_EXPRESSION, value[:REACH]):
+        head = re.split(r"[^\w.]", value)[0]
+        is_noise = not re.search(r"[\"']", value) and re.search(r"\d", value)
+        if is_noise and values.is_generated(value, shortest=12):
+            return values.is_generated(head) or not value.endswith((")", ",", ";", "]"))
+        return re.fullmatch(r"[^\W_]+!", value) is not None and values.is_password_like(value)
+    if is_literal or values.is_generated(value) or values.is_password_like(value):
+        return not re.match(r"[\[{(][\"'\w]*[,:]|[$@]\w+(?:->|\[)|/.*/\w?[,;]?$", value[:REACH])
+    is_phrase = re.fullmatch(r"\w+(?:-\w+)+|\d{6,}", value)
+    return bool(is_phrase) or (is_entry and re.search(r"\w[^\w.,;:'\"]+\w", value) is not None)
+
+
+def next_word(name: Name, before: str, text: str) -> Iterator[tuple[int, int]]:
+    """Yields the word after an option or a directive, as in `--password X` or `ENV TOKEN X`."""
+    match = re.compile(_NEXT_WORD).match(text, name.end)
+    is_option = name.text.startswith("-")
+    if not match or ("\n" in match[0] and not is_option):
+        return
+    value = match[1].rstrip(";,.")
+    ends_line = not line_after(text, match.end()).strip()
+    if is_option:
+        is_literal = not re.fullmatch(r"[A-Z_]+|[a-z]{1,7}|[\[<(].*|id=.*", value)
+    elif re.fullmatch(_OPENS_A_DIRECTIVE, before):
+        is_literal = ends_line and (before.strip().isupper() or "-" in value)
+    else:
+        is_literal = ends_line and re.fullmatch(r"[a-z]+(?:-[a-z]+){2,}", value) is not None
+    is_word = values.is_generated(value) or values.is_password_like(value)
+    if (is_literal or is_word) and _is_secret_word(name, value, is_literal, is_entry=False):
+        yield match.start(1), match.start(1) + len(value)
