@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from ensembra.evidence.repo import working_files
+from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.plumbing import (
     IndexRow,
     StoredFiles,
@@ -22,9 +23,11 @@ from ensembra.git import (
     Setting,
     git,
     is_repository,
+    own_folder,
     read_configuration,
     split_nul,
     without_programs,
+    without_worktrees,
 )
 
 _FULL_STAT_CHECK = {"core.trustctime": "true", "core.checkStat": "default"}
@@ -109,8 +112,13 @@ class History:
         return {*reported, *unwatched, *self.conflicts()}
 
     def untracked(self) -> list[str]:
-        """Returns the untracked files. A nested repository is one name, ending in `/`."""
-        return split_nul(self.git("ls-files", "-z", "--others", "--exclude-standard"))
+        """Returns the untracked files. A nested repository is one name, ending in `/`.
+
+        Linked worktrees and Ensembra's own folder are left out.
+        """
+        names = split_nul(self.git("ls-files", "-z", "--others", "--exclude-standard"))
+        own = own_folder(self.root) + "/"
+        return [name for name in without_worktrees(self.root, names) if not name.startswith(own)]
 
     def entries(self, files: StoredFiles, paths: list[str]) -> dict[str, Entry]:
         """Returns what `files` has at each path. A submodule is a line that names its commit."""
@@ -120,3 +128,28 @@ class History:
             if file and file.mode == SUBMODULE:
                 entries[path] = (PLAIN, f"Subproject commit {file.id}\n".encode())
         return entries
+
+
+def untracked_among(root: str, paths: Iterable[str]) -> set[str]:
+    """Returns the paths that the nearest repository has neither in its index nor in HEAD."""
+    by_folder: dict[str, list[str]] = {}
+    for path in paths:
+        by_folder.setdefault(path.rpartition("/")[0], []).append(path)
+    tracked: dict[str, set[str]] = {}  # by the repository's folder, with a closing `/`
+    found: set[str] = set()
+    for inside in by_folder.values():
+        above = folders_above(inside[0])
+        nested = [name for name in above if is_repository(os.path.join(root, name))]
+        start = f"{nested[-1]}/" if nested else ""
+        if start not in tracked:
+            tracked[start] = _tracked(History(os.path.normpath(os.path.join(root, start))))
+        found.update(path for path in inside if path.removeprefix(start) not in tracked[start])
+    return found
+
+
+def _tracked(history: History) -> set[str]:
+    head = history.commit()
+    # Without a commit, this may be a `.git` that git cannot read.
+    if not (head or history.ask("rev-parse", "--git-dir")):
+        return set()
+    return {*history.staged(), *history.files(head)}
