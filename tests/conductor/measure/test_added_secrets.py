@@ -1,5 +1,7 @@
 """What blocks a review, what the auditors are asked, and the ways past a wrong block."""
 
+import json
+
 import pytest
 
 from tests.redact.test_hiding import KEY, WORD
@@ -7,6 +9,7 @@ from tests.support.players import Script, relay
 from tests.support.projects import git, write
 
 TOKEN = f"ghp_{WORD[:36]}"
+PRINTS_A_TOKEN = {"cell_type": "code", "source": ["show()"], "outputs": [{"text": [TOKEN]}]}
 PRIVATE_KEY = "\n".join(KEY) + "\n"
 CERTIFICATE = PRIVATE_KEY.replace("RSA PRIVATE KEY", "CERTIFICATE")
 
@@ -26,6 +29,7 @@ def review(server, project, files):
         ("deploy.pem", PRIVATE_KEY),
         ("release.p12", b"0\x82\0\1"),
         (".npmrc", f"//registry.example.org/:_authToken={WORD[:36]}\n"),
+        ("analysis.ipynb", json.dumps({"cells": [PRINTS_A_TOKEN], "nbformat": 4})),
         ("settings.py", f'AWS_SECRET_ACCESS_KEY = "{WORD[:40]}"\n'),
     ],
     ids=lambda value: str(value)[:12],
@@ -36,6 +40,14 @@ def test_a_sure_secret_blocks_until_the_user_allows_its_file(server, project, pa
     assert WORD[:36] not in briefs and KEY[1] not in briefs
     git(project, "config", "--add", "ensembra.allowSecret", path)
     assert review(server, project, {})[0]["outcome"] == "passed"
+
+
+def test_a_staged_file_is_judged_as_it_is_staged(server, project):
+    write(project, {"deploy.pem": PRIVATE_KEY})
+    git(project, "add", "deploy.pem")
+    write(project, {"deploy.pem": CERTIFICATE})
+    done = relay(server, server.call("start", arguments="review --staged"), Script())
+    assert done["outcome"] == "failed" and "deploy.pem" in done["say"]
 
 
 def test_templates_certificates_fixtures_and_translations_do_not_block(server, project):

@@ -95,11 +95,11 @@ def _suspects_by_file(
 ) -> Iterator[list[Suspect]]:
     fences = Fences(run.project.root)
     for change in changes:
-        if not change.withheld:
-            suspects = in_lines(change)
-        elif change.status == "deleted" or fences.encrypting_filter(change.path):
+        if change.status == "deleted" or fences.encrypting_filter(change.path):
             continue
-        elif is_secret_file(change.path) or fences.reason(change.path):
+        if change.fate == "read":
+            suspects = in_lines(change)
+        elif change.summarised or is_secret_file(change.path) or fences.reason(change.path):
             suspects = in_unseen_file(change, *_both_sides(run, change, subject))
         else:
             continue
@@ -174,7 +174,7 @@ def _weight_of(path: str, kind: str, text: str) -> Weight:
 
 
 def in_unseen_file(change: Change, old: str, new: str) -> list[Suspect]:
-    """Returns what a secret or fenced file adds. Nobody can be asked about what is not shown."""
+    """Returns what a secret, fenced or summarised file adds, of which no line can be quoted."""
     path = change.path
     old_lines = set(old.split("\n"))
     lines = new.split("\n")
@@ -216,7 +216,7 @@ def _finding(suspect: Suspect, shown: list[str]) -> Finding:
         way_past = f"put `gitleaks:allow` in a comment on the line, or the user can run {allow}"
     else:
         quote = change.heading
-        problem = f"This file adds a secret ({suspect.kind}). Keep it out of git, {_REVOKE}."
+        problem = f"This file adds a secret ({suspect.kind}). Keep that out of git, {_REVOKE}."
         way_past = f"the user can run {allow}"
     if suspect.weight == "blocks":
         problem += f" If it is no secret, {way_past}."
