@@ -31,7 +31,8 @@ _ALLOW_COMMENT = (
 )
 _ALLOWS_NEXT_LINE = r"(?i)allowlist[ -]nextline[ -]secret|secretlint-disable-next-line"
 _AMONG_FIXTURES = (
-    r"(?i)(?:^|/)(?:(?!latest|contest)[\w-]*test(?:s|ing|data|certs?)?|_*fixtures?_*|specs?|mocks?)/"
+    r"(?i)(?:^|/)(?:(?!latest|contest)[\w-]*test(?:s|ing|data|certs?)?"
+    r"|_*fixtures?_*|specs?|mocks?)/"
 )
 _ILLUSTRATION = r"(?i)(?:^|/)(?:examples?|samples?|demos?|docs?)/|\.(?:md|mdx|rst|adoc)$"
 _TRANSLATION = r"(?i)(?:^|/)(?:locales?|i18n|l10n|lang|translations?)/|\.(?:po|xlf|arb|strings)$"
@@ -94,11 +95,11 @@ def _suspects_by_file(
 ) -> Iterator[list[Suspect]]:
     fences = Fences(run.project.root)
     for change in changes:
-        if not change.withheld:
-            suspects = in_lines(change)
-        elif change.status == "deleted" or fences.encrypting_filter(change.path):
+        if change.status == "deleted" or fences.encrypting_filter(change.path):
             continue
-        elif is_secret_file(change.path) or fences.reason(change.path):
+        if change.fate == "read":
+            suspects = in_lines(change)
+        elif change.summarised or is_secret_file(change.path) or fences.reason(change.path):
             suspects = in_unseen_file(change, *_both_sides(run, change, subject))
         else:
             continue
@@ -115,7 +116,7 @@ def _both_sides(run: Run, change: Change, subject: Subject | None) -> tuple[str,
     """Returns the old and the new text of a file that the diff does not show."""
     if subject is None:
         is_new = change.status == "added"
-        return "", working_files.read_text(run.project.root, change.path) or "" if is_new else ""
+        return "", (working_files.read_text(run.project.root, change.path) if is_new else "")
     trees = Snapshots(run.project)
     old = trees.entry(subject.before, change.old_path)
     new = trees.entry(subject.after, change.path)
@@ -173,7 +174,7 @@ def _weight_of(path: str, kind: str, text: str) -> Weight:
 
 
 def in_unseen_file(change: Change, old: str, new: str) -> list[Suspect]:
-    """Returns what a secret or fenced file adds. Nobody can be asked about what is not shown."""
+    """Returns what a secret, fenced or summarised file adds, of which no line can be quoted."""
     path = change.path
     old_lines = set(old.split("\n"))
     lines = new.split("\n")
@@ -190,7 +191,12 @@ def in_unseen_file(change: Change, old: str, new: str) -> list[Suspect]:
     if is_new and re.search(_PERSONAL_ENVIRONMENT, path) and re.search(r"(?m)^[^#\n=]*= *\S", new):
         return [Suspect(change, 0, "environment file", "noted" if is_aside else "blocks")]
     is_store = re.search(_KEY_STORE, path) and not re.search(_PUBLIC_FILE, path.rpartition("/")[2])
-    if is_new and is_store and new.strip() and not re.search("PUBLIC KEY|CERTIFICATE|^PK|^ssh-", new):
+    if (
+        is_new
+        and is_store
+        and new.strip()
+        and not re.search("PUBLIC KEY|CERTIFICATE|^PK|^ssh-", new)
+    ):
         return [Suspect(change, 0, "key file", "noted" if is_aside else "blocks")]
     if "-----BEGIN" not in new and secret_values(new) - secret_values(old):
         is_for_development = is_aside or re.search(r"\.env\.(?:test|dev|ci)", path)
@@ -204,11 +210,13 @@ def _finding(suspect: Suspect, shown: list[str]) -> Finding:
     allow = f"`git config --add {ALLOW_SETTING} {shlex.quote(change.path)}`"
     if suspect.line:
         quote = shown[suspect.line - 1].strip()[:_LONGEST_QUOTE]
-        problem = f"This line adds a secret ({suspect.kind}). Read it from the environment, {_REVOKE}."
+        problem = (
+            f"This line adds a secret ({suspect.kind}). Read it from the environment, {_REVOKE}."
+        )
         way_past = f"put `gitleaks:allow` in a comment on the line, or the user can run {allow}"
     else:
         quote = change.heading
-        problem = f"This file adds a secret ({suspect.kind}). Keep it out of git, {_REVOKE}."
+        problem = f"This file adds a secret ({suspect.kind}). Keep that out of git, {_REVOKE}."
         way_past = f"the user can run {allow}"
     if suspect.weight == "blocks":
         problem += f" If it is no secret, {way_past}."

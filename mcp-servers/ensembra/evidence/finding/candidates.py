@@ -21,7 +21,8 @@ _TASK_NAMES = [
     "tests",
     "lint",
     "typecheck",
-    "type-check", "types-check",
+    "type-check",
+    "types-check",
     "check-types",
     "types",
     "test-types",
@@ -144,7 +145,9 @@ def _cmake(layout: Layout, package: Package) -> Iterator[str]:
     inner = [layout.text(package.folder, name, "CMakeLists.txt") for name in ("test", "tests")]
     if not re.search(r"(?i)enable_testing|include\(CTest", "".join([text, *inner])):
         return
-    switches = dict(re.findall(r"(?i)option\(\s*(\w*TEST(?:S|ING)?)\s+\"[^\"]*\"\s*([^\s)]*)", text))
+    switches = dict(
+        re.findall(r"(?i)option\(\s*(\w*TEST(?:S|ING)?)\s+\"[^\"]*\"\s*([^\s)]*)", text)
+    )
     main = min(switches, key=len, default="")
     option = f" -D{main}=ON" if main and switches[main].upper() in ("", "OFF") else ""
     run = "ctest --test-dir build --output-on-failure"
@@ -173,7 +176,8 @@ def in_environment(layout: Layout, package: Package, written: Written) -> Writte
     tools = PythonTools(layout, package)
     settings, program = re.findall(r"^((?:\w+=\S* )*)(.*)", written.command)[0]
     if re.fullmatch(TOOLS, program.partition(" ")[0]):
-        return written._replace(command=settings + tools.anywhere(program))
+        is_missing = "pytest" in program.split() and not tools.has("pytest")
+        return None if is_missing else written._replace(command=settings + tools.anywhere(program))
     for step in unfold(layout, written.folder, written.command):
         is_placed = "/" in step.words[0] or any(
             "/" in word or word in ENVIRONMENTS for word in step.starters
