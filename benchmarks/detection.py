@@ -10,7 +10,6 @@ Empty programs stand in for the tools, so the result does not depend on what is 
 
 from __future__ import annotations
 
-import argparse
 import json
 import os
 import re
@@ -19,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
+from benchmarks.common import options
 from ensembra.evidence.finding.detect import Finder
 
 DATA = Path(__file__).parent / "data" / "detection.jsonl"
@@ -34,6 +34,9 @@ class Case(NamedTuple):
     part: str  # "tuned", "mended" once it was scored and learnt from, or "held-out"
     needed: dict[str, list[str]]
     allowed: dict[str, list[str]] | None = None
+
+    def tree_in(self, trees: Path) -> Path:
+        return trees / self.repository.replace("/", "+")
 
 
 def faults(case: Case, tree: Path) -> list[str]:
@@ -55,7 +58,7 @@ def score(cases: list[Case], trees: Path) -> int:
     """Prints what is wrong, and returns the number of repositories for which all is right."""
     right = 0
     for case in cases:
-        tree = trees / case.repository.replace("/", "+")
+        tree = case.tree_in(trees)
         if not tree.is_dir():
             raise SystemExit(f"{tree} is missing. Check out {case.repository} at {case.commit}.")
         found = faults(case, tree)
@@ -67,13 +70,11 @@ def score(cases: list[Case], trees: Path) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trees", type=Path, metavar="DIR")
-    trees = parser.parse_known_args()[0].trees
-    if not trees:
-        print("Skipped, since --trees is not given.")
-        return
     cases = [Case(**json.loads(line)) for line in DATA.read_text("utf-8").splitlines()]
+    trees = Path(options().trees or ".")
+    if not any(case.tree_in(trees).is_dir() for case in cases):
+        print("Skipped: give --trees DIR, with the repositories in it.")
+        return
     with tempfile.TemporaryDirectory() as programs:
         for name in TOOLS.split():
             Path(programs, name).touch(mode=0o755)

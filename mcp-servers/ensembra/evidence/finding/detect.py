@@ -23,7 +23,8 @@ _ASIDE = (
     r"(?i)(?:^|/)_*(?:examples?|samples?|demos?|templates?|template-[^/]*|docs?|bench(?:es|marks?)?"
     r"|fuzz|dummy|playgrounds?|e2e|[\w-]+[_-]tests|[^/]*\{\{[^/]*)(?:/|$)"
 )
-_NAMED_AS_A_TEST = r"(?:^|/)test[^/]*\.py$|_test\.py$|\.test\.[cm]?[jt]s$"
+# With no manifest, a test that lies deeper than this is likely to be somebody else's.
+_LOOSE_TEST = r"(?:[^/]*/){0,2}(?:test[^/]*\.py|[^/]*(?:_test\.py|\.test\.[cm]?[jt]s))"
 _MOST_TELLING_FILES = 12
 _MOST_TEST_COMMANDS = 16  # beyond these, the one command that runs them all is offered
 
@@ -59,7 +60,7 @@ class Finder:
             root = Package("", row)
             if row.packaging:  # these two need no manifest
                 is_there = row.name in ("Python", "Node") and any(
-                    re.search(_NAMED_AS_A_TEST, path) for path in layout.tests(root)
+                    re.fullmatch(_LOOSE_TEST, path) for path in layout.tests(root)
                 )
             else:
                 is_there = any(suggested(row, layout.files, "check"))

@@ -93,7 +93,11 @@ def _rules(runner: str) -> Callable[[Layout, str], Tasks]:
 
 def _with_plain_heads(text: str, values: dict[str, str]) -> str:
     """Returns a Makefile with the variables filled in where it names targets and prerequisites."""
-    return re.sub(r"(?m)^[^\s#=][^\n=]*\$[^\n=]*$", lambda line: _filled(line[0], values), text)
+
+    def plain(line: re.Match[str]) -> str:
+        return re.sub(r"\$\([^()]*\)", "_", _filled(line[0], values))  # what a function gives
+
+    return re.sub(r"(?m)^(?=[^\n]*\$)[^\s#=][^\n=]*$", plain, text)
 
 
 def _filled(text: str, values: dict[str, str]) -> str:

@@ -36,8 +36,8 @@ _PLAIN = r"""(?:[\w@%+=:,./ -]|"[\w@%+=:,./ *()-]*"|'[\w@%+=:,./ *()-]*')+"""
 # A command with one of these checks only a part, needs more than a checkout, is one cell of a
 # matrix, or is there for its report.
 _SPECIAL = (
-    r"::|\s(?:-[ktpP]|-pl|-run|-bench|-fuzz|-Dtest|--grep|--filter|--tests(?= \w)|--lf|--doc|--projects"
-    r"|--package|--testNamePattern|--shard|--no-run|--no-build|--collect-only|--help|--version"
+    r"::|\s(?:-[ktpP]|-pl|-run|-bench|-fuzz|-Dtest|--grep|--filter|--tests(?= \w)|--lf|--doc"
+    r"|--projects|--package|--testNamePattern|--shard|--no-run|--no-build|--collect-only|--help|--version"
     r"|--list(?!-)|--target|--python|--no-default-features|--activate-profiles|--release)\b"
     r"|\s-{1,2}(?:cov|junit|report|logger|collect)|\s\+\w|\s-P\w|skip.?[tT]est|test.skip"
     r"|\b(?:cover(?:age)?|external|e2e|playwright|cypress|miri|hack|smoke|perf|bench\w*)\b"
