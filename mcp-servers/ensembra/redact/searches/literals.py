@@ -45,7 +45,9 @@ def _is_label(value: str, is_likely: bool) -> bool:
     if re.fullmatch(_KEYWORD, value):
         return True
     if " " in value:
-        return re.fullmatch(r"[a-z\d]+(?: [a-z\d]+)+", value) is None or repeats_a_name(value)
+        is_phrase = value.islower() and value.isascii() and not re.search(r"[.:,<%]", value)
+        is_mixed = any(map(values.is_strong_password, value[:REACH].split()))
+        return repeats_a_name(value) or not (is_phrase or is_mixed)
     if re.search(r"[\d!@#$%^&*]", value[1:]) or values.is_generated(value):
         return False
     if not value.isascii() or (is_likely and value.istitle() and value.isalpha()):

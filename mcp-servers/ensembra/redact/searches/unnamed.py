@@ -37,7 +37,8 @@ def unnamed_secrets(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
 def _in_run(text: str, start: int, end: int) -> Iterator[Found]:
     if not re.search(r"\d|[A-Z]{2}[a-z][A-Z]|[a-z][A-Z][a-z][A-Z]", text[start:end]):
         return
-    if text[start - 1 : start + 1] == "\\n":
+    is_diff_mark = text[start] in "+-" and re.fullmatch(r" *(?:\d+\| ?)?", line_before(text, start))
+    if is_diff_mark or text[start - 1 : start + 1] == "\\n":
         start += 1
     run = text[start:end]
     before = line_before(text, start)
