@@ -35,7 +35,6 @@ __all__ = [
     "without_placeholders",
 ]
 
-REDACTED = "[REDACTED]"  # the placeholder of earlier releases
 _SHORTEST = 6  # no secret that we can recognise fits in less
 _LONGEST_TERM = 12
 _PROVIDER_KEY = (

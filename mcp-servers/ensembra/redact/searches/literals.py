@@ -22,7 +22,8 @@ _SHORTEST = 4
 def is_secret_string(
     telling: Telling, value: str, name: Name, is_label_likely: bool = False
 ) -> bool:
-    if len(value) < _SHORTEST or re.match(r"[\s),;\]}]|[+.].*[+.(]$", value[:REACH]):
+    value = value[:REACH]
+    if len(value) < _SHORTEST or re.match(r"[\s),;\]}]|[+.].*[+.(]$", value):
         return False  # what stands between two strings
     is_noise = values.is_generated(value, shortest=20) and not re.search(r"\$\{|://|\{\{", value)
     if values.is_no_value(value) and not (is_noise and re.search("[!#%^&*]", value)):
@@ -46,7 +47,7 @@ def _is_label(value: str, is_likely: bool) -> bool:
         return True
     if " " in value:
         is_phrase = value.islower() and value.isascii() and not re.search(r"[.:,<%]", value)
-        is_mixed = any(map(values.is_strong_password, value[:REACH].split()))
+        is_mixed = any(map(values.is_strong_password, value.split()))
         return repeats_a_name(value) or not (is_phrase or is_mixed)
     if re.search(r"[\d!@#$%^&*]", value[1:]) or values.is_generated(value):
         return False

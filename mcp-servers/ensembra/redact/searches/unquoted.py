@@ -49,7 +49,7 @@ def bare_value(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] 
     is_literal = _is_setting(name, before, sign, match)
     closes_braces = re.compile(r"\s{0,80}[})]").match(text, match.end())  # so it is not YAML
     is_entry = bool(to_the_end) and sign["sign"].strip() == ":" and not closes_braces
-    if _is_secret_word(name, value, is_literal, is_entry):
+    if _is_secret_word(name, value[:REACH], is_literal, is_entry):
         return match.start(1), match.start(1) + len(value)
     return None
 
@@ -85,14 +85,14 @@ def _is_secret_word(name: Name, value: str, is_literal: bool, is_entry: bool) ->
             return False
         is_plain = value.isalpha() and value.islower() and len(value) >= _SHORTEST_WORD
         return values.is_password_like(value) or (is_entry and is_plain)
-    if re.fullmatch(_EXPRESSION, value[:REACH]):
+    if re.fullmatch(_EXPRESSION, value):
         head = re.split(r"[^\w.]", value)[0]
         is_noise = not re.search(r"[\"']", value) and re.search(r"\d", value)
         if is_noise and values.is_generated(value, shortest=12):
             return values.is_generated(head) or not value.endswith((")", ",", ";", "]"))
         return re.fullmatch(r"[^\W_]+!", value) is not None and values.is_password_like(value)
     if is_literal or values.is_generated(value) or values.is_password_like(value):
-        return not re.match(r"[\[{(][\"'\w]*[,:]|[$@]\w+(?:->|\[)|/.*/\w?[,;]?$", value[:REACH])
+        return not re.match(r"[\[{(][\"'\w]*[,:]|[$@]\w+(?:->|\[)|/.*/\w?[,;]?$", value)
     is_phrase = re.fullmatch(r"\w+(?:-\w+)+|\d{6,}", value)
     return bool(is_phrase) or (is_entry and re.search(r"\w[^\w.,;:'\"]+\w", value) is not None)
 
