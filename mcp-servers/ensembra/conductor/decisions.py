@@ -96,7 +96,7 @@ def _record_where_edits_ended(run: Run) -> None:
     if visit.stage not in (Stage.EXECUTE, Stage.MEASURE) or is_known:
         return
     try:
-        facts: TreeFacts = {"tree": Snapshots(run.project).snapshot()}
+        facts: TreeFacts = {"tree": executed_change.edited_tree(run)}
         run.record({"kind": "worked", "name": "stop", "facts": facts})
         if visit.stage is Stage.EXECUTE:
             _record_surroundings(run)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ensembra.evidence.repo.unkept import LARGE_DATA
 from ensembra.features.after_run.ignored_files import without_others_folders
 from ensembra.store.project import Project
 from tests.support.finished_runs import at_execute, files, finished
@@ -79,7 +80,7 @@ def test_undo_of_a_cancelled_run_spares_what_is_not_its_work(server, project):
     write(project, {"server.log": "one\n"})
     step = at_execute(server)
     append(project)
-    others = [".claude/worktrees/other/README.md", "server.log", "env/pyvenv.cfg", "env/lib/a.py"]
+    others = [".claude/worktrees/other/README.md", "server.log", "env/pyvenv.cfg", "env/bin/a.py"]
     write(project, {**dict.fromkeys(others, "theirs\n"), ".bashrc": ""})
     server.call("decide", run=step["run"], choice="cancel")
     told = cli_json(project, "undo", "--yes", "--all")
@@ -91,3 +92,30 @@ def test_the_worktrees_in_an_earlier_releases_trees_are_passed_over(project):
     git(project, "worktree", "add", "-q", "side")
     paths = ["side/README.md", ".claude/worktrees/removed/README.md", "shop/cart.py"]
     assert without_others_folders(str(project), paths) == ["shop/cart.py"]
+
+
+def test_large_data_that_the_run_deleted_is_named(server, project):
+    write(project, {"rows.csv": b"1" * (LARGE_DATA + 1)})
+
+    def edit(folder):
+        append(folder)
+        (folder / "rows.csv").unlink()
+
+    finished(server, edit)
+    assert ignored(cli_json(project, "undo")) == {"rows.csv": "deleted"}
+
+
+def test_new_source_under_an_old_rule_is_published_and_undone(server, project):
+    write(project, {".gitignore": "lib/\n", "lib/mine.py": "mine = 1\n"})
+
+    def edit(folder):
+        append(folder)
+        write(folder, {"lib/tax.py": "vat = 20\n", "lib/mine.py": "mine = 2\n"})
+
+    finished(server, edit)
+    preview = cli_json(project, "publish")
+    assert preview["forced"] == ["lib/tax.py"]
+    assert preview["earlier"] == []
+    assert "lib/mine.py" in preview["left_out"]
+    assert ignored(cli_json(project, "undo", "--yes")) == {"lib/mine.py": "changed"}
+    assert [path.name for path in (project / "lib").iterdir()] == ["mine.py"]

@@ -127,7 +127,8 @@ def prepare(run: Run, cancel: Cancel) -> PrepareFacts:
     current = run.state.require_plan()
     moved = [path for path, stamp in current["stamps"].items() if _stamp(run, path) != stamp]
     baseline = executed_change.refresh_baseline(run, cancel)
-    surroundings.record(run.project, run.state.id, baseline["tree"], "before")
+    unkept = run.journal.get(baseline["unkept"])
+    surroundings.record(run.project, run.state.id, baseline["tree"], "before", unkept)
     housekeeping.clean_if_due(run)
     return {
         **baseline,

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import Literal, NamedTuple, TypedDict
 
+from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.plumbing import tree_files
 from ensembra.evidence.repo.reader import History
@@ -68,14 +69,20 @@ def permissions_in(survey: Survey, path: str) -> int:
     return survey["permissions"].get(path, survey["usual"])
 
 
-def record(project: Project, run: str, tree: str, moment: Moment) -> None:
-    """Surveys the surroundings of the files in `tree`, which is the one that the run began with."""
+def record(
+    project: Project, run: str, tree: str, moment: Moment, unkept: Iterable[str] = ()
+) -> None:
+    """Surveys the surroundings of the files in `tree`, which is the one that the run began with.
+
+    `unkept` is what git does not ignore and `tree` lacks all the same, such as large data.
+    """
     trees = Snapshots(project)
     history = History(project.root)
     git = history.git if history.exists else trees.git
     names = watched_among(project.root, split_nul(git(*LIST_IGNORED)))
     files = tree_files(trees.git, tree)
     watched = {path for path in _look_into(project.root, names) if path not in files}
+    watched.update(name for name in unkept if not name.endswith("/"))
     before = _read(project, run, "before") if moment == "after" else None
     if before:
         watched.update(before["stamps"])
@@ -133,8 +140,7 @@ def _status(root: str, path: str) -> os.stat_result | None:
 
 
 def _stamp(root: str, path: str) -> str:
-    status = _status(root, path)
-    return f"{status.st_size} {status.st_mtime_ns}" if status else ""
+    return working_files.stamp(root, path) if _status(root, path) else ""
 
 
 def is_installed(name: str) -> bool:

@@ -8,9 +8,10 @@ from typing import TypedDict
 
 from ensembra.conductor.core.run import Run
 from ensembra.evidence.repo.paths import folders_above
-from ensembra.evidence.repo.reader import History
+from ensembra.evidence.repo.reader import untracked_among
 from ensembra.evidence.repo.rules import ignored_by, rule_files
 from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.evidence.repo.unkept import Environments
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.evidence.writing import surroundings
 from ensembra.evidence.writing.surroundings import HOSTS_WORKTREES, Happening
@@ -79,13 +80,9 @@ def without_others_folders(root: str, paths: Iterable[str]) -> list[str]:
     """
     every = list(paths)
     hosts = real_name(root, HOSTS_WORKTREES)
-    others = tuple(
-        f"{folder}/"
-        for folder in {folder for path in every for folder in folders_above(path)}
-        if f"{folder}/" == hosts
-        or is_linked_worktree(root, folder)
-        or os.path.isfile(os.path.join(root, folder, "pyvenv.cfg"))
-    )
-    history = History(root)
-    tracked = history.staged() if others and history.exists else {}
-    return [path for path in every if path in tracked or not path.startswith(others)]
+    folders = {folder for path in every for folder in folders_above(path)}
+    worktrees = (hosts, *(f"{folder}/" for folder in folders if is_linked_worktree(root, folder)))
+    environments = Environments(root)
+    suspects = [path for path in every if path.startswith(worktrees) or environments.around(path)]
+    others = untracked_among(root, suspects)
+    return [path for path in every if path not in others]

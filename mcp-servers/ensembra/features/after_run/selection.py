@@ -68,7 +68,10 @@ def require_not_singled_out(repo: Repository, forced: list[str]) -> None:
 def left_out(run: Run, repo: Repository, selection: Selection) -> dict[str, str]:
     """Returns the changed files that the commit does not take, each with the reason."""
     by_the_run = ignored_files.changes(run, selection.paths)
-    ignored = [*selection.ignored, *(row["path"] for row in by_the_run)]
+    ignored = [
+        *selection.ignored,
+        *(row["path"] for row in by_the_run if row["change"] != "deleted"),
+    ]
     reasons = dict.fromkeys(ignored, "git ignores it")
     own = f"{own_folder(repo.root)}/"
     audited = set(selection.paths)

@@ -6,6 +6,7 @@ import os
 from typing import NamedTuple
 
 from ensembra.conductor.core.run import Run
+from ensembra.conductor.measure import by_products
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.features.after_run import ignored_files
@@ -36,14 +37,10 @@ def is_log(path: str) -> bool:
 
 
 def _by_products(run: Run, previous: Tree, tree: Tree) -> set[str]:
-    """Returns what tools wrote by themselves, in a tree that was never measured."""
+    """Returns what tools wrote by themselves, in the tree that an earlier release's cancel took."""
     trees = Snapshots(run.project)
-    facts = run.state.facts
     statuses = trees.statuses(previous, tree)
-    known = set(run.journal.get(facts["prepare"]["litter"]))
-    if "measure" in facts:
-        known.update(run.journal.get(facts["measure"]["litter"]))
-    found = {path for path in known if not is_source(path)}
+    found = {path for path in by_products.known(run) if not is_source(path)}
     found.update(path for path in statuses if is_cache(path) or is_log(path))
     # The host's sandbox puts an empty file wherever it guards a name.
     dotfiles = [path for path, status in statuses.items() if status == "A" and path[0] == "."]
@@ -74,9 +71,9 @@ def follow(finished: FinishedRun, trees: Snapshots, unplanned_too: bool) -> Trai
         tree = visit.facts["measure"]["tree"] if was_measured else visit.facts["stop"]["tree"]
         changed = trees.changed(previous, tree)
         changed = ignored_files.without_others_folders(finished.run.project.root, changed)
-        if not was_measured:
-            by_products = _by_products(finished.run, previous, tree)
-            changed = [path for path in changed if path not in by_products]
+        if not was_measured and "unkept" not in state.facts["prepare"]:
+            by_tools = _by_products(finished.run, previous, tree)
+            changed = [path for path in changed if path not in by_tools]
         if visit.stage is Stage.MEASURE and visit.via is not Signal.NEXT:
             # These changed during an audit or before a resume, when the run was not editing.
             doubts.update(dict.fromkeys(changed, EDITED))

@@ -219,7 +219,7 @@ def _ignored_lines(undo: Undo) -> list[str]:
     if not undo.ignored:
         return []
     rows = [f"{row['path']}: {row['change']}" for row in undo.ignored]
-    heading = "Git ignores these, so undo cannot put back what became of them during the run:"
+    heading = "Undo cannot put these back, since no snapshot holds ignored files or large data:"
     return [heading, *finished_run.listed(rows)]
 
 
