@@ -7,9 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from ensembra.conductor.core.run import Run
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.unkept import LARGE_DATA
+from ensembra.evidence.repo.working_files import PLAIN
 from ensembra.features.after_run.ignored_files import without_others_folders
 from ensembra.store.project import Project
+from ensembra.store.runs.journal import Journal
 from tests.support.finished_runs import at_execute, files, finished
 from tests.support.projects import append, cli, cli_json, git, write
 
@@ -86,6 +90,22 @@ def test_undo_of_a_cancelled_run_spares_what_is_not_its_work(server, project):
     told = cli_json(project, "undo", "--yes", "--all")
     assert [row["path"] for row in told["files"]] == ["shop/cart.py"]
     assert {Path(project, name).read_text() for name in others} == {"theirs\n"}
+
+
+def test_undo_of_a_run_that_an_earlier_release_cancelled_spares_the_same(server, project):
+    git(project, "worktree", "add", "-q", ".claude/worktrees/other")
+    run = Run(Journal(Project(str(project)), at_execute(server)["run"]), hosted=False)
+    append(project)
+    others = {".claude/worktrees/other/README.md": "theirs\n", "server.log": "up\n", ".bashrc": ""}
+    write(project, others)
+    trees = Snapshots(run.project)
+    everything = {name: (PLAIN, text.encode()) for name, text in others.items()}
+    tree = trees.store_edited(trees.snapshot(), everything)
+    run.record({"kind": "worked", "name": "stop", "facts": {"tree": tree}})
+    server.call("decide", run=run.state.id, choice="cancel")
+    shutil.rmtree(run.project.private("surroundings"))
+    told = cli_json(project, "undo", "--yes", "--all")
+    assert [row["path"] for row in told["files"]] == ["shop/cart.py"]
 
 
 def test_the_worktrees_in_an_earlier_releases_trees_are_passed_over(project):

@@ -81,8 +81,9 @@ def without_others_folders(root: str, paths: Iterable[str]) -> list[str]:
     every = list(paths)
     hosts = real_name(root, HOSTS_WORKTREES)
     folders = {folder for path in every for folder in folders_above(path)}
-    worktrees = (hosts, *(f"{folder}/" for folder in folders if is_linked_worktree(root, folder)))
+    worktrees = tuple(f"{folder}/" for folder in folders if is_linked_worktree(root, folder))
+    here = [path for path in every if not path.startswith(worktrees)]
     environments = Environments(root)
-    suspects = [path for path in every if path.startswith(worktrees) or environments.around(path)]
+    suspects = [path for path in here if path.startswith(hosts) or environments.around(path)]
     others = untracked_among(root, suspects)
-    return [path for path in every if path not in others]
+    return [path for path in here if path not in others]

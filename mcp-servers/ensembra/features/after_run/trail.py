@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import os
 from typing import NamedTuple
 
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure import by_products
+from ensembra.conductor.measure.not_work import planned_files
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.evidence.writing import surroundings
 from ensembra.features.after_run import ignored_files
 from ensembra.features.after_run.finished_run import FinishedRun
 from ensembra.pipeline.model.facts import Tree
 from ensembra.pipeline.model.table import Signal, Stage
-from ensembra.pipeline.risk.path_roles import is_cache, is_source
+from ensembra.pipeline.risk.path_roles import is_cache, is_log, is_sandbox_placeholder, is_source
 
 # Why a change may not be the run's work.
 EDITED = "edited since"
@@ -28,27 +29,18 @@ class Trail(NamedTuple):
     doubts: dict[str, str]  # by path, why the change may not be the run's work
 
 
-def planned_files(run: Run) -> set[str]:
-    return {os.path.normpath(path.strip("`")) for path in run.state.require_plan()["files"]}
-
-
-def is_log(path: str) -> bool:
-    return path.endswith(".log")
-
-
 def _by_products(run: Run, previous: Tree, tree: Tree) -> set[str]:
     """Returns what tools wrote by themselves, in the tree that an earlier release's cancel took."""
     trees = Snapshots(run.project)
     statuses = trees.statuses(previous, tree)
     found = {path for path in by_products.known(run) if not is_source(path)}
     found.update(path for path in statuses if is_cache(path) or is_log(path))
-    # The host's sandbox puts an empty file wherever it guards a name.
-    dotfiles = [path for path, status in statuses.items() if status == "A" and path[0] == "."]
+    dotfiles = [path for path in statuses if statuses[path] == "A" and is_sandbox_placeholder(path)]
     found.update(
         path for path, entry in trees.entries(tree, dotfiles).items() if entry and not entry[1]
     )
     planned = planned_files(run)
-    return {path for path in found if os.path.normpath(path) not in planned}
+    return {path for path in found if path not in planned}
 
 
 def follow(finished: FinishedRun, trees: Snapshots, unplanned_too: bool) -> Trail:
@@ -71,7 +63,7 @@ def follow(finished: FinishedRun, trees: Snapshots, unplanned_too: bool) -> Trai
         tree = visit.facts["measure"]["tree"] if was_measured else visit.facts["stop"]["tree"]
         changed = trees.changed(previous, tree)
         changed = ignored_files.without_others_folders(finished.run.project.root, changed)
-        if not was_measured and "unkept" not in state.facts["prepare"]:
+        if not was_measured and surroundings.load(finished.run.project, state.id) is None:
             by_tools = _by_products(finished.run, previous, tree)
             changed = [path for path in changed if path not in by_tools]
         if visit.stage is Stage.MEASURE and visit.via is not Signal.NEXT:
@@ -81,7 +73,7 @@ def follow(finished: FinishedRun, trees: Snapshots, unplanned_too: bool) -> Trai
         if not was_measured and not unplanned_too:
             # A run may lie at Execute for days before it is cancelled, while the user works on.
             for path in changed:
-                if path not in paths and os.path.normpath(path) not in planned:
+                if path not in paths and path not in planned:
                     doubts[path] = UNPLANNED
         paths.update(changed)
     return Trail(tree, sorted(paths), {path: why for path, why in doubts.items() if path in paths})

@@ -8,6 +8,7 @@ import time
 from typing import Literal, NamedTuple, TypedDict
 
 from ensembra.conductor.jobs.housekeeping import UNDO_BACKUPS
+from ensembra.conductor.measure.not_work import planned_files
 from ensembra.errors import EnsembraError, explain
 from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.snapshots import Snapshots
@@ -17,8 +18,8 @@ from ensembra.evidence.writing.surroundings import Surroundings, permissions_in,
 from ensembra.features.after_run import finished_run, ignored_files
 from ensembra.features.after_run.finished_run import FinishedRun
 from ensembra.features.after_run.ignored_files import IgnoredChange
-from ensembra.features.after_run.trail import EDITED, Trail, follow, is_log, planned_files
-from ensembra.pipeline.risk.path_roles import is_built, is_cache
+from ensembra.features.after_run.trail import EDITED, Trail, follow
+from ensembra.pipeline.risk.path_roles import is_built, is_cache, is_log
 from ensembra.store.project import Project
 from ensembra.store.runs import edit_lock
 from ensembra.text import counted
@@ -106,7 +107,7 @@ def _only_permissions(
     before, after = around
     named = {*before["permissions"], *after["permissions"]}.difference(trail.paths)
     if "stop" in run.state.facts and not unplanned_too:
-        named = {path for path in named if os.path.normpath(path) in planned_files(run)}
+        named = named & planned_files(run)
     changed = [
         path for path in named if permissions_in(before, path) != permissions_in(after, path)
     ]
