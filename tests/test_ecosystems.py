@@ -8,7 +8,7 @@ import pytest
 
 from ensembra import ecosystems
 from ensembra.ecosystems import ECOSYSTEMS, Ecosystem, Usual
-from ensembra.evidence.checks.proof import runs_tests
+from ensembra.evidence.finding.programs import may_run_tests, steps
 from ensembra.evidence.finding import detect
 from ensembra.scan.index.index import Index
 from ensembra.scan.project import commands, manifests, overview
@@ -94,5 +94,5 @@ def test_each_row_is_complete(ecosystem):
         if usual.is_script:
             assert ecosystem.managers
         elif usual.use != "check":
-            assert runs_tests(usual.command)
+            assert any(map(may_run_tests, steps(usual.command)))
     assert bool(ecosystem.test_ending) == bool(ecosystem.fallback_hint)

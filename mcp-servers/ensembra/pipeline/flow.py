@@ -25,6 +25,7 @@ from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.pipeline.request import seating
 
 TRIAGE = Call(ORCHESTRATOR, "triage")
+COMMANDS = Call(ORCHESTRATOR, "commands")
 TERMS = Call(ORCHESTRATOR, "terms")
 DOCUMENT = Call(SCRIBE, "document")
 _DELIBERATING = (Stage.PROPOSE, Stage.SIGN, Stage.PLAN, Stage.RATIFY)
@@ -80,8 +81,12 @@ def _triage(state: State) -> Todo:
     facts = state.visit.facts
     if "sort" not in facts:
         return [Work("sort")]
-    if not facts["sort"]["sure"] and not state.visit.is_settled(TRIAGE):
-        return [TRIAGE]
+    calls = [] if facts["sort"]["sure"] else [TRIAGE]
+    if facts["sort"]["lacks_test_command"]:
+        calls.append(COMMANDS)
+    waiting = state.visit.pending(calls)
+    if waiting:
+        return waiting
     if "team" in facts and not state.has_team:
         return end(Signal.REPORTED, facts["team"]["reason"])
     return _after_work(state, "team", move(Signal.NEXT))
@@ -90,7 +95,7 @@ def _triage(state: State) -> Todo:
 def search_terms(state: State) -> list[str] | None:
     """Returns what the orchestrator said to search for, or None until it has been asked."""
     visits = state.all(Stage.TRIAGE, Stage.TERMS)
-    if not any(visit.answers or visit.failures for visit in visits):
+    if not any(visit.is_settled(call) for visit in visits for call in (TRIAGE, TERMS)):
         return None
     answers = [answer for visit in visits for answer in visit.answers_of("triage", "terms")]
     return [term for answer in answers for term in answer.triage["terms"]]

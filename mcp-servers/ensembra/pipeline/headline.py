@@ -73,6 +73,8 @@ def headline(state: State) -> str:
         parts.append(counted(len(reworks(state)), "rework"))
     if "measure" in state.facts:
         parts += state.facts["measure"]["caveats"]
+    if state.outcome == Signal.PASSED and "confirm" in state.facts:
+        parts += state.facts["confirm"].get("caveats", [])
     if any("overruled" in visit.detail for visit in state.visits):
         parts.append("the user overruled the gate")
     return "; ".join(filter(None, parts)) + "."

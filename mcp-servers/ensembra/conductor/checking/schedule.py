@@ -189,9 +189,15 @@ def _untested(
     working = [
         command
         for command, check in zip(commands, checks)
-        if check["kind"] == "test" and check["status"] not in ("empty", "unstartable")
+        if check["kind"] == "test" and not _has_run_no_test(check)
     ]
     return packages.untested(run.project.root, working, _paths(changes))
+
+
+def _has_run_no_test(check: Check) -> bool:
+    if check["status"] == "pending":
+        return False
+    return check["status"] in ("empty", "unstartable") or check["tests_run"] == 0
 
 
 def _prove(run: Run, trial: Trial, commands: list[str], tree: Tree) -> Proof | None:

@@ -45,11 +45,14 @@ def sort(run: Run, cancel: Cancel) -> SortFacts:
         run.move(end(Signal.CANCELLED, str(error)))  # its presets are fixed, so it can never go on
         raise error
     sorting = Sorting(named, "standard", "") if named else triage.sort(run.state.request)
+    preset = run.presets.get(sorting.preset)
+    may_audit = not sorting.sure or (preset is not None and MODES[preset["mode"]].audits)
     return {
         "preset": sorting.preset,
         "depth": sorting.depth,
         "reason": sorting.reason,
         "sure": sorting.sure,
+        "lacks_test_command": may_audit and approval.is_unsure(run),
         "choices": {} if sorting.sure else _choices(run),
     }
 

@@ -20,7 +20,9 @@ from ensembra.redact import redact
 
 _MOST_LISTED = 20
 _STOPPED_EARLY = "An old failure stopped it early, so the rest of it says nothing of the change."
-_FOUND_NO_TESTS = r"(?i)no tests? (?:files? )?(?:ran|were|found|collected|to run)|Ran 0 tests"
+_FOUND_NO_TESTS = (
+    r"(?i)no tests? (?:files? )?(?:ran|were|found|collected|to run)|Ran 0 tests|^\d+ deselected"
+)
 _WORST_FIRST: tuple[CheckStatus, ...] = (
     "broken",
     "unstartable",

@@ -8,6 +8,7 @@ from ensembra.pipeline.model.records import Blocker, Detail
 from ensembra.pipeline.model.state import State, Visit
 from ensembra.pipeline.model.steps import Ask, Call, Edit, Move, Todo, Work, end, move
 from ensembra.pipeline.model.table import Signal, Stage
+from ensembra.text import some
 
 MAX_STALE = 2
 
@@ -189,5 +190,6 @@ def unless_stale(state: State) -> Todo | None:
     if state.visit.facts["confirm"]["tree"] == state.facts["measure"]["tree"]:
         return None
     if sum(visit.via is Signal.STALE for visit in state.visits) >= MAX_STALE:
-        return end(Signal.UNREVIEWED, "The files kept changing during the audit.")
+        changed = some(state.visit.facts["confirm"].get("changed", []))
+        return end(Signal.UNREVIEWED, f"These files kept changing during the audit: {changed}.")
     return move(Signal.STALE)

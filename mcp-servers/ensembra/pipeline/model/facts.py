@@ -79,6 +79,7 @@ class SortFacts(TypedDict):
     depth: Depth
     reason: str
     sure: bool
+    lacks_test_command: bool  # the project has tests, and no rule found how to run them
     choices: dict[str, str]  # if they are not sure, the presets that a model may pick from
 
 

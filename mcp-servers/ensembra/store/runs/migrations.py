@@ -46,6 +46,10 @@ def add_missing_settings(state: State) -> None:
             state.settings.setdefault(key, default)
 
 
+def _upgrade_sort(facts: Json) -> None:
+    facts.setdefault("lacks_test_command", False)
+
+
 def _upgrade_team(facts: Json) -> None:
     if "preset" in facts:
         upgrade_preset(facts["preset"])
@@ -66,4 +70,8 @@ def _upgrade_measure(facts: Json) -> None:
 
 _NOW_DERIVED = ("failed before and still fails", "not proven by a test", "proof by test is unknown")
 # By the name of a piece of work, the step that upgrades its facts.
-_FACTS: dict[str, Callable[[Json], None]] = {"team": _upgrade_team, "measure": _upgrade_measure}
+_FACTS: dict[str, Callable[[Json], None]] = {
+    "sort": _upgrade_sort,
+    "team": _upgrade_team,
+    "measure": _upgrade_measure,
+}
