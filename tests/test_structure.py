@@ -29,6 +29,7 @@ LAYERS = {
     ("transports",): [{"."}, {"providers"}, {"core"}],
     ("scan",): [{"."}, {"handover"}, {"context"}, {"project"}, {"ranking"}, {"code"}, {"index"}],
     ("evidence",): [
+        {"probing"},
         {"judging"},
         {"checks"},
         {"finding"},

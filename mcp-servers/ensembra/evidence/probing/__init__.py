@@ -1,0 +1,1 @@
+"""Runs the scripts with which auditors show a fault. Models write them, so they are confined."""
