@@ -12,6 +12,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from ensembra.errors import EnsembraError
+from ensembra.git import other_worktrees
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.store.project import Project
 from ensembra.store.runs import backup, edit_lock
@@ -21,6 +22,35 @@ from ensembra.store.runs.journal import Journal, recent_states
 # How many of the newest runs are looked through.
 _SEARCHED_TO_RESUME = 100
 _SEARCHED_FOR_EDITS = 200
+
+
+def project_with(project: Project, name: str) -> Project:
+    """Returns the checkout that has the named run: this one, or another of the same repository."""
+    for checkout in (project, *map(Project, other_worktrees(project.root))):
+        with suppress(EnsembraError):  # such as a `.claude` that leads outside
+            if any(run.endswith(name.lower()) for run in run_ids(checkout)):
+                return checkout
+    return project
+
+
+def comes_first(elsewhere: Project, run: str, here: Project) -> bool:
+    """Returns whether a call that names no run means this one, from another checkout."""
+    backup.restore(elsewhere)
+    try:
+        return Journal(elsewhere, run).state.stage is not Stage.DONE or not run_ids(here)
+    except EnsembraError:  # its worktree has been removed
+        return False
+
+
+def _id_here(project: Project, name: str) -> str:
+    """Returns the named run's id, for a command that changes the files of this checkout."""
+    checkout = project_with(project, name)
+    if checkout is not project:
+        raise EnsembraError(
+            "run-in-other-worktree",
+            f"Run {whole_id(checkout, name)} belongs to {checkout.root}. Give the command there.",
+        )
+    return whole_id(project, name)
 
 
 def to_resume(project: Project, name: str) -> str:
@@ -33,7 +63,7 @@ def to_resume(project: Project, name: str) -> str:
 
     backup.restore(project)
     if name:
-        return whole_id(project, name)
+        return _id_here(project, name)
     recent = list(recent_states(project, _SEARCHED_TO_RESUME))
     if not recent:
         raise _no_runs()
@@ -50,7 +80,7 @@ def to_undo_or_publish(project: Project, name: str) -> Journal:
     repeat must not move on to another.
     """
     if name:
-        return Journal(project, whole_id(project, name))
+        return Journal(project, _id_here(project, name))
     executed_at: dict[Journal, float] = {}
     for run in run_ids(project)[:_SEARCHED_FOR_EDITS]:
         with suppress(EnsembraError):
@@ -72,7 +102,8 @@ def to_show(project: Project, name: str) -> Journal:
     A damaged journal is an error here: an older run's findings must not pass for the latest.
     """
     if name:
-        return Journal(project, whole_id(project, name))
+        checkout = project_with(project, name)
+        return Journal(checkout, whole_id(checkout, name))
     for run in run_ids(project):
         journal = Journal(project, run)
         if not journal.genuine or journal.state.mode.has_preset:
