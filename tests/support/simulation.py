@@ -102,6 +102,7 @@ class Simulation:
             "team": self.team,
             "gather": lambda: {"weak": False, "files": [], "examined": 1, "total": 1},
             "measure": self.measure,
+            "auditors": lambda: {"reasons": dict.fromkeys(self.preset["auditors"], "")},
             "verify": self.verify,
             "confirm": lambda: {"tree": self.tree},
         }.get(name, dict)()

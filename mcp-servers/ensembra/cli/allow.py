@@ -1,4 +1,4 @@
-"""`ensembra allow [--withdraw] [DESTINATION | check COMMAND | project]`"""
+"""`ensembra allow [--withdraw] [DESTINATION | check COMMAND | probes | project]`"""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ def main(words: list[str], as_json: bool) -> int:
     is_allowed = not args.withdraw
     if args.what == allow.CHECK:
         said = allow.rule_on_check(project, args.command, is_allowed)
+    elif args.what == allow.PROBES:
+        said = allow.rule_on_probes(project, is_allowed)
     elif args.what == allow.PROJECT:
         said = allow.rule_on_project(project, is_allowed)
     else:
@@ -69,6 +71,7 @@ def _epilog() -> str:
         ", ".join(servers): "a server on another machine, at the address that it has now",
         ", ".join(sorted(coding_clis)): "a coding CLI, on your account",
         f'{allow.CHECK} "COMMAND"': "run this command as one of the project's checks",
+        allow.PROBES: "let auditors run small scripts of their own, in a sandbox",
         allow.PROJECT: "use the project's own settings, presets and prompts",
     }
     width = max(map(len, meanings))
@@ -80,6 +83,8 @@ def _text(listing: allow.Listing) -> str:
     lines = []
     for kind in ("destinations", "checks", "refused"):
         lines.append(f"{kind}: {', '.join(listing[kind]) or 'none'}")
+    if listing["probes"]:
+        lines.append("probes: allowed")
     if listing["project"] is not None:
         lines.append(f"the project's own files: {'in use' if listing['project'] else 'not in use'}")
     return "\n".join(lines)

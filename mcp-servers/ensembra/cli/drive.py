@@ -12,6 +12,7 @@ from ensembra.conductor.conductor import Conductor
 from ensembra.conductor.replies import Reply
 from ensembra.errors import EnsembraError
 from ensembra.pipeline.audit import findings
+from ensembra.pipeline.model.records import Detail
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask
 from ensembra.pipeline.model.table import Signal
@@ -108,7 +109,23 @@ def _text(step: Reply, state: State) -> str:
         role = agent["agent"].removeprefix("ensembra:")
         lines.append(f"  {role:{_AGENT_WIDTH}} {agent['ticket']}")
     if "findings" in step:
-        lines += map(findings.describe, state.visit.detail["blockers"])
+        lines += _what_to_fix(state.visit.detail)
     lines += [f"Also written: {path}" for path in step.get("documents", [])[1:]]
     lines.append(_what_to_do(step))
     return "\n".join(filter(None, lines))
+
+
+def _what_to_fix(sent_back: Detail) -> list[str]:
+    lines = []
+    for blocker in sent_back["blockers"]:
+        lines.append(findings.describe(blocker))
+        finding = findings.as_finding(blocker)
+        if finding and findings.is_reproduced(finding):
+            probe = finding["probe"]
+            lines += [
+                f"With this in {probe['file']}, `{probe['command']}` shows it:",
+                probe["code"],
+            ]
+            lines.append(finding["probed"]["output"])
+    lesser = sent_back.get("lesser", [])
+    return lines + [f"{findings.describe(finding)} (optional)" for finding in lesser]

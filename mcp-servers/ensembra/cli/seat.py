@@ -25,7 +25,9 @@ def main(words: list[str], as_json: bool) -> int:
         help="a file with the JSON answer, the JSON itself, or - for stdin",
     )
     one_of.add_argument(
-        "--probe", metavar="FILE", help="try a probe first; it is given in the same ways as an answer"
+        "--probe",
+        metavar="FILE",
+        help="try a probe first; it is given in the same ways as an answer",
     )
     one_of.add_argument(
         "--skip", action="store_true", help="leave the seat empty; it never counts as a yes"

@@ -150,7 +150,9 @@ def _fix_findings(state: State) -> Reply:
     to_fix += [{**_to_fix(finding), "optional": True} for finding in lesser]
     say = f"Sent back with {len(blockers)} to fix."
     if lesser:
-        say = f"Sent back with {len(blockers)} to fix, and {counted(len(lesser), 'lesser finding')}."
+        say = (
+            f"Sent back with {len(blockers)} to fix, and {counted(len(lesser), 'lesser finding')}."
+        )
         do += " One marked optional needs no dispute: fix it unless it is wrong."
     if any("probe" in each for each in to_fix):
         do += " A probe will be run again. Make it a regression test in the project's own style."

@@ -16,6 +16,7 @@ from ensembra.transports.router import Router, link_class
 
 CHECK = "check"
 PROJECT = "project"
+PROBES = "probes"
 
 
 class Listing(TypedDict):
@@ -24,6 +25,7 @@ class Listing(TypedDict):
     destinations: list[str]  # those that are allowed
     checks: list[str]  # those that are allowed
     refused: list[str]  # destinations and checks alike
+    probes: bool
     project: bool | None  # whether its own files are in use, or None if it has none
 
 
@@ -35,6 +37,7 @@ def listing(project: Project) -> Listing:
         destinations=grants.allowed(project, grants.DESTINATIONS),
         checks=grants.allowed(project, grants.CHECKS),
         refused=refused,
+        probes=bool(grants.allowed(project, grants.PROBES)),
         project=bool(trust.accepted(project)) if trust.own_files(project) else None,
     )
 
@@ -63,6 +66,19 @@ def _is_found(project: Project, command: str) -> bool:
     from ensembra.evidence.finding import detect  # here, since nothing else in `allow` needs it
 
     return command in detect.commands(project.root)
+
+
+def rule_on_probes(project: Project, allow: bool) -> str:
+    """Records whether auditors may run probes, and returns what to tell the user."""
+    from ensembra.evidence.probing import sandbox  # here, since nothing else needs it
+
+    grants.record(project, grants.PROBES, grants.PROBES, allow)
+    if not allow:
+        return "Auditors do not run probes in this project."
+    obstacle = sandbox.obstacle()
+    if obstacle:
+        return f"Probes are allowed, but none will run on this machine: {obstacle}."
+    return "Auditors may now run probes in this project, in a sandbox that has passed its own test."
 
 
 def rule_on_project(project: Project, allow: bool) -> str:

@@ -157,7 +157,12 @@ _ENTRIES = [
         _seat,
         "With a ticket alone: your brief and your answer's schema. With `answer` too: hand the "
         "answer in.",
-        {"ticket": _TEXT, "answer": {"type": "object"}, "page": {"type": "integer"}},
+        {
+            "ticket": _TEXT,
+            "answer": {"type": "object"},
+            "probe": {"type": "object"},
+            "page": {"type": "integer"},
+        },
         required=("ticket",),
         approval="own-agent",
         meta={"anthropic/maxResultSizeChars": _LONGEST_BRIEF_REPLY},

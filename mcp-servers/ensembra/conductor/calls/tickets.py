@@ -7,9 +7,9 @@ import math
 import time
 from typing import TypedDict, cast
 
+from ensembra.cancel import Cancel
 from ensembra.conductor.calls.briefs import brief
 from ensembra.conductor.calls.check_answer import check_answer, validated
-from ensembra.cancel import Cancel
 from ensembra.conductor.calls.kinds.audit import can_probe
 from ensembra.conductor.calls.kinds.kind import PROBE_SCHEMA
 from ensembra.conductor.calls.kinds.table import answer_schema

@@ -15,10 +15,10 @@ from ensembra.conductor.core.run import Run
 from ensembra.conductor.jobs import gather, plan_file, recall, setup, team
 from ensembra.conductor.measure import executed_change
 from ensembra.pipeline.model.facts import (
+    AuditorsFacts,
     GatherFacts,
     LearnFacts,
     MeasureFacts,
-    AuditorsFacts,
     ReprobeFacts,
     TreeFacts,
     VerifyFacts,

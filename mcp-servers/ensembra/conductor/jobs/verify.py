@@ -6,8 +6,6 @@ from ensembra.cancel import Cancel
 from ensembra.conductor.checking import schedule
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure import measure
-from ensembra.evidence.diffs import diff
-from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline.model.facts import VerifyFacts
 from ensembra.pipeline.model.table import Stage
 
@@ -16,7 +14,7 @@ def verify(run: Run, cancel: Cancel) -> VerifyFacts:
     visit = run.state.all(Stage.MEASURE)[-1]
     before = visit.facts["measure"]["before"]
     after = visit.facts["measure"]["tree"]
-    changes = diff.changes(Snapshots(run.project), before, after)
+    changes = measure.measured_changes(run)
     return {
         **schedule.finish_checks(run, cancel, changes, before, after),
         "measured_in": visit.index,

@@ -18,9 +18,10 @@ from ensembra.conductor.measure import (
     reviewed_change,
 )
 from ensembra.conductor.measure.subject import Look, Reasons, Stamps, Subject, moved
-from ensembra.evidence.diffs import diff, diff_text, folding
+from ensembra.evidence.diffs import diff, diff_text, folding, slices
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.paths import is_among
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline.model.checks import CheckFacts
 from ensembra.pipeline.model.facts import ConfirmFacts, MeasureFacts, Stored
 from ensembra.pipeline.risk import drift, parameters, rules
@@ -104,11 +105,17 @@ def _facts(
         ],
         "drift": drifts,
         "caveats": caveats,
-        "parts": [run.journal.put(part) for part in diff_text.parts(shown, run.router.room())],
+        "parts": [run.journal.put(part) for part in slices.parts(shown, run.router.room())],
         "notes": run.journal.put(notes + added_secrets.questions(run, changes)),
         "context": run.journal.put(lookups.code_around(run, read) if will_be_audited else []),
         "patch": run.journal.put(diff_text.patch(shown)),
     }
+
+
+def measured_changes(run: Run) -> list[Change]:
+    """Returns the change that was last measured, for code's own rules. Nothing is redacted."""
+    measured = run.state.facts["measure"]
+    return diff.changes(Snapshots(run.project), measured["before"], measured["tree"])
 
 
 def by_products_of_late_checks(run: Run) -> Stored:

@@ -34,9 +34,12 @@ class _CleanCopier(Copier):
         return is_secret_file(path) or bool(self._fences.reason(path))
 
     def _copy_entry(self, entry: os.DirEntry[str], path: str) -> None:
-        if entry.is_dir(follow_symlinks=False) and not _is_secret_folder(entry):
-            super()._copy_entry(entry, path)
-        elif entry.is_dir() and _holds_an_installation(os.path.realpath(entry.path)):
+        if (
+            entry.is_dir(follow_symlinks=False)
+            and not _is_secret_folder(entry)
+            or entry.is_dir()
+            and _holds_an_installation(os.path.realpath(entry.path))
+        ):
             super()._copy_entry(entry, path)
         elif self.is_withheld(path):
             return
@@ -105,7 +108,9 @@ class CleanCopy(Scratch):
         leading = self._environment(command)
         env.update({name: leading[name] for name in leading if re.fullmatch(_LEADING, name)})
         startup, *inherited = env["PYTHONPATH"].split(os.pathsep)
-        own = [path for path in inherited if is_inside(path, self.folder) or not os.path.isabs(path)]
+        own = [
+            path for path in inherited if is_inside(path, self.folder) or not os.path.isabs(path)
+        ]
         env["PYTHONPATH"] = os.pathsep.join([startup, *own])
         readable = toolchains.readable(self._root, self._copier.interpreters)
         readable += [os.path.realpath(startup), self._list_of_changed, *self._copier.linked]

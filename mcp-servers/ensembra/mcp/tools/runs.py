@@ -13,6 +13,7 @@ from ensembra.errors import EnsembraError
 from ensembra.features import find_run
 from ensembra.mcp.forms import Form, FormAnswer, ShownForm, show_form
 from ensembra.mcp.session import ToolCall
+from ensembra.pipeline.model.records import Probed
 from ensembra.pipeline.model.steps import Ask
 from ensembra.store.runs.ids import parse_ticket
 
@@ -69,15 +70,19 @@ def decide(call: ToolCall, choice: str, run: str = "", note: str = "") -> Reply:
     return _drive(call, run)
 
 
-def seat(call: ToolCall, ticket: str, answer: object = None, page: int = 1) -> BriefPage | Accepted:
-    """Returns a page of the ticket's brief or, given an answer, hands that in."""
+def seat(
+    call: ToolCall, ticket: str, answer: object = None, probe: object = None, page: int = 1
+) -> BriefPage | Probed | Accepted:
+    """Returns a page of the ticket's brief, or tries a probe, or hands an answer in."""
     run, ticket_id = parse_ticket(ticket)
     call.turn_to(run)
     driver = call.conductor.driver(run)
     attested = call.session.hooks.take_attestation(call.tool_use, ticket_id)
+    if answer is None and probe is not None:
+        return driver.tickets.try_probe(ticket_id, probe, call.cancel)
     if answer is None:
         return driver.tickets.claim(ticket_id, page, attested)
-    driver.tickets.answer(ticket_id, answer, attested)
+    driver.tickets.answer(ticket_id, answer, attested, call.cancel)
     driver.pump()
     return Accepted(accepted=True, do="Reply with the one word: done")
 

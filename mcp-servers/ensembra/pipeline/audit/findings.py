@@ -116,7 +116,7 @@ def _paths_in_follow_up(visit: Visit, call: Call) -> set[str]:
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Returns the findings, blockers and the gravest first, with those on one line made into one."""
+    """Returns the findings with those on one line made into one, blockers first."""
     places: dict[tuple[str, int, bool | str], Finding] = {}
     for finding in sorted(findings, key=_order):
         # A removed line and a present one can have one number, and an unlocated one means little.

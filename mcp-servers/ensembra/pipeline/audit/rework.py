@@ -35,7 +35,7 @@ def send_back(state: State, blockers: Sequence[Blocker], source: ReworkSource) -
 
 
 def _lesser_findings(state: State) -> list[Finding]:
-    """Returns the located findings on this tree that block nothing. They are fixed while it is open."""
+    """Returns the located findings on this tree that block nothing."""
     if state.stage is Stage.MEASURE:  # nobody has read this tree
         return []
     found = verdict.standing_findings(state)

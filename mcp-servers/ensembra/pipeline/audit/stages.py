@@ -132,7 +132,9 @@ def _standing_auditors(state: State, earlier: Visit) -> set[str]:
     measured = [visit for visit in state.all(Stage.MEASURE) if visit.index > earlier.index]
     if any(visit.via is not Signal.NEXT for visit in measured):
         return set()  # somebody edited outside Execute
-    sent_back = [each for each in findings.pooled(earlier) if each["located"] or findings.blocks(each)]
+    sent_back = [
+        each for each in findings.pooled(earlier) if each["located"] or findings.blocks(each)
+    ]
     finders = {role for finding in sent_back for role in finding["roles"]}
     return set(parts) - finders - set(missing)
 
@@ -149,7 +151,11 @@ def audit(state: State) -> Todo:
         return waiting
     found = verdict.specialist_blockers(state)
     to_confirm = _to_confirm(state, found)
-    blockers = [*checks.blockers(state), *found] if len(to_confirm) < len(found) else checks.blockers(state)
+    blockers = (
+        [*checks.blockers(state), *found]
+        if len(to_confirm) < len(found)
+        else checks.blockers(state)
+    )
     missing = verdict.unanswered(state, visit)
     if (blockers or missing) and checks.are_pending(state):  # all faults go back together
         return []

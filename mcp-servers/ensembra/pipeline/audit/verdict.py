@@ -194,7 +194,9 @@ def final_blockers(state: State, final: Visit) -> list[Blocker]:
     for dispute in open_disputes(state):
         ruling = ruled[dispute["id"]]
         if ruling["ruling"] == "upheld":
-            agreed = "The final auditor agrees" if state.mode.reviews else "The dispute was rejected"
+            agreed = (
+                "The final auditor agrees" if state.mode.reviews else "The dispute was rejected"
+            )
             rejected: Dispute = {**dispute, "also": [f"{agreed}: {ruling['why']}"]}
             upheld.append(rejected)
     own = [

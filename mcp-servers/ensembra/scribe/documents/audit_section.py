@@ -79,7 +79,9 @@ def _probe(finding: Finding) -> list[Block]:
         return []
     probe = finding["probe"]
     return [
-        Paragraph(["With this in ", code(probe["file"]), ", ", code(probe["command"]), " printed:"]),
+        Paragraph(
+            ["With this in ", code(probe["file"]), ", ", code(probe["command"]), " printed:"]
+        ),
         Verbatim(probe["code"]),
         *_last_lines(finding["probed"]["output"]),
     ]
@@ -136,7 +138,10 @@ def criteria(state: State) -> list[Block]:
     """Returns the acceptance criteria: a table once they are marked, and until then a list."""
     marked = verdict.criteria(state)
     if any(each.evidence for each in marked):
-        rows: list[list[Line]] = [[each.text, [badge(each.status), ", by running" if each.was_run else ""], each.evidence] for each in marked]
+        rows: list[list[Line]] = [
+            [each.text, [badge(each.status), ", by running" if each.was_run else ""], each.evidence]
+            for each in marked
+        ]
         blocks = table(["Criterion", "Status", "Evidence"], rows)
     else:
         blocks = bullets([each.text for each in marked], numbered=True)
@@ -220,7 +225,7 @@ def audit(state: State) -> list[Block]:
 
 
 def _who_sat(state: State) -> list[Block]:
-    """Returns why each specialist read the change or did not, and why no probe ran if none could."""
+    """Returns why each specialist read the change or did not, and why no probe could run."""
     facts = state.facts.get("auditors")
     if facts is None:
         return []

@@ -12,10 +12,11 @@ from ensembra.git import main_worktree, other_worktrees
 from ensembra.store.files import Lock, read_object, write_object
 from ensembra.store.project import Project, private
 
-GrantKind = Literal["destinations", "checks", "trust"]
+GrantKind = Literal["destinations", "checks", "trust", "probes"]
 DESTINATIONS: GrantKind = "destinations"  # where the project's code may be sent
 CHECKS: GrantKind = "checks"  # the exact commands that may be run
 TRUST: GrantKind = "trust"  # the fingerprint of the project's own settings, presets and prompts
+PROBES: GrantKind = "probes"  # auditors' scripts, in the sandbox; its one name is its own
 
 
 def answers(project: Project, kind: GrantKind) -> dict[str, bool]:
@@ -58,7 +59,7 @@ def _load(root: str) -> dict[str, dict[str, bool]]:
     path = private(root, "grants.json")
     stored = read_object(path)
     by_kind: dict[str, dict[str, bool]] = {}
-    for kind in (DESTINATIONS, CHECKS, TRUST):
+    for kind in (DESTINATIONS, CHECKS, TRUST, PROBES):
         by_kind[kind] = stored.get(kind, {})
         if not _holds_only_flags(by_kind[kind]):
             raise EnsembraError(

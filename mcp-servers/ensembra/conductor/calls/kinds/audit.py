@@ -5,22 +5,22 @@ from __future__ import annotations
 from ensembra.conductor.calls.kinds import earlier_answers
 from ensembra.conductor.calls.kinds.kind import (
     FINDINGS_RULES,
-    PROBE_SCHEMA,
-    findings_schema,
     MISQUOTED,
+    PROBE_SCHEMA,
     CallKind,
     FollowUp,
     doubtful_findings,
+    findings_schema,
     the_plan,
 )
 from ensembra.conductor.core import weights
 from ensembra.conductor.core.run import Run
 from ensembra.json_schema import Json, many, one_of, record, text
 from ensembra.pipeline.audit import checks, verdict
+from ensembra.pipeline.model.facts import MeasureFacts
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Call
 from ensembra.pipeline.model.table import Stage
-from ensembra.pipeline.model.facts import MeasureFacts
 from ensembra.sections import Section
 from ensembra.text import capped
 
@@ -37,13 +37,13 @@ _RECHECK = (
 
 
 _PROBES = (
-    "Where a fault can be made to happen, give its finding a `probe`: a short script that calls the "
-    "real code and prints a line starting with `FAULT:`, with what it got and what was due, only if "
-    "the fault is there. Catch an exception that is the fault, since a crash or a time-out shows "
-    "nothing. Code runs it in a sandbox with no network, on the new code and on the old. A fault "
-    "that it shows sends the work back whatever its severity, and one whose probe shows nothing "
-    "does not. Most differences from the old code are intended, so say in `problem` why the request "
-    "did not mean this one."
+    "Where a fault can be made to happen, give its finding a `probe`: a short script that calls "
+    "the real code and prints a line starting with `FAULT:`, with what it got and what was due, "
+    "only if the fault is there. Catch an exception that is the fault, since a crash or a "
+    "time-out shows nothing. Code runs it in a sandbox with no network, on the new code and on "
+    "the old. A fault that it shows sends the work back whatever its severity, and one whose "
+    "probe shows nothing does not. Most differences from the old code are intended, so say in "
+    "`problem` why the request did not mean this one."
 )
 _CRITERIA_PROBES = (
     "A criterion can have a probe too, which prints `FAULT:` if it is unmet and `MET` if it is met."
@@ -125,7 +125,9 @@ def _reminders(state: State, call: Call) -> list[str]:
 
 
 def _audit_schema(state: State, call: Call) -> Json:
-    return record(findings=findings_schema(can_probe(state)), summary=text("One sentence."), verdict=_VERDICT)
+    return record(
+        findings=findings_schema(can_probe(state)), summary=text("One sentence."), verdict=_VERDICT
+    )
 
 
 AUDIT = CallKind(

@@ -70,7 +70,9 @@ def findings_schema(with_probes: bool = False) -> Json:
     fields = {
         "path": text("Relative to the project root."),
         "line": whole(),
-        "quote": text("One to three lines, copied exactly from the file or from the removed lines."),
+        "quote": text(
+            "One to three lines, copied exactly from the file or from the removed lines."
+        ),
         "problem": text("What goes wrong, for which input, and the fix."),
         "severity": one_of(findings.SEVERITIES),
     }
@@ -81,8 +83,8 @@ def findings_schema(with_probes: bool = False) -> Json:
 
 def doubtful_findings(run: Run, first: Answer) -> list[Section]:
     found = first.opinion["findings"]
-    lost = earlier_answers.listed(filter(findings.is_lost, found))
-    unconfirmed = earlier_answers.listed(filter(findings.is_unconfirmed, found))
+    lost = earlier_answers.listed(each for each in found if findings.is_lost(each))
+    unconfirmed = earlier_answers.listed(each for each in found if findings.is_unconfirmed(each))
     return [
         Section("Your findings whose quotes were not found", lost),
         Section("Your findings whose probes showed nothing", unconfirmed),

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ensembra.conductor.calls.kinds.kind import (
     FINDINGS_RULES,
-    findings_schema,
     MISQUOTED,
     CallKind,
+    findings_schema,
     scanned_code,
 )
 from ensembra.conductor.core.run import Run

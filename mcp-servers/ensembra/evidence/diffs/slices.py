@@ -1,0 +1,59 @@
+"""Splits a large change into slices that belong together, such as a module with its tests.
+
+A seat stops at a handful of findings however much it reads, so less to read means more found.
+"""
+
+from __future__ import annotations
+
+import math
+import posixpath
+import re
+
+from ensembra.evidence.diffs import diff_text
+from ensembra.pipeline.risk.file_change import Change
+from ensembra.pipeline.risk.path_roles import is_product
+from ensembra.sections import Section
+
+SLICE = 40_000  # characters: some 600 changed lines with their context
+_MARKS_OF_A_TEST = r"(?i)^test_|[._-]?(?:tests?|spec)$"
+_NAMED_AFTER_ITS_FOLDER = ("index", "__init__", "mod", "main")
+
+
+def parts(changes: list[Change], room: int) -> list[list[Section]]:
+    """Returns every line of every hunk, in slices of like size that each fit `room` characters."""
+    sizes = {change.path: diff_text.size(change) for change in changes}
+    total = sum(sizes.values())
+    count = math.ceil(total / min(room, SLICE))
+    if count <= 1:
+        return diff_text.parts(changes, room)
+    slices: list[list[Change]] = [[] for _ in range(count)]
+    placed = 0
+    for group in _groups(changes):
+        size = sum(sizes[change.path] for change in group)
+        # A group goes where its middle falls, so that no slice is a few leftover files.
+        slices[min(count - 1, (placed + size // 2) * count // total)] += group
+        placed += size
+    # One module may be far larger than a slice, and is then cut up after all.
+    return [part for each in slices for part in diff_text.parts(each, min(room, 2 * SLICE))]
+
+
+def _groups(changes: list[Change]) -> list[list[Change]]:
+    """Returns each source file with the files that are named after it, folder by folder."""
+    groups = {change.path: [change] for change in changes if is_product(change.path)}
+    by_name: dict[str, list[str]] = {}
+    for path in groups:
+        by_name.setdefault(_name(path), []).append(path)
+    for change in changes:
+        if is_product(change.path):
+            continue
+        folders = set(change.path.split("/"))
+        namesakes = by_name.get(_name(change.path), [change.path])
+        owner = max(namesakes, key=lambda path: len(folders.intersection(path.split("/"))))
+        groups.setdefault(owner, []).append(change)
+    return [groups[path] for path in sorted(groups)]
+
+
+def _name(path: str) -> str:
+    folder, file = posixpath.split(path)
+    name = re.sub(_MARKS_OF_A_TEST, "", posixpath.splitext(file)[0])
+    return (posixpath.basename(folder) if name in _NAMED_AFTER_ITS_FOLDER else name).lower()
