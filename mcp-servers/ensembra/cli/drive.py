@@ -12,9 +12,11 @@ from ensembra.conductor.conductor import Conductor
 from ensembra.conductor.replies import Reply
 from ensembra.errors import EnsembraError
 from ensembra.pipeline.audit import findings
+from ensembra.pipeline.model.records import Detail
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask
 from ensembra.pipeline.model.table import Signal
+from ensembra.process import wait_for_programs
 
 BLOCKED = 1
 UNDECIDED = 2
@@ -24,6 +26,10 @@ _AGENT_WIDTH = 16
 def drive(conductor: Conductor, run: str, as_json: bool) -> int:
     """Drives the run, prints the step at which it stops, and returns the exit code."""
     step = _advance_until_needed(conductor, run)
+    while step["step"] == "done" and (following := conductor.next_milestone(run)):
+        show(step["say"], aside=True)
+        run = following
+        step = _advance_until_needed(conductor, run)
     state = conductor.driver(run).run.state
     report(as_json, {**step, "do": _what_to_do(step)}, _text(step, state))
     return _exit_code(state, step.get("outcome"))
@@ -40,6 +46,9 @@ def _exit_code(state: State, outcome: str | None) -> int:
 def _advance_until_needed(conductor: Conductor, run: str) -> Reply:
     driver = conductor.driver(run)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Windows has no SIGHUP, and `nohup` means that the run is to outlast its terminal.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         while True:
             step = driver.advance(math.inf, Cancel(), lambda line: show(line, aside=True))
@@ -50,6 +59,7 @@ def _advance_until_needed(conductor: Conductor, run: str) -> Reply:
                 return step
     finally:
         conductor.interrupt()
+        wait_for_programs()
 
 
 def _settle(conductor: Conductor, run: str, question: Ask) -> bool:
@@ -103,7 +113,23 @@ def _text(step: Reply, state: State) -> str:
         role = agent["agent"].removeprefix("ensembra:")
         lines.append(f"  {role:{_AGENT_WIDTH}} {agent['ticket']}")
     if "findings" in step:
-        lines += map(findings.describe, state.visit.detail["blockers"])
+        lines += _what_to_fix(state.visit.detail)
     lines += [f"Also written: {path}" for path in step.get("documents", [])[1:]]
     lines.append(_what_to_do(step))
     return "\n".join(filter(None, lines))
+
+
+def _what_to_fix(sent_back: Detail) -> list[str]:
+    lines = []
+    for blocker in sent_back["blockers"]:
+        lines.append(findings.describe(blocker))
+        finding = findings.as_finding(blocker)
+        if finding and findings.is_reproduced(finding):
+            probe = finding["probe"]
+            lines += [
+                f"With this in {probe['file']}, `{probe['command']}` shows it:",
+                probe["code"],
+            ]
+            lines.append(finding["probed"]["output"])
+    lesser = sent_back.get("lesser", [])
+    return lines + [f"{findings.describe(finding)} (optional)" for finding in lesser]

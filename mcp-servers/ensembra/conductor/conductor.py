@@ -8,11 +8,13 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from ensembra.conductor import amending
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.driver import Driver
 from ensembra.conductor.jobs import plan_file
-from ensembra.conductor.measure import reviewed_change
 from ensembra.errors import EnsembraError, unknown
+from ensembra.evidence.diffs import range_meaning, review_range
+from ensembra.git import require_project, require_usable_git
 from ensembra.pipeline.model.modes import MODES, UNDECIDED, Mode
 from ensembra.pipeline.model.records import Options
 from ensembra.pipeline.model.table import Stage
@@ -20,6 +22,7 @@ from ensembra.pipeline.request import arguments
 from ensembra.redact import is_secret_file
 from ensembra.store.config import presets
 from ensembra.store.config.configuration import Configuration
+from ensembra.store.files import Lock
 from ensembra.store.project import Project
 from ensembra.store.runs import edit_lock
 from ensembra.store.runs.journal import Journal
@@ -33,30 +36,61 @@ class Conductor:
         self._drivers: dict[str, Driver] = {}
         self._lock = threading.Lock()
 
-    def start(self, words: str | Sequence[str]) -> str:
+    def start(self, words: str | Sequence[str], context: str = "") -> str:
         """Opens a run from what the user typed, and returns its id."""
-        return self.start_with(*arguments.parse(words, presets.names(self.project)))
+        request, options = arguments.parse(words, presets.names(self.project))
+        if context.strip():
+            options["context"] = context
+        return self.start_with(request, options)
 
     def start_with(self, request: str, options: Options) -> str:
         """Opens a run and returns its id. What can be refused is, before a journal exists."""
+        self._require_readable()
         if "plan" in options:
             text = self._read_plan(options["plan"])
-            options = {**options, "plan": text, "preset": options.get("preset", "feature")}
+            options = {**options, "plan": text}
+        if options.get("amend"):
+            edit_lock.require_free(self.project)
+            request, options = amending.amendment(self.project, request, options)
+        elif "plan" in options:
+            options.setdefault("preset", "feature")
         mode = self._mode_of(options.get("preset"))
         arguments.check_fit(mode, request, options)
         if mode.edits:
             edit_lock.require_free(self.project)
         if mode.reviews:
-            request, options = reviewed_change.with_range_resolved(self.project, request, options)
+            history = review_range.open_history(self.project.root)
+            request, options = range_meaning.with_comparison(history, request, options)
         return Journal.create(self.project, request, options).id
 
+    def next_milestone(self, run: str) -> str | None:
+        """Returns the run for the milestone after this run's, and opens it if that is still to do."""
+        following = amending.next_milestone(self.driver(run).run.state)
+        if following is None:
+            return None
+        with Lock(self.project.private("milestone.lock")):
+            opened = amending.successor(self.project, run)
+            if opened is None:
+                edit_lock.require_free(self.project)
+            return opened or Journal.create(self.project, *following).id
+
+    def _require_readable(self) -> None:
+        require_project(self.project.root)
+        require_usable_git(self.project.root)
+
     def _read_plan(self, given: str) -> str:
-        path = os.path.realpath(os.path.join(self._folder, given))
-        is_outside = not path.startswith(self.project.root + os.sep)
+        path = os.path.realpath(
+            os.path.join(self._folder, os.path.expanduser(given.removeprefix("@")))
+        )
+        hosts_folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+        folders = (self.project.root, os.path.realpath(os.path.join(hosts_folder, "plans")))
+        # In a session, a model gives the path, and must not have just any file read out.
+        is_outside = not any(path.startswith(folder + os.sep) for folder in folders)
         if is_secret_file(path) or (self._hosted and is_outside):
             raise EnsembraError(
                 "path-not-in-project",
-                "--plan takes a Markdown file inside the project. Move the plan there.",
+                "--plan takes a Markdown file in the project, or in Claude Code's folder of plans. "
+                "Move the plan there.",
             )
         return plan_file.read_plan(path)
 
@@ -72,6 +106,7 @@ class Conductor:
 
     def consult(self, role: str, question: str, paths: Sequence[str] = ()) -> str:
         """Opens a run that puts one question to one role, and returns its id."""
+        self._require_readable()
         configuration = Configuration(self.project)
         configuration.check()
         if role not in configuration.roles:

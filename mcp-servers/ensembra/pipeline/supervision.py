@@ -46,7 +46,11 @@ def once_approved(state: State, step: Move) -> Move:
 def _stages_to_approve(state: State) -> list[str]:
     wants_plan = state.options.get("approve") or state.settings["approve"]
     is_new_plan = "milestone" not in state.options
-    return [*state.preset["approve"], "plan"] if wants_plan and is_new_plan else state.preset["approve"]
+    return (
+        [*state.preset["approve"], "plan"]
+        if wants_plan and is_new_plan
+        else state.preset["approve"]
+    )
 
 
 def _detail_for_redo(state: State) -> Detail:
@@ -64,7 +68,11 @@ def _what_was_produced(state: State) -> list[str]:
     if state.stage is Stage.READY:
         steps = [step["action"] for step in state.plan["steps"]] if state.plan else []
         limits = plan.limits(state.require_plan()["text"])
-        return [*steps, *(f"Left out: {limit}" for limit in limits), f"To edit the plan first: .claude/ensembra/runs/{state.id}/plan.md"]
+        return [
+            *steps,
+            *(f"Left out: {limit}" for limit in limits),
+            f"To edit the plan first: .claude/ensembra/runs/{state.id}/plan.md",
+        ]
     said = [
         f"{call.seat} ({answer.position or 'done'}): {answer.body['summary']}"
         for call, answer in state.visit.answers.items()

@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import hashlib
 import os
+import shutil
+from contextlib import suppress
+from itertools import count
 from typing import Literal
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
+from ensembra.conductor.jobs import housekeeping
 from ensembra.conductor.measure import executed_change
 from ensembra.errors import EnsembraError
 from ensembra.evidence.diffs.ignored import Ignored
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.evidence.writing import surroundings
 from ensembra.pipeline.deliberation import plan
 from ensembra.pipeline.model.facts import DraftFacts, PrepareFacts
 from ensembra.pipeline.model.records import WrittenPlan
@@ -46,8 +51,25 @@ def write_draft(run: Run, cancel: Cancel) -> DraftFacts:
     text = plan.render(state) if is_the_teams else state.options["plan"]
     likely = state.facts["gather"]["files"][:_LIKELY_FILES_TO_WATCH]
     stamps = {path: _stamp(run, path) for path in plan.for_run(state, text)["files"] + likely}
+    _keep_edited_file(run, text)
     _set_plan(run, text, "team" if is_the_teams else "user", stamps, visit)
     return {}
+
+
+def _keep_edited_file(run: Run, new_text: str) -> None:
+    """Copies the plan's file before a draft replaces it, unless it is as the team wrote it."""
+    path = run.journal.file(PLAN_FILE)
+    if not os.path.isfile(path):
+        return
+    plans = [event["plan"] for event in run.state.events if event["kind"] == "planned"]
+    drafts = [written["text"] for written in plans if written["by"] == "team"]
+    with suppress(EnsembraError):  # what cannot be read as text is certainly the user's
+        if read_text(path) in ("", new_text, *drafts):
+            return
+    copies = (run.journal.file(f"plan-edited-{number}.md") for number in count(1))
+    copy = next(name for name in copies if not os.path.exists(name))
+    shutil.copyfile(path, copy)
+    run.note("reports", f"Your version of the plan is kept in {run.project.relative(copy)}")
 
 
 def _stamp(run: Run, path: str) -> str:
@@ -75,8 +97,19 @@ def take_edits(run: Run) -> None:
     if current and os.path.exists(path):
         text = redact(read_plan(path))
         if text.split() != current["text"].split():
-            edited: WrittenPlan = {**plan.for_run(run.state, text), "by": "user", "stamps": current["stamps"]}
+            edited: WrittenPlan = {
+                **plan.for_run(run.state, text),
+                "by": "user",
+                "stamps": current["stamps"],
+            }
             run.record({"kind": "planned", "plan": edited})
+
+
+def send_back(run: Run) -> None:
+    """Makes the user's edits part of the plan that is to be drafted anew. It may be emptied."""
+    path = run.journal.file(PLAN_FILE)
+    if os.path.exists(path) and read_text(path).strip():
+        take_edits(run)
 
 
 def amend(run: Run, words: str) -> None:
@@ -98,6 +131,9 @@ def prepare(run: Run, cancel: Cancel) -> PrepareFacts:
     current = run.state.require_plan()
     moved = [path for path, stamp in current["stamps"].items() if _stamp(run, path) != stamp]
     baseline = executed_change.refresh_baseline(run, cancel)
+    unkept = run.journal.get(baseline["unkept"])
+    surroundings.record(run.project, run.state.id, baseline["tree"], "before", unkept)
+    housekeeping.clean_if_due(run)
     return {
         **baseline,
         "tree": _with_audited_files(run, baseline["tree"]),
@@ -113,7 +149,9 @@ def _with_audited_files(run: Run, tree: str) -> str:
 
     Both runs are published together, so whatever has happened to those files since is audited now.
     """
-    earlier = run.state.options["earlier"]["unpublished"] if "earlier" in run.state.options else None
+    earlier = (
+        run.state.options["earlier"]["unpublished"] if "earlier" in run.state.options else None
+    )
     if earlier is None:
         return tree
     snapshots = Snapshots(run.project)

@@ -10,7 +10,12 @@ from typing import NamedTuple
 from ensembra.evidence.finding.layout import Layout, resolve
 
 _QUOTED = r"(?s)\"\"\"(.*?)\"\"\"|'''(.*?)'''|\"((?:[^\"\\\n]|\\.)*)\"|'([^'\n]*)'"
-_RULE = r"(?m)^@?([\w][^:=#\n]*?(?:=\S+ *)*)::?(?!=)([^\n]*)((?:\n(?:[ \t#][^\n]*|if[nde][^\n]*|else|endif|))*)"
+# A rule's targets, its prerequisites and its recipe. A recipe of `just` may have parameters.
+_RULE = (
+    r"(?m)^@?((?!\.[A-Z])[\w./][^:=#\n]*(?:=[^\s:][^:#\n]*)?)::?(?!=)([^\n]*)"
+    r"((?:\n(?:[ \t#][^\n]*|if[nde][^\n]*|else|endif)?)*)"
+)
+_TASKFILE_DETAIL = r"desc|summary|sources|generates|vars|env|aliases|status"
 _VARIABLE = r"(?m)^(?:export )?([\w-]+) *(?::{0,2}|\?)= *([^\n#]*)"
 _REFERENCE = r"\$[({]([\w-]+)[)}]|\{\{ *\.?([\w-]+) *\}\}"
 _DEEPEST_VARIABLE = 4
@@ -70,11 +75,13 @@ def _rules(runner: str) -> Callable[[Layout, str], Tasks]:
         values = {name: value.strip().strip("\"'") for name, value in re.findall(_VARIABLE, text)}
         values["MAKE"] = "make"
         tasks: Tasks = {}
-        for head, needs, recipe in re.findall(_RULE, text):
+        for head, needs, recipe in re.findall(_RULE, _with_plain_heads(text, values)):
             needs, _, inline = needs.partition("#")[0].partition(";")
             if "=" in needs:  # it sets a variable for the target
                 continue
-            lines = [f"{runner} {need}" for need in re.findall(r"(?<!\S)\w[\w:./-]*", needs)]
+            lines = [
+                f"{runner} {need}" for need in re.findall(r"(?<![^\s(])[\w./][\w:./-]*", needs)
+            ]
             lines += [inline, *re.findall(r"(?m)^[ \t]+[@+-]*(.*)", recipe)]
             body = _filled("\n".join(lines), values)
             for name in head.split() if runner == "make" else head.split()[:1]:
@@ -82,6 +89,15 @@ def _rules(runner: str) -> Callable[[Layout, str], Tasks]:
         return tasks
 
     return read
+
+
+def _with_plain_heads(text: str, values: dict[str, str]) -> str:
+    """Returns a Makefile with the variables filled in where it names targets and prerequisites."""
+
+    def plain(line: re.Match[str]) -> str:
+        return re.sub(r"\$\([^()]*\)", "_", _filled(line[0], values))  # what a function gives
+
+    return re.sub(r"(?m)^(?=[^\n]*\$)[^\s#=][^\n=]*$", plain, text)
 
 
 def _filled(text: str, values: dict[str, str]) -> str:
@@ -101,7 +117,7 @@ def _taskfile(layout: Layout, path: str) -> Tasks:
     tasks = {}
     for name, body in zip(pieces[1::2], pieces[2::2]):
         body = re.sub(
-            r"(?m)^( +)(?:desc|summary|sources|generates|vars|env|aliases|status):.*(?:\n\1(?: +|- ).*)*",
+            rf"(?m)^( +)(?:{_TASKFILE_DETAIL}):.*(?:\n\1(?: +|- ).*)*",
             "",
             body,
         )

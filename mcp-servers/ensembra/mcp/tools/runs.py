@@ -13,6 +13,7 @@ from ensembra.errors import EnsembraError
 from ensembra.features import find_run
 from ensembra.mcp.forms import Form, FormAnswer, ShownForm, show_form
 from ensembra.mcp.session import ToolCall
+from ensembra.pipeline.model.records import Probed
 from ensembra.pipeline.model.steps import Ask
 from ensembra.store.runs.ids import parse_ticket
 
@@ -25,8 +26,8 @@ class Accepted(TypedDict):
     do: str
 
 
-def start(call: ToolCall, arguments: str) -> Reply:
-    return _drive(call, call.conductor.start(arguments))
+def start(call: ToolCall, arguments: str, context: str = "") -> Reply:
+    return _drive(call, call.conductor.start(arguments, context))
 
 
 def consult(call: ToolCall, role: str, prompt: str, paths: Sequence[str] = ()) -> Reply:
@@ -40,6 +41,7 @@ def advance(
     disputes: Sequence[decisions.Objection] = (),
     resume: bool = False,
 ) -> Reply:
+    call.turn_to(run)
     run = find_run.to_resume(call.conductor.project, run)
     if disputes and not executed:
         raise EnsembraError(
@@ -58,21 +60,29 @@ def decide(call: ToolCall, choice: str, run: str = "", note: str = "") -> Reply:
     if choice.startswith(("undo", "publish")):
         from ensembra.mcp.tools import undo_publish  # here, since most runs need neither
 
+        if run:
+            call.turn_to(run)
         return undo_publish.act(call, choice, run)
+    call.turn_to(run)
     run = find_run.to_resume(call.conductor.project, run)
     with call.conductor.opened(run) as held:
         decisions.decide(held, choice, note)
     return _drive(call, run)
 
 
-def seat(call: ToolCall, ticket: str, answer: object = None, page: int = 1) -> BriefPage | Accepted:
-    """Returns a page of the ticket's brief or, given an answer, hands that in."""
+def seat(
+    call: ToolCall, ticket: str, answer: object = None, probe: object = None, page: int = 1
+) -> BriefPage | Probed | Accepted:
+    """Returns a page of the ticket's brief, or tries a probe, or hands an answer in."""
     run, ticket_id = parse_ticket(ticket)
+    call.turn_to(run)
     driver = call.conductor.driver(run)
     attested = call.session.hooks.take_attestation(call.tool_use, ticket_id)
+    if answer is None and probe is not None:
+        return driver.tickets.try_probe(ticket_id, probe, call.cancel)
     if answer is None:
         return driver.tickets.claim(ticket_id, page, attested)
-    driver.tickets.answer(ticket_id, answer, attested)
+    driver.tickets.answer(ticket_id, answer, attested, call.cancel)
     driver.pump()
     return Accepted(accepted=True, do="Reply with the one word: done")
 
@@ -83,11 +93,19 @@ def _drive(call: ToolCall, run: str, ask_again: bool = False) -> Reply:
     A form that was closed without an answer is shown again only with `ask_again`.
     """
     driver = call.conductor.driver(run)
+    call.session.checkouts.note_driven(run, call.conductor)
     forms = call.session.forms
     deadline = time.monotonic() + ADVANCE_SECONDS
     news: list[str] = []  # what was said with the questions that have been answered meanwhile
     while True:
         step = driver.advance(deadline - time.monotonic(), call.cancel, call.send_progress)
+        following = call.conductor.next_milestone(run) if step["step"] == "done" else None
+        if following:
+            news.append(step["say"])
+            run = following
+            driver = call.conductor.driver(run)
+            call.session.checkouts.note_driven(run, call.conductor)
+            continue
         question = driver.run.state.question
         if step["step"] != "ask" or question is None or not call.session.can_elicit:
             break

@@ -59,7 +59,9 @@ def of(state: State) -> list[Requirement]:
     last = state.last(Stage.FINAL, Stage.MEASURE)
     given: dict[int, dict[Status, str]] = {}
     answers = last.answers_of("final") if last else []
-    last_words = {each.call.part: each for each in sorted(answers, key=lambda each: each.call.again)}
+    last_words = {
+        each.call.part: each for each in sorted(answers, key=lambda each: each.call.again)
+    }
     for answer in last_words.values():
         for mark in answer.opinion.get("requirements", ()):
             for number in _numbers(mark["numbers"], len(texts)):

@@ -8,6 +8,7 @@ from ensembra.pipeline.model.records import Blocker, Detail, Finding, RaisedDisp
 from ensembra.pipeline.model.state import State, Visit
 from ensembra.pipeline.model.steps import BY_CODE, Ask, Call, Edit, Move, Todo, Work, end, move
 from ensembra.pipeline.model.table import Signal, Stage
+from ensembra.text import some
 
 MAX_STALE = 2
 
@@ -131,7 +132,9 @@ def _standing_auditors(state: State, earlier: Visit) -> set[str]:
     measured = [visit for visit in state.all(Stage.MEASURE) if visit.index > earlier.index]
     if any(visit.via is not Signal.NEXT for visit in measured):
         return set()  # somebody edited outside Execute
-    sent_back = [each for each in findings.pooled(earlier) if each["located"] or findings.blocks(each)]
+    sent_back = [
+        each for each in findings.pooled(earlier) if each["located"] or findings.blocks(each)
+    ]
     finders = {role for finding in sent_back for role in finding["roles"]}
     return set(parts) - finders - set(missing)
 
@@ -148,7 +151,11 @@ def audit(state: State) -> Todo:
         return waiting
     found = verdict.specialist_blockers(state)
     to_confirm = _to_confirm(state, found)
-    blockers = [*checks.blockers(state), *found] if len(to_confirm) < len(found) else checks.blockers(state)
+    blockers = (
+        [*checks.blockers(state), *found]
+        if len(to_confirm) < len(found)
+        else checks.blockers(state)
+    )
     missing = verdict.unanswered(state, visit)
     if (blockers or missing) and checks.are_pending(state):  # all faults go back together
         return []
@@ -242,5 +249,6 @@ def unless_stale(state: State) -> Todo | None:
     if state.visit.facts["confirm"]["tree"] == state.facts["measure"]["tree"]:
         return None
     if sum(visit.via is Signal.STALE for visit in state.visits) >= MAX_STALE:
-        return end(Signal.UNREVIEWED, "The files kept changing during the audit.")
+        changed = some(state.visit.facts["confirm"].get("changed", []))
+        return end(Signal.UNREVIEWED, f"These files kept changing during the audit: {changed}.")
     return move(Signal.STALE)

@@ -34,7 +34,9 @@ def narrowed(plan: PlanText, milestone: int) -> PlanText:
         # A file that no step names could belong to any milestone, so none can be held to it.
         "files": [path for step in steps for path in step["files"]],
         "criteria": [
-            text for text in plan["criteria"] if _label(text) == label or (is_last and _label(text) not in groups)
+            text
+            for text in plan["criteria"]
+            if _label(text) == label or (is_last and _label(text) not in groups)
         ],
         "milestone": {"number": milestone, "of": len(groups), "steps": groups[label]},
     }

@@ -43,7 +43,8 @@ OPTIONS = {
     "--parallel": Option("Hand steps on separate files to worker sub-agents."),
     "--staged": Option("With `review`: audit the staged changes."),
     "--range": Option(
-        "With `review`: audit a branch, or a range such as `main..HEAD`.", placeholder="REV"
+        "With `review`: audit what this branch adds to REV, or a range such as `main..work`.",
+        placeholder="REV",
     ),
 }
 _FOR_REVIEWS = {"staged", "range"}
@@ -85,7 +86,9 @@ def check_fit(mode: Mode, request: str, options: Options) -> None:
 def _clash(mode: Mode, options: Options) -> str | None:
     if _FOR_REVIEWS & options.keys() and not mode.reviews:
         return "--staged and --range choose what to review. Use them with the review preset."
-    if options.get("clarify") and (options.keys() & {"plan", "amend"} or options.get("depth") == "quick"):
+    if options.get("clarify") and (
+        options.keys() & {"plan", "amend"} or options.get("depth") == "quick"
+    ):
         return "--clarify needs the planner, whom --plan, --amend and quick depth skip. Drop one of them."
     if options.keys() >= _FOR_REVIEWS:
         return "--staged and --range name different changes. Give one of them."

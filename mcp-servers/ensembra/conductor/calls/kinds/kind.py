@@ -59,7 +59,8 @@ def the_plan(run: Run, call: Call) -> list[Section]:
         milestone = plan["milestone"]
         due = (
             f"The change is milestone {milestone['number']} of {milestone['of']}: only steps "
-            f"{', '.join(map(str, milestone['steps']))} are due in it. Those before them have passed "
+            f"{', '.join(map(str, milestone['steps']))} are due in it. Those before them have "
+            f"passed "
             "an audit, and those after them are not missing."
         )
         sections.append(Section("What is due", due, data=False))
@@ -87,7 +88,9 @@ def findings_schema(with_probes: bool = False) -> Json:
     fields = {
         "path": text("Relative to the project root."),
         "line": whole(),
-        "quote": text("One to three lines, copied exactly from the file or from the removed lines."),
+        "quote": text(
+            "One to three lines, copied exactly from the file or from the removed lines."
+        ),
         "problem": text("What goes wrong, for which input, and the fix."),
         "severity": one_of(findings.SEVERITIES),
     }
@@ -98,8 +101,8 @@ def findings_schema(with_probes: bool = False) -> Json:
 
 def doubtful_findings(run: Run, first: Answer) -> list[Section]:
     found = first.opinion["findings"]
-    lost = earlier_answers.listed(filter(findings.is_lost, found))
-    unconfirmed = earlier_answers.listed(filter(findings.is_unconfirmed, found))
+    lost = earlier_answers.listed(each for each in found if findings.is_lost(each))
+    unconfirmed = earlier_answers.listed(each for each in found if findings.is_unconfirmed(each))
     return [
         Section("Your findings whose quotes were not found", lost),
         Section("Your findings whose probes showed nothing", unconfirmed),

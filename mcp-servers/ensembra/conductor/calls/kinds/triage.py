@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ensembra.conductor.calls.kinds.code_on_request import numbered_lines
-from ensembra.conductor.calls.kinds.kind import CallKind, nothing, scanned_code
+from ensembra.conductor.calls.kinds.kind import CallKind, nothing
 from ensembra.conductor.core.run import Run
 from ensembra.json_schema import Json, many, one_of, record, text
 from ensembra.pipeline.model.state import State
@@ -53,7 +53,11 @@ TRIAGE = CallKind(
 
 def _names_without_code(run: Run, call: Call) -> list[Section]:
     """Returns the scan without its excerpts, which are of the wrong code anyway."""
-    return [section for section in run.sections(run.state.facts["gather"]["context"]) if not numbered_lines(section)]
+    return [
+        section
+        for section in run.sections(run.state.facts["gather"]["context"])
+        if not numbered_lines(section)
+    ]
 
 
 TERMS = CallKind(
