@@ -24,12 +24,12 @@ def make_folder(folder, files):
     return folder
 
 
-def check(command, folder, selection=None, env={}, **options):
+def check(command, folder, selection=None, env=None, **options):
     """Runs a command with the installed programs ahead of the test's own PATH."""
     folders = [os.path.join(INSTALLED, name) for name in _PROGRAMS if INSTALLED]
     path = os.pathsep.join([*folders, os.environ["PATH"]])
     return run_check(
-        command, str(folder), 300, Cancel(), {"PATH": path, **env}, selection, **options
+        command, str(folder), 300, Cancel(), {"PATH": path, **(env or {})}, selection, **options
     )
 
 

@@ -209,7 +209,9 @@ def test_unittest_is_read_and_narrowed(tmp_path, command):
     }
     assert result.tests["app/test_cart.py::Cart.test_parts"].message == "AssertionError: 1 == 1"
     for name, test in result.tests.items():
-        assert check(command, shop, Selection(tests={name: test})).tests == {name: test}
+        again = check(command, shop, Selection(tests={name: test}))
+        assert again.tests[name] == test
+        assert len(again.tests) == 1 or name.endswith("setUpClass")  # which takes its whole file
 
 
 @pytest.mark.parametrize("command", [PYTEST, "python3 -m unittest"])

@@ -95,7 +95,8 @@ def _node(text: str) -> Report | None:
     if not is_tap and not re.search(r"(?m)^ℹ tests \d+$", text):
         return None
     cases = []
-    point = r"(?m)^ *(not )?ok \d+ (?:- )?(.*?)( # (?i:skip|todo).*)?$((?:\n(?! *(?:ok|not ok|#) ) .*)*)"
+    point = r"(?m)^ *(not )?ok \d+ (?:- )?(.*?)( # (?i:skip|todo).*)?$"
+    point += r"((?:\n(?! *(?:ok|not ok|#) ) .*)*)"
     for is_failed, title, directive, detail in re.findall(point, text):
         if not re.search("type: 'suite'|subtestsFailed", detail):
             outcome: Outcome = "failed" if is_failed else "passed"

@@ -64,8 +64,12 @@ function narrow(vitest) {
   const method = vitest.specifications ? "globTestSpecifications" : "globTestFiles";
   const finder = vitest.specifications || vitest;
   const find = finder[method].bind(finder);
-  finder[method] = async (...args) =>
-    (await find(...args)).filter((found) => channel.wantsFile(found.moduleId || found[1]));
+  finder[method] = async (...args) => {
+    const all = await find(...args);
+    const wanted = all.filter((found) => channel.wantsFile(found.moduleId || found[1]));
+    if (!wanted.length) channel.end(true); // older versions then call no reporter
+    return wanted;
+  };
 }
 
 // A reporter on the command line replaces those of the configuration, so they are made here.
