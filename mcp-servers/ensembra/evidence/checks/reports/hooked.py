@@ -25,8 +25,8 @@ _THROUGH_TOX = "testenv.pass_env+=PYTHONPATH;env_run_base.pass_env+=PYTHONPATH"
 def variables_for_wrappers(programs: str, root: str, env: Mapping[str, str]) -> dict[str, str]:
     """Returns what lets the hooks through a wrapper, and keeps them out of its daemon."""
     variables = {}
-    if re.search(r"\btox\b", programs) and not {"PYTHONPATH", "TOX_OVERRIDE"} & env.keys():
-        variables["TOX_OVERRIDE"] = _THROUGH_TOX
+    if re.search(r"\btox\b", programs) and "PYTHONPATH" not in env:
+        variables["TOX_OVERRIDE"] = f"{env.get('TOX_OVERRIDE', '')};{_THROUGH_TOX}".lstrip(";")
     if os.path.exists(os.path.join(root, "nx.json")):
         variables["NX_DAEMON"] = "false"  # it would outlive the hook that its NODE_OPTIONS names
     return variables
