@@ -8,8 +8,8 @@ import pytest
 
 from ensembra import ecosystems
 from ensembra.ecosystems import ECOSYSTEMS, Ecosystem, Usual
-from ensembra.evidence.checks.proof import runs_tests
 from ensembra.evidence.finding import detect
+from ensembra.evidence.finding.commands import kind_of
 from ensembra.scan.index.index import Index
 from ensembra.scan.project import commands, manifests, overview
 from ensembra.store.project import Project
@@ -76,13 +76,14 @@ def test_a_package_has_the_manager_of_its_workspace_unless_it_has_its_own(projec
 def test_a_new_row_gives_a_check_and_a_hint(project, installed, monkeypatch):
     zig = Ecosystem("Zig", usual=(Usual("zig test main.zig", "build.zig"),))
     monkeypatch.setattr(ecosystems, "ECOSYSTEMS", (*ECOSYSTEMS, zig))
+    monkeypatch.setattr(detect, "ECOSYSTEMS", ecosystems.ECOSYSTEMS)
     write(project, {"build.zig": ""})
     assert detect.commands(str(project)) == ["zig test main.zig"]
     assert overview.test_commands(index_of(project)) == ["zig test main.zig"]
 
 
 @pytest.mark.parametrize("ecosystem", ECOSYSTEMS, ids=lambda ecosystem: ecosystem.name)
-def test_each_row_is_complete(ecosystem):
+def test_each_row_is_complete(ecosystem, tmp_path):
     for manifest in ecosystem.manifests:
         if manifest.syntax == "pattern":
             assert re.compile(manifest.dependency).groups
@@ -94,5 +95,5 @@ def test_each_row_is_complete(ecosystem):
         if usual.is_script:
             assert ecosystem.managers
         elif usual.use != "check":
-            assert runs_tests(usual.command)
+            assert kind_of(str(tmp_path), usual.command) == "test"
     assert bool(ecosystem.test_ending) == bool(ecosystem.fallback_hint)

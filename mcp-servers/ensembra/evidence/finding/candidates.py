@@ -68,6 +68,7 @@ _RUNNERS = ("make", "just", "task", "poe", "pdm", "hatch", "composer", "deno")
 # The option that makes a runner which would wait for changes run once.
 _RUN_ONCE = {
     r"react-scripts|react-app-rewired|craco": "--watchAll=false",
+    r"kcd-scripts": "--no-watch",
     r"ng": "--watch=false",
     r"karma": "--single-run",
 }

@@ -101,15 +101,39 @@ class Finder:
             )
             best = None if is_done else self.test_command(package)
             if best and self._adds_to(best, package, steps):
+                chosen = [one for one in chosen if not self._is_repeated(one, best)]
                 chosen.append(best)
-        if len(chosen) > _MOST_TEST_COMMANDS and (whole := self.test_command(Package("", NODE))):
+        whole = self.test_command(Package("", NODE)) if len(chosen) > 1 else None
+        if whole and (len(chosen) > _MOST_TEST_COMMANDS or self._builds_first(whole)):
             places = {step.folder for step in whole.steps}
-            chosen = [whole, *(one for one in chosen if one.folder not in places)]
+            chosen = [
+                whole,
+                *(
+                    one
+                    for one in chosen
+                    if not (one.folder in places and one.source.endswith("package.json"))
+                ),
+            ]
         return sorted(chosen, key=lambda found: found.folder)
+
+    def _builds_first(self, whole: Found) -> bool:
+        """Returns whether members are tested against each other's builds, which may be stale."""
+        if re.search(r'"test": *\{[^}]*"\^build"', self.layout.text("turbo.json")):
+            return any("turbo" in step.starters for step in whole.steps)
+        return any("build" in step.through and step.folder for step in whole.steps)
 
     def test_command(self, package: Package) -> Found | None:
         """Returns the best command for one package's tests."""
         return next(self._candidates(package, ("test",)), None)
+
+    def _is_repeated(self, member: Found, outer: Found) -> bool:
+        """Returns whether a workspace's own command runs a member's tests in any case."""
+        package = Package(member.folder, NODE)
+        is_node = all(
+            ecosystem_of(step) is NODE for step in outer.steps if step_kind(step) == "test"
+        )
+        is_script = member.source.endswith("package.json")
+        return is_node and is_script and is_covered(self.layout, package, outer.steps)
 
     def _adds_to(self, found: Found, package: Package, steps: list[Step]) -> bool:
         """Returns whether a command runs any tests that these steps do not."""
@@ -184,7 +208,9 @@ class Finder:
         yield from general(self._instructions)
         yield from fit(placed(candidates.tasks(self.layout, package, rarer=False)))
         in_ci = general(self._workflows)
-        is_matrix = sum(found.kind == "test" for found in in_ci) > 1
+        is_matrix = (
+            len({one.command for one in fit(placed(self._workflows)) if one.kind == "test"}) > 1
+        )
         yield from (
             one for one in in_ci if _is_direct(one) and not (is_matrix and one.kind == "test")
         )

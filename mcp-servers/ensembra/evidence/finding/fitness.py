@@ -25,7 +25,8 @@ _HARM = {
         rf"^(?:mocha|(?:vue-)?tsc|vitest|ava|tap|rollup|webpack|babel|tsup|swc) {_ANY}-w{_END}",
         rf"^(?:nodemon|watch|watchexec|chokidar|onchange|entr|ptw|pytest.watch\w*|guard){_END}",
         rf"^[\w.-]+ (?:watch|dev|serve|open|preview){_END}|^pytest {_ANY}-f{_END}|^vite$",
-        rf"^(?:react-scripts|react-app-rewired|craco|ng) test\b{_ONCE}",
+        rf"^(?:react-scripts|react-app-rewired|craco|kcd-scripts|ng) test\b{_ONCE}",
+        rf"^docker {_ANY}-(?:it|ti){_END}",  # it needs a terminal
     ),
     "rewrites files": (
         rf" --(?:fix|fix-only|write|apply|apply-unsafe|in-place|auto-?correct\S*)(?![\w-]){_OFF}",
@@ -50,7 +51,7 @@ _HARM = {
     "deploys": (
         r"^(?:ssh|scp|rsync|kubectl|twine|vercel|netlify|gh|gh-pages|codecov|coveralls"
         rf"|semantic-release){_END}",
-        r"^(?:git|docker|gem) push\b|^terraform (?:apply|destroy)\b|^aws s3\b",
+        r"^(?:git|docker|gem) push\b|^terraform (?:apply|destroy)\b|^aws s3\b| --scan\b",
         rf"^docker[ -]compose {_ANY}down\b",
         r"^(?!\S*(?:test|lint|mypy|ruff)\S* )(?:\S+ ){0,4}(?:\S*[/:])?(?:deploy|publish|release)"
         rf"(?:\.\w+|[A-Z:]\w+)?{_END}",
@@ -84,7 +85,7 @@ def harm_in(layout: Layout, steps: list[Step]) -> str | None:
     for step in steps:
         text = " ".join([step.program, *step.words[1:]])
         is_unattended = any(re.fullmatch(r"CI=(?:true|1)", word) for word in step.starters)
-        if is_unattended and re.match(r"react-|craco", text):
+        if is_unattended and re.match(r"react-|craco|kcd-", text):
             text += " --watchAll=false"
         for harm, patterns in _HARM.items():
             if any(re.search(pattern, text) for pattern in patterns):

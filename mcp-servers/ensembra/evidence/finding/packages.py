@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from functools import lru_cache
 
 from ensembra.ecosystems import ECOSYSTEMS, NODE, Ecosystem
 from ensembra.evidence.finding.commands import split, step_kind
@@ -17,6 +18,11 @@ _SETTINGS = (
     r"[jt]sconfig.*\.json|.*\.config\.\w+|requirements.*\.txt|.*\.gemspec|(?i:makefile|justfile)"
 )
 _OWN_NAME = r"""(?m)(?:^module +|\bname["']? *[=:] *["']?|<artifactId>|\bapp: :)([\w@][\w@./-]*)"""
+_IMPORT = (
+    r"""(?m)["'](\.\./[^"'\n]*)|\b(?:from |import ?\(?|require\()["']([\w@][^"'\n]*)"""
+    r"|^ *(?:from|import) (\w+)(?=[.\n]| import| as )"
+)
+_MOST_FILES_READ = 1500  # of one package
 _PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _FILES_SEARCHED_FOR_INLINE_TESTS = 200
 
@@ -59,14 +65,34 @@ def _with_dependents(layout: Layout, touched: set[str], known: set[str]) -> set[
 
 
 def _depends(layout: Layout, folder: str, needed: str) -> bool:
-    """Returns whether a package's settings name another package, or the way to it."""
+    """Returns whether a package's settings or code name another package, or the way to it."""
     names = [name for name in layout.names.get(folder, ()) if re.fullmatch(_SETTINGS, name)]
     names += layout.markers.get(folder, ())
     text = _plain("\n".join(layout.text(folder, name) for name in names))
+    imported = _imported_by(layout, folder)
+    if imported is None or any(is_within(path, needed) for path in imported):
+        return True
+    text += _plain("\n".join(["", *imported]))
     return any(
         name in text and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text)
         for name in map(_plain, _names_of(layout, needed, folder))
     )
+
+
+@lru_cache(maxsize=256)
+def _imported_by(layout: Layout, folder: str) -> frozenset[str] | None:
+    """Returns the names and the outside paths that a package's code imports, declared or not.
+
+    A package that is too large to read gives None.
+    """
+    paths = [path for package in layout.packages_in(folder) for path in layout.sources(package)]
+    if len(paths) > _MOST_FILES_READ:
+        return None
+    imported = set()
+    for path in paths:
+        for relative, quoted, bare in re.findall(_IMPORT, layout.text(path)):
+            imported.add(resolve(posixpath.dirname(path), relative) if relative else quoted or bare)
+    return frozenset(name for name in imported if not is_within(name, folder))
 
 
 def _names_of(layout: Layout, folder: str, seen_from: str) -> list[str]:

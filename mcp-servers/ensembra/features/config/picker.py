@@ -163,7 +163,8 @@ class Picker:
 
     def _finish(self) -> None:
         """Closes the open setting, and goes to the review if there is anything to save."""
-        if len(self._trail) == 1 and not self._draft:
+        is_at_an_end = len(self._trail) == 1 or self._trail[-1] == self._checks_menu
+        if is_at_an_end and not self._draft:
             self.leave()
             return
         if self.menu.key:
