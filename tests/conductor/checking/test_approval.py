@@ -31,7 +31,7 @@ def listed(project):
 
 
 def opened(project, step):
-    return Run(Journal.open(Project(str(project)), step["run"]), hosted=False)
+    return Run(Journal(Project(str(project)), step["run"]), hosted=False)
 
 
 def test_the_list_gives_each_commands_folder_kind_and_source(project):
