@@ -129,6 +129,7 @@ def test_other_peoples_commits_are_asked_about_and_can_be_left_out(server, proje
 def test_auditors_are_shown_removed_tests_edited_configuration_and_drift(server, project):
     write(project, {"shop/more_test.go": "func TestGone(t *testing.T) {\n}\n"})
     edits = {"shop/more_test.go": "", "pytest.ini": "[pytest]\n"}
+    cli(project, "allow", "check", "python3 -c pass")
     _, brief = run(server, lambda folder: write(folder, edits))
     assert "removed or renamed: TestGone" in brief
     assert "Edited check configuration\n```\npytest.ini" in brief

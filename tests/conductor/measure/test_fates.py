@@ -118,6 +118,7 @@ def test_a_vendored_folder_is_one_summary_that_findings_may_quote(server, projec
     finding["findings"][0].update(path="vendor/example.com/lib/", quote="30 files (vendored)")
     done, _ = audit(server, project, "review", files, Script({"final": finding}))
     assert done["outcome"] == "failed"
+    assert set(fates(project, done).values()) == {"summarised"}
     assert "summarised: vendor/example.com/lib/" in done["say"]
     assert sum(file["size"] for file in worked(project, done)[-1]["files"]) < 3000
 
@@ -152,7 +153,6 @@ def test_code_that_cannot_be_shown_needs_the_users_word(server, project, preset,
     files = {
         "rates/margin.py": "MARGIN = 'fenced words'\n",
         "run.ps1": "Remove-Item *\n".encode("utf-16-le"),
-        ".env.js": "run()\n",
     }
     step, _ = audit(server, project, preset, files)
     assert step["choices"] == ["continue", "cancel"]

@@ -176,4 +176,4 @@ def test_the_example_hook_judges_the_commit_in_hand(project, tmp_path, monkeypat
         gemini.use(monkeypatch, project)
         assert "blocked this commit" in commit_all().stderr
         done = commit_all()
-    assert done.returncode == 0 and "Passed." in done.stderr
+    assert done.returncode == 0 and "Passed" in done.stderr

@@ -74,6 +74,9 @@ def recorded(file: FileDiff, shown: Change | None) -> ChangedFile:
         "why": change.withheld or change.summarised,
         "size": diff_text.size(shown) if shown else 0,
     }
+    if shown is None or shown.path != change.path:
+        record["fate"] = "summarised"
+        record["why"] = file.bulk
     if change.status == "renamed":
         record["old_path"] = change.old_path
     return record

@@ -82,8 +82,9 @@ def _facts(
     }
     shown = list(by_path.values())
     read = [change for change in shown if change.fate == "read"]
-    left_out = fates.named(subject.left_out, [change.path for change in changes])
-    ignored = [path for path in look.comparison.get("ignored_source", ()) if path in by_path]
+    work = [change.path for change in changes]
+    left_out = fates.named(subject.left_out, work)
+    ignored = [path for path in look.comparison.get("ignored_source", ()) if path in work]
     caveats = [*auditor_notes.caveats(shown, ignored), *auditor_notes.unaudited(left_out), *limits]
     commands = [check["command"] for check in checked["checks"]]
     notes = auditor_notes.notes(shown, commands, drifts, sentences, caveats)

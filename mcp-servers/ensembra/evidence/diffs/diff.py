@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from ensembra.errors import EnsembraError
 from ensembra.evidence.diffs import filtered, hunks, readable
@@ -19,6 +19,8 @@ from ensembra.evidence.repo.plumbing import (
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import EXECUTABLE, SYMLINK
+from ensembra.evidence.summaries.edits import Edit
+from ensembra.evidence.summaries.kinds import BulkKind, kind_of
 from ensembra.evidence.summaries.summary import summarise
 from ensembra.fences import Fences
 from ensembra.pipeline.model.facts import FileStatus
@@ -57,6 +59,7 @@ class FileDiff(NamedTuple):
     size: int  # in bytes, of the new side or else of the old
     hides_code: bool = False  # there is new code in it that nobody is shown
     lost_characters: bool = False  # bytes that were not UTF-8 have become U+FFFD
+    bulk: str = ""  # its kind, if one summary may stand for many such files
 
 
 def changes(trees: Snapshots, before: str, after: str) -> list[Change]:
@@ -125,9 +128,10 @@ def _file(row: Difference, old: bytes, new: bytes, git_hunks: list[Hunk], rules:
     why = _reason_to_keep_in(row, rules)
     if not why and any(readable.is_binary(text, holds_code) for text in (old_text, new_text)):
         why = "binary"
+    attributes = rules.attributes.get(row.path, {})
     summary = None
     if not why and SYMLINK not in (row.old.mode, row.new.mode):
-        summary = summarise(row.path, old_text, new_text, rules.attributes.get(row.path, {}))
+        summary = summarise(row.path, old_text, new_text, attributes)
     if not (why or summary or holds_code) and max(len(old), len(new)) > MAX_DATA_FILE:
         why = "too large"
     if why:
@@ -139,7 +143,8 @@ def _file(row: Difference, old: bytes, new: bytes, git_hunks: list[Hunk], rules:
     removed = sum(len(hunk.old) for hunk in whole.hunks)
     has_losses = readable.lost_characters(old_text, new_text)
     if summary is None:
-        return FileDiff(whole, whole, added, removed, size, lost_characters=has_losses)
+        bulk = _kind_if_whole(whole, Edit(old_text, new_text), attributes)
+        return FileDiff(whole, whole, added, removed, size, lost_characters=has_losses, bulk=bulk)
     shown = named._replace(
         old=summary.old,
         new=summary.new,
@@ -147,7 +152,16 @@ def _file(row: Difference, old: bytes, new: bytes, git_hunks: list[Hunk], rules:
         summarised=summary.kind,
     )
     examined = whole if size <= MAX_EXAMINED else _only_changed_lines(whole) or shown
-    return FileDiff(shown, examined, added, removed, size, lost_characters=has_losses)
+    bulk = summary.kind if summary.kind in get_args(BulkKind) else ""
+    return FileDiff(shown, examined, added, removed, size, lost_characters=has_losses, bulk=bulk)
+
+
+def _kind_if_whole(change: Change, edit: Edit, attributes: Mapping[str, str]) -> str:
+    """Returns the kind of a small file that comes or goes whole. An edit to one is always read."""
+    if change.status not in ("added", "deleted"):
+        return ""
+    kind = kind_of(change.path, edit, attributes) or ""
+    return "" if kind == "data" and is_code(change.path) else kind
 
 
 def _reason_to_keep_in(row: Difference, rules: Rules) -> str:

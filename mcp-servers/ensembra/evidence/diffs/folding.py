@@ -1,4 +1,4 @@
-"""Puts one summary of a folder in the place of its many summarised files."""
+"""Puts one summary of a folder in the place of its many data, generated or vendored files."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ensembra.evidence.summaries.summary import summarise_folder
 from ensembra.pipeline.risk.file_change import Change
 
 MANY = 12  # files of one kind
-_BULK = ("data", "generated", "vendored")  # of a lock file or a notebook, the summary is the point
+_WORTH_READING = 15_000  # bytes; so little is shown, in however many files
 
 
 def folded(files: list[FileDiff]) -> dict[str, Change]:
@@ -20,7 +20,7 @@ def folded(files: list[FileDiff]) -> dict[str, Change]:
     groups: dict[tuple[str, str], list[FileDiff]] = defaultdict(list)
     for file in files:
         path = file.shown.path
-        groups[folder_of.get(path, path), file.shown.summarised].append(file)
+        groups[folder_of.get(path, path), file.bulk].append(file)
     shown = {}
     for (name, kind), members in groups.items():
         first = members[0].shown
@@ -30,16 +30,20 @@ def folded(files: list[FileDiff]) -> dict[str, Change]:
 
 def _folders(files: list[FileDiff]) -> dict[str, str]:
     """Returns, for each file that has many of its kind near it, the folder that holds them."""
-    bulk = [file.shown for file in files if file.shown.summarised in _BULK]
-    counts = Counter(
-        (folder, change.summarised) for change in bulk for folder in folders_above(change.path)
-    )
+    bulk = [file for file in files if file.bulk]
+    counts: Counter[tuple[str, str]] = Counter()
+    sizes: Counter[tuple[str, str]] = Counter()
+    for file in bulk:
+        for folder in folders_above(file.shown.path):
+            counts[folder, file.bulk] += 1
+            sizes[folder, file.bulk] += file.size
     found = {}
-    for change in bulk:
-        sizes = {name: counts[name, change.summarised] for name in folders_above(change.path)}
-        most = max(sizes.values(), default=0)
-        if most >= MANY:  # the deepest folder that has as many as its top folder
-            found[change.path] = [name for name, size in sizes.items() if size == most][-1] + "/"
+    for file in bulk:
+        above = folders_above(file.shown.path)
+        top = (above[0] if above else "", file.bulk)
+        if counts[top] >= MANY and sizes[top] > _WORTH_READING:
+            holding_all = [folder for folder in above if counts[folder, file.bulk] == counts[top]]
+            found[file.shown.path] = f"{holding_all[-1]}/"
     return found
 
 
