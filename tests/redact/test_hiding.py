@@ -137,6 +137,7 @@ id = "550e8400-e29b-41d4-a716-446655440000"
 uses: actions/checkout@8f4b7f84864484a7bf31766abe9204da3cbe65b3
 "cookie": ["cookie@0.7.1", "sha512-6DnInpx7SJ2AK3+CTUE/ZM0vWTUboZCegxhC2xiIydHR9jNuTAASBrfEpHhi"]
 assets/Xk9mQ2vLp8Zr4Ta1.png on claude/fix-cart-011CUoPZ8kP3x9AbCdEfGhJk
+https://gateway.example.org/v1/9f86d081884c7d659a2feaa0c55ad015/shop/openai
 A bearer authentication scheme needs a token: the server checks it.
 """
 
@@ -205,7 +206,7 @@ def test_any_mixture_keeps_its_lines_and_is_settled_in_one_pass():
         *TOKENS,
         *KEY,
         *ORDINARY.split(),
-        has_placeholder,
+        REDACTED,
         *"\n\n\n\"'=:@ ",
         "password",
         "://",
