@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from ensembra.git import GitError, git, is_repository, read_configuration
+from ensembra.git import GitError, git, read_configuration
 
 _MANAGED_FOLDERS = {
     "darwin": "/Library/Application Support/ClaudeCode",
@@ -119,15 +119,17 @@ class Fences:
         """Returns the rules that name a filter for a folder's files, the strongest last."""
         if folder not in self._filter_rules:
             parent = folder.rpartition("/")[0]
-            if is_repository(folder + "/") or not parent:
+            # `access` is the cheapest question, and a scan asks this of every folder.
+            if os.access(f"{folder}/.git", os.F_OK) or not parent:
                 home = os.path.expanduser("~")
                 settings = os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config"
                 files = [f"{settings}/git/attributes", f"{home}/.gitattributes"]
                 files += [f"{folder}/.gitattributes", _private_attributes(folder)]
                 rules = [rule for file in files for rule in self._attributes(file, folder)]
             else:
-                inherited = self._filters_in(parent)
-                rules = [*inherited, *self._attributes(f"{folder}/.gitattributes", folder)]
+                rules = self._filters_in(parent)
+                if os.access(f"{folder}/.gitattributes", os.F_OK):
+                    rules = [*rules, *self._attributes(f"{folder}/.gitattributes", folder)]
             self._filter_rules[folder] = rules
         return self._filter_rules[folder]
 

@@ -54,7 +54,7 @@ class Suspect(NamedTuple):
     remark: str = ""  # why it does not block
 
 
-def findings(run: Run, changes: list[Change], subject: Subject | None = None) -> list[Finding]:
+def findings(run: Run, changes: list[Change], subject: Subject) -> list[Finding]:
     """Returns the sure things. Files that are not shown are read from the subject's snapshots."""
     found: list[Finding] = []
     for suspects in _suspects_by_file(run, changes, subject):
@@ -90,9 +90,7 @@ def questions(run: Run, changes: list[Change]) -> list[Section]:
     ]
 
 
-def _suspects_by_file(
-    run: Run, changes: list[Change], subject: Subject | None
-) -> Iterator[list[Suspect]]:
+def _suspects_by_file(run: Run, changes: list[Change], subject: Subject) -> Iterator[list[Suspect]]:
     fences = Fences(run.project.root)
     for change in changes:
         if change.status == "deleted" or fences.encrypting_filter(change.path):
@@ -112,11 +110,8 @@ def _suspects_by_file(
         yield suspects
 
 
-def _both_sides(run: Run, change: Change, subject: Subject | None) -> tuple[str, str]:
+def _both_sides(run: Run, change: Change, subject: Subject) -> tuple[str, str]:
     """Returns the old and the new text of a file that the diff does not show."""
-    if subject is None:
-        is_new = change.status == "added"
-        return "", (working_files.read_text(run.project.root, change.path) if is_new else "")
     trees = Snapshots(run.project)
     old = trees.entry(subject.before, change.old_path)
     new = trees.entry(subject.after, change.path)

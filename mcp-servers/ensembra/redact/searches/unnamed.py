@@ -25,7 +25,9 @@ _ORDERLY = r"abcdefg|ABCDEFG|aAb|0123456789|(?i:^(?=.*[hvlz])[\dmlhvcsqtaz-]*$)"
 _CREDENTIAL_NEARBY = (
     r"(?i)pass|pwd|secret|token|key|auth|login|cred|api|client|account|user|admin|root|ssid"
 )
-_ENDPOINT = r"(?i)://[^\s\"']*(?:hook|token|key|secret|/bot|/v\d/(?![0-9a-f]{32}/)|trigger|ping)[^\s\"']*$"
+_ENDPOINT = (
+    r"(?i)://[^\s\"']*(?:hook|token|key|secret|/bot|/v\d/(?![0-9a-f]{32}/)|trigger|ping)[^\s\"']*$"
+)
 
 
 def unnamed_secrets(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
