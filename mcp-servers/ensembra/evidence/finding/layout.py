@@ -160,4 +160,4 @@ class Layout:
     def tests(self, package: Package) -> Iterator[str]:
         """Yields a package's test files."""
         start = len(package.folder) + 1 if package.folder else 0
-        return (path for path in self.sources(package) if is_test(path[start:]))
+        return (path for path in self.sources(package) if is_test(path[start:]) or is_test(path))
