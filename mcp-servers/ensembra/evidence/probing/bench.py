@@ -15,8 +15,7 @@ from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError
 from ensembra.evidence.probing.clean_copy import CleanCopy
 from ensembra.evidence.probing.jail.job import Job, run_confined
-from ensembra.evidence.probing.output import Outcome as Outcome
-from ensembra.evidence.probing.output import outcome
+from ensembra.evidence.probing.output import Outcome, outcome
 from ensembra.evidence.repo.paths import full_path, is_behind_symlink, is_safe_name
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.pipeline.model.records import Probe
@@ -25,9 +24,10 @@ from ensembra.text import one_line
 
 Side = Literal["new", "old"]
 
+_HASH_LENGTH = 16
 _LONGEST_NAME_SHOWN = 100
 _LONGEST_COMMAND = 50_000
-_SECONDS_FOR_GO_LIBRARIES = 60
+_SECONDS_FOR_GO_LIBRARIES = 45  # what is compiled by then is kept
 # It compiles the libraries that a module and a probe use, and runs none of their code.
 _BUILD_GO_LIBRARIES = (
     "go build fmt testing $(go list -e -deps -test "
@@ -50,8 +50,8 @@ class Bench:
         self._sides = sides
         self._cancel = cancel
         self._changed = sorted({*sides["new"], *sides["old"]})
-        project = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
-        self._go_cache = os.path.join(os.path.realpath(home()), "probes", project, "go")
+        project = hashlib.sha256(os.fsencode(root)).hexdigest()[:_HASH_LENGTH]
+        self._go_cache = os.path.realpath(home("probes", project, "go"))
         self._go_packages_built: set[str] = set()
 
     def run(self, probe: Probe, side: Side, seconds: float) -> Outcome:
@@ -61,14 +61,13 @@ class Bench:
         try:
             copy.fill()
             copy.show(self._sides[side])
+            if side == "old":
+                copy.drop_new_builds()
             job = copy.make_job(probe["command"], seconds)
             if path.endswith(".go"):
                 self._lend_go_cache(job, posixpath.dirname(path))
-            with copy.hiding(copy.built_since_change if side == "old" else []):
-                _write(copy.folder, path, probe["code"])
-                ended = run_confined(job, self._cancel)
-                # The probe may have left links, through which hidden files must not be put back.
-                copy.remove()
+            _write(copy.folder, path, probe["code"])
+            ended = run_confined(job, self._cancel)
         finally:
             copy.remove()
         return outcome(ended, probe, copy.folder)

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError
@@ -13,11 +14,15 @@ from ensembra.evidence.judging.copying import Copier
 from ensembra.evidence.judging.scratch import Scratch
 from ensembra.evidence.probing import toolchains
 from ensembra.evidence.probing.jail.job import Job, is_inside
+from ensembra.evidence.repo.paths import full_path, is_behind_symlink
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.fences import Fences
 from ensembra.folders import DEPENDENCIES
+from ensembra.process import run_program
 from ensembra.redact import is_secret_file
 
+_SECONDS = 60
+_SYSTEM_PATH = {"PATH": os.defpath}
 # Of the variables that lead tools to a scratch copy, those that hold nothing of the user's.
 _LEADING = r"PYTHON(?:PATH|DONTWRITEBYTECODE)|ENSEMBRA_(?:\w+_ROOT|CHANGED_FILES)|UV_NO_SYNC"
 
@@ -34,9 +39,8 @@ class _CleanCopier(Copier):
         return is_secret_file(path) or bool(self._fences.reason(path))
 
     def _copy_entry(self, entry: os.DirEntry[str], path: str) -> None:
-        if entry.is_dir(follow_symlinks=False) and not _is_secret_folder(entry):
-            super()._copy_entry(entry, path)
-        elif entry.is_dir() and _holds_an_installation(os.path.realpath(entry.path)):
+        is_plain_folder = entry.is_dir(follow_symlinks=False) and not _is_secret_folder(entry)
+        if is_plain_folder or _holds_an_installation(entry):
             super()._copy_entry(entry, path)
         elif self.is_withheld(path):
             return
@@ -78,7 +82,10 @@ def _is_secret_folder(entry: os.DirEntry[str]) -> bool:
     return entry.name.startswith(".") and is_secret_file(entry.name)
 
 
-def _holds_an_installation(folder: str) -> bool:
+def _holds_an_installation(entry: os.DirEntry[str]) -> bool:
+    if not entry.is_dir():
+        return False
+    folder = os.path.realpath(entry.path)
     is_environment = os.path.exists(os.path.join(folder, "pyvenv.cfg"))
     return is_environment or os.path.basename(folder) in DEPENDENCIES
 
@@ -90,6 +97,13 @@ class CleanCopy(Scratch):
         super().__init__(root, changed, 0, cancel)
         self._copier = _CleanCopier(root, self.folder, cancel)
 
+    def remove(self) -> None:
+        try:
+            super().remove()
+        except RecursionError:  # a probe has nested folders deeper than Python follows
+            for words in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+                run_program([*words, self._home], os.sep, _SECONDS, Cancel(), env=_SYSTEM_PATH)
+
     def show(self, entries: Mapping[str, Entry]) -> None:
         """Makes the changed files hold one side's content."""
         shown = {path: entries[path] for path in entries if not self._copier.is_withheld(path)}
@@ -98,6 +112,13 @@ class CleanCopy(Scratch):
                 "no-sandbox", "The changed files could not be put in a copy. Audit by reading."
             )
 
+    def drop_new_builds(self) -> None:
+        """Removes what was built from the new code, so that it cannot pass for the old."""
+        for path in self.built_since_change:
+            if not is_behind_symlink(self.folder, path):
+                with suppress(OSError):
+                    os.remove(full_path(self.folder, path))
+
     def make_job(self, command: str, seconds: float) -> Job:
         """Sets up the folders of a command, and returns it with all that it may reach."""
         env = toolchains.make_environment(self._temporary)
@@ -105,7 +126,9 @@ class CleanCopy(Scratch):
         leading = self._environment(command)
         env.update({name: leading[name] for name in leading if re.fullmatch(_LEADING, name)})
         startup, *inherited = env["PYTHONPATH"].split(os.pathsep)
-        own = [path for path in inherited if is_inside(path, self.folder) or not os.path.isabs(path)]
+        own = [
+            path for path in inherited if is_inside(path, self.folder) or not os.path.isabs(path)
+        ]
         env["PYTHONPATH"] = os.pathsep.join([startup, *own])
         readable = toolchains.readable(self._root, self._copier.interpreters)
         readable += [os.path.realpath(startup), self._list_of_changed, *self._copier.linked]

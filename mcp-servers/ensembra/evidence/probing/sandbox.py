@@ -42,7 +42,7 @@ def obstacle() -> str:
     """Returns why no probe can run, as a clause, or "" once the sandbox has proved itself."""
     if lack := _what_is_missing():
         return lack
-    record = os.path.join(home(), "probes", "proof.json")
+    record = home("probes", "proof.json")
     proved = {"sandbox": _fingerprint()}
     with suppress(EnsembraError, OSError):  # a spoilt record only means another proof
         if read_object(record) == proved:

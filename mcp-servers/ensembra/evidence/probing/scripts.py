@@ -90,7 +90,9 @@ def _node(layout: Layout, path: str) -> _Way:
         file = _beside_a_test(layout, folder, path)
         command = f"{vitest} run --coverage.enabled=false --silent=false {shlex.quote(file)}"
         return _Way("TypeScript", folder, file, command, f"Import `test` from vitest. {in_a_test}")
-    if _installed(layout, folder, "node_modules/tsx/package.json"):  # its own command needs a socket
+    if _installed(
+        layout, folder, "node_modules/tsx/package.json"
+    ):  # its own command needs a socket
         return _Way("TypeScript", folder, "probe.ts", "node --import tsx probe.ts", advice)
     if jest := _installed(layout, folder, "node_modules/.bin/jest"):
         file = _beside_a_test(layout, folder, path)

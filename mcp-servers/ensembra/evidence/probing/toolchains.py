@@ -1,4 +1,4 @@
-"""Says what a probe may read outside its copy, and gives it an environment that finds those tools."""
+"""Says what a probe may read outside its copy, and how its environment finds those tools."""
 
 from __future__ import annotations
 

@@ -29,7 +29,7 @@ _PROFILE = """(version 1)
 
 
 def command_prefix(job: Job) -> list[str]:
-    """Returns the words before the command. Paths are parameters, so that none is read as a rule."""
+    """Returns the words before the command. Paths are parameters, so none is read as a rule."""
     grants = [("file-read* file-map-executable", path) for path in job.readable]
     grants += [("file-read* file-map-executable file-write*", path) for path in job.writable]
     words = [PROGRAM]
