@@ -156,7 +156,7 @@ _ENTRIES = [
         "seat",
         _seat,
         "With a ticket alone: your brief and your answer's schema. With `answer` too: hand the "
-        "answer in.",
+        "answer in. With `probe`: try one.",
         {
             "ticket": _TEXT,
             "answer": {"type": "object"},

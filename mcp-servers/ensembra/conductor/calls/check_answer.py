@@ -23,7 +23,7 @@ def check_answer(run: Run, schema: Json, cancel: Cancel, raw: object) -> Json:
     claims = [*body.get("findings", ()), *body.get("criteria", ())]
     with_probes = [claim for claim in claims if isinstance(claim, dict) and "probe" in claim]
     if with_probes:
-        from ensembra.conductor.checking import probing  # here, as few answers need it
+        from ensembra.conductor.measure import probing  # here, as few answers need it
 
         results = probing.run_probes(run, [claim["probe"] for claim in with_probes], cancel)
         for claim, result in zip(with_probes, results):

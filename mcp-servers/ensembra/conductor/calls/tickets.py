@@ -165,7 +165,7 @@ class Tickets:
 
     def try_probe(self, ticket_id: str, raw: object, cancel: Cancel) -> Probed:
         """Runs a probe for a seat that has not answered yet, and returns what it showed."""
-        from ensembra.conductor.checking import probing  # here, as few seats need it
+        from ensembra.conductor.measure import probing  # here, as few seats need it
 
         run = self._run
         with run.changed:

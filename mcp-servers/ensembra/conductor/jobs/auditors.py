@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from ensembra.cancel import Cancel
-from ensembra.conductor.checking import probing
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.measure import measure
+from ensembra.conductor.measure import measure, probing
 from ensembra.pipeline.model.facts import AuditorsFacts
 from ensembra.pipeline.risk import specialists
 

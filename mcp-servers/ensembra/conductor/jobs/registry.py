@@ -45,7 +45,7 @@ def _measure(run: Run, cancel: Cancel) -> MeasureFacts:
 
 
 def _reprobe(run: Run, cancel: Cancel) -> ReprobeFacts:
-    from ensembra.conductor.checking import probing
+    from ensembra.conductor.measure import probing
 
     return probing.reprobe(run, cancel)
 

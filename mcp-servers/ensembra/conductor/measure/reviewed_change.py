@@ -124,7 +124,14 @@ def _ignored_source(run: Run, history: History, base: str | None) -> tuple[list[
 
 def why_not_checkable(run: Run, now: Look) -> str:
     """Returns why the checks, which read the working files, cannot see the change, or ""."""
-    if now.is_chosen and approval.approved(run) and not _is_checked_out(run):
+    return why_not_runnable(run) if now.is_chosen and approval.approved(run) else ""
+
+
+def why_not_runnable(run: Run) -> str:
+    """Returns why running the working files would say nothing about the change, or ""."""
+    options = run.state.options
+    is_chosen = "range" in options or options.get("staged")
+    if is_chosen and not _is_checked_out(run):
         return "the working files differ from what is reviewed"
     return ""
 

@@ -14,27 +14,42 @@ from ensembra.pipeline.risk.file_change import Change
 from ensembra.pipeline.risk.path_roles import is_product
 from ensembra.sections import Section
 
-SLICE = 40_000  # characters: some 600 changed lines with their context
-_MARKS_OF_A_TEST = r"(?i)^test_|[._-]?(?:tests?|spec)$"
+SLICE = 600  # changed lines
+_SLACK = 1.25  # hunks are kept whole, so parts do not fill up
+_MARKS_OF_A_TEST = r"^test_|[._-](?:tests?|spec)$|(?:Tests?|Spec)$"
 _NAMED_AFTER_ITS_FOLDER = ("index", "__init__", "mod", "main")
 
 
 def parts(changes: list[Change], room: int) -> list[list[Section]]:
     """Returns every line of every hunk, in slices of like size that each fit `room` characters."""
-    sizes = {change.path: diff_text.size(change) for change in changes}
-    total = sum(sizes.values())
-    count = math.ceil(total / min(room, SLICE))
+    total = _size(changes)
+    count = max(math.ceil(_lines(changes) / SLICE), math.ceil(total / room))
     if count <= 1:
         return diff_text.parts(changes, room)
     slices: list[list[Change]] = [[] for _ in range(count)]
     placed = 0
     for group in _groups(changes):
-        size = sum(sizes[change.path] for change in group)
+        size = _size(group)
         # A group goes where its middle falls, so that no slice is a few leftover files.
         slices[min(count - 1, (placed + size // 2) * count // total)] += group
         placed += size
-    # One module may be far larger than a slice, and is then cut up after all.
-    return [part for each in slices for part in diff_text.parts(each, min(room, 2 * SLICE))]
+    return [part for each in slices for part in diff_text.parts(each, _room_for(each, room))]
+
+
+def _room_for(changes: list[Change], room: int) -> int:
+    """Returns the size of a slice's parts. One module far larger than a slice is cut up evenly."""
+    count = _lines(changes) // SLICE
+    if count <= 1:
+        return room
+    return min(room, math.ceil(_SLACK * _size(changes) / count))
+
+
+def _size(changes: list[Change]) -> int:
+    return sum(map(diff_text.size, changes))
+
+
+def _lines(changes: list[Change]) -> int:
+    return sum(len(hunk.old) + len(hunk.new) for change in changes for hunk in change.hunks)
 
 
 def _groups(changes: list[Change]) -> list[list[Change]]:

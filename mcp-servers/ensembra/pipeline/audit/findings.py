@@ -19,6 +19,13 @@ _HOW_KNOWN = {
     "nothing": "by reading; its probe showed nothing",
     "not-run": "by reading",
 }
+AFTER_A_REWORK = {
+    "reproduced": "After the rework, its probe still showed the fault",
+    "old-too": "After the rework, its probe still showed the fault",
+    "once": "After the rework, its probe showed the fault one time in two",
+    "nothing": "After the rework, its probe showed no fault",
+    "not-run": "After the rework, its probe could not be run",
+}
 
 
 def is_grave(finding: Finding) -> bool:
@@ -41,9 +48,14 @@ def blocks(finding: Finding) -> bool:
     return is_grave(finding) and finding["located"] and not is_unconfirmed(finding)
 
 
+def is_borne_out(finding: Finding) -> bool:
+    """Returns whether code found the finding's quote, or saw its fault happen."""
+    return finding["located"] or is_reproduced(finding)
+
+
 def is_lost(finding: Finding) -> bool:
     """Returns whether the finding would block, if only its quote had been found."""
-    return is_grave(finding) and not (finding["located"] or is_reproduced(finding))
+    return is_grave(finding) and not is_borne_out(finding)
 
 
 def is_doubtful(finding: Finding) -> bool:
@@ -123,6 +135,8 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
         side = finding.get("removed", False) if finding["located"] else finding["quote"]
         first = places.setdefault((finding["path"], finding["line"], side), {**finding, "also": []})
         first["roles"] = list(dict.fromkeys(first["roles"] + finding["roles"]))
+        if blocks(finding) and _rank(finding) < _rank(first):  # the first was reproduced
+            first["severity"] = finding["severity"]
         # Two seats may see two different faults in one line, so only a retelling is left out.
         for text in _problems(finding):
             if not _retells(text, problem(first)):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from ensembra.pipeline.audit import findings, verdict
-from ensembra.pipeline.model.records import Blocker, Detail, Finding, ReworkSource
+from ensembra.pipeline.model.records import Blocker, Detail, Probed, ReworkSource
 from ensembra.pipeline.model.state import State, Visit
 from ensembra.pipeline.model.steps import Move, move
 from ensembra.pipeline.model.table import Signal, Stage
@@ -19,27 +19,30 @@ def reworks(state: State) -> list[Visit]:
     return [visit for visit in state.all(Stage.EXECUTE) if visit.via is Signal.REWORK]
 
 
+def probed_again(state: State) -> dict[str, Probed]:
+    """Returns, by a finding's id, what its probe showed when it was last run after a rework."""
+    results: dict[str, Probed] = {}
+    for visit in state.all(Stage.MEASURE):
+        if "reprobe" in visit.facts:
+            results.update(visit.facts["reprobe"]["results"])
+    return results
+
+
 def send_back(state: State, blockers: Sequence[Blocker], source: ReworkSource) -> Move:
     refusal = _why_no_rework(state, blockers, source)
     if refusal:
         return move(Signal.FAILED, {"reason": refusal, "blockers": list(blockers)})
     sent = [visit.detail for visit in reworks(state)]
     ids = count(1 + sum(len(each["blockers"]) + len(each.get("lesser", ())) for each in sent))
+    # Work that goes back from Measure has been read by nobody.
+    lesser = [] if state.stage is Stage.MEASURE else verdict.lesser_findings(state)
     detail: Detail = {
         "source": source,
         "blockers": [{**blocker, "id": f"F{next(ids)}"} for blocker in blockers],
-        "lesser": [{**finding, "id": f"F{next(ids)}"} for finding in _lesser_findings(state)],
+        "lesser": [{**finding, "id": f"F{next(ids)}"} for finding in lesser],
         "tree": state.facts["measure"]["tree"],
     }
     return move(Signal.REWORK, detail)
-
-
-def _lesser_findings(state: State) -> list[Finding]:
-    """Returns the located findings on this tree that block nothing."""
-    if state.stage is Stage.MEASURE:  # nobody has read this tree
-        return []
-    found = verdict.standing_findings(state)
-    return [finding for finding in found if finding["located"] and not findings.blocks(finding)]
 
 
 def _why_no_rework(state: State, blockers: Sequence[Blocker], source: ReworkSource) -> str | None:

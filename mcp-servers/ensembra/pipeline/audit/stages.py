@@ -51,15 +51,13 @@ def measure(state: State) -> Todo:
 
 
 def to_reprobe(state: State) -> list[Finding]:
-    """Returns the reproduced findings that this rework was to mend, and that are not disputed."""
-    if state.visit.via is not Signal.NEXT or not reworks(state):
-        return []
+    """Returns each reproduced finding that has gone back, unless it is disputed.
+
+    Those of earlier reworks are among them, since a later one can undo a fix.
+    """
     disputed = {dispute["id"] for dispute in verdict.disputes(state)}
-    # A rework for a failing check came in between, if the last one has no finding of its own.
-    audits = state.all(Stage.AUDIT)
-    recent = [visit for visit in reworks(state) if audits and visit.index > audits[-1].index]
-    sent = [findings.as_finding(each) for visit in recent for each in visit.detail["blockers"]]
-    due = [each for each in sent if each and findings.is_reproduced(each)]
+    blockers = [blocker for visit in reworks(state) for blocker in visit.detail["blockers"]]
+    due = filter(findings.is_reproduced, filter(None, map(findings.as_finding, blockers)))
     by_probe = {str(each["probe"]): each for each in due}  # of two ids, the later one counts
     return [finding for finding in by_probe.values() if finding["id"] not in disputed]
 
@@ -132,10 +130,8 @@ def _standing_auditors(state: State, earlier: Visit) -> set[str]:
     measured = [visit for visit in state.all(Stage.MEASURE) if visit.index > earlier.index]
     if any(visit.via is not Signal.NEXT for visit in measured):
         return set()  # somebody edited outside Execute
-    sent_back = [
-        each for each in findings.pooled(earlier) if each["located"] or findings.blocks(each)
-    ]
-    finders = {role for finding in sent_back for role in finding["roles"]}
+    found = filter(findings.is_borne_out, findings.pooled(earlier))
+    finders = {role for finding in found for role in finding["roles"]}
     return set(parts) - finders - set(missing)
 
 
@@ -150,12 +146,8 @@ def audit(state: State) -> Todo:
     if waiting:
         return waiting
     found = verdict.specialist_blockers(state)
-    to_confirm = _to_confirm(state, found)
-    blockers = (
-        [*checks.blockers(state), *found]
-        if len(to_confirm) < len(found)
-        else checks.blockers(state)
-    )
+    to_confirm = [finding for finding in found if _needs_agreement(state, finding)]
+    blockers = [*checks.blockers(state), *(each for each in found if each not in to_confirm)]
     missing = verdict.unanswered(state, visit)
     if (blockers or missing) and checks.are_pending(state):  # all faults go back together
         return []
@@ -164,27 +156,23 @@ def audit(state: State) -> Todo:
     if missing:
         return end(Signal.UNREVIEWED, f"No answer from: {', '.join(missing)}.")
     if to_confirm:
-        return move(Signal.NEXT, {"keep": [], "disputes": to_confirm})
+        return move(Signal.NEXT, {"keep": [], "disputes": _as_disputes(state, to_confirm)})
     return move(Signal.NEXT, {"keep": _standing_verdicts(state)})
 
 
-def _to_confirm(state: State, blockers: list[Finding]) -> list[RaisedDispute]:
-    """Returns the blockers of a review that rest on one seat's reading alone.
+def _needs_agreement(state: State, blocker: Finding) -> bool:
+    """Returns whether this is a review, and the blocker rests on a specialist's reading alone."""
+    is_sure = findings.is_reproduced(blocker) or BY_CODE in blocker["roles"]
+    return state.mode.reviews and not is_sure
 
-    Nobody can dispute a review, so code does, and the final auditor rules as on any dispute.
-    """
-    if not state.mode.reviews:
-        return []
-    by_reading = [
-        finding
-        for finding in blockers
-        if not findings.is_reproduced(finding) and BY_CODE not in finding["roles"]
-    ]
+
+def _as_disputes(state: State, blockers: list[Finding]) -> list[RaisedDispute]:
+    """Returns the blockers as disputes. Nobody else can dispute a review, so code does."""
     first = len(verdict.disputes(state)) + 1
-    reason = "It was not reproduced, so it blocks only if the final auditor agrees that it is real."
+    reason = "Only one reading says so. Uphold it if the fault is real, and dismiss it if not."
     return [
         {**finding, "id": f"F{number}", "reason": reason}
-        for number, finding in enumerate(by_reading, first)
+        for number, finding in enumerate(blockers, first)
     ]
 
 
@@ -238,6 +226,8 @@ def _judge(state: State) -> Todo:
         return move(back.signal, {**back.detail, "rulings": rulings})
     if any(map(verdict.is_groundless, opinions)):
         reason = "The final auditor withheld a pass, citing nothing that is in the code."
+        if any(map(findings.is_unconfirmed, findings.pooled(state.visit))):
+            reason = "The final auditor names a fault that its own probe does not show."
         return end(Signal.UNREVIEWED, reason)
     return unless_stale(state) or move(Signal.PASSED, {"rulings": rulings})
 

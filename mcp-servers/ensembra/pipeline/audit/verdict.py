@@ -19,7 +19,7 @@ from ensembra.pipeline.model.state import State, Visit
 from ensembra.pipeline.model.steps import FINAL_AUDITOR, Call, KindName
 from ensembra.pipeline.model.table import Stage
 
-_UNMARKED: Mark = {"status": "unknown", "evidence": ""}
+_MET = r"(?m)^MET\b"
 _EMPTY_DIFF: Blocker = {
     "signature": "empty diff",
     "problem": "No file has changed, and an empty diff never passes.",
@@ -50,14 +50,18 @@ def verdicts(final: Visit) -> list[Opinion]:
 
 
 def is_groundless(opinion: Opinion) -> bool:
-    """Returns whether a final verdict withholds a pass for nothing that can be found."""
-    if opinion["verdict"] == "pass":
+    """Returns whether a final verdict is no clean pass, and cites nothing that can be found.
+
+    Nobody reads after the final auditor, so a broken probe must not silence its grave finding.
+    """
+    grave = list(filter(findings.is_grave, opinion["findings"]))
+    if opinion["verdict"] == "pass" and not any(map(findings.is_unconfirmed, grave)):
         return False
-    if opinion["verdict"] == "fail" and not any(map(findings.is_grave, opinion["findings"])):
+    if opinion["verdict"] == "fail" and not grave:
         return False  # it judges the approach as a whole, which has no line to quote
     return not (
         any(map(findings.blocks, opinion["findings"]))
-        or any(mark["status"] == "unmet" for mark in opinion.get("criteria", ()))
+        or any(_read(mark).status == "unmet" for mark in opinion.get("criteria", ()))
         or any(ruling["ruling"] == "upheld" for ruling in opinion.get("rulings", ()))
     )
 
@@ -119,21 +123,36 @@ def audit_findings(state: State) -> list[Finding]:
 
 
 def is_covered(finding: Finding, by: list[Dispute]) -> bool:
-    """Returns whether one of the disputes answers this very finding, from the same seats."""
+    """Returns whether one of the disputes answers this very finding, from the same seats.
+
+    A dispute with what was only read does not answer what has since been shown by running.
+    """
     return any(
-        findings.adds_nothing(finding, dispute) and set(finding["roles"]) <= set(dispute["roles"])
+        findings.adds_nothing(finding, dispute)
+        and set(finding["roles"]) <= set(dispute["roles"])
+        and (findings.is_reproduced(dispute) or not findings.is_reproduced(finding))
         for dispute in by
     )
 
 
 def standing_findings(state: State) -> list[Finding]:
     """Returns what the auditors have found in the change as it is now, less what was dismissed."""
+    return findings.merged(_standing(state))
+
+
+def lesser_findings(state: State) -> list[Finding]:
+    """Returns the standing findings that are located and block nothing."""
+    located = [finding for finding in _standing(state) if finding["located"]]
+    return findings.merged(finding for finding in located if not findings.blocks(finding))
+
+
+def _standing(state: State) -> list[Finding]:
     # A final verdict that came before the last measuring was about another tree.
     last = state.last(Stage.FINAL, Stage.MEASURE)
     by_final_auditor = findings.pooled(last) if last else []
     dismissed = [each for each in disputes(state) if each["ruling"] == "dismissed"]
     by_specialists = [each for each in audit_findings(state) if not is_covered(each, dismissed)]
-    return findings.merged(by_specialists + by_final_auditor)
+    return by_specialists + by_final_auditor
 
 
 def specialist_blockers(state: State) -> list[Finding]:
@@ -175,16 +194,22 @@ def criteria(state: State) -> list[Criterion]:
 
 def _marked(text: str, marks: list[Mark]) -> Criterion:
     """Returns the criterion as unmet if one part says so, and otherwise as met if one does."""
-    for mark in marks:
-        if "probed" in mark and mark["probed"]["result"] in ("reproduced", "old-too"):
-            return Criterion(text, "unmet", mark["probed"]["output"], was_run=True)
-    by_status = {mark["status"]: mark for mark in marks}
-    mark = by_status.get("unmet") or by_status.get("met") or by_status.get("unknown") or _UNMARKED
+    read = sorted(map(_read, marks), key=lambda each: each.was_run)
+    by_status = {each.status: each._replace(text=text) for each in read}
+    unmarked = Criterion(text, "unknown", "")
+    return by_status.get("unmet") or by_status.get("met") or by_status.get("unknown") or unmarked
+
+
+def _read(mark: Mark) -> Criterion:
+    """Returns what one mark comes to once its probe is counted. It has no text yet."""
+    probed = mark.get("probed")
+    if probed and probed["result"] in ("reproduced", "old-too"):
+        return Criterion("", "unmet", probed["output"], was_run=True)
     # A probe that crashes shows no fault either, so it must say that it came to its end.
-    is_borne_out = "probed" in mark and re.search(r"(?m)^MET\b", mark["probed"]["output"])
-    if is_borne_out and mark["status"] != "unmet":
-        return Criterion(text, "met", mark["evidence"], was_run=True)
-    return Criterion(text, mark["status"], mark["evidence"])
+    says_met = probed and probed["result"] == "nothing" and re.search(_MET, probed["output"])
+    if says_met and mark["status"] != "unmet":
+        return Criterion("", "met", mark["evidence"], was_run=True)
+    return Criterion("", mark["status"], mark["evidence"])
 
 
 def final_blockers(state: State, final: Visit) -> list[Blocker]:
@@ -197,12 +222,14 @@ def final_blockers(state: State, final: Visit) -> list[Blocker]:
             agreed = (
                 "The final auditor agrees" if state.mode.reviews else "The dispute was rejected"
             )
-            rejected: Dispute = {**dispute, "also": [f"{agreed}: {ruling['why']}"]}
+            also = [*dispute.get("also", ()), f"{agreed}: {ruling['why']}"]
+            rejected: Dispute = {**dispute, "also": also}
             upheld.append(rejected)
     own = [
         finding
         for finding in filter(findings.blocks, findings.pooled(final))
-        if not any(findings.adds_nothing(finding, known) for known in upheld)
+        if findings.is_reproduced(finding)
+        or not any(findings.adds_nothing(finding, known) for known in upheld)
     ]
     unmet: list[Blocker] = [
         {"signature": text, "problem": f"Criterion not met: {text} ({evidence})"}
@@ -220,7 +247,9 @@ def obstacles(state: State) -> list[str]:
     if final.stage is not Stage.FINAL or audit is None or measure is None:
         return ["the audit has not been held"]
     all_read = all(call in final.answers for call in final_calls(state))
-    all_passed = all(opinion["verdict"] == "pass" for opinion in verdicts(final))
+    all_passed = all(
+        opinion["verdict"] == "pass" and not is_groundless(opinion) for opinion in verdicts(final)
+    )
     confirmed = final.facts.get("confirm")
     conditions = {
         "the diff is empty or a check newly fails": not measured_blockers(state),

@@ -100,7 +100,7 @@ class Probed(TypedDict):
     """What code saw when it ran a probe."""
 
     result: Literal[
-        "reproduced",  # it showed its fault twice on the new code, and not on the old
+        "reproduced",  # it showed its fault twice on the new code, and not that one on the old
         "old-too",  # it shows it on the old code as well, so the change may not be the cause
         "once",  # it showed it on one of two runs
         "nothing",  # it showed no fault, crashed or ran out of time

@@ -95,8 +95,8 @@ def _last_lines(output: str) -> list[Block]:
 
 def findings_list(found: list[Finding]) -> list[Block]:
     """Returns the findings that code has located, and then the others under their own heading."""
-    blocks = bullets(blocker_item(finding) for finding in found if finding["located"])
-    unlocated = bullets(blocker_item(finding) for finding in found if not finding["located"])
+    blocks = bullets(blocker_item(finding) for finding in found if findings.is_borne_out(finding))
+    unlocated = bullets(blocker_item(each) for each in found if not findings.is_borne_out(each))
     if unlocated:
         why = prose("Their quotes are not in the code, so they are unconfirmed and cannot block.")
         blocks += section("Not located", why, unlocated, level=3)
@@ -221,7 +221,7 @@ def audit(state: State) -> list[Block]:
     # A final verdict from before the last rework is about code that is gone.
     is_current = final and specialists and final.index > specialists.index
     said = opinions(final, specialists) if is_current else opinions(specialists)
-    return section("Audit", said, _who_sat(state), _reworks(state))
+    return section("Audit", said, _who_sat(state), _dismissed(state), _reworks(state))
 
 
 def _who_sat(state: State) -> list[Block]:
@@ -242,15 +242,29 @@ def _who_sat(state: State) -> list[Block]:
     return prose(" ".join(sentences))
 
 
+def _dismissed(state: State) -> list[Block]:
+    """Returns the blockers of a review with which the final auditor did not agree."""
+    items = [
+        Item(finding_line(dispute), prose(dispute["why"]))
+        for dispute in verdict.disputes(state)
+        if state.mode.reviews and dispute["ruling"] == "dismissed"
+    ]
+    return section("Dismissed by the final auditor", bullets(items), level=3)
+
+
 def _reworks(state: State) -> list[Block]:
     disputes = {dispute["id"]: dispute for dispute in verdict.disputes(state)}
+    again = rework.probed_again(state)
     blocks: list[Block] = []
     for number, visit in enumerate(rework.reworks(state), 1):
         items = []
         for blocker in [*visit.detail["blockers"], *visit.detail.get("lesser", ())]:
             dispute = disputes.get(blocker["id"])
             line: Line = [f"{blocker['id']} ", blocker_item(blocker).line]
-            items.append(Item(line, _dispute(dispute) if dispute else []))
+            below = _dispute(dispute) if dispute else []
+            if blocker["id"] in again:
+                below += prose(f"{findings.AFTER_A_REWORK[again[blocker['id']]['result']]}.")
+            items.append(Item(line, below))
         title = f"Rework {number}, sent back by {_sender(state, visit)}"
         blocks += section(title, bullets(items), level=3)
     return blocks
@@ -259,8 +273,9 @@ def _reworks(state: State) -> list[Block]:
 def _sender(state: State, sent_back: Visit) -> str:
     source = sent_back.detail["source"]
     # A failing check counts against the specialists' limit, and so is recorded as theirs.
-    if source == "specialists" and state.before(sent_back).stage is Stage.MEASURE:
-        return "the checks"
+    earlier = state.before(sent_back)
+    if source == "specialists" and earlier.stage is Stage.MEASURE:
+        return "the probes" if "reprobe" in earlier.facts else "the checks"
     return _SENDERS[source]
 
 

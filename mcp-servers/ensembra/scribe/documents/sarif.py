@@ -96,12 +96,13 @@ def _finding_result(finding: Finding, fingerprint: str) -> Json:
     is_located = finding["located"]
     entry: Json = {
         "ruleId": finding["roles"][0],
-        "level": _LEVELS[finding["severity"]] if is_located else "note",
+        "level": _level(finding),
         "partialFingerprints": {"ensembraQuote/v1": fingerprint},
         "properties": {
             "severity": finding["severity"],
             "roles": finding["roles"],
             "located": is_located,
+            "evidence": findings.how_known(finding),
         },
         "message": _message(_explanation(finding)),
     }
@@ -110,8 +111,18 @@ def _finding_result(finding: Finding, fingerprint: str) -> Json:
     return entry
 
 
+def _level(finding: Finding) -> str:
+    if findings.blocks(finding):
+        return "error"
+    if findings.is_doubtful(finding) or not finding["located"]:
+        return "note"
+    return _LEVELS[finding["severity"]]
+
+
 def _explanation(finding: Finding) -> str:
     problem = findings.problem(finding)
+    if findings.is_reproduced(finding):
+        problem += f" Shown by running: {finding['probed']['output']}"
     if not finding["located"]:
         return f"The quote was not found in {finding['path']}. {problem}"
     if finding.get("removed"):

@@ -199,7 +199,8 @@ FINAL = CallKind(
     task=(
         f"Give the final verdict on this change. {FINDINGS_RULES} The specialists' located "
         "findings are kept, so repeat one only if its consequence is graver than its label, or to "
-        "confirm one whose probe showed nothing. A criterion that is `unknown` "
+        "confirm one whose probe showed nothing: that probe may be broken, so judge by the code, "
+        "and give a mended probe or none. A criterion that is `unknown` "
         "does not stop a pass: say what would settle it."
     ),
     schema=_final_schema,
@@ -208,8 +209,9 @@ FINAL = CallKind(
     reminders=_reminders,
     follow_up=FollowUp(
         "Your first verdict withheld a pass without a high or critical finding whose quote is in "
-        "the code, an unmet criterion or an upheld dispute. Give the whole verdict again: with "
-        "such grounds, or as a pass.",
+        "the code, an unmet criterion or an upheld dispute, or it had such a finding whose probe "
+        "showed nothing. Give the whole verdict again: with such grounds, or as a pass. If a "
+        "fault is real and its probe is wrong, mend the probe or give the finding without one.",
         doubtful_findings,
     ),
 )

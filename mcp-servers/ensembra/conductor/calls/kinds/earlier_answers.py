@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ensembra.pipeline.audit import findings, verdict
-from ensembra.pipeline.audit.rework import reworks
+from ensembra.pipeline.audit.rework import probed_again, reworks
 from ensembra.pipeline.model.records import Blocker, Proposal, ReuseAnalysis
 from ensembra.pipeline.model.state import State
 
@@ -48,12 +48,16 @@ def blockers_sent_back(state: State) -> str:
     """Returns what each rework was for, with the reason of any dispute that still stands."""
     disputes = verdict.disputes(state)
     reasons = {each["id"]: each["reason"] for each in disputes if each["ruling"] != "upheld"}
+    again = probed_again(state)
     lines = []
     for visit in reworks(state):
         if visit.detail["source"] == "empty":
             continue
         for blocker in visit.detail["blockers"]:
             lines.append(listed([blocker]))
+            if blocker["id"] in again:  # with its output, since a crash shows no fault either
+                probed = again[blocker["id"]]
+                lines.append(f"  {findings.AFTER_A_REWORK[probed['result']]}: {probed['output']}")
             if blocker["id"] in reasons:
                 lines.append(f"  disputed: {reasons[blocker['id']]}")
         lines += [listed([finding]) for finding in visit.detail.get("lesser", ())]

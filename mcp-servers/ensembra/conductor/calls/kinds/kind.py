@@ -93,7 +93,7 @@ def doubtful_findings(run: Run, first: Answer) -> list[Section]:
 
 MISQUOTED = FollowUp(
     "Code could not bear out the findings of yours that are listed above. Give each again, with an "
-    "exact quote and the right path, or with a mended probe, or leave it out if you cannot. Repeat "
-    "no other finding.",
+    "exact quote and the right path, or with a mended probe, or with none if no probe can show "
+    "it. Leave it out if it was wrong. Repeat no other finding.",
     doubtful_findings,
 )

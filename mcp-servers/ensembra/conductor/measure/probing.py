@@ -7,8 +7,10 @@ from collections.abc import Sequence
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
+from ensembra.conductor.measure import reviewed_change
 from ensembra.errors import EnsembraError
 from ensembra.evidence.probing import bench, sandbox, scripts
+from ensembra.evidence.probing.output import Outcome
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline.audit import stages
 from ensembra.pipeline.model.facts import ReprobeFacts
@@ -18,14 +20,15 @@ from ensembra.store.config import grants
 
 PROBE_SECONDS = 20
 # The host moves a tool call to the background at 120 seconds, and a seat waits for its probes.
-SECONDS_FOR_AN_ANSWER = 80
+# The last one to start may run three times.
+SECONDS_FOR_AN_ANSWER = 115 - 3 * PROBE_SECONDS
 
 
 def obstacle(run: Run) -> str:
     """Returns why no probe can run in this audit, or nothing if they can."""
     if not grants.allowed(run.project, grants.PROBES):
         return "probes are not allowed here (`ensembra allow probes`)"
-    return sandbox.obstacle()
+    return reviewed_change.why_not_runnable(run) or sandbox.obstacle()
 
 
 def how_to_probe(run: Run) -> str:
@@ -34,7 +37,7 @@ def how_to_probe(run: Run) -> str:
 
 
 def run_probes(run: Run, probes: Sequence[Probe], cancel: Cancel) -> list[Probed]:
-    """Runs each probe, and returns what it showed. Consent is looked at each time."""
+    """Runs each probe, and returns what it showed. Obstacles are looked for each time."""
     why_not = obstacle(run)
     if why_not:
         return [{"result": "not-run", "output": why_not} for _ in probes]
@@ -53,15 +56,27 @@ def _try(copy: bench.Bench, probe: Probe, deadline: float) -> Probed:
     if time.monotonic() > deadline:
         return {"result": "not-run", "output": "The probes before it used up the time."}
     try:
-        first = copy.run(probe, "new", PROBE_SECONDS)
+        return _run_on_both_sides(copy, probe)
     except EnsembraError as error:  # such as a file outside the project
         return {"result": "not-run", "output": str(error)}
+
+
+def _run_on_both_sides(copy: bench.Bench, probe: Probe) -> Probed:
+    first = copy.run(probe, "new", PROBE_SECONDS)
     if not first.shows_fault:
         return {"result": "nothing", "output": first.output}
-    if not copy.run(probe, "new", PROBE_SECONDS).shows_fault:
+    second = copy.run(probe, "new", PROBE_SECONDS)
+    if not second.shows_fault:
         return {"result": "once", "output": first.output}
-    is_old = copy.run(probe, "old", PROBE_SECONDS).shows_fault
+    old = copy.run(probe, "old", PROBE_SECONDS)
+    # A probe of new code may take its absence from the old for a fault, but says so in other words.
+    is_another = _faults(first) == _faults(second) != _faults(old)
+    is_old = old.shows_fault and not is_another
     return {"result": "old-too" if is_old else "reproduced", "output": first.output}
+
+
+def _faults(outcome: Outcome) -> list[str]:
+    return [line for line in outcome.output.splitlines() if line.startswith("FAULT:")]
 
 
 def reprobe(run: Run, cancel: Cancel) -> ReprobeFacts:
