@@ -127,11 +127,14 @@ def test_other_peoples_commits_are_asked_about_and_can_be_left_out(server, proje
 
 
 def test_auditors_are_shown_removed_tests_edited_configuration_and_drift(server, project):
-    write(project, {"shop/more_test.go": "func TestGone(t *testing.T) {\n}\n"})
-    edits = {"shop/more_test.go": "", "pytest.ini": "[pytest]\n"}
-    cli(project, "allow", "check", "python3 -c pass")
-    _, brief = run(server, lambda folder: write(folder, edits))
-    assert "removed or renamed: TestGone" in brief
+    write(project, {"test_more.py": "def test_kept():\n    pass\ndef test_gone():\n    pass\n"})
+    edits = {"test_more.py": "def test_kept():\n    pass\n", "pytest.ini": "[pytest]\n"}
+    server.call("start", arguments=f"ops --depth quick {REQUEST}")
+    script = Script()
+    step = server.call("decide", choice="never")
+    relay(server, step, script, lambda folder, step: write(folder, edits))
+    brief = script.briefs["final:final-auditor"]
+    assert "removed or renamed: test_gone" in brief
     assert "Edited check configuration\n```\npytest.ini" in brief
     assert "high: pytest.ini was changed" in brief
     assert "medium: shop/cart.py is in the plan" in brief

@@ -158,7 +158,7 @@ def _file(row: Difference, old: bytes, new: bytes, git_hunks: list[Hunk], rules:
 
 def _kind_if_whole(change: Change, edit: Edit, attributes: Mapping[str, str]) -> str:
     """Returns the kind of a small file that comes or goes whole. An edit to one is always read."""
-    if change.status not in ("added", "deleted"):
+    if change.status not in ("added", "deleted") or not edit.sides:
         return ""
     kind = kind_of(change.path, edit, attributes) or ""
     return "" if kind == "data" and is_code(change.path) else kind
