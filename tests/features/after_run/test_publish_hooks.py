@@ -151,6 +151,8 @@ def test_a_push_takes_its_lfs_files_along_or_is_none(server, project, monkeypatc
     if obstacle == "object lost":
         next(project.glob(".git/lfs/objects/*/*/*")).unlink()
         (project / "model.bin").unlink()
+    else:
+        os.utime(project / "model.bin", (1, 1))
     if obstacle == "own agent":
         git(project, "config", "lfs.customtransfer.mine.path", "false")
     told = cli_json(project, "publish", "--yes", "--push")
@@ -160,6 +162,7 @@ def test_a_push_takes_its_lfs_files_along_or_is_none(server, project, monkeypatc
         assert told["code"] == ("push-failed" if obstacle == "object lost" else "lfs-not-uploaded")
         assert head(remote) == start
     else:
+        assert told["left_out"] == []
         assert uploaded == [b"\0weights"]
         assert head(remote) == told["commit"]
         assert status(project) == []

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
+from ensembra.evidence.diffs import filtered
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.paths import folders_above
+from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.writer import Repository
 from ensembra.features.after_run import ignored_files
@@ -78,4 +80,9 @@ def left_out(run: Run, repo: Repository, selection: Selection) -> dict[str, str]
     for path in without_worktrees(repo.root, repo.uncommitted()):
         if path not in audited and not path.startswith(own):
             reasons[path] = "not part of the audited change"
+    # With its filter off, git takes an LFS file that was only touched for a changed one.
+    in_lfs = filtered.attributes(History(repo.root), list(reasons), "filter")
+    for path, pointer in repo.committed(in_lfs).items():
+        if filtered.is_behind_pointer(repo.root, path, pointer):
+            del reasons[path]
     return reasons
