@@ -5,6 +5,7 @@
 DIR holds a checkout of each repository in `data/detection.jsonl`, in a folder named `owner+name`.
 The answers there are model-labelled, from each project's CI and contributor documents. `needed`
 has patterns for the accepted commands of each folder, and `allowed` those that may be offered too.
+A set counts as held out only the first time that it is scored, and is then marked as mended.
 Empty programs stand in for the tools, so the result does not depend on what is installed.
 """
 

@@ -19,7 +19,7 @@ UNKNOWN = {"tests/cart_test.lua": "x = 1\n", "README.md": "Tests need python3 an
 
 
 def start(project):
-    return cli_json(project, "run", "--quick", "feature", REQUEST)
+    return cli_json(project, "run", "feature", "--depth", "quick", REQUEST)
 
 
 def decide(project, step, choice, note=""):

@@ -112,3 +112,9 @@ def test_a_package_without_tests_needs_no_command(tree):
 def test_go_does_not_enter_another_module(tree):
     root = tree({"go.mod": "", "tool/go.mod": "", "tool/a_test.go": ""})
     assert untested(root, ["go test ./..."], ["tool/a.go"]) == ["tool"]
+
+
+@pytest.mark.parametrize("projects, left", [("'packages/*'", []), ("'packages/b'", ["packages/a"])])
+def test_a_runner_at_the_root_covers_only_the_members_that_it_lists(tree, projects, left):
+    root = tree({**WORKSPACE, "vitest.config.ts": f"test: {{ projects: [{projects}] }}"})
+    assert untested(root, ["npx vitest run"], ["packages/a/x.js"]) == left

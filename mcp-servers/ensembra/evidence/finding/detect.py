@@ -296,8 +296,8 @@ def _kinds_done(package: Package, chosen: list[Found]) -> set[CheckKind]:
 
 
 def _is_direct(found: Found) -> bool:
-    """Returns whether a command shows its tool, and builds no environment or package first."""
-    if re.search(r"\b(?:tox|nox|ctest|verify|build|package)\b", found.command):
+    """Returns whether a command shows its tool, and may add something to the usual one."""
+    if re.search(r"\b(?:tox|nox|ctest|gradlew?|mvnw?|dotnet|build)\b", found.command):
         return False
     running = [step for step in found.steps if step_kind(step) == found.kind]
     return found.kind != "test" or any(map(ecosystem_of, running))

@@ -143,6 +143,9 @@ def _has_its_tools(layout: Layout, steps: list[Step]) -> bool:
     for step in steps:
         if not _PACKAGE_MANAGERS.isdisjoint(step.starters) or "$" in step.words[0]:
             continue
+        is_sourced = step.program in (".", "source") and step.words[-1].endswith("/activate")
+        if is_sourced and not layout.has(step.folder, step.words[-1]):
+            return False
         managers = ENVIRONMENTS.intersection(step.starters) - {"poe", "tox", "nox"}
         if not all(map(find_program, managers)):
             return False

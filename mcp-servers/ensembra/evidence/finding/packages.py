@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from ensembra.ecosystems import ECOSYSTEMS, NODE, Ecosystem
@@ -22,6 +23,7 @@ _IMPORT = (
     r"""(?m)["'](\.\./[^"'\n]*)|\b(?:from |import ?\(?|require\()["']([\w@][^"'\n]*)"""
     r"|^ *(?:from|import) (\w+)(?=[.\n]| import| as )"
 )
+_PROJECTS = r"\b(?:projects|workspace)\"?: *\[([^\]{}]*)"
 _MOST_FILES_READ = 1500  # of one package
 _PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _FILES_SEARCHED_FOR_INLINE_TESTS = 200
@@ -214,7 +216,14 @@ def _reaches_below(layout: Layout, step: Step, package: Package) -> bool:
         )
     if not _has_test_script(layout, package):
         return True
-    # It has its own way of being tested, so the runner above must be set up for several packages.
+    # It has its own way of being tested, so the runner above must list it among its projects.
     names = [name for name in layout.names.get(step.folder, ()) if re.match(r"vite|jest", name)]
-    settings = "".join(name + layout.text(step.folder, name) for name in [*names, "package.json"])
-    return re.search(r"\bprojects\b|\bworkspace[.:]", settings) is not None
+    listed = ""
+    for name in [*names, "package.json"]:
+        text = layout.text(step.folder, name)
+        listed += text if ".workspace." in name else "".join(re.findall(_PROJECTS, text))
+    folder = posixpath.relpath(package.folder, step.folder or ".")
+    globs = re.findall(
+        r"""["'](?:<rootDir>/|\./)?([\w*./-]+?)(?:/[\w*.-]*config[\w.]*|/)?["']""", listed
+    )
+    return any(fnmatchcase(folder, glob) for glob in globs)

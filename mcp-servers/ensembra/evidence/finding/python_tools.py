@@ -72,7 +72,10 @@ class PythonTools:
         """Returns the words with which the project's manager runs a tool."""
         for place in self._places:
             manifest = self._layout.text(place, "pyproject.toml")
+            ignored = self._layout.text(place, ".gitignore").split()
             locked = [row for row in _MANAGERS if self._layout.has(place, row[1])]
+            if not locked and "uv.lock" in ignored and "[dependency-groups]" in manifest:
+                locked = [_MANAGERS[0]]  # a library that uses uv, and keeps its lock to itself
             for manager, lock, _ in locked or [row for row in _MANAGERS if row[2] in manifest]:
                 if not find_program(manager):
                     continue
