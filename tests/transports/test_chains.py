@@ -307,7 +307,7 @@ def test_no_secret_reaches_a_provider_a_journal_or_a_report(project, serve, monk
     assert not [
         secret for secret in (token, password, own, KEY) for text in texts if secret in text
     ]
-    assert "[REDACTED] False" in sent
+    assert "[REDACTED:" in sent and "] False" in sent
     assert "HUB = " in sent
 
 

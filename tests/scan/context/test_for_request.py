@@ -170,7 +170,7 @@ def test_secrets_are_redacted_at_every_entry_point_even_when_a_key_is_cut(build,
         for words in (["--json", "unlock notes.md:20"], ["--symbol", "unlock"])
     ]
     assert all(
-        "[REDACTED]" in text and "a1B2" not in text and "MIIEvQ" not in text for text in shown
+        "[REDACTED:" in text and "a1B2" not in text and "MIIEvQ" not in text for text in shown
     )
 
 

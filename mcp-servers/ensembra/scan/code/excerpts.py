@@ -12,6 +12,7 @@ from ensembra.text import and_more
 
 Span = tuple[int, int]  # first and last line
 _LONGEST_LINE = 400
+_LINES_ABOVE = 4
 _LONGEST_REDACTED = 5_000  # characters of a line of which only the start is shown
 _GAP = "..."
 
@@ -69,13 +70,17 @@ def fitting(lines: list[str], spans: Iterable[Span], budget: int) -> list[Span]:
 def quoted(lines: list[str], spans: Iterable[Span]) -> str:
     """Returns the spans' lines, redacted, as `12| code`, with `...` for those left out."""
     numbers = sorted({number for first, last in spans for number in range(first, last + 1)})
-    redacted = redact("\n".join([lines[number - 1] for number in numbers])).split("\n")
+    # The name that gives a secret away may stand just above a span.
+    read = sorted({max(1, number - above) for number in numbers for above in range(_LINES_ABOVE)})
+    redacted = dict(
+        zip(read, redact("\n".join([lines[number - 1] for number in read])).split("\n"))
+    )
     rows = []
     previous = 0
-    for number, line in zip(numbers, redacted):
+    for number in numbers:
         if number > previous + 1:
             rows.append(_GAP)
-        rows.append(f"{number}| {_cut(line, _LONGEST_LINE)}")
+        rows.append(f"{number}| {_cut(redacted[number], _LONGEST_LINE)}")
         previous = number
     if numbers and numbers[-1] < len(lines):
         rows.append(_GAP)
