@@ -22,6 +22,7 @@ FAST = (
     "store/test_migrations.py",
     "redact",
     "evidence/summaries",
+    "test_fences.py",
     "test_reference_pages.py",
     "test_structure.py",
 )

@@ -197,6 +197,9 @@ def test_a_run_that_a_check_sent_back_passes_once_mended(unpack):
 def test_a_run_that_a_check_sent_back_does_not_pass_while_it_fails(unpack):
     left = unpack("sent-back-by-check")
     append(left.project, "# The line above still ends in spaces.\n")
+    # The release did not record which findings failed, so these count as new once.
+    assert hand_in(left, Script())["step"] == "execute"
+    append(left.project, "# It still does.\n")
     done = hand_in(left, Script())
     assert done["outcome"] == "failed"
     assert CHECK in done["say"]

@@ -47,7 +47,7 @@ def clean_if_due(run: Run) -> None:
         with Lock(project.private("cleaning.lock")):
             _clean(run)
     except (EnsembraError, OSError) as error:
-        run.note("reports", f"Old snapshots could not be cleared away: {error}")
+        run.note("cleaning", f"Old snapshots could not be cleared away: {error}")
 
 
 def _clean(current: Run) -> None:

@@ -11,7 +11,6 @@ from typing import Literal
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.jobs import housekeeping
 from ensembra.conductor.measure import executed_change
 from ensembra.errors import EnsembraError
 from ensembra.evidence.diffs.ignored import Ignored
@@ -129,7 +128,6 @@ def prepare(run: Run, cancel: Cancel) -> PrepareFacts:
     baseline = executed_change.refresh_baseline(run, cancel)
     unkept = run.journal.get(baseline["unkept"])
     surroundings.record(run.project, run.state.id, baseline["tree"], "before", unkept)
-    housekeeping.clean_if_due(run)
     return {
         **baseline,
         "head": History(root).commit(),

@@ -61,9 +61,10 @@ def _learn(run: Run, cancel: Cancel) -> LearnFacts:
 
 
 def _write(run: Run, cancel: Cancel) -> WriteFacts:
-    from ensembra.conductor.jobs import documents
+    from ensembra.conductor.jobs import documents, housekeeping
 
     try:
+        housekeeping.clean_if_due(run)
         if run.state.mode.hands_over:
             from ensembra.conductor.jobs import handover
 

@@ -13,6 +13,7 @@ from ensembra.evidence.diffs import ignored, ignored_source
 from ensembra.evidence.diffs.foreign_commits import files_by_author
 from ensembra.evidence.diffs.ignored import Ignored, IgnoredRecord
 from ensembra.evidence.repo import working_files
+from ensembra.evidence.repo.elsewhere import changed_elsewhere
 from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.plumbing import ABSENT, Difference
 from ensembra.evidence.repo.reader import History, untracked_among
@@ -23,6 +24,7 @@ from ensembra.git import is_linked_worktree, real_name
 from ensembra.pipeline.model.facts import BaselineFacts, Tree
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask
+from ensembra.pipeline.model.table import Stage
 from ensembra.pipeline.risk.path_roles import is_built, is_code, is_source
 from ensembra.text import some
 
@@ -156,6 +158,12 @@ def _in_worktrees(root: str, paths: Collection[str]) -> list[str]:
     worktrees = [folder for folder in folders if is_linked_worktree(root, folder)]
     starts = tuple(f"{folder}/" for folder in (*worktrees, real_name(root, ".claude/worktrees")))
     return [path for path in paths if path.startswith(starts)]
+
+
+def work_elsewhere(run: Run) -> list[str]:
+    """Returns a caveat if another worktree has changed since Execute began."""
+    said = changed_elsewhere(run.project.root, run.state.all(Stage.EXECUTE)[0].at)
+    return [said.removesuffix(".")] if said else []
 
 
 def ask_about_foreign_changes(run: Run, tree: Tree) -> tuple[Reasons, list[str]]:

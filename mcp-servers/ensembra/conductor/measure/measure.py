@@ -41,6 +41,8 @@ def measure(run: Run, cancel: Cancel) -> MeasureFacts:
         foreign, caveats = executed_change.ask_about_foreign_changes(run, look.comparison["seen"])
     subject = fates.decide(run, look, written, foreign)
     _require_auditable(run, subject)
+    if not subject.files and not run.state.mode.reviews:
+        caveats += executed_change.work_elsewhere(run)
     checked = _check(run, cancel, look, subject)
     if checked["checks"]:
         earlier = look.stamps

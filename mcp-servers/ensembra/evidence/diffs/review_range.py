@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-import re
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
 
 from ensembra.errors import EnsembraError
 from ensembra.evidence.diffs import filtered
@@ -19,16 +17,7 @@ from ensembra.git import SUBMODULE, list_files
 from ensembra.pipeline.risk.path_roles import is_cache
 
 Pairs = dict[str, tuple[Entry, Entry]]  # by path: before and after
-_MAIN_LINES = ("main", "master", "origin/HEAD", "origin/main", "origin/master")
 _OFF = ("false", "no", "off", "0")
-_LONGEST_NAME_SHOWN = 80
-
-
-class Span(NamedTuple):
-    """The commits between which a review compares."""
-
-    base: str
-    tip: str
 
 
 def open_history(root: str) -> History:
@@ -44,58 +33,6 @@ def open_history(root: str) -> History:
     if os.path.dirname(index) == history.git_folder and os.path.isfile(index):
         return History(root, index)
     return history
-
-
-def span(history: History, revision: str) -> Span:
-    """Returns a branch's or a range's tip, and where that left the line it is compared with."""
-    names = re.split(r"\.{2,3}", revision, maxsplit=1)
-    ends = [_require_commit(history, name or "HEAD") for name in names]
-    start, tip = ends if len(ends) == 2 else _ends_of_branch(history, ends[0])
-    base = history.ask("merge-base", start, tip)
-    if not base:
-        raise EnsembraError(
-            "no-merge-base",
-            f"{revision!r} has no merge base. If this is a shallow clone, fetch the whole history.",
-        )
-    return Span(base, tip)
-
-
-def _ends_of_branch(history: History, named: str) -> Span:
-    """Returns the range that the name of one commit stands for.
-
-    `main` or `HEAD~3` is where the work starts. Any other branch is the work, and starts at the
-    main line.
-    """
-    head = history.commit() or named
-    main_lines = [commit for commit in map(history.commit, _MAIN_LINES) if commit]
-    if named != head and (named in main_lines or history.ask("merge-base", named, head) == named):
-        return Span(named, head)
-    return Span(_latest_fork(history, named, main_lines) or head, named)
-
-
-def _latest_fork(history: History, tip: str, main_lines: list[str]) -> str | None:
-    """Returns the last commit that a branch shares with any of the main lines.
-
-    The local main line and the remote one often differ, and the later fork leaves out other
-    people's commits.
-    """
-    bases = [history.ask("merge-base", line, tip) for line in main_lines if line != tip]
-    forks = [base for base in bases if base]
-    if not forks:
-        return None
-    latest = history.ask("merge-base", "--independent", *forks)
-    return latest.split()[0] if latest else None
-
-
-def _require_commit(history: History, name: str) -> str:
-    commit = history.commit(name)
-    if commit is None:
-        raise EnsembraError(
-            "no-such-commit",
-            f"git knows no commit or branch {name[:_LONGEST_NAME_SHOWN]!r}. "
-            "Check the name, or fetch it first.",
-        )
-    return commit
 
 
 def committed(history: History, base: str | None, tip: str | None) -> Pairs:

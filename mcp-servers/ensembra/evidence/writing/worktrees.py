@@ -28,7 +28,7 @@ from ensembra.evidence.writing.surroundings import (
     path_of,
 )
 from ensembra.folders import WORKERS_BY_PRODUCTS
-from ensembra.git import OWN_FOLDER, SUBMODULE, git, is_repository, join_nul, split_nul
+from ensembra.git import SUBMODULE, git, is_repository, join_nul, own_folder, split_nul
 from ensembra.pipeline.risk.path_roles import is_built, is_cache, is_source
 from ensembra.store.files import names_in, write_atomic
 from ensembra.store.project import Project
@@ -122,7 +122,7 @@ class Worktrees:
     def _configure_store(self) -> None:
         """Lets the workers' repository borrow the snapshots' objects, and store bytes as given."""
         snapshots = self._trees.git("rev-parse", "--absolute-git-dir").rstrip(b"\n")
-        unseen = (f"/{OWN_FOLDER}", *WORKERS_BY_PRODUCTS)
+        unseen = (f"/{own_folder(self._root)}", *WORKERS_BY_PRODUCTS)
         files = {
             "objects/info/alternates": snapshots + b"/objects\n",
             "info/attributes": b"* -text -filter -ident -working-tree-encoding\n",

@@ -11,6 +11,7 @@ from ensembra.pipeline.model.steps import KindName
 StoredCall = tuple[str, KindName, int, bool]  # the fields of a `Call`
 Topic = Literal[
     "budget",
+    "cleaning",
     "handover",
     "lessons",
     "link",

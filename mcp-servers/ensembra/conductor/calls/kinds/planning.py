@@ -22,6 +22,7 @@ _ALONE = (
     "There was no deliberation. Look at the request through each of these lenses yourself, then "
     "decide."
 )
+_EDITED = "The user edited that plan by hand. Keep their changes unless their note says otherwise."
 _TESTS_FIRST = (
     "The user wants tests first. Make the first step the tests that fail today and will pass "
     "afterwards."
@@ -56,14 +57,16 @@ def _schema(state: State, call: Call) -> Json:
 def _material(run: Run, call: Call) -> list[Section]:
     state = run.state
     concerns = [f"{each.id} ({each.role}): {each.text}" for each in consensus.concerns(state)]
-    earlier = [event["plan"]["text"] for event in state.events if event["kind"] == "planned"]
+    planned = [event for event in state.events if event["kind"] == "planned"]
     sections = [
         *more_code(run, _code_that_seats_named(state), weights.CODE_FOR_THE_PLAN),
         *(_proposals(state) or _lenses(run)),
         Section("Remarks from the second round", _second_round(state), weights.EARLIER_ANSWERS),
         Section("Concerns that the plan must answer", "\n".join(concerns)),
-        Section("The plan that the user sent back", earlier[-1] if earlier else ""),
+        Section("The plan that the user sent back", planned[-1]["plan"]["text"] if planned else ""),
     ]
+    if planned and planned[-1]["plan"]["by"] == "user":
+        sections.append(Section("The user's edits", _EDITED, data=False))
     if state.options.get("tdd"):
         sections.append(Section("Tests first", _TESTS_FIRST, data=False))
     if state.options.get("parallel"):
