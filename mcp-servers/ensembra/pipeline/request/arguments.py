@@ -37,7 +37,7 @@ OPTIONS = {
     "--plan-only": Option("Stop after the plan; `resume` carries on."),
     "--plan": Option("Skip deliberation and carry out your own Markdown plan.", placeholder="FILE"),
     "--clarify": Option("Let the planner ask up to four questions first."),
-    "--tdd": Option("Require new tests, and run them against the old code."),
+    "--tdd": Option("Hold the work until a new test fails on the old code."),
     "--parallel": Option("Hand steps on separate files to worker sub-agents."),
     "--staged": Option("With `review`: audit the staged changes."),
     "--range": Option(
