@@ -10,6 +10,7 @@ from ensembra.features.config.picker import Picker
 from ensembra.pipeline.model.steps import ORCHESTRATOR, Call
 from ensembra.store.project import Project
 from ensembra.store.runs.journal import Journal
+from tests.support.client import Client
 from tests.support.projects import REQUEST, cli, cli_json, write
 
 FOUND = "python3 -m pytest -q"
@@ -19,11 +20,13 @@ UNKNOWN = {"tests/cart_test.lua": "x = 1\n", "README.md": "Tests need python3 an
 
 
 def start(project):
-    return cli_json(project, "run", "feature", "--depth", "quick", REQUEST)
+    with Client(project) as client:
+        return client.call("start", arguments=f"feature --depth quick {REQUEST}")
 
 
 def decide(project, step, choice, note=""):
-    return cli_json(project, "resume", step["run"], "--choice", choice, "--note", note)
+    with Client(project) as client:
+        return client.call("decide", run=step["run"], choice=choice, note=note)
 
 
 def listed(project):
