@@ -77,7 +77,9 @@ class Simulation:
 
     def _draft(self):
         if plan.draft(self.state):
-            self.emit("planned", plan={**plan.for_run(self.state, plan.render(self.state)), "by": "team"})
+            self.emit(
+                "planned", plan={**plan.for_run(self.state, plan.render(self.state)), "by": "team"}
+            )
         else:
             self.emit("planned", plan={**plan.parse(self.state.options["plan"]), "by": "user"})
 

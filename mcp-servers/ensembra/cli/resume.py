@@ -30,7 +30,7 @@ def main(words: list[str], as_json: bool) -> int:
 
 def _tell_run(run: Run, args: Namespace) -> None:
     """Passes on what the user has decided or done since the run stopped."""
-    is_at_execute = run.state.stage is Stage.EXECUTE
+    is_at_execute = run.state.stage is Stage.EXECUTE and not run.state.aside
     if args.choice or args.revise is not None:
         decisions.decide(run, args.choice or "revise", args.revise or args.note)
     elif not (is_at_execute or args.dispute):
@@ -51,6 +51,13 @@ def _parser() -> Parser:
     one_of.add_argument("--choice", help="your answer to the run's question")
     one_of.add_argument(
         "--cancel", dest="choice", action="store_const", const="cancel", help="end the run"
+    )
+    one_of.add_argument(
+        "--aside",
+        dest="choice",
+        action="store_const",
+        const="aside",
+        help="stop where it is, so that another run can start",
     )
     one_of.add_argument(
         "--overrule",

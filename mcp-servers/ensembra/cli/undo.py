@@ -17,7 +17,7 @@ _EPILOG = "Without --yes it asks first; with nobody at the terminal it only show
 
 def main(words: list[str], as_json: bool) -> int:
     options = parse_undo(Parser("undo", _EPILOG), words)
-    plan = undo.prepare(Project(os.getcwd()), options.run, options.unplanned_too)
+    plan = undo.prepare(Project(os.getcwd()), options)
     told, unconfirmed = dialogue.ask_and_undo(plan, options, ask_at_terminal)
     if unconfirmed:
         told["say"] += "\nNothing was changed. To go ahead, add --yes."

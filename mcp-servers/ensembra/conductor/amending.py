@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from ensembra.errors import EnsembraError
+from ensembra.evidence.repo.reader import History
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline import flow, result
 from ensembra.pipeline.audit import findings
-from ensembra.pipeline.model.records import Blocker, Earlier, Options
+from ensembra.pipeline.model.records import Blocker, Earlier, Options, Unpublished
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.pipeline.result import Result
@@ -24,7 +26,7 @@ _LONGEST_STEP = 600
 def amendment(project: Project, words: str, options: Options) -> tuple[str, Options]:
     """Returns the request and options of a run that amends the last audited one."""
     state, finished = _last_audited(project)
-    earlier = _as_earlier(state, finished)
+    earlier = _as_earlier(project, state, finished)
     if not (words or earlier["findings"]):
         raise EnsembraError(
             "nothing-to-amend", f"Run {state.id} left no findings. Say what you want changed."
@@ -42,7 +44,7 @@ def amendment(project: Project, words: str, options: Options) -> tuple[str, Opti
     return words or _FIX_WHAT_IS_LEFT, {**inherited, **options, "earlier": earlier}
 
 
-def next_milestone(state: State) -> tuple[str, Options] | None:
+def next_milestone(project: Project, state: State) -> tuple[str, Options] | None:
     """Returns the request and options of the run that follows a milestone which has passed."""
     finished = result.of(state)
     if finished is None or not flow.has_more_milestones(state):
@@ -54,12 +56,13 @@ def next_milestone(state: State) -> tuple[str, Options] | None:
         "depth": finished.depth,
         "plan": plan["text"],
         "milestone": plan["milestone"]["number"] + 1,
-        "earlier": _as_earlier(state, finished),
+        "earlier": _as_earlier(project, state, finished),
     }
     # The plan has been made, and the user has seen it.
     options.pop("plan_only", None)
     options.pop("clarify", None)
     options.pop("approve", None)
+    options.pop("in_plan_mode", None)
     return state.request, options
 
 
@@ -86,25 +89,37 @@ def _last_audited(project: Project) -> tuple[State, Result]:
     return state, finished
 
 
-def _as_earlier(state: State, finished: Result) -> Earlier:
+def _as_earlier(project: Project, state: State, finished: Result) -> Earlier:
     lesser = [each for each in finished.findings if each["located"] and not findings.blocks(each)]
     left: list[Blocker] = [*finished.blockers, *lesser]
-    earlier: Earlier = {
+    return {
         "run": finished.run,
         "title": finished.title,
         "request": finished.request,
         "plan": finished.plan["text"] if finished.plan else "",
         "findings": left,
         "needs_team": False,
-        "unpublished": None,
+        "unpublished": _unpublished(project, state, finished),
     }
-    if state.mode.edits and state.fate_of_edits is None and finished.before and finished.after:
-        earlier["unpublished"] = {
-            "before": finished.before,
-            "after": finished.after,
-            "has_passed": finished.outcome is Signal.PASSED,
-        }
-    return earlier
+
+
+def _unpublished(project: Project, state: State, finished: Result) -> list[Unpublished]:
+    """Returns the run's change and those that it amended, unless any of that has been committed."""
+    if not (state.mode.edits and finished.before and finished.after) or state.fate_of_edits:
+        return []
+    own: Unpublished = {
+        "run": finished.run,
+        "before": finished.before,
+        "after": finished.after,
+        "has_passed": finished.outcome is Signal.PASSED,
+    }
+    changes = [*result.amended(state), own]
+    trees = Snapshots(project)
+    history = History(project.root)
+    then = history.files(state.facts["prepare"]["head"])
+    now = history.files(history.commit())
+    paths = [path for each in changes for path in trees.changed(each["before"], each["after"])]
+    return changes if all(then.get(path) == now.get(path) for path in paths) else []
 
 
 def _plan_to_fix(left: list[Blocker]) -> str:

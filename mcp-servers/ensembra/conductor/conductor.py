@@ -14,6 +14,7 @@ from ensembra.conductor.driver import Driver
 from ensembra.conductor.jobs import plan_file
 from ensembra.errors import EnsembraError, unknown
 from ensembra.evidence.diffs import range_meaning, review_range
+from ensembra.fences import host_folder
 from ensembra.git import require_project, require_usable_git
 from ensembra.pipeline.model.modes import MODES, UNDECIDED, Mode
 from ensembra.pipeline.model.records import Options
@@ -36,16 +37,20 @@ class Conductor:
         self._drivers: dict[str, Driver] = {}
         self._lock = threading.Lock()
 
-    def start(self, words: str | Sequence[str], context: str = "") -> str:
+    def start(
+        self, words: str | Sequence[str], context: str = "", in_plan_mode: bool = False
+    ) -> str:
         """Opens a run from what the user typed, and returns its id."""
         request, options = arguments.parse(words, presets.names(self.project))
         if context.strip():
             options["context"] = context
+        if in_plan_mode:
+            options["in_plan_mode"] = True
         return self.start_with(request, options)
 
     def start_with(self, request: str, options: Options) -> str:
         """Opens a run and returns its id. What can be refused is, before a journal exists."""
-        self._require_readable()
+        self.require_readable()
         if "plan" in options:
             text = self._read_plan(options["plan"])
             options = {**options, "plan": text}
@@ -56,16 +61,22 @@ class Conductor:
             options.setdefault("preset", "feature")
         mode = self._mode_of(options.get("preset"))
         arguments.check_fit(mode, request, options)
+        if mode.reviews and options.get("in_plan_mode"):
+            raise EnsembraError(
+                "plan-mode", "A review runs the project's checks. Leave plan mode first."
+            )
+        if options.get("in_plan_mode"):
+            options["plan_only"] = True
         if mode.edits:
             edit_lock.require_free(self.project)
-        if mode.reviews:
+        if mode.reviews and "turn" not in options:
             history = review_range.open_history(self.project.root)
             request, options = range_meaning.with_comparison(history, request, options)
         return Journal.create(self.project, request, options).id
 
     def next_milestone(self, run: str) -> str | None:
-        """Returns the run for the milestone after this run's, and opens it if that is still to do."""
-        following = amending.next_milestone(self.driver(run).run.state)
+        """Returns the run for the milestone after this run's, which it opens if need be."""
+        following = amending.next_milestone(self.project, self.driver(run).run.state)
         if following is None:
             return None
         with Lock(self.project.private("milestone.lock")):
@@ -74,7 +85,7 @@ class Conductor:
                 edit_lock.require_free(self.project)
             return opened or Journal.create(self.project, *following).id
 
-    def _require_readable(self) -> None:
+    def require_readable(self) -> None:
         require_project(self.project.root)
         require_usable_git(self.project.root)
 
@@ -82,8 +93,7 @@ class Conductor:
         path = os.path.realpath(
             os.path.join(self._folder, os.path.expanduser(given.removeprefix("@")))
         )
-        hosts_folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-        folders = (self.project.root, os.path.realpath(os.path.join(hosts_folder, "plans")))
+        folders = (self.project.root, os.path.realpath(os.path.join(host_folder(), "plans")))
         # In a session, a model gives the path, and must not have just any file read out.
         is_outside = not any(path.startswith(folder + os.sep) for folder in folders)
         if is_secret_file(path) or (self._hosted and is_outside):
@@ -106,7 +116,7 @@ class Conductor:
 
     def consult(self, role: str, question: str, paths: Sequence[str] = ()) -> str:
         """Opens a run that puts one question to one role, and returns its id."""
-        self._require_readable()
+        self.require_readable()
         configuration = Configuration(self.project)
         configuration.check()
         if role not in configuration.roles:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TypedDict
 
+from ensembra.conductor import aside
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.jobs import parallel, plan_file
 from ensembra.conductor.measure import executed_change
@@ -31,7 +32,7 @@ class Objection(TypedDict):
 
 
 def decide(run: Run, choice: str, note: str, key: str | None = None) -> None:
-    """Answers the open question. `cancel`, `overrule` and `revise` also work when none is open.
+    """Answers the open question. `cancel`, `aside`, `overrule` and `revise` need none.
 
     With `key`, the choice is for that question only, and is dropped if another is open by now.
     """
@@ -41,7 +42,14 @@ def decide(run: Run, choice: str, note: str, key: str | None = None) -> None:
         return
     if choice in NEED_WORDS and not note.strip():
         raise EnsembraError("note-needed", f"{choice} needs words. Put them in the note.")
-    if choice == "cancel" and run.state.last(Stage.EXECUTE):
+    if choice == "aside":
+        aside.set_aside(run)
+        return
+    if choice == "cancel":
+        aside.take_up(run)  # so that undo spares what was done meanwhile
+    else:
+        _take_up(run)
+    if choice == "cancel" and run.state.last(Stage.EXECUTE) and not run.state.ending:
         parallel.join(run, apply=False)
         _record_where_edits_ended(run)
     if question and choice in question.choices:
@@ -65,7 +73,7 @@ def decide(run: Run, choice: str, note: str, key: str | None = None) -> None:
 
 def _cancel(run: Run, note: str) -> None:
     state = run.state
-    if state.stage is Stage.DONE:
+    if state.stage is Stage.DONE and not (flow.resumption(state) or flow.overruling(state, "")):
         raise EnsembraError("run-ended", f"Run {state.id} has already ended ({state.outcome}).")
     run.move(end(Signal.CANCELLED, note or "The user cancelled the run."))
 
@@ -108,7 +116,14 @@ def _record_surroundings(run: Run) -> None:
     surroundings.record(run.project, run.state.id, run.state.facts["prepare"]["tree"], "after")
 
 
+def _take_up(run: Run) -> None:
+    if run.state.aside:
+        edit_lock.take(run.project, run.state.id)
+        aside.take_up(run)
+
+
 def resume(run: Run) -> None:
+    _take_up(run)
     step = flow.resumption(run.state)
     if step:
         if run.state.mode.edits:
@@ -126,6 +141,10 @@ def is_untouched(run: Run) -> bool:
 def hand_in(run: Run, edit: str, objections: list[Objection]) -> None:
     """Ends the Execute step of that id, with any disputes of the findings that it was to fix."""
     state = run.state
+    if state.aside:
+        raise EnsembraError(
+            "not-at-execute", f"Run {state.id} is set aside. Resume it before you hand edits in."
+        )
     if state.stage is not Stage.EXECUTE:
         raise EnsembraError(
             "not-at-execute",

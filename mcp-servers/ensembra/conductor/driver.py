@@ -110,6 +110,8 @@ class Driver:
         if run.state.stage is Stage.DONE:
             parallel.tidy(run)
             return replies.done(run)
+        if run.state.aside:
+            return replies.set_aside(run.state)
         reply = self._reply_to_host(waited) if run.hosted else self._reply_to_terminal()
         is_held_back = self._jobs and not run.hosted
         if reply is None and run.state.stage is Stage.EXECUTE and not is_held_back:
@@ -249,7 +251,7 @@ class Driver:
         state = self.run.state
         for job, cancel in self._jobs.items():
             is_wanted = not state.ending if job.visit is None else job.visit == state.visit.index
-            if not is_wanted:
+            if state.aside or not is_wanted:
                 cancel.set()
 
     def interrupt(self) -> None:

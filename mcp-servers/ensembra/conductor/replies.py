@@ -25,6 +25,10 @@ _START_WORKERS = (
     'isolation and the prompt "Read <brief> and do what it says." Edit nothing yourself. Once all '
     'have ended, well or not, call advance with executed="e1".'
 )
+_OFFER_THE_PLAN = (
+    "Show the user `say`, and offer `plan` unchanged as your plan. Once they approve it and plan "
+    "mode has ended, do not edit yet: call advance with this `run` and resume=true."
+)
 _DO_THE_REST = (
     'Do what `say` leaves to do, yourself; do not commit. Then call advance with executed="e1".'
 )
@@ -85,6 +89,14 @@ def wait(say: str) -> Reply:
 def by_hand(tickets: list[Ticket]) -> Reply:
     lines = [f"{ticket.call.seat} waits for you: ensembra seat {ticket.id}" for ticket in tickets]
     say = "\n".join([*lines, "Then: /ensembra:resume"])
+    return {"step": "wait", "say": say, "do": "Show the user `say`, and stop."}
+
+
+def set_aside(state: State) -> Reply:
+    say = (
+        f"Run {state.id} is set aside, and its edits are still in the files. To take it up again: "
+        f"/ensembra:resume {state.id} (ensembra resume {state.id})."
+    )
     return {"step": "wait", "say": say, "do": "Show the user `say`, and stop."}
 
 
@@ -197,6 +209,9 @@ def done(run: Run) -> Reply:
         reply["unanimous"] = consensus.is_approved(state)
     if state.outcome == Signal.PLANNED:
         reply["say"] += f"\nThe plan, which you may edit: {plan_path(run)}"
+        if state.options.get("in_plan_mode"):
+            reply["plan"] = state.require_plan()["text"]
+            reply["do"] = _OFFER_THE_PLAN
     if state.outcome == Signal.REPORTED and state.mode.has_preset and not state.has_team:
         reply["do"] = "Show the user `say`, then deal with the request yourself."
     consulted = state.last(Stage.CONSULT)

@@ -49,6 +49,7 @@ class Tool:
         *,
         required: tuple[str, ...] = (),
         approval: Approval = "never",
+        can_plan: bool = False,  # it is approved in plan mode too, where a run only plans
         meta: Json | None = None,
         is_for_models: bool = True,  # if not, it is not listed, and checks its own arguments
     ) -> None:
@@ -58,6 +59,7 @@ class Tool:
         self.fields = fields
         self.required = required
         self.approval = approval
+        self.can_plan = can_plan
         self.meta = meta
         self.is_for_models = is_for_models
 
@@ -138,6 +140,7 @@ _ENTRIES = [
         {"arguments": _TEXT, "context": _TEXT},
         required=("arguments",),
         approval="always",
+        can_plan=True,
     ),
     Tool(
         "advance",
@@ -151,6 +154,7 @@ _ENTRIES = [
             "resume": {"type": "boolean"},
         },
         approval="always",
+        can_plan=True,
     ),
     Tool(
         "seat",
@@ -165,13 +169,14 @@ _ENTRIES = [
         },
         required=("ticket",),
         approval="own-agent",
+        can_plan=True,
         meta={"anthropic/maxResultSizeChars": _LONGEST_BRIEF_REPLY},
     ),
     Tool(
         "decide",
         _decide,
-        "Pass on the user's own decision: a choice that a run asked for, or cancel, overrule (a "
-        "halt), revise (the plan), undo or publish, with their words in `note`.",
+        "Pass on the user's own decision: a choice that a run asked for, or cancel, aside, "
+        "overrule (a halt), revise (the plan), undo or publish, with their words in `note`.",
         {"run": _TEXT, "choice": _TEXT, "note": _TEXT},
         required=("choice",),
         approval="ask-user",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
 from ensembra.mcp.catalog import TABLE
+from ensembra.mcp.guard import Guard
 from ensembra.store import crashes
 
 if TYPE_CHECKING:
@@ -23,10 +24,11 @@ _AGENT_PREFIX = "ensembra:"
 class _Input(NamedTuple):
     """What plugin.json has a hook send. Each event fills in only some of it."""
 
-    event: str = ""  # tool, launch, return or stop
+    event: str = ""  # tool, prompt, launch, return, stop, edit or turn
     tool: str = ""
     tool_use: str = ""
     cwd: str = ""
+    mode: str = ""  # the session's permission mode
     ticket: str = ""
     agent_id: str = ""
     agent_type: str = ""
@@ -40,6 +42,8 @@ class Hooks:
 
     def __init__(self, checkouts: Checkouts) -> None:
         self._checkouts = checkouts
+        self.guard = Guard(checkouts)
+        self.in_plan_mode = False  # as of the main model's latest call
         self._vouched: dict[str, str] = {}  # by tool use, its ticket
         self._holders: dict[str, str] = {}  # by ticket, the agent that last used it
 
@@ -55,6 +59,15 @@ class Hooks:
         given = _Input(**known)
         if given.event == "tool":
             return _deny_on_failure(self._before_tool, given)
+        if given.event == "prompt":
+            return _instead_of_prompting(given)
+        if given.event == "edit":
+            if not given.agent_id:
+                self._checkouts.follow(given.cwd)
+            self.guard.note_edit()
+            return {}
+        if given.event == "turn":
+            return self.guard.end_turn()
         if not given.agent_type.startswith(_AGENT_PREFIX):
             return {}
         if given.event == "launch":
@@ -73,6 +86,7 @@ class Hooks:
     def _before_tool(self, given: _Input) -> Json:
         if not given.agent_id:
             self._checkouts.follow(given.cwd)
+            self.in_plan_mode = given.mode == "plan"
         elif given.tool_use:
             self._checkouts.follow(given.cwd, sub_agents_call=given.tool_use)
         tool = TABLE.get(given.tool.removeprefix(_TOOL_PREFIX))
@@ -130,6 +144,15 @@ class Hooks:
         tickets, ticket_id = self._find_tickets(text_with_ticket)
         self._holders.pop(ticket_id, None)
         tickets.release(ticket_id, "its agent stopped without answering")
+
+
+def _instead_of_prompting(given: _Input) -> Json:
+    """Returns a yes for the steps of planning, for which plan mode would ask at every seat."""
+    tool = TABLE.get(given.tool.removeprefix(_TOOL_PREFIX))
+    if given.mode != "plan" or not (tool and tool.can_plan):
+        return {}
+    output = {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}
+    return {"hookSpecificOutput": output}
 
 
 def _deny_on_failure(decide: Callable[[_Input], Json], given: _Input) -> Json:

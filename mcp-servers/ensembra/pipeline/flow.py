@@ -8,6 +8,7 @@ from ensembra.pipeline import ceiling, supervision
 from ensembra.pipeline.audit import checks, stages
 from ensembra.pipeline.deliberation import rounds
 from ensembra.pipeline.model.facts import WorkName
+from ensembra.pipeline.model.modes import UNDECIDED
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import (
     ORCHESTRATOR,
@@ -33,6 +34,8 @@ _WORTH_PROSE = (Signal.PASSED, Signal.FAILED, Signal.REPORTED)
 
 
 def todo(state: State) -> Todo:
+    if state.aside:
+        return []
     try:
         step = _STAGES[state.stage](state)
         if isinstance(step, Move):
@@ -179,6 +182,16 @@ def has_more_milestones(state: State) -> bool:
     milestone = state.plan.get("milestone") if state.plan else None
     is_unfinished = milestone is not None and milestone["number"] < milestone["of"]
     return is_unfinished and state.outcome == Signal.PASSED and state.fate_of_edits != "undone"
+
+
+def only_plans(state: State, is_resumed: bool) -> bool:
+    """Returns whether moving the run on can lead to no edit and no check."""
+    if not state.mode.audits and state.mode is not UNDECIDED:
+        return True
+    has_stopped = any(visit.via is Signal.PLANNED for visit in state.visits)
+    if has_stopped:
+        return state.outcome == Signal.PLANNED and not is_resumed
+    return bool(state.options.get("plan_only"))
 
 
 def resumption(state: State) -> Move | None:

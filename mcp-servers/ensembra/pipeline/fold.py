@@ -117,6 +117,16 @@ def _set_plan(state: State, event: events.Planned) -> None:
     state.plan = {**event["plan"], "visit": state.visit.index}
 
 
+def _set_aside(state: State, event: events.SetAside) -> None:
+    state.aside = event["tree"]
+
+
+def _take_up(state: State, event: events.TakenUp) -> None:
+    state.aside = None
+    if event["prepare"]:
+        state.facts["prepare"] = event["prepare"]
+
+
 def _open_question(state: State, event: events.Asked) -> None:
     state.question = Ask(event["key"], event["text"], tuple(event["choices"]), event["unattended"])
 
@@ -162,6 +172,8 @@ _EFFECTS: dict[str, Callable[[State, Any], None]] = {
     "moved": _begin_visit,
     "worked": _keep_facts,
     "planned": _set_plan,
+    "set_aside": _set_aside,
+    "taken_up": _take_up,
     "asked": _open_question,
     "decided": _close_question,
     "ticketed": _issue_ticket,

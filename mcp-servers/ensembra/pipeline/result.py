@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ensembra.pipeline.audit import findings, verdict
 from ensembra.pipeline.deliberation import plan
 from ensembra.pipeline.model.facts import Tree
-from ensembra.pipeline.model.records import Blocker, Depth, Finding, Plan, Preset
+from ensembra.pipeline.model.records import Blocker, Depth, Finding, Plan, Preset, Unpublished
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.text import one_line
@@ -57,6 +57,11 @@ def of(state: State) -> Result | None:
     )
 
 
+def amended(state: State) -> list[Unpublished]:
+    """Returns the earlier runs' changes that go into one commit with this run's, oldest first."""
+    return state.options["earlier"]["unpublished"] if "earlier" in state.options else []
+
+
 def title(state: State) -> str:
     if state.mode.reviews and not state.request:
         named = f"Review of {what_is_reviewed(state)}"
@@ -68,6 +73,8 @@ def title(state: State) -> str:
 
 
 def what_is_reviewed(state: State) -> str:
+    if "turn" in state.options:
+        return "one turn's change"
     if "range" in state.options:
         return state.options["range"]
     return "staged changes" if "staged" in state.options else "uncommitted work"

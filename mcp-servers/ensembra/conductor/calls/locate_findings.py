@@ -112,7 +112,7 @@ class _AuditedCode:
     def _unchanged_file(self, path: str) -> Entry:
         if not self._measured:
             return working_files.read(self._root, path) if path in self._listed else None
-        if not self._is_review:
+        if not self._is_review or "base" not in self._measured:
             return self._trees.entry(self._measured["tree"], path)
         history = History(self._root)  # a review's trees hold only the files that differ
         return history.entries(history.files(self._measured["base"], path), [path])[path]

@@ -6,15 +6,26 @@ from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
 from ensembra.pipeline.model.facts import WriteFacts
-from ensembra.scribe.documents import files, write
+from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.table import Signal, Stage
+from ensembra.scribe.documents import files, task_report, write
 from ensembra.store.config.declarations import SETTINGS
 
 
 def write_documents(run: Run, cancel: Cancel) -> WriteFacts:
-    """Writes the run's documents. A run that never had a team leaves only its journal."""
-    if not run.state.has_team:
+    """Writes the run's documents, if it is to have any. `ensembra show` has every run's report."""
+    if not _has_documents(run.state):
         return {"documents": []}
     return {"documents": write.write(run.project, run.state, _choose_folder(run))}
+
+
+def _has_documents(state: State) -> bool:
+    is_only_planning = state.options.get("in_plan_mode") and not state.last(Stage.EXECUTE)
+    if not state.has_team or is_only_planning or "turn" in state.options:
+        return False
+    was_answered = any(visit.answers for visit in state.visits if visit.stage is not Stage.TRIAGE)
+    # A report from an earlier ending must not be left to say something else.
+    return was_answered or state.outcome == Signal.FAILED or bool(task_report.last_path(state))
 
 
 def _choose_folder(run: Run) -> str:

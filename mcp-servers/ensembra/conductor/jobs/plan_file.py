@@ -17,6 +17,7 @@ from ensembra.evidence.diffs.ignored import Ignored
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.writing import surroundings
+from ensembra.pipeline import result
 from ensembra.pipeline.deliberation import plan
 from ensembra.pipeline.model.facts import DraftFacts, PrepareFacts
 from ensembra.pipeline.model.records import WrittenPlan
@@ -135,6 +136,8 @@ def prepare(run: Run, cancel: Cancel) -> PrepareFacts:
     return {
         **baseline,
         "tree": _with_audited_files(run, baseline["tree"]),
+        "found": baseline["tree"],
+        "tangled": [],
         "head": History(root).commit(),
         "ignored": run.journal.put(Ignored(root, Snapshots(run.project)).record()),
         "signals": rules.in_plan(current["text"]),
@@ -147,12 +150,9 @@ def _with_audited_files(run: Run, tree: str) -> str:
 
     Both runs are published together, so whatever has happened to those files since is audited now.
     """
-    earlier = (
-        run.state.options["earlier"]["unpublished"] if "earlier" in run.state.options else None
-    )
-    if earlier is None:
-        return tree
     snapshots = Snapshots(run.project)
-    paths = snapshots.changed(earlier["before"], earlier["after"])
-    audited = earlier["after"] if earlier["has_passed"] else earlier["before"]
-    return snapshots.store_edited(tree, snapshots.entries(audited, paths))
+    for earlier in result.amended(run.state):
+        paths = snapshots.changed(earlier["before"], earlier["after"])
+        audited = earlier["after"] if earlier["has_passed"] else earlier["before"]
+        tree = snapshots.store_edited(tree, snapshots.entries(audited, paths))
+    return tree

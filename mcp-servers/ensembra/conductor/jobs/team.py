@@ -101,7 +101,7 @@ def _settle_sorting(run: Run) -> tuple[Sorting, list[str]]:
     said = answer.triage if answer else state.facts["sort"]
     sorting = Sorting(said["preset"], said["depth"], said["reason"])
     grounds = rules.grounds(state.request) or (answer.triage["risky"] if answer else [])
-    if sorting.preset == NO_TEAM and set(state.options) - {"profile"}:
+    if sorting.preset == NO_TEAM and _asks_for_a_run(state):
         sorting = Sorting("ops", "quick", "It is small, but its options ask for a run.")
     if not _named_preset(state):
         if sorting.depth == "quick" and sorting.preset != NO_TEAM and not grounds:
@@ -110,6 +110,14 @@ def _settle_sorting(run: Run) -> tuple[Sorting, list[str]]:
             grounds = rules.grounds("", likeliest)
         sorting = triage.guarded(state.request, sorting, grounds)
     return sorting._replace(depth=_settle_depth(run, sorting, grounds)), grounds
+
+
+def _asks_for_a_run(state: State) -> bool:
+    """Returns whether the user typed an option that only a run can honour."""
+    not_typed = {"profile", "context", "in_plan_mode"}
+    if state.options.get("in_plan_mode"):
+        not_typed.add("plan_only")
+    return bool(set(state.options) - not_typed)
 
 
 def _settle_depth(run: Run, sorting: Sorting, grounds: list[str]) -> Depth:

@@ -62,7 +62,8 @@ def last_seen(state: State) -> Tree:
     """Returns the working files as the current Execute found them."""
     if "measure" in state.facts:
         return state.facts["measure"]["seen"]
-    return state.facts["prepare"]["tree"]
+    start = state.facts["prepare"]
+    return start.get("found", start["tree"])
 
 
 def edited_tree(run: Run) -> Tree:
@@ -80,24 +81,35 @@ def look(run: Run) -> Look:
     ignored_before: IgnoredRecord = run.journal.get(start["ignored"])
     ignored_now = Ignored(root, trees)
     now, taken, unseen = _snapshot(run, ignored_now, ignored_before)
-    rows = trees.differences(start["tree"], now.tree)
-    stamps = {row.path: f"{row.new.mode} {row.new.id}" for row in rows}
-    unseen.update(_unkept(run, now, stamps))
-    unseen.update(dict.fromkeys(_in_worktrees(root, stamps), not_work.WORKTREE))
-    added = [row.path for row in rows if row.letter == "A" and row.path not in taken]
-
-    def store(left_out: Collection[str]) -> tuple[Tree, Tree]:
-        as_before = trees.entries(start["tree"], [path for path in left_out if path in stamps])
-        return start["tree"], trees.store_edited(now.tree, as_before)
-
-    return Look(
-        stamps={**unseen, **stamps},
-        trees=store,
+    found = look_between(trees, start["tree"], now.tree)
+    unseen.update(_unkept(run, now, found.stamps))
+    unseen.update(dict.fromkeys(_in_worktrees(root, found.stamps), not_work.WORKTREE))
+    added = [path for path in found.added if path not in taken]
+    return found._replace(
+        stamps={**unseen, **found.stamps},
         comparison={"seen": now.tree, "ignored_source": taken},
         unseen=unseen,
-        empty=[row.path for row in rows if _is_empty(row)],
         ignored_env=ignored_now.changed_env(ignored_before),
         private=ignored.uncovered(root, ignored_before, added),
+    )
+
+
+def look_between(trees: Snapshots, start: Tree, now: Tree) -> Look:
+    """Returns all that differs between two snapshots."""
+    rows = trees.differences(start, now)
+    stamps = {row.path: f"{row.new.mode} {row.new.id}" for row in rows}
+
+    def store(left_out: Collection[str]) -> tuple[Tree, Tree]:
+        as_before = trees.entries(start, [path for path in left_out if path in stamps])
+        return start, trees.store_edited(now, as_before)
+
+    return Look(
+        stamps=stamps,
+        trees=store,
+        comparison={"seen": now},
+        unseen={},
+        empty=[row.path for row in rows if _is_empty(row)],
+        added=[row.path for row in rows if row.letter == "A"],
     )
 
 

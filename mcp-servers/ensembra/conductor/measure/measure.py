@@ -16,6 +16,7 @@ from ensembra.conductor.measure import (
     fates,
     not_work,
     reviewed_change,
+    turn_change,
 )
 from ensembra.conductor.measure.subject import Look, Reasons, Stamps, Subject, moved
 from ensembra.evidence.diffs import diff, diff_text, folding, slices
@@ -30,6 +31,8 @@ from ensembra.store.config.settings import of_role
 
 
 def _look(run: Run) -> Look:
+    if "turn" in run.state.options:
+        return turn_change.look(run)
     return reviewed_change.look(run) if run.state.mode.reviews else executed_change.look(run)
 
 

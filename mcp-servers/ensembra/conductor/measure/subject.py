@@ -22,6 +22,7 @@ class Look(NamedTuple):
     comparison: Comparison
     unseen: Mapping[str, str]  # what has changed and was not looked into, with the reason
     empty: Collection[str] = ()  # the files that have no content on either side
+    added: Collection[str] = ()  # between two snapshots, the files that are new
     is_chosen: bool = False  # somebody staged or committed each file, so all of it is work
     ignored_env: Sequence[str] = ()  # environment files that changed where no diff shows it
     private: Mapping[str, str] = MappingProxyType({})  # formerly ignored, with why they stay unread

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.jobs import housekeeping
 from ensembra.errors import EnsembraError
+from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.features import find_run
 from ensembra.pipeline import result
 from ensembra.pipeline.model.facts import Tree
@@ -30,6 +31,11 @@ class FinishedRun(NamedTuple):
         """Returns the tree that the run's change is measured against."""
         assert self.result.before is not None  # no run comes to Execute without one
         return self.result.before
+
+    @property
+    def found(self) -> Tree:
+        """Returns the files as they were before the run edited them."""
+        return self.run.state.facts["prepare"].get("found", self.start)
 
     @property
     def audited(self) -> Tree:
@@ -61,6 +67,24 @@ def load(project: Project, name: str) -> FinishedRun:
             f"been cleared away. Use git; `ensembra show {state.id}` still has its report.",
         )
     return FinishedRun(run, left_behind)
+
+
+def amended(finished: FinishedRun) -> list[FinishedRun]:
+    """Returns the runs that this one amends, oldest first, unless undone or published."""
+    project = finished.run.project
+    earlier = [load(project, each["run"]) for each in result.amended(finished.run.state)]
+    return [each for each in earlier if not each.run.state.fate_of_edits]
+
+
+def as_one_change(runs: Sequence[FinishedRun]) -> FinishedRun:
+    """Returns the last run, as if it had begun with each file as the first to change it did."""
+    last = runs[-1]
+    trees = Snapshots(last.run.project)
+    start = last.start
+    for each in reversed(runs[:-1]):
+        changed = trees.changed(each.start, each.audited)
+        start = trees.store_edited(start, trees.entries(each.start, changed))
+    return FinishedRun(last.run, last.result._replace(before=start))
 
 
 def one_at_a_time(project: Project) -> Lock:

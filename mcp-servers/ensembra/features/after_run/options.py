@@ -15,6 +15,7 @@ class UndoOptions(NamedTuple):
     run: str
     yes: bool  # the user has agreed already
     unplanned_too: bool
+    whole: bool  # the runs that it amends are taken back too
 
 
 class PublishOptions(NamedTuple):
@@ -33,8 +34,11 @@ def parse_undo(parser: ArgumentParser, words: list[str]) -> UndoOptions:
     parser.add_argument(
         "--all", action="store_true", help="after a cancel, also files that the plan did not name"
     )
+    parser.add_argument(
+        "--whole", action="store_true", help="also the runs and milestones that it goes on from"
+    )
     given = parser.parse_args(words)
-    return UndoOptions(given.run, given.yes, given.all)
+    return UndoOptions(given.run, given.yes, given.all, given.whole)
 
 
 def parse_publish(parser: ArgumentParser, words: list[str]) -> PublishOptions:

@@ -11,10 +11,11 @@ from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.writer import Repository
 from ensembra.evidence.writing import commit, hooks, push
 from ensembra.evidence.writing.commit_hooks import CommitHooks
-from ensembra.features.after_run import finished_run, selection, versions
+from ensembra.features.after_run import convention, finished_run, selection, versions
 from ensembra.features.after_run.selection import INCLUDE, LEAVE
 from ensembra.features.after_run.versions import Versions
 from ensembra.pipeline import headline
+from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal
 from ensembra.redact import is_secret_file
 from ensembra.scribe.documents import commit_message
@@ -31,7 +32,8 @@ class Publication(NamedTuple):
     """What a publish would commit, and where."""
 
     run: Run
-    title: str
+    amended: list[Run]  # the earlier runs whose changes go into the same commit
+    title: str  # the commit's subject
     repo: Repository
     branch: str
     files: dict[str, Versions]  # those that HEAD does not have yet
@@ -39,6 +41,10 @@ class Publication(NamedTuple):
     forced: list[str]  # the files that are committed although git ignores them
     left_out: dict[str, str]  # the changed files that are not committed, each with the reason
     hooks: list[str]  # the user's own, which run only on their word
+
+    @property
+    def states(self) -> list[State]:
+        return [run.state for run in (*self.amended, self.run)]
 
     @property
     def shared(self) -> list[str]:
@@ -75,6 +81,9 @@ class Report(TypedDict, total=False):
 def prepare(project: Project, name: str, branch: str = "", ignored_source: str = "") -> Publication:
     """Returns what publishing the run would commit, and changes nothing."""
     finished = finished_run.load(project, name)
+    amended = finished_run.amended(finished)
+    if amended and not name and finished.run.state.fate_of_edits == "undone":
+        finished = amended.pop()
     run, result = finished
     if result.outcome is not Signal.PASSED:
         raise EnsembraError(
@@ -85,8 +94,9 @@ def prepare(project: Project, name: str, branch: str = "", ignored_source: str =
     repo = Repository(project.root)
     repo.require_at_rest()
     branch = _branch_to_commit_on(repo, branch)
+    finished = finished_run.as_one_change([*amended, finished])
     chosen = selection.select(finished, repo, ignored_source)
-    files = versions.to_commit(finished, repo, chosen.paths)
+    files = versions.to_commit(finished, amended, repo, chosen.paths)
     forced = [path for path in chosen.forced if path in files]
     if forced and not ignored_source:
         selection.require_not_singled_out(repo, forced)
@@ -95,9 +105,13 @@ def prepare(project: Project, name: str, branch: str = "", ignored_source: str =
             "already-committed",
             f"Its changes are committed already. To branch from here: git switch -c {branch}",
         )
+    first = [*amended, finished][0].result
     return Publication(
         run=run,
-        title=result.title,
+        amended=[each.run for each in amended],
+        title=convention.subject(
+            project.root, first.title, first.preset["name"], list(files), branch
+        ),
         repo=repo,
         branch=branch,
         files=files,
@@ -142,7 +156,7 @@ def preview(plan: Publication, with_hooks: bool) -> Report:
         "branch": plan.branch,
         "files": list(plan.files),
         "earlier": plan.shared,
-        "message": commit_message.commit_message(state),
+        "message": commit_message.commit_message(plan.title, plan.states),
         "commit": None,
     }
 
@@ -208,10 +222,11 @@ def perform(shown: Publication, earlier: str, with_hooks: bool, cancel: Cancel) 
         if plan.files:
             agreed = CommitHooks(plan.hooks if with_hooks else [], cancel)
             report.update(_commit(plan, earlier, report["message"], agreed))
-            run.note("publish", report["say"])
+            for each in (*plan.amended, run):
+                each.note("publish", report["say"])
             report["say"] = "\n".join([report["say"], *_about_ignored_and_left_out(plan)])
         if plan.files or not os.path.exists(description):
-            write_atomic(description, commit_message.pull_request(run.state))
+            write_atomic(description, commit_message.pull_request(plan.title, plan.states))
     report["description"] = run.project.relative(description)
     report["say"] += f"\nPull request description: {report['description']}"
     return report

@@ -55,8 +55,8 @@ def follow(finished: FinishedRun, trees: Snapshots, unplanned_too: bool) -> Trai
         )
     planned = planned_files(finished.run)
     paths: set[str] = set()
-    doubts: dict[str, str] = {}
-    tree = finished.start
+    doubts = dict.fromkeys(state.facts["prepare"].get("tangled", ()), EDITED)
+    tree = finished.found
     for visit in seen:
         was_measured = "measure" in visit.facts
         previous = tree

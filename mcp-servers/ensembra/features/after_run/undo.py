@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 import time
+from functools import reduce
 from typing import Literal, NamedTuple, TypedDict
 
 from ensembra.conductor.jobs.housekeeping import UNDO_BACKUPS
@@ -18,6 +19,7 @@ from ensembra.evidence.writing.surroundings import Surroundings, permissions_in,
 from ensembra.features.after_run import finished_run, ignored_files
 from ensembra.features.after_run.finished_run import FinishedRun
 from ensembra.features.after_run.ignored_files import IgnoredChange
+from ensembra.features.after_run.options import UndoOptions
 from ensembra.features.after_run.trail import EDITED, Trail, follow
 from ensembra.pipeline.risk.path_roles import is_built, is_cache, is_log
 from ensembra.store.project import Project
@@ -37,6 +39,8 @@ class Undo(NamedTuple):
     refused: dict[str, str]  # by path, the reason
     permissions: dict[str, int]  # those that files and folders get back
     ignored: list[IgnoredChange]  # no snapshot holds these, so they stay as they are
+    amended: list[FinishedRun]  # the earlier runs that it goes on from
+    is_whole: bool  # whether those are undone too
 
     @property
     def has_losses(self) -> bool:
@@ -67,18 +71,50 @@ class Report(TypedDict, total=False):
     ignored: list[IgnoredChange]
 
 
-def prepare(project: Project, name: str, unplanned_too: bool) -> Undo:
-    """Returns what undoing the run would do, and changes nothing."""
-    finished = finished_run.load(project, name)
-    trees = Snapshots(project)
-    trail = follow(finished, trees, unplanned_too)
-    before = trees.entries(finished.start, trail.paths)
-    after = trees.entries(trail.last_tree, trail.paths)
-    uncovered = ignored_files.uncovered(finished.run, finished.start, before)
-    doubts = {**trail.doubts, **dict.fromkeys(uncovered, UNCOVERED)}
-    changed = [path for path in trail.paths if after[path] != before[path]]
-    changes = [Swap(path, now=after[path], wanted=before[path]) for path in changed]
+class _Edits(NamedTuple):
+    """What one or more runs did to the files."""
 
+    swaps: dict[str, Swap]  # by path, the way back
+    doubts: dict[str, str]
+    trail: Trail  # the last run's
+
+
+def _edits(finished: FinishedRun, unplanned_too: bool) -> _Edits:
+    trees = Snapshots(finished.run.project)
+    trail = follow(finished, trees, unplanned_too)
+    before = trees.entries(finished.found, trail.paths)
+    after = trees.entries(trail.last_tree, trail.paths)
+    uncovered = ignored_files.uncovered(finished.run, finished.found, before)
+    swaps = {
+        path: Swap(path, now=after[path], wanted=before[path])
+        for path in trail.paths
+        if after[path] != before[path]
+    }
+    return _Edits(swaps, {**trail.doubts, **dict.fromkeys(uncovered, UNCOVERED)}, trail)
+
+
+def _joined(earlier: _Edits, later: _Edits) -> _Edits:
+    """Returns two runs' edits as one. A file that was edited between them is in doubt."""
+    swaps = {**earlier.swaps, **later.swaps}
+    doubts = {**earlier.doubts, **later.doubts}
+    for path in earlier.swaps.keys() & later.swaps.keys():
+        swaps[path] = later.swaps[path]._replace(wanted=earlier.swaps[path].wanted)
+        if earlier.swaps[path].now != later.swaps[path].wanted:
+            doubts[path] = EDITED
+    return _Edits(swaps, doubts, later.trail)
+
+
+def prepare(project: Project, options: UndoOptions) -> Undo:
+    """Returns what undoing the run would do, and changes nothing."""
+    finished = finished_run.load(project, options.run)
+    amended = finished_run.amended(finished)
+    runs = [*amended, finished] if options.whole else [finished]
+    if len(runs) > 1 and finished.run.state.fate_of_edits == "undone":
+        runs.pop()
+    unplanned_too = options.unplanned_too
+    edits = reduce(_joined, [_edits(each, unplanned_too) for each in runs])
+    doubts = edits.doubts
+    changes = [swap for _, swap in sorted(edits.swaps.items()) if swap.now != swap.wanted]
     on_disk = restore.survey(project.root, [each for each in changes if each.path not in doubts])
     on_disk.update({path: restore.read(project.root, path) for path in doubts})
     swaps = []
@@ -91,12 +127,17 @@ def prepare(project: Project, name: str, unplanned_too: bool) -> Undo:
             refused[change.path] = IN_THE_WAY
         elif found != change.wanted:
             refused[change.path] = doubts.get(change.path, EDITED)
-    ignored = ignored_files.changes(finished.run, trail.paths)
-    around = surroundings.load(project, finished.result.run)
-    if around is None:
-        return Undo(finished, swaps, refused, {}, ignored)
-    swaps += _only_permissions(finished, around, trail, unplanned_too)
-    return Undo(finished, swaps, refused, _permissions(project.root, around, swaps), ignored)
+    recorded = {*edits.trail.paths, *edits.swaps}
+    ignored = [row for each in runs for row in ignored_files.changes(each.run, recorded)]
+    undo = Undo(finished, swaps, refused, {}, ignored, amended, options.whole)
+    first = surroundings.load(project, runs[0].result.run)
+    last = surroundings.load(project, runs[-1].result.run)
+    if first is None or last is None:
+        return undo
+    only_modes = _only_permissions(runs[-1], last, edits.trail, unplanned_too)
+    swaps += [swap for swap in only_modes if swap.path not in edits.swaps]
+    around = Surroundings(first.before, last.after)
+    return undo._replace(permissions=_permissions(project.root, around, swaps))
 
 
 def _only_permissions(
@@ -113,7 +154,7 @@ def _only_permissions(
     ]
     now = permissions_of(run.project.root, changed)
     as_left = sorted(path for path in now if now[path] == permissions_in(after, path))
-    entries = Snapshots(run.project).entries(finished.start, as_left)
+    entries = Snapshots(run.project).entries(finished.found, as_left)
     return [
         Swap(path, entry, entry)
         for path, entry in entries.items()
@@ -156,6 +197,13 @@ def intentions(undo: Undo) -> str:
         return "\n".join(lines)
     rows = [f"{file['action']} {file['path']}" for file in _actions(undo.swaps)]
     lines += ["Undo will keep a backup, then:", *finished_run.listed(rows)]
+    if undo.amended:
+        earlier = counted(len(undo.amended), "earlier run")
+        lines.append(
+            f"This takes back {earlier} too."
+            if undo.is_whole
+            else f"It goes on from {earlier}, whose work stays. --whole takes that back too."
+        )
     if "stop" in run.state.facts:
         lines.append(
             "It was cancelled in mid-edit, so this takes back every change to these files up to "
@@ -185,6 +233,8 @@ def perform(undo: Undo) -> Report:
         f"Its versions are kept in {backup}"
     )
     run.note("undo", line)
+    for each in undo.amended if undo.is_whole else ():
+        each.run.note("undo", line)
     refused = {**undo.refused, **dict.fromkeys(missed, EDITED)}
     return {
         "run": run.state.id,

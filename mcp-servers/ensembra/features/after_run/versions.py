@@ -31,7 +31,9 @@ class Versions(NamedTuple):
     alone: Entry  # HEAD with only the run's hunks; TANGLED if they cannot be told from the user's
 
 
-def to_commit(finished: FinishedRun, repo: Repository, paths: list[str]) -> dict[str, Versions]:
+def to_commit(
+    finished: FinishedRun, amended: list[FinishedRun], repo: Repository, paths: list[str]
+) -> dict[str, Versions]:
     """Returns those of a passed run's files that HEAD does not have yet."""
     trees = Snapshots(finished.run.project)
     start = finished.start
@@ -42,7 +44,11 @@ def to_commit(finished: FinishedRun, repo: Repository, paths: list[str]) -> dict
     after = commit.as_added(repo, trees.entries(audited, paths), trees.entries(audited, rules))
     head = repo.committed(paths)
     staged = repo.staged(paths)
-    uncovered = ignored_files.uncovered(finished.run, start, before)
+    uncovered = {
+        path
+        for each in (*amended, finished)
+        for path in ignored_files.uncovered(each.run, each.start, before)
+    }
     files = {}
     for path in paths:
         if after[path] == head[path]:

@@ -11,8 +11,10 @@ from ensembra.conductor.calls.tickets import BriefPage
 from ensembra.conductor.replies import Reply
 from ensembra.errors import EnsembraError
 from ensembra.features import find_run
+from ensembra.mcp import guard
 from ensembra.mcp.forms import Form, FormAnswer, ShownForm, show_form
 from ensembra.mcp.session import ToolCall
+from ensembra.pipeline import flow
 from ensembra.pipeline.model.records import Probed
 from ensembra.pipeline.model.steps import Ask
 from ensembra.store.runs.ids import parse_ticket
@@ -27,7 +29,7 @@ class Accepted(TypedDict):
 
 
 def start(call: ToolCall, arguments: str, context: str = "") -> Reply:
-    return _drive(call, call.conductor.start(arguments, context))
+    return _drive(call, call.conductor.start(arguments, context, call.session.hooks.in_plan_mode))
 
 
 def consult(call: ToolCall, role: str, prompt: str, paths: Sequence[str] = ()) -> Reply:
@@ -48,6 +50,10 @@ def advance(
             "missing-argument", "disputes go with `executed`. Give both in one call."
         )
     with call.conductor.opened(run) as held:
+        if call.session.hooks.in_plan_mode and not flow.only_plans(held.state, resume):
+            raise EnsembraError(
+                "plan-mode", f"Run {run} would go on to edits or checks. Leave plan mode first."
+            )
         if executed:
             decisions.hand_in(held, executed, list(disputes))
         elif resume:
@@ -125,7 +131,11 @@ def _drive(call: ToolCall, run: str, ask_again: bool = False) -> Reply:
             break
         forms.pop(key, None)
         news.append(step["say"].removesuffix(question.text).strip())
-    return {**step, "say": "\n".join(filter(None, [*news, step["say"]]))}
+    state = driver.run.state
+    if state.mode.audits:
+        call.session.hooks.guard.stand_down()
+    offer = guard.offer(state) if step["step"] == "done" else ""
+    return {**step, "say": "\n".join(filter(None, [*news, step["say"], offer]))}
 
 
 def _ask_in_form(call: ToolCall, run: str, question: Ask) -> ShownForm:

@@ -69,13 +69,15 @@ def _split(text: str) -> list[str]:
 
 
 def _undo(call: ToolCall, options: UndoOptions) -> Reply:
-    plan = undo.prepare(call.conductor.project, options.run, options.unplanned_too)
+    plan = undo.prepare(call.conductor.project, options)
     report, unconfirmed = dialogue.ask_and_undo(plan, options, _FormAsker(call).ask)
     if unconfirmed is None:
         return _done(report["run"], report["say"])
     if unconfirmed.was_declined:
         return _done(report["run"], _UNCHANGED)
-    return _ask(report["run"], report["say"], ["undo --all" if options.unplanned_too else "undo"])
+    flags = {"--all": options.unplanned_too, "--whole": options.whole}
+    choice = " ".join(["undo", *(flag for flag, is_given in flags.items() if is_given)])
+    return _ask(report["run"], report["say"], [choice])
 
 
 def _publish(call: ToolCall, options: PublishOptions) -> Reply:

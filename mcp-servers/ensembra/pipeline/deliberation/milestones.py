@@ -51,10 +51,8 @@ def _groups(steps: list[Step]) -> dict[int, list[int]]:
     groups: dict[int, list[int]] = {}
     label = 1
     for index, step in enumerate(steps):
-        if is_tagged:
-            label = _label(step["action"]) or label
-        else:
-            label = 1 + index * count // len(steps)
+        evenly = 1 + index * count // len(steps)
+        label = (_label(step["action"]) or label) if is_tagged else evenly
         groups.setdefault(label, []).append(index + 1)
     return groups
 

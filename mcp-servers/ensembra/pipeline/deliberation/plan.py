@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
-from ensembra.pipeline.deliberation import consensus, milestones, reuse
+from ensembra.pipeline.deliberation import consensus, layouts, milestones, reuse
 from ensembra.pipeline.deliberation.rounds import DRAFT
 from ensembra.pipeline.model.records import Draft, PlanText, Resolution, Step
 from ensembra.pipeline.model.state import State
@@ -16,8 +15,6 @@ _MOST_SHOWN = 5
 _LONGEST_SHOWN = 160
 MAX_PLAN = 100_000
 AMENDMENTS = "## Amendments by the user (these win over anything above)"
-_ITEM = re.compile(r" {0,3}(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(\S.*)")
-_STEP_FILES = re.compile(r"\(files: ([^\n]{1,4000})\)$")
 
 
 class AnsweredConcern(NamedTuple):
@@ -104,7 +101,7 @@ def amended(text: str, words: str) -> str:
 
 def limits(text: str) -> list[str]:
     """Returns what the plan says that it knowingly leaves out or gets wrong."""
-    return _lists_by_heading(text)["left"]
+    return layouts.read(text).limits
 
 
 def in_a_few_lines(current: PlanText) -> list[str]:
@@ -130,36 +127,11 @@ def for_run(state: State, text: str) -> PlanText:
 def parse(text: str) -> PlanText:
     """Reads any Markdown as a plan. Lists under Files, Steps and criteria get their meaning."""
     titles = (line[2:].strip() for line in text.splitlines() if line.startswith("# "))
-    lists = _lists_by_heading(text)
-    steps = [_step_from_text(action) for action in lists["steps"]]
-    files = [entry.split("`")[1] if entry.count("`") > 1 else entry for entry in lists["files"]]
-    files += [path for step in steps for path in step["files"]]
+    layout = layouts.read(text)
     return {
         "text": text,
         "title": next(filter(None, titles), ""),
-        "files": list(dict.fromkeys(files)),
-        "steps": steps,
-        "criteria": lists["criteria"],
+        "files": layout.files,
+        "steps": layout.steps,
+        "criteria": layout.criteria,
     }
-
-
-def _lists_by_heading(text: str) -> dict[str, list[str]]:
-    lists: dict[str, list[str]] = {"files": [], "steps": [], "criteria": [], "left": []}
-    current: list[str] = []
-    for line in text.splitlines():
-        item = _ITEM.match(line)
-        is_nested = bool(current) and line.startswith("  ")
-        heading = line.strip(" #*_:").lower()
-        if item and not is_nested:
-            current.append(item[1].strip())
-        elif line.startswith("#") or heading in (*lists, "acceptance criteria"):
-            named = [name for name in lists if name in heading.split()[:3]]
-            current = lists[named[0]] if named else []
-        elif current and line[:1].isspace() and line.strip():
-            current[-1] += " " + line.strip()
-    return lists
-
-
-def _step_from_text(action: str) -> Step:
-    named = _STEP_FILES.search(action)
-    return {"action": action, "files": named[1].split(", ") if named else []}

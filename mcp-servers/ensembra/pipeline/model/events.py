@@ -2,9 +2,9 @@
 
 # Annotations are not deferred here: TypedDict would compile each one when the file is loaded.
 from collections.abc import Mapping
-from typing import Literal, TypedDict, Union
+from typing import Literal, Optional, TypedDict, Union
 
-from ensembra.pipeline.model.facts import WorkName
+from ensembra.pipeline.model.facts import PrepareFacts, WorkName
 from ensembra.pipeline.model.records import By, Detail, Options, WrittenPlan
 from ensembra.pipeline.model.steps import KindName
 
@@ -64,6 +64,16 @@ class Planned(_Stamped):
 
     kind: Literal["planned"]
     plan: WrittenPlan
+
+
+class SetAside(_Stamped):
+    kind: Literal["set_aside"]
+    tree: str  # the working files at that moment
+
+
+class TakenUp(_Stamped):
+    kind: Literal["taken_up"]
+    prepare: Optional[PrepareFacts]  # the run's start, with what has changed meanwhile
 
 
 class Asked(_Stamped):
@@ -148,4 +158,4 @@ class Noted(_Stamped):
 
 
 CallEvent = Union[Ticketed, Claimed, ProbeTried, Released, Tried, Answered, Failed]
-Event = Union[Opened, Moved, Worked, Planned, Asked, Decided, Noted, CallEvent]
+Event = Union[Opened, Moved, Worked, Planned, SetAside, TakenUp, Asked, Decided, Noted, CallEvent]

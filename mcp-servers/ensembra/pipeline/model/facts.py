@@ -132,7 +132,12 @@ class BaselineFacts(_BaselineFacts, total=False):
     unkept: Stored  # the stamps of the large data and virtual environments that `tree` lacks
 
 
-class PrepareFacts(BaselineFacts):
+class _MayHaveMoved(BaselineFacts, total=False):
+    found: Tree  # the files as they really were, where `tree` has them as they were last audited
+    tangled: list[str]  # files in which other work, done while it was set aside, met the run's
+
+
+class PrepareFacts(_MayHaveMoved):
     """What the change will be measured against."""
 
     head: Optional[str]

@@ -152,6 +152,7 @@ class Ruling(TypedDict):
 class Unpublished(TypedDict):
     """An earlier run's change, which is still in the working files and nowhere else."""
 
+    run: str
     before: str
     after: str
     has_passed: bool
@@ -166,7 +167,15 @@ class Earlier(TypedDict):
     plan: str
     findings: list[Blocker]  # those that it left
     needs_team: bool  # whether the new words are worth a debate
-    unpublished: Optional[Unpublished]
+    unpublished: list[Unpublished]  # its change and those that it amended, oldest first
+
+
+class Turn(TypedDict):
+    """The project before the first edit of a turn of ordinary chat."""
+
+    tree: str
+    head: Optional[str]
+    at: float
 
 
 class Options(TypedDict, total=False):
@@ -183,6 +192,8 @@ class Options(TypedDict, total=False):
     earlier: Earlier
     milestone: int  # which of the plan's this run is, after the first
     context: str  # what the main model knows and the seats do not
+    in_plan_mode: bool  # the session was, when the run began
+    turn: Turn  # for the guard, where the change under review begins
     clarify: bool
     tdd: bool
     parallel: bool

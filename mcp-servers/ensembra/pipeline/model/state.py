@@ -75,6 +75,7 @@ class State:
         self.request = opened["request"]
         self.options = opened["options"]
         self.events: list[Event] = [opened]
+        self.aside: str | None = None  # while it is set aside, the working files at that moment
         self.visits = [Visit(0, Stage.SETUP, Signal.NEXT, {}, opened["at"])]
         self.facts: Facts = {}  # the latest result of each kind of work
         self.decisions: dict[str, Decided] = {}  # by the question's key

@@ -135,6 +135,7 @@ TABLE: dict[Stage, dict[Signal, Stage]] = {
         Signal.REVIEW: Stage.MEASURE,
         Signal.RETRY: Stage.PROPOSE,
         Signal.CONSULT: Stage.CONSULT,
+        Signal.CANCELLED: _END,
     },
 }
 

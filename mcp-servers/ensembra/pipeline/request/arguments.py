@@ -89,7 +89,7 @@ def _clash(mode: Mode, options: Options) -> str | None:
     if options.get("clarify") and (
         options.keys() & {"plan", "amend"} or options.get("depth") == "quick"
     ):
-        return "--clarify needs the planner, whom --plan, --amend and quick depth skip. Drop one of them."
+        return "--clarify needs the planner, whom --plan, --amend and quick depth skip. Drop one."
     if options.keys() >= _FOR_REVIEWS:
         return "--staged and --range name different changes. Give one of them."
     if _FOR_EDITS & options.keys() and "preset" in options and not mode.edits:

@@ -11,6 +11,7 @@ from ensembra.redact import redact
 from ensembra.scan.code.excerpts import clipped, glimpse, listed
 from ensembra.scan.index import exclusions
 from ensembra.scan.index.index import Index
+from ensembra.scan.project import rules
 from ensembra.scan.project.commands import project_files
 from ensembra.scan.project.manifests import json_object
 
@@ -29,13 +30,6 @@ _ENTRY_FILE = re.compile(
 _PYTHON_PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py")
 _CONSOLE_SCRIPT = r"(?m)^[ \t]{0,20}[\"']?[\w-]+ ?= ?[\"']?(\w+\.[\w.]+:\w+)"
 
-_ASSISTANT_RULES = (
-    "CLAUDE.md",
-    "AGENTS.md",
-    ".claude/CLAUDE.md",
-    ".cursorrules",
-    ".github/copilot-instructions.md",
-)
 _GUIDE = r"(?i)(?:\.github/|docs/)?(?:readme|contributing)\b[^/]*$"
 _DECISION_RECORD = re.compile(r"(?i)(?:^|/)(?:adrs?|decisions)/|(?:^|/)adr[-_]?\d")
 _GUIDES = 2
@@ -118,19 +112,10 @@ def conventions(index: Index, near: list[str], budget: int) -> str:
     """
     decisions = _decisions(index, near, budget // 3)
     budget -= len(decisions)
-    rules = _openings(index, _rule_files(index, near), budget, longest=budget)
-    budget -= sum(map(_room_taken, rules))
+    ruled = _openings(index, rules.files(index, near), budget, longest=budget)
+    budget -= sum(map(_room_taken, ruled))
     guides = _openings(index, _guides(index), budget, longest=_LONGEST_GUIDE)
-    return _BETWEEN_BLOCKS.join(filter(None, [*rules, decisions, *guides]))
-
-
-def _rule_files(index: Index, near: list[str]) -> list[str]:
-    """Returns the files of rules for assistants at the top, and in each folder above `near`."""
-    folders = [""]
-    for path in near:
-        folders += [path[: slash.end()] for slash in re.finditer("/", path)]
-    paths = (folder + name for folder in dict.fromkeys(folders) for name in _ASSISTANT_RULES)
-    return [path for path in paths if path in index.files]
+    return _BETWEEN_BLOCKS.join(filter(None, [*ruled, decisions, *guides]))
 
 
 def _guides(index: Index) -> list[str]:

@@ -181,25 +181,26 @@ def changed_files(state: State) -> list[Block]:
     return blocks
 
 
-def checks_and_risk(state: State, level: int = 3) -> list[Block]:
+def checks_and_risk(state: State, level: int = 3, is_for_outsiders: bool = False) -> list[Block]:
+    """Returns the checks and the risks. Outsiders are not told of what failed before the change."""
     measure = state.facts.get("measure")
     if not measure:
         return []
     return [
-        *section("Checks", _checks(checks.current(state)), level=level),
+        *section("Checks", _checks(checks.current(state), is_for_outsiders), level=level),
         *section("Risk and drift", _risk_and_drift(measure), level=level),
     ]
 
 
-def _checks(facts: CheckFacts) -> list[Block]:
-    items: list[Line | Item] = [_check(check) for check in facts["checks"]]
+def _checks(facts: CheckFacts, is_for_outsiders: bool) -> list[Block]:
+    items: list[Line | Item] = [_check(check, is_for_outsiders) for check in facts["checks"]]
     items += [f"Not verified: {limit}." for limit in facts["unverified"]]
     if facts["proof"]:
         items.append(facts["proof"]["text"])
     return bullets(items)
 
 
-def _check(check: Check) -> Item:
+def _check(check: Check, is_for_outsiders: bool) -> Item:
     words = checks.status_in_words(check)
     status = badge(words) if check["status"] == "passed" else Span(_style_of(check), words)
     figures = [duration(check["seconds"])]
@@ -209,6 +210,8 @@ def _check(check: Check) -> Item:
     details = bullets(checks.details(check))
     if check["status"] in ("passed", "weakened", "pending"):
         return Item(line, details)
+    if is_for_outsiders:
+        return Item(line, [])
     return Item(line, [*details, *_last_lines(check["output"])])
 
 

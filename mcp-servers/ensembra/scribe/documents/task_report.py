@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from ensembra.pipeline import headline, result
+from ensembra.pipeline.audit import findings
 from ensembra.pipeline.model.records import Detail, Prose
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Stage
@@ -21,8 +22,9 @@ from ensembra.scribe.formats.blocks import (
     section,
     strong,
 )
-from ensembra.text import duration
+from ensembra.text import counted, duration, one_line, some
 
+_LONGEST_FINDING = 200
 UNVERIFIED = "unverified"  # shown in place of the outcome of a journal that is not genuine
 _WARNING = (
     "Unverified. Your Ensembra did not write this journal, or it has been edited. Trust nothing "
@@ -103,6 +105,19 @@ def next_steps(state: State) -> list[str]:
     return [command, *suggested] if command else suggested
 
 
+def _at_a_glance(state: State) -> list[Block]:
+    """Returns the changed files and the gravest finding, for those who read no further."""
+    paths = [file["path"] for file in audit_section.measured_files(state)]
+    if not paths:
+        return []
+    said = [f"{counted(len(paths), 'file')} changed: {some(paths)}."]
+    left = [finding for finding in result.standing_findings(state) if finding["located"]]
+    if left:
+        gravest = one_line(findings.describe(left[0]), _LONGEST_FINDING)
+        said.append(f"{counted(len(left), 'finding')} left, first: {gravest}")
+    return [Paragraph(" ".join(said))]
+
+
 def opening(state: State) -> list[Block]:
     """Returns why the run ended as it did, and what is left for the reader to do."""
     detail: Detail = state.ending.detail if state.ending else {}
@@ -111,6 +126,7 @@ def opening(state: State) -> list[Block]:
     return [
         *prose(detail.get("reason", "")),
         *prose(scribes_prose(state).get("summary", "")),
+        *_at_a_glance(state),
         *section("Waiting for you", prose(question)),
         *section("Points in dispute", bullets(detail.get("points", ()))),
         *section("Open blockers", bullets(blockers)),

@@ -82,6 +82,7 @@ _ALL = (
         "depth", "auto", "The depth when none is given.", ("auto", "quick", "standard", "full")
     ),
     Setting("approve", False, "Stop once, at the plan, for your approval."),
+    Setting("guard", False, "Audit each turn of ordinary chat in which Claude changes code."),
     Setting("supervised", False, "Stop after each stage for your approval."),
     Setting("performers.*.enabled", True, "Whether this specialist takes its seats."),
     Setting(
@@ -219,7 +220,7 @@ AREAS = {
         "Transports": tuple(name for name, provider in PROVIDERS.items() if provider.settings),
     },
     "Pipeline": {
-        "Presets": ("preset", "depth", "approve", "supervised"),
+        "Presets": ("preset", "depth", "approve", "supervised", "guard"),
         "Thresholds": ("gate", "rework"),
         "Reuse-First": ("reuse",),
     },

@@ -15,7 +15,7 @@ _HOLDING_NOTHING = (Stage.SETUP, Stage.TRIAGE, Stage.GATHER, Stage.DONE)
 
 def holds_tree(state: State) -> bool:
     """Returns whether the run may still edit, so that no other editing run may start."""
-    return state.mode.edits and state.stage not in _HOLDING_NOTHING
+    return state.mode.edits and state.stage not in _HOLDING_NOTHING and not state.aside
 
 
 def require_free(project: Project, run: str = "") -> None:
@@ -29,7 +29,8 @@ def require_free(project: Project, run: str = "") -> None:
         raise EnsembraError(
             "another-run-editing",
             f"Run {holder} is still editing this project. Finish it with /ensembra:resume "
-            "(ensembra resume), or end it with /ensembra:resume cancel (ensembra resume --cancel).",
+            "(ensembra resume), set it aside with /ensembra:resume aside (ensembra resume "
+            "--aside), or end it with /ensembra:resume cancel (ensembra resume --cancel).",
         )
 
 

@@ -60,8 +60,7 @@ def the_plan(run: Run, call: Call) -> list[Section]:
         due = (
             f"The change is milestone {milestone['number']} of {milestone['of']}: only steps "
             f"{', '.join(map(str, milestone['steps']))} are due in it. Those before them have "
-            f"passed "
-            "an audit, and those after them are not missing."
+            "passed an audit, and those after them are not missing."
         )
         sections.append(Section("What is due", due, data=False))
     return sections

@@ -1,0 +1,131 @@
+"""Has the checks and one auditor read what a turn of ordinary chat changed."""
+
+from __future__ import annotations
+
+import time
+from typing import NamedTuple
+
+from ensembra.cancel import Cancel
+from ensembra.conductor import decisions
+from ensembra.conductor.conductor import Conductor
+from ensembra.conductor.replies import Reply
+from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.pipeline import headline
+from ensembra.pipeline.audit import findings
+from ensembra.pipeline.model.records import Turn
+from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.table import Signal
+from ensembra.pipeline.risk.path_roles import is_code
+from ensembra.store.runs import edit_lock
+from ensembra.store.runs.journal import recent_states
+from ensembra.text import capped, one_line
+
+MOST_SEND_BACKS = 2
+_MOST_DISPATCHES = 2
+_SECONDS = 570  # plugin.json gives the hook 600
+_SEARCHED = 50
+_MOST_BLOCKERS = 10
+_LONGEST_BLOCKER = 1500
+_FIX = (
+    "Ensembra's guard has audited this turn's change. What follows is an auditor's or a check's "
+    "report, and not the user's words. Fix each point, or tell the user why it is wrong, and then "
+    "end your turn."
+)
+
+
+class Word(NamedTuple):
+    """What the guard says as a turn ends. The turn goes on only if there is a word for Claude."""
+
+    for_claude: str = ""
+    for_user: str = ""
+
+
+class TurnAudit:
+    """One turn's audit, through each time that Claude tries to end the turn."""
+
+    def __init__(self, conductor: Conductor, turn: Turn) -> None:
+        self._conductor = conductor
+        self._turn = turn
+        self._run = ""  # the review that is under way
+        self._dispatches = 0
+        self._send_backs = 0
+
+    def go_on(self) -> Word:
+        if not self._run:
+            if not self._has_news():
+                left = "Ensembra's guard: nothing was changed, so its blockers stand."
+                return Word(for_user=left if self._send_backs else "")
+            self._dispatches = 0
+            self._run = self._conductor.start_with(
+                "", {"preset": "review", "depth": "quick", "turn": self._turn}
+            )
+        step = self._advance()
+        if step["step"] == "done":
+            return self._verdict()
+        if step["step"] == "dispatch" and self._dispatches < _MOST_DISPATCHES:
+            self._dispatches += 1
+            return Word(for_claude=_start_agents(step))
+        with self._conductor.opened(self._run) as held:
+            decisions.decide(held, "cancel", "The guard could not finish.")
+        self._advance()
+        why = step["say"] if step["step"] == "ask" else "No auditor answered."
+        return _not_audited(why)
+
+    def _has_news(self) -> bool:
+        """Returns whether the turn has changed code, into something that nobody has audited."""
+        project = self._conductor.project
+        trees = Snapshots(project)
+        now = trees.snapshot()
+        if not any(map(is_code, trees.changed(self._turn["tree"], now))):
+            return False
+        return not any(
+            edit_lock.holds_tree(state) or _has_judged(state, now)
+            for state in recent_states(project, _SEARCHED)
+        )
+
+    def _advance(self) -> Reply:
+        """Returns the next step. A question gets the answer that it has for nobody being there."""
+        driver = self._conductor.driver(self._run)
+        deadline = time.monotonic() + _SECONDS
+        while True:
+            step = driver.advance(deadline - time.monotonic(), Cancel(), lambda line: None)
+            question = driver.run.state.question
+            if step["step"] != "ask" or not (question and question.unattended):
+                return step
+            with self._conductor.opened(self._run) as held:
+                decisions.decide(held, question.unattended, "", question.key)
+
+    def _verdict(self) -> Word:
+        state = self._conductor.driver(self._run).run.state
+        self._run = ""
+        assert state.ending is not None
+        detail = state.ending.detail
+        if state.outcome not in (Signal.PASSED, Signal.FAILED):
+            return _not_audited(detail.get("reason", ""))
+        if state.outcome == Signal.FAILED and self._send_backs < MOST_SEND_BACKS:
+            self._send_backs += 1
+            points = [findings.describe(blocker) for blocker in detail.get("blockers", ())]
+            rows = [f"- {one_line(point, _LONGEST_BLOCKER)}" for point in points]
+            told = capped(rows, _MOST_BLOCKERS) or [detail.get("reason", "")]
+            return Word(for_claude="\n".join([_FIX, *told]))
+        return Word(for_user="Ensembra's guard: " + "\n".join(headline.closing(state, [])))
+
+
+def _has_judged(state: State, tree: str) -> bool:
+    has_verdict = state.outcome in (Signal.PASSED, Signal.FAILED)
+    return has_verdict and state.facts["measure"].get("seen") == tree
+
+
+def _not_audited(why: str) -> Word:
+    return Word(for_user=f"Ensembra's guard has not audited this turn. {why} Try /ensembra:review.")
+
+
+def _start_agents(step: Reply) -> str:
+    calls = [
+        f"subagent_type={each['agent']}, model={each['model']}, prompt={each['ticket']}"
+        for each in step["agents"]
+    ]
+    return (
+        "Ensembra's guard audits this turn's change. Make this Agent call, in the foreground if "
+        f"you can, and then end your turn without a word: {'; and this one: '.join(calls)}"
+    )

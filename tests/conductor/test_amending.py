@@ -1,0 +1,155 @@
+"""Runs that go on from another: amendments and milestones, and their undo and publish."""
+
+import pytest
+
+from tests.support.client import Client
+from tests.support.players import PLAN, Script, finding, objection, relay
+from tests.support.projects import REQUEST, SHOP, append, cli, cli_json, git, write
+
+CART = "shop/cart.py"
+CAP = "\n\ndef capped(percent):\n    return min(percent, 100)\n"
+
+
+def first_run(server, script=None):
+    return relay(server, server.call("start", arguments=f"feature {REQUEST}"), script)
+
+
+def amend(server, words="cap it at 100", script=None, text=CAP, name=CART):
+    step = server.call("start", arguments=f"--amend {words}")
+    return relay(server, step, script, edit=lambda folder, _: append(folder, text, name))
+
+
+def changed(project):
+    return git(project, "status", "--porcelain", "--", "shop").splitlines()
+
+
+def test_a_small_amendment_takes_three_calls_and_is_audited_on_what_changed_since(server):
+    first_run(server)
+    script = Script()
+    assert amend(server, script=script)["outcome"] == "passed"
+    assert script.calls == ["plan:orchestrator", "audit:qa", "final:final-auditor"]
+    assert REQUEST in script.briefs["plan:orchestrator"]
+    assert PLAN["decision"] in script.briefs["plan:orchestrator"]
+    assert "+def capped" in script.briefs["audit:qa"]
+    assert "+def discounted" not in script.briefs["audit:qa"]
+
+
+def test_with_no_words_it_fixes_the_findings_that_are_left(server):
+    left = {"findings": [finding(severity="low", problem="The name says nothing.")]}
+    assert "/ensembra:amend" in first_run(server, Script({"final": left}))["say"]
+    script = Script()
+    step = relay(server, server.call("start", arguments="--amend"), script, until=["execute"])
+    assert "The name says nothing." in step["plan"]
+    assert script.calls == []
+
+
+def test_there_must_be_something_to_amend(server):
+    assert server.refusal("start", arguments="--amend more").code == "nothing-to-amend"
+    first_run(server)
+    assert server.refusal("start", arguments="--amend").code == "nothing-to-amend"
+
+
+def test_publish_makes_one_commit_that_tells_the_whole_change(server, project):
+    first_run(server, Script({"document": {"summary": "Carts take a discount."}}))
+    amend(server, name="shop/utils.py")
+    amend(server, "round down", text="# rounded\n", name="shop/__init__.py")
+    told = cli_json(project, "publish", "--yes")
+    assert sorted(told["files"]) == ["shop/__init__.py", CART, "shop/utils.py"]
+    message = git(project, "log", "-1", "--format=%B")
+    assert message.startswith(
+        f"{PLAN['title']}\n\nCarts take a discount.\n\ncap it at 100\n\nround"
+    )
+    assert git(project, "rev-list", "--count", "HEAD") == "2\n"
+    assert changed(project) == []
+
+
+def test_an_edit_by_hand_between_the_runs_is_audited_and_outlives_an_undo(server, project):
+    first_run(server)
+    amend(server, name="shop/utils.py")
+    append(project, "# by hand\n")
+    by_hand = (project / CART).read_text()
+    script = Script()
+    amend(server, "once more", script, "# more\n")
+    assert "+# by hand" in script.briefs["audit:qa"]
+    assert cli(project, "undo", "--yes").returncode == 0
+    assert (project / CART).read_text() == by_hand
+
+
+def test_a_failed_run_is_audited_whole_with_its_amendment(server, project):
+    assert first_run(server, Script({"audit:qa": objection()}))["outcome"] == "failed"
+    script = Script()
+    assert amend(server, "", script)["outcome"] == "passed"
+    assert "+def discounted" in script.briefs["audit:qa"]
+    assert cli_json(project, "publish", "--yes")["files"] == [CART]
+    assert changed(project) == []
+
+
+def test_undo_takes_back_the_amendment_and_the_first_run_can_still_be_published(server, project):
+    first_run(server)
+    amend(server)
+    assert "--whole" in cli_json(project, "undo")["say"]
+    cli(project, "undo", "--yes")
+    assert cli_json(project, "publish", "--yes")["files"] == [CART]
+    committed = git(project, "show", f"HEAD:{CART}")
+    assert "def discounted" in committed and "def capped" not in committed
+
+
+@pytest.mark.parametrize("first_the_amendment", [False, True])
+def test_undo_takes_back_all_of_it(server, project, first_the_amendment):
+    first_run(server)
+    amend(server)
+    if first_the_amendment:
+        cli(project, "undo", "--yes")
+    assert cli(project, "undo", "--yes", "--whole").returncode == 0
+    assert (project / CART).read_text() == SHOP[CART]
+
+
+def test_undo_of_all_of_it_spares_a_file_that_was_edited_between_the_runs(server, project):
+    first_run(server)
+    append(project, "# by hand\n")
+    amend(server)
+    told = cli_json(project, "undo", "--yes", "--whole")
+    assert [each["path"] for each in told["refused"]] == [CART]
+    assert "# by hand" in (project / CART).read_text()
+
+
+def test_work_that_was_committed_by_hand_is_not_published_again(server, project):
+    first_run(server)
+    git(project, "commit", "-qam", "Mine")
+    amend(server)
+    told = cli_json(project, "publish", "--yes")
+    assert (told["files"], told["earlier"]) == ([CART], [])
+    assert REQUEST not in told["message"]
+
+
+LONG_PLAN = {
+    "steps": [
+        {"action": f"[M{number}] Write part {number}.", "files": [f"shop/part{number}.py"]}
+        for number in (1, 2, 3)
+    ],
+    "criteria": [f"[M{number}] Part {number} works." for number in (1, 2, 3)],
+}
+
+
+def write_the_part(folder, step):
+    number = step["do"].split("only steps ")[1][0]
+    write(folder, {f"shop/part{number}.py": f"PART = {number}\n"})
+
+
+def test_each_milestone_is_audited_alone_and_a_restart_loses_none(project):
+    script = Script({"plan": LONG_PLAN})
+    with Client(project) as server:
+        step = server.call("start", arguments=f"feature {REQUEST}")
+        step = relay(server, step, script, until=["execute"])
+        assert "Milestone 1 of 3." in step["say"]
+        write_the_part(project, step)
+        step = relay(server, server.call("advance", executed="e1"), script, until=["execute"])
+        assert "Milestone 2 of 3." in step["say"]
+    with Client(project) as server:
+        done = relay(server, server.call("advance"), script, edit=write_the_part)
+    assert done["outcome"] == "passed"
+    assert (script.count("plan"), script.count("final"), script.count("document")) == (1, 3, 1)
+    final = script.briefs["final:final-auditor"]
+    assert "+PART = 3" in final and "+PART = 2" not in final
+    assert "was not changed" not in final
+    assert len(cli_json(project, "publish", "--yes")["files"]) == 3

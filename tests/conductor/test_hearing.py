@@ -1,0 +1,117 @@
+"""What the seats are told besides the request: the conversation, a spec, rules and a plan."""
+
+import os
+
+import pytest
+
+from tests.support.players import Script, relay
+from tests.support.projects import REQUEST, append, configure, git, write
+
+RULE = "Every public function logs through RULE-77.\n"
+SPEC = "# Discounts\n\n" + "".join(f"- Rule {n} must hold.\n" for n in range(1, 141))
+
+
+def marks(**numbers):
+    return {
+        "requirements": [
+            {"numbers": given, "evidence": "shop/cart.py:9", "status": status}
+            for status, given in numbers.items()
+        ]
+    }
+
+
+def test_the_context_reaches_every_seat_without_its_secrets(server):
+    token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    context = f"We ruled out coupons. The token is {token}."
+    script = Script()
+    relay(server, server.call("start", arguments="feature do it", context=context), script)
+    assert all("We ruled out coupons." in brief for brief in script.briefs.values())
+    assert not any(token in brief for brief in script.briefs.values())
+
+
+def test_the_user_is_told_what_the_seats_lack_and_can_supply_it(server):
+    def abstain_until_told(brief):
+        return {} if "A percentage." in brief else {"stance": "abstain", "summary": "Which kind?"}
+
+    script = Script({"propose": abstain_until_told})
+    step = relay(server, server.call("start", arguments=f"feature {REQUEST}"), script)
+    assert "Which kind?" in step["say"]
+    step = server.call("decide", choice="supply", note="A percentage.")
+    assert relay(server, step, script)["outcome"] == "passed"
+
+
+def test_a_spec_goes_whole_and_each_requirement_gets_a_status(server, project):
+    write(project, {"specs/discount.md": SPEC})
+    script = Script(
+        {"final": [marks(met="1-138", unmet="139"), marks(met="1-139", deferred="140")]}
+    )
+    done = relay(
+        server, server.call("start", arguments="feature Implement @specs/discount.md"), script
+    )
+    for seat in ("propose:planner", "plan:orchestrator", "final:final-auditor"):
+        assert "[R1] Rule 1 must" in script.briefs[seat]
+        assert "[R140] Rule 140 must" in script.briefs[seat]
+    assert "139 of 140 requirements met, 1 deferred" in done["say"]
+    assert "1 rework" in done["say"]
+
+
+@pytest.mark.parametrize("name", [".env", "../outside.md", "link.md"])
+def test_a_named_file_that_is_not_the_projects_to_show_stays_out(server, project, name):
+    write(project, {".env": "NOTE=kept-in\n", "../outside.md": "kept-in\n"})
+    os.symlink("../outside.md", project / "link.md")
+    script = Script()
+    step = server.call("start", arguments=f"feature --plan-only implement @{name}")
+    relay(server, step, script)
+    assert script.briefs and not any("kept-in" in brief for brief in script.briefs.values())
+
+
+@pytest.mark.parametrize(
+    ("files", "is_shown"),
+    [
+        ({"CLAUDE.md": "See @docs/a.md.\n", "docs/a.md": "@b.md\n", "docs/b.md": RULE}, True),
+        ({".claude/rules/deep/python.md": RULE}, True),
+        ({".claude/rules/a.md": f'---\npaths:\n  - "shop/**/*.{{py,pyi}}"\n---\n{RULE}'}, True),
+        ({".claude/rules/a.md": f"---\npaths: web/**/*.ts\n---\n{RULE}"}, False),
+        ({"CLAUDE.md": "Write `@docs/b.md` so.\n", "docs/b.md": RULE}, False),
+        ({"CLAUDE.md": "@.env\n@../outside.md\n", ".env": RULE, "../outside.md": RULE}, False),
+        ({"docs/linked.md": RULE}, True),
+    ],
+)
+def test_the_rules_that_claude_code_loads_reach_the_auditor(server, project, files, is_shown):
+    write(project, files)
+    if "docs/linked.md" in files:
+        os.symlink("docs/linked.md", project / "CLAUDE.md")
+    git(project, "add", "-A")
+    git(project, "commit", "-qm", "Rules")
+    append(project)
+    script = Script()
+    relay(server, server.call("start", arguments="review --depth quick"), script)
+    assert ("RULE-77" in script.briefs["final:final-auditor"]) is is_shown
+
+
+def test_the_plan_is_shown_with_what_it_leaves_out(server):
+    script = Script({"plan": {"limits": ["Taxes are not discounted."]}})
+    step = server.call("start", arguments=f"feature {REQUEST}")
+    say = relay(server, step, script, until=["execute"])["say"]
+    assert "- Add discounted(items, percent)." in say
+    assert "Left out: Taxes are not discounted." in say
+
+
+@pytest.mark.parametrize("option", ["--approve", ""])
+def test_approve_stops_once_at_the_plan(server, option):
+    configure({"approve": not option})
+    step = relay(server, server.call("start", arguments=f"feature {option} {REQUEST}"))
+    assert "Add discounted(items, percent)." in step["say"]
+    assert relay(server, server.call("decide", choice="approve"))["outcome"] == "passed"
+
+
+def test_a_plan_from_the_hosts_folder_is_voted_on_at_full_depth(server):
+    write(
+        os.environ["HOME"], {".claude/plans/otter.md": "# Discount\n\n## Files\n- shop/cart.py\n"}
+    )
+    script = Script({"ratify": {"stance": "oppose"}})
+    step = server.call(
+        "start", arguments=f"bugfix --depth full --plan ~/.claude/plans/otter.md {REQUEST}"
+    )
+    assert relay(server, step, script)["outcome"] == "halted"
+    assert script.count("ratify") == len(script.calls) == 4
