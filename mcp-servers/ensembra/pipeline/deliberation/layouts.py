@@ -24,8 +24,9 @@ _LABEL = r"(?:\*\*|__)([^*_]{1,40}?):?(?:\*\*|__):?\s*$|([A-Z][\w ]{1,40}):\s*$"
 _BARE_LABELS = ("files", "steps", "criteria", "acceptance criteria")
 _STEP_HEADING = r"(?i)(?:task|step) \d+\b"
 _STEP_FILES = r"\(files: ([^\n]{1,4000})\)$"
-_VERB = r"(?i)\**(?:create|modify|update|edit|delete|remove|add|new|test)\**:\**\s+"
-_PATH = r"[^\s`*:]*[./][^\s`*:]*|[A-Z]\w*file"
+_VERB = r"(?i)^\**(?:create|modify|update|edit|delete|remove|add|new|test)\**:\**\s+"
+_PATH = r"[^\s`*:]*[./][^\s`*:]*|[A-Z]\w*file|[A-Z]{4,}"
+_LONGEST_ENTRY = 400
 
 
 class Layout(NamedTuple):
@@ -119,7 +120,7 @@ def _note_file(sections: list[_Section], entry: str) -> None:
 
 def _path_in(entry: str) -> str:
     """Returns the file that an entry such as "Modify: `a.py:1-2` (why)" names, or nothing."""
-    entry = re.sub(f"^{_VERB}", "", entry)
+    entry = re.sub(_VERB, "", entry[:_LONGEST_ENTRY])
     quoted = re.search(r"`([^`]+)`", entry)
     name = quoted[1] if quoted else re.split(r" [-–—(]|: ", entry)[0].strip("* ")
     name = re.sub(r"(?::|#L)\d[\d,L-]*$", "", name).removeprefix("./")
