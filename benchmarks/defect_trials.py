@@ -47,6 +47,7 @@ class Trial(NamedTuple):
             write_object(project.own("presets", "review.json"), {"auditors": [REVIEWER]})
             settings.update(on_one_chain(roles, [HAND]))  # so the run stops at the next seat
             settings.update(on_one_chain([REVIEWER], chain))
+            settings["performers.qa.enabled"] = False  # or it would read every change too
             settings.update(reviewer_settings or {})
         elif chain:
             settings.update(on_one_chain(roles, chain))

@@ -7,7 +7,8 @@ that were blocked with a located high or critical finding at the defect. A false
 case that was blocked. Calls are those that were answered.
 
 With no option the seats are scripted, which measures no model. It holds three promises on every
-case: each located blocker blocks, no invented quote does, and nothing passes while a seat is out.
+case: each located blocker that the final auditor agrees with blocks, no invented quote does, and
+nothing passes while a seat is out.
 
 --chain uses real models, with the models and endpoints in your own settings. --lay-out, --advance
 and --score leave the seats to be answered with `ensembra seat`. Twins go into different sets, since
@@ -32,10 +33,10 @@ from ensembra.store.config.configuration import Configuration
 from ensembra.store.files import read_object, write_object
 from ensembra.store.project import Project, home
 from ensembra.transports.router import Router
-from tests.support.players import Script, objection
+from tests.support.players import Script, objection, upholding
 from tests.support.providers import Ollama
 
-SEATS = ("audit:architect", "audit:security", "audit:qa", "final")
+SEATS = ("audit:qa", "final")  # those that read every change
 SETS = ("a", "b")
 
 
@@ -47,7 +48,8 @@ def located(case, turn):
     lines = case.after[path].splitlines()
     longest = max(numbers, key=lambda number: len(lines[number - 1]))
     said = objection(path=path, line=longest, quote=lines[longest - 1], problem=case.defect)
-    return Script({SEATS[turn % len(SEATS)]: said, f"audit:{REVIEWER}": said})
+    lines = {"final": upholding, SEATS[turn % len(SEATS)]: said, f"audit:{REVIEWER}": said}
+    return Script(lines)
 
 
 def invented(case, turn):

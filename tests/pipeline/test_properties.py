@@ -11,7 +11,7 @@ from ensembra.pipeline.audit import rework
 from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.model.steps import Move
 from ensembra.pipeline.model.table import TABLE, Signal, Stage
-from tests.support.simulation import Simulation, a_check
+from tests.support.simulation import Simulation, a_check, probed
 
 PRESETS = (
     "feature",
@@ -23,6 +23,11 @@ PRESETS = (
     "security-audit",
     "transfer",
 )
+RESULTS = ("reproduced", "reproduced", "old-too", "once", "nothing", "nothing", "not-run")
+
+
+def shows(claim):
+    return claim["probed"]["result"] if "probed" in claim else None
 
 
 class Chaos(Simulation):
@@ -36,7 +41,11 @@ class Chaos(Simulation):
         super().__init__(
             chance.choice(PRESETS), depth, {"supervised": chance.random() < 0.1}, **options
         )
-        self.measured, self.reads, self.dismissed, self.disputed = None, {}, set(), {}
+        self.measured = None
+        self.reads = {}
+        self.disputed = {}  # by id
+        self.dismissed = set()  # of each finding, its quote and whether it had been reproduced
+        self.unproven = set()  # the probes that have not been seen to stop showing their faults
 
     def goes_wrong(self, scale=1):
         return self.random.random() < self.trouble * scale
@@ -54,8 +63,19 @@ class Chaos(Simulation):
             for b in self.state.visit.detail.get("blockers", ())
             if "quote" in b and self.goes_wrong(3)
         ]
-        self.disputed.update({b["id"]: b["quote"] for b in blockers})
+        self.disputed.update({b["id"]: b for b in blockers})
+        for visit in self.state.visits:
+            sent = visit.detail.get("blockers", ())
+            self.unproven |= {b["probe"]["code"] for b in sent if shows(b) == "reproduced"}
         return [{**blocker, "reason": "It is fine."} for blocker in blockers]
+
+    def shows_again(self, finding):
+        result = self.random.choice(RESULTS) if self.goes_wrong(2) else "nothing"
+        if result == "reproduced":
+            self.unproven.add(finding["probe"]["code"])
+        else:
+            self.unproven.discard(finding["probe"]["code"])
+        return result
 
     def check(self, status=None):
         trouble = self.random.choice(("broken", "failed")) if self.goes_wrong() else "passed"
@@ -98,13 +118,22 @@ class Chaos(Simulation):
                     "located": located,
                 }
             ]
+            if "verdict" in fields and chance.random() < 0.5:
+                said["findings"][0].update(probed(chance.choice(RESULTS), code=f"q{line}"))
+        if "verdict" in fields and "criteria" in fields and self.goes_wrong(0.5):
+            said["criteria"] = [{"status": "met", "evidence": "", **probed(chance.choice(RESULTS))}]
         if "verdict" in fields and self.goes_wrong(0.5):
             said["verdict"] = chance.choice(("rework", "fail"))
         if "rulings" in fields:
             ids = fields["rulings"]["items"]["properties"]["finding"]["enum"]
             ruling = "upheld" if self.goes_wrong() else "dismissed"
             said["rulings"] = [{"finding": name, "reason": "r", "ruling": ruling} for name in ids]
-            self.dismissed |= {self.disputed[name] for name in ids if ruling == "dismissed"}
+            for visit in self.state.all(Stage.FINAL):  # in a review, code disputes
+                self.disputed.update({b["id"]: b for b in visit.detail.get("disputes", ())})
+            for dispute in [self.disputed[name] for name in ids if ruling == "dismissed"]:
+                self.dismissed.add((dispute["quote"], False))
+                if shows(dispute) == "reproduced":
+                    self.dismissed.add((dispute["quote"], True))
         if call.kind in ("audit", "final"):
             self._remember(call, said)
         if call.kind in ("audit", "final", "document") and self.goes_wrong(0.2):
@@ -135,11 +164,16 @@ class Chaos(Simulation):
             assert sorted(read["parts"]) == list(range(read["total"]))
             for said in (said for part in read["parts"].values() for said in part):
                 for found in said.get("findings", ()):
-                    assert (
-                        not found["located"]
-                        or found["severity"] == "low"
-                        or found["quote"] in self.dismissed
-                    )
+                    is_grave = found["located"] and found["severity"] != "low"
+                    is_shown = shows(found) == "reproduced"
+                    if is_shown or (is_grave and shows(found) != "nothing"):
+                        assert (found["quote"], is_shown) in self.dismissed
+        for part in self.reads["final-auditor"]["parts"].values():
+            for found in part[-1].get("findings", ()):  # nobody looks after its last word
+                assert found["severity"] == "low" or shows(found) != "nothing"
+            for mark in (mark for said in part for mark in said.get("criteria", ())):
+                assert shows(mark) not in ("reproduced", "old-too")
+        assert all((quote, True) in self.dismissed for quote in self.unproven)
 
     def finish(self):
         """Runs to the end, and goes on once from an ending that allows it."""
@@ -161,6 +195,14 @@ def test_every_run_ends_and_none_passes_without_the_conditions(batch):
         if state.outcome == "passed":
             chaos.check_pass()
         sources = Counter(visit.detail["source"] for visit in rework.reworks(state))
+        for visit in rework.reworks(state):
+            assert all(each["located"] for each in visit.detail["lesser"])
+        ids = [
+            each["id"]
+            for visit in rework.reworks(state)
+            for each in visit.detail["blockers"] + visit.detail["lesser"]
+        ]
+        assert len(ids) == len(set(ids))
         assert sources["specialists"] <= 2 and sources["final"] <= 1
         if state.all(Stage.EXECUTE) and state.depth != "quick":
             assert consensus.is_approved(state) or any(

@@ -67,6 +67,13 @@ def objection(**fields):
     return {"verdict": "rework", "findings": [finding(**fields)]}
 
 
+def upholding(brief):
+    """Returns the answer of a final auditor who agrees with each blocker that it is to rule on."""
+    ids = re.findall(r"^F\d+", brief.partition("Disputes to rule on")[2], re.MULTILINE)
+    rulings = [{"finding": name, "reason": "It is real.", "ruling": "upheld"} for name in ids]
+    return {"rulings": rulings, "verdict": "rework"} if ids else {}
+
+
 class Script:
     """Agrees with everything, except as told.
 

@@ -5,6 +5,7 @@ from typing import get_origin, get_type_hints
 
 from ensembra.conductor.calls.kinds.table import answer_schema
 from ensembra.pipeline import flow, fold
+from ensembra.pipeline.audit import stages
 from ensembra.pipeline.deliberation import plan
 from ensembra.pipeline.model.facts import Facts
 from ensembra.pipeline.model.state import State
@@ -20,6 +21,12 @@ def a_check(status="passed", **fields):
     names = ("new_failures", "old_failures", "flaky", "newly_skipped", "gone")
     blank = {"command": "t", "kind": "test", "output": "", "signature": "", "seconds": 0}
     return {**blank, "status": status, "tests_run": 1, **{name: [] for name in names}, **fields}
+
+
+def probed(result, code="", output=""):
+    """Returns the fields of a finding or a mark whose probe has been run."""
+    probe = {"file": "probe.py", "code": code, "command": "python3 probe.py"}
+    return {"probe": probe, "probed": {"result": result, "output": output}}
 
 
 class Simulation:
@@ -103,6 +110,7 @@ class Simulation:
             "gather": lambda: {"weak": False, "files": [], "examined": 1, "total": 1},
             "measure": self.measure,
             "auditors": lambda: {"reasons": dict.fromkeys(self.preset["auditors"], "")},
+            "reprobe": self.reprobe,
             "verify": self.verify,
             "confirm": lambda: {"tree": self.tree},
         }.get(name, dict)()
@@ -118,6 +126,16 @@ class Simulation:
 
     def measure(self):
         return {"tree": self.tree, "files": [{"path": "a", "size": 1}], "parts": ["p"]}
+
+    def reprobe(self):
+        results = {
+            finding["id"]: {"result": self.shows_again(finding), "output": ""}
+            for finding in stages.to_reprobe(self.state)
+        }
+        return {"results": results}
+
+    def shows_again(self, finding):
+        return "nothing"
 
     def verify(self):
         return {"checks": [a_check()], "measured_in": self.state.last(Stage.MEASURE).index}

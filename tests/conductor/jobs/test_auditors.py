@@ -1,0 +1,61 @@
+"""Who reads a change, and what the report says about it."""
+
+import pytest
+
+from tests.support.players import Script, relay
+from tests.support.projects import append, cli, write
+
+
+def review(server, words=""):
+    """Returns the seats that a passing review called, their briefs, and the report."""
+    script = Script()
+    done = relay(server, server.call("start", arguments=f"review {words}"), script)
+    assert done["outcome"] == "passed"
+    return script, " ".join(cli(server.folder, "show", done["run"]).stdout.split())
+
+
+def test_a_plain_change_is_read_by_qa_and_the_final_auditor(project, server):
+    append(project)
+    script, report = review(server)
+    assert script.calls == ["audit:qa", "final:final-auditor"]
+    assert "Seated: qa, who reads every change." in report
+    assert "The diff had nothing for: architect, security." in report
+
+
+def test_full_depth_seats_them_all(project, server):
+    append(project)
+    script, report = review(server, "--depth full")
+    assert script.count("audit") == 3
+    assert "Seated: architect, for full depth." in report
+
+
+@pytest.mark.parametrize(
+    "files, role, why",
+    [
+        ({"shop/run.py": "import os\nos.system(input())\n"}, "security", "shop/run.py"),
+        ({"shop/a.py": "A = 1\n", "shop/b.py": "B = 1\n"}, "architect", "new modules: shop/a.py"),
+    ],
+)
+def test_a_specialist_sits_for_what_the_diff_has(project, server, files, role, why):
+    write(project, files)
+    script, report = review(server)
+    assert set(script.calls) == {f"audit:{role}", "audit:qa", "final:final-auditor"}
+    assert why in report.partition(f"Seated: {role}, for ")[2].partition(". ")[0]
+
+
+def test_a_review_of_400_lines_that_seats_everybody_takes_four_calls(project, server):
+    lines = "".join(f"value_{number} = eval(input({'long ' * 30!r}))\n" for number in range(100))
+    write(project, {f"shop/{name}.py": lines.replace("value", name) for name in "abcd"})
+    script, _ = review(server)
+    assert (script.count("audit"), script.count("final")) == (3, 1)
+
+
+def test_the_reader_of_a_slice_is_shown_the_outline_of_the_rest(project, server):
+    lines = "".join(f"LINE_{number} = {number}\n" for number in range(400))
+    append(project, lines, "shop/cart.py")
+    append(project, lines, "shop/utils.py")
+    script, _ = review(server)
+    assert script.calls.count("audit:qa") == 2
+    brief = script.briefs["audit:qa"]
+    assert ("Diff of shop/cart.py" in brief) != ("Diff of shop/utils.py" in brief)
+    assert "shop/cart.py (modified, +400 -0)\nshop/utils.py (modified, +400 -0)" in brief
