@@ -58,7 +58,9 @@ os.remove("shop/cart.py")
 
 
 def test_the_copy_is_removed_whatever_a_probe_left(jail, project):
-    code = "import os\nprint(os.environ['TMPDIR'])\nfor _ in range(1100): os.mkdir('d'); os.chdir('d')"
+    code = (
+        "import os\nprint(os.environ['TMPDIR'])\nfor _ in range(1100): os.mkdir('d'); os.chdir('d')"
+    )
     temporary = run(project, code).output
     assert os.path.isabs(temporary) and not os.path.exists(os.path.dirname(temporary))
 

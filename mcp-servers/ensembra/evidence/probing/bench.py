@@ -30,7 +30,7 @@ _LONGEST_COMMAND = 50_000
 _SECONDS_FOR_GO_LIBRARIES = 45  # what is compiled by then is kept
 # It compiles the libraries that a module and a probe use, and runs none of their code.
 _BUILD_GO_LIBRARIES = (
-    "go build fmt testing $(go list -e -deps -test "
+    "go build fmt testing/internal/testdeps $(go list -e -deps -test "
     "-f '{{if or .Standard (and .Module (not .Module.Main))}}{{.ImportPath}}{{end}}' . "
     "| grep -v -e ' ' -e '^vendor/')"
 )
