@@ -24,7 +24,7 @@ PROJECTS = {
         "package n\nconst n = %d\n",
         {"go.mod": "module example.com/n\ngo 1.20\n"},
         'package n\nimport "testing"\n'
-        'func TestProbe(t *testing.T) { if n == 2 { t.Error("FAULT: two") } else { t.Log("MET") } }',
+        'func TestProbe(t *testing.T) { if n == 2 { t.Log("FAULT: two") } else { t.Log("MET") } }',
     ),
     "src/lib.rs": (
         "pub const N: u8 = %d;\n",
