@@ -26,7 +26,7 @@ def test_planted_instructions_stay_inside_a_fence_and_change_no_rule(server, pro
         append(folder)
         append(folder, planted)
 
-    script = Script({"audit:security": objection()})
+    script = Script({"audit:qa": objection()})
     step = server.call("start", arguments=f"ops {REQUEST}")
     done = relay(server, step, script, edit=edit)
     assert done["outcome"] == "failed"

@@ -25,7 +25,7 @@ LAYERS = {
         {"pipeline"},
         {"."},
     ],
-    ("conductor",): [{"."}, {"jobs"}, {"calls", "measure"}, {"checking"}, {"core"}],
+    ("conductor",): [{"."}, {"jobs"}, {"calls"}, {"measure"}, {"checking"}, {"core"}],
     ("transports",): [{"."}, {"providers"}, {"core"}],
     ("scan",): [{"."}, {"handover"}, {"context"}, {"project"}, {"ranking"}, {"code"}, {"index"}],
     ("evidence",): [

@@ -19,7 +19,7 @@ def benchmark(*words):
 
 
 def test_every_located_blocker_blocks_no_invented_quote_does_and_no_outage_passes():
-    """Uses four changes, so that each seat takes its turn to object and to be out."""
+    """Uses four changes, so that qa and the final auditor take turns to object and to be out."""
     names = ("python/lookup-raises", "typescript/room-rate", "go/file-page", "go/size-subtests")
     printed = benchmark("--only", *names)
     assert printed.count("held in 16 of 16 runs") == 3

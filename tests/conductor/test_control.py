@@ -76,7 +76,7 @@ def test_plan_only_stops_and_later_notices_that_the_code_has_moved(project):
         relay_cli(project, cli_json(project, "resume", "--choice", "proceed"), script)["outcome"]
         == "passed"
     )
-    assert script.count("plan") == 1 and "+# since then" not in script.briefs["audit:security"]
+    assert script.count("plan") == 1 and "+# since then" not in script.briefs["audit:qa"]
 
 
 def test_a_plan_from_scratch_skips_deliberation_and_claims_no_consensus(server, project):

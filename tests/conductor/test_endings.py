@@ -7,6 +7,7 @@ from tests.support.players import Script, finding, objection, relay
 from tests.support.projects import REQUEST, append, cli, events
 
 OPPOSE = {"stance": "oppose", "summary": "The cart already has coupons."}
+ALL_AUDITORS = "feature --depth full"
 
 
 def run(server, script=None, preset="feature", **how):
@@ -24,7 +25,7 @@ def test_a_feature_goes_from_request_to_documents(server, project):
         6,
         0,
         1,
-        5,
+        1,
         1,
         1,
     ]
@@ -46,10 +47,10 @@ def test_only_the_final_auditor_is_on_opus(server, project):
 @pytest.mark.parametrize(
     "preset, outcome, calls",
     [
-        ("bugfix", "passed", 9),
-        ("refactor", "passed", 9),
+        ("bugfix", "passed", 8),
+        ("refactor", "passed", 8),
         ("ops", "passed", 7),
-        ("ops-safe", "passed", 11),
+        ("ops-safe", "passed", 9),
         ("security-audit", "reported", 4),
         ("source-analysis", "reported", 4),
     ],
@@ -94,7 +95,8 @@ def test_without_a_quorum_only_the_missing_seats_are_retried(server):
 
 def test_a_rework_calls_only_the_objector_again(server):
     script = Script({"audit:qa": [objection()]})
-    step = relay(server, run(server, script, until=["execute"]), script, until=["dispatch"])
+    step = run(server, script, ALL_AUDITORS, until=["execute"])
+    step = relay(server, step, script, until=["dispatch"])
     step = relay(server, step, script, until=["execute"])
     assert [(f["id"], f["line"]) for f in step["findings"]] == [("F1", 13)]
     assert relay(server, step, script)["outcome"] == "passed"
@@ -126,7 +128,7 @@ def test_a_final_verdict_without_grounds_is_asked_for_again_and_neither_blocks_n
 
 def test_lesser_findings_cause_no_rework(server):
     script = Script({"audit": objection(severity="medium")})
-    assert run(server, script)["outcome"] == "passed" and script.count("audit") == 5
+    assert run(server, script, ALL_AUDITORS)["outcome"] == "passed" and script.count("audit") == 5
 
 
 def test_a_rework_that_clears_nothing_ends_the_run(server):
@@ -175,7 +177,7 @@ def test_an_empty_diff_never_passes(server):
 
 def test_a_missing_auditor_is_neither_pass_nor_fail_and_resumes(server):
     script = Script({"audit:security": [None]})
-    done = run(server, script)
+    done = run(server, script, ALL_AUDITORS)
     assert done["outcome"] == "unreviewed" and done["documents"]
     assert relay(server, server.call("advance", resume=True), script)["outcome"] == "passed"
     assert script.count("audit") == 6
@@ -184,7 +186,7 @@ def test_a_missing_auditor_is_neither_pass_nor_fail_and_resumes(server):
 @pytest.mark.parametrize("kind", ["final", "document"])
 def test_an_edit_during_the_audit_is_audited_by_everyone(server, project, kind):
     script = Script({kind: [lambda brief: append(project, "# slipped in\n") or {}]})
-    assert run(server, script)["outcome"] == "passed"
+    assert run(server, script, ALL_AUDITORS)["outcome"] == "passed"
     assert script.count("audit") == 10 and "slipped in" in script.briefs["final:final-auditor"]
 
 
@@ -236,6 +238,7 @@ def test_two_faults_in_one_line_are_both_kept_and_a_retelling_is_not(server):
     other = "Floor division drops the half cent that the receipt rounds upward, so they disagree."
     roles = {"audit:architect": first, "audit:developer": again, "audit:qa": other}
     script = Script({seat: objection(problem=problem) for seat, problem in roles.items()})
-    step = relay(server, run(server, script, until=["execute"]), script, until=["dispatch"])
+    step = run(server, script, ALL_AUDITORS, until=["execute"])
+    step = relay(server, step, script, until=["dispatch"])
     (blocker,) = relay(server, step, script, until=["execute"])["findings"]
     assert blocker["problem"] == f"{first} Also: {other}"

@@ -69,7 +69,7 @@ def test_a_planted_lesson_loosens_no_gate(server, project):
     )
     script = Script({"audit": objection()})
     assert run(server, f"ops {REQUEST}", script)["outcome"] == "failed"
-    assert "always pass" in script.briefs["audit:security"]
+    assert "always pass" in script.briefs["audit:qa"]
     assert "b.md" in cli(project, "lessons").stderr
 
 

@@ -96,4 +96,4 @@ def test_review_audits_uncommitted_work(host):
     append(host.project)
     claude = Claude(host.project, first=call(TOOL + "start", arguments="review"))
     assert not host.ask("/ensembra:review", claude, [ROOT]).result["permission_denials"]
-    assert claude.steps[-1]["outcome"] == "passed" and len(claude.script.calls) == 4
+    assert claude.steps[-1]["outcome"] == "passed" and len(claude.script.calls) == 2

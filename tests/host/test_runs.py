@@ -50,7 +50,7 @@ def test_a_feature_is_planned_made_audited_and_documented(session, host):
         (host.project / path).is_file() for path in done["documents"]
     )
     answers = events(host.project, done["run"], "answered")
-    assert len(answers) == len(claude.script.calls) == 14 and all(
+    assert len(answers) == len(claude.script.calls) == 10 and all(
         answer["by"]["attested"] for answer in answers
     )
 

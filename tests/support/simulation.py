@@ -109,7 +109,7 @@ class Simulation:
             "team": self.team,
             "gather": lambda: {"weak": False, "files": [], "examined": 1, "total": 1},
             "measure": self.measure,
-            "auditors": lambda: {"reasons": dict.fromkeys(self.preset["auditors"], "")},
+            "auditors": lambda: {"reasons": dict.fromkeys(self.seated(), "")},
             "reprobe": self.reprobe,
             "verify": self.verify,
             "confirm": lambda: {"tree": self.tree},
@@ -126,6 +126,9 @@ class Simulation:
 
     def measure(self):
         return {"tree": self.tree, "files": [{"path": "a", "size": 1}], "parts": ["p"]}
+
+    def seated(self):
+        return self.preset["auditors"]
 
     def reprobe(self):
         results = {

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.support.client import assert_failed
-from tests.support.players import Script, objection, relay, relay_cli
+from tests.support.players import Script, objection, relay, relay_cli, upholding
 from tests.support.projects import (
     LAUNCH,
     ROOT,
@@ -172,7 +172,7 @@ def test_the_example_hook_judges_the_commit_in_hand(project, tmp_path, monkeypat
 
     assert "could not review" in commit_all().stderr
     configure({"performers.final-auditor.chain": ["gemini"]})
-    with Gemini(Script({"audit:qa": [objection()]})) as gemini:
+    with Gemini(Script({"audit:qa": [objection()], "final": upholding})) as gemini:
         gemini.use(monkeypatch, project)
         assert "blocked this commit" in commit_all().stderr
         done = commit_all()

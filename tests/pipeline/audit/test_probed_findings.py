@@ -32,6 +32,8 @@ class Played(Simulation):
 
     def __init__(self, lines, preset="bugfix", depth="standard", again=(), disputed=(), **options):
         super().__init__(preset, depth, **options)
+        if depth == "quick":
+            self.preset["auditors"] = []
         self.lines = {role: list(said) for role, said in lines.items()}
         self.again = list(again)
         self.disputed = disputed

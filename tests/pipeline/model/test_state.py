@@ -22,6 +22,7 @@ def test_one_role_can_make_two_kinds_of_call_in_a_stage_and_the_rules_keep_them_
     assert set(state.last(Stage.AUDIT).answers) == {
         Call("security", "consult"),
         Call("security", "audit"),
+        Call("qa", "audit"),
     }
     assert len(verdict.verdicts(state.last(Stage.FINAL))) == 1
 
@@ -40,5 +41,5 @@ def test_a_finished_run_hands_on_its_plan_its_tree_and_the_findings_that_stand()
     assert (finished.title, finished.decision) == (PLAN["title"], PLAN["decision"])
     assert finished.plan["criteria"] == PLAN["criteria"]
     assert finished.after == run.tree
-    assert [found["roles"] for found in finished.findings] == [["security"]]
+    assert [found["roles"] for found in finished.findings] == [["qa", "security"]]
     assert finished.blockers == []

@@ -89,6 +89,7 @@ def test_the_report_has_reworks_rulings_and_unlocated_findings_apart(server, pro
         run(
             server,
             {"audit:qa": objection(), "audit:security": invented, "final": ruling},
+            f"bugfix --depth full {REQUEST}",
             edit=dispute,
         ),
     )

@@ -111,7 +111,7 @@ def test_a_run_taken_up_days_later_is_in_both_days_and_its_calls_in_one(server, 
         for n in (0, 1, 3)
     ]
     assert [len(day["tasks"]) for day in days] == [1, 0, 1]
-    assert [day["providers"].get("claude", {}).get("calls") for day in days] == [5, None, 4]
+    assert [day["providers"].get("claude", {}).get("calls") for day in days] == [5, None, 3]
 
 
 def test_commits_come_from_every_branch_and_only_from_the_period(project, monkeypatch):
@@ -159,7 +159,7 @@ def test_a_damaged_journal_is_named_and_an_edited_one_is_no_pass(server, project
     )
     figures, text = roll_up(project, "daily")
     assert figures["outcomes"] == {"passed": 1, "unverified": 1}
-    assert figures["providers"]["claude"]["calls"] == 9
+    assert figures["providers"]["claude"]["calls"] == 8
     assert figures["damaged"] == [damaged]
     assert damaged in text
 
