@@ -51,7 +51,7 @@ def _reprobe(run: Run, cancel: Cancel) -> ReprobeFacts:
 
 
 def _seat_auditors(run: Run, cancel: Cancel) -> AuditorsFacts:
-    from ensembra.conductor.jobs import auditors
+    from ensembra.conductor.measure import auditors
 
     return auditors.seat_auditors(run, cancel)
 

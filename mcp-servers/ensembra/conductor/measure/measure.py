@@ -16,9 +16,10 @@ from ensembra.conductor.measure import (
     fates,
     not_work,
     reviewed_change,
+    slices,
 )
 from ensembra.conductor.measure.subject import Look, Reasons, Stamps, Subject, moved
-from ensembra.evidence.diffs import diff, diff_text, folding, slices
+from ensembra.evidence.diffs import diff, diff_text, folding
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.paths import is_among
 from ensembra.evidence.repo.snapshots import Snapshots

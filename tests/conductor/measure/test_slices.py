@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from ensembra.evidence.diffs import slices
+from ensembra.conductor.measure import slices
 from ensembra.pipeline.risk.file_change import Change, Hunk
 
 ROOM = 400_000
