@@ -48,7 +48,8 @@ def located(case, turn):
     lines = case.after[path].splitlines()
     longest = max(numbers, key=lambda number: len(lines[number - 1]))
     said = objection(path=path, line=longest, quote=lines[longest - 1], problem=case.defect)
-    lines = {"final": upholding, SEATS[turn % len(SEATS)]: said, f"audit:{REVIEWER}": said}
+    lines = {SEATS[turn % len(SEATS)]: said, f"audit:{REVIEWER}": said}
+    lines.setdefault("final", upholding)
     return Script(lines)
 
 

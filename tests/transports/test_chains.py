@@ -119,6 +119,7 @@ def test_allow_checks_what_it_is_given(project):
         "destinations": [],
         "checks": ["pytest -q"],
         "refused": [],
+        "probes": False,
         "project": None,
     }
 

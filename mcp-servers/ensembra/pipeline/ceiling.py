@@ -19,6 +19,19 @@ def announced_tokens(state: State) -> int:
     return _tokens(state, calls, len(state.preset["auditors"]) + 1, _USUAL_DIFF)
 
 
+def most_slices(state: State) -> int | None:
+    """Returns how many slices every auditor can read under the ceiling, if there is one.
+
+    Slicing is Ensembra's own choice, so it should not be what makes a run stop and ask.
+    """
+    factor: int = state.settings["budget.ceiling"]
+    if not factor:
+        return None
+    readers = len(state.preset["auditors"]) + 1
+    announced = max(state.facts["team"]["calls"][1], readers)
+    return 1 + (factor - 1) * announced // readers
+
+
 def _tokens(state: State, calls: int, readers: int, diff_size: int) -> int:
     return calls * tokens_for_a_call(state.settings) + readers * diff_size // CHARS_PER_TOKEN
 

@@ -50,6 +50,13 @@ def test_a_review_of_400_lines_that_seats_everybody_takes_four_calls(project, se
     assert (script.count("audit"), script.count("final")) == (3, 1)
 
 
+def test_slicing_alone_does_not_make_a_review_stop_and_ask(project, server):
+    lines = "".join(f"LINE_{number} = {number}\n" for number in range(600))
+    write(project, {f"shop/{name}.py": lines.replace("LINE", name) for name in "abcd"})
+    script, _ = review(server)
+    assert script.count("final") == 2
+
+
 def test_the_reader_of_a_slice_is_shown_the_outline_of_the_rest(project, server):
     lines = "".join(f"LINE_{number} = {number}\n" for number in range(400))
     append(project, lines, "shop/cart.py")

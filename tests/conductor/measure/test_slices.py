@@ -77,5 +77,10 @@ def test_one_huge_module_is_cut_up():
     assert max(sizes) < 800
 
 
+def test_slices_grow_to_stay_within_a_number():
+    changes = [changed(f"m{number}.py", 500) for number in range(8)]
+    assert [len(paths_in(part)) for part in slices.parts(changes, ROOM, most=2)] == [4, 4]
+
+
 def test_no_change_has_no_slice():
     assert slices.parts([], ROOM) == []

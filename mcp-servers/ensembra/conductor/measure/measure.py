@@ -23,6 +23,7 @@ from ensembra.evidence.diffs import diff, diff_text, folding
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.paths import is_among
 from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.pipeline import ceiling
 from ensembra.pipeline.model.checks import CheckFacts
 from ensembra.pipeline.model.facts import ConfirmFacts, MeasureFacts, Stored
 from ensembra.pipeline.risk import drift, parameters, rules
@@ -92,6 +93,7 @@ def _facts(
     caveats = [*auditor_notes.caveats(shown, ignored), *auditor_notes.unaudited(left_out), *limits]
     commands = [check["command"] for check in checked["checks"]]
     notes = auditor_notes.notes(shown, commands, drifts, sentences, caveats)
+    parts = slices.parts(shown, run.router.room(), ceiling.most_slices(state))
     return {
         **look.comparison,
         **checked,
@@ -109,7 +111,7 @@ def _facts(
         ],
         "drift": drifts,
         "caveats": caveats,
-        "parts": [run.journal.put(part) for part in slices.parts(shown, run.router.room())],
+        "parts": [run.journal.put(part) for part in parts],
         "notes": run.journal.put(notes + added_secrets.questions(run, changes)),
         "context": run.journal.put(lookups.code_around(run, read) if will_be_audited else []),
         "patch": run.journal.put(diff_text.patch(shown)),

@@ -20,10 +20,14 @@ _MARKS_OF_A_TEST = r"^test_|[._-](?:tests?|spec)$|(?:Tests?|Spec)$"
 _NAMED_AFTER_ITS_FOLDER = ("index", "__init__", "mod", "main")
 
 
-def parts(changes: list[Change], room: int) -> list[list[Section]]:
-    """Returns every line of every hunk, in slices of like size that each fit `room` characters."""
+def parts(changes: list[Change], room: int, most: int | None = None) -> list[list[Section]]:
+    """Returns every line of every hunk, in slices of like size that each fit `room` characters.
+
+    Slices grow, as far as the room allows, where there would be more than `most`.
+    """
+    lines = max(SLICE, math.ceil(_lines(changes) / most)) if most else SLICE
     total = _size(changes)
-    count = max(math.ceil(_lines(changes) / SLICE), math.ceil(total / room))
+    count = max(math.ceil(_lines(changes) / lines), math.ceil(total / room))
     if count <= 1:
         return diff_text.parts(changes, room)
     slices: list[list[Change]] = [[] for _ in range(count)]
@@ -33,12 +37,12 @@ def parts(changes: list[Change], room: int) -> list[list[Section]]:
         # A group goes where its middle falls, so that no slice is a few leftover files.
         slices[min(count - 1, (placed + size // 2) * count // total)] += group
         placed += size
-    return [part for each in slices for part in diff_text.parts(each, _room_for(each, room))]
+    return [part for each in slices for part in diff_text.parts(each, _room_for(each, room, lines))]
 
 
-def _room_for(changes: list[Change], room: int) -> int:
+def _room_for(changes: list[Change], room: int, lines: int) -> int:
     """Returns the size of a slice's parts. One module far larger than a slice is cut up evenly."""
-    count = _lines(changes) // SLICE
+    count = _lines(changes) // lines
     if count <= 1:
         return room
     return min(room, math.ceil(_SLACK * _size(changes) / count))
