@@ -1,4 +1,4 @@
-"""The change that a review is about, as two trees that hold only the files that differ."""
+"""The change that a review is about: uncommitted work, commits, or one turn of chat."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from collections.abc import Collection
 from ensembra.conductor.checking import approval
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure import not_work
+from ensembra.conductor.measure.executed_change import look_between
 from ensembra.conductor.measure.subject import Look, Reasons
 from ensembra.evidence.diffs import filtered, ignored_source, range_meaning, review_range
+from ensembra.evidence.diffs.foreign_commits import files_by_author
 from ensembra.evidence.diffs.ignored import Ignored
 from ensembra.evidence.diffs.review_range import Pairs
 from ensembra.evidence.repo import unkept, working_files
@@ -24,6 +26,8 @@ from ensembra.pipeline.risk.path_roles import is_cache, is_source
 
 def look(run: Run) -> Look:
     """Returns all that differs between the two things that the review compares."""
+    if "turn" in run.state.options:
+        return _of_a_turn(run)
     history = review_range.open_history(run.project.root)
     base, tip = _ends(run, history)
     is_chosen = bool(tip or run.state.options.get("staged"))
@@ -52,6 +56,21 @@ def look(run: Run) -> Look:
         empty=[path for path, pair in pairs.items() if not any(side and side[1] for side in pair)],
         is_chosen=is_chosen,
     )
+
+
+def _of_a_turn(run: Run) -> Look:
+    """Returns all that has changed since a chat turn's first edit, less what a pull brought."""
+    turn = run.state.options["turn"]
+    trees = Snapshots(run.project)
+    now = trees.snapshot()
+    found = look_between(trees, turn["tree"], now)
+    history = History(run.project.root)
+    arrived = files_by_author(history, turn["head"], history.commit(), turn["at"])
+    theirs = [path for path in arrived.theirs - arrived.ours if path in found.stamps]
+    committed = history.entries(history.files(history.commit()), theirs) if theirs else {}
+    working = trees.entries(now, theirs)
+    pulled = [path for path in theirs if committed[path] == working[path]]
+    return found._replace(unseen=dict.fromkeys(pulled, not_work.ELSEWHERE))
 
 
 def _ends(run: Run, history: History) -> tuple[str | None, str | None]:
