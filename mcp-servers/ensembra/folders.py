@@ -50,9 +50,9 @@ BUILT = _at_any_depth(
     _any_of(*_USUAL_OUTPUT, "out", "htmlcov", *_FRAMEWORK_OUTPUT, _VENDOR, _VENV, _PYTHON_PACKAGES)
 )
 # Where a test runner writes its reports.
-REPORTED = _at_any_depth(
-    r"htmlcov|lcov-report|playwright-report|test-results|allure-results|surefire-reports|TestResults"
-)
+REPORTED = _at_any_depth(r"htmlcov|lcov-report|playwright-report|allure-results|surefire-reports")
+# The same, under names that a program about exams or a laboratory gives to its own code.
+MAYBE_REPORTED = _at_any_depth(r"test-results|TestResults")
 # The names of build folders, where they are a part of the program.
 SOURCE_NAMED_AS_OUTPUT = (
     rf"(?:^|/)src/(?:[^/]+/)*(?:{_any_of('build', 'target', 'coverage', 'out')})/"

@@ -239,13 +239,14 @@ def test_a_filtered_file_that_was_only_touched_is_no_change(server, project):
         f"oid sha256:{hashlib.sha256(image).hexdigest()}\nsize {len(image)}\n"
     )
     git(project, "config", "filter.git-crypt.clean", f"{sys.executable} -m base64")
-    commit(
-        project, {".gitattributes": "c.py filter=git-crypt\n", "c.py": "C = 1\n", "a.png": pointer}
-    )
+    encrypted = {"c.py": "C = 1\n", "c.ini": "c = 1\n"}
+    commit(project, {".gitattributes": "c.* filter=git-crypt\n", **encrypted, "a.png": pointer})
     os.utime(project / "c.py", (1, 1))
+    git(project, "add", "c.py")
+    os.utime(project / "c.ini", (1, 1))
     done, _ = audit(server, project, "review", {"a.png": image})
-    assert fates(project, done) == {"c.py": "encrypted, and saved again at the same size"}
-    step, _ = audit(server, project, "review", {"c.py": "C = 22\n"})
+    assert fates(project, done) == {"c.ini": "encrypted, and saved again at the same size"}
+    step, _ = audit(server, project, "review", {"c.py": "C = 2\n"})
     assert step["step"] == "ask"
 
 
@@ -317,8 +318,82 @@ def test_undo_leaves_large_data_as_the_run_left_it(server, project, old, new):
     write(project, {"dump.bin": bytes(old), "other.bin": bytes(LARGE_DATA + 1)})
     done, _ = audit(server, project, "ops", {"dump.bin": bytes(new)})
     assert fates(project, done) == {"dump.bin": "large untracked data"}
-    assert cli(project, "undo", "--yes", "--all").returncode == 0
+    undone = cli(project, "undo", "--yes", "--all")
+    if old > LARGE_DATA:  # its former content is in no snapshot, so the undo is incomplete
+        assert undone.returncode == 1
+        assert "dump.bin: changed" in undone.stdout
+    else:
+        assert undone.returncode == 0
     assert (project / "dump.bin").stat().st_size == new
+
+
+@either
+def test_code_is_read_whatever_its_place_resembles(server, project, preset):
+    work = {"src/app/test-results/list.ts": "export {}\n", "bin/pipeline.sh": "true\n"}
+    others = {"test-results/a.json": "{}", "pyvenv.cfg": "home = /usr\n", "bin/pip3.12": ""}
+    done, _ = audit(server, project, preset, {**work, **others})
+    assert fates(project, done) == {
+        **dict.fromkeys(work, "read"),
+        "test-results/a.json": "written by a tool",
+        "./": "a virtual environment",
+    }
+
+
+@either
+def test_a_large_untracked_dump_is_data(server, project, preset):
+    done, _ = audit(server, project, preset, {"backup.sql": "(1),\n" * (LARGE_DATA // 4)})
+    assert fates(project, done) == {"backup.sql": "large untracked data"}
+
+
+@pytest.mark.parametrize("what", ["--staged", "--range before"])
+def test_a_chosen_change_names_the_source_that_an_old_rule_kept_out(server, project, what):
+    commit(project, {".gitignore": "lib/\n"})
+    git(project, "branch", "before")
+    write(project, {"shop/lib/plus.py": "PLUS = 1\n"})
+    append(project)
+    git(project, "add", "-A")
+    if what != "--staged":
+        git(project, "commit", "-qm", "Use plus")
+    done = relay(server, server.call("start", arguments=f"review --depth quick {what}"), Script())
+    assert "left out (ignored by git): shop/lib/plus.py" in done["say"]
+
+
+@either
+def test_a_tracked_log_that_first_grows_during_the_audit_is_no_change(server, project, preset):
+    commit(project, {"server.log": "start\n"})
+    script = during_the_verdict(lambda: append(project, "GET /\n", "server.log"))
+    done, _ = audit(server, project, preset, {}, script)
+    assert done["outcome"] == "passed"
+    assert len(worked(project, done)) == 1
+
+
+def test_a_small_edit_to_a_huge_file_is_shown(server, project):
+    rows = "".join(f"{n},{'name' * 20}\n" for n in range(30_000))
+    commit(project, {"users.csv": rows})
+    done, briefs = audit(server, project, "review", {"users.csv": rows + "0,the one new row\n"})
+    assert fates(project, done) == {"users.csv": "summarised"}
+    assert "added: 0,the one new row" in briefs
+
+
+def test_what_runs_is_not_lost_among_many_data_files(server, project):
+    files = {f"seed/{n}.csv": "1,2\n" * 500 for n in range(20)}
+    files["seed/a.svg"] = "<svg><script>greet()</script></svg>\n"
+    files["seed/b.sql"] = "INSERT INTO a VALUES (1);\n" * 900 + "DROP TABLE b;\n"
+    _, briefs = audit(server, project, "review", files)
+    assert all(text in briefs for text in ("20 files (data)", "greet()", "DROP TABLE b;"))
+
+
+def test_an_edit_to_the_attributes_keeps_own_code_read(server, project):
+    ours = "vendor/ours/** -linguist-vendored\n"
+    commit(project, {".gitattributes": ours})
+    code = "".join(f"VALUE_{n} = {n}\n" for n in range(900))
+    files = {
+        ".gitattributes": ours + "made.py linguist-generated\n",
+        "vendor/ours/a.py": code,
+        "made.py": code,
+    }
+    done, _ = audit(server, project, "review", files)
+    assert fates(project, done) == dict.fromkeys(files, "read")
 
 
 @either

@@ -28,6 +28,11 @@ def summary(path, old, new, **attributes):
         ("people.csv", CSV, "".join(sorted(CSV.splitlines(True))), "data"),
         ("cities.json", "", RECORDS, "data"),
         ("dump.sql", "", ROWS, "data"),
+        ("words.txt", "", CSV * 4, "data"),
+        ("tests/fixtures.yml", "", "- id: 1\n" * 3000, "data"),
+        ("build.log", "", CSV, "data"),
+        ("ride.gpx", "", CSV, "data"),
+        ("src/third_party/zlib/a.py", "", "# Copyright Somebody\n" + CODE, "vendored"),
         ("app.js.map", "", json.dumps({"mappings": "AAAA;" * 9000}), "data"),
         ("__snapshots__/a.test.js.snap", CODE, OTHER_CODE, "data"),
         ("static/app.js", "", MINIFIED, "generated"),
@@ -59,6 +64,10 @@ def test_bulk_becomes_a_few_lines(path, old, new, kind):
         ("app.js", "", "function a() {\n" + "  run()\n" * 9 + f"}}\nlogo = '{'A' * 90000}'\n"),
         ("app/vendor/models.py", "", CODE),
         ("vendor/views.py", "", CODE),
+        ("app/third_party/stripe/client.py", "", CODE),
+        ("requirements.txt", "", CSV * 4),
+        ("data/deploy.yaml", "", "key: value\n" * 9000),
+        ("pixi.lock", CSV, CSV + "one more\n"),
         ("data/loader.py", "", CODE),
         ("db/migrations/0002_users.sql", "", ROWS),
         ("reports.sql", "", "UPDATE users SET admin = true WHERE id = 1;\n" * 900),
@@ -85,6 +94,18 @@ def test_a_table_gives_its_size_header_and_first_rows():
     said = summary("a.csv", "", CSV).new
     assert said[:2] == [f"New content: 5,001 lines, {len(CSV):,} bytes", "header: id,name"]
     assert "added: 0,name 0" in said
+
+
+def test_a_lock_file_of_an_unknown_format_gives_its_new_sources():
+    rows = [f"- conda: https://conda.example.org/main/p{n}-1.conda\n" for n in range(900)]
+    old = "".join(rows)
+    new = old.replace("-1.", "-2.") + "- pypi: git+https://github.com/some/fork\n"
+    made = summary("pixi.lock", old, new)
+    assert made.kind == "lock file"
+    assert [line for line in made.new if line.startswith("new source")] == [
+        "new source: https://github.com/some/fork"
+    ]
+    assert len(made.new) < 50
 
 
 def test_a_small_edit_in_a_minified_line_is_shown():

@@ -8,6 +8,7 @@ from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure.subject import Look, Stamps, moved
 from ensembra.evidence.diffs.ignored_source import says_it_is_generated
 from ensembra.evidence.repo import working_files
+from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline.model.facts import Stored, Tree
 from ensembra.pipeline.risk.path_roles import is_built, is_code, is_output, may_be_log
@@ -79,10 +80,21 @@ def growing(run: Run, tree: Tree, paths: Iterable[str]) -> Written:
     """Returns the likely logs that have only been added to since a snapshot."""
     root = run.project.root
     found = {}
-    for path, entry in Snapshots(run.project).entries(tree, filter(may_be_log, paths)).items():
+    for path, entry in _earlier(run, tree, list(filter(may_be_log, paths))).items():
         if entry:
             _, old = entry
             start = working_files.start_of(root, path, len(old) + 1)
             if start != old and start.startswith(old):
                 found[path] = GROWING
     return found
+
+
+def _earlier(run: Run, tree: Tree, paths: list[str]) -> dict[str, working_files.Entry]:
+    """Returns the files as a snapshot has them. A review's holds none that had not changed."""
+    entries = Snapshots(run.project).entries(tree, paths)
+    unchanged = [path for path in paths if not entries[path]]
+    if unchanged and run.state.mode.reviews:
+        history = History(run.project.root)
+        committed = history.files(run.state.facts["measure"]["base"])
+        entries.update(history.entries(committed, unchanged))
+    return entries

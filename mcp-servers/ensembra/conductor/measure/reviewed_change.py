@@ -19,7 +19,7 @@ from ensembra.evidence.repo.working_files import PLAIN, Entry
 from ensembra.fences import Fences
 from ensembra.git import OWN_FOLDER, own_folder
 from ensembra.pipeline.model.facts import Tree
-from ensembra.pipeline.risk.path_roles import is_cache, is_source
+from ensembra.pipeline.risk.path_roles import is_cache, is_code, is_source
 
 
 def look(run: Run) -> Look:
@@ -28,13 +28,13 @@ def look(run: Run) -> Look:
     base, tip = _ends(run, history)
     is_chosen = bool(tip or run.state.options.get("staged"))
     taken: list[str] = []
-    unseen: Reasons = {}
     if is_chosen:
         pairs = {
             path: (old, new)
             for path, (old, new) in review_range.committed(history, base, tip).items()
             if not not_work.is_document(run, path, new)
         }
+        unseen = dict.fromkeys(_missing(run, history, base, tip, pairs), not_work.IGNORED)
     else:
         taken, unseen = _ignored_source(run, history, base)
         pairs, unread = _uncommitted(history, base, taken)
@@ -96,10 +96,13 @@ def _uncommitted(
 
 
 def _only_touched(history: History, base: str | None, pairs: Pairs) -> list[str]:
-    """Returns the encrypted files that show no sign of a change. Only their filter could tell."""
+    """Returns the encrypted files that show no sign of a change. Only their filter could tell.
+
+    An edit may keep the size, so code is never among them, and the user is asked about it.
+    """
     fences = Fences(history.root)
     fenced = [path for path, (old, new) in pairs.items() if old and new and fences.reason(path)]
-    alike = filtered.of_the_same_size(history, fenced)
+    alike = filtered.of_the_same_size(history, [path for path in fenced if not is_code(path)])
     if not alike:
         return []
     staged = history.staged()
@@ -120,6 +123,16 @@ def _ignored_source(run: Run, history: History, base: str | None) -> tuple[list[
     recent = [path for path in sources if working_files.saved_at(root, path) >= since]
     taken = ignored_source.in_a_library(root, recent)
     return taken, {path: not_work.IGNORED for path in recent if path not in taken}
+
+
+def _missing(
+    run: Run, history: History, base: str | None, tip: str | None, pairs: Pairs
+) -> list[str]:
+    """Returns the new source that an ignore rule has kept out of the index or of the branch."""
+    if tip and tip != history.commit():
+        return []  # the working files say nothing about another commit
+    source, _ = _ignored_source(run, history, base)
+    return [path for path in source if path not in pairs]
 
 
 def why_not_checkable(run: Run, now: Look) -> str:

@@ -19,9 +19,10 @@ from ensembra.evidence.repo.plumbing import (
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import EXECUTABLE, SYMLINK
+from ensembra.evidence.summaries.bulk import holds_instructions
 from ensembra.evidence.summaries.edits import Edit
 from ensembra.evidence.summaries.kinds import BulkKind, kind_of
-from ensembra.evidence.summaries.summary import summarise
+from ensembra.evidence.summaries.summary import summarise, summarise_small_edit
 from ensembra.fences import Fences
 from ensembra.pipeline.model.facts import FileStatus
 from ensembra.pipeline.risk.file_change import Change, Hunk
@@ -29,7 +30,7 @@ from ensembra.pipeline.risk.path_roles import is_code
 from ensembra.redact import is_secret_file
 from ensembra.store.project import Project
 
-MAX_DATA_FILE = 2_000_000  # past this many bytes, a file that is not code is named and not shown
+MAX_DATA_FILE = 2_000_000  # past this many bytes, a file that is not code is never shown whole
 MAX_DIFF = 10_000_000  # characters
 MAX_EXAMINED = 100_000  # bytes of a summarised file that code's own rules read
 _STATUS_BY_LETTER: dict[str, FileStatus] = {"A": "added", "D": "deleted", "R": "renamed"}
@@ -73,10 +74,13 @@ def of_project(
     """Returns each changed file as the project's fences and attributes let auditors have it."""
     trees = Snapshots(project)
     paths = trees.changed(before, after)
-    attributes: dict[str, dict[str, str]] = {}
-    # A change cannot declare itself generated.
-    if not any(path.endswith(".gitattributes") for path in paths):
-        attributes = filtered.attributes(History(project.root), paths, *_LINGUIST)
+    attributes = filtered.attributes(History(project.root), paths, *_LINGUIST)
+    if any(path.endswith(".gitattributes") for path in paths):
+        # A change cannot declare itself generated, but what asks for a file to be read still holds.
+        attributes = {
+            path: {name: value for name, value in said.items() if value in ("unset", "false")}
+            for path, said in attributes.items()
+        }
     return files(trees, before, after, Rules(Fences(project.root).reason, private, attributes))
 
 
@@ -133,7 +137,8 @@ def _file(row: Difference, old: bytes, new: bytes, git_hunks: list[Hunk], rules:
     if not why and SYMLINK not in (row.old.mode, row.new.mode):
         summary = summarise(row.path, old_text, new_text, attributes)
     if not (why or summary or holds_code) and max(len(old), len(new)) > MAX_DATA_FILE:
-        why = "too large"
+        summary = summarise_small_edit(old_text, new_text)
+        why = "" if summary else "too large"
     if why:
         withheld = named._replace(withheld=why)
         return FileDiff(withheld, withheld, 0, 0, size, holds_code and bool(new) and old != new)
@@ -152,7 +157,7 @@ def _file(row: Difference, old: bytes, new: bytes, git_hunks: list[Hunk], rules:
         summarised=summary.kind,
     )
     examined = whole if size <= MAX_EXAMINED else _only_changed_lines(whole) or shown
-    bulk = summary.kind if summary.kind in get_args(BulkKind) else ""
+    bulk = summary.kind if summary.kind in get_args(BulkKind) and not summary.stands_alone else ""
     return FileDiff(shown, examined, added, removed, size, lost_characters=has_losses, bulk=bulk)
 
 
@@ -161,7 +166,7 @@ def _kind_if_whole(change: Change, edit: Edit, attributes: Mapping[str, str]) ->
     if change.status not in ("added", "deleted") or not edit.sides:
         return ""
     kind = kind_of(change.path, edit, attributes) or ""
-    return "" if kind == "data" and is_code(change.path) else kind
+    return "" if kind == "data" and holds_instructions(change.path, edit) else kind
 
 
 def _reason_to_keep_in(row: Difference, rules: Rules) -> str:

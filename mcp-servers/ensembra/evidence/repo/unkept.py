@@ -16,10 +16,12 @@ from ensembra.pipeline.risk.path_roles import is_source
 LARGE_DATA = 4_000_000  # bytes
 ROOT = "./"  # the name of an environment that was made in the project's own folder
 _WORK_AT_ANY_SIZE = r"(?i)\.ipynb$|[.-]lock(?:\.\w+)?$|shrinkwrap\.json$"
+_DUMP = r"(?i)^(?!.*migrat).*\.sql$"  # nobody writes megabytes of SQL by hand
 # An environment may share its folder with source, so only the parts that it brings count.
 _PARTS_AT_THE_ROOT = (
     r"pyvenv\.cfg$|lib64$|(?:[Ll]ib|lib64)/(?:python\d|pypy|site-packages/)"
-    r"|(?:bin|Scripts)/(?:[Aa]ctivate|deactivate|python|pip)"
+    r"|(?:bin|Scripts)/(?:[Aa]ctivate(?:_this)?|deactivate|pythonw?|pip)[\d.]*"
+    r"(?:\.(?:exe|bat|ps1|csh|fish|nu|py))?$"
 )
 _PARTS = (
     rf"{_PARTS_AT_THE_ROOT}|(?:bin|Scripts|[Ii]nclude|share|etc|man)/"
@@ -73,6 +75,8 @@ def among(root: str, paths: Collection[str]) -> Unkept:
 def _is_large_data(root: str, path: str) -> bool:
     if working_files.size_of(root, path) <= LARGE_DATA:
         return False
+    if re.search(_DUMP, path):
+        return True
     if is_source(path) or re.search(_WORK_AT_ANY_SIZE, path):
         return False
     return working_files.start_of(root, path, 2) != b"#!"

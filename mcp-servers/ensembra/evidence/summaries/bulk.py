@@ -37,18 +37,28 @@ def describe(kind: BulkKind, path: str, edit: Edit) -> list[str]:
     extension = path.rpartition(".")[2].lower()
     if kind == "data" and extension == "sql":
         return _dump(edit)
-    lines = _sizes(edit)
+    lines = sizes(edit)
     if extension in ("csv", "tsv", "psv"):
         lines += _header(edit)
     if extension == "svg":
-        active = only_in(re.findall(_ACTIVE_SVG, edit.new), re.findall(_ACTIVE_SVG, edit.old))
-        lines += labelled("active content", active, _MOST_ACTIVE_PARTS)
+        lines += labelled("active content", _new_active_parts(edit), _MOST_ACTIVE_PARTS)
     if extension in ("json", "geojson", "map") and edit.new:
         lines.append(_shape(edit.new))
     conflict = conflict_in(edit.new)
     if conflict:
         lines.append(f"The file has {conflict}.")
     return lines + edit.samples(_SAMPLES, all_up_to=_FEW_PARTS)
+
+
+def holds_instructions(path: str, edit: Edit) -> bool:
+    """Returns whether a data file may bring something that runs, which auditors must see."""
+    if path.lower().endswith(".svg"):
+        return bool(_new_active_parts(edit))
+    return path.lower().endswith(".sql")
+
+
+def _new_active_parts(edit: Edit) -> list[str]:
+    return only_in(re.findall(_ACTIVE_SVG, edit.new), re.findall(_ACTIVE_SVG, edit.old))
 
 
 def conflict_in(text: str) -> str:
@@ -60,7 +70,7 @@ def conflict_in(text: str) -> str:
     return f"a merge conflict marker on line {line}"
 
 
-def _sizes(edit: Edit) -> list[str]:
+def sizes(edit: Edit) -> list[str]:
     before = f"{counted(len(edit.old_lines), 'line')}, {counted(edit.old_size, 'byte')}"
     after = f"{counted(len(edit.new_lines), 'line')}, {counted(edit.new_size, 'byte')}"
     if not edit.old:
@@ -102,7 +112,7 @@ def _dump(edit: Edit) -> list[str]:
     if rows <= max(SMALL_CHANGE, size_of(added) + size_of(removed)):
         return []
     return [
-        *_sizes(edit),
+        *sizes(edit),
         *edit.samples(_SAMPLES),
         "Every changed line that is not a row of values follows.",
         *(f"added: {line}" for line in added),

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from ensembra.evidence.summaries.edits import Edit
-from ensembra.pipeline.risk.path_roles import is_source
+from ensembra.pipeline.risk.path_roles import is_log, is_source
 
 BulkKind = Literal["data", "generated", "vendored"]
 
@@ -16,13 +16,17 @@ _ALWAYS_READ = r"(?i)(?:^|/)(?:\w*migrat\w*|alembic|\.github)/|(?:^|/)V[\d._]+__
 _MIGRATION_STATE = r"(?i)snapshot\.json$|(?:\.Designer|ModelSnapshot)\.cs$"
 # A shop's own code has folders named `vendor` too, so that name counts only in the usual places.
 _VENDORED = (
-    r"(?:^|/)(?:node_modules|bower_components|_vendor|vendored|(?i:third[_-]?party|3rd[_-]?party)"
-    r"(?=/[^/]+/)|Pods|Carthage/Checkouts|\.yarn/(?:releases|plugins|sdks)|wwwroot/lib)/"
-    r"|^(?i:vendor|third[_-]?party)/(?!(?:api|views|models|templates|tests|components)/)[^/]+/"
+    r"(?:^|/)(?:node_modules|bower_components|_vendor|vendored"
+    r"|Pods|Carthage/Checkouts|\.yarn/(?:releases|plugins|sdks)|wwwroot/lib)/"
+    r"|^(?i:vendor|(?:third|3rd)[_-]?party)/"
+    r"(?!(?:api|views|models|templates|tests|components)/)[^/]+/"
     r"|(?:^|/)vendor/(?:[\w-]+\.[a-z.]+/|bundle/|composer/|modules\.txt$)"
     r"|(?:^|/)(?:static|assets|public)/(?:[^/]+/){0,3}vendors?/"
     r"|^(?:vendor|third[_-]?party)/[^/]+\.(?:[ch]|[ch]pp|cc|js|css)$"
 )
+# Deeper down, this is also where a project keeps its own clients of other firms' services.
+_MAYBE_VENDORED = r"(?i)/(?:third|3rd)[_-]?party/[^/]+/"
+_LICENCE = r"(?i)copyright|licen[cs]e|public domain"
 _GENERATED_NAME = (
     r"(?:[.-]min\.(?:[cm]?js|css)|\.pb(?:\.\w+)?\.(?:go|cc|h|swift|dart)|_pb2(?:_grpc)?\.pyi?"
     r"|_pb\.(?:js|d\.ts|ts|rb)|\.(?:g|freezed)\.dart|\.[Dd]esigner\.cs|(?:^|/)\.pnp\.(?:loader\.)?[cm]js)$"
@@ -45,21 +49,25 @@ _MOST_INDENTED_LINES = 5  # in a minified file
 
 _DATA = (
     r"(?i)\.(?:csv|tsv|psv|jsonl|ndjson|geojson|topojson|arff|har|svg|snap|ambr|golden"
+    r"|gpx|kml|osm|fasta|fastq|vcf|ics|obj|ply|stl|tab"
     r"|(?:[cm]?[jt]s|css)\.map)$|(?:^|/)cassettes/.*\.(?:ya?ml|json)$"
 )
 _DATA_PLACE = r"(?i)(?:^|[/._-])(?:data(?:sets?)?|testdata|fixtures?|snapshots?|dumps?)[/._-]"
+# A folder or a service that is named `data` has YAML configuration too.
+_YAML_RECORDS = r"(?i)(?:^|[/._-])(?:testdata|fixtures?)(?:[/._-].*)?\.ya?ml$"
 _CONFIGURATION = (
     r"(?i)config|settings|schema|openapi|swagger|polic(?:y|ies)|rules|permissions|template|manifest"
-    r"|workflow|pipeline|\.tf\.json$|(?:^|/)(?:package|composer|angular|project|app|deno)\.json$"
+    r"|workflow|pipeline|requirements|CMakeLists|(?:pom|build)\.xml$"
+    r"|\.tf\.json$|(?:^|/)(?:package|composer|angular|project|app|deno)\.json$"
 )
 _BIG_RECORDS = 20_000  # characters of a list, or of a file that is named as data
-_BIG_JSON = 200_000
+_BIG_TEXT = 200_000  # characters of any JSON, XML or text
 
 
 def kind_of(path: str, edit: Edit, attributes: Mapping[str, str]) -> BulkKind | None:
     """Returns the kind of a file that nobody wrote for this project line by line."""
     vendored = _attribute(attributes, "linguist-vendored")
-    if vendored or (vendored is None and re.search(_VENDORED, path)):
+    if vendored or (vendored is None and _is_vendored(path, edit)):
         return "vendored"
     if re.search(_ALWAYS_READ, path) and not re.search(_MIGRATION_STATE, path):
         return None
@@ -74,6 +82,14 @@ def kind_of(path: str, edit: Edit, attributes: Mapping[str, str]) -> BulkKind | 
 def _attribute(attributes: Mapping[str, str], name: str) -> bool | None:
     """Returns what the project says, in the words of `git check-attr`, or None if it is silent."""
     return {"set": True, "true": True, "unset": False, "false": False}.get(attributes.get(name, ""))
+
+
+def _is_vendored(path: str, edit: Edit) -> bool:
+    if re.search(_VENDORED, path):
+        return True
+    if not re.search(_MAYBE_VENDORED, path):
+        return False
+    return all(re.search(_LICENCE, text[:_NOTICE_WITHIN]) for text in edit.sides)
 
 
 def _is_generated(path: str, edit: Edit) -> bool:
@@ -105,12 +121,14 @@ def _is_data(path: str, edit: Edit) -> bool:
         return True  # only its rows are left out, and `bulk` shows a file that has few
     if edit.new.startswith("#!") or is_source(path):
         return False
-    if re.search(_DATA, path):
+    if re.search(_DATA, path) or is_log(path):
         return True
-    if not re.search(r"(?i)\.(?:json|xml|txt|dat)$", path) or re.search(_CONFIGURATION, path):
+    if re.search(_YAML_RECORDS, path) and not re.search(_CONFIGURATION, path):
+        return max(map(len, edit.sides)) > _BIG_RECORDS
+    if not re.search(r"(?i)\.(?:json|xml|txt|dat|log)$", path) or re.search(_CONFIGURATION, path):
         return False
     text = max(edit.sides, key=len)
     is_json = path.lower().endswith(".json")
     if re.search(_DATA_PLACE, path) or (is_json and text.lstrip().startswith("[")):
         return len(text) > _BIG_RECORDS
-    return is_json and len(text) > _BIG_JSON
+    return len(text) > _BIG_TEXT

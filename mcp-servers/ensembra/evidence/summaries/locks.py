@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ensembra.evidence.summaries import json_locks, line_locks
-from ensembra.evidence.summaries.bulk import conflict_in
+from ensembra.evidence.summaries.bulk import conflict_in, sizes
 from ensembra.evidence.summaries.edits import Edit, labelled, shortened
 from ensembra.evidence.summaries.packages import Package, compare
 from ensembra.text import one_line
@@ -23,6 +23,11 @@ _CRATES = (
     r"registry\+https://github\.com/rust-lang/crates\.io-index|sparse\+https://index\.crates\.io"
 )
 _PODS = r"trunk|https://(?:cdn\.cocoapods\.org|github\.com/(?i:cocoapods/specs)\.git)"
+_ANY_LOCK_FILE = r"\.lock(?:\.json|\.hcl)?$|(?:^|/)conda-lock\.ya?ml$"
+# A host, with the owner and the repository where the host serves anybody's code.
+_PLACE = (
+    r"\b\w{1,9}://(?:(?:github\.com|gitlab\.com|conda\.anaconda\.org)/[\w.-]+/[\w.-]+|[^/\s\"']+)"
+)
 
 
 class LockFormat(NamedTuple):
@@ -86,6 +91,24 @@ def describe(lock_format: LockFormat, edit: Edit) -> list[str]:
             *labelled("left", edit.new_lines, _SAMPLES),
         ]
     return [one_line(line) for line in notes + lines]
+
+
+def has_no_reader(path: str) -> bool:
+    """Returns whether the file is named like a lock file, and is of no known format."""
+    return re.search(_ANY_LOCK_FILE, path) is not None and not format_of(path)
+
+
+def describe_without_reader(edit: Edit) -> list[str]:
+    """Returns what can be told without knowing the format: every new source, and a sample."""
+    places = set(re.findall(_PLACE, edit.new)) - set(re.findall(_PLACE, edit.old))
+    conflict = conflict_in(edit.new)
+    return [
+        "The format is not known, so the packages are not listed.",
+        *([f"The file has {conflict}."] if conflict else []),
+        *sizes(edit),
+        *(f"new source: {shortened(place)}" for place in sorted(places)),
+        *edit.samples(_SAMPLES),
+    ]
 
 
 def _packages(lock_format: LockFormat, text: str) -> list[Package]:

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from ensembra.evidence.summaries import bulk, kinds, locks, notebooks
-from ensembra.evidence.summaries.edits import Edit
+from ensembra.evidence.summaries.edits import SMALL_CHANGE, Edit
 from ensembra.text import capped, counted, one_line
 
 _MOST_FILES_NAMED = 10
@@ -21,6 +21,7 @@ class Summary(NamedTuple):
     kind: Literal["lock file", "notebook", "data", "generated", "vendored"]
     old: list[str]  # may be empty, and then `new` says what changed
     new: list[str]
+    stands_alone: bool = False  # it shows what the summary of a whole folder would lose
 
 
 def summarise(
@@ -38,6 +39,8 @@ def summarise(
     if lock_format:
         lines = locks.describe(lock_format, edit)
         return Summary("lock file", [], lines) if lines else None
+    if locks.has_no_reader(path) and not edit.is_small():
+        return Summary("lock file", [], locks.describe_without_reader(edit))
     if path.lower().endswith(".ipynb"):
         sides = notebooks.both_sides(edit)
         return Summary("notebook", *sides) if sides else None
@@ -45,7 +48,18 @@ def summarise(
     if kind is None:
         return None
     lines = bulk.describe(kind, path, edit)
-    return Summary(kind, [], lines) if lines else None
+    if not lines:
+        return None
+    return Summary(kind, [], lines, kind == "data" and bulk.holds_instructions(path, edit))
+
+
+def summarise_small_edit(old: bytes, new: bytes) -> Summary | None:
+    """Returns every changed line of a file that is too large to diff, or None if they are many."""
+    edit = Edit(old, new)
+    if edit.old == edit.new or not edit.is_small():
+        return None
+    lines = [*bulk.sizes(edit), *edit.samples(SMALL_CHANGE)]
+    return Summary("data", [], lines, stands_alone=True)
 
 
 def summarise_folder(kind: str, folder: str, files: list[tuple[str, str, int]]) -> list[str]:

@@ -104,6 +104,8 @@ def is_output(path: str) -> bool:
     """Returns whether a running program or a test runner writes such files, and no person."""
     if re.search(folders.REPORTED, path):
         return True
+    if re.search(folders.MAYBE_REPORTED, path):
+        return not is_code(path)
     return re.search(_OUTPUT, path) is not None and not _is_sample(path)
 
 
