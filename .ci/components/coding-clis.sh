@@ -1,4 +1,4 @@
-# Only their help is read, to check our flags against it.
+# The real Codex, Gemini CLI and OpenCode, which the tests run against a loopback service.
 npm install --silent --ignore-scripts --prefix "$scratch/clis" \
   @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
 export ENSEMBRA_TEST_CODEX=$scratch/clis/node_modules/.bin/codex

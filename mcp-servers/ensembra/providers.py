@@ -34,6 +34,18 @@ class OwnSetting(NamedTuple):
     usual: tuple[int, ...] = ()
 
 
+CliOutput = Literal["text", "claude", "gemini", "codex", "opencode"]  # see `cli_output.py`
+
+
+class CliHome(NamedTuple):
+    """The folder in which a program keeps the user's sign-in, instructions and history."""
+
+    variable: str  # the environment variable that moves it
+    usual: str
+    shared: tuple[str, ...]  # the files in it that a call needs
+    sign_in: str = ""  # the one of those which shows that the user has signed in
+
+
 class CodingCli(NamedTuple):
     """A program that takes its prompt on stdin, and runs with its tools off."""
 
@@ -41,7 +53,12 @@ class CodingCli(NamedTuple):
     arguments: str  # split into words as a shell would, though no shell is run
     account: str  # whose account it draws on
     own_keys: str = ""  # a pattern for the names of the only keys that it inherits
-    answer_field: str = ""  # where the answer is, if the output is a JSON object
+    key_names: Mapping[str, str] = {}  # by a key's usual name, the one under which it is read
+    output: CliOutput = "text"
+    # A pattern for the words with an at sign that it would rewrite, or replace with a file's text.
+    # From an empty folder, only a path that leaves the folder leads to a file.
+    mentions: str = r"""@(?:[~/"']|[A-Za-z]:)|\.\.|\\"""
+    home: Optional[CliHome] = None
     model: str = "default-model"  # for a role that has chosen none
     final_auditor_model: str = ""  # in place of `model`, for that role
     env: Mapping[str, str] = {}
@@ -91,6 +108,7 @@ GEMINI_FREE_TIER = (
     "On Gemini's free tier, what is sent may be read by people and used for training."
 )
 OLLAMA_CLOUD = Destination("ollama-cloud", "Ollama's cloud, by way of your Ollama server.")
+_SYSTEM_PROMPT = "Do the task at the end of the message. Reply with the JSON object alone."
 _WINDOW_BOUNDS = (2_048, 1_048_576)
 
 _ROWS = (
@@ -161,10 +179,23 @@ _ROWS = (
         warning="OpenAI, through the Codex CLI and on your account.",
         cli=CodingCli(
             "codex",
-            "exec --sandbox read-only --disable shell_tool --ignore-user-config --ignore-rules "
+            # An unknown name after `--disable` is an error, so a Codex that has renamed a tool
+            # for files or the network refuses to run. After `-c` it is passed over.
+            "exec --json --sandbox read-only --ignore-user-config --ignore-rules "
+            "--disable shell_tool --disable view_image --disable multi_agent --disable plugins "
+            "--disable apps -c web_search=disabled -c agents.enabled=false "
+            "-c features.image_generation=false -c features.browser_use=false "
+            "-c features.computer_use=false -c features.hooks=false -c features.goals=false "
+            "-c features.sleep_tool=false -c features.tool_suggest=false "
+            "-c features.unbounded_connection_retries=false -c skills.bundled.enabled=false "
+            "-c skills.include_instructions=false -c model_reasoning_effort=medium "
             "--skip-git-repo-check --ephemeral --color never -",
             account="OpenAI",
             own_keys=r"(?:CODEX|OPENAI)_API_KEY",
+            key_names={"OPENAI_API_KEY": "CODEX_API_KEY"},
+            output="codex",
+            mentions="",
+            home=CliHome("CODEX_HOME", "~/.codex", ("auth.json", ".env"), sign_in="auth.json"),
         ),
     ),
     Provider(
@@ -178,8 +209,26 @@ _ROWS = (
             "--allowed-mcp-server-names none --skip-trust --output-format json",
             account="Google",
             own_keys=r"(?:GEMINI|GOOGLE)_API_KEY",
-            answer_field="response",
-            files={"deny.toml": '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'},
+            output="gemini",
+            mentions="@",  # it changes the spaces around every one, even where it finds no file
+            home=CliHome(
+                "GEMINI_CLI_HOME",
+                "~",
+                (
+                    ".env",
+                    ".gemini/.env",
+                    ".gemini/settings.json",
+                    ".gemini/oauth_creds.json",
+                    ".gemini/google_accounts.json",
+                    ".gemini/gemini-credentials.json",
+                    ".gemini/installation_id",
+                ),
+            ),
+            env={"GEMINI_SYSTEM_MD": "system.md"},
+            files={
+                "deny.toml": '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n',
+                "system.md": _SYSTEM_PROMPT,
+            },
         ),
     ),
     Provider(
@@ -189,15 +238,26 @@ _ROWS = (
             "opencode",
             # An agent of our own, since the rules of one that the user has configured would outrank
             # the general ones.
-            "run --pure --agent ensembra",
+            # With a title it does not send the brief to a second model to make one up.
+            "run --pure --agent ensembra --title ensembra --format json",
             account="OpenCode",
+            own_keys=(
+                r"(?:ANTHROPIC|GEMINI|GOOGLE|GOOGLE_GENERATIVE_AI|OPENAI|AZURE_OPENAI|OLLAMA"
+                r"|OPENROUTER)_API_KEY|AWS_BEARER_TOKEN_BEDROCK"
+            ),
+            output="opencode",
+            mentions="",
             env={
                 "OPENCODE_PERMISSION": '{"*":"deny"}',
                 "OPENCODE_CONFIG_CONTENT": (
                     '{"share":"disabled",'
-                    '"agent":{"ensembra":{"mode":"primary","permission":{"*":"deny"}}}}'
+                    '"agent":{"ensembra":{"mode":"primary","permission":{"*":"deny"},'
+                    f'"prompt":"{_SYSTEM_PROMPT}"'
+                    "}}}"
                 ),
                 "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
+                "OPENCODE_DISABLE_CLAUDE_CODE": "1",
+                "OPENCODE_DB": ":memory:",
             },
         ),
     ),
@@ -214,10 +274,10 @@ _ROWS = (
             "claude",
             f"--print --output-format json --model {MODEL} --tools '' --safe-mode "
             "--strict-mcp-config --no-session-persistence --system-prompt "
-            "'Do the task at the end of the message. Reply with the JSON object alone.'",
+            f"'{_SYSTEM_PROMPT}'",
             account="Anthropic",
             own_keys=r"ANTHROPIC_\w+|CLAUDE_CODE_OAUTH_TOKEN|AWS_BEARER_TOKEN_BEDROCK",
-            answer_field="result",
+            output="claude",
             model="sonnet",
             final_auditor_model="opus",
         ),

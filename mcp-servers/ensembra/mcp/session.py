@@ -119,6 +119,9 @@ def _perform(tool: Tool, call: ToolCall, arguments: object) -> str:
     """Performs the call, and returns the text of its reply."""
     if arguments is None:
         arguments = {}
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError):
+            arguments = json.loads(arguments)
     if not isinstance(arguments, dict):
         raise EnsembraError("bad-argument", "arguments must be an object.")
     reply = tool.perform(call, _checked(tool, arguments) if tool.is_for_models else arguments)
@@ -140,10 +143,15 @@ def _checked(tool: Tool, arguments: Json) -> Json:
 
 
 def _conformed(name: str, value: object, schema: Json) -> object:
-    # An open object, such as an answer, is checked by whoever knows its shape.
-    if schema["type"] == "object" and "properties" not in schema:
+    """Returns the argument in its own type, which hosts and models also send as JSON text."""
+    from ensembra.transports.core.read_answer import as_meant  # here, as listing tools needs none
+
+    if name == "answer":  # its ticket knows its shape, and reads text as well
         return value
     try:
-        return conform(value, schema, name)
+        meant = as_meant(value, schema)
+        if schema["type"] == "object" and "properties" not in schema and isinstance(meant, dict):
+            return meant
+        return conform(meant, schema, name)
     except InvalidAnswer as error:
         raise EnsembraError("bad-argument", str(error)) from None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from ensembra.pipeline.usage import CHARS_PER_TOKEN
 from ensembra.text import one_line
 from ensembra.transports.core.fit_prompt import Prompt, prompt_for
 from ensembra.transports.core.link import Fault, Link, Reply, Request, Then
+from ensembra.transports.core.outbound import json_object
 
 RETRIES = 2
 BACKOFF_SECONDS = 0.4
@@ -24,6 +26,7 @@ REST_SECONDS = 600
 _JITTER = (0.5, 1.5)  # keeps a round's seats from coming back at the same instant
 _SHRINK_FACTOR = 0.7
 _LONGEST_MODEL_NAME = 80
+_LEADING_THOUGHT = r"(?s)\A\s*<think>.*?</think>"
 _WHOLE_LINK = ""  # in place of a model's name
 
 
@@ -129,6 +132,9 @@ class Attempts:
     def _accept(self, reply: Reply) -> Json:
         if reply.unusable or not reply.text.strip():
             raise Fault(reply.unusable or reply.cut or "the reply was empty")
+        # Only spaces may have been lost. An object amid other text may be a draft.
+        if reply.cut and not json_object(re.sub(_LEADING_THOUGHT, "", reply.text)):
+            raise Fault(reply.cut)
         try:
             return self._request.accept(reply.text)
         except InvalidAnswer as error:

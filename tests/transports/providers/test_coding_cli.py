@@ -47,7 +47,7 @@ def recording(log, output):
             "Loaded.\n" + json.dumps({"response": f"```json\n{ANSWER}\n```"}),
             ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
         ),
-        ("opencode", f"Here it is:\n{ANSWER}", []),
+        ("opencode", f"Here it is:\n{ANSWER}", list(KEYS[:4])),
     ],
 )
 def test_a_cli_runs_once_allowed_outside_the_project_with_only_its_own_key(
@@ -69,7 +69,7 @@ def test_a_cli_runs_once_allowed_outside_the_project_with_only_its_own_key(
     assert "def total" in got["stdin"]
     assert token not in got["stdin"]
     assert "cart" not in " ".join(got["args"])
-    assert got["files"] == list(CODING_CLIS[link].files)
+    assert sorted(got["files"]) == sorted(CODING_CLIS[link].files)
     assert not os.path.exists(got["cwd"])
     assert not got["cwd"].startswith(str(project))
     assert [name for name in KEYS if name in got] == keys
@@ -114,6 +114,36 @@ def test_cancelling_ends_the_program_and_its_children(project, install):
             line.settimeout(60)
             client.send(method="notifications/cancelled", params={"requestId": request})
             assert line.recv(1) == b""
+
+
+def test_a_programs_passing_fault_is_tried_again(project, install, tmp_path):
+    mark = str(tmp_path / "failed once")
+    install(
+        "codex",
+        f"if os.path.exists({mark!r}): sys.exit(print({ANSWER!r}))\n"
+        f"open({mark!r}, 'w'); sys.exit('stream disconnected')",
+    )
+    cli(project, "allow", "codex")
+    chain("codex", "claude")
+    result = run(project)
+    assert result.links == ["codex"]
+    assert result.faults == ["it failed with status 1: stream disconnected"]
+
+
+def test_codex_keeps_its_sign_in_and_is_not_moved_to_a_key(project, install, tmp_path, monkeypatch):
+    write(tmp_path / "home", {".codex/auth.json": "old"})
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy-1234")
+    install(
+        "codex",
+        "assert 'CODEX_API_KEY' not in os.environ\n"
+        "os.chdir(os.environ['CODEX_HOME'])\n"
+        "open('next', 'w').write(open('auth.json').read() + ' renewed')\n"
+        f"os.replace('next', 'auth.json'); print({ANSWER!r})",
+    )
+    cli(project, "allow", "codex")
+    chain("codex")
+    assert run(project).links == ["codex"]
+    assert (tmp_path / "home/.codex/auth.json").read_text() == "old renewed"
 
 
 def real(name):

@@ -3,13 +3,14 @@ import json
 import pytest
 
 from ensembra.cancel import Cancel
-from ensembra.json_schema import record
+from ensembra.json_schema import many, record, text
 from ensembra.store.config.declarations import SETTINGS
 from ensembra.transports.core.link import Request
 from ensembra.transports.providers.gemini_models import LADDER
 from ensembra.transports.router import Router
 from tests.support.projects import configure
 from tests.support.providers import KEY
+from tests.transports.direct import BODY, SCHEMA, TEXT, call, router_for
 from tests.transports.runs import THREE_SEATS, in_turn, run
 
 STRONGEST, STANDARD, LIGHT = LADDER
@@ -194,3 +195,21 @@ def test_a_valid_answer_is_refused_unless_the_reply_finished(project, serve):
     seen = run(project)
     assert seen.links == ["claude"]
     assert "A_NEW_REASON" in seen.report
+
+
+def test_a_preview_model_is_asked_in_the_beta_api_and_its_reply_is_continued(serve):
+    def in_two_pieces(request):
+        if request.body.get("continuationToken") == "more":
+            return 200, gemini.reply(TEXT[9:], request)
+        reply = gemini.reply(TEXT[:9], request, "CONTINUATION")
+        reply["candidates"][0]["continuationToken"] = "more"
+        return 200, reply
+
+    gemini = serve("gemini", before=in_two_pieces)
+    router = router_for("gemini", {"gemini.model": "gemini-3.1-pro-preview"})
+    schema = record(["notes"], **SCHEMA["properties"], notes=many(text(), most=20))
+    assert call(router, "gemini", schema=schema).body == BODY
+    assert gemini.calls[0].path == "/v1beta/models/gemini-3.1-pro-preview:generateContent"
+    assert (
+        gemini.schema(gemini.calls[0])["properties"]["notes"]["description"] == "At most 20 items."
+    )

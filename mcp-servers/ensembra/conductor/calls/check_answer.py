@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import json
-
 from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
-from ensembra.errors import InvalidAnswer
-from ensembra.json_schema import Json, conform
-
-MAX_ANSWER = 100_000
+from ensembra.json_schema import Json
+from ensembra.transports.core.read_answer import validated
 
 
 def check_answer(run: Run, schema: Json, raw: object) -> Json:
@@ -21,18 +17,4 @@ def check_answer(run: Run, schema: Json, raw: object) -> Json:
         body["findings"] = located(run, body["findings"])
     if body.get("reuse_analysis", {}).get("candidates"):
         lookups.locate_candidates(run, body["reuse_analysis"]["candidates"])
-    return body
-
-
-def validated(raw: object, schema: Json) -> Json:
-    """Returns the answer, which may be an object, or JSON text with or without a code fence."""
-    if isinstance(raw, str):
-        bare = raw.strip().removeprefix("```json").removeprefix("```").removesuffix("```")
-        try:
-            raw = json.loads(bare)
-        except (ValueError, RecursionError) as error:
-            raise InvalidAnswer(f"answer is not JSON: {error}.") from None
-    body: Json = conform(raw, schema)
-    if len(json.dumps(body, ensure_ascii=False)) > MAX_ANSWER:
-        raise InvalidAnswer(f"answer is longer than {MAX_ANSWER:,} characters.")
     return body

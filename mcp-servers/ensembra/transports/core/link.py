@@ -22,6 +22,7 @@ MAX_REPLY = 2_000_000
 TOO_LONG = f"the reply was over {MAX_REPLY:,} bytes"
 _LONGEST_REASON = 400
 _MOST_NAMES = 8
+_PASSING_SECONDS = 2  # for so long, seats share a failed look-up that may pass
 T = TypeVar("T")
 
 
@@ -97,6 +98,11 @@ class Patience:
     def seconds_left(self, started: float) -> float:
         return max(started, self._last_reply) + self.seconds - time.monotonic()
 
+    def require_time(self, started: float) -> None:
+        """Raises `Fault` once the time is up."""
+        if self.seconds_left(started) <= 0:
+            raise Fault(f"timed out after {self.seconds:g} s", Then.REST_LINK)
+
     def note_reply(self) -> None:
         if self._queued:
             self._last_reply = time.monotonic()
@@ -107,16 +113,21 @@ class Lookups(Generic[T]):
 
     def __init__(self) -> None:
         self._outcomes: dict[str, T | Fault] = {}
+        self._expiries: dict[str, float] = {}
         self._lock = threading.Lock()
 
     def once(self, name: str, look_up: Callable[[], T]) -> T:
         """Returns what the first look-up of this name returned, or raises what it raised."""
         with self._lock:
+            if self._expiries.get(name, float("inf")) < time.monotonic():
+                del self._outcomes[name], self._expiries[name]
             if name not in self._outcomes:
                 try:
                     self._outcomes[name] = look_up()
                 except Fault as fault:
                     self._outcomes[name] = fault
+                    if fault.then is Then.RETRY:
+                        self._expiries[name] = time.monotonic() + _PASSING_SECONDS
             outcome = self._outcomes[name]
         if isinstance(outcome, Fault):
             raise outcome

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ensembra.cancel import Cancel
@@ -14,50 +14,15 @@ from ensembra.json_schema import Json
 from ensembra.redact import redact, redact_all
 from ensembra.store.files import write_atomic
 from ensembra.transports.core.address import Address
-from ensembra.transports.core.link import Fault, Patience, Then, dig
+from ensembra.transports.core.link import Fault, Patience, Then
+from ensembra.transports.core.refusal import OK, Refusal
 
 if TYPE_CHECKING:
     from ensembra.process import Finished
     from ensembra.transports.core.connection import Response
 
 LOOKUP_SECONDS = 8
-
-# HTTP statuses. The standard library's enum of them is slow to import.
-OK = 200
-BAD_REQUEST = 400
-UNAUTHORIZED = 401
-PAYMENT_REQUIRED = 402
-FORBIDDEN = 403
-NOT_FOUND = 404
-TOO_MANY_REQUESTS = 429
-_REDIRECTS = range(300, 400)
-_TRANSIENT = (408, TOO_MANY_REQUESTS, 500, 502, 503, 504, 529)
-_ABOUT_THIS_CALL = (BAD_REQUEST, 413, 422)
-
-
-class Refusal(Fault):
-    """An HTTP error status. A link that knows its provider's errors gives a better reason."""
-
-    def __init__(self, status: int, body: Json | None, wait: float) -> None:
-        self.status = status
-        self.body = body
-        self.message = (
-            dig(body, str, "error", "message")
-            or dig(body, str, "error")
-            or dig(body, str, "message")
-        )
-        said = "a redirect, which is never followed" if status in _REDIRECTS else self.message
-        reason = f"HTTP {status}: {said}" if said else f"HTTP {status}"
-        if status in _TRANSIENT:
-            then = Then.RETRY
-        elif status not in _ABOUT_THIS_CALL:
-            then = Then.REST_LINK
-        elif "context" in self.message:  # the wording varies, and always has this word
-            then = Then.SHRINK
-            reason = f"the brief is too long for the window ({reason})"
-        else:
-            then = Then.MOVE_ON
-        super().__init__(reason, then, wait)
+_LOOKUP_PAUSES = (0.1, 0.3)  # in seconds, before each further attempt
 
 
 class Server(NamedTuple):
@@ -66,18 +31,30 @@ class Server(NamedTuple):
 
     def look_up(self, path: str, body: Json | None = None) -> Json:
         """Makes a short exchange, such as for a list of models, which is not cancelled."""
-        return self.exchange(path, body, Patience(LOOKUP_SECONDS), Cancel())
+        patience = Patience(LOOKUP_SECONDS)
+        for pause in _LOOKUP_PAUSES:
+            try:
+                return self.exchange(path, body, patience, Cancel())
+            except Fault as fault:
+                if fault.then is not Then.RETRY:
+                    raise
+            time.sleep(pause)
+        return self.exchange(path, body, patience, Cancel())
 
     def exchange(self, path: str, body: Json | None, patience: Patience, cancel: Cancel) -> Json:
-        """Sends a GET, or with a body a POST, and returns the JSON object of a 200 reply."""
+        """Sends a GET, or with a body a POST, and returns the JSON object of a sound reply.
+
+        A bare array in reply to a GET is returned as the object's `data`.
+        """
         response = self._send(path, body, patience, cancel)
-        reply = json_object(response.content)
-        if response.status != OK:
-            in_seconds = re.fullmatch(r"[0-9]{1,6}", response.retry_after)
-            raise Refusal(response.status, reply, int(response.retry_after) if in_seconds else 0)
+        reply = _parsed(response.content)
+        if response.status != OK or (isinstance(reply, dict) and reply.get("error")):
+            raise Refusal(response.status, reply, _seconds_in(response.retry_after))
         patience.note_reply()
-        if reply is not None:
+        if isinstance(reply, dict):
             return reply
+        if isinstance(reply, list) and body is None:
+            return {"data": reply}
         content = response.content.strip()
         if not content:
             raise Fault("the reply was empty")
@@ -98,21 +75,38 @@ class Server(NamedTuple):
             with cancel.stopping(connection.close):
                 connection.start()
                 while not connection.ended.wait(patience.seconds_left(started)):
-                    if patience.seconds_left(started) <= 0:
-                        raise Fault(f"timed out after {patience.seconds:g} s", Then.REST_LINK)
+                    patience.require_time(started)
         finally:
             connection.close()
         cancel.check()
         return connection.result()
 
 
-def json_object(text: str | bytes) -> Json | None:
-    """Returns the JSON object that the text is, or None if it is anything else."""
+def _parsed(content: str | bytes) -> object:
+    """Returns the JSON value that the content is, or else its text."""
     try:
-        value = json.loads(text)
+        return json.loads(content)
     except (ValueError, RecursionError):
-        return None
+        return content if isinstance(content, str) else content.decode("utf-8", "replace")
+
+
+def json_object(text: str) -> Json | None:
+    """Returns the JSON object that the text is, or None if it is anything else."""
+    value = _parsed(text)
     return value if isinstance(value, dict) else None
+
+
+def _seconds_in(retry_after: str) -> float:
+    """Returns the wait that the header asks for, as a number or as a date, or else 0."""
+    if re.fullmatch(r"[0-9]{1,6}(?:\.[0-9]+)?", retry_after):
+        return float(retry_after)
+    from email.utils import mktime_tz, parsedate_tz
+
+    try:
+        date = parsedate_tz(retry_after)
+        return max(0, mktime_tz(date) - time.time()) if date else 0
+    except (ValueError, OverflowError):
+        return 0
 
 
 def pipe(
@@ -122,29 +116,19 @@ def pipe(
     env: Mapping[str, str],
     seconds: float,
     cancel: Cancel,
+    disguise: Callable[[str], str],
 ) -> Finished:
     """Runs a program with the prompt on its stdin.
 
-    Its folder holds only `files`, so that it loads no project's configuration.
+    Its folder holds only `files`, so that it loads no project's configuration. `disguise` is
+    applied after redaction, which needs the text as it was written.
     """
     import tempfile
 
     from ensembra.process import run_program
 
-    text = re.sub(r"@\S+", _escaped_mention, redact(prompt))
-    try:
-        with tempfile.TemporaryDirectory(prefix="ensembra-") as folder:
-            for name, content in files.items():
-                write_atomic(os.path.join(folder, name), content)
-            return run_program(command, folder, seconds, cancel, text, {**env, "PWD": folder})
-    except OSError as error:
-        raise Fault(f"could not be run: {error.strerror or error}", Then.REST_LINK) from None
-
-
-def _escaped_mention(mention: re.Match[str]) -> str:
-    """Returns an `@path` in a form that a coding CLI will not replace with that file's text.
-
-    From an empty folder, only a path that leaves the folder leads anywhere.
-    """
-    leaves_folder = re.search(r"@(?:[~/\"']|[A-Za-z]:)|\.\.|\\", mention[0])
-    return mention[0].replace("@", "\\@") if leaves_folder else mention[0]
+    text = disguise(redact(prompt))
+    with tempfile.TemporaryDirectory(prefix="ensembra-") as folder:
+        for name, content in files.items():
+            write_atomic(os.path.join(folder, name), content)
+        return run_program(command, folder, seconds, cancel, text, {**env, "PWD": folder})

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
+from typing import TYPE_CHECKING
 
 from ensembra.cancel import Cancel
 from ensembra.json_schema import Json
@@ -21,12 +23,51 @@ from ensembra.transports.core.link import (
     Reply,
     Request,
     Then,
-    dig,
+)
+from ensembra.transports.providers.cli_output import Said, read_output
+
+if TYPE_CHECKING:
+    from ensembra.process import Finished
+
+_ERROR_TAIL = 300  # the characters of a failed program's output that are shown
+# Any other failure may pass, and is tried again.
+_LASTING = (
+    r"(?i)\b(?:sign|log)(?:ged|ed)?[ -]?in\b|\b(?:un)?auth(?:entic|oriz|\b)|api.key|\b40[1-4]\b"
+    r"|quota|usage limit|credit|billing|unknown (?:option|argument|feature)|unexpected argument"
+)
+_LOOK_ALIKES = (0xFF20, 0xFE6B, 0x24D0)  # a full-width at sign, a small one, and a circled a
+_PRIVATE_USE = 0xE000
+_STAND_IN_NOTICE = (
+    "\n\n## A note on spelling\nIn this message {0} stands for the ordinary at sign, which is what "
+    "the files really hold. It is no mistake in them. In your answer, write either one."
 )
 
-# Only Claude's CLI reports tokens in this form. Those of the others are estimated later.
-_INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-_ERROR_TAIL = 300  # the characters of a failed program's output that are shown
+
+class _AtSigns:
+    """Hides the at signs that a program would act on, and brings them back in the answer."""
+
+    def __init__(self, mentions: str, prompt: str) -> None:
+        self._mentions = mentions
+        # It must not be in the prompt already, or the way back would change that one too.
+        characters = map(chr, itertools.chain(_LOOK_ALIKES, itertools.count(_PRIVATE_USE)))
+        self._stand_in = next(character for character in characters if character not in prompt)
+        self._is_used = False
+
+    def hide(self, prompt: str) -> str:
+        if not self._mentions:
+            return prompt
+        hidden = re.sub(r"@\S*", self._hidden_word, prompt)
+        self._is_used = hidden != prompt
+        return hidden + _STAND_IN_NOTICE.format(self._stand_in) if self._is_used else prompt
+
+    def _hidden_word(self, word: re.Match[str]) -> str:
+        is_acted_on = re.search(self._mentions, word[0])
+        return word[0].replace("@", self._stand_in) if is_acted_on else word[0]
+
+    def restore(self, answer: str) -> str:
+        if not self._is_used:
+            return answer
+        return re.sub(rf"{self._stand_in}|\\u(?i:{ord(self._stand_in):04x})", "@", answer)
 
 
 class Program(Link):
@@ -64,28 +105,43 @@ class Program(Link):
         return self._cli.model
 
     def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply:
-        seconds = self.patience.seconds
-        done = outbound.pipe(
-            self._command(model), prompt, self._cli.files, self._env(), seconds, cancel
-        )
+        at_signs = _AtSigns(self._cli.mentions, prompt)
+        done = self._run(model, prompt, at_signs, cancel)
         if done.exit_code is None:
-            raise Fault(f"timed out after {seconds} s", Then.REST_LINK)
+            raise Fault(f"timed out after {self.patience.seconds} s", Then.REST_LINK)
         if len(done.output) > MAX_REPLY:
             raise Fault(TOO_LONG)
-        envelope = self._envelope(done.output)
-        text = dig(envelope, str, self._cli.answer_field) if envelope else done.output
-        error = dig(envelope, str, "error", "message")
-        if done.exit_code or error or dig(envelope, bool, "is_error"):
-            if envelope and not error:
-                error = text
-            said = error or (done.errors.strip() or text)[-_ERROR_TAIL:]
-            raise Fault(f"it failed with status {done.exit_code}: {said}", Then.REST_MODEL)
+        said = read_output(self._cli.output, done.output)
+        if done.exit_code or said.error:
+            raise self._failure(done, said)
         return Reply(
-            _between_braces(text) or text,
+            at_signs.restore(said.text),
             model,
-            tokens_in=sum(dig(envelope, int, "usage", name) for name in _INPUT_TOKENS),
-            tokens_out=dig(envelope, int, "usage", "output_tokens"),
+            tokens_in=said.tokens_in,
+            tokens_out=said.tokens_out,
+            cut="the reply was cut off (length)" if said.is_cut else "",
         )
+
+    def _run(self, model: str, prompt: str, at_signs: _AtSigns, cancel: Cancel) -> Finished:
+        from ensembra.transports.providers.cli_home import own_home
+
+        command = self._command(model)
+        seconds = self.patience.seconds
+        try:
+            with own_home(self._cli.home) as home:
+                env = {**self._env(), **home}
+                files = self._cli.files
+                return outbound.pipe(command, prompt, files, env, seconds, cancel, at_signs.hide)
+        except OSError as error:
+            raise Fault(f"could not be run: {error.strerror or error}", Then.REST_LINK) from None
+
+    def _failure(self, done: Finished, said: Said) -> Fault:
+        error = said.error or read_output(self._cli.output, done.errors).error
+        if not error:
+            without_trace = re.sub(r"(?m)^[ \t]+at .*\n?", "", done.errors).strip()
+            error = (without_trace or said.text)[-_ERROR_TAIL:]
+        then = Then.REST_MODEL if re.search(_LASTING, error) else Then.RETRY
+        return Fault(f"it failed with status {done.exit_code}: {error}", then)
 
     def _command(self, model: str) -> list[str]:
         import shlex
@@ -97,23 +153,20 @@ class Program(Link):
         """Returns the program's own keys and variables, to add to an environment with no keys."""
         own = self._cli.own_keys
         keys = {name: value for name, value in os.environ.items() if re.fullmatch(own, name)}
-        return {**keys, **self._cli.env}
+        return {**self._renamed_keys(), **keys, **self._cli.env}
 
-    def _envelope(self, output: str) -> Json | None:
-        """Returns the JSON object around the answer, if this program prints one."""
-        if not self._cli.answer_field:
-            return None
-        return outbound.json_object(_between_braces(output))
+    def _renamed_keys(self) -> dict[str, str]:
+        """Returns keys under the names that the program reads, unless the user has signed in.
 
+        A key outranks a sign-in, and would move a subscriber's calls to a bill.
+        """
+        from ensembra.transports.providers.cli_home import shared_files
 
-def _between_braces(text: str) -> str:
-    """Returns the outermost braces and what is in them.
-
-    No grammar binds a CLI's model, so it may say a word before or after.
-    """
-    if "{" not in text:
-        return ""
-    return text[text.find("{") : text.rfind("}") + 1]
+        home = self._cli.home
+        if home and home.sign_in in shared_files(home):
+            return {}
+        names = self._cli.key_names.items()
+        return {read: os.environ[usual] for usual, read in names if usual in os.environ}
 
 
 LINK = Program

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -22,7 +23,8 @@ from ensembra.transports.core.link import (
     dig,
     some_of,
 )
-from ensembra.transports.core.outbound import Refusal, Server
+from ensembra.transports.core.outbound import Server
+from ensembra.transports.core.refusal import Refusal
 from ensembra.transports.providers.gemini_models import LADDER, LIGHT_THINKING, RETIRED
 from ensembra.transports.providers.gemini_refusals import account_fault, model_fault
 
@@ -44,6 +46,7 @@ _SCHEMA_KEYWORDS = (
 )
 _WIDEST_ARRAY_BOUND = 8
 _MAX_PAGES = 20
+_MOST_PIECES = 4  # of one reply, which the service may ask to have continued
 
 
 class _Key(NamedTuple):
@@ -120,7 +123,7 @@ class Gemini(Link):
             offered = []
         if not offered:  # a gateway may serve calls and no list; the first call will tell
             return candidates
-        usable = [model for model in candidates if model in offered or _is_alias(model)]
+        usable = [model for model in candidates if model in offered or _is_beta(model)]
         if not usable:
             raise Fault(f"{_why_absent(wanted)}. Set gemini.model to one of: {some_of(offered)}")
         return usable
@@ -138,14 +141,29 @@ class Gemini(Link):
             "store": False,
             "generationConfig": _generation_config(model, request),
         }
-        version = "v1beta" if _is_alias(model) else "v1"
+        pieces: list[Reply] = []
+        for _ in range(_MOST_PIECES):
+            reply = self._generate(model, body, cancel)
+            pieces.append(_read_reply(reply, model))
+            candidate = dig(reply, dict, "candidates", 0)
+            token = dig(candidate, str, "continuationToken")
+            if not token or dig(candidate, str, "finishReason") != "CONTINUATION":
+                break
+            body["continuationToken"] = token
+        return pieces[-1]._replace(
+            text="".join(piece.text for piece in pieces),
+            tokens_in=sum(piece.tokens_in for piece in pieces),
+            tokens_out=sum(piece.tokens_out for piece in pieces),
+        )
+
+    def _generate(self, model: str, body: Json, cancel: Cancel) -> Json:
+        version = "v1beta" if _is_beta(model) else "v1"
         path = f"/{version}/models/{quote(model, safe='')}:generateContent"
         try:
-            reply = self._server().exchange(path, body, self.patience, cancel)
+            return self._server().exchange(path, body, self.patience, cancel)
         except Refusal as refusal:
             fault = account_fault(refusal, _key().source) or model_fault(refusal, model)
             raise fault or refusal from None
-        return _read_reply(reply, model)
 
 
 def _key() -> _Key:
@@ -168,9 +186,10 @@ def _with_weaker_models(model: str) -> list[str]:
     return [model, *known[place + 1 :]]
 
 
-def _is_alias(model: str) -> bool:
+def _is_beta(model: str) -> bool:
     """Says whether the name exists only in the beta API, so that the stable one omits it."""
-    return model.endswith("-latest")
+    is_early = re.search(r"-(?:latest$|preview\b|exp\b)", model) is not None
+    return is_early and not model.startswith(RETIRED)
 
 
 def _why_absent(model: str) -> str:
@@ -182,12 +201,26 @@ def _why_absent(model: str) -> str:
 def _generation_config(model: str, request: Request) -> Json:
     config: Json = {
         "responseMimeType": "application/json",
-        "responseJsonSchema": trimmed(request.schema, _takes_keyword),
+        "responseJsonSchema": trimmed(_with_bounds_in_words(request.schema), _takes_keyword),
     }
     if model in LADDER:
         level = LIGHT_THINKING if request.light else LADDER[model]
         config["thinkingConfig"] = {"thinking_level": level}
     return config
+
+
+def _with_bounds_in_words(schema: Json) -> Json:
+    """Returns the schema with each bound that the service does not take put in a description."""
+    told = dict(schema)
+    if "properties" in schema:
+        fields = schema["properties"].items()
+        told["properties"] = {name: _with_bounds_in_words(field) for name, field in fields}
+    if "items" in schema:
+        told["items"] = _with_bounds_in_words(schema["items"])
+    if schema.get("maxItems", 0) > _WIDEST_ARRAY_BOUND:
+        bound = f"At most {schema['maxItems']} items."
+        told["description"] = f"{schema.get('description', '')} {bound}".lstrip()
+    return told
 
 
 def _takes_keyword(keyword: str, value: Any) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ensembra.transports.core.link import Fault, Then, dig
-from ensembra.transports.core.outbound import (
+from ensembra.transports.core.refusal import (
     BAD_REQUEST,
     FORBIDDEN,
     NOT_FOUND,

@@ -11,6 +11,7 @@ from ensembra.json_schema import Json
 from ensembra.providers import OLLAMA_CLOUD, Destination, Provider
 from ensembra.store.config.declarations import SETTINGS
 from ensembra.transports.core import address
+from ensembra.transports.core.chat_message import text_of
 from ensembra.transports.core.fit_prompt import answer_tokens, for_grammar
 from ensembra.transports.core.link import (
     Fault,
@@ -23,7 +24,8 @@ from ensembra.transports.core.link import (
     dig,
     some_of,
 )
-from ensembra.transports.core.outbound import FORBIDDEN, NOT_FOUND, Refusal, Server
+from ensembra.transports.core.outbound import Server
+from ensembra.transports.core.refusal import FORBIDDEN, NOT_FOUND, Refusal
 
 PORT = 11_434
 _OLDEST_VERSION = (0, 12, 6)  # earlier versions ignore `truncate` and `shift`
@@ -158,12 +160,11 @@ def _is_too_old(version: str) -> bool:
 def _read_reply(reply: Json, model: str) -> Reply:
     unusable = ""
     if not dig(reply, bool, "done"):
-        why = dig(reply, str, "error") or "the model kept repeating itself, or its runner ended"
-        unusable = f"the reply was stopped: {why}"
+        unusable = "the reply was stopped: the model kept repeating itself, or its runner ended"
     # The grammar allows spaces after the last brace, so a whole answer can end this way too.
     reached_limit = dig(reply, str, "done_reason") == "length"
     return Reply(
-        dig(reply, str, "message", "content"),
+        text_of(dig(reply, dict, "message"), reached_limit),
         model,
         tokens_in=dig(reply, int, "prompt_eval_count"),
         tokens_out=dig(reply, int, "eval_count"),

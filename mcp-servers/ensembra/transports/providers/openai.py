@@ -9,7 +9,8 @@ from ensembra.cancel import Cancel
 from ensembra.json_schema import Json
 from ensembra.providers import OLLAMA_CLOUD, Destination, Provider
 from ensembra.transports.core import address
-from ensembra.transports.core.fit_prompt import BYTES_PER_TOKEN, for_grammar
+from ensembra.transports.core.chat_message import text_of, thinking_of
+from ensembra.transports.core.fit_prompt import BYTES_PER_TOKEN, answer_tokens
 from ensembra.transports.core.link import (
     Fault,
     Link,
@@ -21,28 +22,46 @@ from ensembra.transports.core.link import (
     dig,
     some_of,
 )
-from ensembra.transports.core.outbound import NOT_FOUND, UNAUTHORIZED, Refusal, Server
+from ensembra.transports.core.outbound import Server
+from ensembra.transports.core.refusal import NOT_FOUND, OK, UNAUTHORIZED, Refusal
+from ensembra.transports.core.turns import Turns
 from ensembra.transports.providers.ollama import is_cloud_name
+from ensembra.transports.providers.openai_dialect import Dialect
 
 OPENAI_ORIGIN = "https://api.openai.com"
 _KEY_VARIABLE = "ENSEMBRA_OPENAI_API_KEY"
 _USUAL_WINDOWS = (2_048, 4_096, 8_192, 16_384, 32_768)
 _SMALLEST_WINDOW = 500  # a count of tokens up to this is not taken for a sign of a cut
+_CUT_OFF = ("length", "max_tokens", "model_length", "abort", "insufficient_system_resource")
+_AZURE_QUERY = r"\?api-version=[\w.-]+$"
+# llama-server's words when the calls in its slots have together filled the window that they share.
+_CROWDED = r"(?i)context size has been exceeded"
 
 
 class OpenAI(Link):
     def __init__(self, provider: Provider, settings: Json) -> None:
         super().__init__(provider, settings)
         self._lookups: Lookups[Json] = Lookups()
+        self._dialects: dict[str, Dialect] = {}  # by model
+        self._turns = Turns(self.patience)
+
+    def _query(self) -> str:
+        """Returns the end of an Azure address, which goes after the path of every request."""
+        query = re.search(_AZURE_QUERY, self.settings["openai.endpoint"].strip())
+        return query[0] if query else ""
 
     def _server(self) -> Server:
         endpoint = self.settings["openai.endpoint"]
         if not endpoint.strip():
             raise NotSetUp("no server. Set openai.endpoint")
-        base = address.parse(endpoint, "openai.endpoint")
+        base = address.parse(endpoint.strip().removesuffix(self._query()), "openai.endpoint")
         base = base._replace(path=base.path.removesuffix("/chat/completions") or "/v1")
-        key = _key_for(base)
-        return Server(base, {"Authorization": f"Bearer {key.strip()}"} if key else {})
+        key = _key_for(base).strip()
+        if not key:
+            return Server(base, {})
+        if self._query():
+            return Server(base, {"api-key": key})
+        return Server(base, {"Authorization": f"Bearer {key}"})
 
     def destination(self) -> Destination | None:
         return self._server().address.destination("the OpenAI-compatible server")
@@ -56,8 +75,17 @@ class OpenAI(Link):
         return "OpenAI" if origin == OPENAI_ORIGIN else f"the server at {origin}"
 
     def models(self) -> list[str]:
-        reply = self._lookups.once("models", lambda: self._server().look_up("/models"))
-        return [dig(entry, str, "id") for entry in dig(reply, list, "data")]
+        return list(self._entries())
+
+    def _entries(self) -> Json:
+        """Returns the server's entry for each of its models, by name."""
+        path = f"/models{self._query()}"
+        reply = self._lookups.once("models", lambda: self._server().look_up(path))
+        listed = dig(reply, list, "data") or dig(reply, list, "models")
+        return {
+            dig(entry, str) or dig(entry, str, "id") or dig(entry, str, "name"): entry
+            for entry in listed
+        }
 
     def ladder(self, role: str) -> list[str]:
         # Some servers answer to any name, so the list decides only whether the server is there.
@@ -71,27 +99,81 @@ class OpenAI(Link):
         return [model]
 
     def window(self, model: str) -> int:
-        return int(self.settings["openai.context"])
+        chosen = int(self.settings["openai.context"])
+        try:
+            entries = self._entries()
+        except Fault:
+            return chosen
+        entry = entries.get(model)
+        if entry is None and len(entries) == 1:  # llama-server answers to any name
+            (entry,) = entries.values()
+        limit = (
+            dig(entry, int, "meta", "n_ctx")
+            or dig(entry, int, "max_model_len")
+            or dig(entry, int, "context_length")
+        )
+        return min(chosen, limit) if limit > 0 else chosen
 
     def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply:
-        body = {
+        dialect = self._dialects.get(model, Dialect())
+        while True:
+            try:
+                reply = self._send(self._body(model, prompt, request, dialect), cancel)
+            except Refusal as refusal:
+                plainer = dialect.after(refusal)
+                if plainer == dialect:
+                    raise _explained(refusal) from None
+                dialect = plainer
+                continue
+            if dialect.limit_field and _was_cut_while_thinking(reply):
+                # The limit is meant for a model that rambles, and thinking counts against it.
+                dialect = dialect._replace(limit_field="")
+                continue
+            self._dialects[model] = dialect
+            return _read_reply(reply, model, prompt)
+
+    def _body(self, model: str, prompt: str, request: Request, dialect: Dialect) -> Json:
+        place = self._server().address
+        is_openais = place.origin == OPENAI_ORIGIN or place.host.endswith(".openai.azure.com")
+        return {
             "model": model,
             "messages": [{"role": "user", "content": prompt}],
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": "answer", "schema": for_grammar(request.schema)},
-            },
+            **dialect.fields(request.schema, answer_tokens(self.window(model)), is_openais),
         }
-        try:
-            reply = self._server().exchange("/chat/completions", body, self.patience, cancel)
-        except Refusal as refusal:
-            if refusal.status == UNAUTHORIZED:
-                reason = f"the key was refused. Set {_KEY_VARIABLE} ({refusal})"
-                raise Fault(reason, Then.REST_LINK) from None
-            if refusal.status == NOT_FOUND:
-                raise Fault(str(refusal), Then.REST_MODEL) from None
-            raise
-        return _read_reply(reply, model, prompt)
+
+    def _send(self, body: Json, cancel: Cancel) -> Json:
+        """Makes the call. If it is crowded out, it and all later ones go one at a time."""
+        path = f"/chat/completions{self._query()}"
+        while True:
+            with self._turns.take(cancel) as is_alone:
+                try:
+                    reply = self._server().exchange(path, body, self.patience, cancel)
+                    break
+                except Refusal as refusal:
+                    if is_alone or not re.search(_CROWDED, refusal.message):
+                        raise
+                    self._turns.go_one_at_a_time()
+        choice = dig(reply, dict, "choices", 0)
+        if choice.get("error") or choice.get("finish_reason") == "error":
+            raise Refusal(OK, {"error": choice.get("error") or "the model failed in mid-reply"})
+        return reply
+
+
+def _explained(refusal: Refusal) -> Fault:
+    if refusal.status == UNAUTHORIZED:
+        return Fault(f"the key was refused. Set {_KEY_VARIABLE} ({refusal})", Then.REST_LINK)
+    if refusal.status == NOT_FOUND:
+        return Fault(str(refusal), Then.REST_MODEL)
+    return refusal
+
+
+def _was_cut_while_thinking(reply: Json) -> bool:
+    if dig(reply, str, "choices", 0, "finish_reason") != "length":
+        return False
+    message = dig(reply, dict, "choices", 0, "message")
+    hidden_tokens = dig(reply, int, "usage", "completion_tokens_details", "reasoning_tokens")
+    has_begun = text_of(message, is_cut=True).lstrip().startswith(("{", "```"))
+    return bool(hidden_tokens or thinking_of(message)) or not has_begun
 
 
 def _key_for(server: address.Address) -> str:
@@ -107,6 +189,7 @@ def _read_reply(reply: Json, model: str, prompt: str) -> Reply:
     finish = dig(choice, str, "finish_reason")
     declined = dig(choice, str, "message", "refusal")
     tokens_read = dig(reply, int, "usage", "prompt_tokens")
+    is_cut = finish in _CUT_OFF
     unusable = ""
     if declined or finish == "content_filter":
         unusable = f"the reply was blocked ({declined or finish})"
@@ -116,12 +199,12 @@ def _read_reply(reply: Json, model: str, prompt: str) -> Reply:
             "Set openai.context to its real window"
         )
     return Reply(
-        re.sub(r"(?s)\A\s*<think>.*?</think>", "", dig(choice, str, "message", "content")),
+        text_of(dig(choice, dict, "message"), is_cut) or dig(choice, str, "text"),
         dig(reply, str, "model") or model,
         tokens_in=tokens_read,
         tokens_out=dig(reply, int, "usage", "completion_tokens"),
         unusable=unusable,
-        cut="the reply was cut off (length)" if finish == "length" else "",
+        cut=f"the reply was cut off ({finish})" if is_cut else "",
     )
 
 

@@ -1,0 +1,126 @@
+"""Reads the answer, the error and the tokens from what each coding CLI prints."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ensembra.json_schema import Json
+from ensembra.providers import CliOutput
+from ensembra.transports.core.link import dig
+from ensembra.transports.core.outbound import json_object
+from ensembra.transports.core.refusal import reason_in
+
+_CLAUDE_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+class Said(NamedTuple):
+    text: str
+    error: str = ""
+    tokens_in: int = 0
+    tokens_out: int = 0
+    is_cut: bool = False
+
+
+def read_output(form: CliOutput, output: str) -> Said:
+    """Returns what the program said. Output in any other form is taken as plain text."""
+    return _READERS[form](output) or Said(output)
+
+
+def _last_object(output: str) -> Json:
+    """Returns the object that starts a line, after any notices or stack trace."""
+    for start in reversed([match.start() for match in re.finditer(r"(?m)^\{", output)][-20:]):
+        found = json_object(output[start : output.rfind("}") + 1])
+        if found:
+            return found
+    return {}
+
+
+def _events(output: str, *kinds: str) -> list[Json]:
+    """Returns the lines that are objects of these types."""
+    lines = (json_object(line) or {} for line in output.split("\n"))
+    return [event for event in lines if event.get("type") in kinds]
+
+
+def _claude(output: str) -> Said | None:
+    envelope = _last_object(output)
+    if not envelope.keys() & {"result", "is_error", "error"}:
+        return None
+    text = dig(envelope, str, "result")
+    error = reason_in(envelope)
+    if dig(envelope, bool, "is_error"):
+        error = text or dig(envelope, str, "subtype") or "no reason was given"
+    elif "error" not in envelope:
+        error = ""
+    return Said(
+        text,
+        error,
+        tokens_in=sum(dig(envelope, int, "usage", name) for name in _CLAUDE_INPUT),
+        tokens_out=dig(envelope, int, "usage", "output_tokens"),
+        is_cut=dig(envelope, str, "stop_reason") == "max_tokens",
+    )
+
+
+def _gemini(output: str) -> Said | None:
+    envelope = _last_object(output)
+    if not envelope.keys() & {"response", "error"}:
+        return None
+    counts = [
+        dig(model, dict, "tokens") for model in dig(envelope, dict, "stats", "models").values()
+    ]
+    return Said(
+        dig(envelope, str, "response"),
+        reason_in(envelope.get("error")),
+        tokens_in=sum(dig(count, int, "prompt") for count in counts),
+        tokens_out=sum(
+            dig(count, int, "candidates") + dig(count, int, "thoughts") for count in counts
+        ),
+    )
+
+
+def _codex(output: str) -> Said | None:
+    # An event of the type "error" is no failure: it also announces each of Codex's own retries.
+    events = _events(output, "item.completed", "turn.completed", "turn.failed")
+    if not events:
+        return None
+    items = [dig(event, dict, "item") for event in events]
+    texts = [dig(item, str, "text") for item in items if item.get("type") == "agent_message"]
+    error = dig(events[-1], str, "error", "message")
+    return Said(
+        texts[-1] if texts else "",
+        reason_in(json_object(error)) or error,
+        tokens_in=dig(events[-1], int, "usage", "input_tokens"),
+        tokens_out=dig(events[-1], int, "usage", "output_tokens"),
+    )
+
+
+def _opencode(output: str) -> Said | None:
+    events = _events(output, "text", "step_finish", "error")
+    if not events:
+        return None
+    error = dig(events[-1], dict, "error")
+    counts = [dig(event, dict, "part", "tokens") for event in events]
+    return Said(
+        "\n".join(dig(event, str, "part", "text") for event in events).strip(),
+        dig(error, str, "data", "message") or dig(error, str, "name"),
+        tokens_in=sum(
+            dig(count, int, "input")
+            + dig(count, int, "cache", "read")
+            + dig(count, int, "cache", "write")
+            for count in counts
+        ),
+        tokens_out=sum(
+            dig(count, int, "output") + dig(count, int, "reasoning") for count in counts
+        ),
+        is_cut=dig(events[-1], str, "part", "reason") == "length",
+    )
+
+
+_READERS: dict[CliOutput, Callable[[str], Said | None]] = {
+    "text": Said,
+    "claude": _claude,
+    "gemini": _gemini,
+    "codex": _codex,
+    "opencode": _opencode,
+}
