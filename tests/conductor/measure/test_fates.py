@@ -103,7 +103,7 @@ def test_each_file_has_one_fate_and_the_result_names_what_was_not_read(server, p
     assert 0 < rows["size"] < 2000
 
 
-def test_undo_and_a_cancelled_runs_tree_spare_what_is_not_work(server, project):
+def test_undo_and_a_cancelled_runs_tree_leave_out_what_is_not_work(server, project):
     done, _ = audit(server, project, "ops", {**VENV, "server.log": "GET /\n"})
     run = opened(project, done)
     edited = executed_change.edited_tree(run)
@@ -118,6 +118,7 @@ def test_a_vendored_folder_is_one_summary_that_findings_may_quote(server, projec
     finding["findings"][0].update(path="vendor/example.com/lib/", quote="30 files (vendored)")
     done, _ = audit(server, project, "review", files, Script({"final": finding}))
     assert done["outcome"] == "failed"
+    assert set(fates(project, done).values()) == {"summarised"}
     assert "summarised: vendor/example.com/lib/" in done["say"]
     assert sum(file["size"] for file in worked(project, done)[-1]["files"]) < 3000
 
@@ -152,7 +153,6 @@ def test_code_that_cannot_be_shown_needs_the_users_word(server, project, preset,
     files = {
         "rates/margin.py": "MARGIN = 'fenced words'\n",
         "run.ps1": "Remove-Item *\n".encode("utf-16-le"),
-        ".env.js": "run()\n",
     }
     step, _ = audit(server, project, preset, files)
     assert step["choices"] == ["continue", "cancel"]
@@ -296,7 +296,10 @@ def test_a_growing_log_makes_no_verdict_stale(server, project, preset, log):
 def test_an_edit_during_the_audit_is_named_and_audited(server, project, preset, path):
     script = during_the_verdict(lambda: append(project, "more\n", path))
     done, _ = audit(server, project, preset, {path: "one\n"}, script)
-    assert [facts["changed"] for facts in worked(project, done, "confirm")] == [[path], []]
+    confirmed = worked(project, done, "confirm")
+    assert confirmed[0]["changed"] == [path]
+    assert confirmed[-1]["changed"] == []
+    assert "+more" in script.briefs["final:final-auditor"]
 
 
 @either

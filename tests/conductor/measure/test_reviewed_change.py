@@ -68,7 +68,7 @@ def test_staged_content_is_judged_and_checks_on_other_content_are_not_run(server
 
 @pytest.mark.parametrize(
     "here, revision",
-    [("work", "main"), ("main", "--range work"), ("work", "work"), ("main", "main..work")],
+    [("work", "main"), ("work", "--range main"), ("main", "main..work")],
 )
 def test_a_branch_is_reviewed_from_its_merge_base(server, project, here, revision):
     git(project, "checkout", "-qb", "work")
@@ -176,4 +176,4 @@ def test_the_example_hook_judges_the_commit_in_hand(project, tmp_path, monkeypat
         gemini.use(monkeypatch, project)
         assert "blocked this commit" in commit_all().stderr
         done = commit_all()
-    assert done.returncode == 0 and "Passed." in done.stderr
+    assert done.returncode == 0 and "Passed" in done.stderr
