@@ -22,6 +22,7 @@ UNDERSTOOD = {
     "thinking with a draft": f"<think>{DRAFT} No.</think>{WHOLE}",
     "lone closing tag": f"{DRAFT} No.\n</think>\n{WHOLE}",
     "draft broken off": f'<think>{{"findings": [{{"quote": "a</think>{WHOLE}',
+    "a tag in prose": f"The code strips `<think>`.\n{WHOLE}",
     "Mistral": f"[THINK]{DRAFT}[/THINK]{WHOLE}",
     "harmony": f"<|channel|>analysis<|message|>{DRAFT}<|end|><|channel|>final<|message|>{WHOLE}",
     "said twice": f"{WHOLE}\n{WHOLE}",

@@ -23,7 +23,9 @@ _THINKING_ENDS = (
     rf"</{_THOUGHT}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final|<channel\|>"
 )
 _OBJECT_STARTS = r"""\{(?=\s*(?:["'“}]|\w+\s*:|/[/*]|\Z))"""
-_LANDMARK = rf"(?i)(?P<starts>{_THINKING_STARTS})|(?P<ends>{_THINKING_ENDS})|{_OBJECT_STARTS}"
+_LANDMARK = (  # a tag after a backtick is only being talked about
+    rf"(?i)(?<!`)(?P<starts>{_THINKING_STARTS})|(?P<ends>{_THINKING_ENDS})|{_OBJECT_STARTS}"
+)
 
 
 def validated(raw: object, schema: Json) -> Json:
