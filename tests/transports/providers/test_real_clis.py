@@ -112,4 +112,5 @@ def test_codex_neither_reads_nor_writes_outside_its_folder(connect, tmp_path):
     assert [name for name in offered.split()[1:] if "mcp_resource" not in name] == [
         "apply_patch",
         "clock__curr_time",
+        "message_user__request_user_input",
     ]
