@@ -16,7 +16,7 @@ from ensembra.transports.core.link import Fault
 from tests.support.real_ollama import MODEL, real_ollama
 from tests.transports.direct import call, router_for
 
-WINDOW = 2_048
+WINDOW = 512
 SCHEMA = record(verdict=one_of(("pass", "rework")))
 
 
@@ -47,7 +47,7 @@ def settings(tmp_path_factory):
 
 def test_a_round_of_six_is_answered_although_only_one_brief_fits_at_a_time(settings):
     router = router_for("openai", settings)
-    briefs = [f"{seat} " * 550 for seat in range(6)]  # two tokens for each digit
+    briefs = [f"{seat} " * 120 for seat in range(6)]  # two tokens for each digit
     with ThreadPoolExecutor(6) as seats:
         answers = list(seats.map(lambda brief: call(router, "openai", brief, SCHEMA), briefs))
     assert all(answer.by["tokens_in"] > WINDOW / 2 for answer in answers)
@@ -57,4 +57,4 @@ def test_the_servers_own_window_is_used_and_a_longer_brief_is_refused(settings):
     router = router_for("openai", settings)
     assert f"{WINDOW:,} tokens" in router.describe("openai", "qa")
     with pytest.raises(Fault, match="too long for the window"):
-        call(router, "openai", "1 " * 1_500, SCHEMA)
+        call(router, "openai", "1 " * 400, SCHEMA)
