@@ -140,7 +140,7 @@ def test_what_is_required_is_never_dropped(project, serve):
 
 def test_a_large_diff_reaches_each_auditor_whole_in_parts(project, serve):
     ollama = serve("ollama")
-    configure({"ollama.context": 8192})
+    configure({"ollama.context": 8192, "budget.ceiling": 0})
     lines = [f"RATE_{n} = {n}  # one of many" for n in range(1500)]
     with Client(project) as client:
         step = client.call("start", arguments=f"bugfix {REQUEST}")
