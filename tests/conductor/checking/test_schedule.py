@@ -190,3 +190,54 @@ def test_a_check_that_never_ends_does_not_pass(server, project):
     configure({"timeouts.check": 1})
     step = first_rework(server, lambda folder: append(folder, "import time\ntime.sleep(30)\n"))
     assert "timeouts.check" in step["findings"][0]["problem"]
+
+
+def test_only_the_nearest_tests_of_a_long_file_go_first(server, project):
+    others = "".join(f"\ndef test_other{n}():\n    pass\n" for n in range(200))
+    commit(project, {"tests/test_cart.py": GOOD + others})
+    Memory(Project(str(project))).keep_seconds(PYTEST, 60)
+    step = first_rework(server, break_total)
+    assert "test_total" in step["findings"][0]["problem"]
+    assert set(ran(project)) == {"test_total"}
+    git(project, "checkout", CART)
+    assert "201 tests ran" in relay(server, step)["say"]
+
+
+def review_outcome(project, *options):
+    return relay_cli(project, cli_json(project, "review", "--depth", "quick", *options))["outcome"]
+
+
+@pytest.mark.parametrize("spoiled", ["local/mode", "node_modules/dep/lib/mode", "$SHOP_MODE"])
+def test_a_pass_is_forgotten_when_what_no_snapshot_holds_has_changed(project, monkeypatch, spoiled):
+    modes = {"local/mode": "good", "node_modules/dep/lib/mode": "good"}
+    test = (
+        "import os\n\ndef test_mode():\n    assert 'SHOP_MODE' not in os.environ\n"
+        f"    assert all(open(path).read() == 'good' for path in {list(modes)})\n"
+    )
+    ignored = "__pycache__/\nlocal\nnode_modules\n"
+    commit(project, {".gitignore": ignored, "tests/test_mode.py": test, **modes})
+    append(project)
+    assert review_outcome(project) == "passed"
+    monkeypatch.setenv("TERM_SESSION_ID", "another")
+    assert review_outcome(project) == "passed"
+    assert ran(project) == ["test_mode"]
+    if spoiled in modes:
+        (project / spoiled).write_text("evil")
+    else:
+        monkeypatch.setenv("SHOP_MODE", "evil")
+    review_outcome(project)
+    assert "test_mode" in ran(project)
+
+
+def test_files_that_never_loaded_are_not_counted_as_tests_that_ran(server, project):
+    commit(project, {"tests/test_cart.py": "import not_built\n" + GOOD})
+    assert relay(server, start(server))["choices"] == ["command", "retry", "continue", "never"]
+    said = relay(server, server.call("decide", choice="continue"))["say"]
+    assert "0 tests ran" in said
+    assert "could load none of its tests" in said
+
+
+def test_a_package_manager_that_cannot_install_the_tool_has_not_started(server, project):
+    offline = "import sys\nsys.exit('error: Failed to download `ruff==0.9`')\n"
+    commit(project, {"manager.py": offline}, check="python3 manager.py")
+    assert relay(server, start(server))["choices"] == ["retry", "command", "continue"]

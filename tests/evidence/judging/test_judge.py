@@ -218,3 +218,8 @@ def test_an_old_failure_that_stops_a_chain_vouches_for_nothing_after_it(make):
 def test_an_old_failure_that_would_stop_the_runner_hides_no_new_one(make, option, files):
     check = Edited(make(files), {"calc.py": WRONG}).check(f"{PYTEST} {option}")
     assert check["status"] in ("broken", "unknown")
+
+
+def test_a_runner_that_reports_no_test_and_prints_nothing_is_empty(make):
+    check = Edited(make(), {"calc.py": WRONG}).check(f"{PYTEST} -q -k nothing > {os.devnull}")
+    assert check["status"] == "empty"

@@ -121,3 +121,23 @@ def test_an_installed_copy_of_the_new_code_gives_way_to_the_old(tmp_path):
     script = f"import sys; sys.path.append('{packages}'); import shop.cart"
     with old_copy(root, {"src/shop/cart.py": "print('old')"}) as copy:
         assert copy.run(f'python3 -c "{script}"').output == "old"
+
+
+@pytest.mark.parametrize("place", ["@shop/lib", ".pnpm/file+lib/node_modules/@shop/lib"])
+def test_a_package_that_was_installed_as_a_copy_holds_the_old_code_too(tmp_path, place):
+    package = {"package.json": '{"name": "@shop/lib"}', "src/index.js": "new"}
+    own = {f"lib/{path}": text for path, text in package.items()}
+    root = make_project(tmp_path / "shop", {".gitignore": IGNORED, **own})
+    write(root, {f"node_modules/{place}/{path}": text for path, text in package.items()})
+    before = contents(root)
+    with old_copy(root, {"lib/src/index.js": "old"}) as copy:
+        assert copy.run(f"cat node_modules/{place}/src/index.js").output == "old"
+    assert contents(root) == before
+
+
+def test_the_own_folder_is_left_out_behind_a_link(tmp_path):
+    root = make_project(tmp_path / "shop", {"agents/notes.md": "kept"})
+    (root / ".claude").symlink_to("agents")
+    write(root, {"agents/ensembra/runs/journal": "", "agents/worktrees/one/file": ""})
+    with old_copy(root) as copy:
+        assert os.listdir(os.path.join(copy.folder, "agents")) == ["notes.md"]

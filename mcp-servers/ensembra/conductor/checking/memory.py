@@ -12,22 +12,13 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from ensembra.evidence.finding.commands import split
-from ensembra.folders import DEPENDENCIES
+from ensembra.conductor.checking import surroundings
 from ensembra.store.files import write_atomic
 from ensembra.store.project import Project, digest
 
 # A result also depends on what no snapshot holds, such as a database, so it is not kept for long.
 _RESULT_SECONDS = 4 * 3600
 _NAME_LENGTH = 32
-_ENVIRONMENT = ("PATH", "VIRTUAL_ENV")
-# Installing a package, or changing a local setting, touches one of these.
-_IGNORED_INPUTS = (
-    *DEPENDENCIES,
-    ".env*",
-    *(f"{folder}/lib/*/site-packages" for folder in DEPENDENCIES),
-    *(f"{folder}/Lib/site-packages" for folder in DEPENDENCIES),
-)
 
 
 class Memory:
@@ -45,6 +36,23 @@ class Memory:
     def keep(self, value: object, command: str, *about: object) -> None:
         write_atomic(self._result_path(command, about), json.dumps(value))
 
+    def find_current(self, command: str, *about: object) -> Any:
+        """Returns what `keep_current` kept, unless anything that a check reads has changed."""
+        root = self._project.root
+        about = ("current", about, self.environment(command))
+        stored = self.find(command, *about)
+        if stored is None or stored["ignored"] != surroundings.ignored_inputs(root):
+            return None
+        with suppress(OSError):
+            kept_at = os.stat(self._result_path(command, about)).st_mtime_ns
+            if not surroundings.has_changed_since(root, stored["ignored"], kept_at):
+                return stored["value"]
+        return None
+
+    def keep_current(self, value: object, command: str, *about: object) -> None:
+        stored = {"value": value, "ignored": surroundings.ignored_inputs(self._project.root)}
+        self.keep(stored, command, "current", about, self.environment(command))
+
     def remove_old_results(self) -> None:
         for path in glob.glob(os.path.join(glob.escape(self._project.private("checks")), "*.json")):
             with suppress(OSError):  # another process may be doing the same
@@ -60,16 +68,8 @@ class Memory:
     def keep_seconds(self, command: str, seconds: float) -> None:
         write_atomic(self._seconds_path(command), str(seconds))
 
-    def surroundings(self, command: str) -> list[object]:
-        """Returns what a result depends on besides the tree, as far as that is cheap to see."""
-        seen: list[object] = [os.environ.get(name) for name in _ENVIRONMENT]
-        for folder in dict.fromkeys(["", split(command).folder]):
-            start = glob.escape(os.path.join(self._project.root, folder))
-            patterns = [os.path.join(start, pattern) for pattern in _IGNORED_INPUTS]
-            for path in sorted(path for pattern in patterns for path in glob.glob(pattern)):
-                with suppress(OSError):
-                    seen.append((path, os.stat(path).st_mtime_ns))
-        return seen
+    def environment(self, command: str) -> list[object]:
+        return surroundings.environment(self._project.root, command)
 
     def _result_path(self, command: str, about: tuple[object, ...]) -> str:
         name = digest(json.dumps([command, about]).encode(), _NAME_LENGTH)

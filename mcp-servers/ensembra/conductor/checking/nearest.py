@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
+from ensembra.evidence.checks.reports.steps import read
+from ensembra.evidence.checks.runner import Selection
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.scan.code.imports import file_name, module_name
 from ensembra.scan.context.tracing import test_files
@@ -11,6 +14,7 @@ from ensembra.scan.index.index import Index
 
 # With fewer test files than this, running some of them first would save nothing.
 _MANY_TEST_FILES = 8
+_MANY_TESTS = 200  # counted as the definitions in test files
 _MOST_FOR_A_SOURCE = 2
 _MOST_SHARE = 0.1  # of all test files, besides those that the change itself touches
 _NAMED_AFTER = 2.0
@@ -20,10 +24,44 @@ _WORDS_FOR_TESTS = {"test", "tests", "spec"}
 
 
 def has_many_tests(index: Index) -> bool:
-    return len(test_files(index)) >= _MANY_TEST_FILES
+    tests = test_files(index)
+    return len(tests) >= _MANY_TEST_FILES or _size(index, tests) >= _MANY_TESTS
 
 
-def nearest_tests(index: Index, changes: list[Change]) -> list[str]:
+def _size(index: Index, tests: list[str]) -> int:
+    return sum(len(index.symbols(test)) for test in tests)
+
+
+def nearest_tests(root: str, index: Index, changes: list[Change]) -> Selection:
+    """Returns the nearest test files and, if those are much of the suite, a few tests in them."""
+    files = _nearest_files(index, changes)
+    size = _size(index, files)
+    if size < _MANY_TESTS or size <= _size(index, test_files(index)) * _MOST_SHARE:
+        return Selection(files)
+    if not all(path.endswith(".py") for path in files):  # only Python's runners pick by words
+        return Selection(files)
+    names = {
+        name
+        for change in changes
+        if change.path in index.files
+        for name in _changed_definitions(index, change)
+    }
+    words = {word for path in files for word in _tests_that_mention(root, index, path, names)}
+    return Selection(files, words=sorted(words))
+
+
+def _tests_that_mention(root: str, index: Index, path: str, names: set[str]) -> Iterator[str]:
+    """Yields the outermost definitions of a file in which one of the names stands."""
+    outermost = ""
+    starts = {symbol.line: symbol.name for symbol in index.symbols(path)}
+    for number, line in enumerate(read(root, path).split("\n"), 1):
+        if number in starts and not line[:1].isspace():
+            outermost = starts[number]
+        if outermost and names.intersection(re.findall(r"\w+", line)):
+            yield outermost
+
+
+def _nearest_files(index: Index, changes: list[Change]) -> list[str]:
     """Returns the changed test files, and then the best ones for each changed source file."""
     tests = test_files(index)
     changed = [change for change in changes if change.status != "deleted"]

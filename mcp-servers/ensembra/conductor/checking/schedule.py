@@ -17,7 +17,7 @@ from ensembra.conductor.checking.trial import Trial, recall, remember, run_in_pr
 from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
 from ensembra.errors import Interrupted
-from ensembra.evidence.checks.runner import Result, can_narrow
+from ensembra.evidence.checks.runner import Result, Selection, can_narrow
 from ensembra.evidence.finding import packages
 from ensembra.evidence.finding.commands import kind_of
 from ensembra.pipeline.model.checks import Check, CheckFacts, Proof
@@ -145,25 +145,27 @@ def _begin(
         return trial.run_whole(command)
     if is_going_back:
         return trial.pending(command)
-    files = _nearest_tests(run, command, changes, is_known_slow=seconds is not None)
-    if files:
-        return trial.run_nearest(command, files)
+    nearest = _nearest_tests(run, command, changes, is_known_slow=seconds is not None)
+    if nearest.words:
+        return trial.run_sample(command, nearest)
+    if nearest.files:
+        return trial.run_nearest(command, list(nearest.files))
     is_needed_first = kind_of(run.project.root, command) == "build"
     if seconds is None or is_needed_first:  # a quick failure would save the whole audit
         return trial.run_whole(command)
     return trial.pending(command)
 
 
-def _nearest_tests(run: Run, command: str, changes: list[Change], is_known_slow: bool) -> list[str]:
+def _nearest_tests(run: Run, command: str, changes: list[Change], is_known_slow: bool) -> Selection:
     from ensembra.conductor.checking import nearest  # here, since a quick suite needs none of it
 
     root = run.project.root
     if kind_of(root, command) != "test" or not can_narrow(command, root):
-        return []
+        return Selection()
     index = lookups.index_of(run)
     if not (is_known_slow or nearest.has_many_tests(index)):
-        return []
-    return nearest.nearest_tests(index, changes)
+        return Selection()
+    return nearest.nearest_tests(root, index, changes)
 
 
 def _settle(

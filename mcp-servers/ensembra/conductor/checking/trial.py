@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 
 from ensembra.cancel import Cancel
-from ensembra.conductor.checking import questions
+from ensembra.conductor.checking import questions, staged
 from ensembra.conductor.checking.memory import Memory
 from ensembra.conductor.core.run import Run
 from ensembra.evidence.checks import runner
@@ -58,11 +58,13 @@ def remember(memory: Memory, command: str, tree: Tree, result: Result) -> None:
     if result.started:
         memory.keep_seconds(command, result.seconds)
     if result.started and result.finished:
-        memory.keep(runner.to_json(result), command, tree, memory.surroundings(command))
+        memory.keep(runner.to_json(result), command, tree, memory.environment(command))
+        memory.keep_current(result.passed, command, tree)
 
 
 def recall(memory: Memory, command: str, tree: Tree) -> Result | None:
-    stored = memory.find(command, tree, memory.surroundings(command))
+    """Returns a tree's result, for comparing. Ignored files may have been built anew since."""
+    stored = memory.find(command, tree, memory.environment(command))
     return runner.from_json(stored) if stored else None
 
 
@@ -76,18 +78,20 @@ def trial_of(
         return snapshots.entries(before, snapshots.changed(before, after))
 
     def tell(activity: str) -> None:
-        run.activity = activity
+        run.activity = activity.capitalize()
 
     seconds = run.state.settings["timeouts.check"]
+    instead = staged.unlike_working_files(run)
     try:
-        with Judge(run.project.root, changes, old_files, seconds, cancel, tell) as judge:
-            yield Trial(run, cancel, judge, before, after)
+        with Judge(run.project.root, changes, old_files, seconds, cancel, tell, instead) as judge:
+            yield Trial(run, cancel, judge, before, after, instead)
     finally:
         run.activity = ""
 
 
 class Trial:
-    def __init__(self, run: Run, cancel: Cancel, judge: Judge, before: Tree, after: Tree) -> None:
+    def __init__(self, run: Run, cancel: Cancel, judge: Judge, before: Tree, after: Tree, instead: Mapping[str, Entry]) -> None:
+        self._instead = instead
         self.memory = Memory(run.project)
         self._run = run
         self._cancel = cancel
@@ -106,6 +110,8 @@ class Trial:
         """
         snapshots = Snapshots(self._run.project)
         now = snapshots.snapshot()
+        if self._instead:
+            now = snapshots.store_edited(now, self._instead)
         paths = snapshots.changed(self._before, self._after)
         old = snapshots.store_edited(now, snapshots.entries(self._before, paths))
         new = snapshots.store_edited(now, snapshots.entries(self._after, paths))
@@ -114,19 +120,20 @@ class Trial:
     def known(self, command: str) -> Check | None:
         """Returns the judgement of a command that need not be run on this tree again."""
         check: Check | None = self.memory.find(command, "whole", self._this_try)
-        check = check or self.memory.find(command, self._trees, self.memory.surroundings(command))
+        check = check or self.memory.find_current(command, self._trees)
         if check:
             return check
         _, tree = self._trees
-        result = recall(self.memory, command, tree)
-        return self._judge_whole(command, result) if result and result.passed else None
+        has_passed = self.memory.find_current(command, tree)
+        result = recall(self.memory, command, tree) if has_passed else None
+        return self._judge_whole(command, result) if result else None
 
     def run_nearest(self, command: str, files: list[str]) -> Check:
         """Runs a command on a few test files. Unless that is enough to tell, it stays pending."""
         if self.memory.find(command, "nearest", self._this_try):
             return self.pending(command)
         selection = Selection(files=files)
-        result = run_in_project(self._run, command, self._cancel, selection)
+        result = self._perform(command, selection)
         if not result.is_narrowed or not result.started:
             return self._judge_whole(command, result)
         check = self._judged(command, result, selection)
@@ -135,13 +142,27 @@ class Trial:
         self.memory.keep([files, runner.to_json(result)], command, "nearest", self._this_try)
         return {**check, "status": "pending"}
 
+    def run_sample(self, command: str, sample: Selection) -> Check:
+        """Runs a few tests of long files. They are run again with the rest, unless one fails."""
+        if self.memory.find(command, "sample", self._this_try):
+            return self.pending(command)
+        result = self._perform(command, sample)
+        if not result.is_narrowed or not result.started:
+            return self._judge_whole(command, result)
+        if not result.passed:
+            check = self._judged(command, result._replace(is_complete=False), sample)
+            if check["status"] == "broken":
+                return check
+        self.memory.keep(True, command, "sample", self._this_try)
+        return self.pending(command)
+
     def run_whole(self, command: str) -> Check:
         """Runs a command on all that `run_nearest` has not, and judges the whole."""
         nearest = self.memory.find(command, "nearest", self._this_try)
         if nearest is None:
-            return self._judge_whole(command, run_in_project(self._run, command, self._cancel))
+            return self._judge_whole(command, self._perform(command, None))
         files, stored = nearest
-        rest = run_in_project(self._run, command, self._cancel, Selection(without=files))
+        rest = self._perform(command, Selection(without=files))
         whole = runner.joined(runner.from_json(stored), rest) if rest.is_narrowed else rest
         return self._judge_whole(command, whole)
 
@@ -167,19 +188,26 @@ class Trial:
         self.memory.keep(proof, "", "proof", self._this_try)
         return proof
 
+    def _perform(self, command: str, selection: Selection | None) -> Result:
+        if self._instead:
+            return self._judge.run_in_copy(command, selection)
+        return run_in_project(self._run, command, self._cancel, selection)
+
     def _judge_whole(self, command: str, result: Result) -> Check:
         _, tree = self._trees
         check = self._judged(command, result, None)
+        self.memory.keep(check, command, "whole", self._this_try)
+        if self._instead:  # what a copy says is not kept as the project's own word
+            return check
         if not check["flaky"]:  # later, a flaky failure would excuse a real one
             remember(self.memory, command, tree, result)
-        self.memory.keep(check, command, "whole", self._this_try)
         if check["status"] in _SOUND:
-            self.memory.keep(check, command, self._trees, self.memory.surroundings(command))
+            self.memory.keep_current(check, command, self._trees)
         return check
 
     def _judged(self, command: str, result: Result, selection: Selection | None) -> Check:
         old_tree, _ = self._trees
-        old = recall(self.memory, command, old_tree)
+        old = None if self._instead else recall(self.memory, command, old_tree)
         if old is None and self._run.state.mode.edits:
             old = recall(self.memory, command, self._before)
         kind = kind_of(self._run.project.root, command)

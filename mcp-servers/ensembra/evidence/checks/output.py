@@ -55,7 +55,11 @@ def one_line(message: str, root: str) -> str:
     """Returns a failure's message as it is in every run and folder, without its stack."""
     before_stack = re.split(r"\n\s+(?:at |\+ +where |-->)|\nRequire stack", message)[0]
     text = " ".join(clean_lines(before_stack[:_LONGEST_READ], root))
-    return " ".join(re.sub(_CHANCE, "", text).split())[:_LONGEST_LINE]
+    return " ".join(without_chance(text).split())[:_LONGEST_LINE]
+
+
+def without_chance(text: str) -> str:
+    return re.sub(_CHANCE, "", text)
 
 
 def steady_lines(lines: list[str]) -> set[str]:

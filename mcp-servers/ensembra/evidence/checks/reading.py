@@ -28,6 +28,7 @@ _CANNOT_START = (
     r"|Failed to spawn|^Command not found|error: no such command|could not find `Cargo\.toml`"
     r"|error: unrecognized arguments|^ERROR: file or directory not found|Couldn't import Django"
     r"|does not contain main module|go\.mod file not found|Could not locate Gemfile"
+    r"|^(?:error:| +×) (?:Failed to (?:download|fetch)|No (?:solution|interpreter) found)"
     r"|does not contain recipe|Could not open input file|couldn't find an? .*config"
     r"|Cannot find module .*\n(?:.*\n){0,15} +requireStack: \[\]"
 )

@@ -116,12 +116,14 @@ class _Run(NamedTuple):
 
     def perform(self, command: str, selection: Selection | None) -> Result:
         folder = os.path.realpath(tempfile.mkdtemp(prefix="ensembra-check-"))
+        hooks = Hooks(folder)
         try:
-            ended = self._run_in(Hooks(folder), command, selection)
+            ended = self._run_in(hooks, command, selection)
+            lacks_a_tool = hooks.has_passed_over_a_tool()
         finally:
             shutil.rmtree(folder, ignore_errors=True)
         result = read_result(ended)
-        was_cut = any(report.is_narrowed for report in ended.reports)
+        was_cut = lacks_a_tool or any(report.is_narrowed for report in ended.reports)
         if was_cut and not result.is_narrowed and result.finished:  # only some runners obeyed
             return self.perform(command, None)
         return result

@@ -15,10 +15,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ensembra.cancel import Cancel
-from ensembra.evidence.judging import guard
+from ensembra.evidence.judging import guard, own_packages
 from ensembra.evidence.repo.paths import folders_above
 from ensembra.folders import DEPENDENCIES
-from ensembra.git import OWN_FOLDER, GitError, git, is_repository, list_files
+from ensembra.git import GitError, git, is_repository, list_files, own_folder, real_name
 from ensembra.pipeline.risk.path_roles import is_cache
 
 # What is copied in well under a second.
@@ -28,7 +28,6 @@ _LONGEST_TEXT = 200_000
 # A shorter root, such as /app, could be anything in a file of the project, such as part of a URL.
 _PARTS_OF_A_TELLING_ROOT = 3
 
-_NEVER_COPIED = (OWN_FOLDER, ".claude/worktrees")
 # A check makes these anew, and they may hold the new code.
 _CACHES = (
     r"__pycache__|\.\w+_cache|\.cache|\.vite(?:st|-temp)?|\.turbo|\.nx|\.[tn]ox|.*\.tsbuildinfo"
@@ -52,9 +51,12 @@ class Copier:
         self._folder = folder
         self._cancel = cancel
         self._can_link = guard.is_available()
+        self._never_copied = (own_folder(root), real_name(root, ".claude/worktrees"))
         self._files: set[str] = set()
         self._folders: set[str] = set()
         self._edited: set[str] = set()  # the folders above the changed files
+        self._own_packages: dict[str, dict[str, str]] = {}
+        self.twins: dict[str, list[str]] = {}  # where a changed file was installed as a copy
         self.protected: set[str] = set()  # the real folders that links in the copy lead into
         self.ignored: list[str] = []  # the ignored files that it holds, apart from packages
 
@@ -62,6 +64,7 @@ class Copier:
         self._edited = {folder for path in changed for folder in folders_above(path)}
         self._files = {*list_files(self._root), *changed}
         self._folders = {folder for path in self._files for folder in folders_above(path)}
+        self._own_packages = own_packages.holding(self._root, changed)
         self._copy_folder("")
         if is_repository(self._root):
             with suppress(GitError):  # a test that needs git then fails, and excuses nothing
@@ -85,7 +88,7 @@ class Copier:
         for entry in _entries(os.path.join(self._root, folder)):
             self._cancel.check()
             path = f"{folder}/{entry.name}".lstrip("/")
-            if entry.name == ".git" or path in _NEVER_COPIED:
+            if entry.name == ".git" or path in self._never_copied:
                 continue
             with suppress(OSError):  # unreadable or gone, as it would be for a check
                 self._copy_entry(entry, path)
@@ -126,12 +129,23 @@ class Copier:
                 self._copy_file(entry, copy, is_installed=True)
             elif re.fullmatch(_CACHES, entry.name):
                 continue
+            elif self._take_twins(entry.path, copy):
+                self._copy_packages(entry.path, copy, path, should_link=False)
             elif _holds_packages(path, entry):
                 self._copy_packages(entry.path, copy, path, should_link)
             elif should_link:
                 self._link(entry.path, copy)
             elif not _clone(entry.path, copy):
                 self._copy_packages(entry.path, copy, path, should_link)
+
+    def _take_twins(self, package: str, copy: str) -> bool:
+        """Notes the changed files of which an installed package has copies. Returns if it has."""
+        name = copy.replace(os.sep, "/").rpartition("/node_modules/")[2]
+        twins = own_packages.twins(self._root, package, self._own_packages.get(name, {}))
+        for path, inner in twins.items():
+            place = os.path.relpath(os.path.join(copy, inner), self._folder)
+            self.twins.setdefault(path, []).append(place.replace(os.sep, "/"))
+        return bool(twins)
 
     def _link(self, source: str, target: str) -> None:
         os.symlink(source, target)

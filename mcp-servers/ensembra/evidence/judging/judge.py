@@ -12,7 +12,7 @@ from ensembra.evidence.judging import outputs
 from ensembra.evidence.judging.exits import judge_exit
 from ensembra.evidence.judging.failures import Failures, with_outcome
 from ensembra.evidence.judging.losses import find_losses
-from ensembra.evidence.judging.old_code import OldCode
+from ensembra.evidence.judging.old_code import NO_COPY, OldCode
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.pipeline.model.checks import Check, CheckKind, CheckStatus, Proof
 from ensembra.pipeline.risk.file_change import Change
@@ -20,9 +20,8 @@ from ensembra.redact import redact
 
 _MOST_LISTED = 20
 _STOPPED_EARLY = "An old failure stopped it early, so the rest of it says nothing of the change."
-_FOUND_NO_TESTS = (
-    r"(?i)no tests? (?:files? )?(?:ran|were|found|collected|to run)|Ran 0 tests|^\d+ deselected"
-)
+# For the runners that give no report.
+_FOUND_NO_TESTS = r"(?i)no tests? (?:files? )?(?:ran|were|found|collected|to run)|Ran 0 tests"
 _WORST_FIRST: tuple[CheckStatus, ...] = (
     "broken",
     "unstartable",
@@ -38,6 +37,7 @@ class Judge:
     """Judges the checks of one change. It makes one scratch copy, when it first needs the old code.
 
     `old_files` gives the old content of each changed path, and `tell` is told what is going on.
+    If the new code is not what the project holds, `instead` has the files that differ.
     """
 
     def __init__(
@@ -48,8 +48,9 @@ class Judge:
         seconds: float,
         cancel: Cancel,
         tell: Callable[[str], None],
+        instead: Mapping[str, Entry] = {},
     ) -> None:
-        self._code = OldCode(root, changes, old_files, seconds, cancel, tell)
+        self._code = OldCode(root, changes, old_files, seconds, cancel, tell, instead)
 
     def __enter__(self) -> Judge:
         return self
@@ -96,6 +97,10 @@ class Judge:
             check["status"] = "unknown"
             check["output"] = f"{_STOPPED_EARLY}\n{new.output}"
         return check
+
+    def run_in_copy(self, command: str, selection: Selection | None) -> Result:
+        """Returns what a check says of new code that the project does not hold."""
+        return self._code.run("new", command, selection) or NO_COPY
 
     def prove(self, test_commands: list[str]) -> Proof:
         """Returns whether a new test fails on the old code and passes on the new."""
@@ -160,7 +165,8 @@ class Judge:
 
 
 def _as_passed(command: str, kind: CheckKind, result: Result) -> Check:
-    ran = with_outcome(result.tests, "passed", "failed")
+    ended = with_outcome(result.tests, "passed", "failed")
+    ran = [name for name, test in ended.items() if name != test.path]  # else a file did not load
     return {
         "command": redact(command),
         "kind": kind,
@@ -187,7 +193,7 @@ def _ran_no_tests(result: Result) -> bool:
         return False
     if with_outcome(result.tests, "passed", "failed"):
         return False
-    if result.tests is not None and (result.passed or result.tests):
+    if result.tests is not None and (result.passed or result.tests or result.is_complete):
         return True
     return re.search(_FOUND_NO_TESTS, result.output) is not None and not re.search(
         r"Error\b|\bERROR\b", result.output

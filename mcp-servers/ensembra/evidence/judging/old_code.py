@@ -22,6 +22,18 @@ Version = Literal["old", "new", "old with new tests"]
 Probe = Literal["none", "unbuilt", "spoiled"]
 Same = Callable[[Result], bool]
 
+NO_COPY = Result(
+    passed=False,
+    started=False,
+    finished=True,
+    tests=None,
+    findings=None,
+    is_narrowed=False,
+    output="No scratch copy of the project could be made.",
+    failure_hash="",
+    seconds=0,
+)
+
 _NOT_CODE = (PLAIN, b"))) this is code in no language (((\n")
 _DOING: dict[Version, str] = {
     "old": "trying the old code",
@@ -44,7 +56,9 @@ class OldCode:
         seconds: float,
         cancel: Cancel,
         tell: Callable[[str], None],
+        instead: Mapping[str, Entry] = {},
     ) -> None:
+        self._instead = instead
         self.changes = changes
         self._root = root
         self._read_old_files = old_files
@@ -78,11 +92,14 @@ class OldCode:
         """Returns what a check says of the real project when it is run a second time."""
         key = ascii([command, selection])
         if key not in self._reruns:
-            self._tell("running what failed once more")
-            self._reruns[key] = run_check(
-                command, self._root, self._seconds, self._cancel, selection=selection
-            )
+            self._reruns[key] = self._run_again(command, selection)
         return self._reruns[key]
+
+    def _run_again(self, command: str, selection: Selection | None) -> Result:
+        if self._instead:
+            return self._run("new", command, selection, "none") or NO_COPY
+        self._tell("running what failed once more")
+        return run_check(command, self._root, self._seconds, self._cancel, selection=selection)
 
     def is_really_old(
         self, version: Version, command: str, selection: Selection | None, is_same: Same
@@ -134,8 +151,9 @@ class OldCode:
 
         if self._scratch is None:
             self._tell("making a scratch copy")
-            self._old = self._read_old_files()
-            self._new = {path: working_files.read(self._root, path) for path in self._old}
+            self._old = {**self._instead, **self._read_old_files()}
+            working = {path: working_files.read(self._root, path) for path in self._old}
+            self._new = {**working, **self._instead}
             self._scratch = Scratch(self._root, self._old, self._seconds, self._cancel)
             try:
                 self._scratch.fill()

@@ -6,15 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from ensembra.evidence.checks.output import without_chance
 from ensembra.evidence.checks.runner import Result
 
-# What differs between two runs that fail in the same way.
-_VARYING = (
-    r"\d+(?:\.\d+)? ?(?:[mµun]?s|sec(?:onds?)?|min)\b|(?<=duration_ms).*"  # durations
-    r"|0x[0-9a-f]+|\d+:\d\d:\d\d\S*|\d{4}-\d\d-\d\d\S*"  # addresses, times and dates
-    r"|(?<=\w:)\d+|(?<=line )\d+|(?i:(?<=seed ))\d+"  # line numbers and seeds
-    r"|\S*[/\\](?:tmp|Temp|T)[/\\]\S+|[=_.-]{3,}"  # temporary paths, and padding
-)
+# What differs by chance in whole lines, besides what does in a failure's message.
+_ALSO_IN_LINES = r"(?<=duration_ms).*|(?i:(?<=seed ))\d+|[=_.-]{3,}"
 _TROUBLE = r"(?i)error|fail|panic|assert|expected|exception|not ok|fault|abort|[✕✖✗×]"
 _SUCCESS = r"(?i)^\W*(?:ok|pass(?:ed)?)\b|^\s*[✓✔]|\b(?:ok|pass(?:ed)?)\W*$"
 _FAILURE_COUNT = r"(?i)(\d+) (?:tests? )?(?:fail|error)|(?:fail\w*|errors)[=:]? ?(\d+)"
@@ -41,7 +37,7 @@ def newly_printed(old: Result, new: Result) -> list[str]:
 
 
 def steady(line: str) -> str:
-    return " ".join(re.sub(_VARYING, "", line).split())
+    return " ".join(re.sub(_ALSO_IN_LINES, "", without_chance(line)).split())
 
 
 def is_whole(result: Result) -> bool:

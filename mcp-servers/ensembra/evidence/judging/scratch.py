@@ -76,9 +76,10 @@ class Scratch:
         swaps = []
         for path, entry in entries.items():
             wanted = (entry[0], self._copier.relocated_content(entry[1])) if entry else None
-            present = working_files.read(self.folder, path)
-            if present != wanted:
-                swaps.append(restore.Swap(path, present, wanted))
+            for place in (path, *self._copier.twins.get(path, ())):
+                present = working_files.read(self.folder, place)
+                if present != wanted:
+                    swaps.append(restore.Swap(place, present, wanted))
         return not restore.apply(self.folder, swaps)
 
     @cached_property

@@ -115,6 +115,8 @@ def limits(state: State) -> list[str]:
         is_uncounted = check["status"] == "failed" and not check["old_failures"]
         if is_uncounted or check["status"] in ("empty", "unstartable", "unknown", "pending"):
             said.append(f"{name_of(check)} {status_in_words(check)}")
+        elif check["status"] == "failed" and check["tests_run"] == 0:
+            said.append(f"{name_of(check)} could load none of its tests")
     said += facts["unverified"]
     if facts["proof"] and facts["proof"]["result"] in _UNPROVEN:
         said.append(_UNPROVEN[facts["proof"]["result"]])

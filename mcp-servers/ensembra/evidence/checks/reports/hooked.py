@@ -67,6 +67,10 @@ class Hooks:
         assignment = r"(?<![^\s;&(])PYTHONPATH=(?=[\"']?[\w./$])"
         return re.sub(assignment, lambda found: f"{found[0]}{self.folder}{os.pathsep}", command)
 
+    def has_passed_over_a_tool(self) -> bool:
+        """Returns whether a linter or a type checker was left out for the sake of a few tests."""
+        return (self.folder / "passed-over").exists()
+
     def read(self) -> list[Report]:
         """Returns the reports as far as they have been written."""
         for path in self.folder.glob("*.jsonl"):
@@ -109,4 +113,5 @@ def _selected(root: str, selection: Selection | None) -> dict[str, object]:
         "only": [absolute(path) for path in asked.wanted_files],
         "without": [absolute(path) for path in asked.without],
         "titles": titles,
+        "words": list(asked.words),
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import time
 
 _FOLDER = os.path.dirname(__file__)
@@ -47,6 +48,9 @@ class Channel:
     def wants_test(self, file: str, title: str) -> bool:
         titles = self._request["titles"].get(os.path.realpath(file))
         title = title.replace(self._request["root"] + os.sep, "")
+        words = self._request["words"]
+        if words and title and not set(words).intersection(re.findall(r"\w+", title)):
+            return False
         return self.wants_file(file) and (not titles or title in titles)
 
     def begin(self) -> None:

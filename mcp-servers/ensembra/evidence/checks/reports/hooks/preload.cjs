@@ -20,8 +20,11 @@ function reporter() {
     process.env.CI = process.env.CI || "true"; // these watch for good without it
     return "jest_reporter.cjs";
   }
+  if (/\/(typescript\/bin\/tsc|eslint\/bin\/eslint\.js|prettier\/bin\/prettier\.cjs|xo\/(dist\/)?cli\.js)$/.test(path)) {
+    return "other_tools.cjs";
+  }
   return /\/jest(-cli)?\/bin\/jest\.js$/.test(path) ? "jest_reporter.cjs" : "";
 }
 
 const name = reporter();
-if (name && require("worker_threads").isMainThread) require(join(__dirname, name)).attach();
+if (name && require("worker_threads").isMainThread) require(join(__dirname, name)).attach(program());
