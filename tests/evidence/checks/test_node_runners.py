@@ -115,3 +115,18 @@ def test_bun_is_read(tmp_path):
 @pytest.mark.parametrize("command", ["npm run missing", "npm test", "node node_modules/no/bin.js"])
 def test_a_script_that_is_not_there_has_not_started(tmp_path, command):
     assert not check(command, make_shop(tmp_path, "not-installed")).started
+
+
+@pytest.mark.parametrize(("settings", "is_passed_over"), [({"noEmit": True}, True), ({}, False)])
+def test_a_type_check_before_the_tests_is_left_to_the_rest(tmp_path, settings, is_passed_over):
+    shop = make_shop(tmp_path, "tsc -p . && node --test")
+    config = json.dumps({"compilerOptions": {**settings, "types": []}, "files": ["wrong.ts"]})
+    write(shop, {"tsconfig.json": config, "wrong.ts": "export const n: number = 'one';\n"})
+    assert check("npm test", shop, Selection(files=["test/sum.test.js"])).passed == is_passed_over
+    assert check("npm test", shop, Selection(without=["test/sum.test.js"])).findings
+
+
+def test_a_type_check_counts_if_the_tests_after_it_cannot_be_narrowed(tmp_path):
+    shop = make_shop(tmp_path, "tsc --noEmit wrong.ts && node -e 0")
+    write(shop, {"wrong.ts": "export const n: number = 'one';\n"})
+    assert not check("npm test", shop, Selection(files=["test/sum.test.js"])).passed

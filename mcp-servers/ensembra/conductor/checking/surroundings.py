@@ -37,9 +37,8 @@ _ONLY_WRITTEN = (
 def environment(root: str, command: str) -> list[object]:
     """Returns the variables, and when programs and packages were last installed."""
     variables = keyless_environment()
-    seen: list[object] = sorted(
-        pair for pair in variables.items() if not re.fullmatch(_OF_THE_SESSION, pair[0])
-    )
+    names = sorted(name for name in variables if not re.fullmatch(_OF_THE_SESSION, name))
+    seen: list[object] = [(name, variables[name]) for name in names]
     paths = []
     for folder in dict.fromkeys(["", split(command).folder]):
         paths += _matching(os.path.join(root, folder), _IN_THE_PROJECT)

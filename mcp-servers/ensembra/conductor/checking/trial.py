@@ -90,7 +90,15 @@ def trial_of(
 
 
 class Trial:
-    def __init__(self, run: Run, cancel: Cancel, judge: Judge, before: Tree, after: Tree, instead: Mapping[str, Entry]) -> None:
+    def __init__(
+        self,
+        run: Run,
+        cancel: Cancel,
+        judge: Judge,
+        before: Tree,
+        after: Tree,
+        instead: Mapping[str, Entry],
+    ) -> None:
         self._instead = instead
         self.memory = Memory(run.project)
         self._run = run
