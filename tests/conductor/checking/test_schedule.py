@@ -211,7 +211,7 @@ def review_outcome(project, *options):
 def test_a_pass_is_forgotten_when_what_no_snapshot_holds_has_changed(project, monkeypatch, spoiled):
     modes = {"local/mode": "good", "node_modules/dep/lib/mode": "good"}
     test = (
-        "import os\n\ndef test_mode():\n    assert 'SHOP_MODE' not in os.environ\n"
+        "import os\n\ndef test_mode():\n    if os.getenv('SHOP_MODE'): 1 / 0\n"
         f"    assert all(open(path).read() == 'good' for path in {list(modes)})\n"
     )
     ignored = "__pycache__/\nlocal\nnode_modules\n"

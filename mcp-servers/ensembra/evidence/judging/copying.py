@@ -37,6 +37,7 @@ _BUILD_FOLDERS = ("target", ".next", ".nuxt", ".gradle")
 # In installed packages, the folders that hold packages or that may name the project's path.
 _HOLDS_PACKAGES = (
     r"(?:^|/)(?:node_modules(?:/(?:@[^/]+|\.pnpm|\.bun|\.bin))?|site-packages|[^/]+\.dist-info)$"
+    r"|(?:^|/)\.(?:pnpm|bun)/[^/]*file\+[^/]*$"
     r"|^(?:bin|Scripts|[Ll]ib(?:64)?(?:/(?:python|pypy)[^/]*)?)$"
 )
 _OF_THIS_CHECKOUT = ("HEAD", "index")
