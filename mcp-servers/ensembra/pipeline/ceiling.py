@@ -10,6 +10,7 @@ from ensembra.pipeline.usage import CHARS_PER_TOKEN, tokens_for_a_call
 from ensembra.text import counted, some
 
 _USUAL_DIFF = 40_000  # characters: some 700 changed lines with their context
+_SMALLEST_CAUSE = 20  # a file is named unless the largest is this many times its size
 _KEY = "ceiling:"  # followed by the cost that was asked about, in percent of the announced one
 
 
@@ -39,7 +40,8 @@ def if_refused(state: State) -> Move | None:
     if key not in state.decisions and not _is_over_the_ceiling(state, percent):
         return None
     largest = sorted(measured["files"], key=lambda file: file["size"], reverse=True)
-    names = [f"{file['path']} ({file['size'] // 1000:,} kB)" for file in largest]
+    causes = [file for file in largest if file["size"] * _SMALLEST_CAUSE >= largest[0]["size"]]
+    names = [f"{file['path']} ({file['size'] // 1000:,} kB)" for file in causes]
     text = (
         f"The run announced {counted(announced, 'call')} and up to {announced_tokens(state):,} "
         f"tokens. This diff makes that {counted(calls, 'call')} and about {tokens:,} tokens. "
