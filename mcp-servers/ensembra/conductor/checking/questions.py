@@ -42,12 +42,17 @@ def _ask(run: Run, topic: str, text: str, choices: tuple[str, ...], unattended: 
 
 
 def act_on_answers(run: Run) -> None:
-    """Approves the commands that the user has typed, and drops those that they have given up."""
-    for command in approval.approved(run):
-        if {COMMAND, CONTINUE} & set(_choices(run.state, f"start:{command}:")):
-            approval.forget(run, command)
+    """Approves the commands that the user has typed, and drops those that they have given up.
+
+    The answers are gone through in order, so the last word on each command stands.
+    """
     for key, made in run.state.decisions.items():
-        if key.startswith(_PREFIX) and made["choice"] == COMMAND:
+        if not key.startswith(_PREFIX) or made["choice"] not in (COMMAND, CONTINUE):
+            continue
+        for command in approval.approved(run):
+            if key.rpartition(":")[0] == redact(f"{_PREFIX}start:{command}"):
+                approval.forget(run, command)
+        if made["choice"] == COMMAND:
             approval.approve_from_note(run, made["note"])
 
 
