@@ -135,6 +135,8 @@ SILENCED = {
     "gpg.program": "users-gpg",
     "hook.mine.command": "",
     "hook.theirs.command": "",
+    "hook.mine.enabled": "false",
+    "hook.theirs.enabled": "false",
 }
 
 
@@ -182,5 +184,5 @@ def test_a_failed_snapshot_of_many_files_names_the_command(project, monkeypatch)
     monkeypatch.setattr(working_files, "mode_of", lambda root, path: working_files.PLAIN)
     vanished = [f"{number}.txt" for number in range(MANY_FILES)]
     with pytest.raises(GitError, match="git update-index") as raised:
-        Snapshots(Project(str(project))).snapshot(also=vanished)
+        Snapshots(Project(str(project))).take(also=vanished)
     assert raised.value.code == "git-failed"

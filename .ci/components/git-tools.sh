@@ -8,3 +8,6 @@ mkdir -p "$scratch/husky"
 npm install --silent --prefix "$scratch/husky" husky@9
 export ENSEMBRA_TEST_HUSKY=$scratch/husky/node_modules/.bin/husky
 export ENSEMBRA_TEST_HUSKY_PATH=$(dirname "$(command -v node)"):/usr/bin:/bin
+# A git that knows hooks in its configuration.
+micromamba create -q -y -p "$scratch/new-git" -c conda-forge 'git>=2.54'
+export ENSEMBRA_TEST_NEW_GIT=$scratch/new-git/bin/git

@@ -86,3 +86,16 @@ def test_recent_work_in_another_worktree_is_named(project, worktree, git_command
     assert f"shop/cart.py changed in the worktree {worktree}" in said
     os.utime(worktree / "shop/cart.py", (0, 0))
     assert changed_elsewhere(str(project), an_hour_ago) == ""
+
+
+@pytest.mark.parametrize("place", ["two", "one/.claude/worktrees/fix"])
+def test_the_session_is_followed_among_a_bare_repositorys_worktrees(project, tmp_path, place):
+    bare = tmp_path / "bare.git"
+    git(project, "clone", "-q", "--bare", ".", bare)
+    for name in ("one", place):
+        git(bare, "worktree", "add", "-q", tmp_path / name)
+    with Client(tmp_path / "one") as server:
+        move(server, tmp_path / place)
+        move(server, bare)
+        run = server.call("start", arguments=START)["run"]
+    assert journal_path(tmp_path / place, run).exists()

@@ -196,6 +196,8 @@ def without_programs(
     for scope, key, value in configuration:
         if re.fullmatch(_HOOK_KEYS, key):
             overrides[key] = ""
+            # Or git would try to start the empty command, and take the failure for a refusal.
+            overrides[key.removesuffix("command") + "enabled"] = "false"
         elif scope in ("system", "global"):
             users_own[key] = value
         elif re.fullmatch(_PROGRAM_KEYS, key) and not (strict and scope == "command"):

@@ -88,8 +88,11 @@ def main_worktree(root: str) -> str:
 
 
 def other_worktrees(root: str) -> list[str]:
-    """Returns the roots of the repository's other checkouts, the main one among them."""
-    common = _common_folder(root)
+    """Returns the roots of the repository's other checkouts, the main one among them.
+
+    `root` may be whatever `main_worktree` returns, and so a bare repository.
+    """
+    common = _common_folder(root) if is_repository(root) else root
     on_record = (main_worktree(root), *_linked_worktrees(common))
     return [folder for folder in on_record if folder != root and _common_folder(folder) == common]
 

@@ -9,7 +9,7 @@ import os
 import threading
 from typing import TYPE_CHECKING
 
-from ensembra.git import is_within, main_worktree, other_worktrees, project_root
+from ensembra.git import is_repository, is_within, main_worktree, other_worktrees, project_root
 
 if TYPE_CHECKING:
     from ensembra.conductor.conductor import Conductor
@@ -35,7 +35,9 @@ class Checkouts:
         with self._lock:
             self._note_launch(cwd)
             folder = os.path.realpath(cwd)
-            roots = [self._launch_root, self._main, *other_worktrees(self._main)]
+            roots = [self._launch_root, *other_worktrees(self._main)]
+            if is_repository(self._main):  # a bare one has no files to work on
+                roots.append(self._main)
             around = [root for root in roots if is_within(folder, root)]
             root = max(around, key=len, default=self._current)
             if sub_agents_call:

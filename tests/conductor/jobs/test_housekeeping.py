@@ -12,6 +12,7 @@ from ensembra.conductor.jobs import housekeeping
 from ensembra.evidence.repo.snapshots import MANY_FILES
 from ensembra.store.project import Project
 from ensembra.store.runs.journal import Journal
+from tests.support.client import Client
 from tests.support.finished_runs import QUICK, TWO_STEPS, at_execute, finished
 from tests.support.players import relay
 from tests.support.projects import append, cli, cli_json, git, journal_path, write
@@ -98,3 +99,22 @@ def test_only_old_backups_beyond_the_newest_go(server, project):
     finished(server, lambda folder: append(folder, "# a week later\n"))
     assert sorted(os.listdir(private(project, "undo"))) == names[:-2]
     assert sorted(os.listdir(private(project, "kept"))) == names
+
+
+@pytest.mark.parametrize("fate", ["removed", "removed lately", "in use", "on another disk"])
+def test_the_snapshots_of_a_removed_worktree_go(server, project, tmp_path, clean, fate):
+    worktree = tmp_path / "side"
+    git(project, "worktree", "add", "-q", worktree)
+    with Client(worktree) as there:
+        finished(there)
+    write(private(worktree), {"undo/backup/a.txt": ""})
+    store = private(worktree)
+    if fate != "removed lately":
+        age(store.rglob("*"), 365)
+    if fate.startswith("removed"):
+        git(project, "worktree", "remove", "--force", worktree)
+    elif fate == "on another disk":
+        worktree.rename(tmp_path / "unmounted")
+    clean(finished(server))
+    assert (store / "trees").exists() == (fate != "removed")
+    assert (store / "undo/backup/a.txt").exists()

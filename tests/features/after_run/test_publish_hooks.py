@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.client import Client
 from tests.support.finished_runs import add_remote, choosing, finished, head, status
+from tests.support.players import Script
 from tests.support.projects import LAUNCH, append, cli, cli_json, git, write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs permissions and sh")
@@ -210,3 +211,66 @@ def test_source_that_is_ignored_by_name_needs_the_users_word(server, project, ch
     write(project, {".git/info/exclude": "local_settings.py\n"})
     assert cli_json(project, "publish", "--yes")["code"] == "ignored-source"
     assert cli_json(project, "publish", "--yes", "--ignored", choice)["files"] == ["a.py", *taken]
+
+
+@pytest.mark.parametrize("with_hooks", [False, True])
+def test_hooks_in_gits_configuration_count(server, project, tmp_path, monkeypatch, with_hooks):
+    new_git = component("NEW_GIT")
+    remote = add_remote(project)
+    start = head(project)
+    finished(server)
+    log = tmp_path / "log"
+    log.touch()
+    for name, event, body in [
+        ("lint", "pre-commit", "git diff --cached --name-only"),
+        ("guard", "pre-push", "cat"),
+        ("off", "commit-msg", "echo off"),
+        ("refs", "reference-transaction", "echo refs"),
+    ]:
+        hook(tmp_path, name, f"{body} >> {log}", "scripts")
+        git(project, "config", f"hook.{name}.command", tmp_path / "scripts" / name)
+        git(project, "config", f"hook.{name}.event", event)
+    git(project, "config", "hook.off.enabled", "false")
+    hook(project, "pre-commit", f"echo file >> {log}")
+    monkeypatch.setenv("PATH", f"{os.path.dirname(new_git)}:/bin", prepend=os.pathsep)
+    told = cli_json(project, "publish", "--yes", "--push", *(["--hooks"] if with_hooks else []))
+    assert told.get("pushed"), told
+    assert told["hooks_run" if with_hooks else "hooks_not_run"] == ["pre-commit", "pre-push"]
+    update = f"refs/heads/main {head(remote)} refs/heads/main {start}"
+    assert log.read_text().splitlines() == ([CART, "file", update] if with_hooks else [])
+
+
+def test_an_audited_file_that_a_program_went_on_writing_is_left_out(server, project):
+    write(project, {"server.log": "one\n"})
+    git(project, "add", ".")
+    git(project, "commit", "-qm", "Add a log")
+
+    def edit(folder):
+        append(folder)
+        write(folder, {"server.log": "one\ntwo\n"})
+
+    def go_on_writing(brief):
+        write(project, {"server.log": "one\ntwo\nthree\n"})
+        return {}
+
+    finished(server, edit, Script({"final": [go_on_writing]}))
+    told = cli_json(project, "publish", "--yes")
+    assert told.get("files") == [CART], told
+    assert "server.log: a log" in told["say"]
+    assert status(project) == [" M server.log"]
+
+
+def test_work_that_is_all_left_out_is_not_called_committed(server, project):
+    finished(server, lambda folder: write(folder, {"local_settings.py": "a = 1\n"}))
+    write(project, {".git/info/exclude": "local_settings.py\n"})
+    refused = cli_json(project, "publish", "--yes", "--ignored", "leave")
+    assert refused["code"] == "nothing-to-commit"
+    assert "local_settings.py (git ignores it)" in refused["error"]
+
+
+def test_a_message_that_a_hook_empties_stops_the_commit(server, project):
+    finished(server)
+    start = head(project)
+    hook(project, "commit-msg", 'echo > "$1"')
+    assert cli_json(project, "publish", "--yes", "--hooks").get("code") == "empty-message"
+    assert head(project) == start

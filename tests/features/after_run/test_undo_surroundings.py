@@ -139,3 +139,17 @@ def test_new_source_under_an_old_rule_is_published_and_undone(server, project):
     assert "lib/mine.py" in preview["left_out"]
     assert ignored(cli_json(project, "undo", "--yes")) == {"lib/mine.py": "changed"}
     assert [path.name for path in (project / "lib").iterdir()] == ["mine.py"]
+
+
+def test_permissions_come_back_after_a_change_to_every_file(server, project):
+    (project / "README.md").chmod(0o600)
+    before = files(project)
+
+    def edit(folder):
+        append(folder)
+        for name in git(folder, "ls-files").splitlines():
+            (folder / name).chmod(0o666)
+
+    finished(server, edit)
+    assert cli(project, "undo", "--yes").returncode == 0
+    assert files(project) == before

@@ -12,11 +12,13 @@ from ensembra.conductor.core.run import Run
 from ensembra.conductor.jobs import parallel
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo import cleaning
+from ensembra.evidence.repo.reader import History
 from ensembra.evidence.writing import surroundings, worktrees
+from ensembra.git import main_worktree
 from ensembra.pipeline import flow
 from ensembra.pipeline.model.table import Stage
 from ensembra.store.files import Lock, names_in, read_object, write_object
-from ensembra.store.project import Project
+from ensembra.store.project import Project, home
 from ensembra.store.runs import backup
 from ensembra.store.runs.ids import JOURNAL, run_ids
 from ensembra.store.runs.journal import Journal
@@ -28,7 +30,9 @@ DAYS_A_BACKUP_IS_KEPT = 90
 UNDO_BACKUPS = "undo"
 _DAYS_BETWEEN = 7
 _DAY = 24 * 60 * 60
-_RECORD = "cleaned.json"  # `runs` are those whose snapshots are gone; its age says when
+# `runs` are those whose snapshots are gone, and the file's age says when that was. `root` is the
+# checkout, and `main` the one that it was made from.
+_RECORD = "cleaned.json"
 
 
 def expired_runs(project: Project) -> list[str]:
@@ -57,7 +61,9 @@ def _clean(current: Run) -> None:
     before = set(expired_runs(project))
     expired = before.intersection(runs)
     expired.update(run for run in runs[RUNS_KEPT:] if run in before or _has_expired(project, run))
-    write_object(project.private(_RECORD), {"runs": sorted(expired)})
+    main = main_worktree(project.root)
+    record = {"runs": sorted(expired), "root": project.root, "main": main}
+    write_object(project.private(_RECORD), record)
     kept = [run for run in runs if run not in expired]
     for run in expired.intersection(worktrees.leftovers(project)):
         parallel.clear_away(current, run)
@@ -70,6 +76,25 @@ def _clean(current: Run) -> None:
     has_workers = any(worktrees.Worktrees(project, run).has_repository() for run in kept)
     if has_old_snapshots and not has_workers:
         cleaning.keep_only(project, {name for run in kept for name in _ids_in(project, run)})
+    _clean_after_removed_worktrees(project, main)
+
+
+def _clean_after_removed_worktrees(project: Project, main: str) -> None:
+    """Removes the old snapshots of the repository's former worktrees, where no run will come."""
+    for name in names_in(home("projects")):
+        with suppress(EnsembraError, OSError):  # another project's folder may be in any state
+            record = read_object(home("projects", name, _RECORD))
+            if record.get("main") != main or os.path.exists(record["root"]):
+                continue
+            # One that git still lists may be on a disk that is not mounted.
+            listed = History(project.root).git("worktree", "list", "--porcelain")
+            is_listed = (
+                os.fsencode(f"worktree {record['root']}".replace(os.sep, "/"))
+                in listed.splitlines()
+            )
+            store = home("projects", name, "trees")
+            if not is_listed and _is_older(store, DAYS_KEPT):
+                shutil.rmtree(store)
 
 
 def _has_expired(project: Project, run: str) -> bool:

@@ -50,7 +50,12 @@ class CommitHooks(NamedTuple):
                     raise _rewritten(name, sorted(changed), hooks.said(done))
                 hooks.require_consent(name, done, "committed")
             with open(message_file, "rb") as edited:
-                return edited.read()
+                approved = edited.read()
+        if not approved.strip():
+            raise EnsembraError(
+                "empty-message", "Your hooks left the message empty, so nothing was committed."
+            )
+        return approved
 
     def announce(self, repo: Repository) -> None:
         """Runs the hook that follows a commit. As in git, how it ends changes nothing."""

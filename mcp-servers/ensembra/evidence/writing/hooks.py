@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+import tempfile
 from collections.abc import Mapping
 
 from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.writer import Repository
-from ensembra.git import program
+from ensembra.git import GitError, git, program, split_nul
 from ensembra.process import Finished, run_program
 from ensembra.redact import redact
 from ensembra.text import one_line
@@ -27,7 +28,19 @@ _ONLY_LFS = rb'#!/bin/sh\s+command -v git-lfs [^\n]*\s+git lfs [a-z-]+ "\$@"\s*'
 def installed(repo: Repository, *names: str) -> list[str]:
     """Returns those of the named hooks that hold something of the user's."""
     folder = _folder(repo)
-    return [name for name in names if _does_something(folder, name)]
+    return [name for name in names if _does_something(folder, name) or _is_configured(repo, name)]
+
+
+def _is_configured(repo: Repository, name: str) -> bool:
+    """Returns whether git's configuration declares a command for the hook, and git would run it."""
+    if not any(key.startswith("hook.") for key in repo.settings):
+        return False
+    try:
+        # Listing starts nothing. The rest of `repo.env` would have every hook listed as disabled.
+        rows = git(repo.root, "hook", "list", "-z", name, env={"GIT_DIR": repo.env["GIT_DIR"]})
+    except GitError:  # there is none, or this git is older than 2.54 and passes over them
+        return False
+    return any("disabled\t" not in row for row in split_nul(rows))
 
 
 def _folder(repo: Repository) -> str:
@@ -70,9 +83,16 @@ def run(
 ) -> Finished:
     """Runs the hook that the first word names, with the others as its arguments."""
     name, *arguments = words
+    variables = {"GIT_EDITOR": ":", **(env or {})}
+    if _is_configured(repo, name):  # git then runs them in its own order, and the folder's too
+        with tempfile.TemporaryDirectory() as scratch:
+            given = os.path.join(scratch, "input")
+            with open(given, "wb") as file:
+                file.write(os.fsencode(stdin))
+            command = [program(), "hook", "run", f"--to-stdin={given}", name, "--", *arguments]
+            return run_program(command, repo.root, _SECONDS, cancel, env=variables)
     alias = f"alias.{_ALIAS}={_RUN_THE_WORDS}"
     command = [program(), "-c", alias, _ALIAS, os.path.join(_folder(repo), name), *arguments]
-    variables = {"GIT_EDITOR": ":", **(env or {})}
     return run_program(command, repo.root, _SECONDS, cancel, stdin=stdin, env=variables)
 
 

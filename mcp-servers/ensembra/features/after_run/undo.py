@@ -11,6 +11,7 @@ from ensembra.conductor.jobs.housekeeping import UNDO_BACKUPS
 from ensembra.conductor.measure.not_work import planned_files
 from ensembra.errors import EnsembraError, explain
 from ensembra.evidence.repo.paths import folders_above
+from ensembra.evidence.repo.plumbing import tree_files
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.writing import restore, surroundings
 from ensembra.evidence.writing.restore import Swap
@@ -105,7 +106,11 @@ def _only_permissions(
     """Returns a swap for each file of which the run changed only who may read or write it."""
     run = finished.run
     before, after = around
-    named = {*before["permissions"], *after["permissions"]}.difference(trail.paths)
+    trees = Snapshots(run.project)
+    named = {*before["permissions"], *after["permissions"]}
+    if before["usual"] != after["usual"]:  # as after `chmod -R`, when neither survey names a file
+        named.update(tree_files(trees.git, finished.start))
+    named.difference_update(trail.paths)
     if "stop" in run.state.facts and not unplanned_too:
         named = named & planned_files(run)
     changed = [
@@ -113,7 +118,7 @@ def _only_permissions(
     ]
     now = permissions_of(run.project.root, changed)
     as_left = sorted(path for path in now if now[path] == permissions_in(after, path))
-    entries = Snapshots(run.project).entries(finished.start, as_left)
+    entries = trees.entries(finished.start, as_left)
     return [
         Swap(path, entry, entry)
         for path, entry in entries.items()
