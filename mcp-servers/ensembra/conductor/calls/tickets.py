@@ -9,7 +9,7 @@ from typing import TypedDict, cast
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.calls.briefs import brief
-from ensembra.conductor.calls.check_answer import check_answer, validated
+from ensembra.conductor.calls.check_answer import check_answer
 from ensembra.conductor.calls.kinds.audit import can_probe
 from ensembra.conductor.calls.kinds.kind import PROBE_SCHEMA
 from ensembra.conductor.calls.kinds.table import answer_schema
@@ -25,6 +25,7 @@ from ensembra.redact import redact
 from ensembra.sections import render
 from ensembra.store.config.roles import default_model
 from ensembra.store.files import Lock
+from ensembra.transports.core.read_answer import validated
 
 PAGE = 150_000  # characters; escaped as JSON, still under the size that `seat` asks of the host
 CLAIM_SECONDS = 600
