@@ -1,6 +1,7 @@
 """How many made-up secrets are hidden, beside detect-secrets, and what that costs in real projects.
 
-The forms in data/secret_forms.jsonl are model-written, and their secrets are drawn at run time.
+Both sets of forms in data/ are model-written, and their secrets are drawn at run time. The second
+was written without sight of the rules.
 --forms FILE takes others: JSON lines of {"path", "text" with {} for the secret, "secret"}. A secret
 counts as hidden if no six characters of it are left. detect-secrets is run if it is on PATH, and is
 credited with a secret if it reports anything at all in the file.
@@ -25,7 +26,8 @@ from ensembra.conductor.measure import added_secrets
 from ensembra.pipeline.risk.file_change import Change, Hunk
 from ensembra.redact import is_secret_file, redact, without_placeholders
 
-FORMS = Path(__file__).parent / "data" / "secret_forms.jsonl"
+DATA = Path(__file__).parent / "data"
+FORMS = [DATA / "secret_forms.jsonl", DATA / "secret_forms_second.jsonl"]
 WORDS = "amber falcon river copper meadow tiger lantern orbit maple harbor winter cobalt"
 ALNUM = string.ascii_letters + string.digits
 PIECE = 6
@@ -88,11 +90,11 @@ def is_hidden(path, text, secret):
 
 def missed_by_detect_secrets(rows, folder):
     for number, (path, text, _) in enumerate(rows):
-        file = Path(folder, "forms", str(number), path)
+        file = Path(folder, str(number), path)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, "utf-8")
     command = ["detect-secrets", "scan", "--all-files", "--no-verify"]
-    report = json.loads(subprocess.check_output(command, cwd=Path(folder, "forms")))
+    report = json.loads(subprocess.check_output(command, cwd=folder))
     return len(rows) - len({Path(path).parts[0] for path in report["results"]})
 
 
@@ -140,15 +142,18 @@ def growth(unit):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("--forms", default=FORMS)
+    parser.add_argument("--forms", nargs="+", type=Path, default=FORMS)
     parser.add_argument("--seed", type=int, default=0)
     asked = parser.parse_known_args()[0]
-    rows = filled(asked.forms, asked.seed)
     with scratch_user() as folder:
-        missed = [row[0] for row in rows if not is_hidden(*row)]
-        print(f"Ensembra misses {len(missed)} of {len(rows)}: {', '.join(missed)}")
-        if shutil.which("detect-secrets"):
-            print(f"detect-secrets misses {missed_by_detect_secrets(rows, folder)}")
+        for number, forms in enumerate(asked.forms):
+            rows = filled(forms, asked.seed)
+            missed = [row[0] for row in rows if not is_hidden(*row)]
+            print(forms.name)
+            print(f"  Ensembra misses {len(missed)} of {len(rows)}: {', '.join(missed) or 'none'}")
+            if shutil.which("detect-secrets"):
+                count = missed_by_detect_secrets(rows, Path(folder, "forms", str(number)))
+                print(f"  detect-secrets misses {count}")
         worst = max(map(growth, HOSTILE))
         print(f"Four times the hostile text takes at most {worst:.1f} times as long")
         if options().trees:
