@@ -50,6 +50,15 @@ def test_every_settings_file_counts_and_none_lifts_anothers_rule(project, tmp_pa
     assert Fences(str(project)).outside(["a.py", "b.py", "c.py", "cc.py", "d.py"]) == ["cc.py"]
 
 
+def test_a_link_opens_no_fence_however_the_path_is_spelt(project):
+    rules = denying("Read(./private/**)", "Read(./linked/**)")
+    write(project, {".claude/settings.json": rules, "private/a.py": "", "store/b.py": ""})
+    (project / "alias.py").symlink_to("private/a.py")
+    (project / "linked").symlink_to("store")
+    paths = ["alias.py", "linked/b.py", "./linked/b.py", str(project.resolve() / "linked/b.py")]
+    assert Fences(str(project)).outside([*paths, "c.py"]) == ["c.py"]
+
+
 def test_encrypted_files_are_those_that_git_would_filter(project):
     git(project, "config", "filter.mine.clean", "sops --encrypt /dev/stdin")
     git(project, "config", "filter.tidy.clean", "nbstripout")

@@ -43,14 +43,16 @@ class Fences:
     def __init__(self, root: str) -> None:
         self._root = _posix(os.path.realpath(root))
         self._filter_rules: dict[str, list[_Rule]] = {}  # by folder
+        self._real_folders: dict[str, str] = {}
         self._macros: dict[str, str] = {}
 
     def reason(self, path: str) -> str:
         """Returns why the content of a file stays in, or "". The file need not exist."""
         full = self._full(path)
         for rules in self._deny_rules:
-            if reason := _last_word(rules, full):
-                return reason
+            for place in self._places(path):
+                if reason := _last_word(rules, place):
+                    return reason
         if full in self._listed_as_encrypted:
             return "it is kept encrypted in git"
         name = self.encrypting_filter(path)
@@ -78,6 +80,17 @@ class Fences:
         if os.path.isabs(path) or "./" in path:
             return _posix(os.path.realpath(os.path.join(self._root, path)))
         return f"{self._root}/{path}"
+
+    def _places(self, path: str) -> list[str]:
+        """Returns a path as it is written and as its links lead. A rule may name either."""
+        written = os.path.normpath(os.path.join(self._root, path))
+        folder, name = os.path.split(written)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(folder)
+        real = os.path.join(self._real_folders[folder], name)
+        if os.path.islink(real):
+            real = os.path.realpath(real)
+        return list(dict.fromkeys([_posix(written), _posix(real), self._full(path)]))
 
     @cached_property
     def _deny_rules(self) -> list[list[_Rule]]:

@@ -24,6 +24,7 @@ def watched(folder, files):
         (".env", "ADMIN_PASSWORD={}\n", "greengages"),
         ("config/secrets.yml", "mail:\n  password: {}\n", "sloe-badger-path"),
         ("config/master.key", "{}\n", "0f1e2d3c4b5a6978" + "8796a5b4c3d2e1f0"),
+        (".env", "DB_PASSWORD={}\n", "autumn.pear"),
         (".pgpass", "db:5432:shop:app:{}\n", "medlar-fox"),
     ],
 )
@@ -41,9 +42,16 @@ def test_a_value_is_known_escaped_encoded_and_shortened(tmp_path):
     assert all(has_placeholder(redact(text)) for text in spellings)
 
 
+def test_a_value_is_known_unescaped_and_with_its_accents_encoded(tmp_path):
+    watched(tmp_path, {".env": 'A_SECRET="quince\\"jam"\nB_SECRET=crème de pêche\n'.encode()})
+    spellings = ['quince"jam', "cr%C3%A8me%20de%20p%C3%AAche", json.dumps("crème de pêche")]
+    assert all(has_placeholder(redact(text)) for text in spellings)
+
+
 def test_ordinary_settings_and_the_projects_names_stay(tmp_path):
     settings = {
         "DEBUG": "true",
+        "API_KEY": "api_key",
         "DB_HOST": "localhost",
         "NODE_ENV": "development",
         "DB_PASSWORD": "postgres",

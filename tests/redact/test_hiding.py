@@ -90,6 +90,21 @@ HIDDEN = [
     ('server.login("ann", "@")', "swordfish"),
     ('OPENAI_KEY = "@"', HEX[:32]),
     ('client = Client("@")', WORD[:32]),
+    ("client.run('@')", f"M{WORD[:25]}.{WORD[30:36]}.{WORD[40:78]}"),
+    ("| Service | Password |\n|---|---|\n| Grafana | @ |", "amber-tiger-maple"),
+    ("9| +user,password\n10| +ann,@", "swordfish"),
+    ("9| +kind: Secret\n10| +data:\n11| +  root: @", "c3dvcmRmaXNo"),
+    ("INSERT INTO users (name, at, password)\nVALUES ('a, b', now(), '@');", "swordfish"),
+    ("cy.get('#password').type('@');", "swordfish"),
+    ("net use Z: \\\\files\\share /user:CORP\\backup @", "swordfish"),
+    ('password = "@"', "summer.time"),
+    ('password = "@"', "Monkey"),
+    ('password = "@"', "Correct Horse Battery"),
+    ('password = "@"', "пароль-зима"),
+    ("DB_PASSWORD=@", "rootpassword"),
+    ("SMTP_PASSWORD=@", "qzkd hwpe mvnr tbxa"),
+    ("mnemonic: @", " ".join(["amber", "tiger", "maple"] * 4)),
+    ('API_KEYS = [\n  "@",\n  "@",\n]', HEX[:40]),
     ('İİİ password = "@"', "hunter2"),
 ]
 ORDINARY = """\
@@ -138,6 +153,13 @@ uses: actions/checkout@8f4b7f84864484a7bf31766abe9204da3cbe65b3
 "cookie": ["cookie@0.7.1", "sha512-6DnInpx7SJ2AK3+CTUE/ZM0vWTUboZCegxhC2xiIydHR9jNuTAASBrfEpHhi"]
 assets/Xk9mQ2vLp8Zr4Ta1.png on claude/fix-cart-011CUoPZ8kP3x9AbCdEfGhJk
 https://gateway.example.org/v1/9f86d081884c7d659a2feaa0c55ad015/shop/openai
+_KEY_STORE = r"(?i)(?<!debug)\\.(?:p8|p12|pfx|ppk|jks|keystore|kdbx|key)$"
+{"secret": "vault.json", "password": "newPassword", "api_key": "apikey"}
+INSERT INTO users (name, password) VALUES (:name, :password), ('ann', crypt(typed));
+cy.get('#password').type(typedPassword);
+application_settings.base.DEFAULT_AUTHENTICATION_2
+'password' => ['PGPASSWORD' => $connection['password']],
+<path d="M0.85v-410ZM480-520l313.85-200h-627.7L480-520ZM160-662.3"/>
 A bearer authentication scheme needs a token: the server checks it.
 """
 
@@ -192,6 +214,14 @@ def test_a_private_key_in_one_json_string_or_with_headers_is_hidden():
         assert not any(line in redact(text) for line in BODY)
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["user, password,\nhostname, timeout,", "| Option | Password |\n|---|---|\n| ssh | required |"],
+)
+def test_arguments_and_descriptions_are_no_column_of_passwords(text):
+    assert redact(text) == text
+
+
 def test_stand_ins_are_hidden_but_block_nothing():
     text = (
         'key = "AKIAIOSFODNN7EXAMPLE"\npassword = "hunter2"\nurl = "postgres://app:app@localhost"\n'
@@ -237,6 +267,8 @@ def test_any_mixture_keeps_its_lines_and_is_settled_in_one_pass():
         "mysql ",
         "aB3!",
         "key,",
+        "insert into a(password) values ('",
+        "secret=['abcd',\"",
     ],
 )
 def test_a_very_long_line_is_no_trap(unit):
@@ -275,6 +307,9 @@ def test_a_placeholder_follows_the_value_and_the_user(tmp_path, monkeypatch):
         f'apiKey: "AIza{WORD[:35]}", authDomain: "shop.firebaseapp.com"',
         f'"secret_key_base": "EJ[1:{NOISE[:60]}]"',
         f'url = "postgres://app:{WORD[:20]}@localhost/shop"',
+        f'"hashed_secret": "{HEX[:40]}",',
+        f"checksum/secret: {HEX}",
+        'region = "ASIA' + 'PACIFICREGIONONE"',
     ],
 )
 def test_what_may_be_public_or_encrypted_is_never_sure(line):

@@ -119,11 +119,14 @@ def _project_values(due: set[str]) -> tuple[str, ...]:
 def _spellings(value: str) -> set[str]:
     """Returns a value as it is, and as a program prints it in a string, an address or base64."""
     from binascii import b2a_base64
+    from json import dumps
+    from urllib.parse import quote
 
     escaped = value.replace("\\", "\\\\")
-    in_address = re.sub(r"[^\w.~-]", lambda sign: f"%{ord(sign[0]):02X}", value)
+    in_address = quote(value, safe="", errors="replace")
     encoded = b2a_base64(value.encode("utf-8", "replace"), newline=False).decode()
-    return {value, escaped, escaped.replace('"', '\\"'), in_address, encoded}
+    in_strings = {escaped, escaped.replace('"', '\\"'), dumps(value)[1:-1]}
+    return {value, *in_strings, in_address, in_address.replace("%20", "+"), encoded}
 
 
 def _text_of(path: str) -> str:

@@ -27,6 +27,11 @@ _USUAL_DEFAULT = (
     r"|admin(?:istrator)?|changeme|example|default|required|disabled|optional|anything|rabbitmq"
     r"|minioadmin|keycloak|undefined|placeholder|wordpress|homestead|database|12345678\d*"
 )
+# By sops, dotenvx, ejson and Jasypt. sops adds the keys of those who can read the file.
+_ENCRYPTED_ENTRY = (
+    r"[^=:]*[=:] *[\"']?(?:ENC[\[(]|EJ\[|encrypted:)|sops_|[\s-]*\"?(?:recipient|fp|enc)\"?:"
+)
+_NAME_OF_A_KEY = r"secretKey|existing\w+"  # in Kubernetes, these say where a secret is
 _SHORTEST = 6
 _SHORTEST_PLAIN = 8  # of letters only, or of digits only
 
@@ -52,7 +57,9 @@ def secret_values(text: str) -> set[str]:
     harmless = set()
     for name, value in _entries(text):
         telling = telling_of(name)
-        if telling > Telling.LITTLE or (telling and re.fullmatch(r"[\w-]{12,}", value)):
+        if value.lower() == name.lower():  # as in API_KEY=api_key, which code is full of
+            harmless.add(value)
+        elif telling > Telling.LITTLE or (telling and re.fullmatch(r"[\w-]{12,}", value)):
             found.add(value)
         elif re.search(_HARMLESS_NAME, name):
             harmless.add(value)
@@ -64,13 +71,45 @@ def secret_values(text: str) -> set[str]:
         value
         for value in found
         if _is_distinctive(value)
-        and (values.is_generated(value, 20) or not values.is_no_value(value))
+        and (
+            values.is_generated(value, 20)
+            or values.is_dotted_word(value)
+            or not values.is_no_value(value)
+        )
     }
+
+
+def without_open_lines(text: str) -> str:
+    """Returns a secret file without the entries that are encrypted, or meant to be public."""
+    from ensembra.redact.searches.every import PUBLIC_NAME
+
+    return "\n".join(
+        line
+        for line in text.split("\n")
+        if not re.match(_ENCRYPTED_ENTRY, line)
+        and not re.search(PUBLIC_NAME, re.split("[=:]", line)[0])
+    )
+
+
+def credentials(text: str) -> set[str]:
+    """Returns those secret values for which more speaks than the file that they stand in."""
+    from ensembra.redact.names import Telling, telling_of
+    from ensembra.redact.searches.every import suspects
+
+    found = {text[each.start : each.end] for each in suspects(text)}
+    found.update(
+        value
+        for name, value in _entries(text)
+        if telling_of(name) > Telling.LITTLE and not re.fullmatch(_NAME_OF_A_KEY, name)
+    )
+    return found & secret_values(text)
 
 
 def _entries(text: str) -> Iterator[tuple[str, str]]:
     for name, double, single, bare in re.findall(_ENTRY, text):
         yield name, double or single or bare.strip()
+        if "\\" in double:
+            yield name, re.sub(r"\\([\"\\$])", r"\1", double)
     # A file may be one key and nothing else, or have the lines of .pgpass or .netrc.
     unnamed = r"(?m)\A([\w+/-]{8,}=*)\s*\Z|^(?:[^\s:]+:){4}(\S+)\r?$|\bpassword ([^\s=:]\S*)\r?$"
     for groups in re.findall(unnamed, text):

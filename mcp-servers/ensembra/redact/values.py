@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 UUID = r"(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
+DRAWING = r"(?i:[\dmlhvcsqtaz-]*)"  # the commands and numbers of an SVG path
 _STAND_IN = (
     r"(?i)example|sample|dummy|fake|mock|test[_-]|[_-]test|change_?me|placeholder|your[_-]|insecure"
     r"|xxxx|redacted|abcdef|123456|000000"
@@ -23,6 +24,11 @@ _REFERENCE = (
     r"|[\^~<>=v]*\d+(?:\.[\dx*]+)+(?:[-+][\w.]+)?|[A-Z]+\d*(?:_[A-Z]+\d*)+|\d{4}-\d\d-\d\d[\dT:.Z+-]*"
     r"|[a-z_]+(?:/[a-z_-]+){2,}|[\w@/.-]+[@:]v?\d+\.\d[\w.-]*|sha\d+[-/:].*"
 )
+_FILE_ENDING = (
+    r"txt|json|ya?ml|toml|ini|conf|cfg|env|xml|csv|pem|key|crt|cer|der|pub|gpg|asc|age|enc|jks|pfx"
+    r"|dat|bin|db|log|md|html?|php|py|rb|[jt]sx?|vue|sh|go|java|png|svg|com|org|net|io|dev"
+)
+_PATTERN = r"\^?\(\?(?:[aimsx]+\)|[:=!]|<[=!])|\^\[\w-\w"
 _TERM = (
     r"(?i)(?:sha|md|[hrep]s|aes|rsa|utf|base|u?int|float|bytes|oauth|argon|pbkdf|ipv|http|tls|ssl"
     r"|x|ed|erc|iso|rfc|pkcs|win|latin|python|sqlite|log|secp|curve|chacha|mysql)[-_v]{0,2}\d"
@@ -59,6 +65,21 @@ def is_no_value(value: str) -> bool:
     if re.fullmatch(_REFERENCE, value):
         return "/" in value or value.startswith("sha") or not is_generated(value, shortest=24)
     return re.search(_FILLED_IN_LATER, value) is not None
+
+
+def is_dotted_word(value: str) -> bool:
+    """Returns whether a value only resembles a file's or a host's name, like `summer.time`."""
+    return re.fullmatch(rf"[A-Za-z\d]+\.(?!(?:{_FILE_ENDING})$)[a-z]{{2,4}}", value) is not None
+
+
+def is_pattern(value: str) -> bool:
+    """Returns whether a value begins as only a regular expression does."""
+    return re.match(_PATTERN, value) is not None
+
+
+def is_spelt_out(capitals: str) -> bool:
+    """Returns whether a run of capitals reads as words that are written together."""
+    return capitals.isalpha() and _is_word(capitals)
 
 
 def is_hex(value: str) -> bool:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.redact.test_hiding import KEY, WORD
+from tests.redact.test_hiding import HEX, KEY, WORD
 from tests.support.players import Script, relay
 from tests.support.projects import git, write
 
@@ -30,6 +30,7 @@ def review(server, project, files):
         ("release.p12", b"0\x82\0\1"),
         (".npmrc", f"//registry.example.org/:_authToken={WORD[:36]}\n"),
         ("analysis.ipynb", json.dumps({"cells": [PRINTS_A_TOKEN], "nbformat": 4})),
+        ("prod.tfvars", 'db_password = "walnut-heron-dam"\n'),
         ("settings.py", f'AWS_SECRET_ACCESS_KEY = "{WORD[:40]}"\n'),
     ],
     ids=lambda value: str(value)[:12],
@@ -60,6 +61,18 @@ def test_templates_certificates_fixtures_and_translations_do_not_block(server, p
     }
     done, briefs = review(server, project, files)
     assert done["outcome"] == "passed" and "Are these secrets?" not in briefs
+
+
+def test_ids_public_keys_and_ciphertext_in_secret_files_do_not_block(server, project):
+    files = {
+        "prod.tfvars": f'ami = "ami-{HEX[:17]}"\ncluster = "prod-01"\n',
+        "versions.env": f"COMMIT={HEX[:40]}\n",
+        ".env.production": f'NEXT_PUBLIC_KEY=pk_live_{WORD[:24]}\nPASS="encrypted:{WORD[:90]}"\n',
+        "secrets.yaml": f"password: ENC[AES256_GCM,data:{WORD[:30]}=,type:str]\n",
+        "k8s/secrets.yaml": "kind: ExternalSecret\ndata:\n  - secretKey: db-password\n",
+        "locales/de/credentials.json": '{"secret": "Geheimnis"}\n',
+    }
+    assert review(server, project, files)[0]["outcome"] == "passed"
 
 
 def test_an_unsure_value_and_an_added_allow_comment_are_put_to_the_auditors(server, project):

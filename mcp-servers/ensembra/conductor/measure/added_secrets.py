@@ -17,7 +17,7 @@ from ensembra.pipeline.model.records import Finding
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.pipeline.risk.path_roles import is_test
 from ensembra.redact import is_secret_file, redact, secrets_in
-from ensembra.redact.secret_files import secret_values
+from ensembra.redact.secret_files import credentials, secret_values, without_open_lines
 from ensembra.sections import Section
 from ensembra.text import and_more
 
@@ -193,11 +193,15 @@ def in_unseen_file(change: Change, old: str, new: str) -> list[Suspect]:
         and not re.search("PUBLIC KEY|CERTIFICATE|^PK|^ssh-", new)
     ):
         return [Suspect(change, 0, "key file", "noted" if is_aside else "blocks")]
-    if "-----BEGIN" not in new and secret_values(new) - secret_values(old):
+    if "-----BEGIN" in new or re.search(_TRANSLATION, path):
+        return []
+    private = without_open_lines(new)
+    added = secret_values(private) - secret_values(old)
+    if added & credentials(private):
         is_for_development = is_aside or re.search(r"\.env\.(?:test|dev|ci)", path)
         weight = "blocks" if is_new and not is_for_development else "noted"
         return [Suspect(change, 0, "password or key", weight)]
-    return []
+    return [Suspect(change, 0, "possibly a password or key", "noted")] if added else []
 
 
 def _finding(suspect: Suspect, shown: list[str]) -> Finding:

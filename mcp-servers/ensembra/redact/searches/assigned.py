@@ -34,6 +34,9 @@ _VALUE_FIELD = (
 )
 _NAME_FIELD = r"(?i)(?:name|key|variable|\bid)[\"']?[ \t]*[:=> ][ \t]*[\"']?(?:[\w/:]*[:/])?$"
 _NEXT_RECORD = r"(?i)\b(?:name|key|variable)\b[\"']? ?[:=> ] ?\S|\}|/>|\n\s*- "
+_OF_A_DIGEST = r"(?i)(?:hash|checksum|digest|sha\d+)(?:ed)?[_/.-]?(?:secret|password)s?$"
+_NEXT_ITEM = rf",(?:[ \t]{{0,40}}\r?\n{GUTTER})?[ \t]{{0,80}}{STRING}(?! ?(?:=>|:))"
+_MOST_ITEMS = 50
 _SHORTEST_SURE = 16
 
 
@@ -44,15 +47,34 @@ def assigned_secrets(text: str, lower: str) -> Iterator[Found]:
             continue
         for start, end in _spans_for(name, text):
             covered = max(covered, end)
-            yield _rated(name, start, end, text[start:end])
+            yield _rated(name, start, end, text)
+            if "[" in text[name.end : start][:REACH].rpartition("]")[2]:
+                for item in _further_items(name, text, end + 1):
+                    covered = max(covered, item.end)
+                    yield item
 
 
-def _rated(name: Name, start: int, end: int, value: str) -> Found:
+def _further_items(name: Name, text: str, at: int) -> Iterator[Found]:
+    """Yields the rest of a list whose first item is a secret, as when keys are rotated."""
+    for _ in range(_MOST_ITEMS):
+        item = re.compile(_NEXT_ITEM).match(text, at)
+        if not item:
+            return
+        at = item.end()
+        if is_secret_string(min(name.telling, Telling.SOME), item["string"], name):
+            yield Found(*item.span("string"), "hard-coded secret", HIDDEN)
+
+
+def _rated(name: Name, start: int, end: int, text: str) -> Found:
+    value = text[start:end]
+    before = text[max(0, name.start - 20) : name.end]
     kind = "hard-coded password" if re.search("(?i)pass|pw", name.text) else "hard-coded secret"
     if values.is_stand_in(value):
         return Found(start, end, kind, HIDDEN)
     is_hash = re.match(r"\$\w{1,9}\$|[A-Z]{2,3}[\[(]|pbkdf2|\{\w+\}|encrypted:|Ag[A-C]", value)
-    if name.telling is Telling.MUCH and values.is_generated(value, _SHORTEST_SURE) and not is_hash:
+    is_digest = values.is_hex(value) and re.search(_OF_A_DIGEST, before)
+    is_random = values.is_generated(value, _SHORTEST_SURE) and not (is_hash or is_digest)
+    if name.telling is Telling.MUCH and is_random:
         return Found(start, end, kind, SURE)
     return Found(start, end, kind, UNSURE)
 

@@ -7,10 +7,11 @@ from ensembra.redact.found import HIDDEN, REACH, SURE, UNSURE, Found, line_befor
 from ensembra.redact.searches.assigned import assigned_secrets
 from ensembra.redact.searches.positions import positioned_secrets
 from ensembra.redact.searches.private_keys import private_keys
+from ensembra.redact.searches.records import recorded_secrets
 from ensembra.redact.searches.tokens import shaped_tokens
 from ensembra.redact.searches.unnamed import unnamed_passwords, unnamed_secrets
 
-_PUBLIC_NAME = r"(?i)public|publishable|anon_?key|site_?key|\b(?:VITE|REACT_APP)_"
+PUBLIC_NAME = r"(?i)public|publishable|anon_?key|site_?key|\b(?:VITE|REACT_APP)_"
 _PUBLIC_VALUE = r"pk[_.]|phc_|pub"
 # These services give out keys that are meant for a browser or an app.
 _PUBLIC_SERVICE = r"(?i)firebase|authDomain|maps|current_key|android|algolia|docsearch|indexName"
@@ -28,6 +29,7 @@ def suspects(text: str, by_looks: bool = True) -> Iterator[Found]:
     yield from private_keys(text, runs)
     yield from assigned_secrets(text, lower)
     yield from positioned_secrets(text, lower)
+    yield from recorded_secrets(text, lower)
     if by_looks:
         yield from unnamed_secrets(text, runs)
         yield from unnamed_passwords(text)
@@ -45,7 +47,7 @@ def weighed(found: Found, text: str) -> Found:
         "(?i)secret|admin", before
     )
     # `public` before a declaration is a keyword, and says nothing of the value.
-    is_named_public = re.search(_PUBLIC_NAME, re.sub(r"\bpublic ", "", before))
+    is_named_public = re.search(PUBLIC_NAME, re.sub(r"\bpublic ", "", before))
     if found.certainty == SURE and (is_for_clients or is_named_public):
         return found._replace(certainty=UNSURE)
     return found

@@ -16,6 +16,12 @@ _KEYWORD = (
     r"|optional|nullable|true|false|null|none|nil|hashed|encrypted|hidden|include|inherit|omit"
     r"|default|enabled|disabled|environment|varchar|await|value|sometimes|confirmed)(?:\|.*)?"
 )
+# At the start of a word or in a usual compound, and so not in `monkey` or `rootpassword`.
+_NAMES_A_SECRET = (
+    r"(?:(?<![A-Za-z])(?i:api|access|app|client|csrf|xsrf|id|new|old|o|no|private|public|refresh"
+    r"|session|user|web|un|re|by)?|(?=[A-Z][a-z]))(?i:pass|pwd|secret|token|key|auth)"
+    r"|^[A-Z_]*(?:PASS|PWD|SECRET|TOKEN|KEY|AUTH)[A-Z_]*$"  # a variable, such as PGPASSWORD
+)
 _SHORTEST = 4
 
 
@@ -25,8 +31,12 @@ def is_secret_string(
     value = value[:REACH]
     if len(value) < _SHORTEST or re.match(r"[\s),;\]}]|[+.].*[+.(]$", value):
         return False  # what stands between two strings
+    if values.is_pattern(value):
+        return False
     is_noise = values.is_generated(value, shortest=20) and not re.search(r"\$\{|://|\{\{", value)
-    if values.is_no_value(value) and not (is_noise and re.search("[!#%^&*]", value)):
+    is_chosen = telling is Telling.MUCH and values.is_dotted_word(value)
+    is_exempt = is_chosen or (is_noise and re.search("[!#%^&*]", value))
+    if values.is_no_value(value) and not is_exempt:
         return False
     if telling is Telling.LITTLE:
         is_id = re.fullmatch(values.UUID, value) and name.text.lower() == "key"
@@ -34,25 +44,28 @@ def is_secret_string(
     if telling is Telling.SOME:
         is_like_name = re.fullmatch(r"[A-Za-z_.-]+\d?", value) and repeats_a_name(value)
         return not is_like_name and (values.is_generated(value) or values.is_password_like(value))
-    return not _is_label(value, is_label_likely)
+    return not is_label(value, is_label_likely)
 
 
 def repeats_a_name(value: str) -> bool:
     return any(part in value.lower() for part in PARTS)
 
 
-def _is_label(value: str, is_likely: bool) -> bool:
+def is_label(value: str, is_likely: bool) -> bool:
     """Recognises words for people or for the program: a message, a field's name, a rule."""
     if re.fullmatch(_KEYWORD, value):
         return True
     if " " in value:
         is_phrase = value.islower() and value.isascii() and not re.search(r"[.:,<%]", value)
         is_mixed = any(map(values.is_strong_password, value.split()))
-        return repeats_a_name(value) or not (is_phrase or is_mixed)
+        is_titled = not is_likely and re.fullmatch(r"(?:[A-Z][a-z]+ ){2,}[A-Z][a-z]+", value)
+        return repeats_a_name(value) or not (is_phrase or is_mixed or is_titled)
     if re.search(r"[\d!@#$%^&*]", value[1:]) or values.is_generated(value):
         return False
-    if not value.isascii() or (is_likely and value.istitle() and value.isalpha()):
+    if not value.isascii():
+        return is_likely or not (value.islower() and "-" in value)
+    if is_likely and value.istitle() and value.isalpha():
         return True
     # `new_password` and `X-Api-Key` name a secret, while `my-super-secret` is a poor one.
     is_poor = re.search(r"(?i)super|my|very|top|change|dev|not|this", value)
-    return re.search(r"(?i)pass|pwd|secret|token|key|auth", value) is not None and not is_poor
+    return re.search(_NAMES_A_SECRET, value) is not None and not is_poor

@@ -1,4 +1,4 @@
-"""Finds secrets by where they stand: in an address, a command, a header, a call or a table."""
+"""Finds secrets by where they stand: in an address, a command, a header or a call."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from ensembra.redact import values
 from ensembra.redact.found import HIDDEN, REACH, SURE, UNSURE, Found, line_after, places_of
-from ensembra.redact.names import Telling, telling_of
 from ensembra.redact.searches.literals import STRING
 
 
@@ -15,6 +14,7 @@ class _Position(NamedTuple):
     starts: tuple[str, ...]  # in lower case
     rest: str  # a pattern, whose last group is the secret
     needs: str = ""  # something rare without which the pattern cannot match
+    can_be_sure: bool = True
 
 
 _ARGUMENT = r"(?:'([^'\n]{3,200})'|\"([^\"\n]{3,200})\"|([^\s\"'`-][^\s\"'`]{2,200}))"
@@ -53,6 +53,19 @@ _POSITIONS = (
     ),
     _Position(_IN_COMMAND, ("convertto-securestring ",), rf"(?:-string )?{_ARGUMENT}"),
     _Position(
+        _IN_COMMAND,
+        ("net use ",),
+        rf"[^\n]{{0,200}}?/user:\S{{1,99}} (?![/*>&|]){_ARGUMENT}",
+        can_be_sure=False,
+    ),
+    _Position(
+        "password typed into a form",
+        ("password", "passwd"),
+        r"[^\n(]{0,20}(?:\)\.(?:type|fill|send_?keys|setvalue)\(|[\"'], with: )"
+        r"[\"']([^\s\"']{4,200})[\"']",
+        can_be_sure=False,
+    ),
+    _Position(
         "password in SQL",
         ("identified ",),
         r"(?:with \w{1,40} )?by (?:'([^'\n]{1,200})'|\"([^\"\n]{1,200})\"|(\w{3,99});)",
@@ -85,7 +98,6 @@ _TAKES_A_PASSWORD_LAST = (
 _ACCESS = ("passw", "secret", "login", "superuser", "/user:", "admin", "root", "ssid", "crypt")
 _WORD_WITH_DIGIT = r"([\"' ])(?=[^\s\"']{0,60}\d)([^\s\"']{8,60})(?=\1|\r?$)"
 _LOCAL = r"(?:localhost|127\.|\[::1\]|[\w-]+[:/\s\"']|[\w.-]*(?:example|\.test\b|\.local\b))"
-_HEADING = r"\n(?:\| ?)?[\w\"][\w \"]{0,40}([,;|\t])[\w \",;|\t]{1,200}\r?(?=\n)"
 _SHORTEST_SURE = 12
 
 
@@ -96,18 +108,17 @@ def positioned_secrets(text: str, lower: str) -> Iterator[Found]:
         for at, start in places_of(position.starts, lower):
             match = re.compile(position.rest).match(lower, at + len(start))
             if match and match.lastindex:
-                yield from _found_at(*match.span(match.lastindex), position.kind, text)
+                span = match.span(match.lastindex)
+                yield from _found_at(*span, position.kind, text, position.can_be_sure)
     yield from _in_addresses(text, lower)
     yield from _in_headers(text, lower)
     yield from _in_calls(text, lower)
     yield from _after_talk_of_access(text, lower)
-    if "kind: secret" in lower:
-        yield from _in_manifests(text)
-    if "pass" in lower or "secret" in lower or "token" in lower:
-        yield from _in_tables(text, lower)
 
 
-def _found_at(start: int, end: int, kind: str, text: str) -> Iterator[Found]:
+def _found_at(
+    start: int, end: int, kind: str, text: str, can_be_sure: bool = True
+) -> Iterator[Found]:
     value = text[start:end]
     if values.is_no_value(value):
         return
@@ -116,9 +127,8 @@ def _found_at(start: int, end: int, kind: str, text: str) -> Iterator[Found]:
     ):
         yield Found(start, end, kind, HIDDEN if value.isalpha() else UNSURE)
     else:
-        yield Found(
-            start, end, kind, SURE if values.is_generated(value, _SHORTEST_SURE) else UNSURE
-        )
+        is_sure = can_be_sure and values.is_generated(value, _SHORTEST_SURE)
+        yield Found(start, end, kind, SURE if is_sure else UNSURE)
 
 
 def _in_addresses(text: str, lower: str) -> Iterator[Found]:
@@ -191,44 +201,3 @@ def _after_talk_of_access(text: str, lower: str) -> Iterator[Found]:
     for at, _ in places_of(['".tochararray'], lower):  # Java's way to pass a password
         if match := re.search(r'"([^\s"]{6,})$', text[max(0, at - REACH) : at]):
             yield Found(at - len(match[1]), at, "password", HIDDEN)
-
-
-def _in_manifests(text: str) -> Iterator[Found]:
-    """Yields every value of a Kubernetes Secret, whatever it is called."""
-    for document in re.finditer(r"(?m)(?:^(?!---).*\n?)+", text):
-        if not re.search(r"(?m)^kind: Secret\s", document[0]):
-            continue
-        blocks = re.compile(r"(?m)^(?:stringData|data):\r?\n(?: .*\n?)+")
-        for block in blocks.finditer(text, *document.span()):
-            entries = re.compile(r"(?m)^ +[\w.-]+: +[\"']?([^\s\"']{4,})")
-            for entry in entries.finditer(text, *block.span()):
-                if not entry[1].startswith("{{") and not values.is_no_value(entry[1]):
-                    yield Found(*entry.span(1), "value of a Kubernetes Secret", UNSURE)
-
-
-def _in_tables(text: str, lower: str) -> Iterator[Found]:
-    """Yields the cells under a heading such as `password`, in CSV or in Markdown."""
-    covered = 0
-    for heading in re.finditer(_HEADING, f"\n{lower}"):
-        mark = heading[1]
-        titles = heading[0][1:].split(mark)
-        columns = [
-            n
-            for n, title in enumerate(titles)
-            if title.count(" ") < len(title) and telling_of(title.strip()) > Telling.LITTLE
-        ]
-        if not columns or heading.start() < covered:
-            continue
-        covered = heading.end() - 1  # in the text without the added line break
-        while (row := re.compile(r"\n(.*)").match(text, covered)) and row[1].count(mark) == len(
-            titles
-        ) - 1:
-            covered = row.end()
-            at = row.start(1)
-            for number, cell in enumerate(row[1].split(mark)):
-                value = cell.strip(' "`\r')
-                is_secret = values.is_password_like(value) or values.is_generated(value)
-                if number in columns and is_secret and not re.search(r"[(\[]", value):
-                    start = at + cell.index(value)
-                    yield Found(start, start + len(value), "password in a table", UNSURE)
-                at += len(cell) + 1

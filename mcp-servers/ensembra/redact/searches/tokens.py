@@ -57,12 +57,27 @@ def shaped_tokens(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
             yield Found(
                 *match.span(), "Telegram token", UNSURE if values.is_stand_in(match[0]) else SURE
             )
+    yield from _dotted_tokens(text, runs)
     if "eyJ" in text:
         # The later parts are optional, so that a long run without them is read only once.
         for match in re.finditer(r"eyJ[\w-]{8,}(\.[\w-]{8,}\.[\w-]{8,})?", text):
             if match[1]:  # many are public, or have long expired
                 is_toy = len(match[0]) <= _LONGEST_TOY_WEB_TOKEN
                 yield Found(*match.span(), "JSON web token", HIDDEN if is_toy else UNSURE)
+
+
+def _dotted_tokens(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
+    """Yields signed tokens, such as Discord's, whose middle part is too short to look random."""
+    for (start, end), (next_start, next_end) in zip(runs, runs[1:]):
+        if re.compile(r"\.[\w-]{4,15}\.").fullmatch(text, end, next_start):
+            parts = (text[start:end].lstrip("+-"), text[next_start:next_end])
+            if all(map(_is_token_part, parts)):
+                yield Found(end - len(parts[0]), next_end, "signed token", UNSURE)
+
+
+def _is_token_part(part: str) -> bool:
+    is_drawing = re.fullmatch(values.DRAWING, part)
+    return values.is_generated(part) and not values.is_hex(part) and not is_drawing
 
 
 def _tokens_from(start: str, token: _Token, text: str) -> Iterator[Found]:
@@ -80,5 +95,5 @@ def _tokens_from(start: str, token: _Token, text: str) -> Iterator[Found]:
         if values.is_stand_in(body) or (is_inside_a_run and start.isalpha()):
             yield Found(*match.span(), token.kind, HIDDEN)
         else:
-            is_real = is_generated or start.isupper()
+            is_real = is_generated or (start.isupper() and not values.is_spelt_out(body))
             yield Found(*match.span(), token.kind, token.certainty if is_real else UNSURE)

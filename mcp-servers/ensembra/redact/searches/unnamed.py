@@ -21,7 +21,7 @@ _PUBLIC_START = (
     r"|/[A-Z][a-z]+/|-"
 )
 # An alphabet, or the outline of a drawing.
-_ORDERLY = r"abcdefg|ABCDEFG|aAb|0123456789|(?i:^(?=.*[hvlz])[\dmlhvcsqtaz-]*$)"
+_ORDERLY = rf"abcdefg|ABCDEFG|aAb|0123456789|^(?=.*[hvlzHVLZ]){values.DRAWING}$"
 _CREDENTIAL_NEARBY = (
     r"(?i)pass|pwd|secret|token|key|auth|login|cred|api|client|account|user|admin|root|ssid"
 )

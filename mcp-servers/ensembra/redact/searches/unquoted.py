@@ -17,6 +17,11 @@ _EXPRESSION = (
 )
 _OPENS_A_LINE = rf"{GUTTER}[\s#-]*(?:(?i:export|set|env|arg) )?"
 _TO_THE_END = r"(?m)(\S{1,4000}?)[ \t]{0,80}(?:[ \t]#.{0,200})?\r?$"
+# A wallet's words, and an app password as Google shows it.
+_IN_GROUPS = (
+    r"(?m)(?:(?P<seed>[a-z]{3,8}(?: [a-z]{3,8}){11,23})"
+    r"|(?P<fours>[a-z]{4}(?: [a-z]{4}){3}))(?=\r?$)"
+)
 _ONE_WORD = r"([^\s\"'`;&\\<]{1,4000})"
 _SHELL_DEFAULT = r"-?([^\s\"'}]{1,200})\}"  # as in ${PASSWORD:-default}
 _NEXT_WORD = (
@@ -38,6 +43,10 @@ def bare_value(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] 
             if default and is_secret_string(name.telling, default[1], name)
             else None
         )
+    if groups := re.compile(_IN_GROUPS).match(text, sign.end()):
+        is_seed = re.search(r"(?i)mnemonic|seed", name.text)
+        if (groups["seed"] and is_seed) or (groups["fours"] and name.text.isupper()):
+            return groups.span()
     opens_line = re.fullmatch(_OPENS_A_LINE, before)
     to_the_end = re.compile(_TO_THE_END).match(text, sign.end()) if opens_line else None
     match = to_the_end or re.compile(_ONE_WORD).match(text, sign.end())
