@@ -180,7 +180,12 @@ def make(project):
     append(project, "import shop.cart\n", "check_cart.py")
     cli(project, "allow", "check", "python3 -B check_cart.py")
     with Client(project) as server:
-        done = relay(server, server.call("start", arguments=f"feature --depth full {REQUEST}"), _script(), _edit)
+        done = relay(
+            server,
+            server.call("start", arguments=f"feature --depth full {REQUEST}"),
+            _script(),
+            _edit,
+        )
     assert done.get("outcome") == "passed", done
     return store(project, _staged(events(project, done["run"])))
 

@@ -6,7 +6,6 @@ import pytest
 
 from ensembra.cli.main import main
 from ensembra.conductor.calls.tickets import MAX_PROBES_TRIED
-
 from ensembra.evidence.probing import sandbox
 from tests.evidence.probing.conftest import jail  # noqa: F401
 from tests.support.client import refused_with
@@ -172,7 +171,9 @@ def test_a_seat_tries_a_few_probes_before_it_answers(allowed, project, server):
     with refused_with("invalid-answer"):
         server.call("seat", ticket=ticket, probe={"file": "probe.py"})
     for _ in range(MAX_PROBES_TRIED - len(tries)):
-        assert cli_json(project, "seat", ticket, "--probe", json.dumps(BROKEN)) ["result"] == "nothing"
+        assert (
+            cli_json(project, "seat", ticket, "--probe", json.dumps(BROKEN))["result"] == "nothing"
+        )
     with refused_with("no-probes"):
         server.call("seat", ticket=ticket, probe=NEGATIVE)
     server.call("seat", ticket=ticket, answer={"findings": [], "summary": "s", "verdict": "pass"})
@@ -209,7 +210,9 @@ def test_where_the_sandbox_has_an_obstacle_the_audit_is_by_reading(allowed, proj
     assert main() == 2
     (row,) = cli_json(project, "status")["runs"]
     script = Script({"audit:qa": claims(NEGATIVE)})
-    assert relay_cli(project, cli_json(project, "resume", row["run"]), script)["outcome"] == "passed"
+    assert (
+        relay_cli(project, cli_json(project, "resume", row["run"]), script)["outcome"] == "passed"
+    )
     assert "by reading alone: this kernel has no Landlock" in shown(project, row["run"])
 
 
