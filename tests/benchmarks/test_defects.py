@@ -33,10 +33,10 @@ def test_a_real_chain_is_used_only_when_it_is_allowed(monkeypatch):
         assert "unreviewed 2, calls 0" in benchmark("--only", "go/file-page", "--chain", "gemini")
         assert not gemini.calls
         printed = benchmark("--only", "go/file-page", "--chain", "gemini", "--allow", "gemini")
-    assert "pipeline: recall 0/1, false blocks 0/1, unreviewed 0, calls 4" in printed
-    assert '{"gemini gemini-3.8-flash": 4}' in printed
+    assert "pipeline: recall 0/1, false blocks 0/1, unreviewed 0, calls 6" in printed
+    assert '{"gemini gemini-3.8-flash": 6}' in printed
     assert "one reviewer: recall 0/1, false blocks 0/1, unreviewed 0, calls 2" in printed
-    assert len(gemini.calls) == 6
+    assert len(gemini.calls) == 8
 
 
 def test_seats_can_be_played_blind_by_hand(tmp_path, monkeypatch):
@@ -45,7 +45,7 @@ def test_seats_can_be_played_blind_by_hand(tmp_path, monkeypatch):
     listed = benchmark("--lay-out", folder, "--only", seeded.name)
     assert not re.search("seeded|clean|file-page", listed)
     assert sorted(os.listdir(folder)) == ["a", "b", "home"]
-    assert re.findall(r"# (\w+), set a", listed) == ["qa", "reviewer"]
+    assert re.findall(r"# (\w+), set a", listed) == ["qa", "reviewer", "security"]
     monkeypatch.setenv("ENSEMBRA_HOME", str(folder / "home"))
     for _ in range(2):
         for place, ticket in re.findall(r"^([^#\n].*) (\d{6}-\S+)$", listed, re.MULTILINE):
@@ -56,5 +56,5 @@ def test_seats_can_be_played_blind_by_hand(tmp_path, monkeypatch):
         listed = benchmark("--advance", folder)
     assert listed == "No ticket is open.\n"
     printed = benchmark("--score", folder)
-    assert "pipeline: recall 1/1, false blocks 0/1, unreviewed 0, calls 4" in printed
+    assert "pipeline: recall 1/1, false blocks 0/1, unreviewed 0, calls 6" in printed
     assert "one reviewer: recall 1/1, false blocks 0/1, unreviewed 0, calls 2" in printed

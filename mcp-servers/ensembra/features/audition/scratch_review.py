@@ -16,7 +16,7 @@ from ensembra.errors import EnsembraError
 from ensembra.features.audition.cases import Case, lay_out
 from ensembra.json_schema import Json
 from ensembra.providers import HAND, PROVIDERS
-from ensembra.store.config import trust
+from ensembra.store.config import grants, trust
 from ensembra.store.config.configuration import Configuration
 from ensembra.store.config.declarations import SETTINGS
 from ensembra.store.files import write_object
@@ -32,9 +32,11 @@ def on_one_chain(roles: Iterable[str], chain: list[str]) -> Json:
 
 
 def configure(project: Project, settings: Json) -> None:
-    """Writes a scratch project's settings, and accepts its files."""
+    """Writes a scratch project's settings, accepts its files and turns its tests down."""
     write_object(project.own("config.json"), {"supervised": False, **settings})
     trust.accept(project)
+    # With the tests turned down, no model is asked how to run them before the audit.
+    grants.record(project, grants.CHECKS, "make test", False)
 
 
 @contextmanager
