@@ -1,14 +1,15 @@
-"""Plan mode, the guard and an amendment in the real Claude Code."""
+"""Plan mode, specs, milestones, amendments and the guard in the real Claude Code."""
 
 import json
 import re
 
 import pytest
 
-from tests.support.anthropic import call, text
+from tests.support.anthropic import call, scripted, text
+from tests.support.client import Client
 from tests.support.main_model import TOOL, Claude
-from tests.support.players import Script, objection
-from tests.support.projects import EDIT, REQUEST, ROOT, SHOP, git, write
+from tests.support.players import Script, objection, relay
+from tests.support.projects import EDIT, REQUEST, ROOT, SHOP, append, cli_json, git, write
 
 CART = "shop/cart.py"
 
@@ -35,6 +36,52 @@ def test_the_context_and_an_amendment_reach_the_team(host):
     host.ask("/ensembra:amend cap it at 100", amending, [ROOT], allow=["Write"])
     assert amending.steps[-1]["outcome"] == "passed"
     assert len(amending.script.calls) == 3
+
+
+def test_a_spec_is_planned_in_milestones_and_published_as_one_commit(host, monkeypatch):
+    write(host.project, {"spec.md": "- Discounts must round down.\n"})
+    steps = [{"action": f"[M{number}] Do part {number}.", "files": [CART]} for number in (1, 2)]
+    met = [{"numbers": "1", "evidence": CART, "status": "met"}]
+    script = Script(
+        {"plan": {"steps": steps, "limits": ["Taxes."]}, "final": {"requirements": met}}
+    )
+    claude = Claude(host.project, script)
+    host.ask("/ensembra:run ops implement @spec.md", claude, [ROOT], allow=["Write"])
+    shown = [step["say"] for step in claude.steps if step["step"] == "execute"]
+    assert len(shown) == 2 and "Milestone 2 of 2." in shown[1] and "Left out: Taxes." in shown[0]
+    assert "1 of 1 requirement met" in claude.steps[-1]["say"]
+    monkeypatch.setenv("ENSEMBRA_HOME", str(host.home / ".ensembra"))
+    write(host.project, {"AGENTS.md": "Use Conventional Commits.\n"})
+    assert cli_json(host.project, "publish", "--yes")["message"].startswith("chore: add a cart")
+    assert git(host.project, "show", f"HEAD:{CART}") == SHOP[CART] + EDIT * 2
+
+
+def test_a_run_that_was_set_aside_is_taken_up(host, monkeypatch):
+    monkeypatch.setenv("ENSEMBRA_HOME", str(host.home / ".ensembra"))
+    with Client(host.project) as server:
+        relay(server, server.call("start", arguments=f"ops {REQUEST}"), until=["execute"])
+        server.call("decide", choice="aside")
+    append(host.project, "# hotfix\n", "shop/utils.py")
+    claude = Claude(host.project, first=call(TOOL + "advance", resume=True))
+    host.ask("/ensembra:resume", claude, [ROOT], allow=["Write"])
+    assert claude.steps[-1]["outcome"] == "passed"
+    assert "+# hotfix" not in claude.script.briefs["final:final-auditor"]
+
+
+def test_an_agent_that_dies_of_an_api_error_is_sent_again_at_once(host):
+    def overloaded(brief):
+        raise ConnectionError("The mock answers this with HTTP 400.")
+
+    claude = Claude(host.project, Script({"audit:qa": [overloaded]}))
+    with pytest.raises(ConnectionError):
+        host.ask(f"/ensembra:run ops {REQUEST}", claude, [ROOT], allow=["Write"])
+    assert claude.steps[-1]["outcome"] == "passed"
+    assert "wait" not in [step["step"] for step in claude.steps]
+
+
+def test_the_plugin_costs_little_while_it_is_idle(host):
+    bare, idle = (host.ask("hi", scripted(["ok"]), each).main[0].size for each in ([], [ROOT]))
+    assert idle - bare < 2000
 
 
 class Chat(Claude):

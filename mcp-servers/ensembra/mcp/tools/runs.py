@@ -90,7 +90,7 @@ def seat(
         return driver.tickets.claim(ticket_id, page, attested)
     driver.tickets.answer(ticket_id, answer, attested, call.cancel)
     driver.pump()
-    return Accepted(accepted=True, do="Reply with the one word: done")
+    return Accepted(accepted=True, do="End with the word done, by SubagentHandback if you have it.")
 
 
 def _drive(call: ToolCall, run: str, ask_again: bool = False) -> Reply:
