@@ -130,3 +130,20 @@ def test_a_type_check_counts_if_the_tests_after_it_cannot_be_narrowed(tmp_path):
     shop = make_shop(tmp_path, "tsc --noEmit wrong.ts && node -e 0")
     write(shop, {"wrong.ts": "export const n: number = 'one';\n"})
     assert not check("npm test", shop, Selection(files=["test/sum.test.js"])).passed
+
+
+@pytest.mark.parametrize(("red", "is_complete"), [("a", False), ("b", True)])
+def test_a_workspace_is_complete_if_its_last_package_is_the_red_one(tmp_path, red, is_complete):
+    files = {
+        "package.json": json.dumps({"scripts": {"test": "pnpm -r --workspace-concurrency=1 test"}}),
+        "pnpm-workspace.yaml": "packages: [a, b]\n",
+    }
+    for name, needs in {"a": {}, "b": {"a": "workspace:*"}}.items():
+        body = "throw 1" if name == red else ""
+        package = {"name": name, "scripts": {"test": "node --test"}, "dependencies": needs}
+        files[f"{name}/package.json"] = json.dumps(package)
+        files[f"{name}/one.test.js"] = f'require("node:test")("one", () => {{ {body} }});\n'
+    write(tmp_path / "shop", files)
+    result = check("pnpm test", tmp_path / "shop")
+    assert outcomes(result)[f"{red}/one.test.js::one"] == "failed"
+    assert result.is_complete == is_complete

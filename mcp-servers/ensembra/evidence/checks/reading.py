@@ -11,8 +11,9 @@ from typing import NamedTuple
 from ensembra.evidence.checks import output
 from ensembra.evidence.checks.reports import cargo, findings, go, junit, summaries
 from ensembra.evidence.checks.reports.records import Case, Report, TestResult
-from ensembra.evidence.checks.reports.steps import Step, folder_of, steps_of
+from ensembra.evidence.checks.reports.steps import Step, folder_of, read, steps_of
 from ensembra.evidence.checks.result import Result, hash_of_failures
+from ensembra.git import list_files
 from ensembra.redact import redact
 from ensembra.text import printable
 
@@ -33,7 +34,7 @@ _CANNOT_START = (
     r"|Cannot find module .*\n(?:.*\n){0,15} +requireStack: \[\]"
 )
 _RUNS_TESTS = r"\b(?:py\.?test|unittest|jest|vitest|mocha|rspec|phpunit)\b|(?: |--)test\b"
-_LEFT_PACKAGES_OUT = r"ERR_PNPM_RECURSIVE_\w+_FIRST_FAIL|ERROR +run failed: command +exited"
+_MAY_LEAVE_PACKAGES_OUT = r"ERR_PNPM_RECURSIVE_\w+_FIRST_FAIL|ERROR +run failed: command +exited"
 # By program, what it prints when it fails. That shows that a chain has reached it.
 _SIGNS = {
     "ruff format|black": r"(?i)would (?:be )?reformat",
@@ -78,6 +79,8 @@ def read_result(ended: Ended) -> Result:
     lines = output.clean_lines(text[-_LONGEST_SHOWN:], ended.root)
     started = bool(tests or found) or not _could_not_start(ended.exit_code, text)
     is_complete = started and all(report.is_complete for report in reports)
+    if ended.exit_code and re.search(_MAY_LEAVE_PACKAGES_OUT, text):
+        is_complete = is_complete and _has_every_package(ended.root, folder, tests)
     return Result(
         passed=ended.exit_code == 0,
         started=started,
@@ -147,13 +150,27 @@ def _could_not_start(exit_code: int | None, text: str) -> bool:
     return exit_code in _NOT_FOUND or bool(exit_code and re.search(_CANNOT_START, text))
 
 
+def _has_every_package(root: str, folder: str, tests: dict[str, TestResult]) -> bool:
+    """Returns whether each package of a workspace that has a test script has reported tests."""
+    manifests = [path for path in list_files(root) if path.endswith("/package.json")]
+    packages = [
+        path.removesuffix("package.json")
+        for path in manifests
+        if os.path.dirname(os.path.join(root, path)) != folder
+        and re.search(r'"test[\w:-]*" *:', read(root, path))
+    ]
+    paths = {test.path for test in tests.values()}
+    reached = [any(path.startswith(package) for path in paths) for package in packages]
+    return bool(reached) and all(reached)
+
+
 def _reached_its_end(
     exit_code: int | None, text: str, steps: list[Step], reports: list[Report]
 ) -> bool:
     """Returns False unless every step of a failed chain is known to have run."""
     if not exit_code:
         return exit_code == 0
-    if re.search(_LEFT_PACKAGES_OUT, text) or not findings.shows_all(text):
+    if not findings.shows_all(text):
         return False
     if len(steps) < 2:
         return True
