@@ -141,3 +141,10 @@ def test_the_own_folder_is_left_out_behind_a_link(tmp_path):
     write(root, {"agents/ensembra/runs/journal": "", "agents/worktrees/one/file": ""})
     with old_copy(root) as copy:
         assert os.listdir(os.path.join(copy.folder, "agents")) == ["notes.md"]
+
+
+def test_a_linked_package_is_named_as_it_would_be_in_the_project(tmp_path):
+    root = make_project(tmp_path / "shop", {".gitignore": IGNORED})
+    write(root, {"node_modules/dep/index.js": ""})
+    with old_copy(root) as copy:
+        assert copy.run("cd node_modules/dep && pwd -P").output == "node_modules/dep"

@@ -17,13 +17,14 @@ from ensembra.evidence.checks.output import FAILED_OUTPUT, short_hash
 from ensembra.evidence.checks.reading import Ended, read_result
 from ensembra.evidence.checks.reports import cargo, go, jest
 from ensembra.evidence.checks.reports.hooked import Hooks, variables_for_wrappers
-from ensembra.evidence.checks.reports.records import Outcome, Selection, TestResult
+from ensembra.evidence.checks.reports.records import Outcome, Report, Selection, TestResult
 from ensembra.evidence.checks.reports.steps import folder_of, read, steps_of
 from ensembra.evidence.checks.result import Result, from_json, joined, to_json
 from ensembra.process import Log, run_program
 
 __all__ = [
     "FAILED_OUTPUT",
+    "REAL_ROOT",
     "Outcome",
     "Progress",
     "Result",
@@ -36,6 +37,7 @@ __all__ = [
     "to_json",
 ]
 
+REAL_ROOT = "ENSEMBRA_REAL_ROOT"  # in a scratch copy, the variable that names the project
 _PROGRESS_SECONDS = 0.5
 _BYTES_COUNTED = 4_000_000  # at one time
 _NARROWABLE = r"\b(?:py\.?test|unittest|manage\.py test|jest|vitest|(?:node|tsx)\b.* --test)(?: |$)"
@@ -141,12 +143,23 @@ class _Run(NamedTuple):
             command=command,
             root=self.root,
             exit_code=done.exit_code,
-            text=done.output,
-            reports=hooks.read() or jest.read_report(folder),
+            text=self._as_here(done.output),
+            reports=list(map(self._report_as_here, hooks.read() or jest.read_report(folder))),
             began=began,
             seconds=time.monotonic() - counter.began,
             limit=self.limit,
         )
+
+    def _as_here(self, text: str) -> str:
+        """Returns text as if a scratch copy held the packages that it only links to."""
+        original = self.env.get(REAL_ROOT)
+        if not original or original not in text:
+            return text
+        return re.sub(rf"(?<![\w.-]){re.escape(original)}(?=[/\\])", lambda _: self.root, text)
+
+    def _report_as_here(self, report: Report) -> Report:
+        cases = [case._replace(message=self._as_here(case.message)) for case in report.cases]
+        return report._replace(cases=cases)
 
     def _environment(
         self, hooks: Hooks, command: str, selection: Selection | None

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from ensembra.cancel import Cancel
-from ensembra.evidence.checks.runner import Result, Selection, run_check
+from ensembra.evidence.checks.runner import REAL_ROOT, Result, Selection, run_check
 from ensembra.evidence.judging import guard
 from ensembra.evidence.judging.copying import Copier
 from ensembra.evidence.repo import working_files
@@ -129,7 +129,7 @@ class Scratch:
         relocated = {name: self._copier.relocated(value) for name, value in inherited.items()}
         env = {name: value for name, value in relocated.items() if value != inherited[name]}
         env["PYTHONPATH"] = os.pathsep.join(filter(None, [_STARTUP, relocated.get("PYTHONPATH")]))
-        env["ENSEMBRA_REAL_ROOT"] = self._root
+        env[REAL_ROOT] = self._root
         env["ENSEMBRA_COPY_ROOT"] = self.folder
         env["ENSEMBRA_CHANGED_FILES"] = self._list_of_changed
         env["PYTHONDONTWRITEBYTECODE"] = "1"  # two versions of a file can have one size and time
