@@ -241,3 +241,16 @@ def test_a_package_manager_that_cannot_install_the_tool_has_not_started(server, 
     offline = "import sys\nsys.exit('error: Failed to download `ruff==0.9`')\n"
     commit(project, {"manager.py": offline}, check="python3 manager.py")
     assert relay(server, start(server))["choices"] == ["retry", "command", "continue"]
+
+
+@pytest.mark.parametrize(("is_staged", "outcome"), [(True, "failed"), (False, "passed")])
+def test_what_is_staged_is_checked_and_not_the_working_files(project, is_staged, outcome):
+    commit(project, {"tests/test_cart.py": GOOD})
+    append(project)
+    sound = (project / CART).read_text()
+    broken = sound.replace("return sum", "return 1 + sum")
+    write(project, {CART: broken if is_staged else sound})
+    git(project, "add", "-u")
+    write(project, {CART: sound if is_staged else broken, "tests/test_draft.py": RED})
+    assert review_outcome(project, "--staged") == outcome
+    assert (project / CART).read_text() == (sound if is_staged else broken)

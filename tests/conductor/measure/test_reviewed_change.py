@@ -52,7 +52,7 @@ def test_uncommitted_work_is_reviewed_with_its_new_files(server, project):
     )
 
 
-def test_staged_content_is_judged_and_checks_on_other_content_are_not_run(server, project):
+def test_staged_content_is_judged_and_checked(server, project):
     cli(project, "allow", "check", IMPORTS)
     append(project)
     git(project, "add", "-A")
@@ -63,7 +63,7 @@ def test_staged_content_is_judged_and_checks_on_other_content_are_not_run(server
         and "shop/cart.py:13" in done["say"]
         and "unstaged = 1" not in diff_in(brief)
     )
-    assert "no checks ran: the working files differ" in done["say"]
+    assert "1 check ran, no new failure" in done["say"]
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def measure(run: Run, cancel: Cancel) -> MeasureFacts:
     _require_auditable(run, subject)
     if not subject.files and not run.state.mode.reviews:
         caveats += executed_change.work_elsewhere(run)
-    checked = _check(run, cancel, look, subject)
+    checked = _check(run, cancel, subject)
     if checked["checks"]:
         earlier = look.stamps
         look = _look(run)
@@ -60,8 +60,8 @@ def _require_auditable(run: Run, subject: Subject) -> None:
     fates.require_leave_for_unread_code(run, subject)
 
 
-def _check(run: Run, cancel: Cancel, look: Look, subject: Subject) -> CheckFacts:
-    why_not = reviewed_change.why_not_checkable(run, look) if run.state.mode.reviews else ""
+def _check(run: Run, cancel: Cancel, subject: Subject) -> CheckFacts:
+    why_not = reviewed_change.why_not_checkable(run) if run.state.mode.reviews else ""
     if why_not or not subject.files:
         return schedule.skip_checks(run, why_not or "nothing has changed")
     changes = [file.examined for file in subject.files]

@@ -135,15 +135,18 @@ def _missing(
     return [path for path in source if path not in pairs]
 
 
-def why_not_checkable(run: Run, now: Look) -> str:
-    """Returns why the checks, which read the working files, cannot see the change, or ""."""
-    if now.is_chosen and approval.approved(run) and not _is_checked_out(run):
+def why_not_checkable(run: Run) -> str:
+    """Returns why the checks cannot see the change, or "".
+
+    What is staged is checked in a scratch copy. Code that is not checked out is never run.
+    """
+    if "range" in run.state.options and approval.approved(run) and not _is_checked_out(run):
         return "the working files differ from what is reviewed"
     return ""
 
 
 def _is_checked_out(run: Run) -> bool:
-    """Returns whether the working files are what is staged, or the tip of the range.
+    """Returns whether the working files are the tip of the range.
 
     Untracked code may be just what a commit lacks, so it counts. An untracked note does not.
     """
