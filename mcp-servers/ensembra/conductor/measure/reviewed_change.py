@@ -154,9 +154,13 @@ def _missing(
     return [path for path in source if path not in pairs]
 
 
-def why_not_checkable(run: Run, now: Look) -> str:
-    """Returns why the checks, which read the working files, cannot see the change, or ""."""
-    return why_not_runnable(run) if now.is_chosen and approval.approved(run) else ""
+def why_not_checkable(run: Run) -> str:
+    """Returns why the checks cannot see the change, or "".
+
+    What is staged is checked in a scratch copy. Code that is not checked out is never run.
+    """
+    is_range = "range" in run.state.options
+    return why_not_runnable(run) if is_range and approval.approved(run) else ""
 
 
 def why_not_runnable(run: Run) -> str:
