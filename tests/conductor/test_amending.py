@@ -51,14 +51,17 @@ def test_there_must_be_something_to_amend(server):
 
 def test_publish_makes_one_commit_that_tells_the_whole_change(server, project):
     first_run(server, Script({"document": {"summary": "Carts take a discount."}}))
-    amend(server, name="shop/utils.py")
+    capping = Script({"plan": {"title": "Cap it", "decision": "At 100."}})
+    amend(server, script=capping, name="shop/utils.py")
     amend(server, "round down", text="# rounded\n", name="shop/__init__.py")
+    write(project, {f"notes/old/{number}.txt": "mine\n" for number in range(50)})
     told = cli_json(project, "publish", "--yes")
     assert sorted(told["files"]) == ["shop/__init__.py", CART, "shop/utils.py"]
+    assert "50 files in notes/old/: not part" in told["say"]
     message = git(project, "log", "-1", "--format=%B")
-    assert message.startswith(
-        f"{PLAN['title']}\n\nCarts take a discount.\n\ncap it at 100\n\nround"
-    )
+    assert message.startswith(f"{PLAN['title']}\n\nCarts take a discount.\n\nCap it. At 100.\n")
+    assert message.count("Ensembra run") == 3
+    assert (project / told["description"]).read_text().count("## Changes") == 1
     assert git(project, "rev-list", "--count", "HEAD") == "2\n"
     assert changed(project) == []
 

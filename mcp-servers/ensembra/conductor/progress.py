@@ -87,6 +87,8 @@ def _team(state: State, team: TeamFacts) -> str:
     if state.mode.audits:
         calls += f" and up to {ceiling.announced_tokens(state):,} tokens"
     opening = f"{team['preset']['name']}{subject}, {team['depth']} depth, about {calls}."
+    if "earlier" in state.options:
+        opening += f" It goes on from run {state.options['earlier']['run']}."
     if team["reason"]:
         opening += f" {one_line(team['reason'], 200)}"
     roles_by_place: dict[str, list[str]] = {}

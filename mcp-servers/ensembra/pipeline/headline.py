@@ -192,7 +192,7 @@ def closing(state: State, documents: list[str]) -> list[str]:
     if learned and learned["lessons"]:
         lines.append(f"Learned: {', '.join(learned['lessons'])} (ensembra lessons).")
     if state.mode.audits and points and state.outcome in (Signal.PASSED, Signal.FAILED):
-        lines.append("To have these fixed: /ensembra:amend (ensembra run --amend).")
+        lines.append("To have what is left fixed: /ensembra:amend (ensembra run --amend).")
     lines.append(spending(state))
     if documents:
         lines.append(f"Report: {documents[0]}")

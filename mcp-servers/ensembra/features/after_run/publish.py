@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 from typing import NamedTuple, TypedDict
 
 from ensembra.cancel import Cancel
@@ -25,6 +26,7 @@ from ensembra.text import counted, one_line
 
 DESCRIPTION_FILE = "pull-request.md"
 _SHORT_HASH = 10
+_MOST_IN_A_FOLDER = 10
 _LONGEST_NAME_SHOWN = 60
 
 
@@ -143,8 +145,8 @@ def _branch_to_commit_on(repo: Repository, wanted: str) -> str:
 
 def preview(plan: Publication, with_hooks: bool) -> Report:
     state = plan.run.state
-    heading = f"Run {state.id}: {headline.headline(state)}"
-    lines = [heading, *_about_the_commit(plan), *_about_ignored_and_left_out(plan)]
+    verdicts = [f"Run {each.id}: {headline.headline(each)}" for each in plan.states]
+    lines = [*verdicts, *_about_the_commit(plan), *_about_ignored_and_left_out(plan)]
     lines += hooks.foretold(plan.hooks, with_hooks)
     return {
         "run": state.id,
@@ -180,8 +182,22 @@ def _about_ignored_and_left_out(plan: Publication) -> list[str]:
         lines += finished_run.listed(plan.forced)
     if plan.left_out:
         lines.append("Changed, and left out of the commit:")
-        lines += finished_run.listed([f"{path}: {why}" for path, why in plan.left_out.items()])
+        lines += finished_run.listed(_by_folder(plan.left_out))
     return lines
+
+
+def _by_folder(reasons: dict[str, str]) -> list[str]:
+    """Returns a row for each file, or one for a crowded folder, which would bury the others."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for path, why in reasons.items():
+        groups.setdefault((path.partition("/")[0], why), []).append(path)
+    rows = []
+    for (_, why), paths in groups.items():
+        if len(paths) > _MOST_IN_A_FOLDER:
+            rows.append(f"{counted(len(paths), 'file')} in {posixpath.commonpath(paths)}/: {why}")
+        else:
+            rows += [f"{path}: {why}" for path in paths]
+    return rows
 
 
 def _row(path: str, file: Versions) -> str:

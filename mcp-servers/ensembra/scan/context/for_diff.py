@@ -159,7 +159,10 @@ def _helpers(index: Index, reach: Reach) -> list[reusable.Shared]:
         for each in reusable.shared(ranking)
         if each.definition.symbol.kind == FUNCTION and each.definition not in known
     ]
-    return list(dict.fromkeys(in_turn([alike, shared])))[:_MOST_HELPERS]
+    # A call through `self` may reach any override, so no function of that name is unused.
+    on_itself = set(re.findall(r"\b(?:self|this)\.(\w+)\(", code))
+    found = dict.fromkeys(in_turn([alike, shared]))
+    return [each for each in found if each.definition.symbol.name not in on_itself][:_MOST_HELPERS]
 
 
 def _caller_rows(index: Index, reach: Reach) -> Iterator[str]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 
 from ensembra.pipeline import headline, result
-from ensembra.pipeline.audit import findings
 from ensembra.pipeline.model.records import Detail, Prose
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Stage
@@ -22,9 +22,8 @@ from ensembra.scribe.formats.blocks import (
     section,
     strong,
 )
-from ensembra.text import counted, duration, one_line, some
+from ensembra.text import counted, duration, some
 
-_LONGEST_FINDING = 200
 UNVERIFIED = "unverified"  # shown in place of the outcome of a journal that is not genuine
 _WARNING = (
     "Unverified. Your Ensembra did not write this journal, or it has been edited. Trust nothing "
@@ -106,15 +105,17 @@ def next_steps(state: State) -> list[str]:
 
 
 def _at_a_glance(state: State) -> list[Block]:
-    """Returns the changed files and the gravest finding, for those who read no further."""
+    """Returns the changed files and the count of findings, for those who read no further."""
     paths = [file["path"] for file in audit_section.measured_files(state)]
     if not paths:
         return []
     said = [f"{counted(len(paths), 'file')} changed: {some(paths)}."]
-    left = [finding for finding in result.standing_findings(state) if finding["located"]]
+    left = Counter(finding["severity"] for finding in result.standing_findings(state))
     if left:
-        gravest = one_line(findings.describe(left[0]), _LONGEST_FINDING)
-        said.append(f"{counted(len(left), 'finding')} left, first: {gravest}")
+        counts = ", ".join(f"{number} {severity}" for severity, number in left.items())
+        said.append(f"Findings left: {counts}.")
+    if "earlier" in state.options:
+        said.append(f"It goes on from run {state.options['earlier']['run']}.")
     return [Paragraph(" ".join(said))]
 
 
