@@ -191,7 +191,7 @@ ECOSYSTEMS = (
         ),
         usual=(
             Usual("bundle exec rspec", ".rspec", use="check"),
-            Usual("bundle exec rspec", "spec/spec_helper.rb", use="check"),
+            Usual("bundle exec rspec", "spec/spec_helper.rb", r"\A(?![\s\S]*minitest/)", "check"),
             Usual("bundle exec rspec", "Gemfile", "rspec", "hint"),
             Usual("bin/rails test", "bin/rails", use="check"),
             Usual("bundle exec rake test", "Rakefile", r"TestTask|task :?\W?test\b", "check"),

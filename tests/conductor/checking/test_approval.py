@@ -112,3 +112,9 @@ def test_the_picker_switches_commands_and_takes_typed_ones(project):
     picker.answer("Done")
     assert listed(project) == [("ruff check .", True)]
     assert "ruff check ." in picker.result["say"]
+
+
+def test_own_tests_in_one_language_leave_the_others_on_offer(project):
+    write(project, {**TESTS, "Cargo.toml": "", "tests/a.rs": ""})
+    cli(project, "config", "checks", "add", "cargo test")
+    assert listed(project) == [("cargo test", True), (FOUND, False)]

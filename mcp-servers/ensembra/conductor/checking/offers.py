@@ -51,8 +51,15 @@ def pending(project: Project, finder: Finder, required: Sequence[str] = ()) -> l
     # their test commands leave out.
     own = [described(finder, check, "") for check in allowed]
     steps = [step for one in own if one.kind == "test" for step in one.steps]
-    covered = {one.folder for one in finder.packages if is_covered(finder.layout, one, steps)}
-    return [one for one in new if covered and one.kind == "test" and one.folder not in covered]
+    covered = {one for one in finder.packages if is_covered(finder.layout, one, steps)}
+
+    def fills_a_gap(offer: Found) -> bool:
+        here = {one for one in finder.packages if one.folder == offer.folder}
+        return here.isdisjoint(covered) or any(
+            is_covered(finder.layout, one, offer.steps) for one in here - covered
+        )
+
+    return [one for one in new if covered and one.kind == "test" and fills_a_gap(one)]
 
 
 def is_unsure(project: Project) -> bool:

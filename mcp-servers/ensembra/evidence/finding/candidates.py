@@ -10,6 +10,7 @@ from ensembra.ecosystems import NODE, package_manager, suggested
 from ensembra.evidence.finding.commands import quoted
 from ensembra.evidence.finding.fitness import ENVIRONMENTS
 from ensembra.evidence.finding.layout import Layout, Package, is_within
+from ensembra.evidence.finding.packages import needs_an_experiment
 from ensembra.evidence.finding.python_tools import TOOLS, PythonTools
 from ensembra.evidence.finding.task_files import TASK_FILES, declared
 from ensembra.evidence.finding.unfolding import unfold
@@ -107,6 +108,8 @@ def _script(layout: Layout, folder: str, name: str, path: str) -> Iterator[Writt
 def usual(layout: Layout, package: Package) -> Iterator[Written]:
     """Yields what the package's manifest and settings suggest."""
     folder = package.folder
+    if needs_an_experiment(layout, package):
+        return
     for row in suggested(package.ecosystem, layout.files, "check", folder):
         yield Written(folder, row.command, posixpath.join(folder, row.marker))
     if package.ecosystem.name in _BY_RULE:

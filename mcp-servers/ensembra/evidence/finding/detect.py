@@ -11,7 +11,7 @@ from ensembra.ecosystems import ECOSYSTEMS, MAKE, NODE, suggested
 from ensembra.evidence.finding import candidates, fitness, written
 from ensembra.evidence.finding.commands import join, kind_of_steps, split, step_kind
 from ensembra.evidence.finding.layout import Layout, Package, folders_above, is_within, resolve
-from ensembra.evidence.finding.packages import ecosystem_of, has_tests, is_covered
+from ensembra.evidence.finding.packages import ecosystem_of, has_tests, is_covered, leaves_tests_out
 from ensembra.evidence.finding.programs import is_shell_tool
 from ensembra.evidence.finding.task_files import TASK_FILES
 from ensembra.evidence.finding.unfolding import Step, unfold
@@ -205,17 +205,26 @@ class Finder:
             found = {one.command: one for one in fit(placed(commands)) if is_general(one)}
             return list(found.values())
 
-        yield from general(self._instructions)
+        def whole(commands: list[Found]) -> Iterator[Found]:
+            return (
+                one for one in commands if not leaves_tests_out(self.layout, package, one.steps)
+            )
+
+        instructed = general(self._instructions)
+        yield from whole(instructed)
         yield from fit(placed(candidates.tasks(self.layout, package, rarer=False)))
         in_ci = general(self._workflows)
         is_matrix = (
             len({one.command for one in fit(placed(self._workflows)) if one.kind == "test"}) > 1
         )
         yield from (
-            one for one in in_ci if _is_direct(one) and not (is_matrix and one.kind == "test")
+            one
+            for one in whole(in_ci)
+            if _is_direct(one) and not (is_matrix and one.kind == "test")
         )
         yield from fit(placed(candidates.tasks(self.layout, package, rarer=True)))
         yield from fit(candidates.usual(self.layout, package))
+        yield from instructed
         yield from in_ci
         yield from general(self._guides)
 

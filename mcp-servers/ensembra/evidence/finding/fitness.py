@@ -39,6 +39,7 @@ _HARM = {
         r"^(?:ruff|cargo|deno|dotnet|mix|dprint|golangci-lint|hatch|zig|taplo) (?:\+\S+ )?"
         rf"(?:fmt|format)\b{_ONLY_LOOKS}",
         r"^(?:go (?:fmt|fix|generate|mod tidy)|cargo fix|phpcbf|pyupgrade)\b",
+        r"^vue-cli-service lint\b(?!.* --no-fix)",
         r"^(?:pre.commit|prek|lint-staged)\b",  # their hooks may do anything
         r"^git (?:add|commit|checkout|restore|reset|clean|stash|pull|tag|apply)\b",
     ),
@@ -57,6 +58,10 @@ _HARM = {
         rf"(?:\.\w+|[A-Z:]\w+)?{_END}",
     ),
 }
+# A variable that makes a test runner record its snapshots anew.
+_RECORDS = (
+    r"(?:\w+_)?(?:UPDATE|BLESS)(?:_(?:SNAP|GOLDEN|EXPECT)\w*)?=(?:1|true|always)|\w+=overwrite"
+)
 # What the name of a script or a task admits, whatever it calls.
 _HARMFUL_NAME = r"(?:^|[:_.-])(?<!no[:_-])(?:watch|deploy|publish|fix|write)(?:$|[:_.-])"
 # A formatter is taken to rewrite files unless something says otherwise.
@@ -87,9 +92,12 @@ def harm_in(layout: Layout, steps: list[Step]) -> str | None:
         is_unattended = any(re.fullmatch(r"CI=(?:true|1)", word) for word in step.starters)
         if is_unattended and re.match(r"react-|craco|kcd-", text):
             text += " --watchAll=false"
+        texts = {text, " ".join([text, *step.handed])}
         for harm, patterns in _HARM.items():
-            if any(re.search(pattern, text) for pattern in patterns):
+            if any(re.search(pattern, one) for pattern in patterns for one in texts):
                 return harm
+        if any(re.fullmatch(_RECORDS, word) for word in step.starters):
+            return "rewrites files"
         if any(re.search(_HARMFUL_NAME, name) for name in step.through):
             return "is named for more than checking"
         if step_kind(step) == "format" and not re.search(

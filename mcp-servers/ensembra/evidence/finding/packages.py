@@ -10,20 +10,24 @@ from functools import lru_cache
 from ensembra.ecosystems import ECOSYSTEMS, NODE, Ecosystem
 from ensembra.evidence.finding.commands import split, step_kind
 from ensembra.evidence.finding.layout import Layout, Package, folders_above, is_within, resolve
-from ensembra.evidence.finding.programs import is_shell_tool, without_options
+from ensembra.evidence.finding.programs import is_shell_tool, option, without_options
 from ensembra.evidence.finding.task_files import declared
 from ensembra.evidence.finding.unfolding import Step, unfold
+from ensembra.pipeline.risk.path_roles import is_test
 
 # The files in which a package says what it is called and what it needs.
 _SETTINGS = (
     r"[jt]sconfig.*\.json|.*\.config\.\w+|requirements.*\.txt|.*\.gemspec|(?i:makefile|justfile)"
 )
 _OWN_NAME = r"""(?m)(?:^module +|\bname["']? *[=:] *["']?|<artifactId>|\bapp: :)([\w@][\w@./-]*)"""
+_OTHERS_NAMES = r"(?s)<parent>.*?</parent>|\b(?:authors|maintainers) *= *\[.*?\]"
 _IMPORT = (
     r"""(?m)["'](\.\./[^"'\n]*)|\b(?:from |import ?\(?|require\()["']([\w@][^"'\n]*)"""
     r"|^ *(?:from|import) (\w+)(?=[.\n]| import| as )"
 )
 _PROJECTS = r"\b(?:projects|workspace)\"?: *\[([^\]{}]*)"
+# Tests that a project leaves out of its everyday command, or helpers that hold none.
+_NOT_EVERYDAY = r"(?i)integration|e2e|functional|acceptance|bench|examples?/|conftest|__init__"
 _MOST_FILES_READ = 1500  # of one package
 _PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _FILES_SEARCHED_FOR_INLINE_TESTS = 200
@@ -72,6 +76,9 @@ def _depends(layout: Layout, folder: str, needed: str) -> bool:
     names += layout.markers.get(folder, ())
     text = _plain("\n".join(layout.text(folder, name) for name in names))
     imported = _imported_by(layout, folder)
+    if imported and any(_is_of_the_root(layout, path) for path in imported):
+        further = _imported_by(layout, "")
+        imported = None if further is None else imported | further
     if imported is None or any(is_within(path, needed) for path in imported):
         return True
     text += _plain("\n".join(["", *imported]))
@@ -79,6 +86,13 @@ def _depends(layout: Layout, folder: str, needed: str) -> bool:
         name in text and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text)
         for name in map(_plain, _names_of(layout, needed, folder))
     )
+
+
+def _is_of_the_root(layout: Layout, path: str) -> bool:
+    """Returns whether an imported path leads to code that lies outside the inner packages."""
+    folder = path.rpartition("/")[0]
+    is_there = bool(folder) and folder in layout.names
+    return is_there and not any(one and is_within(path, one) for one in layout.markers)
 
 
 @lru_cache(maxsize=256)
@@ -94,7 +108,7 @@ def _imported_by(layout: Layout, folder: str) -> frozenset[str] | None:
     for path in paths:
         for relative, quoted, bare in re.findall(_IMPORT, layout.text(path)):
             imported.add(resolve(posixpath.dirname(path), relative) if relative else quoted or bare)
-    return frozenset(name for name in imported if not is_within(name, folder))
+    return frozenset(name for name in imported if not (folder and is_within(name, folder)))
 
 
 def _names_of(layout: Layout, folder: str, seen_from: str) -> list[str]:
@@ -102,11 +116,21 @@ def _names_of(layout: Layout, folder: str, seen_from: str) -> list[str]:
     for marker in layout.markers.get(folder, ()):
         if name := layout.json(folder, marker).get("name"):
             names.append(str(name))
-        elif found := re.search(
-            _OWN_NAME, re.sub(r"(?s)<parent>.*?</parent>", "", layout.text(folder, marker))
-        ):
+        elif found := re.search(_OWN_NAME, re.sub(_OTHERS_NAMES, "", layout.text(folder, marker))):
             names.append(found[1])
-    return names
+    return names + _python_packages(layout, folder)
+
+
+def _python_packages(layout: Layout, folder: str) -> list[str]:
+    """Returns the names by which a distribution is imported, which need not be its own."""
+    tops = (folder, posixpath.join(folder, "src"))
+    return [
+        posixpath.basename(inner)
+        for inner, names in layout.names.items()
+        if "__init__.py" in names
+        and posixpath.dirname(inner) in tops
+        and not is_test(f"{inner}/__init__.py")
+    ]
 
 
 def _plain(text: str) -> str:
@@ -148,6 +172,40 @@ def is_covered(layout: Layout, package: Package, steps: list[Step]) -> bool:
     )
 
 
+def leaves_tests_out(layout: Layout, package: Package, steps: list[Step]) -> bool:
+    """Returns whether a command names some of a package's test folders, and not the others."""
+    named = []
+    for step in steps:
+        if step.through or step.folder != package.folder or step_kind(step) != "test":
+            return False
+        words = [word for word in without_options(step.words)[1:] if word not in _ignored(step)]
+        if step.program == "go":
+            if "./..." not in words and any(
+                posixpath.dirname(path) != package.folder for path in layout.tests(package)
+            ):
+                return True
+        elif step.program in ("pytest", "jest", "vitest", "rspec"):
+            named += _existing(layout, step.folder, words)
+    return bool(named) and any(
+        not any(is_within(path, one) for one in named)
+        for path in layout.tests(package)
+        if is_test(posixpath.basename(path)) and not re.search(_NOT_EVERYDAY, path)
+    )
+
+
+def needs_an_experiment(layout: Layout, package: Package) -> bool:
+    """Returns whether Go builds none of a module's tests unless an experiment is switched on."""
+    tests = [path for path in layout.tests(package) if path.endswith("_test.go")]
+    return bool(tests) and all(
+        re.search(r"(?m)^//go:build [^|\n]*(?<!!)goexperiment\.[^|\n]*$", layout.text(path))
+        for path in tests
+    )
+
+
+def _ignored(step: Step) -> list[str]:
+    return option(step.words, "--ignore")
+
+
 def ecosystem_of(step: Step) -> Ecosystem | None:
     rows = (
         row
@@ -168,6 +226,8 @@ def _covers(layout: Layout, step: Step, package: Package) -> bool:
         return False
     if step.folder == package.folder:
         return True
+    if any(is_within(package.folder, resolve(step.folder, one)) for one in _ignored(step)):
+        return False
     if is_within(step.folder, package.folder):  # as in `cd tests && pytest`
         return not any(one.ecosystem is ecosystem for one in layout.packages_in(step.folder))
     named = _paths_named(layout, step)
@@ -182,7 +242,7 @@ def _covers(layout: Layout, step: Step, package: Package) -> bool:
 
 def _paths_named(layout: Layout, step: Step) -> list[str]:
     """Returns the files and folders to which a step is held, by its words or by its settings."""
-    words = without_options(step.words)[1:]
+    words = [word for word in without_options(step.words)[1:] if word not in _ignored(step)]
     paths = _existing(layout, step.folder, words)
     if paths or step.program != "pytest":
         return [
@@ -222,6 +282,9 @@ def _reaches_below(layout: Layout, step: Step, package: Package) -> bool:
     for name in [*names, "package.json"]:
         text = layout.text(step.folder, name)
         listed += text if ".workspace." in name else "".join(re.findall(_PROJECTS, text))
+    if step.program == "jest" and not listed and not any(layout.tests(Package(step.folder, NODE))):
+        # With no tests of its own, it is there for the members that use it too.
+        return any(one.program == "jest" for one in unfold(layout, package.folder, "npm test"))
     folder = posixpath.relpath(package.folder, step.folder or ".")
     globs = re.findall(
         r"""["'](?:<rootDir>/|\./)?([\w*./-]+?)(?:/[\w*.-]*config[\w.]*|/)?["']""", listed

@@ -177,6 +177,7 @@ def _words(command: str) -> list[str]:
     command = re.sub(r"\\(?=\w)", "/", command)  # a Windows path, which the lexer would unescape
     command = re.sub(r"\$\([^()]*\)|`[^`]*`", "$_", command)  # it only supplies arguments
     command = re.sub(r"&?[<>]+&? ?[\w./-]+|\\\n", " ", command)  # redirections, continued lines
+    command = re.sub(r"(#.*\n)", r"\1\n", command)  # the lexer takes a comment's line end with it
     lexer = shlex.shlex(command, posix=True, punctuation_chars=_SEPARATORS)
     lexer.whitespace = " \t\r"
     lexer.whitespace_split = True

@@ -81,6 +81,8 @@ class PythonTools:
                     continue
                 known = self._layout.text(place, lock) + manifest + self._settings
                 if tool != "python" and not _names(known, tool.replace("poe", "poethepoet")):
+                    if not locked and "workspace = true" in manifest:
+                        break  # a member of a workspace has the tools of its root
                     return None
                 return f"uv run{self._uv_option(tool)}" if manager == "uv" else f"{manager} run"
         return None

@@ -73,6 +73,8 @@ def _rules(runner: str) -> Callable[[Layout, str], Tasks]:
             text += "\n" + layout.text(resolve(path.rpartition("/")[0], included))
         text = text.replace("\\\n", " ")
         values = {name: value.strip().strip("\"'") for name, value in re.findall(_VARIABLE, text)}
+        for name, added in re.findall(r"(?m)^([\w-]+) *\+= *([^\n#]*)", text):
+            values[name] = f"{values.get(name, '')} {added}".strip()
         values["MAKE"] = "make"
         tasks: Tasks = {}
         for head, needs, recipe in re.findall(_RULE, _with_plain_heads(text, values)):

@@ -34,6 +34,8 @@ _BEFORE_A_SCRIPT = (
     "affected",
 )
 _SHELLS = ("sh", "bash", "zsh")
+# Other short options are more often the caller's own, as in `pnpm -w`.
+_HANDED_ON = r"(?<![\w-])(?:--\w\S*|-u\b)"
 _MOST_TASKS = 2000  # that are followed for one command
 _DEEPEST = 30
 _OWN_VERBS = (
@@ -48,6 +50,7 @@ class Step(NamedTuple):
     words: list[str]  # from the program's name on
     through: tuple[str, ...] = ()  # the scripts and tasks that lead to it, outermost first
     starters: tuple[str, ...] = ()  # the words that start it, there and here, such as `uv run`
+    handed: tuple[str, ...] = ()  # the options given to those scripts, which may reach it
 
     @property
     def program(self) -> str:
@@ -59,6 +62,7 @@ class _Task(NamedTuple):
     name: str
     text: str
     starters: tuple[str, ...] = ()
+    handed: tuple[str, ...] = ()
 
 
 def unfold(layout: Layout, folder: str, command: str) -> list[Step]:
@@ -88,11 +92,13 @@ def _unfold(
         starters = (*task.starters, *starter)
         called = _called(layout, place, words)
         if not called:
-            yield Step(place, words, through, starters)
+            yield Step(place, words, through, starters, task.handed)
+        handed = (*task.handed, *re.findall(_HANDED_ON, " ".join(words)))
         for inner in called:
-            if inner not in seen and len(seen) < _MOST_TASKS and len(through) < _DEEPEST:
-                seen.add(inner)
-                started = inner._replace(starters=(*starters, name_of(words[0])))
+            visit = inner._replace(handed=tuple(sorted(set(handed))))
+            if visit not in seen and len(seen) < _MOST_TASKS and len(through) < _DEEPEST:
+                seen.add(visit)
+                started = inner._replace(starters=(*starters, name_of(words[0])), handed=handed)
                 yield from _unfold(layout, started, (*through, inner.name), seen)
 
 
@@ -120,11 +126,16 @@ def _called(layout: Layout, folder: str, words: list[str]) -> list[_Task]:
 
 def _tasks(layout: Layout, folder: str, words: list[str]) -> list[_Task]:
     program = name_of(words[0])
-    if option(words, "-f", "--file", "--justfile", "--taskfile"):
+    named = option(words, "-f", "--file", "--justfile", "--taskfile")
+    if named and program not in ("make", "just", "task"):
         return []
     folder = _folder_named(folder, words, "-C", "--directory", "--working-dir")
-    tasks = declared(layout, folder, program).tasks
-    names = [name for name in without_options(words)[1:] if name not in ("run", "run-script")]
+    path, tasks = declared(layout, folder, program)
+    if named:
+        path = resolve(folder, named[0])
+        tasks = TASK_FILES[program].read(layout, path)
+    others = ("run", "run-script", *named)
+    names = [name for name in without_options(words)[1:] if name not in others]
     if program == "deno":
         names = names[1:2] if names[:1] == ["task"] else [""]
     elif program == "tox":
@@ -135,6 +146,8 @@ def _tasks(layout: Layout, folder: str, words: list[str]) -> list[_Task]:
     found = [_Task(folder, name, tasks[name]) for name in names if name in tasks]
     if program == "make" and tasks and not found:  # it is a file, or a pattern rule makes it
         return [_Task(folder, "", "")] if all("." in name or "/" in name for name in names) else []
+    if program == "make" and ".ONESHELL" not in layout.text(path):  # a `cd` lasts for one line
+        return [task._replace(text=line) for task in found for line in task.text.split("\n")]
     return found
 
 

@@ -31,6 +31,8 @@ _KEY_OF_COMMANDS = r"(?m)^( *(?:- +)?)(?:run|script|command|bash): *(.*)"
 _CODE = r"(?ms)^[ \t]*```(\w*)[^\n]*\n(.*?)^[ \t]*```|`([^`\n]+)`"
 _SHELL_BLOCKS = ("", "sh", "bash", "shell", "zsh", "console", "text")
 _WARNING = r"(?i)\b(?:never|not|don['’]t|avoid|instead of|rather than|deprecated)\b[^.;:!,]*$"
+_WARNING_AFTER = r"(?i) *(?:is deprecated|(?:must|should) (?:not|never))\b"
+_LIST_ITEM = r"\s*(?:[-*+]|\d+\.) "
 # Words and quoted words, with nothing that a shell would expand, redirect or chain.
 _PLAIN = r"""(?:[\w@%+=:,./ -]|"[\w@%+=:,./ *()-]*"|'[\w@%+=:,./ *()-]*')+"""
 # A command with one of these checks only a part, needs more than a checkout, is one cell of a
@@ -41,7 +43,10 @@ _SPECIAL = (
     r"|--list(?!-)|--target|--python|--no-default-features|--activate-profiles|--release)\b"
     r"|\s-{1,2}(?:cov|junit|report|logger|collect)|\s\+\w|\s-P\w|skip.?[tT]est|test.skip"
     r"|\b(?:cover(?:age)?|external|e2e|playwright|cypress|miri|hack|smoke|perf|bench\w*)\b"
-    r"|(?<!not )\bintegration"
+    r"|(?<!not )\bintegration|\bpytest\b.* -m (?![\"']not )"
+    # A bare word after these picks tests by name.
+    r"|(?:^(?:cargo|npm|pnpm|yarn)(?: run)? test(?: --)?|\bjest|\bvitest run)"
+    r" (?!(?:run|tests?|src)\b)[\"']?\w[\w-]*(?:[ \"']|$)"
 )
 _SOURCE_FILE = r"\.(?:py|[cm]?[jt]sx?|rb|go|php|rs)$"
 _ONE_TEST = r"test_|[._](?:test|spec)\.|Test\."
@@ -61,11 +66,22 @@ def in_documents(layout: Layout, folders: list[str], names: tuple[str, ...]) -> 
             path = posixpath.join(folder, name)
             text = layout.text(path)[:_CHARACTERS_READ]
             for code in re.finditer(_CODE, text):
-                before = text[: code.start()].rstrip(":\n").rpartition("\n")[2]
-                if re.search(_WARNING, before) or (code[1] or "") not in _SHELL_BLOCKS:
+                if _is_warned_against(text, code) or (code[1] or "") not in _SHELL_BLOCKS:
                     continue
                 found += _commands(layout, folder, code[2] or code[3] or "", path)
     return found
+
+
+def _is_warned_against(text: str, code: re.Match[str]) -> bool:
+    """Returns whether the sentence around some code, or the one that opens its list, forbids it."""
+    lines = text[: code.start()].rstrip(":\n").split("\n")
+    if re.search(_WARNING, lines[-1]) or re.match(_WARNING_AFTER, text[code.end() :]):
+        return True
+    if not re.fullmatch(_LIST_ITEM, lines[-1]):
+        return False
+    above = (line for line in reversed(lines) if line.strip() and not re.match(_LIST_ITEM, line))
+    opening = next(above, "").rstrip("* ")
+    return opening.endswith(":") and re.search(_WARNING, opening[:-1]) is not None
 
 
 def workflow_files(layout: Layout) -> list[str]:
