@@ -128,6 +128,14 @@ def test_a_command_that_cannot_start_is_asked_about_before_any_edit_and_not_kept
     assert grants.allowed(Project(str(project)), grants.CHECKS) == [PYTEST]
 
 
+def test_going_on_without_a_linter_is_no_leave_to_go_on_without_tests(server, project):
+    commit(project, {"tests/test_cart.py": GOOD}, check="ruff check .")
+    step = relay(server, start(server))
+    assert "cannot start" in step["say"]
+    step = relay(server, server.call("decide", choice="continue"))
+    assert "none of them ran" in step["say"]
+
+
 def test_an_unattended_review_does_not_pass_on_a_check_that_cannot_start(project):
     commit(project, {"tests/test_cart.py": GOOD}, check="no-such-runner test")
     append(project)

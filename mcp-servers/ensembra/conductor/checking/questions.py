@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from ensembra.conductor.checking import approval
 from ensembra.conductor.core.run import Run
+from ensembra.evidence.finding.commands import kind_of
 from ensembra.pipeline.model.checks import Check, Proof
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask
@@ -70,7 +71,7 @@ def ask_about_untested(run: Run, folders: list[str], checks: list[Check]) -> Non
     path = run.project.private(_WITHOUT_TESTS)
     given_up = read_object(path)
     folders = [folder for folder in folders if folder not in given_up]
-    has_said_so = approval.was_declined(run) or CONTINUE in _choices(run.state, "start:")
+    has_said_so = approval.was_declined(run) or _has_given_up_on_tests(run)
     if not folders or has_said_so:
         return
     empty = [
@@ -86,6 +87,17 @@ def ask_about_untested(run: Run, folders: list[str], checks: list[Check]) -> Non
     topic = f"untested:{' '.join(folders)}"
     if _ask(run, topic, text, (COMMAND, RETRY, CONTINUE, NEVER), unattended) == NEVER:
         write_object(path, {**given_up, **dict.fromkeys(folders, True)})
+
+
+def _has_given_up_on_tests(run: Run) -> bool:
+    """Returns whether the user chose to go on without a test command that could not start."""
+    start = f"{_PREFIX}start:"
+    dropped = [
+        key.removeprefix(start).rpartition(":")[0]
+        for key, made in run.state.decisions.items()
+        if key.startswith(start) and made["choice"] == CONTINUE
+    ]
+    return any(kind_of(run.project.root, command) == "test" for command in dropped)
 
 
 def places(folders: list[str]) -> str:
