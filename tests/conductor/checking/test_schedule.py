@@ -157,11 +157,29 @@ def test_a_tree_that_was_checked_is_not_checked_again(server, project):
     assert ran(project) == []
 
 
-def test_a_slow_suite_runs_once_with_the_nearest_tests_first(server, project):
+def test_a_slow_suite_runs_whole_once_after_the_nearest_tests(server, project):
     make_slow(project)
     done = relay(server, start(server))
     assert "Passed; 10 tests ran, no new failure" in done["say"]
-    assert ran(project) == ["test_total", *(f"test_far{n}" for n in range(9))]
+    assert ran(project) == ["test_total", "test_total", *(f"test_far{n}" for n in range(9))]
+
+
+def test_a_near_test_that_now_spoils_a_far_one_does_not_pass(project):
+    make_slow(project)
+    far = "import os\n\ndef test_far1():\n    assert 'SPOILED' not in os.environ\n"
+    commit(project, {"tests/test_far1.py": far})
+    text = (project / CART).read_text()
+    spoiling = "__import__('os').environ['SPOILED'] = '1'; return sum"
+    write(project, {CART: text.replace("return sum", spoiling)})
+    assert review_outcome(project) == "failed"
+
+
+def test_nearest_tests_that_are_most_of_the_suite_are_not_run_twice(server, project):
+    same = "".join(f"\ndef test_same{n}():\n    assert total([]) == 0\n" for n in range(40))
+    commit(project, {"tests/test_cart.py": GOOD + same})
+    Memory(Project(str(project))).keep_seconds(PYTEST, 60)
+    assert "41 tests ran" in relay(server, start(server))["say"]
+    assert len(ran(project)) == 41
 
 
 def test_an_edit_that_breaks_a_near_test_comes_back_without_the_rest(server, project):

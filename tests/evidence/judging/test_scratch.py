@@ -9,6 +9,8 @@ from contextlib import contextmanager
 import pytest
 
 from ensembra.cancel import Cancel
+from ensembra.evidence.checks import runner
+from ensembra.evidence.checks.runner import Selection
 from ensembra.evidence.judging import copying, guard
 from ensembra.evidence.judging.scratch import Scratch
 from ensembra.evidence.repo.working_files import PLAIN
@@ -148,3 +150,33 @@ def test_a_linked_package_is_named_as_it_would_be_in_the_project(tmp_path):
     write(root, {"node_modules/dep/index.js": ""})
     with old_copy(root) as copy:
         assert copy.run("cd node_modules/dep && pwd -P").output == "node_modules/dep"
+
+
+def test_a_package_that_looks_around_its_real_place_finds_the_old_code(tmp_path):
+    root = make_project(tmp_path / "shop", {".gitignore": IGNORED, "packages/a/a.js": "new"})
+    write(root, {"node_modules/host/index.js": ""})
+    (root / "node_modules/a").symlink_to("../packages/a")
+    command = "cd -P node_modules/host && cat ../a/a.js && false"
+    failing = Selection(tests={"a": runner.TestResult("failed", "", "")})
+    for selection in (None, failing):
+        with old_copy(root, {"packages/a/a.js": "old"}) as copy:
+            assert copy.run(command, selection).output.startswith("old")
+
+
+def test_a_variable_that_names_the_project_by_a_link_leads_to_the_copy(tmp_path, monkeypatch):
+    root = make_project(tmp_path / "shop", {"a.js": "new"})
+    (tmp_path / "a link").symlink_to(root)
+    monkeypatch.setenv("APP_HOME", str(tmp_path / "a link"))
+    with old_copy(root, {"a.js": "old"}) as copy:
+        assert copy.run('echo >"$APP_HOME/made" && cat "$APP_HOME/a.js"').output == "old"
+    assert not (root / "made").exists()
+
+
+def test_a_copy_without_links_is_guarded_too(tmp_path):
+    if not guard.is_available():
+        pytest.skip("needs Landlock")
+    root = make_project(tmp_path / "shop", {"make.sh": f"echo > {tmp_path}/link/made"})
+    (tmp_path / "link").symlink_to(root)
+    with old_copy(root) as copy:
+        assert not copy.run("sh make.sh").passed
+    assert not (root / "made").exists()

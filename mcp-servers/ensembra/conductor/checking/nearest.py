@@ -16,7 +16,10 @@ from ensembra.scan.index.index import Index
 _MANY_TEST_FILES = 8
 _MANY_TESTS = 200  # counted as the definitions in test files
 _MOST_FOR_A_SOURCE = 2
-_MOST_SHARE = 0.1  # of all test files, besides those that the change itself touches
+# The nearest tests are run again with the whole suite, so their time comes on top of it.
+_MOST_SHARE = 0.1
+_MOST_SHARE_OF_ONE_FILE = 0.25
+_FEW_TESTS = 20
 _NAMED_AFTER = 2.0
 _NAMED_EXACTLY_AFTER = 2.0
 _PER_SHARED_FOLDER = 0.1
@@ -33,13 +36,27 @@ def _size(index: Index, tests: list[str]) -> int:
 
 
 def nearest_tests(root: str, index: Index, changes: list[Change]) -> Selection:
-    """Returns the nearest test files and, if those are much of the suite, a few tests in them."""
+    """Returns a small share of the suite: a few files, or a few tests in long files."""
     files = _nearest_files(index, changes)
-    size = _size(index, files)
-    if size < _MANY_TESTS or size <= _size(index, test_files(index)) * _MOST_SHARE:
+    total = _size(index, test_files(index))
+    most = max(_FEW_TESTS, total * _MOST_SHARE)
+    if _size(index, files) <= most:
         return Selection(files)
+    words = _nearest_words(root, index, changes, files)
+    if words and len(words) <= most:
+        return Selection(files, words=words)
+    chosen: list[str] = []
+    for path in files:
+        limit = most if chosen else max(most, total * _MOST_SHARE_OF_ONE_FILE)
+        if _size(index, [*chosen, path]) <= limit:
+            chosen.append(path)
+    return Selection(chosen)
+
+
+def _nearest_words(root: str, index: Index, changes: list[Change], files: list[str]) -> list[str]:
+    """Returns the tests in the files that name what was changed."""
     if not all(path.endswith(".py") for path in files):  # only Python's runners pick by words
-        return Selection(files)
+        return []
     names = {
         name
         for change in changes
@@ -47,7 +64,7 @@ def nearest_tests(root: str, index: Index, changes: list[Change]) -> Selection:
         for name in _changed_definitions(index, change)
     }
     words = {word for path in files for word in _tests_that_mention(root, index, path, names)}
-    return Selection(files, words=sorted(words))
+    return sorted(words)
 
 
 def _tests_that_mention(root: str, index: Index, path: str, names: set[str]) -> Iterator[str]:

@@ -137,42 +137,28 @@ class Trial:
         return self._judge_whole(command, result) if result else None
 
     def run_nearest(self, command: str, files: list[str]) -> Check:
-        """Runs a command on a few test files. Unless that is enough to tell, it stays pending."""
-        if self.memory.find(command, "nearest", self._this_try):
-            return self.pending(command)
-        selection = Selection(files=files)
-        result = self._perform(command, selection)
-        if not result.is_narrowed or not result.started:
-            return self._judge_whole(command, result)
-        check = self._judged(command, result, selection)
-        if check["status"] == "broken":
-            return check
-        self.memory.keep([files, runner.to_json(result)], command, "nearest", self._this_try)
-        return {**check, "status": "pending"}
+        """Runs a few test files, as a quick way to fail."""
+        return self.run_sample(command, Selection(files=files))
 
     def run_sample(self, command: str, sample: Selection) -> Check:
-        """Runs a few tests of long files. They are run again with the rest, unless one fails."""
+        """Runs a few tests. Unless one of them newly fails, the check stays pending."""
         if self.memory.find(command, "sample", self._this_try):
             return self.pending(command)
         result = self._perform(command, sample)
         if not result.is_narrowed or not result.started:
             return self._judge_whole(command, result)
         if not result.passed:
-            check = self._judged(command, result._replace(is_complete=False), sample)
+            if sample.words:  # the files have other tests too
+                result = result._replace(is_complete=False)
+            check = self._judged(command, result, sample)
             if check["status"] == "broken":
                 return check
         self.memory.keep(True, command, "sample", self._this_try)
         return self.pending(command)
 
     def run_whole(self, command: str) -> Check:
-        """Runs a command on all that `run_nearest` has not, and judges the whole."""
-        nearest = self.memory.find(command, "nearest", self._this_try)
-        if nearest is None:
-            return self._judge_whole(command, self._perform(command, None))
-        files, stored = nearest
-        rest = self._perform(command, Selection(without=files))
-        whole = runner.joined(runner.from_json(stored), rest) if rest.is_narrowed else rest
-        return self._judge_whole(command, whole)
+        """Runs the project's own command. Parts that pass apart may well fail together."""
+        return self._judge_whole(command, self._perform(command, None))
 
     def pending(self, command: str) -> Check:
         return {

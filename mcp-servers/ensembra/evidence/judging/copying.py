@@ -1,7 +1,8 @@
 """Fills a scratch copy with the project's files, its installed packages and its git history.
 
 Nothing in the copy leads back to the project, except links to what is too large to copy. Those are
-made only where the guard can keep a check from writing through them.
+made only where the guard can keep a check from writing through them. Node and PHP load a linked
+package from its real place, where it finds the new code, so such links can be replaced by copies.
 """
 
 from __future__ import annotations
@@ -40,6 +41,7 @@ _HOLDS_PACKAGES = (
     r"|(?:^|/)\.(?:pnpm|bun)/[^/]*file\+[^/]*$"
     r"|^(?:bin|Scripts|[Ll]ib(?:64)?(?:/(?:python|pypy)[^/]*)?)$"
 )
+_PATH = r"""(?<![^\s=:;'"(<>])/[^\s:;'"()<>&|]+"""
 _OF_THIS_CHECKOUT = ("HEAD", "index")
 _OF_THE_REPOSITORY = ("config", "packed-refs", "shallow", "refs", "reftable", "info")
 
@@ -57,6 +59,7 @@ class Copier:
         self._folders: set[str] = set()
         self._edited: set[str] = set()  # the folders above the changed files
         self._own_packages: dict[str, dict[str, str]] = {}
+        self._leading_back: list[tuple[str, str, str]] = []  # source, link and inner path
         self.twins: dict[str, list[str]] = {}  # where a changed file was installed as a copy
         self.protected: set[str] = set()  # the real folders that links in the copy lead into
         self.ignored: list[str] = []  # the ignored files that it holds, apart from packages
@@ -70,6 +73,33 @@ class Copier:
         if is_repository(self._root):
             with suppress(GitError):  # a test that needs git then fails, and excuses nothing
                 self._copy_history()
+
+    @property
+    def may_lead_back(self) -> bool:
+        """Returns whether a linked package might load the project's own files."""
+        return bool(self._leading_back)
+
+    def copy_linked_packages(self) -> None:
+        while self._leading_back:
+            source, link, inner = self._leading_back[-1]
+            os.remove(link)
+            self._copy_packages(source, link, inner, should_link=False)
+            self._leading_back.pop()
+
+    def relocated_paths(self, text: str) -> str:
+        """Returns a command or a variable relocated, even if it names the project by a link."""
+        if os.path.exists(text):  # it may have spaces
+            text = self._without_alias(text)
+        return self.relocated(re.sub(_PATH, lambda path: self._without_alias(path[0]), text))
+
+    def _without_alias(self, path: str) -> str:
+        if not os.path.isabs(path) or self.relocated(path) != path:
+            return path
+        for end in re.finditer(r"(?<=.)(?:/|$)", path):
+            real = os.path.realpath(path[: end.start()])
+            if self.relocated(real) != real:
+                return real + path[end.start() :]
+        return path
 
     def relocated(self, text: str) -> str:
         """Returns the text with the copy's path wherever it has the project's."""
@@ -136,6 +166,8 @@ class Copier:
                 self._copy_packages(entry.path, copy, path, should_link)
             elif should_link:
                 self._link(entry.path, copy)
+                if not _is_python_environment(source.removesuffix(inner)):
+                    self._leading_back.append((entry.path, copy, path))
             elif not _clone(entry.path, copy):
                 self._copy_packages(entry.path, copy, path, should_link)
 
@@ -202,10 +234,11 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 
 
 def _is_installed(entry: os.DirEntry[str]) -> bool:
-    if not entry.is_dir():
-        return False
-    marks = (os.path.join(entry.path, name) for name in ("pyvenv.cfg", "conda-meta"))
-    return entry.name in DEPENDENCIES or any(map(os.path.exists, marks))
+    return entry.is_dir() and (entry.name in DEPENDENCIES or _is_python_environment(entry.path))
+
+
+def _is_python_environment(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in ("pyvenv.cfg", "conda-meta"))
 
 
 def _holds_packages(path: str, entry: os.DirEntry[str]) -> bool:

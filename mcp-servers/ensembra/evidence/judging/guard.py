@@ -1,7 +1,7 @@
 """Runs a check so that it can write nothing in the project, where Linux has Landlock.
 
-Only under this guard may a scratch copy link to the project's files. The restriction cannot be
-lifted, so the check is run from a process of its own.
+Every check in a scratch copy runs under it there, and only there may the copy link to the project's
+files. The restriction cannot be lifted, so the check is run from a process of its own.
 """
 
 from __future__ import annotations

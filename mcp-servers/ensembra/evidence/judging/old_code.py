@@ -18,8 +18,9 @@ if TYPE_CHECKING:  # most changes need no copy
     from ensembra.evidence.judging.scratch import Scratch
 
 Version = Literal["old", "new", "old with new tests"]
-# What is done to a version to see what a check reads: built files are hidden, or source is spoiled.
-Probe = Literal["none", "unbuilt", "spoiled"]
+# What is done to a version to see what a check reads: all built files are hidden, or those that
+# were likely built from the change, or source is spoiled.
+Probe = Literal["none", "unbuilt", "change unbuilt", "spoiled"]
 Same = Callable[[Result], bool]
 
 NO_COPY = Result(
@@ -71,6 +72,7 @@ class OldCode:
         self._new: Mapping[str, Entry] = {}
         self._is_filled = False
         self._reruns: dict[str, Result] = {}
+        self._unredirected: set[str] = set()  # the runs whose Python may have used the project
         self._results: dict[str, Result | None] = {}
 
     def close(self) -> None:
@@ -83,10 +85,14 @@ class OldCode:
         """Returns what a check says of a version, or None if it could not be tried."""
         key = ascii([version, command, selection, probe])
         if key not in self._results:
-            copy = self._copy()
-            with copy.hiding(copy.built_since_change if probe == "unbuilt" else []):
+            with self._copy().hiding(self._hidden(probe)):
                 self._results[key] = self._run(version, command, selection, probe)
         return self._results[key]
+
+    def _hidden(self, probe: Probe) -> list[str]:
+        if probe == "unbuilt":
+            return self._copy().maybe_built
+        return self._copy().built_since_change if probe == "change unbuilt" else []
 
     def run_in_project(self, command: str, selection: Selection | None) -> Result:
         """Returns what a check says of the real project when it is run a second time."""
@@ -104,15 +110,26 @@ class OldCode:
     def is_really_old(
         self, version: Version, command: str, selection: Selection | None, is_same: Same
     ) -> bool:
-        """Returns whether a result owes nothing to files that were built from the new code.
+        """Returns whether a result owes nothing to the project's new code, or to builds of it.
 
-        That is so if it is the same without those files, or if the check reads the source anyway.
+        It must be the same without built files. Those that do not seem to come from the change may
+        stay, if the check reads the changed source.
         """
-        if not self._copy().built_since_change:
+
+        def is_same_with(probe: Probe) -> bool:
+            result = self.run(version, command, selection, probe)
+            return result is not None and is_same(result)
+
+        copy = self._copy()
+        self.run(version, command, selection)
+        if ascii([version, command, selection, "none"]) in self._unredirected:
+            return False
+        if not copy.maybe_built or is_same_with("unbuilt"):
             return True
-        unbuilt = self.run(version, command, selection, "unbuilt")
-        if unbuilt and is_same(unbuilt):
-            return True
+        if copy.built_since_change == copy.maybe_built:
+            return False
+        if copy.built_since_change and not is_same_with("change unbuilt"):
+            return False
         spoiled = self.run(version, command, selection, "spoiled")
         return spoiled is not None and spoiled.finished and not is_same(spoiled)
 
@@ -141,10 +158,15 @@ class OldCode:
         if not is_ready:
             return None
         self._tell(_DOING[version])
-        if version != "old":
-            return copy.run(command, selection)
-        result = copy.run(command, selection and self._under_old_names(selection))
-        return result and self.under_new_names(result)
+        asked = self._under_old_names(selection) if selection and version == "old" else selection
+        result = copy.run(command, asked)
+        unlike_project = self._instead if version == "new" else entries
+        has_python = any(path.endswith(".py") for path in unlike_project)
+        if result and has_python and not copy.was_redirected(result):
+            if version == "new" and result.passed:  # it may be the working files that pass
+                return None
+            self._unredirected.add(ascii([version, command, selection, probe]))
+        return self.under_new_names(result) if result and version == "old" else result
 
     def _copy(self) -> Scratch:
         from ensembra.evidence.judging.scratch import Scratch

@@ -12,18 +12,22 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from ensembra.cancel import Cancel
+from ensembra.evidence.checks.reports.hooked import Hooks
 from ensembra.evidence.checks.runner import REAL_ROOT, Result, Selection, run_check
 from ensembra.evidence.judging import guard
 from ensembra.evidence.judging.copying import Copier
 from ensembra.evidence.repo import working_files
+from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.evidence.writing import restore
 from ensembra.git import join_nul
-from ensembra.pipeline.risk.path_roles import is_built, is_source
+from ensembra.pipeline.risk.path_roles import is_built, is_product, is_source
 from ensembra.redact import keyless_environment
 
 _STARTUP = os.path.join(os.path.dirname(__file__), "startup")
 _MAKES_ITS_OWN_ENVIRONMENT = r"\b(?:tox|nox|hatch|venv |virtualenv)"
+# tox passes on only the variables that it is told to. Its two formats name the section differently.
+_THROUGH_TOX = [f"{name}.pass_env+=PYTHONPATH,ENSEMBRA_*" for name in ("testenv", "env_run_base")]
 _COMPILED = (
     ".so",
     ".pyd",
@@ -54,6 +58,8 @@ class Scratch:
         self._temporary = os.path.join(self._home, "tmp")
         self.folder = os.path.join(self._home, "copy", os.path.basename(root))
         self._list_of_changed = os.path.join(self._home, "changed")
+        self._list_of_loaded = os.path.join(self._home, "loaded")
+        self._entries: dict[str, Entry] = {}
         self._copier = Copier(root, self.folder, cancel)
 
     def fill(self) -> None:
@@ -73,6 +79,7 @@ class Scratch:
 
     def put(self, entries: Mapping[str, Entry]) -> bool:
         """Makes each path of the copy hold its entry, and returns whether that could be done."""
+        self._entries.update(entries)
         swaps = []
         for path, entry in entries.items():
             wanted = (entry[0], self._copier.relocated_content(entry[1])) if entry else None
@@ -83,14 +90,28 @@ class Scratch:
         return not restore.apply(self.folder, swaps)
 
     @cached_property
+    def maybe_built(self) -> list[str]:
+        """Returns the ignored files that may hold the new code.
+
+        Their age clears none of them, since a source may have been saved again after a build.
+        """
+        if all(path.endswith(".py") for path in filter(is_source, self._changed)):
+            return self.built_since_change  # Python is not bundled into files of other names
+        return list(filter(self._may_hold_code, self._copier.ignored))
+
+    @cached_property
     def built_since_change(self) -> list[str]:
-        """Returns the ignored files that may have been built from the new code."""
+        """Returns the ignored files whose place, name or age suggests that they hold new code."""
         edits = [_modified(self._root, path) for path in self._changed]
         first_edit = min(filter(None, edits), default=0)
+        stems = set(map(_stem, filter(is_product, self._changed)))
+        owners = {"", *(folder for path in self._changed for folder in folders_above(path))}
         return [
             path
-            for path in self._copier.ignored
-            if self._may_hold_code(path) and _modified(self._root, path) >= first_edit
+            for path in filter(self._may_hold_code, self._copier.ignored)
+            if _stem(path) in stems
+            or _is_build_of(owners, path)
+            or _modified(self._root, path) >= first_edit
         ]
 
     def _may_hold_code(self, path: str) -> bool:
@@ -116,28 +137,74 @@ class Scratch:
 
     def run(self, command: str, selection: Selection | None = None) -> Result | None:
         """Runs an approved command in the copy. Returns None if that could not be done safely."""
-        command = self._copier.relocated(command)
+        if self._copier.may_lead_back and selection and selection.tests:
+            # Tests that fail in the project and pass here have not loaded the project's code.
+            result = self._run(command, selection)
+            if result and result.passed:
+                return result
+        if self._copier.may_lead_back:
+            try:
+                self._copier.copy_linked_packages()
+            except OSError:  # such as a full disk
+                return None
+            if not self.put(self._entries):  # a package may hold a copy of a changed file
+                return None
+        return self._run(command, selection)
+
+    def was_redirected(self, result: Result) -> bool:
+        """Returns whether the Python behind the last result was seen to import from the copy.
+
+        A script that sets PYTHONPATH, or `python -I`, keeps the redirect from being loaded.
+        """
+        with open(self._list_of_loaded, "rb") as file:
+            loaded = set(os.fsdecode(file.read()).replace(os.sep, "/").split("\0")) - {""}
+        paths = {test.path for test in (result.tests or {}).values() if test.outcome != "skipped"}
+        if any(path.endswith(".py") and path not in loaded for path in paths):
+            return False
+        if paths and all(map(is_source, paths)):
+            return True
+        return bool(loaded or (result.findings and not paths))  # a linter is given its files
+
+    def _run(self, command: str, selection: Selection | None) -> Result | None:
+        with open(self._list_of_loaded, "wb"):
+            pass
+        command = Hooks(_STARTUP).within(self._copier.relocated_paths(command))
         env = self._environment(command)
-        if not self._copier.protected:
+        if not guard.is_available():
             return run_check(command, self.folder, self._seconds, self._cancel, env, selection)
+        protected = sorted({os.path.realpath(self._root), *self._copier.protected})
         job = guard.Job(command, self.folder, self._seconds, env, selection)
-        return guard.run_guarded(job, sorted(self._copier.protected), self._temporary, self._cancel)
+        return guard.run_guarded(job, protected, self._temporary, self._cancel)
 
     def _environment(self, command: str) -> dict[str, str]:
         """Returns the variables that lead tools to the copy, and keep them from installing."""
         inherited = keyless_environment()
-        relocated = {name: self._copier.relocated(value) for name, value in inherited.items()}
+        relocated = {name: self._copier.relocated_paths(value) for name, value in inherited.items()}
         env = {name: value for name, value in relocated.items() if value != inherited[name]}
         env["PYTHONPATH"] = os.pathsep.join(filter(None, [_STARTUP, relocated.get("PYTHONPATH")]))
         env[REAL_ROOT] = self._root
         env["ENSEMBRA_COPY_ROOT"] = self.folder
         env["ENSEMBRA_CHANGED_FILES"] = self._list_of_changed
+        env["ENSEMBRA_LOADED_FILES"] = self._list_of_loaded
+        env["TOX_OVERRIDE"] = ";".join(filter(None, [relocated.get("TOX_OVERRIDE"), *_THROUGH_TOX]))
         env["PYTHONDONTWRITEBYTECODE"] = "1"  # two versions of a file can have one size and time
         # An environment outside the project would be left pointing at the copy.
         env["UV_NO_SYNC"] = "1"
         if not re.search(_MAKES_ITS_OWN_ENVIRONMENT, command):
             env["PIP_DRY_RUN"] = "1"
         return env
+
+
+def _stem(path: str) -> str:
+    return os.path.basename(path).partition(".")[0]
+
+
+def _is_build_of(owners: set[str], path: str) -> bool:
+    """Returns whether a path is in a folder such as `dist`, directly inside one of the owners."""
+    return any(
+        os.path.dirname(folder) in owners and is_built(f"{os.path.basename(folder)}/")
+        for folder in {path, *folders_above(path)}
+    )
 
 
 def _modified(root: str, path: str) -> float:

@@ -80,6 +80,27 @@ class _Redirector:
         return redirected
 
 
+def _note_loaded_files(log: str) -> None:
+    """Lists the copy's files that this interpreter loads, as evidence that it was redirected."""
+    # A test may patch any of these.
+    open_file = os.open
+    write = os.write
+    close = os.close
+
+    def note(event: str, arguments: "tuple[Any, ...]") -> None:
+        if event == "compile" and isinstance(arguments[1], str) and arguments[1].endswith(".py"):
+            try:
+                path = os.path.abspath(arguments[1])
+                if path.startswith(_COPY):
+                    file = open_file(log, os.O_WRONLY | os.O_APPEND)
+                    write(file, os.fsencode(path[len(_COPY) :]) + b"\0")
+                    close(file)
+            except OSError:  # the result is then unknown, which is better than a failing test
+                return
+
+    sys.addaudithook(note)
+
+
 def _run_hidden_sitecustomize() -> None:
     """Runs the module of this name that the interpreter would have run without this one."""
     own = os.path.dirname(__file__)
@@ -91,4 +112,6 @@ def _run_hidden_sitecustomize() -> None:
 
 sys.path[:] = map(_in_copy, sys.path)
 sys.meta_path.insert(0, _Redirector)
+if "ENSEMBRA_LOADED_FILES" in os.environ and hasattr(sys, "addaudithook"):
+    _note_loaded_files(os.environ["ENSEMBRA_LOADED_FILES"])
 _run_hidden_sitecustomize()
