@@ -59,7 +59,9 @@ def test_a_build_that_is_older_than_the_last_save_is_not_trusted(tmp_path, built
 
 
 def test_reading_the_source_too_does_not_clear_its_build(tmp_path):
-    test = "def test_value():\n    int(open('a.ts').read())\n    assert int(open('dist/b.js').read())\n"
+    test = (
+        "def test_it():\n    int(open('a.ts').read())\n    assert int(open('dist/b.js').read())\n"
+    )
     files = {".gitignore": "dist", "a.ts": "1", "test_value.py": test}
     root = make_project(tmp_path / "shop", files)
     write(root, {"dist/b.js": "0"})

@@ -27,7 +27,10 @@ from ensembra.redact import keyless_environment
 _STARTUP = os.path.join(os.path.dirname(__file__), "startup")
 _MAKES_ITS_OWN_ENVIRONMENT = r"\b(?:tox|nox|hatch|venv |virtualenv)"
 # tox passes on only the variables that it is told to. Its two formats name the section differently.
-_THROUGH_TOX = [f"{name}.pass_env+=PYTHONPATH,ENSEMBRA_*" for name in ("testenv", "env_run_base")]
+_THROUGH_TOX = [
+    f"{name}.pass_env+=PYTHONPATH,PYTHONDONTWRITEBYTECODE,ENSEMBRA_*"
+    for name in ("testenv", "env_run_base")
+]
 _COMPILED = (
     ".so",
     ".pyd",

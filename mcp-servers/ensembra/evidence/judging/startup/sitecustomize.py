@@ -88,15 +88,22 @@ def _note_loaded_files(log: str) -> None:
     close = os.close
 
     def note(event: str, arguments: "tuple[Any, ...]") -> None:
-        if event == "compile" and isinstance(arguments[1], str) and arguments[1].endswith(".py"):
-            try:
-                path = os.path.abspath(arguments[1])
-                if path.startswith(_COPY):
-                    file = open_file(log, os.O_WRONLY | os.O_APPEND)
-                    write(file, os.fsencode(path[len(_COPY) :]) + b"\0")
-                    close(file)
-            except OSError:  # the result is then unknown, which is better than a failing test
-                return
+        if event == "exec":
+            name = getattr(arguments[0], "co_filename", None)
+        elif event == "compile":  # a file with a syntax error comes no further
+            name = arguments[1]
+        else:
+            return
+        if not (isinstance(name, str) and name.endswith(".py")):
+            return
+        try:
+            path = os.path.abspath(name)
+            if path.startswith(_COPY):
+                file = open_file(log, os.O_WRONLY | os.O_APPEND)
+                write(file, os.fsencode(path[len(_COPY) :]) + b"\0")
+                close(file)
+        except OSError:  # the result is then unknown, which is better than a failing test
+            return
 
     sys.addaudithook(note)
 
