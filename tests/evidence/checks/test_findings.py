@@ -50,11 +50,11 @@ def test_findings_are_read_and_do_not_move_with_their_lines(tmp_path, command, f
 
 def test_a_chain_of_linters_is_complete_only_if_its_last_has_spoken(tmp_path):
     scripts = {
-        "flake8": "echo 'a.py:1:1: F401 unused'; exit 1",
-        "mypy": "echo 'a.py:2: error: bad'; echo 'Found 1 error in 1 file (checked 1)'; exit 1",
+        "flake8": "exit('a.py:1:1: F401 unused')",
+        "mypy": "exit('a.py:2: error: bad\\nFound 1 error in 1 file (checked 1)')",
     }
     write(tmp_path, {"a.py": "", **scripts})
-    assert not check("sh flake8 && sh mypy", tmp_path).is_complete
-    both = check("sh flake8; sh mypy", tmp_path)
+    assert not check("python3 flake8 && python3 mypy", tmp_path).is_complete
+    both = check("python3 flake8; python3 mypy", tmp_path)
     assert both.is_complete
     assert both.findings == ["a.py: F401 unused", "a.py: error: bad"]

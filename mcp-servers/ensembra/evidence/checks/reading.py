@@ -8,17 +8,17 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ensembra.evidence.checks import output
+from ensembra.evidence.checks import ending, output
 from ensembra.evidence.checks.reports import cargo, findings, go, junit, summaries
 from ensembra.evidence.checks.reports.records import Case, Report, TestResult
-from ensembra.evidence.checks.reports.steps import Step, folder_of, read, steps_of
+from ensembra.evidence.checks.reports.steps import Step, folder_of, steps_of
 from ensembra.evidence.checks.result import Result, hash_of_failures
-from ensembra.git import list_files
 from ensembra.redact import redact
 from ensembra.text import printable
 
 _LONGEST_SHOWN = 4_000_000  # the characters at the end, from which the output is chosen
 _NOT_FOUND = (126, 127, 9009)  # the exit codes of a shell that cannot start a program
+_OF_A_TRACEBACK = r"^\S+:\d+:(?: in \S+$| assert | [\w.]*(?:Error|Exception|Warning|Failed)\b| *$)"
 _CANNOT_START = (
     r"(?m)^\S*[Pp]ython[\w.]*: (?:No module named|can't open file|Error while finding module)"
     r"|^\S*sh: .*(?:not found|can't cd|No such file or directory)|is not recognized as an internal"
@@ -33,22 +33,6 @@ _CANNOT_START = (
     r"|does not contain recipe|Could not open input file|couldn't find an? .*config"
     r"|Cannot find module .*\n(?:.*\n){0,15} +requireStack: \[\]"
 )
-_RUNS_TESTS = r"\b(?:py\.?test|unittest|jest|vitest|mocha|rspec|phpunit)\b|(?: |--)test\b"
-_MAY_LEAVE_PACKAGES_OUT = r"ERR_PNPM_RECURSIVE_\w+_FIRST_FAIL|ERROR +run failed: command +exited"
-# By program, what it prints when it fails. That shows that a chain has reached it.
-_SIGNS = {
-    "ruff format|black": r"(?i)would (?:be )?reformat",
-    "ruff": r"Found \d+ errors?\.",
-    "flake8": r":\d+:\d+: [A-Z]+\d+ ",
-    "pylint": r"\*{5} Module ",
-    "mypy": r"Found \d+ errors? in \d+ files? \(",
-    "pyright": r"\d+ informations?",
-    "eslint": r"✖ \d+ problems?",
-    "tsc": r"error TS\d+",
-    "prettier": r"Code style issues",
-    "biome": r"Checked \d+ files?",
-    "clippy": r"clippy::",
-}
 
 
 class Ended(NamedTuple):
@@ -74,13 +58,17 @@ def read_result(ended: Ended) -> Result:
     text = go.as_text(text)
     failed = {name: case for name, case in cases.items() if case.outcome == "failed"}
     found = None
-    if not reports or (ended.exit_code and not failed):  # a traceback looks like findings
+    if not reports or (ended.exit_code and not failed):
         found = _findings(ended, text, folder, steps)
+    elif ended.exit_code and not ending.only_runs_tests(steps):
+        found = _findings(ended, _without_tracebacks(text, failed), folder, steps)
     lines = output.clean_lines(text[-_LONGEST_SHOWN:], ended.root)
     started = bool(tests or found) or not _could_not_start(ended.exit_code, text)
     is_complete = started and all(report.is_complete for report in reports)
-    if ended.exit_code and re.search(_MAY_LEAVE_PACKAGES_OUT, text):
-        is_complete = is_complete and _has_every_package(ended.root, folder, tests)
+    if ended.exit_code and re.search(ending.MAY_LEAVE_PACKAGES_OUT, text):
+        is_complete = is_complete and ending.reached_every_package(ended.root, folder, steps, tests)
+    else:
+        is_complete = is_complete and ending.reached_its_end(ended.exit_code, text, steps, reports)
     return Result(
         passed=ended.exit_code == 0,
         started=started,
@@ -91,7 +79,7 @@ def read_result(ended: Ended) -> Result:
         output="\n".join(_lines_to_keep(ended, lines, failed)),
         failure_hash=_failure_hash(ended.exit_code, hash_of_failures(tests, found), lines),
         seconds=round(ended.seconds, 1),
-        is_complete=is_complete and _reached_its_end(ended.exit_code, text, steps, reports),
+        is_complete=is_complete,
     )
 
 
@@ -137,7 +125,8 @@ def _from_root(file: str, folder: str, root: str) -> str:
 
 def _test_result(case: Case, root: str) -> TestResult:
     message = output.one_line(case.message, root) if case.outcome == "failed" else ""
-    return TestResult(case.outcome, case.file, message)
+    parts = tuple(output.one_line(part, root) for part in case.failed_parts)
+    return TestResult(case.outcome, case.file, message, parts)
 
 
 def _findings(ended: Ended, text: str, folder: str, steps: list[Step]) -> list[str] | None:
@@ -146,43 +135,15 @@ def _findings(ended: Ended, text: str, folder: str, steps: list[Step]) -> list[s
     return [printable(redact(finding)) for finding in found] or None
 
 
+def _without_tracebacks(text: str, failed: dict[str, Case]) -> str:
+    """Returns the output without what runners say of their tests, which looks like findings."""
+    told = {line.strip() for case in failed.values() for line in case.detail.split("\n")} - {""}
+    lines = [line for line in text.split("\n") if line.strip() not in told]
+    return "\n".join(line for line in lines if not re.search(_OF_A_TRACEBACK, line))
+
+
 def _could_not_start(exit_code: int | None, text: str) -> bool:
     return exit_code in _NOT_FOUND or bool(exit_code and re.search(_CANNOT_START, text))
-
-
-def _has_every_package(root: str, folder: str, tests: dict[str, TestResult]) -> bool:
-    """Returns whether each package of a workspace that has a test script has reported tests."""
-    manifests = [path for path in list_files(root) if path.endswith("/package.json")]
-    packages = [
-        path.removesuffix("package.json")
-        for path in manifests
-        if os.path.dirname(os.path.join(root, path)) != folder
-        and re.search(r'"test[\w:-]*" *:', read(root, path))
-    ]
-    paths = {test.path for test in tests.values()}
-    reached = [any(path.startswith(package) for path in paths) for package in packages]
-    return bool(reached) and all(reached)
-
-
-def _reached_its_end(
-    exit_code: int | None, text: str, steps: list[Step], reports: list[Report]
-) -> bool:
-    """Returns False unless every step of a failed chain is known to have run."""
-    if not exit_code:
-        return exit_code == 0
-    if not findings.shows_all(text):
-        return False
-    if len(steps) < 2:
-        return True
-    if re.search(_RUNS_TESTS, steps[-1].text):
-        # Node's own runner reports once for each file.
-        runs = [report.runner for report in reports if report.runner != "node"]
-        runs += {report.runner for report in reports} & {"node"}
-        return len(runs) >= sum(1 for step in steps if re.search(_RUNS_TESTS, step.text))
-    for program, sign in _SIGNS.items():
-        if re.search(rf"\b(?:{program})\b", steps[-1].text):
-            return re.search(sign, text) is not None
-    return False
 
 
 def _failure_hash(exit_code: int | None, of_failures: str, lines: list[str]) -> str:
@@ -197,10 +158,10 @@ def _lines_to_keep(ended: Ended, lines: list[str], failed: dict[str, Case]) -> l
     if ended.exit_code == 0 and not failed:
         return output.of_pass(lines)
     if ended.exit_code is None:
-        ending = f"It was stopped unfinished; the limit is {ended.limit:g} s (timeouts.check)."
+        last = f"It was stopped unfinished; the limit is {ended.limit:g} s (timeouts.check)."
     else:
-        ending = f"Exit code {ended.exit_code}."
-    return [*output.of_failure(lines, _tracebacks(failed, ended.root)), ending]
+        last = f"Exit code {ended.exit_code}."
+    return [*output.of_failure(lines, _tracebacks(failed, ended.root)), last]
 
 
 def _tracebacks(failed: dict[str, Case], root: str) -> Iterator[list[str]]:

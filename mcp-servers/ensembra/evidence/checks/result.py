@@ -42,7 +42,10 @@ def from_json(stored: Mapping[str, Any]) -> Result:
     result = Result(**stored)
     if result.tests is None:
         return result
-    return result._replace(tests={name: TestResult(*test) for name, test in result.tests.items()})
+    tests = {name: TestResult(*test) for name, test in result.tests.items()}
+    for name, test in tests.items():
+        tests[name] = test._replace(failed_parts=tuple(test.failed_parts))  # JSON has only lists
+    return result._replace(tests=tests)
 
 
 def joined(first: Result, rest: Result) -> Result:

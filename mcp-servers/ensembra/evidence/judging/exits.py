@@ -58,7 +58,7 @@ def _compare(old: Result, new: Result) -> Judgement:
         return Judgement("broken", new.findings or ())
     if not (old.started and old.finished):
         return Judgement("unknown")
-    if new.findings and old.findings:
+    if new.findings and (old.findings or with_outcome(old.tests, "failed")):
         added = Counter(new.findings) - Counter(old.findings)
         kept = Counter(new.findings) - added
         if added and not old.is_complete:  # the old run may just not have come to them

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from ensembra.evidence.checks.runner import Result, Selection, TestResult
+from ensembra.evidence.judging import sources
 from ensembra.evidence.judging.old_code import OldCode
+from ensembra.pipeline.risk.path_roles import is_source
 
 Age = Literal["new", "old", "flaky", "unknown"]
 Tests = Mapping[str, TestResult]
@@ -17,6 +20,7 @@ _SURROUNDINGS = (
     r"(?i)no such file|not ?found|ENOENT|EACCES|EROFS|permission|read-?only|cannot find|no module"
     r"|not exist|unable to open|failed to (?:load|resolve)|not a git"
 )
+_LACKS_A_MODULE = r"(?i)no module named|cannot find (?:module|package)|failed to (?:load|resolve)"
 _CANNOT_BE_PARSED = r"(?i)(?:syntax|indentation|tab|parse) ?error|transform failed"
 
 
@@ -47,17 +51,24 @@ class Failures:
         self._code = code
         self._command = command
         self._selection = selection
+        self._tests = new.tests or {}
         self._failed = with_outcome(new.tests, "failed")
+        self._was_tried_alone = False
         self.rerun: Result | None = None  # of the new failures alone
 
     def sort(self, old: Result | None) -> dict[str, Age]:
         """Returns the age of each failure. `old` is a run in the real project, if there was one."""
         ages = self._ages_without_a_copy(old)
-        ages.update(self._ages_on_old_code(self._among(self._failed.keys() - ages.keys())))
-        suspects = self._among(name for name, age in ages.items() if age != "old")
-        if suspects:
-            ages.update(self._ages_after_rerun(suspects, ages))
+        alone = self._ages_on_old_code(self._among(self._failed.keys() - ages.keys()))
+        ages.update(self._after_rerun({**ages, **alone}))
+        if "new" not in ages.values():  # or else the work goes back anyway
+            excused = self._among(name for name, age in alone.items() if age == "old")
+            ages.update(self._after_rerun(self._ages_in_the_same_run(excused)))
         return {name: ages[name] for name in self._failed}
+
+    def _after_rerun(self, ages: dict[str, Age]) -> dict[str, Age]:
+        suspects = self._among(name for name, age in ages.items() if age != "old")
+        return {**ages, **self._ages_after_rerun(suspects, ages)} if suspects else ages
 
     def _among(self, names: Iterable[str]) -> dict[str, TestResult]:
         return {name: self._failed[name] for name in sorted(names)}
@@ -66,7 +77,7 @@ class Failures:
         added = {change.path for change in self._code.changes if change.status == "added"}
         ages: dict[str, Age] = {}
         for name, test in self._failed.items():
-            before = (old.tests or {}).get(name) if old else None
+            before = self._before(name, old) if old else None
             if before:
                 ages[name] = _age(before, test)
             elif test.path in added or (old and old.passed):
@@ -82,7 +93,35 @@ class Failures:
             # A runner may refuse all of the names because one is of a new test.
             selection = by_file(tests.values()) or self._selection
             old = self._code.run("old", self._command, selection)
+        self._was_tried_alone = bool(old and old.is_narrowed)
         return self._compare(tests, old, selection)
+
+    def _ages_in_the_same_run(self, tests: Tests) -> dict[str, Age]:
+        """Returns the ages of tests that fail alone on the old code, perhaps for want of others."""
+        if not (tests and self._was_tried_alone):
+            return {}
+        old = self._code.run("old", self._command, self._selection)
+        ages = self._compare(tests, old, self._selection)
+        if old and not old.is_complete:
+            unreached = [name for name in tests if name not in (old.tests or {})]
+            ages.update({name: "unknown" for name in unreached if ages[name] == "new"})
+        return ages
+
+    def _before(self, name: str, old: Result) -> TestResult | None:
+        """Returns what a failing test did on the old code.
+
+        Tests of one title are numbered. If some came or went, only the message tells them apart.
+        """
+        now = _namesakes(name, self._tests)
+        before = _namesakes(name, old.tests or {})
+        if name not in now or len(now) == len(before) or not before:
+            return (old.tests or {}).get(name)
+        test = now[name]
+        place = [other for other in now if now[other] == test].index(name)
+        alike = [other for other in before.values() if other == test]
+        if place < len(alike):
+            return test
+        return next((other for other in before.values() if other.outcome != "failed"), None)
 
     def _compare(
         self, tests: Tests, old: Result | None, selection: Selection | None
@@ -96,14 +135,23 @@ class Failures:
         return ages
 
     def _is_really_old(self, name: str, old: Result, selection: Selection | None) -> bool:
+        def outcome_in(result: Result) -> TestResult | None:
+            return self._before(name, result) or _load_failure(self._failed[name], result)
+
         def is_same(other: Result) -> bool:
-            return (other.tests or {}).get(name) == (old.tests or {})[name]
+            return outcome_in(other) == outcome_in(old)
 
         return self._code.is_really_old("old", self._command, selection, is_same)
 
     def _age_in_copy(self, name: str, old: Result, selection: Selection | None) -> Age:
         test = self._failed[name]
-        before = (old.tests or {}).get(name)
+        before = self._before(name, old)
+        unloadable = _load_failure(test, old)
+        if before is None and unloadable and self._is_unchanged(name):
+            is_sure = self._is_the_codes_fault(unloadable) and self._copy_reproduces(
+                name, selection
+            )
+            return _age(unloadable, test._replace(failed_parts=())) if is_sure else "unknown"
         if before is None:
             of_file = [other for other in (old.tests or {}).values() if other.path == test.path]
             did_load = old.passed or any(other.outcome == "passed" for other in of_file)
@@ -113,11 +161,28 @@ class Failures:
         if before.outcome != "failed" or before.message == test.message:
             return _age(before, test)
         # It fails in another way: either the change made it so, or the copy did.
-        if _age(before, test) == "new":
-            return "new"
+        if _age(before, test) != "old":
+            return _age(before, test)
         if may_be_due_to_the_copy(before.message) or not self._copy_reproduces(name, selection):
             return "unknown"
         return "old"
+
+    def _is_unchanged(self, name: str) -> bool:
+        """Returns whether the change has neither added nor edited a test."""
+        for change in self._code.changes:
+            if change.path == self._failed[name].path:
+                title = sources.title_in(name, sources.declared_tests(change.path, change.new))
+                is_edited = title in sources.titles_around(change, change.added)
+                return bool(title) and title != name and not is_edited
+        return name != self._failed[name].path
+
+    def _is_the_codes_fault(self, unloadable: TestResult) -> bool:
+        """Returns whether a file failed to load in the project too, as it does in the copy."""
+        if re.search(_LACKS_A_MODULE, unloadable.message):
+            # A change to a manifest may have come with the removal of an installed package.
+            paths = [change.path for change in self._code.changes]
+            return all(is_source(path) or path.endswith((".md", ".rst")) for path in paths)
+        return not may_be_due_to_the_copy(unloadable.message)
 
     def _copy_reproduces(self, name: str, selection: Selection | None) -> bool:
         """Returns whether the new code fails a test in the copy just as it does in the project."""
@@ -153,7 +218,31 @@ def _age(before: TestResult, now: TestResult) -> Age:
         _CANNOT_BE_PARSED, before.message
     ):
         return "new"
+    parts_before = Counter(before.failed_parts or [""])
+    if Counter(now.failed_parts or [""]) - parts_before:
+        # A test that failed in its own body may not have come to these subtests.
+        return "unknown" if "" in parts_before else "new"
     return "old"
+
+
+def _namesakes(name: str, tests: Tests) -> dict[str, TestResult]:
+    """Returns the tests that share a test's file and title, in their order."""
+    title = re.sub(r" #\d+$", "", name)
+    found: dict[str, TestResult] = {}
+    other = title
+    while other in tests:
+        found[other] = tests[other]
+        other = f"{title} #{len(found) + 1}"
+    return found
+
+
+def _load_failure(test: TestResult, result: Result) -> TestResult | None:
+    """Returns the failure of a test's whole file or package, if a run has one."""
+    for path in (test.path, test.path.rpartition("/")[0]):
+        whole = (result.tests or {}).get(path)
+        if whole and whole.outcome == "failed":
+            return whole
+    return None
 
 
 def _without_values(message: str) -> str:

@@ -19,7 +19,9 @@ from ensembra.pipeline.risk.file_change import Change
 from ensembra.redact import redact
 
 _MOST_LISTED = 20
-_STOPPED_EARLY = "An old failure stopped it early, so the rest of it says nothing of the change."
+_STOPPED_EARLY = "An old failure may have stopped it early, so the rest says nothing of the change."
+_CUT_SHORT = "It ended with exit code 0 before all of its tests had run."
+_VOUCHING = ("passed", "failed", "weakened")
 # For the runners that give no report.
 _FOUND_NO_TESTS = r"(?i)no tests? (?:files? )?(?:ran|were|found|collected|to run)|Ran 0 tests"
 _WORST_FIRST: tuple[CheckStatus, ...] = (
@@ -88,12 +90,15 @@ class Judge:
             self._judge_exit(check, command, new, old, selection)
         if is_empty and selection is None:
             _worsen(check, "empty")
+        if new.passed and not new.is_complete and check["status"] != "broken":
+            self._judge_early_end(check, command, new, old, selection)
         if new.tests is not None and new.finished and check["status"] != "broken":
             self._judge_losses(check, command, new, old, selection)
+        has_ended = new.passed or new.is_complete or check["command"] in check["flaky"]
         if check["status"] == "broken":
             names = check["new_failures"]
             check["signature"] = short_hash(names) if names else new.failure_hash
-        elif check["status"] == "failed" and not new.is_complete:
+        elif check["status"] in _VOUCHING and not has_ended:
             check["status"] = "unknown"
             check["output"] = f"{_STOPPED_EARLY}\n{new.output}"
         return check
@@ -148,6 +153,24 @@ class Judge:
         check["old_failures"] += judgement.old_findings
         if judgement.new_findings and judgement.old_findings:
             check["output"] = _listed("These findings are new:", check["new_failures"])
+
+    def _judge_early_end(
+        self,
+        check: Check,
+        command: str,
+        new: Result,
+        old: Result | None,
+        selection: Selection | None,
+    ) -> None:
+        """Judges a run that claims success, although its runner did not come to its end."""
+        old = old or self._code.run("old", command, selection)
+        if old and old.tests and (old.is_complete or len(old.tests) > len(new.tests or {})):
+            _worsen(check, "broken")
+        elif old and old.passed and old.tests is None and new.tests is None:
+            return  # this runner never reports here
+        elif check["status"] != "empty":
+            _worsen(check, "unknown")
+        check["output"] = f"{_CUT_SHORT}\n{new.output}"
 
     def _judge_losses(
         self,
@@ -212,7 +235,11 @@ def _fails_otherwise(result: Result) -> bool:
 def _about_new_failures(check: Check, new: Result, rerun: Result | None) -> str:
     """Returns the new failures, and the runner's account of them if it holds no old ones."""
     tests = new.tests or {}
-    lines = [f"{name}: {tests[name].message}".rstrip(": ") for name in check["new_failures"]]
+    lines = []
+    for name in check["new_failures"]:
+        lines.append(f"{name}: {tests[name].message}".rstrip(": "))
+        if tests[name].failed_parts:  # the message is the first one's, which may be old
+            lines[-1] += f"; failing subtests: {', '.join(filter(None, tests[name].failed_parts))}"
     summary = _listed("These tests newly fail:", lines)
     for result in filter(None, (new, rerun)):
         if with_outcome(result.tests, "failed").keys() == set(check["new_failures"]):

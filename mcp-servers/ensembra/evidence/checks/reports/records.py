@@ -12,6 +12,7 @@ class TestResult(NamedTuple):
     outcome: Outcome
     path: str  # from the project's root, or "" if unknown
     message: str  # the failure in one line, equal across runs and folders
+    failed_parts: tuple[str, ...] = ()  # its failing subtests, with "" for its own body
 
 
 TestResult.__test__ = False  # type: ignore[attr-defined]  # pytest goes by the name
@@ -38,6 +39,7 @@ class Case(NamedTuple):
     outcome: Outcome
     message: str = ""
     detail: str = ""  # the traceback
+    failed_parts: Sequence[str] = ()
 
 
 class Report(NamedTuple):

@@ -56,8 +56,10 @@ class Channel:
     def begin(self) -> None:
         self._send({"runner": self._runner, "is_narrowed": self.is_narrowed})
 
-    def add(self, file: str, title: str, outcome: str, message: str, detail: str) -> None:
-        self._send({"case": [file, title, outcome, message, detail]})
+    def add(
+        self, file: str, title: str, outcome: str, message: str, detail: str, parts: list[str]
+    ) -> None:
+        self._send({"case": [file, title, outcome, message, detail, parts]})
 
     def end(self, is_complete: bool) -> None:
         self._send({"is_complete": is_complete})

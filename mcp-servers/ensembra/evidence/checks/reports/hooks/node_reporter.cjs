@@ -1,5 +1,6 @@
 // Reports the tests of one file, from the process in which Node's own runner runs it.
 "use strict";
+const { readFileSync } = require("fs");
 const { Readable } = require("stream");
 const channel = require("./channel.cjs");
 
@@ -8,6 +9,8 @@ exports.attach = () => {
   const titles = [];
   let hasFailed = false;
   let crash;
+  // A plain script may end itself. A file of tests that does so leaves some of them out.
+  let hasEnded = !readFileSync(file, "utf8").includes("node:test");
   channel.hide();
   channel.begin("node", channel.request.narrows);
   if (channel.request.narrows && !channel.wantsFile(file)) {
@@ -32,12 +35,15 @@ exports.attach = () => {
   Readable.prototype.emit = function (event, test) {
     const isOfATest = event === "test:start" || event === "test:pass" || event === "test:fail";
     if (isOfATest && this.constructor.name === "TestsStream") hear(event, test);
+    if (event === "test:plan" && test && test.nesting === 0) hasEnded = true;
     return emit.apply(this, arguments);
   };
   process.on("uncaughtExceptionMonitor", (error) => (crash = error));
+  process.on("beforeExit", () => (hasEnded = true));
   process.on("exit", (code) => {
-    if (code && !hasFailed) channel.add(file, [], "failed", crash || `exit code ${code}`);
-    else if (!titles.length) channel.add(file, [], "passed"); // Node counts such a file as a test
-    channel.end(true);
+    const hasCrashed = Boolean(code) && !hasFailed;
+    if (hasCrashed) channel.add(file, [], "failed", crash || `exit code ${code}`);
+    else if (hasEnded && !titles.length) channel.add(file, [], "passed"); // as Node counts it
+    channel.end(hasEnded || hasCrashed);
   });
 };

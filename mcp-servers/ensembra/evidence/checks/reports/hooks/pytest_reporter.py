@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from typing import Any
 
@@ -76,7 +77,7 @@ class Plugin:
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed and report.nodeid not in self._unloadable:
             self._unloadable.add(report.nodeid)
-            self._add(report)
+            self._add(report, [])
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.outcome == "rerun":
@@ -86,7 +87,7 @@ class Plugin:
         if report.when not in ("setup", "call"):  # the teardown, or the crash of a worker
             phases = self._phases.pop(report.nodeid)
             self._finished += 1
-            self._add(max(phases, key=_gravity))
+            self._add(max(phases, key=_gravity), _failed_parts(phases))
 
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         if self._is_worker:
@@ -97,14 +98,26 @@ class Plugin:
         stopped_collecting = self._unloadable and session.shouldfail
         self._channel.end(ran_all and exitstatus in _RAN_TO_ITS_END and not stopped_collecting)
 
-    def _add(self, report: Any) -> None:
+    def _add(self, report: Any, parts: list[str]) -> None:
         if self._is_worker:
             return
         first = report.nodeid.partition("::")[0]
         root = getattr(self._config, "rootpath", None) or self._config.rootdir
         file = self._files.get(first) or os.path.join(str(root), first)
         detail = report.longreprtext if report.failed else ""
-        self._channel.add(file, _title(report.nodeid), report.outcome, _message(report), detail)
+        self._channel.add(
+            file, _title(report.nodeid), report.outcome, _message(report), detail, parts
+        )
+
+
+def _failed_parts(phases: list[Any]) -> list[str]:
+    """Returns the name of each failing subtest, and "" if the test also fails outside them."""
+    failed = [report for report in phases if report.failed]
+    parts = [str(report.head_line) for report in failed if hasattr(report, "context")]
+    own = [report.longreprtext for report in failed if not hasattr(report, "context")]
+    if parts and any(not re.match(r"contains \d+ failed subtest", text) for text in own):
+        parts.append("")
+    return parts
 
 
 def _gravity(report: Any) -> int:

@@ -93,6 +93,7 @@ class Listener:
         self._channel = channel
         self._running: Any = None
         self._heard: list[tuple[str, str, str]] = []
+        self._failed_parts: list[str] = []
         for method in ("startTest", "stopTest", *_OUTCOMES):
             self._listen(method)
 
@@ -117,12 +118,16 @@ class Listener:
             self._heard.append(("passed", "", ""))
         elif _OUTCOMES[method] == "failed" and args:
             self._heard.append(("failed", *self._describe(test, args[-1])))
+            part = args[0].id()[len(test.id()) :] if method == "addSubTest" else ""
+            self._failed_parts.append(part)
         else:
             self._heard.append((_OUTCOMES[method], "", ""))
         if self._running is None and self._heard:
             gravest = max(self._heard, key=lambda heard: _GRAVITY.index(heard[0]))
+            parts = self._failed_parts if any(self._failed_parts) else []
+            self._channel.add(*_place(test), *gravest, parts)
             self._heard = []
-            self._channel.add(*_place(test), *gravest)
+            self._failed_parts = []
 
     def _describe(self, test: Any, error: Any) -> tuple[str, str]:
         """Returns the message and the traceback of a failure."""
