@@ -23,7 +23,7 @@ PRESETS = (
     "security-audit",
     "transfer",
 )
-RESULTS = ("reproduced", "reproduced", "old-too", "once", "nothing", "nothing", "not-run")
+RESULTS = ("reproduced", "reproduced", "old-too", "once", "nothing", "nothing", "broken", "not-run")
 
 
 def shows(claim):
@@ -71,7 +71,7 @@ class Chaos(Simulation):
 
     def shows_again(self, finding):
         result = self.random.choice(RESULTS) if self.goes_wrong(2) else "nothing"
-        if result == "reproduced":
+        if result in ("reproduced", "old-too", "once"):
             self.unproven.add(finding["probe"]["code"])
         else:
             self.unproven.discard(finding["probe"]["code"])
@@ -171,6 +171,7 @@ class Chaos(Simulation):
         for part in self.reads["final-auditor"]["parts"].values():
             for found in part[-1].get("findings", ()):  # nobody looks after its last word
                 assert found["severity"] == "low" or shows(found) != "nothing"
+                assert found["severity"] == "low" or found["located"]
             for mark in (mark for said in part for mark in said.get("criteria", ())):
                 assert shows(mark) not in ("reproduced", "old-too")
         assert all((quote, True) in self.dismissed for quote in self.unproven)

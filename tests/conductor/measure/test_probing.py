@@ -1,12 +1,17 @@
 """Whole runs in which auditors' probes run in the real sandbox."""
 
 import json
+import math
+from unittest.mock import Mock
 
 import pytest
 
 from ensembra.cli.main import main
 from ensembra.conductor.calls.tickets import MAX_PROBES_TRIED
+from ensembra.conductor.measure import probing
+from ensembra.errors import EnsembraError
 from ensembra.evidence.probing import sandbox
+from ensembra.evidence.probing.output import Outcome
 from tests.evidence.probing.conftest import jail  # noqa: F401
 from tests.support.client import refused_with
 from tests.support.players import Script, finding, relay, relay_cli
@@ -135,10 +140,31 @@ def test_the_report_the_page_and_sarif_say_how_each_fault_is_known(allowed, proj
 
 def test_a_probe_that_shows_nothing_does_not_block_and_the_final_auditor_sees_it(allowed, server):
     append(server.folder)
-    script = Script({"audit:qa": claims(BROKEN, "high")})
+    script = Script({"audit:qa": claims(probe("print('It costs 0.')\n"), "high")})
     assert review(server, script)["outcome"] == "passed"
     assert script.calls == ["audit:qa", "final:final-auditor"]
-    assert "No module named 'no_such_module'" in script.briefs["final:final-auditor"]
+    assert "showed nothing: It costs 0." in script.briefs["final:final-auditor"]
+
+
+def test_a_probe_that_crashes_does_not_disarm_a_grave_finding(allowed, server):
+    step = up_to_the_rework(server, Script({"audit:qa": [claims(BROKEN, "high")]}))
+    (blocker,) = step["findings"]
+    assert blocker["severity"] == "high"
+    assert "optional" not in blocker
+
+
+def test_a_probe_that_redaction_altered_disproves_nothing():
+    token = "ghp_" + "aB3dE6gH9" * 4
+    bench = Mock(**{"run.return_value": Outcome(False, "")})
+    assert probing._try(bench, probe(f"check('{token}')"), math.inf)["result"] == "broken"
+    assert probing._try(bench, probe("check('a')"), math.inf)["result"] == "nothing"
+
+
+@pytest.mark.parametrize("error", [EnsembraError("no-sandbox", "It failed."), OSError("Full.")])
+@pytest.mark.parametrize("runs", [0, 1, 2])
+def test_a_failure_in_any_run_of_a_probe_does_not_lose_the_answer(error, runs):
+    bench = Mock(**{"run.side_effect": [*[Outcome(True, OUTPUT)] * runs, error]})
+    assert probing._try(bench, NEGATIVE, math.inf)["result"] == "not-run"
 
 
 def test_a_provider_gets_the_results_in_one_follow_up(allowed, project, monkeypatch):
@@ -172,7 +198,7 @@ def test_a_seat_tries_a_few_probes_before_it_answers(allowed, project, server):
         server.call("seat", ticket=ticket, probe={"file": "probe.py"})
     for _ in range(MAX_PROBES_TRIED - len(tries)):
         assert (
-            cli_json(project, "seat", ticket, "--probe", json.dumps(BROKEN))["result"] == "nothing"
+            cli_json(project, "seat", ticket, "--probe", json.dumps(BROKEN))["result"] == "broken"
         )
     with refused_with("no-probes"):
         server.call("seat", ticket=ticket, probe=NEGATIVE)

@@ -41,7 +41,7 @@ def test_each_side_loads_its_own_code_through_an_editable_install(jail, tmp_path
         run(root, code, side, new, old, command=".venv/bin/python probe.py")
         for side in ("new", "old")
     ]
-    assert shown == [(True, "FAULT: two\n2"), (False, "1")]
+    assert shown == [(True, "FAULT: two\n2", True), (False, "1", True)]
 
 
 def test_a_probe_leaves_nothing_for_the_next(jail, project):
@@ -151,7 +151,13 @@ def read(output, code=""):
     ],
 )
 def test_a_runner_may_put_something_before_the_line(prefix):
-    assert read(f"{prefix}FAULT: 3\n") == (True, "FAULT: 3\n5%" if "%" in prefix else "FAULT: 3")
+    output = "FAULT: 3\n5%" if "%" in prefix else "FAULT: 3"
+    assert read(f"{prefix}FAULT: 3\n") == (True, output, True)
+
+
+@pytest.mark.parametrize("ended", [Ended(1, "", "MET"), Ended(None, "time", "")])
+def test_a_probe_that_crashes_or_is_stopped_has_not_finished(ended):
+    assert not outcome(ended, {"file": "", "code": "", "command": ""}, "/copy").has_finished
 
 
 @pytest.mark.parametrize(

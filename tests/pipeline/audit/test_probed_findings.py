@@ -69,8 +69,11 @@ def sent_back(state, field="blockers"):
         ("low", "reproduced", True, True),
         ("low", "reproduced", False, True),
         ("critical", "nothing", True, False),
-        *[("high", shows, True, True) for shows in (None, "old-too", "once", "not-run")],
-        *[("medium", shows, True, False) for shows in (None, "old-too", "once", "not-run")],
+        *[("high", shows, True, True) for shows in (None, "old-too", "once", "broken", "not-run")],
+        *[
+            ("medium", shows, True, False)
+            for shows in (None, "old-too", "once", "broken", "not-run")
+        ],
     ],
 )
 def test_what_running_shows_outranks_the_label(severity, shows, located, blocks):
@@ -79,8 +82,9 @@ def test_what_running_shows_outranks_the_label(severity, shows, located, blocks)
     assert sent_back(state) == ([["p1"]] if blocks else [])
 
 
-def test_a_probe_that_showed_nothing_can_be_mended_once():
-    mended = Played({QA: [says(found("low", "nothing")), says(found("low", "reproduced"))]})
+@pytest.mark.parametrize("shows", ["nothing", "broken"])
+def test_a_probe_that_showed_nothing_can_be_mended_once(shows):
+    mended = Played({QA: [says(found("low", shows)), says(found("low", "reproduced"))]})
     assert sent_back(mended.run()) == [["p1"]]
     stubborn = Played({QA: [says(found("high", "nothing"))] * 5})
     assert stubborn.run().outcome == "passed"
@@ -96,6 +100,27 @@ def test_a_broken_probe_never_silences_the_final_auditors_grave_finding(word):
     withdrawn = Played({FINAL: [broken]}, depth="quick")
     assert withdrawn.run().outcome == "passed"
     assert withdrawn.asked == [FINAL, FINAL]
+
+
+def test_a_wrong_quote_never_silences_the_final_auditors_grave_finding():
+    lost = says(found("critical", located=False), verdict="pass")
+    assert Played({FINAL: [lost, lost]}, depth="quick").run().outcome == "unreviewed"
+    assert sent_back(Played({FINAL: [lost, says(found())]}, depth="quick").run()) == [["p1"]]
+
+
+def test_each_probe_that_reproduced_a_fault_in_one_line_is_run_again():
+    one = found("low", "reproduced")
+    other = found(problem="Other.", **probed("reproduced", "other"))
+    state = Played({QA: [says(one, other)], "security": [says(one)]}).run()
+    assert sent_back(state) == [["Other.", "p1"]]
+    assert list(rework.probed_again(state)) == ["F1", "F2"]
+
+
+@pytest.mark.parametrize("shows", ["once", "old-too"])
+def test_after_a_rework_any_sighting_of_a_reproduced_fault_blocks(shows):
+    played = Played({QA: [says(found("low", "reproduced"))]})
+    played.shows_again = lambda finding: shows
+    assert played.run().outcome == "failed"
 
 
 def test_a_blocker_on_the_line_of_a_reproduced_finding_keeps_its_severity():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -22,6 +23,7 @@ PROBE_SECONDS = 20
 # The host moves a tool call to the background at 120 seconds, and a seat waits for its probes.
 # The last one to start may run three times.
 SECONDS_FOR_AN_ANSWER = 115 - 3 * PROBE_SECONDS
+_ALTERED = "What looked like a secret in the probe was replaced. Assemble such a value from pieces."
 
 
 def obstacle(run: Run) -> str:
@@ -36,7 +38,9 @@ def how_to_probe(run: Run) -> str:
     return scripts.how_to_run(run.project.root, paths)
 
 
-def run_probes(run: Run, probes: Sequence[Probe], cancel: Cancel) -> list[Probed]:
+def run_probes(
+    run: Run, probes: Sequence[Probe], cancel: Cancel, seconds: float = SECONDS_FOR_AN_ANSWER
+) -> list[Probed]:
     """Runs each probe, and returns what it showed. Obstacles are looked for each time."""
     why_not = obstacle(run)
     if why_not:
@@ -46,25 +50,29 @@ def run_probes(run: Run, probes: Sequence[Probe], cancel: Cancel) -> list[Probed
     paths = snapshots.changed(measured["before"], measured["tree"])
     new_files = snapshots.entries(measured["tree"], paths)
     old_files = snapshots.entries(measured["before"], paths)
-    deadline = time.monotonic() + SECONDS_FOR_AN_ANSWER
+    deadline = time.monotonic() + seconds
     with bench.opened(run.project.root, new_files, old_files, cancel) as copy:
-        # What the journal will hold is what runs, so that a later run of it is the same.
-        return [_try(copy, redact_all(probe), deadline) for probe in probes]
+        return [_try(copy, probe, deadline) for probe in probes]
 
 
 def _try(copy: bench.Bench, probe: Probe, deadline: float) -> Probed:
     if time.monotonic() > deadline:
         return {"result": "not-run", "output": "The probes before it used up the time."}
+    # What the journal will hold is what runs, so that a later run of it is the same.
+    kept = redact_all(probe)
     try:
-        return _run_on_both_sides(copy, probe)
-    except EnsembraError as error:  # such as a file outside the project
+        probed = _run_on_both_sides(copy, kept)
+    except (EnsembraError, OSError) as error:  # such as a file outside the project, or a full disk
         return {"result": "not-run", "output": str(error)}
+    if probed["result"] == "nothing" and kept != probe:
+        return {"result": "broken", "output": f"{probed['output']}\n{_ALTERED}".lstrip()}
+    return probed
 
 
 def _run_on_both_sides(copy: bench.Bench, probe: Probe) -> Probed:
     first = copy.run(probe, "new", PROBE_SECONDS)
     if not first.shows_fault:
-        return {"result": "nothing", "output": first.output}
+        return {"result": "nothing" if first.has_finished else "broken", "output": first.output}
     second = copy.run(probe, "new", PROBE_SECONDS)
     if not second.shows_fault:
         return {"result": "once", "output": first.output}
@@ -82,5 +90,6 @@ def _faults(outcome: Outcome) -> list[str]:
 def reprobe(run: Run, cancel: Cancel) -> ReprobeFacts:
     """Runs the probes of the findings that were sent back on the reworked code."""
     findings = stages.to_reprobe(run.state)
-    results = run_probes(run, [finding["probe"] for finding in findings], cancel)
+    probes = [finding["probe"] for finding in findings]
+    results = run_probes(run, probes, cancel, seconds=math.inf)  # no seat waits for these
     return {"results": {finding["id"]: result for finding, result in zip(findings, results)}}

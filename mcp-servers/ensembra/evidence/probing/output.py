@@ -29,6 +29,7 @@ _VERDICT = (
 class Outcome(NamedTuple):
     shows_fault: bool
     output: str
+    has_finished: bool = True  # it neither crashed nor was stopped
 
 
 def outcome(ended: Ended, probe: Probe, folder: str) -> Outcome:
@@ -54,7 +55,7 @@ def outcome(ended: Ended, probe: Probe, folder: str) -> Outcome:
     end = _fitting(others[::-1], _ROOM - len("\n".join(first)))[::-1]
     if len(end) < len(others):
         end.insert(0, "[…]")
-    return Outcome(bool(faults), "\n".join([*first, *end]))
+    return Outcome(bool(faults), "\n".join([*first, *end]), not (ended.limit or ended.exit_code))
 
 
 def _fitting(lines: list[str], room: int) -> list[str]:

@@ -17,6 +17,7 @@ _HOW_KNOWN = {
     "old-too": "shown by running, on the old code too",
     "once": "shown by running, one time in two",
     "nothing": "by reading; its probe showed nothing",
+    "broken": "by reading; its probe did not work",
     "not-run": "by reading",
 }
 AFTER_A_REWORK = {
@@ -24,6 +25,7 @@ AFTER_A_REWORK = {
     "old-too": "After the rework, its probe still showed the fault",
     "once": "After the rework, its probe showed the fault one time in two",
     "nothing": "After the rework, its probe showed no fault",
+    "broken": "After the rework, its probe did not work",
     "not-run": "After the rework, its probe could not be run",
 }
 
@@ -37,7 +39,7 @@ def is_reproduced(finding: Finding) -> bool:
 
 
 def is_unconfirmed(finding: Finding) -> bool:
-    """Returns whether the finding's own probe was run, and showed nothing."""
+    """Returns whether the finding's own probe ran to its end, and showed nothing."""
     return "probed" in finding and finding["probed"]["result"] == "nothing"
 
 
@@ -58,9 +60,15 @@ def is_lost(finding: Finding) -> bool:
     return is_grave(finding) and not is_borne_out(finding)
 
 
+def needs_a_better_probe(finding: Finding) -> bool:
+    """Returns whether the finding's probe showed no fault, and it does not block without one."""
+    is_broken = "probed" in finding and finding["probed"]["result"] == "broken"
+    return is_unconfirmed(finding) or (is_broken and not blocks(finding))
+
+
 def is_doubtful(finding: Finding) -> bool:
     """Returns whether code could not bear the finding out, so that its seat should look again."""
-    return is_lost(finding) or is_unconfirmed(finding)
+    return is_lost(finding) or needs_a_better_probe(finding)
 
 
 def how_known(finding: Finding) -> str:
@@ -128,12 +136,18 @@ def _paths_in_follow_up(visit: Visit, call: Call) -> set[str]:
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Returns the findings with those on one line made into one, blockers first."""
+    """Returns the findings with those on one line made into one, blockers first.
+
+    Each probe that reproduced a fault keeps its own finding, so that it is run after the rework.
+    """
     places: dict[tuple[str, int, bool | str], Finding] = {}
     for finding in sorted(findings, key=_order):
         # A removed line and a present one can have one number, and an unlocated one means little.
         side = finding.get("removed", False) if finding["located"] else finding["quote"]
-        first = places.setdefault((finding["path"], finding["line"], side), {**finding, "also": []})
+        place = (finding["path"], finding["line"], side)
+        if is_reproduced(finding) and places.get(place, finding)["probe"] != finding["probe"]:
+            place = (finding["path"], finding["line"], str(finding["probe"]))
+        first = places.setdefault(place, {**finding, "also": []})
         first["roles"] = list(dict.fromkeys(first["roles"] + finding["roles"]))
         if blocks(finding) and _rank(finding) < _rank(first):  # the first was reproduced
             first["severity"] = finding["severity"]

@@ -63,11 +63,18 @@ def to_reprobe(state: State) -> list[Finding]:
 
 
 def _still_reproduced(state: State) -> list[Finding]:
+    """Returns the findings whose probes still show a fault, with the new output.
+
+    Each was reproduced before, so one more sighting is enough, whatever the old code does.
+    """
     if "reprobe" not in state.visit.facts:
         return []
     results = state.visit.facts["reprobe"]["results"]
-    again: list[Finding] = [{**each, "probed": results[each["id"]]} for each in to_reprobe(state)]
-    return list(filter(findings.is_reproduced, again))
+    return [
+        {**each, "probed": {"result": "reproduced", "output": results[each["id"]]["output"]}}
+        for each in to_reprobe(state)
+        if results[each["id"]]["result"] in ("reproduced", "old-too", "once")
+    ]
 
 
 def if_refused(state: State, risks: list[str], question: str) -> Move | None:

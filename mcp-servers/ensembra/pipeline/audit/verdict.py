@@ -52,10 +52,11 @@ def verdicts(final: Visit) -> list[Opinion]:
 def is_groundless(opinion: Opinion) -> bool:
     """Returns whether a final verdict is no clean pass, and cites nothing that can be found.
 
-    Nobody reads after the final auditor, so a broken probe must not silence its grave finding.
+    Nobody reads after the final auditor, so neither a wrong probe nor a wrong quote may silence
+    its grave finding.
     """
     grave = list(filter(findings.is_grave, opinion["findings"]))
-    if opinion["verdict"] == "pass" and not any(map(findings.is_unconfirmed, grave)):
+    if opinion["verdict"] == "pass" and not any(map(findings.is_doubtful, grave)):
         return False
     if opinion["verdict"] == "fail" and not grave:
         return False  # it judges the approach as a whole, which has no line to quote
@@ -206,7 +207,7 @@ def _read(mark: Mark) -> Criterion:
     probed = mark.get("probed")
     if probed and probed["result"] in ("reproduced", "old-too"):
         return Criterion("", "unmet", probed["output"], was_run=True)
-    # A probe that crashes shows no fault either, so it must say that it came to its end.
+    # A probe that checks nothing shows no fault either, so it must say that it came to its end.
     says_met = probed and probed["result"] == "nothing" and re.search(_MET, probed["output"])
     if says_met and mark["status"] != "unmet":
         return Criterion("", "met", mark["evidence"], was_run=True)

@@ -94,7 +94,8 @@ class Probed(TypedDict):
         "reproduced",  # it showed its fault twice on the new code, and not that one on the old
         "old-too",  # it shows it on the old code as well, so the change may not be the cause
         "once",  # it showed it on one of two runs
-        "nothing",  # it showed no fault, crashed or ran out of time
+        "nothing",  # it ran to its end, and showed no fault
+        "broken",  # it showed none, but crashed, was stopped or was altered, and so proves nothing
         "not-run",
     ]
     output: str

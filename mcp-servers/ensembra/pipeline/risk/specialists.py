@@ -22,14 +22,17 @@ _MANY_NEW_FILES = 2
 _DANGEROUS = (
     r"\b(?:eval|exec\w*|system|popen|spawn\w*|subprocess|child_process|unserialize|pickle|marshal)\b"
     r" ?[.(]|shell ?= ?True|yaml\.load\(|\bunsafe\b|innerHTML|dangerouslySet|\|safe\b|mark_safe"
-    r"|(?i:\b(?:select\b.{1,200}\bfrom|insert into|delete from|update \w+ set)\b)"
+    r"|\b(?:shell_exec|passthru|proc_open|Command::new|ProcessBuilder|Process\.Start)\b"
+    r"|(?is:\b(?:select\b.{1,200}\bfrom|insert into|delete from|update \w+ set)\b)"
     r"|(?i:password|secret|credential|crypt|\bjwt|hmac|csrf|\bcors|cookie|permission|sanitiz"
-    r"|redirect|upload|verify ?[=:] ?false|chmod|extractall)"
+    r"|redirect|upload|verify ?[=:] ?false|chmod|extractall|api_?key|authorization"
+    r"|(?:access|auth|refresh)_?token)"
 )
 _DEPLOYMENT = r"(?i)(?:^|/)(?:\.github/workflows/|dockerfile|(?:docker-)?compose\.|nginx)|\.tf$"
 _CONCURRENT = (
     r"(?i)\b(?:thread\w*|mutex|r?lock|semaphore|atomic\w*|synchronized|transaction\w*|rollback"
     r"|malloc|realloc|waitgroup|chan)\b|\bgo func\b|asyncio\.(?:gather|create_task)|Promise\.all"
+    r"|pthread_|_(?:lock|mutex)\b|\b(?:rw|reentrant)(?:lock|mutex)"
 )
 _UNFINISHED = r"\b(?:TODO|FIXME|XXX|HACK|NotImplemented\w*|unimplemented!|todo!)"
 

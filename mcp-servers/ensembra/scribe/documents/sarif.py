@@ -114,7 +114,7 @@ def _finding_result(finding: Finding, fingerprint: str) -> Json:
 def _level(finding: Finding) -> str:
     if findings.blocks(finding):
         return "error"
-    if findings.is_doubtful(finding) or not finding["located"]:
+    if findings.is_unconfirmed(finding) or not finding["located"]:
         return "note"
     return _LEVELS[finding["severity"]]
 

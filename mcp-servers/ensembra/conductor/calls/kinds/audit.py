@@ -54,8 +54,8 @@ _PROBES = (
     "only if the fault is there. Catch an exception that is the fault, since a crash or a "
     "time-out shows nothing. Code runs it in a sandbox with no network, on the new code and on "
     "the old. A fault that it shows sends the work back whatever its severity, and one whose "
-    "probe shows nothing does not. Most differences from the old code are intended, so say in "
-    "`problem` why the request did not mean this one."
+    "probe runs to its end without one does not. Most differences from the old code are intended, "
+    "so say in `problem` why the request did not mean this one."
 )
 _CRITERIA_PROBES = (
     "A criterion can have a probe too, which prints `FAULT:` if it is unmet and `MET` if it is met."
@@ -226,8 +226,9 @@ FINAL = CallKind(
     follow_up=FollowUp(
         "Your first verdict withheld a pass without a high or critical finding whose quote is in "
         "the code, an unmet criterion or an upheld dispute, or it had such a finding whose probe "
-        "showed nothing. Give the whole verdict again: with such grounds, or as a pass. If a "
-        "fault is real and its probe is wrong, mend the probe or give the finding without one.",
+        "showed nothing or whose quote was not found. Give the whole verdict again: with such "
+        "grounds, or as a pass. If a fault is real and its probe is wrong, mend the probe or give "
+        "the finding without one.",
         doubtful_findings,
     ),
 )

@@ -39,7 +39,7 @@ def listed(blockers: Iterable[Blocker]) -> str:
             lines.append(f"  quote: {finding['quote']}")
         if finding and "probed" in finding:
             lines.append(f"  {findings.how_known(finding)}: {finding['probed']['output']}")
-        if finding and findings.is_unconfirmed(finding):  # the probe may be what is wrong
+        if finding and findings.needs_a_better_probe(finding):  # the probe may be what is wrong
             lines.append(f"  probe: {finding['probe']['command']}\n{finding['probe']['code']}")
     return "\n".join(lines)
 

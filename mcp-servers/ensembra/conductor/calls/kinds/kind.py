@@ -101,7 +101,9 @@ def findings_schema(with_probes: bool = False) -> Json:
 def doubtful_findings(run: Run, first: Answer) -> list[Section]:
     found = first.opinion["findings"]
     lost = earlier_answers.listed(each for each in found if findings.is_lost(each))
-    unconfirmed = earlier_answers.listed(each for each in found if findings.is_unconfirmed(each))
+    unconfirmed = earlier_answers.listed(
+        each for each in found if findings.needs_a_better_probe(each)
+    )
     return [
         Section("Your findings whose quotes were not found", lost),
         Section("Your findings whose probes showed nothing", unconfirmed),
