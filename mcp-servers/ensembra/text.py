@@ -69,3 +69,20 @@ def duration(seconds: float) -> str:
     if seconds < 2 * _DAY:
         return f"{seconds / _HOUR:.0f} h"
     return f"{seconds / _DAY:.0f} days"
+
+
+def with_code_marked(lines: Sequence[str]) -> list[tuple[str, bool]]:
+    """Returns each line of Markdown, and whether it belongs to a code block or a comment."""
+    marked = []
+    closing = ""
+    for line in lines:
+        fence = re.match(r"\s*(`{3,}(?!.*`)|~{3,})", line)
+        was_open = bool(closing)
+        if not was_open and fence:
+            closing = rf"^\s*{fence[1]}+\s*$"
+        elif not was_open and line.lstrip().startswith("<!--"):
+            closing = "-->"
+        marked.append((line, bool(closing)))
+        if closing and (was_open or not fence) and re.search(closing, line):
+            closing = ""
+    return marked

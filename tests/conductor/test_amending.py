@@ -153,3 +153,49 @@ def test_each_milestone_is_audited_alone_and_a_restart_loses_none(project):
     assert "+PART = 3" in final and "+PART = 2" not in final
     assert "was not changed" not in final
     assert len(cli_json(project, "publish", "--yes")["files"]) == 3
+
+
+def test_the_plan_goes_on_once_a_failed_milestone_is_mended(server, project):
+    script = Script({"plan": LONG_PLAN, "audit:qa": objection()})
+    step = server.call("start", arguments=f"feature {REQUEST}")
+    assert relay(server, step, script)["outcome"] == "failed"
+    step = relay(server, server.call("start", arguments="--amend"), until=["execute"])
+    append(project, CAP)
+    step = relay(server, server.call("advance", executed="e1"), until=["execute"])
+    assert "Milestone 2 of 3." in step["say"]
+    assert relay(server, step, edit=write_the_part)["outcome"] == "passed"
+    assert cli_json(project, "publish", "--yes")["files"] == [
+        CART,
+        "shop/part2.py",
+        "shop/part3.py",
+    ]
+
+
+def test_a_review_in_between_does_not_part_a_run_from_its_amendment(server, project):
+    first_run(server)
+    left = {"findings": [finding(severity="low", problem="The name says nothing.")]}
+    relay(server, server.call("start", arguments="review"), Script({"final": left}))
+    script = Script()
+    amend(server, script=script, name="shop/utils.py")
+    assert "The name says nothing." in script.briefs["plan:orchestrator"]
+    assert cli_json(project, "publish", "--yes")["files"] == [CART, "shop/utils.py"]
+
+
+def test_what_reaches_the_first_runs_files_while_an_amendment_is_aside_is_audited(server, project):
+    first_run(server)
+    relay(server, server.call("start", arguments="--amend cap it"), until=["execute"])
+    run = server.call("decide", choice="aside")["run"]
+    append(project, "# meanwhile\n")
+    script = Script()
+    step = server.call("advance", run=run, resume=True)
+    relay(server, step, script, edit=lambda folder, _: append(folder, CAP, "shop/utils.py"))
+    assert "+# meanwhile" in script.briefs["audit:qa"]
+
+
+def test_the_amendment_of_a_failed_run_is_held_to_its_spec(server, project):
+    write(project, {"specs/a.md": "- It must round down.\n"})
+    step = server.call("start", arguments="feature Implement @specs/a.md")
+    assert relay(server, step, Script({"audit:qa": objection()}))["outcome"] == "failed"
+    script = Script()
+    amend(server, "", script)
+    assert "[R1] It must round down." in script.briefs["final:final-auditor"]

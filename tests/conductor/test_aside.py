@@ -34,7 +34,7 @@ def test_a_run_that_is_taken_up_is_audited_and_undone_without_the_hotfix(server,
     assert relay(server, step, script, edit=lambda *_: None)["outcome"] == "passed"
     assert "+def discounted" in script.briefs["audit:qa"]
     assert f"+{HOTFIX}" not in script.briefs["audit:qa"]
-    assert cli(project, "undo", aside, "--yes").returncode == 0
+    assert cli_json(project, "undo", "--yes")["run"] == aside
     assert (project / CART).read_text() == HOTFIX + SHOP[CART]
     assert HOTFIX in (project / "shop/utils.py").read_text()
 

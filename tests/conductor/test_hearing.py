@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+from ensembra.conductor.core import named_files
+from ensembra.errors import EnsembraError
+from ensembra.pipeline.audit import requirements
 from tests.support.players import Script, relay
 from tests.support.projects import REQUEST, append, configure, git, write
 
@@ -75,6 +78,7 @@ def test_a_named_file_that_is_not_the_projects_to_show_stays_out(server, project
         ({"CLAUDE.md": "Write `@docs/b.md` so.\n", "docs/b.md": RULE}, False),
         ({"CLAUDE.md": "@.env\n@../outside.md\n", ".env": RULE, "../outside.md": RULE}, False),
         ({"docs/linked.md": RULE}, True),
+        ({".claude/rules/a.md": f"---\npaths: ./shop/**\n---\n{RULE}"}, True),
     ],
 )
 def test_the_rules_that_claude_code_loads_reach_the_auditor(server, project, files, is_shown):
@@ -115,3 +119,49 @@ def test_a_plan_from_the_hosts_folder_is_voted_on_at_full_depth(server):
     )
     assert relay(server, step, script)["outcome"] == "halted"
     assert script.count("ratify") == len(script.calls) == 4
+
+
+@pytest.mark.parametrize("request_", ["Stop writing to notes.txt", "Look at @local.yml"])
+def test_an_ignored_file_stays_out_though_it_is_named(project, request_):
+    write(project, {".gitignore": "notes.txt\nlocal.yml\n", "notes.txt": "a", "local.yml": "a"})
+    assert named_files.read(str(project), [request_]).sections == []
+
+
+def test_a_spec_or_a_plan_that_the_seats_may_not_read_is_refused(server, project):
+    fence = '{"permissions": {"deny": ["Read(./fenced.md)"]}}'
+    write(project, {".claude/settings.json": fence, "fenced.md": SPEC})
+    assert server.refusal("start", arguments="--plan fenced.md").code == "plan-fenced"
+    write(project, {".gitignore": "spec.md\n", "spec.md": SPEC})
+    for name in ("spec.md", "fenced.md"):
+        with pytest.raises(EnsembraError) as raised:
+            named_files.read(str(project), [f"Implement @{name}"])
+        assert raised.value.code == "spec-withheld"
+
+
+@pytest.mark.parametrize(
+    ("request_", "wanted"),
+    [
+        ("Implement @a.md and update README.md", ["a"]),
+        ("Implement @a.md and @specs/b.md.", ["a", "b"]),
+        ("Implement retries, and add a line to README.md", []),
+        ("Update README.md according to a.md", ["a"]),
+        ("Fix the build, see README.md", []),
+        ("Implement the edit screen in a.md", ["a"]),
+        ("Add httpx to requirements.txt", []),
+        ("Fix the typos in @specs/b.md", []),
+        ("Add discounts, see specs/b.md", ["b"]),
+        ("@a.md를 구현해줘", ["a"]),
+    ],
+)
+def test_only_a_document_that_is_to_be_built_is_a_spec(project, request_, wanted):
+    files = {"a.md": "a", "specs/b.md": "b", "README.md": "c", "requirements.txt": "d"}
+    write(project, {path: f"- {text}\n" for path, text in files.items()})
+    assert named_files.read(str(project), [request_]).requirements == wanted
+
+
+def test_requirements_are_found_under_the_right_headings_and_outside_code():
+    spec = (
+        "## Cart contents\n- one\n## 2. Non-goals\n### Later\n- no\n## Replies\n- It must be:\n"
+        "````md\n```\n- no\n```\n````\n<!--\n- no\n-->\n<!-- a -->\n  Scenario: two\n"
+    )
+    assert requirements.marked(spec, 1)[1] == ["one", "It must be:", "Scenario: two"]

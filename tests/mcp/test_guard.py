@@ -81,7 +81,7 @@ def test_the_same_tree_is_not_audited_twice(guarded, project):
     assert "blockers stand" in end_turn(guarded, script)["systemMessage"]
     write(project, {CART: SHOP[CART]})
     edit(guarded)
-    assert end_turn(guarded, script) == {}
+    assert "blockers stand" in end_turn(guarded, script)["systemMessage"]
     assert len(script.calls) == 1
 
 
@@ -103,6 +103,40 @@ def test_a_runs_own_edits_are_left_to_the_run(guarded):
     step = guarded.call("start", arguments=f"feature {REQUEST}")
     assert relay(guarded, step, edit=lambda *_: edit(guarded))["outcome"] == "passed"
     assert guarded.call("hook", event="turn") == {}
+
+
+def test_an_open_run_does_not_silence_it(guarded):
+    step = relay(guarded, guarded.call("start", arguments=f"feature {REQUEST}"), until=["execute"])
+    edit(guarded)
+    assert f"Run {step['run']} is open" in end_turn(guarded, Script())["systemMessage"]
+
+
+def test_a_run_that_only_plans_does_not_take_the_turns_edits_from_it(guarded):
+    edit(guarded)
+    relay(guarded, guarded.call("start", arguments=f"feature --plan-only {REQUEST}"))
+    assert "Passed" in end_turn(guarded, Script())["systemMessage"]
+
+
+def test_it_names_the_edits_that_came_before_a_run(guarded):
+    edit(guarded, "# first\n", "shop/utils.py")
+    relay(guarded, guarded.call("start", arguments=f"feature {REQUEST}"))
+    assert "shop/utils.py" in end_turn(guarded, Script())["systemMessage"]
+
+
+def test_it_follows_a_turn_into_a_worktree(guarded, project):
+    guarded.call("hook", event="edit", cwd=str(project))
+    worktree = project.parent / "other"
+    git(project, "worktree", "add", "-q", str(worktree))
+    guarded.call("hook", event="edit", cwd=str(worktree))
+    append(worktree)
+    assert "Passed" in end_turn(guarded, Script())["systemMessage"]
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+def test_a_bad_setting_is_named_to_whoever_counts_on_it(server, is_on):
+    configure({"guard": is_on, "no_such_setting": 1})
+    edit(server)
+    assert ("no_such_setting" in str(server.call("hook", event="turn"))) is is_on
 
 
 def test_it_is_offered_after_the_first_review_only(server, project):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ensembra.conductor.jobs import housekeeping
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
@@ -13,7 +14,7 @@ from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.pipeline.result import Result
 from ensembra.pipeline.risk import rules
 from ensembra.store.project import Project
-from ensembra.store.runs.journal import recent_states
+from ensembra.store.runs.journal import Journal, recent_states
 from ensembra.text import one_line
 
 _SEARCHED = 100
@@ -25,8 +26,12 @@ _LONGEST_STEP = 600
 
 def amendment(project: Project, words: str, options: Options) -> tuple[str, Options]:
     """Returns the request and options of a run that amends the last audited one."""
-    state, finished = _last_audited(project)
+    audited = _audited(project)
+    state, finished = _to_go_on_from(project, audited)
     earlier = _as_earlier(project, state, finished)
+    _, latest = audited[-1]
+    if latest is not finished:
+        earlier["findings"] += _left(latest)
     if not (words or earlier["findings"]):
         raise EnsembraError(
             "nothing-to-amend", f"Run {state.id} left no findings. Say what you want changed."
@@ -45,18 +50,43 @@ def amendment(project: Project, words: str, options: Options) -> tuple[str, Opti
 
 
 def next_milestone(project: Project, state: State) -> tuple[str, Options] | None:
-    """Returns the request and options of the run that follows a milestone which has passed."""
-    finished = result.of(state)
-    if finished is None or not flow.has_more_milestones(state):
+    """Returns the request and options of the run that follows a milestone which has passed.
+
+    One that failed has passed once an amendment of it has.
+    """
+    passed = result.of(state)
+    if passed is None or passed.outcome is not Signal.PASSED or state.fate_of_edits == "undone":
         return None
+    milestone = state if flow.has_more_milestones(state) else _mended_milestone(project, state)
+    if milestone is None:
+        return None
+    return _following(milestone, _as_earlier(project, state, passed))
+
+
+def _mended_milestone(project: Project, state: State) -> State | None:
+    """Returns the failed milestone that this amendment mends, if its plan has more."""
+    while "earlier" in state.options and "milestone" not in state.options:
+        try:
+            state = Journal(project, state.options["earlier"]["run"]).state
+        except EnsembraError:  # it has been cleared away
+            return None
+        if state.outcome != Signal.FAILED:
+            return None
+        milestone = state.plan.get("milestone") if state.plan else None
+        if milestone and milestone["number"] < milestone["of"]:
+            return state
+    return None
+
+
+def _following(state: State, earlier: Earlier) -> tuple[str, Options]:
     plan = state.require_plan()
     options: Options = {
         **state.options,
-        "preset": finished.preset["name"],
-        "depth": finished.depth,
+        "preset": state.preset["name"],
+        "depth": state.depth,
         "plan": plan["text"],
         "milestone": plan["milestone"]["number"] + 1,
-        "earlier": _as_earlier(project, state, finished),
+        "earlier": earlier,
     }
     # The plan has been made, and the user has seen it.
     options.pop("plan_only", None)
@@ -74,8 +104,8 @@ def successor(project: Project, run: str) -> str | None:
     return None
 
 
-def _last_audited(project: Project) -> tuple[State, Result]:
-    """Returns the run that was last to audit a change, unless the user has taken that back."""
+def _audited(project: Project) -> list[tuple[State, Result]]:
+    """Returns the runs that audited a change which has not been taken back, the latest last."""
     audited = []
     for state in recent_states(project, _SEARCHED):
         finished = result.of(state) if state.stage is Stage.DONE else None
@@ -85,19 +115,36 @@ def _last_audited(project: Project) -> tuple[State, Result]:
         raise EnsembraError(
             "nothing-to-amend", "No run or review has finished here. Start one with /ensembra:run."
         )
-    _, state, finished = max(audited, key=lambda row: row[0])
-    return state, finished
+    return [(state, finished) for _, state, finished in sorted(audited, key=lambda row: row[0])]
+
+
+def _to_go_on_from(project: Project, audited: list[tuple[State, Result]]) -> tuple[State, Result]:
+    """Returns the latest run. A review gives way to an editing run whose work is still waiting."""
+    expired = housekeeping.expired_runs(project)
+    editing = [row for row in audited if row[0].mode.edits and row[0].id not in expired]
+    if not editing or audited[-1][0].mode.edits:
+        return audited[-1]
+    trees = Snapshots(project)
+    now = trees.snapshot()
+    for each in _unpublished(project, *editing[-1]):
+        paths = trees.changed(each["before"], each["after"])
+        if trees.entries(now, paths) != trees.entries(each["before"], paths):
+            return editing[-1]
+    return audited[-1]
+
+
+def _left(finished: Result) -> list[Blocker]:
+    lesser = [each for each in finished.findings if each["located"] and not findings.blocks(each)]
+    return [*finished.blockers, *lesser]
 
 
 def _as_earlier(project: Project, state: State, finished: Result) -> Earlier:
-    lesser = [each for each in finished.findings if each["located"] and not findings.blocks(each)]
-    left: list[Blocker] = [*finished.blockers, *lesser]
     return {
         "run": finished.run,
         "title": finished.title,
         "request": finished.request,
         "plan": finished.plan["text"] if finished.plan else "",
-        "findings": left,
+        "findings": _left(finished),
         "needs_team": False,
         "unpublished": _unpublished(project, state, finished),
     }

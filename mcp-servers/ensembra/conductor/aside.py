@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensembra.conductor.core.run import Run
+from ensembra.conductor.jobs import plan_file
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
@@ -46,7 +47,7 @@ def _moved_on(run: Run, start: PrepareFacts, aside: Tree) -> PrepareFacts:
     found, _ = _with_the_change(trees, start.get("found", start["tree"]), aside, now)
     return {
         **start,
-        "tree": tree,
+        "tree": plan_file.with_audited_files(run, tree),
         "found": found,
         "tangled": sorted({*start.get("tangled", ()), *tangled}),
         "head": History(run.project.root).commit(),

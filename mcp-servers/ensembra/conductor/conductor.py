@@ -14,7 +14,7 @@ from ensembra.conductor.driver import Driver
 from ensembra.conductor.jobs import plan_file
 from ensembra.errors import EnsembraError, unknown
 from ensembra.evidence.diffs import range_meaning, review_range
-from ensembra.fences import host_folder
+from ensembra.fences import Fences, host_folder
 from ensembra.git import require_project, require_usable_git
 from ensembra.pipeline.model.modes import MODES, UNDECIDED, Mode
 from ensembra.pipeline.model.records import Options
@@ -101,6 +101,10 @@ class Conductor:
                 "path-not-in-project",
                 "--plan takes a Markdown file in the project, or in Claude Code's folder of plans. "
                 "Move the plan there.",
+            )
+        if fence := Fences(self.project.root).reason(path):
+            raise EnsembraError(
+                "plan-fenced", f"The seats may not read {given}: {fence}. Give another file."
             )
         return plan_file.read_plan(path)
 

@@ -74,7 +74,7 @@ def to_resume(project: Project, name: str) -> str:
 
 
 def to_undo_or_publish(project: Project, name: str) -> Journal:
-    """Returns the named run, or else the user's own run that was last to reach Execute.
+    """Returns the named run, or else the user's own run that was last at Execute.
 
     That need not be the journal that was written last: undoing an older run writes to it, and a
     repeat must not move on to another.
@@ -87,7 +87,9 @@ def to_undo_or_publish(project: Project, name: str) -> Journal:
             journal = Journal(project, run)
             execute = journal.state.last(Stage.EXECUTE)
             if journal.genuine and execute:
-                executed_at[journal] = execute.at
+                events = journal.state.events
+                taken_up = [each["at"] for each in events if each["kind"] == "taken_up"]
+                executed_at[journal] = max([execute.at, *taken_up])
     if not executed_at:
         raise EnsembraError(
             "no-editing-runs",

@@ -14,13 +14,14 @@ from ensembra.pipeline import headline
 from ensembra.pipeline.audit import findings
 from ensembra.pipeline.model.records import Turn
 from ensembra.pipeline.model.state import State
-from ensembra.pipeline.model.table import Signal
+from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.pipeline.risk.path_roles import is_code
 from ensembra.store.runs import edit_lock
 from ensembra.store.runs.journal import recent_states
-from ensembra.text import capped, one_line
+from ensembra.text import capped, one_line, some
 
 MOST_SEND_BACKS = 2
+NOT_AUDITED = "Ensembra's guard has not audited this turn."
 _MOST_DISPATCHES = 2
 _SECONDS = 570  # plugin.json gives the hook 600
 _SEARCHED = 50
@@ -50,11 +51,33 @@ class TurnAudit:
         self._dispatches = 0
         self._send_backs = 0
 
+    def yields_to(self, state: State) -> bool:
+        """Returns whether the run has taken charge of the working files in this turn."""
+        if state.stage is Stage.DONE and state.visit.at < self._turn["at"]:
+            return False
+        if state.mode.reviews:
+            return not ("range" in state.options or state.options.get("staged"))
+        return "prepare" in state.facts
+
+    def left_out_by(self, state: State) -> str:
+        """Returns a warning if the turn changed code before the run, where no audit reads it."""
+        execute = state.all(Stage.EXECUTE)
+        if not execute or execute[0].at < self._turn["at"] or "milestone" in state.options:
+            return ""
+        start = state.facts["prepare"]
+        trees = Snapshots(self._conductor.project)
+        edited = trees.changed(self._turn["tree"], start.get("found", start["tree"]))
+        audited = trees.changed(start["tree"], start.get("found", start["tree"]))
+        missed = [path for path in edited if is_code(path) and path not in audited]
+        if not missed:
+            return ""
+        return f"What was changed in {some(missed)} before run {state.id} is no part of it."
+
     def go_on(self) -> Word:
         if not self._run:
-            if not self._has_news():
-                left = "Ensembra's guard: nothing was changed, so its blockers stand."
-                return Word(for_user=left if self._send_backs else "")
+            instead = self._instead_of_an_audit()
+            if instead is not None:
+                return instead
             self._dispatches = 0
             self._run = self._conductor.start_with(
                 "", {"preset": "review", "depth": "quick", "turn": self._turn}
@@ -71,17 +94,23 @@ class TurnAudit:
         why = step["say"] if step["step"] == "ask" else "No auditor answered."
         return _not_audited(why)
 
-    def _has_news(self) -> bool:
-        """Returns whether the turn has changed code, into something that nobody has audited."""
+    def _instead_of_an_audit(self) -> Word | None:
+        """Returns None if the turn has changed code, into something that nobody has audited."""
         project = self._conductor.project
         trees = Snapshots(project)
         now = trees.snapshot()
         if not any(map(is_code, trees.changed(self._turn["tree"], now))):
-            return False
-        return not any(
-            edit_lock.holds_tree(state) or _has_judged(state, now)
-            for state in recent_states(project, _SEARCHED)
-        )
+            return Word()
+        for state in recent_states(project, _SEARCHED):
+            if edit_lock.holds_tree(state):
+                return Word(
+                    for_user=f"{NOT_AUDITED} Run {state.id} is open. Go on with it, or cancel it, "
+                    "with /ensembra:resume."
+                )
+            if _has_judged(state, now):
+                stands = "Ensembra's guard: this code has failed an audit, and its blockers stand."
+                return Word(for_user=stands if state.outcome == Signal.FAILED else "")
+        return None
 
     def _advance(self) -> Reply:
         """Returns the next step. A question gets the answer that it has for nobody being there."""
@@ -113,11 +142,11 @@ class TurnAudit:
 
 def _has_judged(state: State, tree: str) -> bool:
     has_verdict = state.outcome in (Signal.PASSED, Signal.FAILED)
-    return has_verdict and state.facts["measure"].get("seen") == tree
+    return has_verdict and "measure" in state.facts and state.facts["measure"].get("seen") == tree
 
 
 def _not_audited(why: str) -> Word:
-    return Word(for_user=f"Ensembra's guard has not audited this turn. {why} Try /ensembra:review.")
+    return Word(for_user=f"{NOT_AUDITED} {why} Try /ensembra:review.")
 
 
 def _start_agents(step: Reply) -> str:

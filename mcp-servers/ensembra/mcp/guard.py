@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
 from ensembra.store import crashes
-from ensembra.store.files import write_atomic
+from ensembra.store.files import read_object, write_atomic
 from ensembra.store.project import Project, home
 
 if TYPE_CHECKING:
@@ -30,24 +30,23 @@ _OFFER = (
 class Guard:
     def __init__(self, checkouts: Checkouts) -> None:
         self._checkouts = checkouts
-        self._has_looked = False  # at the setting, in this turn
-        self._audit: TurnAudit | None = None
+        # By checkout, since a turn can move to a worktree. It is None where the guard is off.
+        self._audits: dict[str, TurnAudit | None] = {}
         self._fault = ""
         self._lock = threading.Lock()
 
     def note_edit(self) -> None:
-        """Takes a snapshot before the turn's first edit, if the guard is on."""
+        """Takes a snapshot before the turn's first edit in a checkout, if the guard is on."""
         with self._lock:
-            if self._has_looked or self._audit:
-                return
-            self._has_looked = True
             try:
-                self._audit = self._begin()
+                root = self._checkouts.root_for("")
+                if root not in self._audits:
+                    self._audits[root] = None
+                    self._audits[root] = self._begin(root)
             except Exception as error:  # no edit may wait for the guard's faults
                 self._fault = crashes.account_for(error).line
 
-    def _begin(self) -> TurnAudit | None:
-        root = self._checkouts.root_for("")
+    def _begin(self, root: str) -> TurnAudit | None:
         if not _is_on(Project(root)):
             return None
         from ensembra.evidence.repo.reader import History
@@ -61,28 +60,43 @@ class Guard:
             conductor, {"tree": tree, "head": History(root).commit(), "at": time.time()}
         )
 
-    def stand_down(self) -> None:
-        """Forgets the turn's edits, since a run or a review has taken charge of them."""
-        self._audit = None
-        self._has_looked = False
+    def stand_down(self, root: str, state: State) -> None:
+        """Forgets the turn's edits, if this run or review has taken charge of them."""
+        audit = self._audits.get(root)
+        if audit and audit.yields_to(state):
+            del self._audits[root]
+            self._fault = audit.left_out_by(state) or self._fault
 
     def end_turn(self) -> Json:
         """Returns the output of the hook that runs when Claude ends a turn."""
-        audit = self._audit
-        fault = self._fault
+        audits = self._audits
+        self._audits = {}
+        for_claude = []
+        for_user = [_not_audited(self._fault)] if self._fault else []
         self._fault = ""
-        self.stand_down()
-        try:
-            word = audit.go_on() if audit else None
-        except Exception as error:  # an outage never keeps Claude from ending its turn
-            word = None
-            fault = crashes.account_for(error).line
-        if fault:
-            return {"systemMessage": f"Ensembra's guard has not audited this turn. {fault}"}
-        if word and word.for_claude:
-            self._audit = audit
-            return {"decision": "block", "reason": word.for_claude}
-        return {"systemMessage": word.for_user} if word and word.for_user else {}
+        for root, audit in audits.items():
+            if audit is None or not os.path.isdir(root):
+                continue
+            try:
+                word = audit.go_on()
+            except Exception as error:  # an outage never keeps Claude from ending its turn
+                for_user.append(_not_audited(crashes.account_for(error).line))
+                continue
+            if word.for_claude:
+                self._audits[root] = audit
+                for_claude.append(word.for_claude)
+            elif word.for_user:
+                for_user.append(word.for_user)
+        output: Json = {"systemMessage": "\n".join(for_user)} if for_user else {}
+        if for_claude:
+            output.update(decision="block", reason="\n".join(for_claude))
+        return output
+
+
+def _not_audited(why: str) -> str:
+    from ensembra.features.turn_audit import NOT_AUDITED
+
+    return f"{NOT_AUDITED} {why}"
 
 
 def _is_on(project: Project) -> bool:
@@ -90,7 +104,16 @@ def _is_on(project: Project) -> bool:
 
     try:
         return bool(Configuration(project).settings["guard"])
-    except EnsembraError:  # a run will name the fault; ordinary chat must not, at every turn
+    except EnsembraError:  # only a user who counts on the guard is told, since it is at every turn
+        if _is_asked_for():
+            raise
+        return False
+
+
+def _is_asked_for() -> bool:
+    try:
+        return read_object(home("config.json")).get("guard") is True
+    except EnsembraError:
         return False
 
 

@@ -60,3 +60,16 @@ def test_criteria(text):
 )
 def test_files(text):
     assert layouts.read(text).files == ["a/b.py", "Makefile"]
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("# Tasks: X\n## Phase 1: Files\n- [ ] T1 a\n## Notes\n- no", ["T1 a"]),
+        ("## Implementation Plan\n### 1. Move files\n- how\n### 2. Go", ["1. Move files", "2. Go"]),
+        ("### [M2] Task 1: a", ["[M2] Task 1: a"]),
+        ("## Steps\n### User profile\n- a\n````\n```\n- no\n```\n````\n- b", ["a", "b"]),
+    ],
+)
+def test_steps(text, wanted):
+    assert [step["action"] for step in layouts.read(text).steps] == wanted

@@ -135,7 +135,7 @@ def prepare(run: Run, cancel: Cancel) -> PrepareFacts:
     surroundings.record(run.project, run.state.id, baseline["tree"], "before", unkept)
     return {
         **baseline,
-        "tree": _with_audited_files(run, baseline["tree"]),
+        "tree": with_audited_files(run, baseline["tree"]),
         "found": baseline["tree"],
         "tangled": [],
         "head": History(root).commit(),
@@ -145,7 +145,7 @@ def prepare(run: Run, cancel: Cancel) -> PrepareFacts:
     }
 
 
-def _with_audited_files(run: Run, tree: str) -> str:
+def with_audited_files(run: Run, tree: str) -> str:
     """Returns the tree with the files of an amended run as they last passed an audit.
 
     Both runs are published together, so whatever has happened to those files since is audited now.

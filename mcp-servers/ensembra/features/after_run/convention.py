@@ -14,6 +14,9 @@ _COMMITS_READ = 60
 _FEWEST_COMMITS = 3
 _USUAL_SHARE = 0.6
 _TYPES = {"feature": "feat", "bugfix": "fix", "refactor": "refactor"}
+_GITMOJI = r"(?:[\u2190-\u2bff\U0001f300-\U0001faff]\ufe0f?|(:\w+:)) "
+_EMOJI = {"feature": "✨", "bugfix": "🐛", "refactor": "♻️"}
+_EMOJI_CODES = {"feature": ":sparkles:", "bugfix": ":bug:", "refactor": ":recycle:"}
 _CONVENTIONAL = r"(?:feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(\([^)]+\))?!?: "
 _AREA = r"[\w./-]+(?:, ?[\w./-]+)*: |\[[\w ./-]+\] "
 _TICKET = r"[A-Z][A-Z0-9]{1,9}-\d+"
@@ -33,13 +36,23 @@ def subject(root: str, title: str, preset: str, paths: Sequence[str], branch: st
         prefix = f"{_TYPES.get(preset, 'chore')}{_scope(history, subjects, paths)}: "
     elif _is_usual(_TICKET_FIRST, subjects):
         prefix = _ticket(subjects, branch)
+    elif _is_usual(_GITMOJI, subjects):
+        has_codes = _is_usual(":", subjects)
+        emoji = _EMOJI_CODES.get(preset, ":wrench:") if has_codes else _EMOJI.get(preset, "🔧")
+        prefix = f"{emoji} "
     elif _is_usual(_AREA, subjects):
-        prefix = _commonest(_AREA, _subjects(history, paths), 0)
+        # Another commit's type or ticket is no area.
+        others = f"{_CONVENTIONAL}|{_TICKET_FIRST}"
+        areas = [each for each in _subjects(history, paths) if not re.match(others, each)]
+        prefix = _commonest(_AREA, areas, 0)
     else:
         prefix = ""
-    texts = [re.sub(f"^(?:{_CONVENTIONAL}|{_TICKET_FIRST}|{_AREA})", "", each) for each in subjects]
-    # Only an ordinary word changes its case, and not a name such as `HTTPServer`.
-    if _is_usual(r"[a-z]", texts) and re.match(r"[A-Z][a-z]*\b", title):
+    # Many projects begin in lower case after a prefix, and with a capital without one.
+    any_prefix = f"^(?:{_CONVENTIONAL}|{_TICKET_FIRST}|{_GITMOJI}|{_AREA})"
+    alike = [each for each in subjects if bool(re.match(any_prefix, each)) == bool(prefix)]
+    texts = [re.sub(any_prefix, "", each) for each in alike or subjects]
+    # Only an ordinary word changes its case, and not a name such as `HTTPServer` or `I/O`.
+    if _is_usual(r"[a-z]", texts) and re.match(r"(?:[A-Z][a-z]+|A)(?![\w/.])", title):
         title = title[0].lower() + title[1:]
     ending = "." if _is_usual(r".*\w\.$", texts) and not title.endswith(".") else ""
     return f"{prefix}{title}{ending}"
@@ -81,6 +94,5 @@ def _ticket(subjects: list[str], branch: str) -> str:
     named = re.search(_TICKET, branch)
     if named is None:
         return ""
-    return (
-        _commonest(_TICKET_FIRST, subjects, 1) + named[0] + _commonest(_TICKET_FIRST, subjects, 2)
-    )
+    shapes = [re.sub(_TICKET, "#", each, count=1) for each in subjects]
+    return _commonest(r"\[?#\]?:? ", shapes, 0).replace("#", named[0])

@@ -238,8 +238,9 @@ def perform(undo: Undo) -> Report:
         f"Its versions are kept in {backup}"
     )
     run.note("undo", line)
-    for each in undo.amended if undo.is_whole else ():
-        each.run.note("undo", line)
+    if undo.is_whole:
+        for each in undo.amended:
+            each.run.note("undo", line)
     refused = {**undo.refused, **dict.fromkeys(missed, EDITED)}
     return {
         "run": run.state.id,

@@ -133,7 +133,7 @@ def _drive(call: ToolCall, run: str, ask_again: bool = False) -> Reply:
         news.append(step["say"].removesuffix(question.text).strip())
     state = driver.run.state
     if state.mode.audits:
-        call.session.hooks.guard.stand_down()
+        call.session.hooks.guard.stand_down(driver.run.project.root, state)
     offer = guard.offer(state) if step["step"] == "done" else ""
     return {**step, "say": "\n".join(filter(None, [*news, step["say"], offer]))}
 

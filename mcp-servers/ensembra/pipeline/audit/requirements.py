@@ -7,14 +7,18 @@ from typing import Literal, NamedTuple
 
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Stage
-from ensembra.text import one_line
+from ensembra.text import one_line, with_code_marked
 
 Status = Literal["met", "unmet", "deferred", "unconfirmed"]
 _LONGEST = 200
 _ITEM = r"\s*(?:[-*+•]|\d+(?:\.\d+)*[.)]|\(?[a-z]\))\s+(?:\[[ xX]\]\s+)?(?=\S)"
 _LABELLED = r"[\s|#*]*(?=[A-Z]{1,5}[-_]?\d+(?:\.\d+)*\b)"  # such as `| REQ-12 |` or `### FR3`
 _BINDING = r"(?i)\b(?:must|shall|should|has to|have to|needs? to|may not|cannot)\b|해야"
-_NOT_TO_BUILD = r"(?i)#+ .*\b(?:non-goals?|out of scope|contents|references|alternatives|glossary)"
+_SCENARIO = r"\s*(?=Scenario(?: Outline)?: )"
+_NOT_TO_BUILD = (
+    r"(?i)#+[\W\d]*(?:(?:explicit(?:ly)? )?(?:non[- ]?goals?|out[- ]of[- ]scope)|open questions"
+    r"|future work|assumptions|alternatives|glossary|(?:(?:table of )?contents|references)\W*$)"
+)
 # When several parts of a diff are marked, the first of these that any part gives is what counts.
 _PRECEDENCE: tuple[Status, ...] = ("unmet", "met", "deferred", "unconfirmed")
 
@@ -30,14 +34,12 @@ def marked(spec: str, first: int) -> tuple[str, list[str]]:
     """Returns the spec with a number such as `[R7]` before each requirement, and those."""
     lines = []
     found: list[str] = []
-    is_in_code = False
-    is_to_build = True
-    for line in spec.split("\n"):
-        if line.lstrip().startswith(("```", "~~~")):
-            is_in_code = not is_in_code
-        elif line.startswith("#") and not is_in_code:
-            is_to_build = not re.match(_NOT_TO_BUILD, line)
-        start = _start_of_requirement(line) if is_to_build and not is_in_code else None
+    skipped_level = 0  # of the heading under which nothing is to be built
+    for line, is_code in with_code_marked(spec.split("\n")):
+        heading = None if is_code else re.match(r"#+(?=\s)", line)
+        if heading and not 0 < skipped_level < len(heading[0]):
+            skipped_level = len(heading[0]) if re.match(_NOT_TO_BUILD, line) else 0
+        start = None if skipped_level or is_code else _start_of_requirement(line)
         if start is not None:
             found.append(one_line(line[start:], _LONGEST))
             line = f"{line[:start]}[R{first + len(found) - 1}] {line[start:]}"
@@ -46,9 +48,10 @@ def marked(spec: str, first: int) -> tuple[str, list[str]]:
 
 
 def _start_of_requirement(line: str) -> int | None:
-    opening = re.match(_ITEM, line) or re.match(_LABELLED, line)
+    opening = re.match(_ITEM, line) or re.match(_LABELLED, line) or re.match(_SCENARIO, line)
     if opening:
-        return None if line.rstrip().endswith(":") else opening.end()
+        only_introduces = line.rstrip().endswith(":") and not re.search(_BINDING, line)
+        return None if only_introduces else opening.end()
     # An indented line goes on from the item above it.
     return 0 if re.search(_BINDING, line) and not line.startswith(("#", " ", "\t")) else None
 

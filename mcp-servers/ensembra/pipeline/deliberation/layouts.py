@@ -6,6 +6,7 @@ import re
 from typing import Literal, NamedTuple
 
 from ensembra.pipeline.model.records import Step
+from ensembra.text import with_code_marked
 
 Part = Literal["files", "steps", "criteria", "limits", "other"]
 
@@ -13,8 +14,8 @@ Part = Literal["files", "steps", "criteria", "limits", "other"]
 _HEADINGS: dict[Part, str] = {
     "limits": r"left out|out of scope|non-goals?|not included",
     "criteria": r"criteria|definition of done|done when|verification",
-    "files": r"files?\b",
-    "steps": r"steps\b|tasks\b|^implementation$|^changes$",
+    "files": r"\bfiles?\b",
+    "steps": r"steps\b|tasks\b|^implementation(?: plan)?$|^(?:proposed )?changes$",
 }
 _OPENING_WORDS = 3
 _LABEL_LEVEL = 7  # a line such as `**Files:**` ranks below every heading
@@ -22,7 +23,9 @@ _ITEM = r" {0,3}(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(\S.*)"
 _HEADING = r"(#{1,6})\s+(.*)"
 _LABEL = r"(?:\*\*|__)([^*_]{1,40}?):?(?:\*\*|__):?\s*$|([A-Z][\w ]{1,40}):\s*$"
 _BARE_LABELS = ("files", "steps", "criteria", "acceptance criteria")
-_STEP_HEADING = r"(?i)(?:task|step) \d+\b"
+_STEP_HEADING = r"(?i)(?:\[M\d+\] )?(?:task|step) \d+\b"
+_NUMBERED = r"(?:\[M\d+\] )?\d+[.)] "
+_PHASE = r"(?i)(?:phase|milestone) \d+\b"
 _STEP_FILES = r"\(files: ([^\n]{1,4000})\)$"
 _VERB = r"(?i)^\**(?:create|modify|update|edit|delete|remove|add|new|test)\**:\**\s+"
 _PATH = r"[^\s`*:]*[./][^\s`*:]*|[A-Z]\w*file|[A-Z]{4,}"
@@ -71,14 +74,8 @@ def read(text: str) -> Layout:
 
 
 def _outside_code(text: str) -> list[str]:
-    lines = []
-    is_in_code = False
-    for line in text.splitlines():
-        if line.lstrip().startswith(("```", "~~~")):
-            is_in_code = not is_in_code
-        elif line.strip() and not is_in_code:
-            lines.append(line)
-    return lines
+    marked = with_code_marked(text.splitlines())
+    return [line for line, is_code in marked if line.strip() and not is_code]
 
 
 def _open_section(line: str, sections: list[_Section]) -> _Section | None:
@@ -96,8 +93,16 @@ def _open_section(line: str, sections: list[_Section]) -> _Section | None:
     while sections[-1].level >= level:
         sections.pop()
     title = title.strip(" #*_:")
-    if heading and re.match(_STEP_HEADING, title):
+    is_numbered_step = sections[-1].part == "steps" and re.match(_NUMBERED, title)
+    if heading and (is_numbered_step or re.match(_STEP_HEADING, title)):
         sections.append(_Section(level, "other", {"action": title, "files": []}))
+    elif (
+        heading
+        and level > 1
+        and re.match(_PHASE, title)
+        and sections[-1].part in ("other", "steps")
+    ):
+        sections.append(_Section(level, "steps", None))
     else:
         sections.append(_Section(level, _part(title, level) or sections[-1].part, None))
     return sections[-1]

@@ -67,5 +67,6 @@ def _applies(rule: str, near: list[str]) -> bool:
     if field is None:
         return True
     # A rule too many does less harm than one too few, so braces and `**/` stand for anything.
-    globs = re.findall(r"[^\s,'\"\[\]]{2,}", re.sub(r"\{[^}]*\}|\*\*/", "*", field[1]))
-    return any(fnmatchcase(path, f"{glob}*") for glob in globs for path in near)
+    words = re.findall(r"[^\s,'\"\[\]]+", re.sub(r"\{[^}]*\}|\*\*/", "*", field[1]))
+    globs = [word.removeprefix("./").lstrip("/") for word in words if word != "-"]
+    return not globs or any(fnmatchcase(path, f"{glob}*") for glob in globs for path in near)
