@@ -18,6 +18,7 @@ CART = "shop/cart.py"
             "feat(cart): Add a discount",
         ),
         (["✨ Add it", "🐛 Mend it", "♻️ Move it"], "✨ Add a discount"),
+        (["✨ feat: add", "🐛 fix(run): mend", "📄 docs: tell"], "✨ feat: add a discount"),
         ([":sparkles: add it", ":bug: mend it", ":memo: tell"], ":sparkles: add a discount"),
         (["SHOP-1: Add it", "SHOP-2: Mend it", "[SHOP-3] Go"], "SHOP-42: Add a discount"),
         (["shop/cart: add it", "shop/cart: mend it", "all: format"], "shop/cart: add a discount"),

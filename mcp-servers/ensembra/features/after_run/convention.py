@@ -40,6 +40,8 @@ def subject(root: str, title: str, preset: str, paths: Sequence[str], branch: st
         has_codes = _is_usual(":", subjects)
         emoji = _EMOJI_CODES.get(preset, ":wrench:") if has_codes else _EMOJI.get(preset, "🔧")
         prefix = f"{emoji} "
+        if _is_usual(_GITMOJI + _CONVENTIONAL, subjects):
+            prefix += f"{_TYPES.get(preset, 'chore')}: "
     elif _is_usual(_AREA, subjects):
         # Another commit's type or ticket is no area.
         others = f"{_CONVENTIONAL}|{_TICKET_FIRST}"
