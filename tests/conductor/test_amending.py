@@ -34,6 +34,13 @@ def test_a_small_amendment_takes_three_calls_and_is_audited_on_what_changed_sinc
     assert "+def discounted" not in script.briefs["audit:qa"]
 
 
+def test_an_amendment_remembers_the_conversation(server):
+    relay(server, server.call("start", arguments=f"ops {REQUEST}", context="No coupons."))
+    script = Script()
+    amend(server, script=script)
+    assert "No coupons." in script.briefs["plan:orchestrator"]
+
+
 def test_with_no_words_it_fixes_the_findings_that_are_left(server):
     left = {"findings": [finding(severity="low", problem="The name says nothing.")]}
     assert "/ensembra:amend" in first_run(server, Script({"final": left}))["say"]
@@ -201,4 +208,4 @@ def test_the_amendment_of_a_failed_run_is_held_to_its_spec(server, project):
     assert relay(server, step, Script({"audit:qa": objection()}))["outcome"] == "failed"
     script = Script()
     amend(server, "", script)
-    assert "[R1] It must round down." in script.briefs["final:final-auditor"]
+    assert "[#1] It must round down." in script.briefs["final:final-auditor"]

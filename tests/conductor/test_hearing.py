@@ -52,8 +52,8 @@ def test_a_spec_goes_whole_and_each_requirement_gets_a_status(server, project):
         server, server.call("start", arguments="feature Implement @specs/discount.md"), script
     )
     for seat in ("propose:planner", "plan:orchestrator", "final:final-auditor"):
-        assert "[R1] Rule 1 must" in script.briefs[seat]
-        assert "[R140] Rule 140 must" in script.briefs[seat]
+        assert "[#1] Rule 1 must" in script.briefs[seat]
+        assert "[#140] Rule 140 must" in script.briefs[seat]
     assert "139 of 140 requirements met, 1 deferred" in done["say"]
     assert "1 rework" in done["say"]
 

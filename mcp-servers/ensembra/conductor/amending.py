@@ -44,6 +44,9 @@ def amendment(project: Project, words: str, options: Options) -> tuple[str, Opti
     }
     if "profile" in state.options:  # who may see the code does not change by itself
         inherited["profile"] = state.options["profile"]
+    heard = [state.options.get("context"), options.get("context")]
+    if any(heard):  # what was ruled out before still is
+        options = {**options, "context": "\n\n".join(filter(None, heard))}
     if not words and "plan" not in options:
         inherited["plan"] = _plan_to_fix(earlier["findings"])
     return words or _FIX_WHAT_IS_LEFT, {**inherited, **options, "earlier": earlier}

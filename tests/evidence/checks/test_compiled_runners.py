@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from ensembra.evidence.checks.runner import Selection, can_narrow, joined
+from ensembra.evidence.checks.runner import Selection, can_narrow
 from tests.support.projects import write
 from tests.support.runners import INSTALLED, check, make_folder, needs_runners, outcomes
 
@@ -61,10 +61,8 @@ def test_go_is_read_directly_and_through_make(tmp_path, command):
 def test_go_is_narrowed_to_packages(tmp_path):
     shop = make_folder(tmp_path / "shop", GO)
     first = check("go test ./...", shop, Selection(files=["sum/sum_test.go"]), GO_CACHE)
-    rest = check("go test ./...", shop, Selection(without=["sum/sum_test.go"]), GO_CACHE)
     assert can_narrow("go test ./...", str(shop))
     assert first.passed and outcomes(first) == {"sum/sum_test.go::TestTotal": "passed"}
-    assert outcomes(joined(first, rest)) == GO_EXPECTED
     other = check("cd cart && go test ./...", shop, Selection(files=["sum/sum_test.go"]), GO_CACHE)
     assert other.tests == {}
 

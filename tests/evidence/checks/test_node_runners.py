@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ensembra.evidence.checks.runner import Selection, can_narrow, joined
+from ensembra.evidence.checks.runner import Selection, can_narrow
 from tests.support.projects import write
 from tests.support.runners import check, make_folder, needs_runners, outcomes
 
@@ -53,16 +53,13 @@ def test_every_test_is_named_through_a_script(tmp_path, script):
 
 
 @pytest.mark.parametrize("script", NARROWABLE)
-def test_some_files_and_the_rest_make_the_whole(tmp_path, script):
+def test_only_the_selected_files_run(tmp_path, script):
     shop = make_shop(tmp_path, script, broken=True)
     first = check("npm test", shop, Selection(files=["test/sum.test.js"]))
-    rest = check("npm test", shop, Selection(without=["test/sum.test.js"]))
     nothing = check("npm test", shop, Selection(files=["package.json"]))
     assert can_narrow("npm test", str(shop))
     assert outcomes(first) == {"test/sum.test.js::sums": "passed"}
-    assert first.passed and first.is_narrowed and rest.is_narrowed
-    assert not first.tests.keys() & rest.tests.keys()
-    assert outcomes(joined(first, rest)) == {**EXPECTED, "test/broken.test.js": "failed"}
+    assert first.passed and first.is_narrowed
     assert nothing.tests == {} and nothing.passed and nothing.is_complete
 
 
@@ -118,12 +115,12 @@ def test_a_script_that_is_not_there_has_not_started(tmp_path, command):
 
 
 @pytest.mark.parametrize(("settings", "is_passed_over"), [({"noEmit": True}, True), ({}, False)])
-def test_a_type_check_before_the_tests_is_left_to_the_rest(tmp_path, settings, is_passed_over):
+def test_a_type_check_before_the_tests_is_left_to_the_whole_run(tmp_path, settings, is_passed_over):
     shop = make_shop(tmp_path, "tsc -p . && node --test")
     config = json.dumps({"compilerOptions": {**settings, "types": []}, "files": ["wrong.ts"]})
     write(shop, {"tsconfig.json": config, "wrong.ts": "export const n: number = 'one';\n"})
     assert check("npm test", shop, Selection(files=["test/sum.test.js"])).passed == is_passed_over
-    assert check("npm test", shop, Selection(without=["test/sum.test.js"])).findings
+    assert check("npm test", shop).findings
 
 
 def test_a_type_check_counts_if_the_tests_after_it_cannot_be_narrowed(tmp_path):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ensembra.evidence.checks.runner import Selection, can_narrow, from_json, joined, to_json
+from ensembra.evidence.checks.runner import Selection, can_narrow, from_json, to_json
 from tests.support.projects import write
 from tests.support.runners import check, make_folder, needs_runners, outcomes
 
@@ -100,16 +100,12 @@ def test_names_and_messages_are_equal_in_another_folder(shop, tmp_path):
 
 
 @pytest.mark.parametrize("command", [PYTEST, pytest.param("pytest -n 2", marks=needs_runners)])
-def test_some_files_and_the_rest_make_the_whole(shop, command):
+def test_only_the_selected_files_run(shop, command):
     files = ["tests/unit/test_sum.py"]
     first = check(command, shop, Selection(files=files))
-    rest = check(command, shop, Selection(without=files))
     assert can_narrow(command, str(shop))
-    assert first.passed and first.is_narrowed and rest.is_narrowed
+    assert first.passed and first.is_narrowed
     assert list(first.tests) == ["tests/unit/test_sum.py::test_sum"]
-    assert not first.tests.keys() & rest.tests.keys()
-    assert outcomes(joined(first, rest)) == EXPECTED
-    assert not joined(first, rest).passed
 
 
 def test_one_test_is_run_again_by_its_name(shop):

@@ -46,27 +46,3 @@ def from_json(stored: Mapping[str, Any]) -> Result:
     for name, test in tests.items():
         tests[name] = test._replace(failed_parts=tuple(test.failed_parts))  # JSON has only lists
     return result._replace(tests=tests)
-
-
-def joined(first: Result, rest: Result) -> Result:
-    """Returns a run on some files and a run without them, as one run of everything."""
-    seconds = round(first.seconds + rest.seconds, 1)
-    if not rest.is_narrowed and rest.finished:
-        return rest._replace(seconds=seconds)  # it ran everything
-    tests = None
-    if first.tests is not None or rest.tests is not None:
-        tests = {**(rest.tests or {}), **(first.tests or {})}
-    findings = rest.findings or first.findings  # a step that lints has run in both
-    failed = [part for part in (first, rest) if not part.passed]
-    return Result(
-        passed=not failed,
-        started=first.started and rest.started,
-        finished=first.finished and rest.finished,
-        tests=tests,
-        findings=findings,
-        is_narrowed=False,
-        output="\n".join(part.output for part in failed or (first, rest)),
-        failure_hash=hash_of_failures(tests, findings) or [*failed, rest][0].failure_hash,
-        seconds=seconds,
-        is_complete=first.is_complete and rest.is_complete,
-    )

@@ -19,7 +19,7 @@ from ensembra.evidence.checks.reports import cargo, go, jest
 from ensembra.evidence.checks.reports.hooked import Hooks, variables_for_wrappers
 from ensembra.evidence.checks.reports.records import Outcome, Report, Selection, TestResult
 from ensembra.evidence.checks.reports.steps import folder_of, read, steps_of
-from ensembra.evidence.checks.result import Result, from_json, joined, to_json
+from ensembra.evidence.checks.result import Result, from_json, to_json
 from ensembra.process import Log, run_program
 
 __all__ = [
@@ -32,7 +32,6 @@ __all__ = [
     "TestResult",
     "can_narrow",
     "from_json",
-    "joined",
     "run_check",
     "to_json",
 ]
@@ -69,7 +68,7 @@ def run_check(
     run = _Run(root, seconds, cancel, env, on_progress)
     if selection is None or "" in selection.wanted_files:  # a test without a file cannot be picked
         return run.perform(command, None)
-    if not selection.wanted_files and not selection.without:
+    if not selection.wanted_files:
         return run.perform(command, None)._replace(is_narrowed=True)
     if not go.can_narrow(command):
         return run.perform(command, selection)
@@ -88,7 +87,7 @@ def _only_selected(result: Result, selection: Selection) -> Result:
         name: test
         for name, test in result.tests.items()
         if test.outcome == "failed"  # it is why the exit code is what it is
-        or (test.path not in selection.without and (not wanted or test.path in wanted))
+        or test.path in wanted
     }
     return result._replace(tests=tests, is_narrowed=True)
 

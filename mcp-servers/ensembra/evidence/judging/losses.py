@@ -69,11 +69,7 @@ def _is_file(name: str, path: str) -> bool:
 
 
 def _is_covered(path: str, selection: Selection | None) -> bool:
-    if selection is None:
-        return True
-    if selection.files or selection.tests:
-        return path in selection.files
-    return path not in selection.without
+    return selection is None or not selection.wanted_files or path in selection.files
 
 
 def _tests_at_risk(code: OldCode, command: str, now: Tests, selection: Selection | None) -> Tests:

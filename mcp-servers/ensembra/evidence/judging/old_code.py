@@ -200,7 +200,6 @@ class OldCode:
         return selection._replace(
             files=[old_paths.get(path, path) for path in files],
             tests=_renamed_tests(selection.tests, old_paths),
-            without=[old_paths.get(path, path) for path in selection.without],
         )
 
 

@@ -13,7 +13,7 @@ Status = Literal["met", "unmet", "deferred", "unconfirmed"]
 _LONGEST = 200
 _ITEM = r"\s*(?:[-*+•]|\d+(?:\.\d+)*[.)]|\(?[a-z]\))\s+(?:\[[ xX]\]\s+)?(?=\S)"
 _LABELLED = r"[\s|#*]*(?=[A-Z]{1,5}[-_]?\d+(?:\.\d+)*\b)"  # such as `| REQ-12 |` or `### FR3`
-_BINDING = r"(?i)\b(?:must|shall|should|has to|have to|needs? to|may not|cannot)\b|해야"
+_BINDING = r"(?i)\b(?:must|shall|should|may not)\b|해야"
 _SCENARIO = r"\s*(?=Scenario(?: Outline)?: )"
 _NOT_TO_BUILD = (
     r"(?i)#+[\W\d]*(?:(?:explicit(?:ly)? )?(?:non[- ]?goals?|out[- ]of[- ]scope)|open questions"
@@ -31,7 +31,7 @@ class Requirement(NamedTuple):
 
 
 def marked(spec: str, first: int) -> tuple[str, list[str]]:
-    """Returns the spec with a number such as `[R7]` before each requirement, and those."""
+    """Returns the spec with a number such as `[#7]` before each requirement, and those."""
     lines = []
     found: list[str] = []
     skipped_level = 0  # of the heading under which nothing is to be built
@@ -42,7 +42,7 @@ def marked(spec: str, first: int) -> tuple[str, list[str]]:
         start = None if skipped_level or is_code else _start_of_requirement(line)
         if start is not None:
             found.append(one_line(line[start:], _LONGEST))
-            line = f"{line[:start]}[R{first + len(found) - 1}] {line[start:]}"
+            line = f"{line[:start]}[#{first + len(found) - 1}] {line[start:]}"
         lines.append(line)
     return "\n".join(lines), found
 
@@ -78,8 +78,8 @@ def of(state: State) -> list[Requirement]:
 
 
 def _numbers(written: str, most: int) -> set[int]:
-    """Returns the numbers in a text such as `R1-R7, 9`."""
+    """Returns the numbers in a text such as `#1-#7, 9`."""
     numbers: set[int] = set()
-    for low, high in re.findall(r"(\d{1,6})(?:\s*(?:[-–—]|to|\.\.)\s*R?(\d{1,6}))?", written):
+    for low, high in re.findall(r"(\d{1,6})(?:\s*(?:[-–—]|to|\.\.)\s*#?(\d{1,6}))?", written):
         numbers.update(range(int(low), min(int(high or low), most) + 1))
     return numbers

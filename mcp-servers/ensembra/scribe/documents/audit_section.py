@@ -151,9 +151,7 @@ def criteria(state: State) -> list[Block]:
 def _requirements(state: State) -> list[Block]:
     """Returns what became of each of a spec's requirements, with those that are met last."""
     found = sorted(requirements.of(state), key=lambda each: each.status == "met")
-    rows: list[list[Line]] = [
-        [f"R{each.number} {each.text}", badge(each.status), each.evidence] for each in found
-    ]
+    rows: list[list[Line]] = [[each.text, badge(each.status), each.evidence] for each in found]
     return section(
         "Requirements", table(["Requirement", "Status", "Evidence"], rows) if rows else []
     )

@@ -29,7 +29,7 @@ _MOST_IN_THE_OUTLINE = 200
 _VERDICT = one_of(("pass", "rework", "fail"))
 _REQUIREMENTS = many(
     record(
-        numbers=text("The spec's [R] numbers that this is about, such as `1-7, 9`."),
+        numbers=text("The spec's [#] numbers that this is about, such as `1-7, 9`."),
         evidence=text("The file and line, or what is missing."),
         status=one_of(
             ("met", "unmet", "deferred"),

@@ -51,12 +51,7 @@ def variables(folder: str, env: Mapping[str, str]) -> dict[str, str]:
 
 
 def narrowed(command: str, folder: str, root: str, selection: Selection) -> str | None:
-    """Returns the command for the packages of the selected files, or None if it has none.
-
-    With only `without`, every package runs: Go's cache answers for those that have just passed.
-    """
-    if not selection.wanted_files:
-        return command
+    """Returns the command for the packages of the selected files, or None if it has none."""
     packages = set()
     for path in selection.wanted_files:
         file = Path(root, path)

@@ -111,7 +111,6 @@ def _selected(root: str, selection: Selection | None) -> dict[str, object]:
     return {
         "narrows": selection is not None,
         "only": [absolute(path) for path in asked.wanted_files],
-        "without": [absolute(path) for path in asked.without],
         "titles": titles,
         "words": list(asked.words),
     }

@@ -23,7 +23,6 @@ class Selection(NamedTuple):
 
     files: Sequence[str] = ()  # only these test files, by their paths from the root
     tests: Mapping[str, TestResult] = {}  # and these tests, from an earlier result
-    without: Sequence[str] = ()  # everything but these files
     words: Sequence[str] = ()  # in `files`, Python's runners keep the tests named by one of these
 
     @property

@@ -29,7 +29,7 @@ exports.hide = () => {
 
 exports.wantsFile = (file) => {
   const path = realpathSync(file);
-  return !request.without.includes(path) && (!request.only.length || request.only.includes(path));
+  return !request.only.length || request.only.includes(path);
 };
 
 exports.begin = (runner, isNarrowed) => send({ runner, is_narrowed: isNarrowed });

@@ -43,7 +43,7 @@ class Channel:
     def wants_file(self, file: str) -> bool:
         path = os.path.realpath(file)
         only = self._request["only"]
-        return path not in self._request["without"] and (not only or path in only)
+        return not only or path in only
 
     def wants_test(self, file: str, title: str) -> bool:
         titles = self._request["titles"].get(os.path.realpath(file))

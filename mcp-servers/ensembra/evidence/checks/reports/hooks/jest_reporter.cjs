@@ -27,12 +27,11 @@ class Reporter {
 }
 
 function narrowed(project) {
-  const { only, without } = channel.request;
+  const { only } = channel.request;
   const oneOf = (paths) => paths.map((path) => path.replace(/[^\w/ -]/g, escaped)).join("|");
   const escaped = (character) => (character < "\x80" ? `\\${character}` : character);
   const ignored = [...project.testPathIgnorePatterns];
   if (only.length) ignored.push(`^(?!(?:${oneOf(only)})$)`);
-  if (without.length) ignored.push(`^(?:${oneOf(without)})$`);
   return Object.freeze({ ...project, testPathIgnorePatterns: ignored });
 }
 
