@@ -3,6 +3,7 @@
 import json
 import subprocess
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 
@@ -11,7 +12,12 @@ from tests.support.players import finding, objection
 from tests.support.projects import append, cli
 
 
-def test_sarif_places_what_was_located_and_nothing_else(server, project):
+def file_of(result):
+    (location,) = result["locations"]
+    return location["physicalLocation"]["artifactLocation"]["uri"]
+
+
+def test_sarif_places_each_finding_in_the_project(server, project):
     append(project, "name = input()\n", "shop/장 바구니.py")
     found = [
         finding("name = input()", "critical", "shop/장 바구니.py", 9, "See [this](x) for {0}."),
@@ -25,7 +31,26 @@ def test_sarif_places_what_was_located_and_nothing_else(server, project):
     assert place["region"]["startLine"] == 1
     assert first["message"]["text"] == "See \\[this\\](x) for {{0}}."
     assert [result["level"] for result in (first, second, third)] == ["error", "warning", "note"]
-    assert "locations" not in third
+    assert (project / unquote(file_of(third))).is_file()
+
+
+@pytest.mark.parametrize(
+    "claimed, anchor", [("shop/tax.py", "shop/tax.py"), ("/etc/invented", "shop/cart.py")]
+)
+def test_a_finding_that_was_not_located_is_put_on_a_changed_file(server, project, claimed, anchor):
+    append(project)
+    append(project, "RATE = 7\n", "shop/tax.py")
+    (project / "README.md").unlink()
+    run(server, {"audit:qa": {"findings": [finding("invented()", "low", claimed)]}}, "review")
+    assert list(map(file_of, sarif(project)["results"])) == [anchor]
+
+
+def test_a_failing_check_has_a_location_even_if_the_change_only_deletes(server, project):
+    cli(project, "allow", "check", 'python3 -c "import shop.cart"')
+    (project / "shop/utils.py").unlink()
+    run(server, words="review")
+    (result,) = sarif(project)["results"]
+    assert (result["ruleId"], file_of(result)) == ("blocker", "shop/utils.py")
 
 
 def test_sarif_tells_a_clean_run_from_one_that_was_not_judged(server, project):
@@ -71,6 +96,7 @@ def test_microsofts_validator_and_the_schema_accept_every_kind_of_run(
             json.loads((exports / f"{done['run']}.sarif").read_text()),
             json.loads(schema.read_bytes()),
         )
+        assert all(map(file_of, sarif(project, done["run"])["results"]))
     # One broken file shows that the validator is really looking.
     good = (exports / f"{hostile['run']}.sarif").read_text()
     (exports / "broken.sarif").write_text(good.replace('"uri": "shop', '"uri": "/../shop'))

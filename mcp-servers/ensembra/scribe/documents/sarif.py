@@ -29,6 +29,7 @@ _LEVELS: dict[Severity, str] = {
 _JUDGED = (Signal.PASSED, Signal.FAILED, Signal.REPORTED)
 _BLOCKER_RULE = "blocker"  # every other rule is named for the role that raised the finding
 _DIGEST_LENGTH = 32
+_WHOLE_PROJECT = "."
 # SARIF reads brackets as a hyperlink and braces as a placeholder.
 _ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
@@ -72,13 +73,26 @@ def _rule(name: str) -> Json:
 
 def _results(state: State) -> Iterator[Json]:
     seen: Counter[str] = Counter()
+    anchors = _anchors(state)
     for finding in result.standing_findings(state):
         digest = _digest(finding)
         seen[digest] += 1
-        yield _finding_result(finding, fingerprint=f"{digest}:{seen[digest]}")
+        yield _finding_result(finding, f"{digest}:{seen[digest]}", anchors)
     for blocker in audit_section.open_blockers(state):
         if findings.as_finding(blocker) is None:
-            yield _blocker_result(blocker)
+            yield _blocker_result(blocker, anchors[0])
+
+
+def _anchors(state: State) -> list[str]:
+    """Returns the paths that can hold a result with no place of its own, the best first.
+
+    GitHub rejects the whole file if one result has no location.
+    """
+    changed = audit_section.measured_files(state)
+    kept = [file["path"] for file in changed if file["status"] != "deleted"]
+    deleted = [file["path"] for file in changed if file["status"] == "deleted"]
+    scanned = state.facts["gather"].get("files", []) if "gather" in state.facts else []
+    return [*kept, *deleted, *scanned, _WHOLE_PROJECT]
 
 
 def _digest(finding: Finding) -> str:
@@ -87,28 +101,30 @@ def _digest(finding: Finding) -> str:
     return hashlib.sha256(identity.encode()).hexdigest()[:_DIGEST_LENGTH]
 
 
-def _blocker_result(blocker: Blocker) -> Json:
+def _blocker_result(blocker: Blocker, anchor: str) -> Json:
     """Returns the result for a check that newly fails, or a criterion that is not met."""
-    return {"ruleId": _BLOCKER_RULE, "level": "error", "message": _message(blocker["problem"])}
+    return {
+        "ruleId": _BLOCKER_RULE,
+        "level": "error",
+        "message": _message(blocker["problem"]),
+        "locations": [{"physicalLocation": _top_of(anchor)}],
+    }
 
 
-def _finding_result(finding: Finding, fingerprint: str) -> Json:
-    is_located = finding["located"]
-    entry: Json = {
+def _finding_result(finding: Finding, fingerprint: str, anchors: list[str]) -> Json:
+    return {
         "ruleId": finding["roles"][0],
         "level": _level(finding),
         "partialFingerprints": {"ensembraQuote/v1": fingerprint},
         "properties": {
             "severity": finding["severity"],
             "roles": finding["roles"],
-            "located": is_located,
+            "located": finding["located"],
             "evidence": findings.how_known(finding),
         },
         "message": _message(_explanation(finding)),
+        "locations": [{"physicalLocation": _location(finding, anchors)}],
     }
-    if is_located:  # otherwise its path is a model's claim, and may point anywhere
-        entry["locations"] = [{"physicalLocation": _location(finding)}]
-    return entry
 
 
 def _level(finding: Finding) -> str:
@@ -130,9 +146,16 @@ def _explanation(finding: Finding) -> str:
     return problem
 
 
-def _location(finding: Finding) -> Json:
-    uri = quote(finding["path"], errors="replace")
-    location: Json = {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}}
-    if not finding.get("removed"):  # a removed line is not in the file any more
-        location["region"] = {"startLine": finding["line"], "snippet": {"text": finding["quote"]}}
-    return location
+def _location(finding: Finding, anchors: list[str]) -> Json:
+    path = finding["path"]
+    if not finding["located"]:  # its path is a model's claim, and may point anywhere
+        return _top_of(path if path in anchors else anchors[0])
+    if finding.get("removed"):  # a removed line is not in the file any more
+        return _top_of(path)
+    region = {"startLine": finding["line"], "snippet": {"text": finding["quote"]}}
+    return {**_top_of(path), "region": region}
+
+
+def _top_of(path: str) -> Json:
+    artifact = {"uri": quote(path, errors="replace"), "uriBaseId": "%SRCROOT%"}
+    return {"artifactLocation": artifact, "region": {"startLine": 1}}
