@@ -224,9 +224,8 @@ def test_one_editing_run_at_a_time(server):
         server.call("start", arguments="bugfix something else")
     assert server.call("start", arguments="source-analysis the cart")["step"] == "dispatch"
     cancelled = server.call("decide", choice="cancel")
-    assert (cancelled["run"], cancelled["outcome"]) == (first["run"], "cancelled") and cancelled[
-        "documents"
-    ]
+    assert (cancelled["run"], cancelled["outcome"]) == (first["run"], "cancelled")
+    assert cancelled["documents"] == []  # no seat had answered
     assert server.call("start", arguments="bugfix something else")["step"] == "dispatch"
 
 

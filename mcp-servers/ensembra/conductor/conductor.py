@@ -61,9 +61,9 @@ class Conductor:
             options.setdefault("preset", "feature")
         mode = self._mode_of(options.get("preset"))
         arguments.check_fit(mode, request, options)
-        if mode.reviews and options.get("in_plan_mode"):
+        if (mode.reviews or mode.hands_over) and options.get("in_plan_mode"):
             raise EnsembraError(
-                "plan-mode", "A review runs the project's checks. Leave plan mode first."
+                "plan-mode", "This would run checks or write documents. Leave plan mode first."
             )
         if options.get("in_plan_mode"):
             options["plan_only"] = True

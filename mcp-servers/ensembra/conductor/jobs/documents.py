@@ -23,6 +23,8 @@ def _has_documents(state: State) -> bool:
     is_only_planning = state.options.get("in_plan_mode") and not state.last(Stage.EXECUTE)
     if not state.has_team or is_only_planning or "turn" in state.options:
         return False
+    if state.mode.hands_over:  # most of a handover comes from code
+        return True
     was_answered = any(visit.answers for visit in state.visits if visit.stage is not Stage.TRIAGE)
     # A report from an earlier ending must not be left to say something else.
     return was_answered or state.outcome == Signal.FAILED or bool(task_report.last_path(state))
