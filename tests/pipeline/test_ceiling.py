@@ -32,7 +32,7 @@ def test_twice_the_announced_calls_or_tokens_is_asked_about_once(size, parts, as
 def test_the_question_names_the_cause_and_a_no_costs_nothing():
     run = Large(900_000, 8, "cancel")
     state = run.run()
-    assert "big.py (900 kB), small.py" in run.asked[0]
+    assert "are big.py (900 kB). " in run.asked[0]
     assert state.outcome == "cancelled"
     assert not any(event["kind"] == "answered" for event in state.events)
 

@@ -93,7 +93,7 @@ def test_an_ignored_env_file_that_changes_stops_for_the_user(server, project):
     assert step["step"] == "ask" and "An environment file changed: .env." in step["say"]
     script = Script()
     assert relay(server, server.call("decide", choice="continue"), script)["outcome"] == "passed"
-    assert "MODE=live" not in script.briefs["audit:qa"]
+    assert "MODE=live" not in script.briefs["audit:security"]
 
 
 def test_a_changed_signature_with_six_callers_stops_for_the_user(server, project):

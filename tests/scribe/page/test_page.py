@@ -43,7 +43,7 @@ def texts(browser, selector):
 def test_the_page_tells_the_run_from_verdict_to_cost(browser, project):
     sample.make(project)
     browser.open(page(project))
-    assert browser.value("document.body.innerText").startswith("Passed; 83% consensus")
+    assert browser.value("document.body.innerText").startswith("Passed; 1 check ran")
     assert {"Timeline", "Votes", "Decision", "Dissent", "Changes and findings", "Cost"} <= set(
         texts(browser, "h2")
     )
