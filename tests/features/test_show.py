@@ -22,7 +22,7 @@ def forge(project, run, old, new):
 def test_a_run_is_printed_with_its_verdict_first_and_who_fell_back(project):
     run = sample.make(project)
     text = cli(project, "show").stdout
-    assert text.splitlines()[3].startswith("Passed; 83% consensus in R2")
+    assert text.splitlines()[3].startswith("Passed; 1 check ran")
     assert "architect: gemini-flash failed: rate limited (429)" in text
     assert "format_price" in text
     assert cli(project, "show", run[-4:]).stdout == text
