@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from ensembra.evidence.checks.reading import Ended, read_result
 from tests.support.judging import PYTEST, Edited
 from tests.support.projects import make_project
 from tests.support.runners import INSTALLED, needs_runners
@@ -121,3 +122,22 @@ def test_an_old_failure_stays_old_below_a_new_test_of_its_title(judged, added, s
     files = {"lib.js": "", "test/a.test.js": NODE + test % 9}
     check = judged(files, {"test/a.test.js": NODE + test % added + test % 9}, "node --test")
     assert (check["status"], len(check["old_failures"])) == (status, 1)
+
+
+@pytest.mark.parametrize(
+    ("command", "printed", "is_complete"),
+    [
+        ("tsc -p app && tsc -p server", "app/a.ts(1,7): error TS2322: No.", False),
+        ("mypy a && ruff check && mypy b", "Found 1 error in 1 file (checked 1 file)", False),
+        ("ruff check a && ruff check b", "Found 1 error.", False),
+        ("black --check . && ruff format --check .", "would reformat a.py", False),
+        ("ruff format --check . && ruff check .", "Found 1 error.", True),
+        ("ruff check . && ruff format --check .", "Would reformat: a.py", True),
+        ("eslint . && tsc", "a.ts(1,7): error TS2322: No.", True),
+    ],
+)
+def test_what_an_earlier_step_may_have_printed_does_not_show_the_last_one_ran(
+    tmp_path, command, printed, is_complete
+):
+    ended = Ended(command, str(tmp_path), 1, printed, [], 0, 0, 60)
+    assert read_result(ended).is_complete is is_complete

@@ -69,9 +69,9 @@ def reached_its_end(
         runs = [report.runner for report in reports if report.runner != "node"]
         runs += {report.runner for report in reports} & {"node"}
         return len(steps) == 1 or len(runs) >= sum(map(_runs_tests, steps))
-    for program, sign in _SIGNS.items():
-        if re.search(rf"\b(?:{program})\b", steps[-1].text):
-            return len(steps) == 1 or re.search(sign, text) is not None
+    *earlier, sign = map(_sign_of, steps)
+    if sign:  # it shows nothing if an earlier step may have printed it
+        return not earlier or (sign not in earlier and re.search(sign, text) is not None)
     # An unknown program from which a runner reports is a wrapper, and may have had more to run.
     return len(steps) == 1 and not reports and not re.match(_NAMES_A_TASK, steps[0].text)
 
@@ -96,6 +96,12 @@ def reached_every_package(
 
 def only_runs_tests(steps: list[Step]) -> bool:
     return all(_runs_tests(step) and not _hides_steps(step) for step in _unfolded(steps))
+
+
+def _sign_of(step: Step) -> str:
+    """Returns the pattern of what a step prints when it fails, or "" if that is not known."""
+    signs = (sign for name, sign in _SIGNS.items() if re.search(rf"\b(?:{name})\b", step.text))
+    return next(signs, "")
 
 
 def _unfolded(steps: list[Step], depth: int = 0) -> list[Step]:
