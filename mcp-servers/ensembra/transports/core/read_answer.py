@@ -23,8 +23,10 @@ _THINKING_ENDS = (
     rf"</{_THOUGHT}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final|<channel\|>"
 )
 _OBJECT_STARTS = r"""\{(?=\s*(?:["'“}]|\w+\s*:|/[/*]|\Z))"""
-_LANDMARK = (  # a tag after a backtick is only being talked about
-    rf"(?i)(?<!`)(?P<starts>{_THINKING_STARTS})|(?P<ends>{_THINKING_ENDS})|{_OBJECT_STARTS}"
+_CODE_ENDS = r"`(?![`{])"  # neither a fence, nor the start of an answer in backticks
+_LANDMARK = (  # a tag in inline code is only being talked about
+    rf"(?i)(?<!`)(?P<starts>{_THINKING_STARTS})|(?P<ends>{_THINKING_ENDS})(?!{_CODE_ENDS})"
+    rf"|{_OBJECT_STARTS}"
 )
 
 
@@ -70,6 +72,8 @@ def _objects_in(text: str, schema: Json) -> list[object]:
             position = landmark.start() + _length_to_skip(reading, passed)
             if not is_thinking and _may_be_the_answer(reading, passed, schema):
                 readings.append(reading)
+    if is_thinking and readings:
+        raise InvalidAnswer("answer is followed by thinking that does not end.")
     for reading in readings:
         if reading.fault:
             raise InvalidAnswer(f"answer is not JSON: {reading.fault}.")

@@ -15,7 +15,7 @@ FORBIDDEN = 403
 NOT_FOUND = 404
 TOO_MANY_REQUESTS = 429
 _REDIRECTS = range(300, 400)
-_ERRORS = range(400, 600)
+_ERROR_STATUS = r"[45][0-9][0-9]"
 # OK is here for an error that came in the body of a reply, with no status of its own.
 _TRANSIENT = (OK, 408, 409, 425, TOO_MANY_REQUESTS, 498, 500, 502, 503, 504, *range(520, 531))
 _ABOUT_THIS_CALL = (BAD_REQUEST, 413, 422)
@@ -27,6 +27,8 @@ _TOO_LONG = (
     r"(?i)context[ _](?:length|window)|available context|(?:prompt|input) is too long"
     r"|too many (?:input )?tokens|input token count"
 )
+# The wording varies, and nearly always has this word. Go's and a schema's contexts are others.
+_NAMES_THE_WINDOW = r"(?i)context(?! deadline| cancel|=\()"
 _NO_CREDIT = r"(?i)insufficient[ _](?:quota|balance|credits?)"
 
 
@@ -35,8 +37,8 @@ class Refusal(Fault):
 
     def __init__(self, status: int, body: object, wait: float = 0) -> None:
         """Takes the body as parsed JSON, or else as text."""
-        stated = dig(body, int, "error", "code")
-        self.status = stated if status == OK and stated in _ERRORS else status
+        code = str(dig(body, dict, "error").get("code"))
+        self.status = int(code) if status == OK and re.fullmatch(_ERROR_STATUS, code) else status
         self.body = body
         self.message = reason_in(body)[:_LONGEST_MESSAGE]
         said = "a redirect, which is never followed" if status in _REDIRECTS else self.message
@@ -61,8 +63,7 @@ class Refusal(Fault):
             return Then.RETRY
         if self.status not in _ABOUT_THIS_CALL:
             return Then.REST_LINK
-        # The wording varies, and nearly always has this word.
-        return Then.SHRINK if "context" in self.message.lower() else Then.MOVE_ON
+        return Then.SHRINK if re.search(_NAMES_THE_WINDOW, self.message) else Then.MOVE_ON
 
 
 def reason_in(body: object, depth: int = 0) -> str:
@@ -78,9 +79,10 @@ def reason_in(body: object, depth: int = 0) -> str:
         return "; ".join(filter(None, (reason_in(item, depth + 1) for item in body)))
     if not isinstance(body, dict):
         return ""
+    fields = {name.lower(): value for name, value in body.items()}
     parts = [
         ".".join(map(str, dig(body, list, "loc"))),  # the field that a validator refused
-        *(reason_in(body.get(field), depth + 1) for field in _REASON_FIELDS),
+        *(reason_in(fields.get(field), depth + 1) for field in _REASON_FIELDS),
         dig(body, str, "metadata", "raw"),  # what a gateway was told by the service behind it
     ]
     said = ": ".join(dict.fromkeys(filter(None, parts)))
