@@ -51,6 +51,6 @@ def best_of(rounds, **jobs):
 
 def refuse_checks(project):
     """Switches a project's tests off: they are not our time, and asking would stop the script."""
-    for command in detect.commands(str(project)):
+    for command in [*detect.commands(str(project)), "pytest"]:  # it may have only test files
         grants.record(Project(str(project)), grants.CHECKS, command, False)
     return project
