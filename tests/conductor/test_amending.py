@@ -132,6 +132,52 @@ def test_work_that_was_committed_by_hand_is_not_published_again(server, project)
     assert REQUEST not in told["message"]
 
 
+def test_undo_takes_back_all_of_it_after_a_publish(server, project):
+    first_run(server)
+    amend(server)
+    cli(project, "publish", "--yes")
+    cli(project, "undo", "--yes")
+    assert cli_json(project, "publish", "--yes")["code"] == "run-undone"
+    assert cli(project, "undo", "--yes", "--whole").returncode == 0
+    assert (project / CART).read_text() == SHOP[CART]
+
+
+def test_publish_can_be_repeated_after_an_amendment_was_undone(server, project):
+    first = first_run(server)["run"]
+    amend(server, name="shop/utils.py")
+    cli(project, "undo", "--yes")
+    assert cli_json(project, "publish", "--yes")["files"] == [CART]
+    again = cli_json(project, "publish", "--yes")
+    assert (again["run"], again["files"]) == (first, [])
+
+
+@pytest.mark.parametrize("has_edited", [False, True])
+def test_a_cancelled_amendment_stops_a_publish_only_if_it_edited(server, project, has_edited):
+    first_run(server)
+    relay(server, server.call("start", arguments="--amend cap it"), until=["execute"])
+    if has_edited:
+        append(project, CAP)
+    server.call("decide", choice="cancel")
+    told = cli_json(project, "publish", "--yes")
+    if has_edited:
+        assert told["code"] == "run-not-passed"
+    else:
+        assert told["files"] == [CART]
+
+
+def test_undo_spares_a_hotfix_where_an_amendment_took_back_a_failed_runs_lines(server, project):
+    first_run(server, Script({"audit:qa": objection()}))
+    relay(server, server.call("start", arguments="--amend"), until=["execute"])
+    write(project, {CART: SHOP[CART]})
+    run = server.call("decide", choice="aside")["run"]
+    append(project, "# meanwhile\n")
+    step = server.call("advance", run=run, resume=True)
+    relay(server, step, edit=lambda folder, _: append(folder, CAP, "shop/utils.py"))
+    told = cli_json(project, "undo", "--yes")
+    assert [each["path"] for each in told["refused"]] == [CART]
+    assert "# meanwhile" in (project / CART).read_text()
+
+
 LONG_PLAN = {
     "steps": [
         {"action": f"[M{number}] Write part {number}.", "files": [f"shop/part{number}.py"]}

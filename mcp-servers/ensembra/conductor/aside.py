@@ -44,12 +44,12 @@ def _moved_on(run: Run, start: PrepareFacts, aside: Tree) -> PrepareFacts:
     trees = Snapshots(run.project)
     now = trees.snapshot()
     tree, tangled = _with_the_change(trees, start["tree"], aside, now)
-    found, _ = _with_the_change(trees, start.get("found", start["tree"]), aside, now)
+    found, tangled_for_undo = _with_the_change(trees, start.get("found", start["tree"]), aside, now)
     return {
         **start,
         "tree": plan_file.with_audited_files(run, tree),
         "found": found,
-        "tangled": sorted({*start.get("tangled", ()), *tangled}),
+        "tangled": sorted({*start.get("tangled", ()), *tangled, *tangled_for_undo}),
         "head": History(run.project.root).commit(),
     }
 

@@ -12,7 +12,7 @@ from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.features import find_run
 from ensembra.pipeline import result
 from ensembra.pipeline.model.facts import Tree
-from ensembra.pipeline.model.table import Stage
+from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.store.files import Lock
 from ensembra.store.project import Project
 from ensembra.store.runs import edit_lock
@@ -43,6 +43,21 @@ class FinishedRun(NamedTuple):
         assert self.result.after is not None  # no run passes unmeasured
         return self.result.after
 
+    @property
+    def has_a_commit(self) -> bool:
+        """Returns whether the run was ever published. An undo leaves that commit."""
+        events = self.run.state.events
+        return any(event["kind"] == "noted" and event["topic"] == "publish" for event in events)
+
+    @property
+    def has_left_nothing(self) -> bool:
+        """Returns whether the run was undone before any commit, or cancelled before any edit."""
+        state = self.run.state
+        if state.fate_of_edits == "undone":
+            return not self.has_a_commit
+        is_stopped = self.result.outcome is Signal.CANCELLED and "stop" in state.facts
+        return is_stopped and state.facts["stop"]["tree"] == self.found
+
 
 def load(project: Project, name: str) -> FinishedRun:
     """Returns the named run, or else the last that reached Execute. No run may be editing now."""
@@ -70,10 +85,10 @@ def load(project: Project, name: str) -> FinishedRun:
 
 
 def amended(finished: FinishedRun) -> list[FinishedRun]:
-    """Returns the runs that this one amends, oldest first, unless undone or published."""
+    """Returns the runs that this one amends, oldest first, unless they were undone."""
     project = finished.run.project
     earlier = [load(project, each["run"]) for each in result.amended(finished.run.state)]
-    return [each for each in earlier if not each.run.state.fate_of_edits]
+    return [each for each in earlier if each.run.state.fate_of_edits != "undone"]
 
 
 def as_one_change(runs: Sequence[FinishedRun]) -> FinishedRun:

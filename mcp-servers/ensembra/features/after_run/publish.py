@@ -84,8 +84,9 @@ def prepare(project: Project, name: str, branch: str = "", ignored_source: str =
     """Returns what publishing the run would commit, and changes nothing."""
     finished = finished_run.load(project, name)
     amended = finished_run.amended(finished)
-    if amended and not name and finished.run.state.fate_of_edits == "undone":
+    if amended and not name and finished.has_left_nothing:
         finished = amended.pop()
+    amended = [each for each in amended if each.run.state.fate_of_edits != "published"]
     run, result = finished
     if result.outcome is not Signal.PASSED:
         raise EnsembraError(

@@ -214,7 +214,7 @@ def intentions(undo: Undo) -> str:
             "It was cancelled in mid-edit, so this takes back every change to these files up to "
             "the cancel."
         )
-    if any(event["kind"] == "noted" and event["topic"] == "publish" for event in run.state.events):
+    if undo.finished.has_a_commit:
         lines.append("Its commit stays: undo changes only the files.")
     return "\n".join(lines)
 
