@@ -255,3 +255,14 @@ def test_the_amendment_of_a_failed_run_is_held_to_its_spec(server, project):
     script = Script()
     amend(server, "", script)
     assert "[#1] It must round down." in script.briefs["final:final-auditor"]
+
+
+def test_a_requirement_that_one_milestone_met_stays_met(server, project):
+    write(project, {"spec.md": "- Part 1 exists.\n- Part 2 exists.\n- Part 3 exists.\n"})
+    marks = [
+        {"requirements": [{"numbers": number, "evidence": "It is there.", "status": "met"}]}
+        for number in "123"
+    ]
+    step = server.call("start", arguments="feature implement @spec.md")
+    done = relay(server, step, Script({"plan": LONG_PLAN, "final": marks}), edit=write_the_part)
+    assert "3 of 3 requirements met" in done["say"]

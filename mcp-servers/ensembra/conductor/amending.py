@@ -7,7 +7,7 @@ from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline import flow, result
-from ensembra.pipeline.audit import findings
+from ensembra.pipeline.audit import findings, requirements
 from ensembra.pipeline.model.records import Blocker, Earlier, Options, Unpublished
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal, Stage
@@ -148,6 +148,9 @@ def _as_earlier(project: Project, state: State, finished: Result) -> Earlier:
         "request": finished.request,
         "plan": finished.plan["text"] if finished.plan else "",
         "findings": _left(finished),
+        "met": {
+            each.text: each.evidence for each in requirements.of(state) if each.status == "met"
+        },
         "needs_team": False,
         "unpublished": _unpublished(project, state, finished),
     }

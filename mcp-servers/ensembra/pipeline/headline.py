@@ -57,13 +57,13 @@ _WHILE_UNDER_WAY = _Next(on_closing="", in_a_report="To go on: `ensembra resume 
 _NOTHING_TO_DO = _Next(on_closing="", in_a_report="")
 
 
-def headline(state: State) -> str:
+def headline(state: State, with_old_failures: bool = True) -> str:
     """Returns the outcome, with everything that limits how far it can be trusted."""
-    verified = checks.in_counts(checks.current(state)["checks"])
+    verified = checks.in_counts(checks.current(state)["checks"], with_old_failures)
     parts = [
         _outcome(state),
         verified,
-        *checks.limits(state),
+        *checks.limits(state, with_old_failures),
         _unconfirmed(state),
         _requirements(state),
         _consensus(state),

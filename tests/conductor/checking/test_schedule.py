@@ -1,5 +1,7 @@
 """What whole runs and reviews make of a project's checks, with the real pytest."""
 
+import json
+
 import pytest
 
 from ensembra.conductor.checking.memory import Memory
@@ -280,3 +282,12 @@ def test_what_is_staged_is_checked_and_not_the_working_files(project, is_staged,
     write(project, {CART: sound if is_staged else broken, "tests/test_draft.py": RED})
     assert review_outcome(project, "--staged") == outcome
     assert (project / CART).read_text() == (sound if is_staged else broken)
+
+
+def test_the_pull_request_says_nothing_of_old_failures(server, project):
+    commit(project, {"tests/test_cart.py": GOOD + "\n\ndef test_unrelated():\n    assert 0\n"})
+    assert "1 old failure" in relay(server, start(server))["say"]
+    told = json.loads(cli(project, "publish", "--yes", "--json").stdout)
+    written = told["message"] + (project / told["description"]).read_text()
+    assert "has no new failure" in written
+    assert "unrelated" not in written and "old failure" not in written

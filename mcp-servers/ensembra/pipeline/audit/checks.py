@@ -77,7 +77,7 @@ def details(check: Check) -> list[str]:
     return [f"{kind}: {some(names, _MOST_NAMES)}" for kind, names in kinds.items() if names]
 
 
-def in_counts(checks: list[Check]) -> str:
+def in_counts(checks: list[Check], with_old_failures: bool = True) -> str:
     """Returns what the checks verified, such as `412 tests ran, no new failure, 2 old failures`."""
     ended = [check for check in checks if check["status"] not in ("pending", "unstartable")]
     if not ended:
@@ -96,7 +96,7 @@ def in_counts(checks: list[Check]) -> str:
     skipped = sum(len(check["newly_skipped"]) for check in ended)
     gone = sum(len(check["gone"]) for check in ended)
     flaky = [name for check in ended for name in check["flaky"]]
-    if old:
+    if old and with_old_failures:
         parts.append(counted(old, "old failure"))
     if skipped:
         parts.append(f"{counted(skipped, 'test')} newly skipped")
@@ -107,13 +107,18 @@ def in_counts(checks: list[Check]) -> str:
     return ", ".join(parts)
 
 
-def limits(state: State) -> list[str]:
+def limits(state: State, with_old_failures: bool = True) -> list[str]:
     """Returns each thing that the counts do not vouch for, in a few words."""
     facts = current(state)
     said = []
     for check in facts["checks"]:
         is_uncounted = check["status"] == "failed" and not check["old_failures"]
-        if is_uncounted or check["status"] in ("empty", "unstartable", "unknown", "pending"):
+        if (is_uncounted and with_old_failures) or check["status"] in (
+            "empty",
+            "unstartable",
+            "unknown",
+            "pending",
+        ):
             said.append(f"{name_of(check)} {status_in_words(check)}")
         elif check["status"] == "failed" and check["tests_run"] == 0:
             said.append(f"{name_of(check)} could load none of its tests")

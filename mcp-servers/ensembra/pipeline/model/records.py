@@ -167,6 +167,7 @@ class Earlier(TypedDict):
     request: str
     plan: str
     findings: list[Blocker]  # those that it left
+    met: dict[str, str]  # the requirements that it and those before it met, with the evidence
     needs_team: bool  # whether the new words are worth a debate
     unpublished: list[Unpublished]  # its change and those that it amended, oldest first
 

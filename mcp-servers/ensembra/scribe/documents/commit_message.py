@@ -79,7 +79,7 @@ def _reason(state: State, is_amendment: bool) -> str:
 
 
 def _verdict(state: State) -> str:
-    return f"Ensembra run {state.id}: {headline.headline(state)}"
+    return f"Ensembra run {state.id}: {headline.headline(state, with_old_failures=False)}"
 
 
 def _wrapped(text: str) -> str:
