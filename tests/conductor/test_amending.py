@@ -123,6 +123,14 @@ def test_undo_of_all_of_it_spares_a_file_that_was_edited_between_the_runs(server
     assert "# by hand" in (project / CART).read_text()
 
 
+def test_undo_of_all_of_it_keeps_an_edit_elsewhere_in_the_same_file(server, project):
+    first_run(server)
+    write(project, {CART: "# by hand\n" + (project / CART).read_text()})
+    amend(server)
+    assert cli(project, "undo", "--yes", "--whole").returncode == 0
+    assert (project / CART).read_text() == "# by hand\n" + SHOP[CART]
+
+
 def test_work_that_was_committed_by_hand_is_not_published_again(server, project):
     first_run(server)
     git(project, "commit", "-qam", "Mine")

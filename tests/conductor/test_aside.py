@@ -28,6 +28,7 @@ def aside(server, project):
 
 def test_a_run_that_is_taken_up_is_audited_and_undone_without_the_hotfix(server, project, aside):
     assert server.call("advance", run=aside)["step"] == "wait"
+    assert "set aside" in cli(project, "status").stdout
     assert server.refusal("advance", run=aside, executed="e1").code == "not-at-execute"
     script = Script()
     step = server.call("advance", run=aside, resume=True)

@@ -6,8 +6,9 @@ from ensembra.conductor.jobs import housekeeping
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
-from ensembra.pipeline import flow, result
+from ensembra.pipeline import result
 from ensembra.pipeline.audit import findings, requirements
+from ensembra.pipeline.deliberation import milestones
 from ensembra.pipeline.model.records import Blocker, Earlier, Options, Unpublished
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal, Stage
@@ -60,7 +61,7 @@ def next_milestone(project: Project, state: State) -> tuple[str, Options] | None
     passed = result.of(state)
     if passed is None or passed.outcome is not Signal.PASSED or state.fate_of_edits == "undone":
         return None
-    milestone = state if flow.has_more_milestones(state) else _mended_milestone(project, state)
+    milestone = state if milestones.has_more(state) else _mended_milestone(project, state)
     if milestone is None:
         return None
     return _following(milestone, _as_earlier(project, state, passed))

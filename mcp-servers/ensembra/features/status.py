@@ -62,7 +62,7 @@ def _row(journal: Journal) -> Row:
         "preset": str(state.preset["name"] or options.get("preset") or options.get("role", "")),
         "stage": state.stage.value,
         "outcome": None,
-        "since": state.fate_of_edits,
+        "since": "set aside" if state.aside else state.fate_of_edits,
         "question": state.question.text if state.question else None,
         "request": str(state.request),
         "documents": [],

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from ensembra.pipeline import ceiling, supervision
 from ensembra.pipeline.audit import checks, stages
-from ensembra.pipeline.deliberation import rounds
+from ensembra.pipeline.deliberation import milestones, rounds
 from ensembra.pipeline.model.facts import WorkName
 from ensembra.pipeline.model.modes import UNDECIDED
 from ensembra.pipeline.model.state import State
@@ -161,7 +161,7 @@ def _measure(state: State) -> Todo:
 
 def _document(state: State) -> Todo:
     visit = state.visit
-    is_worth_prose = visit.via in _WORTH_PROSE and not has_more_milestones(state)
+    is_worth_prose = visit.via in _WORTH_PROSE and not milestones.has_more(state)
     has_scribe = is_worth_prose and seating.has_scribe(state.mode, state.depth, state.options)
     if has_scribe and not visit.is_settled(DOCUMENT):
         return [DOCUMENT]
@@ -175,13 +175,6 @@ def _document(state: State) -> Todo:
     if learns and "learn" not in visit.facts:
         return [Work("learn")]
     return _after_work(state, "write", move(Signal.NEXT))
-
-
-def has_more_milestones(state: State) -> bool:
-    """Returns whether the run has passed one milestone of its plan, and another is to follow."""
-    milestone = state.plan.get("milestone") if state.plan else None
-    is_unfinished = milestone is not None and milestone["number"] < milestone["of"]
-    return is_unfinished and state.outcome == Signal.PASSED and state.fate_of_edits != "undone"
 
 
 def only_plans(state: State, is_resumed: bool) -> bool:

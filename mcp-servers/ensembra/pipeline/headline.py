@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ensembra.pipeline import result, usage
 from ensembra.pipeline.audit import checks, findings, requirements, verdict
 from ensembra.pipeline.audit.rework import reworks
-from ensembra.pipeline.deliberation import consensus
+from ensembra.pipeline.deliberation import consensus, milestones
 from ensembra.pipeline.model.records import Blocker, Detail
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal, Stage
@@ -171,6 +171,8 @@ def _next(state: State) -> _Next:
     if ending is None:
         return _WHILE_UNDER_WAY
     if "for_good" in ending.detail or ending.via not in _NEXT:
+        return _NOTHING_TO_DO
+    if milestones.has_more(state):
         return _NOTHING_TO_DO
     advice = _NEXT[ending.via]
     measured = state.facts.get("measure")

@@ -73,7 +73,8 @@ def load(project: Project, name: str) -> FinishedRun:
     if left_behind is None or state.stage is not Stage.DONE:
         raise EnsembraError(
             "run-not-ended",
-            f"Run {state.id} has not ended. Finish or cancel it with /ensembra:resume.",
+            f"Run {state.id} has not ended. Finish or cancel it with /ensembra:resume (ensembra "
+            "resume), or name another run. Work that was only reviewed is committed with git.",
         )
     if state.id in housekeeping.expired_runs(project):
         raise EnsembraError(

@@ -15,6 +15,7 @@ from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.plumbing import tree_files
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.writing import restore, surroundings
+from ensembra.evidence.writing.merge import Conflict, merged
 from ensembra.evidence.writing.restore import Swap
 from ensembra.evidence.writing.surroundings import Surroundings, permissions_in, permissions_of
 from ensembra.features.after_run import finished_run, ignored_files
@@ -95,12 +96,15 @@ def _edits(finished: FinishedRun, unplanned_too: bool) -> _Edits:
 
 
 def _joined(earlier: _Edits, later: _Edits) -> _Edits:
-    """Returns two runs' edits as one. A file that was edited between them is in doubt."""
+    """Returns two runs' edits as one. What was edited between them stays, or is in doubt."""
     swaps = {**earlier.swaps, **later.swaps}
     doubts = {**earlier.doubts, **later.doubts}
     for path in earlier.swaps.keys() & later.swaps.keys():
-        swaps[path] = later.swaps[path]._replace(wanted=earlier.swaps[path].wanted)
-        if earlier.swaps[path].now != later.swaps[path].wanted:
+        first = earlier.swaps[path]
+        last = later.swaps[path]
+        try:
+            swaps[path] = last._replace(wanted=merged(first.now, last.wanted, first.wanted))
+        except Conflict:
             doubts[path] = EDITED
     return _Edits(swaps, doubts, later.trail)
 

@@ -8,6 +8,8 @@ from __future__ import annotations
 import re
 
 from ensembra.pipeline.model.records import PlanText, Step
+from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.table import Signal
 
 LONG_PLAN = 8  # steps
 _STEPS_IN_A_MILESTONE = 5
@@ -17,6 +19,17 @@ _TAG = r"^\[M(\d{1,2})\] "
 def tag(number: int) -> str:
     """Returns what stands before a step or a criterion of this milestone in the plan's text."""
     return f"[M{number}] "
+
+
+def has_more(state: State) -> bool:
+    """Returns whether the run has passed one milestone of its plan, and another is to follow."""
+    milestone = state.plan.get("milestone") if state.plan else None
+    is_unfinished = milestone is not None and milestone["number"] < milestone["of"]
+    return is_unfinished and state.outcome == Signal.PASSED and state.fate_of_edits != "undone"
+
+
+def untagged(text: str) -> str:
+    return re.sub(_TAG, "", text)
 
 
 def narrowed(plan: PlanText, milestone: int) -> PlanText:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 
-from ensembra.pipeline import flow, headline, result
+from ensembra.pipeline import headline, result
 from ensembra.pipeline.audit import verdict
-from ensembra.pipeline.deliberation import plan
+from ensembra.pipeline.deliberation import milestones, plan
 from ensembra.pipeline.model.state import State
 from ensembra.scribe.documents import audit_section, debate, task_report
 from ensembra.scribe.formats import markdown
@@ -58,14 +58,16 @@ def _criteria(states: Sequence[State]) -> list[Block]:
     if len(states) == 1:
         return audit_section.criteria(states[0])
     marked = [
-        f"{each.text} ({each.status})" for state in states for each in verdict.criteria(state)
+        f"{milestones.untagged(each.text)} ({each.status})"
+        for state in states
+        for each in verdict.criteria(state)
     ]
     return section("Acceptance criteria", bullets(marked))
 
 
 def _reasons(states: Sequence[State]) -> list[str]:
     """Returns a paragraph for each run, but for a milestone that another follows."""
-    told = [state for state in states[:-1] if not flow.has_more_milestones(state)]
+    told = [state for state in states[:-1] if not milestones.has_more(state)]
     return [_reason(state, is_amendment=state is not states[0]) for state in (*told, states[-1])]
 
 
@@ -79,7 +81,9 @@ def _reason(state: State, is_amendment: bool) -> str:
 
 
 def _verdict(state: State) -> str:
-    return f"Ensembra run {state.id}: {headline.headline(state, with_old_failures=False)}"
+    milestone = state.require_plan().get("milestone")
+    part = f", milestone {milestone['number']} of {milestone['of']}" if milestone else ""
+    return f"Ensembra run {state.id}{part}: {headline.headline(state, with_old_failures=False)}"
 
 
 def _wrapped(text: str) -> str:
