@@ -141,7 +141,7 @@ class Host:
         screen, deadline, keys, seen = b"", time.time() + timeout, list(keys), 0
         with MockAPI(model, self.root / "requests.jsonl") as api:
             process = subprocess.Popen(
-                [*command, "--", prompt],
+                [*command, "--", prompt] if prompt else command,
                 cwd=self.project,
                 stdin=child,
                 stdout=child,

@@ -15,39 +15,57 @@ def _objects(results):
     return [json.JSONDecoder().raw_decode(found)[0] for found in texts if found.startswith('{"')]
 
 
+def _calls(request):
+    """The names of the tools that the model has called so far."""
+    replies = (each["content"] for each in request.messages if each["role"] == "assistant")
+    return [block["name"] for reply in replies for block in reply if block["type"] == "tool_use"]
+
+
 class Claude:
-    def __init__(self, project, script=None, first=None):
+    def __init__(self, project, script=None, first=None, edit=("shop/cart.py", EDIT)):
         """`first` is the slash command's tool call; by default, `start` with its arguments."""
         self.project, self.script, self.first = project, script or Script(), first
+        self.edited, self.edit = edit
         self.steps, self.errors, self.finished = [], [], False
         self._after_edit, self._agent = None, {}
 
     def __call__(self, request):
-        self.errors += [
-            flatten(result["content"]) for result in request.results if result.get("is_error")
-        ]
+        refused = [flatten(each["content"]) for each in request.results if each.get("is_error")]
+        self.errors += [why for why in refused if "not-due" not in why]
         if request.agent_id:
             return [self._seat(request)]
         return self._relay(request) if request.tools else [text("A title")]
 
     def _seat(self, request):
-        ticket = re.search(r"\d{6}-\w{4}\.\w{8}", flatten(request.messages[0]["content"]))[0]
-        if request.turn == 0:
-            return call(TOOL + "seat", ticket=ticket)
+        prompt = flatten(request.messages[0]["content"])
+        ticket = re.findall(r"\d{6}-\w{4}\.\w{8}", prompt)[-1]
+        brief, _, schema = prompt.rpartition("`answer` in this schema:\n")
         given = [found for found in _objects(request.results) if "brief" in found]
+        if brief and request.turn == 0:
+            given = [{"brief": brief, "schema": json.JSONDecoder().raw_decode(schema)[0]}]
+        elif request.turn == 0:
+            return call(TOOL + "seat", ticket=ticket)
         answer = self.script.answer(given[0]["brief"], given[0]["schema"]) if given else None
-        return text("done") if answer is None else call(TOOL + "seat", ticket=ticket, answer=answer)
+        if answer is not None:
+            return call(TOOL + "seat", ticket=ticket, answer=answer)
+        if "SubagentHandback" in request.tools and "SubagentHandback" not in _calls(request):
+            return call("SubagentHandback", message="done")
+        return text("done")
+
+    def _first_message(self, request):
+        said = "".join(flatten(message["content"]) for message in request.messages)
+        typed = re.search(r"<arguments>(.*)</arguments>", said, re.S)
+        first = self.first or call(TOOL + "start", arguments=typed[1])
+        search = call("ToolSearch", query=f"select:{first['name']},{TOOL}advance", max_results=2)
+        if "ToolSearch" not in request.tools or request.turn:
+            return [first]
+        if first["name"] not in request.tools:  # a real model has to load it first
+            return [search]
+        return [first, call("ToolSearch", query=f"select:{TOOL}advance", max_results=1)]
 
     def _relay(self, request):
-        if request.turn == 0:
-            return [call("ToolSearch", query=f"select:{TOOL}start,{TOOL}advance", max_results=2)]
-        if request.turn == 1:
-            typed = re.search(
-                r"<arguments>(.*)</arguments>",
-                "".join(flatten(m["content"]) for m in request.messages),
-                re.S,
-            )
-            return [self.first or call(TOOL + "start", arguments=typed[1])]
+        if _calls(request) in ([], ["ToolSearch"]):
+            return self._first_message(request)
         steps = [found for found in _objects(request.results) if "step" in found]
         self.steps += steps
         # Under -p the Agent tool offers the foreground; in a terminal it does not.
@@ -74,8 +92,10 @@ class Claude:
             ]
             return [*agents, advance]
         if step["step"] == "execute":
-            path = self.project / "shop/cart.py"
-            content = path.read_text() + (EDIT if "plan" in step else f"# attempt {step['id']}\n")
+            path = self.project / self.edited
+            content = path.read_text() + (
+                self.edit if "plan" in step else f"# attempt {step['id']}\n"
+            )
             self._after_edit = [
                 call("Write", file_path=str(path), content=content),
                 call(TOOL + "advance", run=step["run"], executed=step["id"]),

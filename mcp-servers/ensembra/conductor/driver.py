@@ -29,6 +29,7 @@ from ensembra.pipeline import flow
 from ensembra.pipeline.audit import stages
 from ensembra.pipeline.fold import BACKGROUND_WORK, IllegalEvent
 from ensembra.pipeline.model.events import Asked, Event
+from ensembra.pipeline.model.state import Ticket
 from ensembra.pipeline.model.steps import Ask, Call, Move, Task, Undecided, Work
 from ensembra.pipeline.model.table import Stage
 from ensembra.providers import HAND
@@ -36,6 +37,7 @@ from ensembra.store.files import Lock
 
 MAX_CALLS_AT_ONCE = 12
 UNCLAIMED_SECONDS = 4
+LATE_AGENT_SECONDS = 15  # for which an agent that is held back waits for earlier ones to be started
 # While some seats are with a provider, this long lets the others' tickets go out in one dispatch.
 GATHERING_SECONDS = 0.5
 # A check that is running is shown after the first of these, and then at the second's pace.
@@ -56,6 +58,7 @@ class Driver:
         self.tickets = Tickets(run)
         self._jobs: dict[_Job, Cancel] = {}
         self._lease = Lock(run.journal.file("drive.lock"))
+        self._awaited: list[str] = []  # the roles whose agents the host is holding back
         self._is_driving = False
         self._is_watching = False
         self._error: Exception | None = None
@@ -85,6 +88,42 @@ class Driver:
                     self.interrupt()
                     raise Interrupted
                 run.changed.wait(POLL_SECONDS)
+
+    def wait_for_seat(self, role: str, seconds: float, cancel: Cancel) -> Ticket | None:
+        """Returns the role's next ticket, or None once the run needs something else first."""
+        run = self.run
+        deadline = time.monotonic() + seconds
+        all_held_at = time.monotonic()
+        with run.changed:
+            self._awaited.append(role)
+            try:
+                while not cancel.is_set and time.monotonic() < deadline:
+                    self.pump()
+                    idle = self.tickets.idle()
+                    own = [ticket for ticket in idle if ticket.call.role == role]
+                    if own:
+                        self.tickets.hand_out(own[:1])  # or `advance` would do so at once
+                        return own[0]
+                    if not idle:
+                        all_held_at = time.monotonic()
+                    is_stuck = time.monotonic() - all_held_at > LATE_AGENT_SECONDS
+                    if is_stuck or self._needs_the_caller(idle):
+                        break
+                    run.changed.wait(POLL_SECONDS)
+                return None
+            finally:
+                self._awaited.remove(role)
+
+    def _needs_the_caller(self, idle: list[Ticket]) -> bool:
+        state = self.run.state
+        if self._error or not self._is_driving or state.question or state.aside:
+            return True
+        if state.stage in (Stage.EXECUTE, Stage.DONE):
+            return True
+        if any(ticket.model == HAND for ticket in self.tickets.open()):
+            return True
+        new = filter(self.tickets.is_new, idle)
+        return any(ticket.call.role not in self._awaited for ticket in new)
 
     def _show_progress(self, show: Callable[[str], None]) -> list[Event]:
         """Shows the events that the caller has not been told of, and returns them."""
@@ -127,7 +166,7 @@ class Driver:
         return replies.dispatch(self.tickets.hand_out(waiting)) if waiting else None
 
     def _reply_to_host(self, waited: float) -> Reply | None:
-        idle = self.tickets.idle()
+        idle = [ticket for ticket in self.tickets.idle() if ticket.call.role not in self._awaited]
         new = list(filter(self.tickets.is_new, idle))
         if new and self._is_calling() and abs(time.time() - new[-1].at) < GATHERING_SECONDS:
             return None

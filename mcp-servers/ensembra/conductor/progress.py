@@ -10,11 +10,51 @@ from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.model.events import Answered, Event, Moved, Worked
 from ensembra.pipeline.model.facts import MeasureFacts, TeamFacts
 from ensembra.pipeline.model.state import State
-from ensembra.pipeline.model.steps import Answer, Call
-from ensembra.pipeline.model.table import Signal
+from ensembra.pipeline.model.steps import Answer, Call, KindName
+from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.text import counted, one_line, some
 
 _QUIET_TOPICS = ("skipped",)  # true of most machines on every run, so kept for the report
+_PHASES = {
+    "Gather": (Stage.TRIAGE, Stage.TERMS),
+    "Audit": (Stage.AUDIT, Stage.FINAL),
+    "Document": (Stage.DOCUMENT,),
+}
+_DOING: dict[KindName, str] = {
+    "triage": "sizes up the request",
+    "terms": "looks for search terms",
+    "commands": "looks for the test command",
+    "clarify": "prepares questions",
+    "propose": "advises on the plan",
+    "sign": "reads the others' proposals",
+    "plan": "writes the plan",
+    "ratify": "votes on the plan",
+    "analyse": "reads the code",
+    "handover": "writes the handover",
+    "audit": "audits the change",
+    "final": "gives the verdict",
+    "document": "writes the report",
+    "consult": "answers your question",
+}
+
+
+def label(call: Call) -> str:
+    """Returns the line that the host shows for a seat's agent."""
+    return f"{call.seat} {_DOING[call.kind]}"
+
+
+def status(state: State) -> str:
+    """Returns where a run is, for the user alone: the phase, who is at work, and the checks."""
+    visit = state.visit
+    phase = next((name for name, stages in _PHASES.items() if state.stage in stages), "Deliberate")
+    working = [call.seat for call in visit.tickets if not visit.is_settled(call)]
+    parts = [f"Ensembra, {phase}: {', '.join(working)}."]
+    counts = checks.in_counts(checks.current(state)["checks"])
+    if counts:
+        parts.append(f"Checks: {counts}.")
+    if checks.are_pending(state):
+        parts.append("The tests are running.")
+    return " ".join(parts)
 
 
 def lines(state: State, events: Iterable[Event]) -> list[str]:

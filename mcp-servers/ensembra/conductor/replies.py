@@ -76,8 +76,8 @@ def with_news(state: State, reply: Reply, events: list[Event]) -> Reply:
 
 def dispatch(agents: list[Dispatch]) -> Reply:
     do = (
-        "In one message: an Agent call each (subagent_type=agent, model, prompt=ticket), then "
-        "advance."
+        "In one message, in this order: an Agent call each (subagent_type=agent, model, "
+        "prompt=ticket), then advance."
     )
     return {"step": "dispatch", "do": do, "agents": agents}
 

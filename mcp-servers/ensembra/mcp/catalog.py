@@ -121,7 +121,7 @@ def _search(call: ToolCall, arguments: Json) -> ToolReply:
 
 
 def _hook(call: ToolCall, arguments: Json) -> ToolReply:
-    return call.session.hooks.handle(call.tool_use, arguments)
+    return call.session.hooks.handle(call.tool_use, arguments, call.cancel)
 
 
 _TEXT: Json = {"type": "string"}
@@ -141,6 +141,7 @@ _ENTRIES = [
         required=("arguments",),
         approval="always",
         can_plan=True,
+        meta={"anthropic/alwaysLoad": True},  # loading it would cost the main model a turn
     ),
     Tool(
         "advance",

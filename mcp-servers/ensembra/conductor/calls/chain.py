@@ -31,16 +31,16 @@ def first_choice(run: Run, role: str) -> str:
         return "nobody"
     if link == HAND:
         return "by hand"
-    model = _claude_model_of(run, role) if link == CLAUDE else run.router.model(link, role)
+    model = claude_model_of(run, role) if link == CLAUDE else run.router.model(link, role)
     return f"{link} {model}"
 
 
-def _claude_model_of(run: Run, role: str) -> str:
+def claude_model_of(run: Run, role: str) -> str:
     return str(of_role(run.state.settings, role, "claude_model") or run.roles[role]["model"])
 
 
 def _claude_model_for(run: Run, call: Call) -> str:
-    return _LIGHT_MODEL if KINDS[call.kind].is_light else _claude_model_of(run, call.role)
+    return _LIGHT_MODEL if KINDS[call.kind].is_light else claude_model_of(run, call.role)
 
 
 def perform(run: Run, call: Call, visit: int, cancel: Cancel) -> None:

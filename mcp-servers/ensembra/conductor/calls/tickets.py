@@ -8,6 +8,7 @@ import time
 from typing import TypedDict, cast
 
 from ensembra.cancel import Cancel
+from ensembra.conductor.calls import chain
 from ensembra.conductor.calls.briefs import brief
 from ensembra.conductor.calls.check_answer import check_answer
 from ensembra.conductor.calls.kinds.audit import can_probe
@@ -16,6 +17,7 @@ from ensembra.conductor.calls.kinds.table import answer_schema
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
+from ensembra.pipeline import upcoming
 from ensembra.pipeline.model.records import By, Probe, Probed
 from ensembra.pipeline.model.state import Ticket
 from ensembra.pipeline.model.steps import ORCHESTRATOR
@@ -25,6 +27,7 @@ from ensembra.redact import redact
 from ensembra.sections import render
 from ensembra.store.config.roles import default_model
 from ensembra.store.files import Lock
+from ensembra.store.runs.ids import new_ticket
 from ensembra.transports.core.read_answer import validated
 
 PAGE = 150_000  # characters; escaped as JSON, still under the size that `seat` asks of the host
@@ -59,6 +62,7 @@ class Tickets:
         self._run = run
         self._held_until: dict[str, float] = {}  # on the monotonic clock
         self._handed_out: set[str] = set()
+        self.roles_ahead: dict[str, str] = {}  # by stand-in ticket
         self._brief_sizes: dict[str, int] = {}
         # This tells another window on the same run that our agents may be at work.
         self._at_work = Lock(run.journal.file("seats.lock"))
@@ -87,18 +91,32 @@ class Tickets:
     def hand_out(self, tickets: list[Ticket]) -> list[Dispatch]:
         self._handed_out.update(ticket.id for ticket in tickets)
         return [
-            {"agent": self.agent(ticket), "model": ticket.model, "ticket": ticket.id}
+            {"agent": self.agent(ticket.call.role), "model": ticket.model, "ticket": ticket.id}
             for ticket in tickets
         ]
 
-    def agent(self, ticket: Ticket) -> str:
-        """Returns the ticket's agent. A project's own role borrows the orchestrator."""
-        role = ticket.call.role
+    def hand_out_ahead(self) -> list[Dispatch]:
+        """Returns a stand-in ticket for each seat that is likely to follow this round alone.
+
+        The host holds such an agent back until its seat opens, which saves the main model a turn.
+        """
+        dispatches: list[Dispatch] = []
+        for role in upcoming.lone_seats(self._run.state):
+            if self._run.router.holder(role, hosted=True) != CLAUDE:
+                continue
+            stand_in = new_ticket(self._run.state.id)
+            self.roles_ahead[stand_in] = role
+            model = chain.claude_model_of(self._run, role)
+            dispatches.append({"agent": self.agent(role), "model": model, "ticket": stand_in})
+        return dispatches
+
+    def agent(self, role: str) -> str:
+        """Returns the role's agent. A project's own role borrows the orchestrator."""
         return f"ensembra:{role if self._run.roles[role]['prompt'] else ORCHESTRATOR}"
 
     def runs_on(self, ticket: Ticket, model: str) -> bool:
         """Returns whether an agent started with this `model`, or none, is on the ticket's model."""
-        agent = self.agent(ticket).removeprefix("ensembra:")
+        agent = self.agent(ticket.call.role).removeprefix("ensembra:")
         return (model or default_model(agent)) == ticket.model
 
     def find(self, ticket_id: str) -> Ticket:
@@ -120,9 +138,22 @@ class Tickets:
             f"Run {state.id} has no ticket {ticket_id}. Use one exactly as it was given.",
         )
 
-    def hold_for_launch(self, ticket_id: str) -> None:
-        """Holds a ticket while the host starts its agent, whose first call may take a while."""
-        self._held_until.setdefault(self.find(ticket_id).id, time.monotonic() + LAUNCH_SECONDS)
+    def launch(self, ticket_id: str) -> BriefPage:
+        """Claims a ticket for an agent that the host is about to start, and returns its brief.
+
+        The hold is short until the agent is seen, since the host may yet refuse to start it.
+        """
+        with self._run.changed:
+            page = self.claim(ticket_id, page=1, attested=True)
+            self._handed_out.add(ticket_id)
+            self._held_until[ticket_id] = time.monotonic() + LAUNCH_SECONDS
+            return page
+
+    def renew(self, ticket_id: str) -> None:
+        """Gives the agent that holds a ticket its full time."""
+        with self._run.changed:
+            if ticket_id in self._held_until:
+                self._held_until[ticket_id] = time.monotonic() + CLAIM_SECONDS
 
     def claim(self, ticket_id: str, page: int, attested: bool) -> BriefPage:
         """Claims a ticket, and returns one page of its brief with the schema of its answer."""

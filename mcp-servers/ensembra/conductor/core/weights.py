@@ -5,7 +5,6 @@ A section without a weight is required. The scan weighs the code that it quotes,
 
 from ensembra.sections import REQUIRED
 
-DIFF_FOR_THE_SCRIBE = 50
 ADVICE = 85
 CODE_FOR_THE_PLAN = 90
 EARLIER_PITFALLS = 90

@@ -15,6 +15,8 @@ from ensembra.scan.project.overview import summary
 from ensembra.scan.ranking.ranking import FILES, Ranking
 from ensembra.sections import Section
 
+_TIMES_SHORTER = 8  # than the whole context is the one for a seat that can open files
+
 
 def gather(run: Run, cancel: Cancel) -> GatherFacts:
     index = lookups.index_of(run)
@@ -53,7 +55,7 @@ def _for_request(run: Run, index: Index, terms: str) -> GatherFacts:
     if not state.mode.edits:  # one answer to a question needs less than a team's plan does
         budget //= 2
     items, code = for_request.items_and_code(ranking, state.settings, budget)
-    return {
+    facts: GatherFacts = {
         "files": ranking.paths[:FILES],
         "context": run.journal.put(items + code),
         "named_files": run.journal.put(named.sections),
@@ -62,6 +64,10 @@ def _for_request(run: Run, index: Index, terms: str) -> GatherFacts:
         "weak": bool(state.request) and for_request.is_weak(ranking, code),
         "skills": skills.matching(index.root, request) if state.mode.edits else [],
     }
+    if state.mode.edits:
+        short = for_request.map_and_code(ranking, budget // _TIMES_SHORTER)
+        facts["short_context"] = run.journal.put(short)
+    return facts
 
 
 def _for_analysis(run: Run, index: Index, terms: str) -> GatherFacts:

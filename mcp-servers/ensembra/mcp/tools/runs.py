@@ -83,12 +83,14 @@ def seat(
     run, ticket_id = parse_ticket(ticket)
     call.turn_to(run)
     driver = call.conductor.driver(run)
-    attested = call.session.hooks.take_attestation(call.tool_use, ticket_id)
+    attested = call.session.hooks.agents.take_attestation(call.tool_use, ticket_id)
     if answer is None and probe is not None:
         return driver.tickets.try_probe(ticket_id, probe, call.cancel)
     if answer is None:
         return driver.tickets.claim(ticket_id, page, attested)
     driver.tickets.answer(ticket_id, answer, attested, call.cancel)
+    if attested:
+        call.session.hooks.agents.note_accepted(call.tool_use)
     driver.pump()
     return Accepted(accepted=True, do="End with the word done, by SubagentHandback if you have it.")
 
@@ -132,6 +134,8 @@ def _drive(call: ToolCall, run: str, ask_again: bool = False) -> Reply:
         forms.pop(key, None)
         news.append(step["say"].removesuffix(question.text).strip())
     state = driver.run.state
+    if step["step"] == "dispatch" and call.session.hooks.are_on:
+        step["agents"] += driver.tickets.hand_out_ahead()
     if state.mode.audits:
         call.session.hooks.guard.stand_down(driver.run.project.root, state)
     offer = guard.offer(state) if step["step"] == "done" else ""

@@ -107,6 +107,7 @@ class GatherFacts(TypedDict, total=False):
     named_files: Stored  # the sections with the files that the request names
     requirements: list[str]  # those of a spec among them
     context: Stored  # the sections that every seat reads
+    short_context: Stored  # in their place, for a seat that can open files
     parts: list[Stored]  # for an analysis, the sections of each part of the scope
     part_files: list[int]  # how many files each part completes
     by_role: dict[str, Stored]  # for a handover, each seat's own sections

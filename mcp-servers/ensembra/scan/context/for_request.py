@@ -51,20 +51,21 @@ class _Item(NamedTuple):
 
 
 _STRUCTURE = _Item(STRUCTURE, weights.STRUCTURE, percent=5)
+_LIKELY_FILES = _Item("The likeliest files", weights.KEYWORDS, percent=20)
 _KEYWORDS = _Item("The request's keywords in the code", weights.KEYWORDS, percent=7)
-_CALL_GRAPH = _Item("Call graph (heuristic: matched by name)", weights.CALL_GRAPH, percent=8)
-_DATA_FLOW = _Item(
+CALL_GRAPH = _Item("Call graph (heuristic: matched by name)", weights.CALL_GRAPH, percent=8)
+DATA_FLOW = _Item(
     "Data flow (heuristic: within the matched definitions)", weights.DATA_FLOW, percent=5
 )
-_TESTS = _Item(
+TESTS = _Item(
     "Tests that cover these files (heuristic: by their names and words)",
     weights.COVERING_TESTS,
     percent=3,
 )
-_HISTORY = _Item("Git history of these files", weights.HISTORY, percent=3)
-_DEPENDENCIES = _Item("Dependencies", weights.DEPENDENCIES, percent=4)
-_KEYS = _Item("Configuration keys, without values", weights.CONFIGURATION_KEYS, percent=3)
-_REUSABLE = _Item(
+HISTORY = _Item("Git history of these files", weights.HISTORY, percent=3)
+DEPENDENCIES = _Item("Dependencies", weights.DEPENDENCIES, percent=4)
+KEYS = _Item("Configuration keys, without values", weights.CONFIGURATION_KEYS, percent=3)
+REUSABLE = _Item(
     "Reusable symbols (heuristic: uses are counted by name)", weights.REUSABLE_SYMBOLS, percent=7
 )
 _CONVENTIONS = _Item(CONVENTIONS, weights.CONVENTIONS, percent=12)
@@ -77,6 +78,13 @@ def items_and_code(
     covering = _covering_tests(ranking, settings)
     found = _items(ranking, settings, budget, covering)
     return found, best_code.code(ranking, tracing.examples(covering), budget - size_of(found))
+
+
+def map_and_code(ranking: Ranking, budget: int) -> list[Section]:
+    """Returns the likeliest files and their best few definitions, for a seat that can open more."""
+    rows = (f"{path}: {ranking.reason(path)}" for path in ranking.paths[:FILES])
+    files = _LIKELY_FILES.section(rows, budget)
+    return [files, *best_code.code(ranking, [], budget - size_of([files]))]
 
 
 def items(ranking: Ranking, settings: Json, budget: int) -> list[Section]:
@@ -115,24 +123,24 @@ def _items(
     first = [
         _STRUCTURE.section(overview.summary(index), budget),
         _KEYWORDS.section(_keyword_rows(ranking), budget),
-        _CALL_GRAPH.section(tracing.call_graph(ranking, focus), budget),
-        _DATA_FLOW.section(tracing.data_flow(ranking, focus), budget),
+        CALL_GRAPH.section(tracing.call_graph(ranking, focus), budget),
+        DATA_FLOW.section(tracing.data_flow(ranking, focus), budget),
     ]
     if settings["scan.tests"]:
-        first.append(_TESTS.section(_test_rows(index, covering), budget))
+        first.append(TESTS.section(_test_rows(index, covering), budget))
 
     last = []
     if settings["scan.dependencies"]:
-        last.append(_DEPENDENCIES.section(_dependency_rows(ranking, budget // 60), budget))
+        last.append(DEPENDENCIES.section(_dependency_rows(ranking, budget // 60), budget))
     if settings["scan.configuration"]:
-        last.append(_KEYS.section(_key_rows(ranking, budget // 120), budget))
+        last.append(KEYS.section(_key_rows(ranking, budget // 120), budget))
     if reuse.INVENTORY in reuse.devices(settings):
-        last.append(_REUSABLE.section(reusable.inventory(ranking), budget))
+        last.append(REUSABLE.section(reusable.inventory(ranking), budget))
     rules = overview.conventions(index, ranking.paths[:FILES], _CONVENTIONS.room(budget))
     last.append(Section(_CONVENTIONS.title, rules or NONE_FOUND, _CONVENTIONS.weight))
 
     if wait_for_commits:
-        first.append(_HISTORY.section(map(_commit_row, wait_for_commits()), budget))
+        first.append(HISTORY.section(map(_commit_row, wait_for_commits()), budget))
     return first + last
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ensembra.conductor.calls.kinds import earlier_answers
-from ensembra.conductor.calls.kinds.code_on_request import more_code
-from ensembra.conductor.calls.kinds.kind import CallKind, FollowUp, scanned_code, the_plan
+from ensembra.conductor.calls.kinds.kind import CallKind, FollowUp, the_plan
+from ensembra.conductor.calls.kinds.scanned_code import more_code, scanned_code
 from ensembra.conductor.core import weights
 from ensembra.conductor.core.run import Run
 from ensembra.json_schema import Json, flag, many, one_of, record, text
@@ -64,7 +64,7 @@ def _proposal_schema(state: State, call: Call) -> Json:
 def _what_was_needed(run: Run, first: Answer) -> list[Section]:
     said = earlier_answers.proposal(first.proposal)
     return [
-        *more_code(run, first.proposal["needs"], weights.CODE_ON_REQUEST),
+        *more_code(run, first.call.follow_up, first.proposal["needs"], weights.CODE_ON_REQUEST),
         Section("Your first answer", said, weights.EARLIER_ANSWERS),
     ]
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from ensembra.conductor.calls.kinds import earlier_answers
 from ensembra.conductor.calls.kinds.kind import CallKind, nothing, the_plan
-from ensembra.conductor.core import weights
 from ensembra.conductor.core.run import Run
 from ensembra.json_schema import Json, many, one_of, record, text
 from ensembra.pipeline.audit import checks, findings, verdict
@@ -54,13 +53,11 @@ def _record_of_the_run(run: Run, call: Call) -> list[Section]:
     ending = state.visit
     judged = state.before(ending)
     outcome = [ending.via.value, ending.detail.get("reason", "")]
-    diff = []
     files = []
     measured = state.facts.get("measure")
     if measured:
         outcome += checks.limits(state) + measured["caveats"]
         files = [file["path"] for file in measured["files"]]
-        diff = [section for part in measured["parts"][:1] for section in run.sections(part)]
     overruled = [visit.detail["overruled"] for visit in state.visits if "overruled" in visit.detail]
     last_words = [
         f"{answer.call.seat}: {answer.opinion['summary']}"
@@ -72,7 +69,6 @@ def _record_of_the_run(run: Run, call: Call) -> list[Section]:
     ]
     return [
         *the_plan(run, call),
-        *(section._replace(weight=weights.DIFF_FOR_THE_SCRIBE) for section in diff),
         Section("Outcome", "; ".join(filter(None, outcome))),
         Section("Checks", checks.in_counts(checks.current(state)["checks"])),
         Section("Files changed", "\n".join(files[:_MOST_FILES])),

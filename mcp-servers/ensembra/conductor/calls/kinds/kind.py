@@ -40,11 +40,6 @@ class CallKind(NamedTuple):
     language: Literal["request", "reports"] | None = "request"  # which one the answer is in
 
 
-def scanned_code(run: Run, call: Call) -> list[Section]:
-    """Returns what the scan found for the request, before any edit."""
-    return named_files(run, call) + run.sections(run.state.facts["gather"]["context"])
-
-
 def named_files(run: Run, call: Call) -> list[Section]:
     gathered = run.state.facts["gather"]
     return run.sections(gathered["named_files"]) if "named_files" in gathered else []

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ensembra.conductor.calls.kinds import earlier_answers
-from ensembra.conductor.calls.kinds.code_on_request import more_code
-from ensembra.conductor.calls.kinds.kind import CallKind, scanned_code
+from ensembra.conductor.calls.kinds.kind import CallKind
+from ensembra.conductor.calls.kinds.scanned_code import gets_short_context, more_code, scanned_code
 from ensembra.conductor.core import weights
 from ensembra.conductor.core.run import Run
 from ensembra.json_schema import Json, many, one_of, record, text
@@ -68,8 +68,9 @@ def _material(run: Run, call: Call) -> list[Section]:
     state = run.state
     concerns = [f"{each.id} ({each.role}): {each.text}" for each in consensus.concerns(state)]
     planned = [event for event in state.events if event["kind"] == "planned"]
+    named = [] if gets_short_context(run, call) else _code_that_seats_named(state)
     sections = [
-        *more_code(run, _code_that_seats_named(state), weights.CODE_FOR_THE_PLAN),
+        *more_code(run, call, named, weights.CODE_FOR_THE_PLAN),
         *(_proposals(state) or _lenses(run)),
         Section("Remarks from the second round", _second_round(state), weights.EARLIER_ANSWERS),
         Section("Concerns that the plan must answer", "\n".join(concerns)),

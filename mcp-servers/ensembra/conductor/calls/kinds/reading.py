@@ -7,8 +7,8 @@ from ensembra.conductor.calls.kinds.kind import (
     MISQUOTED,
     CallKind,
     findings_schema,
-    scanned_code,
 )
+from ensembra.conductor.calls.kinds.scanned_code import scanned_code
 from ensembra.conductor.core.run import Run
 from ensembra.json_schema import Json, many, record, text
 from ensembra.pipeline import handover_topics

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ensembra.conductor.calls.kinds.code_on_request import numbered_lines
 from ensembra.conductor.calls.kinds.kind import CallKind, nothing
+from ensembra.conductor.calls.kinds.scanned_code import numbered_lines
 from ensembra.conductor.core.run import Run
 from ensembra.json_schema import Json, many, one_of, record, text
 from ensembra.pipeline.model.state import State

@@ -1,0 +1,175 @@
+"""Follows each seat's sub-agent through the host's hooks, from its launch to its end.
+
+An agent is started with its brief as its prompt and is ended as soon as its answer is accepted,
+so a seat costs one request. Without hooks, the agent fetches its brief with `seat`.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import threading
+from typing import TYPE_CHECKING, NamedTuple
+
+from ensembra.cancel import Cancel
+from ensembra.errors import EnsembraError
+from ensembra.text import one_line
+
+if TYPE_CHECKING:
+    from ensembra.conductor.calls.tickets import BriefPage
+    from ensembra.conductor.driver import Driver
+    from ensembra.mcp.checkouts import Checkouts
+    from ensembra.pipeline.model.state import Ticket
+
+HOLD_BACK_SECONDS = 840  # plugin.json gives the hook 900
+_LONGEST_REASON = 200
+
+
+class Launch(NamedTuple):
+    """What an agent is started with, and what the user sees of it."""
+
+    prompt: str
+    label: str
+    status: str  # empty unless it is the first agent of its stage
+
+
+class _Held(NamedTuple):
+    driver: Driver
+    ticket: str
+
+
+class SubAgents:
+    def __init__(self, checkouts: Checkouts) -> None:
+        self._checkouts = checkouts
+        self._by_launch: dict[str, _Held] = {}  # by the tool use of the Agent call
+        self._by_agent: dict[str, _Held] = {}
+        self._starting: list[tuple[str, _Held]] = []  # each with its agent's type, oldest first
+        self._died: dict[str, str] = {}  # by agent whose ticket is not known yet, the reason
+        self._vouched: dict[str, str] = {}  # by the tool use of a `seat` call, its ticket
+        self._accepted: set[str] = set()  # the tool uses of the answers that were taken
+        self._shown: tuple[str, int] | None = None  # the run and visit of the last status
+        self._lock = threading.Lock()
+
+    def _named_in(self, text: str) -> _Held:
+        from ensembra.store.runs.ids import parse_ticket  # here, since most hooks name no ticket
+
+        run, ticket_id = parse_ticket(text)
+        return _Held(self._checkouts.conductor_of(run).driver(run), ticket_id)
+
+    def launch(
+        self, tool_use: str, agent_type: str, model: str, prompt: str, cancel: Cancel
+    ) -> Launch | None:
+        """Returns what to start the agent with, or None if it is not meant for a seat."""
+        from ensembra.conductor import progress
+
+        try:
+            driver, given = self._named_in(prompt)
+        except EnsembraError:  # the user may call our agents for work of their own
+            return None
+        tickets = driver.tickets
+        role_ahead = tickets.roles_ahead.pop(given, None)
+        ticket = _next_seat(driver, role_ahead, cancel) if role_ahead else tickets.find(given)
+        agent = tickets.agent(ticket.call.role)
+        # Extra words could lean on the seat, and another model would make the report untrue.
+        extra_words = re.sub(rf"(?i){re.escape(given)}|ticket|\W", "", prompt)
+        if extra_words or agent_type != agent or not tickets.runs_on(ticket, model):
+            raise EnsembraError(
+                "wrong-launch",
+                f"Use subagent_type={agent}, model={ticket.model}, and only {ticket.id} as prompt.",
+            )
+        page = tickets.launch(ticket.id)
+        state = driver.run.state
+        with self._lock:
+            held = self._by_launch[tool_use] = _Held(driver, ticket.id)
+            self._starting.append((agent, held))
+            is_first = self._shown != (state.id, state.visit.index)
+            self._shown = (state.id, state.visit.index)
+        status = progress.status(state) if is_first else ""
+        return Launch(_prompt(ticket, page), progress.label(ticket.call), status)
+
+    def note_start(self, agent_type: str) -> None:
+        """Notes that an agent has started. The host does not say which, but each counts once."""
+        with self._lock:
+            started = next((each for each in self._starting if each[0] == agent_type), None)
+            if started is None:
+                return
+            self._starting.remove(started)
+        held = started[1]
+        held.driver.tickets.renew(held.ticket)
+
+    def note_return(self, tool_use: str, agent_id: str, has_ended: bool, why: str) -> None:
+        """Notes that the Agent call has returned: in the background at once, or else at its end."""
+        with self._lock:
+            held = self._by_launch.pop(tool_use, None)
+            if held is None:
+                return
+            self._starting = [each for each in self._starting if each[1] != held or not has_ended]
+            died_of = self._died.pop(agent_id, None)
+            if not has_ended and died_of is None:
+                self._by_agent[agent_id] = held
+                return
+        _release(held, died_of or why)
+
+    def note_stop(self, agent_id: str, why: str) -> None:
+        with self._lock:
+            held = self._by_agent.pop(agent_id, None)
+            if held is None and self._by_launch:  # it was quicker than its Agent call's return
+                self._died[agent_id] = why
+        if held:
+            _release(held, why)
+
+    def admit(self, tool_use: str, agent_id: str, agent_type: str, ticket_text: str) -> None:
+        """Refuses a call of `seat` unless it comes from the agent that the ticket is for."""
+        if not agent_id:
+            raise EnsembraError(
+                "wrong-agent",
+                "Only a seat's own sub-agent may call seat. Dispatch it with the ticket.",
+            )
+        held = self._named_in(ticket_text)
+        tickets = held.driver.tickets
+        wanted = tickets.agent(tickets.find(held.ticket).call.role)
+        if agent_type != wanted:
+            raise EnsembraError("wrong-agent", f"This ticket is for {wanted}. Stop, and say so.")
+        self._vouched[tool_use] = held.ticket
+        self._by_agent[agent_id] = held
+
+    def take_attestation(self, tool_use: str, ticket_id: str) -> bool:
+        """Returns, once, whether the host said that this call came from the ticket's own agent."""
+        return self._vouched.pop(tool_use, None) == ticket_id
+
+    def note_accepted(self, tool_use: str) -> None:
+        self._accepted.add(tool_use)
+
+    def take_acceptance(self, tool_use: str, agent_id: str) -> bool:
+        """Returns, once, whether this call of `seat` handed in an answer that was accepted."""
+        if tool_use not in self._accepted:
+            return False
+        self._accepted.discard(tool_use)
+        self._by_agent.pop(agent_id, None)
+        return True
+
+
+def _next_seat(driver: Driver, role: str, cancel: Cancel) -> Ticket:
+    ticket = driver.wait_for_seat(role, HOLD_BACK_SECONDS, cancel)
+    if ticket is None:
+        raise EnsembraError(
+            "not-due", f"The {role} is not needed yet, and nothing is wrong. Go on with advance."
+        )
+    return ticket
+
+
+def _prompt(ticket: Ticket, page: BriefPage) -> str:
+    if "pages" in page:  # then the agent fetches them one by one
+        return ticket.id
+    schema = json.dumps(page["schema"], ensure_ascii=False, separators=(",", ":"))
+    return (
+        f"{page['brief']}\n\n## Your answer\nCall `seat` with the ticket {ticket.id} and an "
+        f"`answer` in this schema:\n{schema}"
+    )
+
+
+def _release(held: _Held, why: str) -> None:
+    reason = "its agent stopped without answering"
+    if why.strip():
+        reason = f"its agent stopped ({one_line(why, _LONGEST_REASON)})"
+    held.driver.tickets.release(held.ticket, reason)
