@@ -11,6 +11,7 @@ from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
 from ensembra.mcp.catalog import TABLE
 from ensembra.mcp.guard import Guard
+from ensembra.mcp.metering import Metering, Sighting
 from ensembra.store import crashes
 
 if TYPE_CHECKING:
@@ -35,6 +36,11 @@ class _Input(NamedTuple):
     model: str = ""
     prompt: str = ""
     status: str = ""
+    transcript: str = ""
+
+    @property
+    def sighting(self) -> Sighting:
+        return Sighting(self.agent_id, self.transcript, self.model, self.tool_use)
 
 
 class Hooks:
@@ -43,6 +49,7 @@ class Hooks:
     def __init__(self, checkouts: Checkouts) -> None:
         self._checkouts = checkouts
         self.guard = Guard(checkouts)
+        self._metering = Metering(checkouts)
         self.in_plan_mode = False  # as of the main model's latest call
         self._vouched: dict[str, str] = {}  # by tool use, its ticket
         self._holders: dict[str, str] = {}  # by ticket, the agent that last used it
@@ -57,6 +64,7 @@ class Hooks:
             raise EnsembraError("hook-only", "Only the host's hooks may call this.")
         known = {name: str(value) for name, value in arguments.items() if name in _Input._fields}
         given = _Input(**known)
+        self._metering.record()
         if given.event == "tool":
             return _deny_on_failure(self._before_tool, given)
         if given.event == "prompt":
@@ -112,6 +120,7 @@ class Hooks:
         wanted = tickets.agent(tickets.find(ticket_id))
         if given.agent_type != wanted:
             raise EnsembraError("wrong-agent", f"This ticket is for {wanted}. Stop, and say so.")
+        self._metering.follow(ticket_id, given.sighting)
         self._vouched[given.tool_use] = ticket_id
         self._holders[ticket_id] = given.agent_id
 
@@ -133,6 +142,8 @@ class Hooks:
         return _permission("allow")
 
     def _after_agent(self, given: _Input) -> None:
+        if given.event == "return":
+            self._metering.follow(given.prompt, given.sighting)
         if given.event == "stop":
             for ticket_id, agent in list(self._holders.items()):
                 if agent == given.agent_id:

@@ -59,6 +59,8 @@ def _fault(state: State, event: Event) -> str | None:
         return "there is no such event"
     if event["kind"] == "noted" or (event["kind"] == "worked" and event["name"] in BACKGROUND_WORK):
         return None
+    if event["kind"] == "used":
+        return None if 0 <= event["visit"] < len(state.visits) else "there is no such visit"
     if event["visit"] != state.visit.index:
         return "the run has moved on"
     if event["kind"] == "moved":
@@ -160,6 +162,13 @@ def _keep_answer(state: State, event: events.Answered) -> None:
     state.visit.answers[call] = Answer(call, event["body"], event["by"], event["at"])
 
 
+def _correct_answers_cost(state: State, event: events.Used) -> None:
+    """Corrects the record in place, since the answer shares it with its event."""
+    answer = state.visits[event["visit"]].answers.get(_call(*event["call"]))
+    if answer and answer.by.get("agent") == event["by"]["agent"]:
+        answer.by.update(event["by"])
+
+
 def _keep_failure(state: State, event: events.Failed) -> None:
     state.visit.failures[_call(*event["call"])] = event["reason"]
 
@@ -181,6 +190,7 @@ _EFFECTS: dict[str, Callable[[State, Any], None]] = {
     "probed": _count_probe,
     "released": _release_ticket,
     "answered": _keep_answer,
+    "used": _correct_answers_cost,
     "failed": _keep_failure,
     "tried": _change_nothing,
     "noted": _change_nothing,

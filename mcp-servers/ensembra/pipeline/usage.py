@@ -18,12 +18,17 @@ _PROMPTS_AND_ANSWER = 2_000  # tokens
 
 def calls(state: State) -> list[By]:
     """Returns the record of every call that was answered, or that failed after using tokens."""
-    return list(filter(None, map(spent_by, state.events)))
+    return latest(filter(None, map(spent_by, state.events)))
+
+
+def latest(records: Iterable[By]) -> list[By]:
+    """Returns the records, with only the last of those that are about one sub-agent."""
+    return list({by.get("agent") or place: by for place, by in enumerate(records)}.values())
 
 
 def spent_by(event: Event) -> By | None:
     """Returns the event's record of a call, if it has one that used tokens."""
-    if event["kind"] == "answered" or event["kind"] == "tried":
+    if event["kind"] == "answered" or event["kind"] == "tried" or event["kind"] == "used":
         return event["by"] if is_spending(event["by"]) else None
     return None
 

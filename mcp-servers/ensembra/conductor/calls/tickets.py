@@ -8,6 +8,7 @@ import time
 from typing import TypedDict, cast
 
 from ensembra.cancel import Cancel
+from ensembra.conductor.calls import sub_agents
 from ensembra.conductor.calls.briefs import brief
 from ensembra.conductor.calls.check_answer import check_answer
 from ensembra.conductor.calls.kinds.audit import can_probe
@@ -159,7 +160,7 @@ class Tickets:
             visit = run.state.visit.index
             schema = answer_schema(run.state, ticket.call)
         body = check_answer(run, schema, cancel, raw)
-        by = self._who_answered(ticket, body, attested)
+        by = sub_agents.as_the_host_knows(run, ticket, self._who_answered(ticket, body, attested))
         with run.changed:
             call = self.find(ticket_id).call  # it may have been answered or withdrawn meanwhile
             run.record({"kind": "answered", "call": call, "body": body, "by": by}, visit)

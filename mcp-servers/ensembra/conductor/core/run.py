@@ -11,7 +11,7 @@ from ensembra.pipeline import usage
 from ensembra.pipeline.model.events import Event, Topic
 from ensembra.pipeline.model.facts import Stored
 from ensembra.pipeline.model.records import Preset, Role
-from ensembra.pipeline.model.state import State
+from ensembra.pipeline.model.state import State, Ticket
 from ensembra.pipeline.model.steps import Ask, Call, Move
 from ensembra.pipeline.model.table import Stage
 from ensembra.redact import redact
@@ -28,6 +28,21 @@ NOT_NOW = "not-now"
 NEVER = "never"
 
 
+class SubAgent:
+    """One of the host's agents that has, or had, a ticket. Only this process knows of it."""
+
+    def __init__(self, id: str, visit: int, ticket: Ticket, transcript: str, model: str) -> None:
+        self.id = id
+        self.visit = visit
+        self.ticket = ticket
+        self.transcript = transcript
+        self.model = model
+        self.releases_before = ticket.releases
+        self.tool_use = ""  # its latest call of ours
+        self.last_seen = (0, False)  # its transcript's size, and whether it had answered by then
+        self.is_counted = False
+
+
 class Run:
     def __init__(self, journal: Journal, hosted: bool) -> None:
         journal.require_genuine()
@@ -37,6 +52,7 @@ class Run:
         self.hosted = hosted  # whether Claude Code is there to start sub-agents
         self.changed = threading.Condition()  # guards the state; notified at each event
         self.admitted: dict[int, dict[Call, str]] = {}  # by visit, the link each call may use
+        self.sub_agents: dict[str, SubAgent] = {}  # by the host's id
         self.activity = ""  # what a check is doing now, for whoever waits
         self._router: Router | None = None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ensembra.cancel import Cancel
+from ensembra.conductor.calls import sub_agents
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
 from ensembra.pipeline.model.facts import WriteFacts
@@ -14,9 +15,15 @@ from ensembra.store.config.declarations import SETTINGS
 
 def write_documents(run: Run, cancel: Cancel) -> WriteFacts:
     """Writes the run's documents, if it is to have any. `ensembra show` has every run's report."""
+    sub_agents.catch_up(run)
     if not _has_documents(run.state):
         return {"documents": []}
     return {"documents": write.write(run.project, run.state, _choose_folder(run))}
+
+
+def record_late_usage(run: Run) -> None:
+    """Journals what sub-agents have used since their answers."""
+    sub_agents.record_usage(run)
 
 
 def _has_documents(state: State) -> bool:

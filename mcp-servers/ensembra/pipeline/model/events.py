@@ -141,6 +141,17 @@ class Answered(_Stamped):
     by: By
 
 
+class Used(_Stamped):
+    """The host's transcript tells what a sub-agent has used in all, whether it answered or not.
+
+    It belongs to the visit of the agent's ticket, and can come at any time after that.
+    """
+
+    kind: Literal["used"]
+    call: StoredCall
+    by: By
+
+
 class Failed(_Stamped):
     """No link of its chain answered a call."""
 
@@ -157,5 +168,5 @@ class Noted(_Stamped):
     text: str
 
 
-CallEvent = Union[Ticketed, Claimed, ProbeTried, Released, Tried, Answered, Failed]
+CallEvent = Union[Ticketed, Claimed, ProbeTried, Released, Tried, Answered, Used, Failed]
 Event = Union[Opened, Moved, Worked, Planned, SetAside, TakenUp, Asked, Decided, Noted, CallEvent]

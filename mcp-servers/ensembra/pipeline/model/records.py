@@ -358,8 +358,12 @@ class By(_Link, total=False):
 
     model: str
     seconds: float
-    tokens_in: int
+    tokens_in: int  # all that the model read, cached or not
     tokens_out: int
+    cache_read: int  # the part of `tokens_in` that came from the provider's cache
+    cache_write: int  # the part of `tokens_in` that was put into it
+    requests: int  # how many a sub-agent made
+    agent: str  # the host's id of a sub-agent; a later record of it replaces an earlier one
     estimated: bool  # whether the tokens were guessed from the characters
     attested: bool  # whether the host's hooks vouched for the sub-agent
     dropped: list[str]  # the sections of the brief that did not fit the model's window

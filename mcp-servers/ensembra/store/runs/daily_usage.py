@@ -8,10 +8,13 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from ensembra.pipeline import usage
 from ensembra.store.project import home
 
 if TYPE_CHECKING:
     from ensembra.pipeline.model.records import By
+
+_KEPT = ("link", "tokens_in", "tokens_out", "estimated", "agent")
 
 
 def _todays_file() -> str:
@@ -21,7 +24,7 @@ def _todays_file() -> str:
 def add(by: By) -> None:
     """Appends what budgets need to know of one call."""
     os.makedirs(home("spent"), exist_ok=True)
-    entry = {name: by.get(name, 0) for name in ("link", "tokens_in", "tokens_out", "estimated")}
+    entry = {name: by.get(name, 0) for name in _KEPT}
     with open(_todays_file(), "a", encoding="utf-8") as file:
         # The break comes first, so that a line cut short spoils no other.
         file.write(f"\n{json.dumps(entry)}")
@@ -34,4 +37,4 @@ def today() -> list[By]:
         for line in file:
             with suppress(ValueError):
                 calls.append(json.loads(line))
-    return calls
+    return usage.latest(calls)

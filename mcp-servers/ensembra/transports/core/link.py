@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -71,6 +71,27 @@ class Request(NamedTuple):
     setback: Callable[[Fault], None] | None = None
     complaint: str = ""  # why an earlier answer was refused, which makes this call the one repair
     model: str = ""  # in place of the link's own choice
+
+
+class Tokens(NamedTuple):
+    """What a provider counted. The cached tokens are parts of the input."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @classmethod
+    def total(cls, counts: Iterable[Tokens]) -> Tokens:
+        return cls(*map(sum, zip(*counts)))
+
+    def write_into(self, by: By) -> None:
+        by["tokens_in"] = max(0, self.input)
+        by["tokens_out"] = max(0, self.output)
+        if self.cache_read > 0:
+            by["cache_read"] = self.cache_read
+        if self.cache_write > 0:
+            by["cache_write"] = self.cache_write
 
 
 class Reply(NamedTuple):

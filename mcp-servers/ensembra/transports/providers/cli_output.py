@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ensembra.json_schema import Json
 from ensembra.providers import CliOutput
-from ensembra.transports.core.link import dig
+from ensembra.transports.core.link import Tokens, dig
 from ensembra.transports.core.outbound import json_object
 from ensembra.transports.core.refusal import reason_in
 
@@ -26,6 +26,14 @@ class Said(NamedTuple):
 def read_output(form: CliOutput, output: str) -> Said:
     """Returns what the program said. Output in any other form is taken as plain text."""
     return _READERS[form](output) or Said(output)
+
+
+def claude_tokens(counts: Json) -> Tokens:
+    """Returns the tokens in a `usage` object of Anthropic's, whose input leaves out the cache."""
+    read = dig(counts, int, "cache_read_input_tokens")
+    written = dig(counts, int, "cache_creation_input_tokens")
+    fresh = dig(counts, int, "input_tokens")
+    return Tokens(fresh + read + written, dig(counts, int, "output_tokens"), read, written)
 
 
 def _last_object(output: str) -> Json:

@@ -1,0 +1,109 @@
+"""Journals what each seat's sub-agent really used, from the host's transcript of it.
+
+An answer is journalled with an estimate, since the request that gave it is not in the transcript
+yet. A `used` event then replaces the estimate, and a later one replaces that. Nothing here needs to
+know that an agent has ended, which the host does not always tell.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+
+from ensembra.conductor.core.run import Run, SubAgent
+from ensembra.errors import EnsembraError
+from ensembra.pipeline import usage
+from ensembra.pipeline.model.records import By
+from ensembra.pipeline.model.state import Ticket
+from ensembra.providers import CLAUDE
+from ensembra.transports.providers import transcript
+
+CATCH_UP_SECONDS = 2
+_POLL_SECONDS = 0.02
+
+
+def follow(
+    run: Run, ticket_id: str, agent: str, session_transcript: str, model: str, tool_use: str = ""
+) -> None:
+    """Takes note that an agent has, or had, a ticket. `tool_use` is a call that it makes now."""
+    with run.changed:
+        for visit in run.state.visits:
+            for ticket in visit.tickets.values():
+                if ticket.id == ticket_id and agent not in run.sub_agents:
+                    path = transcript.path_of(session_transcript, agent)
+                    run.sub_agents[agent] = SubAgent(agent, visit.index, ticket, path, model)
+        if tool_use and agent in run.sub_agents:
+            caller = run.sub_agents.pop(agent)
+            caller.tool_use = tool_use
+            caller.model = model or caller.model
+            run.sub_agents[agent] = caller  # the latest to call comes last
+
+
+def as_the_host_knows(run: Run, ticket: Ticket, by: By) -> By:
+    """Returns the record of an answer with the agent that gave it, and the model that it ran on."""
+    with run.changed:
+        callers = [one for one in run.sub_agents.values() if one.ticket is ticket and one.tool_use]
+    if not callers or not by.get("attested"):
+        return by
+    return {**by, "agent": callers[-1].id, "model": callers[-1].model or by["model"]}
+
+
+def record_usage(run: Run) -> bool:
+    """Journals what is new about the agents whose work is over. Returns whether there was any."""
+    with run.changed:
+        before = len(run.state.events)
+        for agent in run.sub_agents.values():
+            if _is_over(run, agent):
+                with suppress(EnsembraError, OSError):  # a figure is never worth a run
+                    _record(run, agent)
+        return len(run.state.events) > before
+
+
+def catch_up(run: Run) -> None:
+    """Journals the usage, after giving the host a moment to write the requests that answered."""
+    deadline = time.monotonic() + CATCH_UP_SECONDS
+    record_usage(run)
+    while _is_any_behind(run) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+        record_usage(run)
+
+
+def _is_any_behind(run: Run) -> bool:
+    """Returns whether a transcript may be about to show an answer. Some hosts never write one."""
+    with run.changed:
+        for agent in run.sub_agents.values():
+            answer = run.state.visits[agent.visit].answers.get(agent.ticket.call)
+            is_fresh = answer and abs(time.time() - answer.at) < CATCH_UP_SECONDS
+            if is_fresh and _has_answered(run, agent) and not agent.is_counted:
+                return True
+    return False
+
+
+def _is_over(run: Run, agent: SubAgent) -> bool:
+    visit = run.state.visits[agent.visit]
+    was_released = agent.ticket.releases > agent.releases_before
+    return was_released or visit is not run.state.visit or visit.is_settled(agent.ticket.call)
+
+
+def _has_answered(run: Run, agent: SubAgent) -> bool:
+    answer = run.state.visits[agent.visit].answers.get(agent.ticket.call)
+    return answer is not None and answer.by.get("agent") == agent.id
+
+
+def _record(run: Run, agent: SubAgent) -> None:
+    has_answered = _has_answered(run, agent)
+    seen = (os.path.getsize(agent.transcript), has_answered)
+    if seen == agent.last_seen:
+        return
+    agent.last_seen = seen
+    found = transcript.read(agent.transcript)
+    if found is None or (has_answered and agent.tool_use not in found.tool_uses):
+        return  # without the request that answered, the estimate is the better figure
+    agent.is_counted = True
+    by: By = {"link": CLAUDE, "model": found.model or agent.model, "agent": agent.id}
+    found.tokens.write_into(by)
+    by["requests"] = found.requests
+    by["estimated"] = found.is_estimated
+    if by not in usage.calls(run.state):
+        run.record({"kind": "used", "call": agent.ticket.call, "by": by}, agent.visit)
