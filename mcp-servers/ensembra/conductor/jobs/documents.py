@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from ensembra.cancel import Cancel
 from ensembra.conductor.calls import sub_agents
 from ensembra.conductor.core.run import Run
@@ -22,8 +24,15 @@ def write_documents(run: Run, cancel: Cancel) -> WriteFacts:
 
 
 def record_late_usage(run: Run) -> None:
-    """Journals what sub-agents have used since their answers."""
-    sub_agents.record_usage(run)
+    """Journals what sub-agents have used since their answers, and corrects a report just written.
+
+    A report that has been published or undone is history, and stays as it is.
+    """
+    with run.changed:
+        is_new = sub_agents.record_usage(run)
+        if is_new and run.state.stage is Stage.DONE and not run.state.fate_of_edits:
+            with suppress(EnsembraError, OSError):  # the journal has the figures all the same
+                write.refresh_report(run.project, run.state)
 
 
 def _has_documents(state: State) -> bool:

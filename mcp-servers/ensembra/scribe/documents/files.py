@@ -66,6 +66,14 @@ def write(project: Project, path: str, owner: str, text: str) -> str:
     return chosen
 
 
+def rewrite(project: Project, path: str, owner: str, text: str) -> None:
+    """Replaces a document, but only if it is there just as this owner wrote it."""
+    with Lock(project.private(_LOCK)):
+        full_path = path_in_project(project, path)
+        if os.path.exists(full_path) and _is_free_for(owner, full_path):
+            write_atomic(full_path, _with_digest(text.encode(), owner))
+
+
 def append(project: Project, path: str, owner: str, title: str, entry: str) -> str:
     """Adds the owner's entry to the end of a document, once. `title` opens a new document."""
     comment = f"{_COMMENT_START}{owner} -->"

@@ -52,6 +52,13 @@ def write(project: Project, state: State, folder: str) -> list[str]:
     return paths
 
 
+def refresh_report(project: Project, state: State) -> None:
+    """Writes the task report anew, unless somebody has edited or removed it."""
+    path = task_report.last_path(state)
+    if path:
+        files.rewrite(project, path, state.id, markdown.render(task_report.report(state)))
+
+
 def _name(finished: Result) -> str:
     # Reports that do go into git point to a private one, so its name must not tell what was
     # suspected.
