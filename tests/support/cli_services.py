@@ -11,6 +11,7 @@ from tests.support.providers import KEY, Provider
 
 TOKENS_IN = 4_321
 TOKENS_OUT = 65
+CACHED = 4_000  # of TOKENS_IN
 
 
 def _stream(*events):
@@ -84,6 +85,7 @@ def _responses(turn):
         item = {"type": "message", "role": "assistant", "id": "m1", "content": content}
     usage = {
         "input_tokens": TOKENS_IN,
+        "input_tokens_details": {"cached_tokens": CACHED},
         "output_tokens": TOKENS_OUT,
         "total_tokens": TOKENS_IN + TOKENS_OUT,
     }
@@ -95,7 +97,11 @@ def _responses(turn):
 
 
 def _chat(text):
-    usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT}
+    usage = {
+        "prompt_tokens": TOKENS_IN,
+        "completion_tokens": TOKENS_OUT,
+        "prompt_tokens_details": {"cached_tokens": CACHED},
+    }
     return _stream(
         {"choices": [{"index": 0, "delta": {"role": "assistant", "content": text}}]},
         {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}], "usage": usage},
@@ -108,6 +114,10 @@ def _gemini(text, request):
     content = {"role": "model", "parts": [{"text": text}]}
     reply = {
         "candidates": [{"content": content, "finishReason": "STOP"}],
-        "usageMetadata": {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT},
+        "usageMetadata": {
+            "promptTokenCount": TOKENS_IN,
+            "candidatesTokenCount": TOKENS_OUT,
+            "cachedContentTokenCount": CACHED,
+        },
     }
     return _stream(reply) if "stream" in request.path else (200, reply)

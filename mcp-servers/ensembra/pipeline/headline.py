@@ -10,7 +10,7 @@ from ensembra.pipeline import result, usage
 from ensembra.pipeline.audit import checks, findings, requirements, verdict
 from ensembra.pipeline.audit.rework import reworks
 from ensembra.pipeline.deliberation import consensus, milestones
-from ensembra.pipeline.model.records import Blocker, Detail
+from ensembra.pipeline.model.records import Blocker, By, Detail
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.text import capped, counted, one_line
@@ -144,13 +144,27 @@ def _coverage(state: State) -> str:
 
 
 def spending(state: State) -> str:
+    """Returns what the seats used, and how much of that other providers took."""
     records = usage.calls(state)
     if not records:
         return ""
-    by_link = Counter(record["link"] for record in records)
+    total = f"{counted(len(records), 'call')}, {_tokens(records)}"
+    if usage.cached(records):
+        total += f" ({usage.cached(records):,} read from the cache)"
+    elsewhere = usage.off_claude(records)
+    if not elsewhere:
+        return f"{total}."
+    by_link = Counter(record["link"] for record in elsewhere)
     links = ", ".join(f"{number} {link}" for link, number in by_link.items())
-    about = "about " if any(record.get("estimated") for record in records) else ""
-    return f"{counted(len(records), 'call')} ({links}), {about}{usage.tokens(records):,} tokens."
+    if len(elsewhere) == len(records):
+        return f"{total}. Kept off Claude: all ({links})."
+    kept = f"{counted(len(elsewhere), 'call')} ({links}), {_tokens(elsewhere)}"
+    return f"{total}. Kept off Claude: {kept}."
+
+
+def _tokens(records: list[By]) -> str:
+    about = "about " if usage.is_estimated(records) else ""
+    return f"{about}{usage.tokens(records):,} tokens"
 
 
 def next_step(state: State) -> str:

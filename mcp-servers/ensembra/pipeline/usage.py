@@ -17,8 +17,12 @@ _PROMPTS_AND_ANSWER = 2_000  # tokens
 
 
 def calls(state: State) -> list[By]:
+    return calls_among(state.events)
+
+
+def calls_among(events: Iterable[Event]) -> list[By]:
     """Returns the record of every call that was answered, or that failed after using tokens."""
-    return latest(filter(None, map(spent_by, state.events)))
+    return latest(filter(None, map(spent_by, events)))
 
 
 def latest(records: Iterable[By]) -> list[By]:
@@ -44,6 +48,19 @@ def is_claude(link: str) -> bool:
 
 def tokens(records: Iterable[By]) -> int:
     return sum(record.get("tokens_in", 0) + record.get("tokens_out", 0) for record in records)
+
+
+def cached(records: Iterable[By]) -> int:
+    """Returns how many of the tokens were read from a provider's cache."""
+    return sum(record.get("cache_read", 0) for record in records)
+
+
+def is_estimated(records: Iterable[By]) -> bool:
+    return any(record.get("estimated") for record in records)
+
+
+def off_claude(records: Iterable[By]) -> list[By]:
+    return [record for record in records if not is_claude(record["link"])]
 
 
 def tokens_for_a_call(settings: Json) -> int:

@@ -171,9 +171,8 @@ class Attempts:
 
 def _record_tokens(by: By, prompt: str, reply: Reply) -> None:
     """Writes the provider's counts into the record, or an estimate if it gave none."""
-    if reply.tokens_in > 0 or not reply.text:
-        by["tokens_in"] = max(0, reply.tokens_in)
-        by["tokens_out"] = max(0, reply.tokens_out)
+    if reply.tokens.input > 0 or not reply.text:
+        reply.tokens.write_into(by)
     else:
         by["tokens_in"] = len(prompt) // CHARS_PER_TOKEN
         by["tokens_out"] = len(reply.text) // CHARS_PER_TOKEN

@@ -7,7 +7,7 @@ import os
 import pytest
 
 from ensembra.transports.core.link import Fault
-from tests.support.cli_services import TOKENS_IN, CliService
+from tests.support.cli_services import CACHED, TOKENS_IN, TOKENS_OUT, CliService
 from tests.support.projects import cli, cli_json, write
 from tests.support.providers import KEY
 from tests.transports.direct import BODY, TEXT, call, router_for
@@ -57,7 +57,12 @@ def test_a_run_gets_its_answer_and_the_program_adds_and_keeps_nothing(
         chain(link)
         result = seen(project, cli_json(project, "run", ONE_SEAT))
     assert (result.links, result.faults) == ([link], [])
-    assert result.answered[0]["tokens_in"] == TOKENS_IN * len(service.calls)
+    by = result.answered[0]
+    assert [by["tokens_in"], by["cache_read"], by["tokens_out"]] == [
+        count * len(service.calls) for count in (TOKENS_IN, CACHED, TOKENS_OUT)
+    ]
+    if link == "gemini-cli":
+        assert f"/{by['model']}:" in service.calls[-1].path
     assert len(service.calls) == (2 if link == "gemini-cli" else 1)
     assert KEY in str(service.calls[-1].headers)
     assert "ONLY-SENT" in service.sent

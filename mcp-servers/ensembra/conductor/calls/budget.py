@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ensembra.conductor.calls import sub_agents
 from ensembra.conductor.core.run import Run
 from ensembra.pipeline import usage
 from ensembra.pipeline.model.records import By
@@ -39,26 +40,31 @@ class Meter(NamedTuple):
         counted = [by for by in records if self.counts(by["link"])]
         if self.counts_calls:
             return self._replace(used=len(counted))
-        estimated = any(by.get("estimated") for by in counted)
-        return self._replace(used=usage.tokens(counted), estimated=estimated)
+        return self._replace(used=usage.tokens(counted), estimated=usage.is_estimated(counted))
 
     def __str__(self) -> str:
         about = "about " if self.estimated else ""
         return f"{about}{self.used:,} of {self.limit:,} ({self.key})"
 
 
-def _meters(run: Run, under_way: list[By]) -> Iterator[Meter]:
+def _limits(run: Run) -> Iterator[Meter]:
     state = run.state
     for key, limit in state.settings.items():
-        if not key.startswith(("budget.run.", "budget.day.")):
-            continue
-        if limit and state.choice(key) != LIFT:
-            spent = usage.calls(state) if key.startswith("budget.run.") else daily_usage.today()
-            yield Meter(key, limit).after(spent + under_way)
+        if key.startswith(("budget.run.", "budget.day.")) and limit and state.choice(key) != LIFT:
+            yield Meter(key, limit)
+
+
+def _meters(run: Run, under_way: list[By]) -> Iterator[Meter]:
+    for meter in _limits(run):
+        is_for_the_run = meter.key.startswith("budget.run.")
+        spent = usage.calls(run.state) if is_for_the_run else daily_usage.today()
+        yield meter.after(spent + under_way)
 
 
 def admit(run: Run, call: Call, link: str) -> None:
     """Lets one call start on a link, or raises `Undecided` if a budget is used up."""
+    if any(not meter.counts_calls for meter in _limits(run)):
+        sub_agents.catch_up(run)
     with run.changed:
         admitted = run.admitted.setdefault(run.state.visit.index, {})
         admitted.pop(call, None)

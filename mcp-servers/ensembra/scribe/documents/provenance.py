@@ -18,6 +18,7 @@ from ensembra.text import duration, one_line
 if TYPE_CHECKING:  # building the records' classes would slow the start of `show` and `report`
     from ensembra.pipeline.model.events import CallEvent, Tried
 
+TOKEN_COLUMNS = ("Tokens", "Input", "Cache read", "Cache write", "Output")
 _LONGEST_FAULT = 200
 _LONGEST_REASON = 300
 _LONGEST_LIST_OF_SECTIONS = 200
@@ -43,20 +44,28 @@ def source(by: By) -> str:
 
 
 def tokens(records: Sequence[By]) -> str:
-    """Returns the sum for display, after `≈` if it has an estimate in it.
+    """Returns the sum for display, after `≈` if it has an estimate in it."""
+    return _figure(usage.tokens(records), records)
 
-    The host does not tell what a sub-agent used.
-    """
-    total = usage.tokens(records)
-    if not total:
+
+def token_cells(records: Sequence[By]) -> list[str]:
+    """Returns the cells under `TOKEN_COLUMNS`. The first is the sum of the others."""
+    read = usage.cached(records)
+    written = sum(by.get("cache_write", 0) for by in records)
+    output = sum(by.get("tokens_out", 0) for by in records)
+    fresh = usage.tokens(records) - read - written - output
+    return [tokens(records), *(_figure(part, records) for part in (fresh, read, written, output))]
+
+
+def _figure(number: int, records: Sequence[By]) -> str:
+    if not number:
         return ""
-    return f"≈{total:,}" if any(by.get("estimated") for by in records) else f"{total:,}"
+    return f"≈{number:,}" if usage.is_estimated(records) else f"{number:,}"
 
 
 def percent_off_claude(records: Sequence[By]) -> int:
     """Returns the share of the tokens that other providers took."""
-    elsewhere = [by for by in records if not usage.is_claude(by["link"])]
-    return 100 * usage.tokens(elsewhere) // usage.tokens(records)
+    return 100 * usage.tokens(usage.off_claude(records)) // usage.tokens(records)
 
 
 def failure(tried: Tried) -> str:
@@ -102,8 +111,19 @@ def who_answered(state: State) -> list[Block]:
     caveat = ""
     if any(answerer.is_unattested for answerer in answerers):
         caveat = "Unattested: no hook confirmed which agent gave the answer."
-    header = ["Seat", "Answered by", "Calls", "Time", "Tokens"]
-    return [*table(header, rows, numeric=3), *prose(f"{headline.spending(state)} {caveat}")]
+    header = ["Seat", "Answered by", "Calls", "Time", *TOKEN_COLUMNS]
+    unanswered = _spent_without_an_answer(state)
+    if unanswered:
+        rows.append(["", "no answer", str(len(unanswered)), "", *token_cells(unanswered)])
+    figures = table(header, rows, numeric=2 + len(TOKEN_COLUMNS))
+    return [*figures, *prose(f"{headline.spending(state)} {caveat}")]
+
+
+def _spent_without_an_answer(state: State) -> list[By]:
+    """Returns the failed attempts, and the sub-agents that ended or died without answering."""
+    answered = {event["by"].get("agent") for event in state.events if event["kind"] == "answered"}
+    others = usage.calls_among(event for event in state.events if event["kind"] != "answered")
+    return [by for by in others if "agent" not in by or by["agent"] not in answered]
 
 
 def _calls_by_answerer(state: State) -> dict[_Answerer, list[By]]:
@@ -122,4 +142,4 @@ def _row(answerer: _Answerer, records: list[By]) -> list[Line]:
     if answerer.is_unattested:
         who += [", ", badge("unattested")]
     took = duration(sum(by["seconds"] for by in records))
-    return [answerer.role, who, str(len(records)), took, tokens(records)]
+    return [answerer.role, who, str(len(records)), took, *token_cells(records)]

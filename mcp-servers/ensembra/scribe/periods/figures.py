@@ -42,16 +42,13 @@ class _Spending:
         self.failures: Counter[str] = Counter()
 
     def add(self, events: list[Event]) -> None:
+        for by in usage.calls_among(events):
+            self._add_call(by)
         for event in events:
-            if event["kind"] == "answered":
-                self._add_call(event["by"])
-            elif event["kind"] == "tried":
-                self._add_call(event["by"])
+            if event["kind"] == "tried":
                 self.failures[provenance.failure(event)] += 1
 
     def _add_call(self, by: By) -> None:
-        if not usage.is_spending(by):
-            return
         link = by["link"]
         if link not in self.providers:
             self.providers[link] = {"link": link, "calls": 0, "tokens_in": 0, "tokens_out": 0}
@@ -59,6 +56,10 @@ class _Spending:
         total["calls"] += 1
         total["tokens_in"] += by.get("tokens_in", 0)
         total["tokens_out"] += by.get("tokens_out", 0)
+        if "cache_read" in by:
+            total["cache_read"] = total.get("cache_read", 0) + by["cache_read"]
+        if "cache_write" in by:
+            total["cache_write"] = total.get("cache_write", 0) + by["cache_write"]
         if by.get("estimated"):
             total["estimated"] = True
 

@@ -158,11 +158,12 @@ def _commit(commit: Commit) -> Line:
 
 def _cost(figures: Figures) -> list[Block]:
     rows = [
-        [name, f"{total['calls']:,}", provenance.tokens([total])]
+        [name, f"{total['calls']:,}", *provenance.token_cells([total])]
         for name, total in figures["providers"].items()
     ]
+    columns = provenance.TOKEN_COLUMNS
     fallbacks = [f"{number:,} × {failure}" for failure, number in figures["fallbacks"].items()]
     return [
-        *table(["Provider", "Calls", "Tokens"], rows, numeric=2),
+        *table(["Provider", "Calls", *columns], rows, numeric=1 + len(columns)),
         *section("Fallbacks", bullets(fallbacks[:MOST_LISTED]), level=3),
     ]

@@ -99,8 +99,7 @@ class Reply(NamedTuple):
 
     text: str
     model: str
-    tokens_in: int = 0
-    tokens_out: int = 0
+    tokens: Tokens = Tokens()
     unusable: str = ""  # the reason, whatever the text says
     cut: str = ""  # the reason, if the text turns out to be incomplete
 

@@ -12,14 +12,12 @@ from ensembra.transports.core.link import Tokens, dig
 from ensembra.transports.core.outbound import json_object
 from ensembra.transports.core.refusal import reason_in
 
-_CLAUDE_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-
 
 class Said(NamedTuple):
     text: str
     error: str = ""
-    tokens_in: int = 0
-    tokens_out: int = 0
+    tokens: Tokens = Tokens()
+    model: str = ""  # the one that really answered, if the program tells
     is_cut: bool = False
 
 
@@ -29,11 +27,23 @@ def read_output(form: CliOutput, output: str) -> Said:
 
 
 def claude_tokens(counts: Json) -> Tokens:
-    """Returns the tokens in a `usage` object of Anthropic's, whose input leaves out the cache."""
-    read = dig(counts, int, "cache_read_input_tokens")
-    written = dig(counts, int, "cache_creation_input_tokens")
-    fresh = dig(counts, int, "input_tokens")
-    return Tokens(fresh + read + written, dig(counts, int, "output_tokens"), read, written)
+    """Returns the tokens in a `usage` object of Anthropic's API."""
+    return _with_cache_apart(
+        fresh=dig(counts, int, "input_tokens"),
+        output=dig(counts, int, "output_tokens"),
+        read=dig(counts, int, "cache_read_input_tokens"),
+        written=dig(counts, int, "cache_creation_input_tokens"),
+    )
+
+
+def _with_cache_apart(fresh: int, output: int, read: int, written: int) -> Tokens:
+    """Returns the tokens of a program whose count of the input leaves out the cached ones."""
+    return Tokens(fresh + read + written, output, read, written)
+
+
+def _busiest(by_model: dict[str, Tokens]) -> str:
+    """Returns the model that wrote most, or the later one. Another may have chosen it."""
+    return max(reversed(by_model), key=lambda model: by_model[model].output, default="")
 
 
 def _last_object(output: str) -> Json:
@@ -61,11 +71,21 @@ def _claude(output: str) -> Said | None:
         error = text or dig(envelope, str, "subtype") or "no reason was given"
     elif "error" not in envelope:
         error = ""
+    by_model = {
+        model: _with_cache_apart(
+            fresh=dig(count, int, "inputTokens"),
+            output=dig(count, int, "outputTokens"),
+            read=dig(count, int, "cacheReadInputTokens"),
+            written=dig(count, int, "cacheCreationInputTokens"),
+        )
+        for model, count in dig(envelope, dict, "modelUsage").items()
+    }
+    of_the_main_thread = claude_tokens(dig(envelope, dict, "usage"))
     return Said(
         text,
         error,
-        tokens_in=sum(dig(envelope, int, "usage", name) for name in _CLAUDE_INPUT),
-        tokens_out=dig(envelope, int, "usage", "output_tokens"),
+        Tokens.total(by_model.values()) if by_model else of_the_main_thread,
+        _busiest(by_model),
         is_cut=dig(envelope, str, "stop_reason") == "max_tokens",
     )
 
@@ -74,16 +94,19 @@ def _gemini(output: str) -> Said | None:
     envelope = _last_object(output)
     if not envelope.keys() & {"response", "error"}:
         return None
-    counts = [
-        dig(model, dict, "tokens") for model in dig(envelope, dict, "stats", "models").values()
-    ]
+    by_model = {
+        model: Tokens(
+            input=dig(stats, int, "tokens", "prompt"),
+            output=dig(stats, int, "tokens", "candidates") + dig(stats, int, "tokens", "thoughts"),
+            cache_read=dig(stats, int, "tokens", "cached"),
+        )
+        for model, stats in dig(envelope, dict, "stats", "models").items()
+    }
     return Said(
         dig(envelope, str, "response"),
         reason_in(envelope.get("error")),
-        tokens_in=sum(dig(count, int, "prompt") for count in counts),
-        tokens_out=sum(
-            dig(count, int, "candidates") + dig(count, int, "thoughts") for count in counts
-        ),
+        Tokens.total(by_model.values()),
+        _busiest(by_model),
     )
 
 
@@ -98,8 +121,12 @@ def _codex(output: str) -> Said | None:
     return Said(
         texts[-1] if texts else "",
         reason_in(json_object(error)) or error,
-        tokens_in=dig(events[-1], int, "usage", "input_tokens"),
-        tokens_out=dig(events[-1], int, "usage", "output_tokens"),
+        Tokens(
+            input=dig(events[-1], int, "usage", "input_tokens"),
+            output=dig(events[-1], int, "usage", "output_tokens"),
+            cache_read=dig(events[-1], int, "usage", "cached_input_tokens"),
+            cache_write=dig(events[-1], int, "usage", "cache_write_input_tokens"),
+        ),
     )
 
 
@@ -112,14 +139,14 @@ def _opencode(output: str) -> Said | None:
     return Said(
         "\n".join(dig(event, str, "part", "text") for event in events).strip(),
         dig(error, str, "data", "message") or dig(error, str, "name"),
-        tokens_in=sum(
-            dig(count, int, "input")
-            + dig(count, int, "cache", "read")
-            + dig(count, int, "cache", "write")
+        Tokens.total(
+            _with_cache_apart(
+                fresh=dig(count, int, "input"),
+                output=dig(count, int, "output") + dig(count, int, "reasoning"),
+                read=dig(count, int, "cache", "read"),
+                written=dig(count, int, "cache", "write"),
+            )
             for count in counts
-        ),
-        tokens_out=sum(
-            dig(count, int, "output") + dig(count, int, "reasoning") for count in counts
         ),
         is_cut=dig(events[-1], str, "part", "reason") == "length",
     )

@@ -116,9 +116,8 @@ class Program(Link):
             raise self._failure(done, said)
         return Reply(
             at_signs.restore(said.text),
-            model,
-            tokens_in=said.tokens_in,
-            tokens_out=said.tokens_out,
+            said.model or model,
+            said.tokens,
             cut="the reply was cut off (length)" if said.is_cut else "",
         )
 

@@ -20,6 +20,7 @@ from ensembra.transports.core.link import (
     Reply,
     Request,
     Then,
+    Tokens,
     dig,
     some_of,
 )
@@ -152,8 +153,7 @@ class Gemini(Link):
             body["continuationToken"] = token
         return pieces[-1]._replace(
             text="".join(piece.text for piece in pieces),
-            tokens_in=sum(piece.tokens_in for piece in pieces),
-            tokens_out=sum(piece.tokens_out for piece in pieces),
+            tokens=Tokens.total(piece.tokens for piece in pieces),
         )
 
     def _generate(self, model: str, body: Json, cancel: Cancel) -> Json:
@@ -234,8 +234,11 @@ def _read_reply(reply: Json, model: str) -> Reply:
     return Reply(
         "".join(dig(part, str, "text") for part in parts if not dig(part, bool, "thought")),
         dig(reply, str, "modelVersion") or model,  # a retired id can be served by another model
-        tokens_in=dig(usage, int, "promptTokenCount"),
-        tokens_out=dig(usage, int, "candidatesTokenCount") + dig(usage, int, "thoughtsTokenCount"),
+        Tokens(
+            input=dig(usage, int, "promptTokenCount"),
+            output=dig(usage, int, "candidatesTokenCount") + dig(usage, int, "thoughtsTokenCount"),
+            cache_read=dig(usage, int, "cachedContentTokenCount"),
+        ),
         unusable=_why_unusable(reply, has_parts=bool(parts)),
     )
 

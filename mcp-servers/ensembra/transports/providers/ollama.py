@@ -21,6 +21,7 @@ from ensembra.transports.core.link import (
     Reply,
     Request,
     Then,
+    Tokens,
     dig,
     some_of,
 )
@@ -166,8 +167,7 @@ def _read_reply(reply: Json, model: str) -> Reply:
     return Reply(
         text_of(dig(reply, dict, "message"), reached_limit),
         model,
-        tokens_in=dig(reply, int, "prompt_eval_count"),
-        tokens_out=dig(reply, int, "eval_count"),
+        Tokens(input=dig(reply, int, "prompt_eval_count"), output=dig(reply, int, "eval_count")),
         unusable=unusable,
         cut="the reply was cut off (length)" if reached_limit else "",
     )

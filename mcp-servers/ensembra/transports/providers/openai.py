@@ -19,6 +19,7 @@ from ensembra.transports.core.link import (
     Reply,
     Request,
     Then,
+    Tokens,
     dig,
     some_of,
 )
@@ -201,8 +202,11 @@ def _read_reply(reply: Json, model: str, prompt: str) -> Reply:
     return Reply(
         text_of(dig(choice, dict, "message"), is_cut) or dig(choice, str, "text"),
         dig(reply, str, "model") or model,
-        tokens_in=tokens_read,
-        tokens_out=dig(reply, int, "usage", "completion_tokens"),
+        Tokens(
+            input=tokens_read,
+            output=dig(reply, int, "usage", "completion_tokens"),
+            cache_read=dig(reply, int, "usage", "prompt_tokens_details", "cached_tokens"),
+        ),
         unusable=unusable,
         cut=f"the reply was cut off ({finish})" if is_cut else "",
     )
