@@ -18,11 +18,13 @@ from unittest import mock
 
 from benchmarks.common import options, refuse_checks
 from tests.support.main_model import Claude
+from tests.support.players import Script
 from tests.support.projects import ROOT, append, make_project
 
 REQUEST = "add an option for a least duration, to hide fast tests from the list of the slowest"
 EDITED = "src/_pytest/runner.py"
 EDIT = "\n\ndef _slow(reports, least):\n    return [r for r in reports if r.duration >= least]\n"
+PLAN = {"steps": [{"action": "Add _slow(reports, least).", "files": [EDITED]}]}
 RUNS = {
     "feature": f"/ensembra:run feature {REQUEST}",
     "quick": f"/ensembra:run feature --depth quick {REQUEST}",
@@ -58,7 +60,7 @@ def new_bytes(requests):
 
 
 def requests_of(host, plugin, run, mode):
-    claude = Claude(host.project, edit=(EDITED, EDIT))
+    claude = Claude(host.project, Script({"plan": PLAN}), edit=(EDITED, EDIT))
     if run == "review":
         append(host.project, EDIT, EDITED)
     if mode == "print":

@@ -12,7 +12,8 @@ from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
 from ensembra.mcp.catalog import TABLE
 from ensembra.mcp.guard import Guard
-from ensembra.mcp.sub_agents import SubAgents
+from ensembra.mcp.launches import TEAM_AGENT, Launches
+from ensembra.mcp.metering import Metering, Sighting
 from ensembra.store import crashes
 
 if TYPE_CHECKING:
@@ -20,12 +21,13 @@ if TYPE_CHECKING:
 
 _TOOL_PREFIX = "mcp__plugin_ensembra_engine__"
 _AGENT_PREFIX = "ensembra:"
+_HAND_BACK = '\n\nIn the same message, after `seat`, call SubagentHandback with the message "done".'
 
 
 class _Input(NamedTuple):
     """What plugin.json has a hook send. Each event fills in only some of it."""
 
-    event: str = ""  # tool, seated, prompt, launch, start, return, stop, edit or turn
+    event: str = ""  # tool, seated, handback, prompt, launch, start, return, stop, edit or turn
     tool: str = ""
     tool_use: str = ""
     tool_input: str = ""  # as JSON
@@ -36,6 +38,17 @@ class _Input(NamedTuple):
     agent_type: str = ""
     status: str = ""
     error: str = ""
+    model: str = ""
+    transcript: str = ""
+
+    @property
+    def hands_back(self) -> bool:
+        """Returns whether the host wants agents to end with SubagentHandback."""
+        return self.mode == "auto"
+
+    @property
+    def sighting(self) -> Sighting:
+        return Sighting(self.agent_id, self.transcript, self.model, self.tool_use)
 
 
 class Hooks:
@@ -44,7 +57,8 @@ class Hooks:
     def __init__(self, checkouts: Checkouts) -> None:
         self._checkouts = checkouts
         self.guard = Guard(checkouts)
-        self.agents = SubAgents(checkouts)
+        self.agents = Launches(checkouts)
+        self._metering = Metering(checkouts)
         self.are_on = False  # the user can switch all hooks off, and other hosts have none
         self.in_plan_mode = False  # as of the main model's latest call
 
@@ -54,6 +68,7 @@ class Hooks:
             raise EnsembraError("hook-only", "Only the host's hooks may call this.")
         known = {name: str(value) for name, value in arguments.items() if name in _Input._fields}
         given = _Input(**known)
+        self._metering.record()
         if given.event == "tool":
             return _deny_on_failure(lambda: self._before_tool(given))
         if given.event == "prompt":
@@ -71,7 +86,11 @@ class Hooks:
             return _deny_on_failure(lambda: self._before_launch(given, cancel))
         if given.event == "seated":
             is_done = self.agents.take_acceptance(given.tool_use, given.agent_id)
-            return {"continue": False, "stopReason": "Answered."} if is_done else {}
+            if is_done and not given.hands_back:
+                return {"continue": False, "stopReason": "Answered."}
+            return {}
+        if given.event == "handback" and self.agents.take_unfinished(given.agent_id):
+            return _permission("deny", "Your answer was not accepted. Hand it in again first.")
         with suppress(EnsembraError):
             self._follow_agent(given)
         return {}
@@ -89,6 +108,7 @@ class Hooks:
             return _permission("allow")
         if approval == "own-agent":
             self.agents.admit(given.tool_use, given.agent_id, given.agent_type, given.ticket)
+            self._metering.follow(given.ticket, given.sighting)
             return _permission("allow")
         if approval == "ask-user":
             return _permission(
@@ -104,8 +124,13 @@ class Hooks:
         if launch is None:
             return {}
         output = _permission("allow")
-        changed = {**asked, "prompt": launch.prompt, "description": launch.label}
-        output["hookSpecificOutput"]["updatedInput"] = changed
+        output["hookSpecificOutput"]["updatedInput"] = {
+            **asked,
+            "subagent_type": TEAM_AGENT,
+            "model": launch.model,
+            "description": launch.label,
+            "prompt": launch.prompt + (_HAND_BACK if given.hands_back else ""),
+        }
         if launch.status:
             output["systemMessage"] = launch.status
         return output
@@ -115,7 +140,10 @@ class Hooks:
             self.agents.note_start(given.agent_type)
         elif given.event == "stop":
             self.agents.note_stop(given.agent_id, given.error)
-        else:
+        elif given.event == "return":
+            ticket = self.agents.ticket_of(given.tool_use)
+            if ticket:
+                self._metering.follow(ticket, given.sighting._replace(tool_use=""))
             has_ended = given.status in ("completed", "failed")
             self.agents.note_return(given.tool_use, given.agent_id, has_ended, given.error)
 

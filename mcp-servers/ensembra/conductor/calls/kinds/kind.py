@@ -34,7 +34,7 @@ class CallKind(NamedTuple):
     material: Callable[[Run, Call], list[Section]] = nothing  # what the run has produced so far
     reminders: Callable[[State, Call], list[str]] | None = None  # paragraphs after the task
     follow_up: FollowUp | None = None
-    with_tools: str = ""  # a paragraph for a sub-agent, which can open files
+    with_tools: str = ""  # a paragraph for whoever holds a ticket, and so can open files
     is_light: bool = False  # a small model will do, and the role's prompt is left out
     takes_advice: bool = True  # whether lessons from earlier runs are shown
     language: Literal["request", "reports"] | None = "request"  # which one the answer is in

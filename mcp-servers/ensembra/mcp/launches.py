@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from ensembra.mcp.checkouts import Checkouts
     from ensembra.pipeline.model.state import Ticket
 
+# Every seat is started as this one agent, so that those on a model share a cached start.
+TEAM_AGENT = "ensembra:team"
 HOLD_BACK_SECONDS = 840  # plugin.json gives the hook 900
 _LONGEST_REASON = 200
 
@@ -29,6 +31,7 @@ class Launch(NamedTuple):
     """What an agent is started with, and what the user sees of it."""
 
     prompt: str
+    model: str
     label: str
     status: str  # empty unless it is the first agent of its stage
 
@@ -38,15 +41,16 @@ class _Held(NamedTuple):
     ticket: str
 
 
-class SubAgents:
+class Launches:
     def __init__(self, checkouts: Checkouts) -> None:
         self._checkouts = checkouts
         self._by_launch: dict[str, _Held] = {}  # by the tool use of the Agent call
         self._by_agent: dict[str, _Held] = {}
-        self._starting: list[tuple[str, _Held]] = []  # each with its agent's type, oldest first
+        self._starting: list[_Held] = []  # oldest first
         self._died: dict[str, str] = {}  # by agent whose ticket is not known yet, the reason
         self._vouched: dict[str, str] = {}  # by the tool use of a `seat` call, its ticket
         self._accepted: set[str] = set()  # the tool uses of the answers that were taken
+        self._unfinished: set[str] = set()  # the agents whose last call of `seat` was not one
         self._shown: tuple[str, int] | None = None  # the run and visit of the last status
         self._lock = threading.Lock()
 
@@ -81,21 +85,24 @@ class SubAgents:
         state = driver.run.state
         with self._lock:
             held = self._by_launch[tool_use] = _Held(driver, ticket.id)
-            self._starting.append((agent, held))
+            self._starting.append(held)
             is_first = self._shown != (state.id, state.visit.index)
             self._shown = (state.id, state.visit.index)
         status = progress.status(state) if is_first else ""
-        return Launch(_prompt(ticket, page), progress.label(ticket.call), status)
+        return Launch(_prompt(ticket, page), ticket.model, progress.label(ticket.call), status)
 
     def note_start(self, agent_type: str) -> None:
         """Notes that an agent has started. The host does not say which, but each counts once."""
         with self._lock:
-            started = next((each for each in self._starting if each[0] == agent_type), None)
-            if started is None:
+            if agent_type != TEAM_AGENT or not self._starting:
                 return
-            self._starting.remove(started)
-        held = started[1]
+            held = self._starting.pop(0)
         held.driver.tickets.renew(held.ticket)
+
+    def ticket_of(self, tool_use: str) -> str:
+        """Returns the ticket for which an Agent call was made, if it was made for one."""
+        held = self._by_launch.get(tool_use)
+        return held.ticket if held else ""
 
     def note_return(self, tool_use: str, agent_id: str, has_ended: bool, why: str) -> None:
         """Notes that the Agent call has returned: in the background at once, or else at its end."""
@@ -103,7 +110,8 @@ class SubAgents:
             held = self._by_launch.pop(tool_use, None)
             if held is None:
                 return
-            self._starting = [each for each in self._starting if each[1] != held or not has_ended]
+            if has_ended and held in self._starting:  # the host did not start it after all
+                self._starting.remove(held)
             died_of = self._died.pop(agent_id, None)
             if not has_ended and died_of is None:
                 self._by_agent[agent_id] = held
@@ -128,10 +136,11 @@ class SubAgents:
         held = self._named_in(ticket_text)
         tickets = held.driver.tickets
         wanted = tickets.agent(tickets.find(held.ticket).call.role)
-        if agent_type != wanted:
+        if agent_type not in (wanted, TEAM_AGENT):
             raise EnsembraError("wrong-agent", f"This ticket is for {wanted}. Stop, and say so.")
         self._vouched[tool_use] = held.ticket
         self._by_agent[agent_id] = held
+        self._unfinished.add(agent_id)
 
     def take_attestation(self, tool_use: str, ticket_id: str) -> bool:
         """Returns, once, whether the host said that this call came from the ticket's own agent."""
@@ -146,7 +155,14 @@ class SubAgents:
             return False
         self._accepted.discard(tool_use)
         self._by_agent.pop(agent_id, None)
+        self._unfinished.discard(agent_id)
         return True
+
+    def take_unfinished(self, agent_id: str) -> bool:
+        """Returns, once for each call of `seat`, whether this agent's last one was no answer."""
+        is_unfinished = agent_id in self._unfinished
+        self._unfinished.discard(agent_id)
+        return is_unfinished
 
 
 def _next_seat(driver: Driver, role: str, cancel: Cancel) -> Ticket:
@@ -159,9 +175,12 @@ def _next_seat(driver: Driver, role: str, cancel: Cancel) -> Ticket:
 
 
 def _prompt(ticket: Ticket, page: BriefPage) -> str:
+    from ensembra.transports.core.fit_prompt import trimmed
+
     if "pages" in page:  # then the agent fetches them one by one
         return ticket.id
-    schema = json.dumps(page["schema"], ensure_ascii=False, separators=(",", ":"))
+    shape = trimmed(page["schema"], lambda keyword, _: keyword != "additionalProperties")
+    schema = json.dumps(shape, ensure_ascii=False, separators=(",", ":"))
     return (
         f"{page['brief']}\n\n## Your answer\nCall `seat` with the ticket {ticket.id} and an "
         f"`answer` in this schema:\n{schema}"
