@@ -156,6 +156,8 @@ def audit(state: State) -> Todo:
     to_confirm = [finding for finding in found if _needs_agreement(state, finding)]
     blockers = [*checks.blockers(state), *(each for each in found if each not in to_confirm)]
     missing = verdict.unanswered(state, visit)
+    if state.mode.reviews and not missing and all(map(_was_reproduced, blockers)):
+        blockers = []  # a review has no second pass, so the final auditor reads before it ends
     if (blockers or missing) and checks.are_pending(state):  # all faults go back together
         return []
     if blockers:
@@ -165,6 +167,11 @@ def audit(state: State) -> Todo:
     if to_confirm:
         return move(Signal.NEXT, {"keep": [], "disputes": _as_disputes(state, to_confirm)})
     return move(Signal.NEXT, {"keep": _standing_verdicts(state)})
+
+
+def _was_reproduced(blocker: Blocker) -> bool:
+    finding = findings.as_finding(blocker)
+    return finding is not None and findings.is_reproduced(finding)
 
 
 def _needs_agreement(state: State, blocker: Finding) -> bool:
@@ -206,7 +213,9 @@ def final(state: State) -> Todo:
     visit = state.visit
     calls = verdict.final_calls(state)
     answered = [visit.answers[call] for call in calls if call in visit.answers]
-    calls += [answer.call.follow_up for answer in answered if verdict.is_groundless(answer.opinion)]
+    reproduced = verdict.specialist_blockers(state)  # only a review comes here with any
+    if not reproduced:
+        calls += [each.call.follow_up for each in answered if verdict.is_groundless(each.opinion)]
     waiting = visit.pending(calls)
     if waiting:
         return waiting
@@ -214,8 +223,8 @@ def final(state: State) -> Todo:
         return []
     if checks.blockers(state):
         own = filter(findings.blocks, findings.pooled(visit))
-        return send_back(state, [*checks.blockers(state), *own], "specialists")
-    if any(call in visit.failures for call in calls):
+        return send_back(state, [*checks.blockers(state), *reproduced, *own], "specialists")
+    if any(call in visit.failures for call in calls) and not reproduced:
         return end(Signal.UNREVIEWED, "No answer from the final auditor.")
     return _judge(state)
 
@@ -223,7 +232,7 @@ def final(state: State) -> Todo:
 def _judge(state: State) -> Todo:
     """Returns what follows from the final auditor's verdicts, once all are in."""
     rulings = verdict.rulings(state, state.visit)
-    blockers = verdict.final_blockers(state, state.visit)
+    blockers = [*verdict.specialist_blockers(state), *verdict.final_blockers(state, state.visit)]
     opinions = verdict.verdicts(state.visit)
     if any(each["verdict"] == "fail" and not verdict.is_groundless(each) for each in opinions):
         reason = "The final auditor failed it."
