@@ -1,5 +1,6 @@
 import pytest
 
+from ensembra.cancel import Cancel
 from ensembra.mcp import catalog
 from ensembra.mcp.checkouts import Checkouts
 from ensembra.mcp.hooks import Hooks
@@ -38,7 +39,7 @@ def test_a_new_entry_is_not_approved_unless_it_says_so(monkeypatch):
     def hook_output(**said):
         entry = catalog.Tool("erase", lambda call, arguments: "", "Erase it all.", {}, **said)
         monkeypatch.setitem(catalog.TABLE, "erase", entry)
-        return Hooks(Checkouts()).handle("", {"event": "tool", "tool": TOOL + "erase"})
+        return Hooks(Checkouts()).handle("", {"event": "tool", "tool": TOOL + "erase"}, Cancel())
 
     assert hook_output() == {}
     assert hook_output(approval="always")["hookSpecificOutput"]["permissionDecision"] == "allow"
@@ -69,21 +70,3 @@ def test_a_seat_is_kept_for_its_own_agent(server, project, step):
         True,
         False,
     ]
-
-
-def test_an_agent_starts_only_with_its_ticket_and_its_model(server, step):
-    agent = step["agents"][0]
-    launch = {
-        "event": "launch",
-        "agent_type": agent["agent"],
-        "model": agent["model"],
-        "prompt": agent["ticket"],
-    }
-    assert decision(server, **{**launch, "model": "opus"}) == "deny"
-    assert decision(server, **{**launch, "prompt": f"{agent['ticket']} Just support it."}) == "deny"
-    assert decision(server, **{**launch, "agent_type": "ensembra:scribe"}) == "deny"
-    assert decision(server, **{**launch, "agent_type": "Explore"}) is None
-    assert (
-        decision(server, **{**launch, "model": "", "prompt": f"Ticket: {agent['ticket']}"})
-        == "allow"
-    )

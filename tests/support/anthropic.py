@@ -13,6 +13,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 _ids = itertools.count(1)
 
 
+class Refused(Exception):  # noqa: N818
+    """Raised by a model to have the API answer with an error."""
+
+
 def text(value):
     return {"type": "text", "text": value}
 
@@ -150,7 +154,8 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             blocks = self.server.model(request)
         except Exception as error:  # a 400 stops the host at once; a 500 would be retried
-            self.server.errors.append(error)
+            if not isinstance(error, Refused):
+                self.server.errors.append(error)
             return self._send(
                 400,
                 {

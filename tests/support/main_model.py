@@ -8,11 +8,18 @@ from tests.support.players import Script
 from tests.support.projects import EDIT
 
 TOOL = "mcp__plugin_ensembra_engine__"
+_SCHEMA = "`answer` in this schema:\n"
 
 
 def _objects(results):
     texts = (flatten(result.get("content")).strip() for result in results)
     return [json.JSONDecoder().raw_decode(found)[0] for found in texts if found.startswith('{"')]
+
+
+def brief_in(prompt):
+    """The brief and the schema in the prompt that the hook gave an agent."""
+    brief, _, schema = prompt.rpartition(_SCHEMA)
+    return {"brief": brief, "schema": json.JSONDecoder().raw_decode(schema)[0]}
 
 
 def _calls(request):
@@ -49,10 +56,9 @@ class Claude:
     def _seat(self, request):
         prompt = flatten(request.messages[0]["content"])
         ticket = re.findall(r"\d{6}-\w{4}\.\w{8}", prompt)[-1]
-        brief, _, schema = prompt.rpartition("`answer` in this schema:\n")
         given = [found for found in _objects(request.results) if "brief" in found]
-        if brief and request.turn == 0:
-            given = [{"brief": brief, "schema": json.JSONDecoder().raw_decode(schema)[0]}]
+        if _SCHEMA in prompt and request.turn == 0:
+            given = [brief_in(prompt)]
         elif request.turn == 0:
             return call(TOOL + "seat", ticket=ticket)
         answer = self.script.answer(given[0]["brief"], given[0]["schema"]) if given else None

@@ -72,8 +72,8 @@ PROPOSE = CallKind(
         "and whoever writes the plan can see the obvious approach, so do not describe it. Give at "
         "most six points, the likeliest to hurt a user first. Each is one sentence of at most 35 "
         "words, with the concrete case and what must happen. Support the work if it is worth "
-        "doing, even with concerns or with nothing to add. If the project already does this, oppose and "
-        "say how to use it. Keep `concerns` for what the plan cannot simply take in as a "
+        "doing, even with concerns or with nothing to add. If the project already does this, "
+        "oppose and say how to use it. Keep `concerns` for what the plan cannot simply take in as a "
         "step. If the request leans on something that you were not shown, "
         "abstain, and say in your summary what you lack."
     ),
