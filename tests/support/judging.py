@@ -3,11 +3,13 @@
 import difflib
 import shlex
 import sys
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ensembra.cancel import Cancel
 from ensembra.evidence.checks.runner import run_check
 from ensembra.evidence.judging.judge import Judge
+from ensembra.evidence.judging.old_code import OldCode
 from ensembra.evidence.repo import working_files
 from ensembra.pipeline.risk.file_change import Change, Hunk
 from tests.support.projects import write
@@ -49,10 +51,13 @@ class Edited:
             if text is not None:
                 write(root, {path: text})
 
+    @contextmanager
     def _judge(self):
-        return Judge(
+        code = OldCode(
             self.root, self._changes, lambda: self._old, self._seconds, Cancel(), self.told.append
         )
+        with closing(code):
+            yield Judge(code)
 
     def check(self, command=PYTEST, kind="test", old=None, selection=None):
         new = run_check(command, self.root, self._seconds, Cancel(), selection=selection)

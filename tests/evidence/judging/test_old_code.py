@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.judging import PYTEST, Edited
+from ensembra.cancel import Cancel
+from ensembra.evidence.checks.runner import run_check
+from tests.support.judging import PYTEST, SECONDS, Edited
 from tests.support.projects import make_project, write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses sh")
@@ -66,3 +68,45 @@ def test_reading_the_source_too_does_not_clear_its_build(tmp_path):
     root = make_project(tmp_path / "shop", files)
     write(root, {"dist/b.js": "0"})
     assert Edited(root, {"a.ts": "0"}).check()["status"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("start", "status"),
+    [
+        ("run([python, 'check.py'])", "broken"),
+        ("run([python, 'check.py'], env={})", "unknown"),
+        ("run([python, 'check.py'], env={**os.environ, 'PYTHONPATH': '.'})", "unknown"),
+        ("run([python, '-I', 'check.py'])", "unknown"),
+        ("run(f'env -i {python} check.py', shell=True)", "unknown"),
+        ("os.environ.clear() or run([python, 'check.py'])", "unknown"),
+    ],
+)
+def test_a_child_that_loses_the_redirect_excuses_nothing(tmp_path, start, status):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
+    test = "import os\nfrom subprocess import run\nfrom sys import executable as python\n"
+    test += f"def test_it():\n    code = ({start}).returncode\n    assert not code\n"
+    files = {
+        "src/lib.py": "VALUE = 1\n",
+        "tests/test_it.py": test,
+        "check.py": "import lib\nraise SystemExit(lib.VALUE - 1)\n",
+    }
+    root = make_project(tmp_path / "shop", files)
+    packages = next((tmp_path / "env").glob("lib/*/site-packages"))
+    write(packages, {"shop.pth": f"{root}/src\n{Path(pytest.__file__).parents[1]}\n"})
+    command = f"{tmp_path}/env/bin/python -m pytest -q -p no:cacheprovider"
+    assert Edited(root, {"src/lib.py": "VALUE = 2\n"}).check(command)["status"] == status
+
+
+def test_a_clean_child_that_cannot_reach_the_project_leaves_a_failure_old(tmp_path):
+    test = "import subprocess, sys\nsubprocess.run([sys.executable, '-V'], env={})\n" + RED
+    root = make_project(tmp_path / "shop", {"lib.py": "", "test_red.py": test})
+    assert Edited(root, {"lib.py": "VALUE = 2\n"}).check()["status"] == "failed"
+
+
+def test_a_failure_while_a_service_was_down_excuses_no_later_one(tmp_path):
+    service = tmp_path / "service"
+    test = TEST.replace("    assert", f"    open({str(service)!r}).close()\n    assert")
+    root = make_project(tmp_path / "shop", {"lib.py": "VALUE = 1\n", "test_lib.py": test})
+    earlier = run_check(PYTEST, str(root), SECONDS, Cancel())
+    service.touch()
+    assert Edited(root, {"lib.py": "VALUE = 22\n"}).check(old=earlier)["status"] == "broken"

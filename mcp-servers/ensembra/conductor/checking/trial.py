@@ -14,6 +14,7 @@ from ensembra.evidence.checks import runner
 from ensembra.evidence.checks.runner import Progress, Result, Selection
 from ensembra.evidence.finding.commands import kind_of
 from ensembra.evidence.judging.judge import Judge
+from ensembra.evidence.judging.old_code import OldCode
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.pipeline.model.checks import Check, Proof
@@ -82,10 +83,11 @@ def trial_of(
 
     seconds = run.state.settings["timeouts.check"]
     instead = staged.unlike_working_files(run)
+    code = OldCode(run.project.root, changes, old_files, seconds, cancel, tell, instead)
     try:
-        with Judge(run.project.root, changes, old_files, seconds, cancel, tell, instead) as judge:
-            yield Trial(run, cancel, judge, before, after, instead)
+        yield Trial(run, cancel, Judge(code), before, after, instead)
     finally:
+        code.close()
         run.activity = ""
 
 

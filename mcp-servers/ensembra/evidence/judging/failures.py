@@ -78,7 +78,11 @@ class Failures:
         ages: dict[str, Age] = {}
         for name, test in self._failed.items():
             before = self._before(name, old) if old else None
-            if before:
+            if before and before.outcome == "failed" and before.message != test.message:
+                # It may have failed then for a cause that has passed, such as a stopped database.
+                if _age(before, test) != "old":
+                    ages[name] = _age(before, test)
+            elif before:
                 ages[name] = _age(before, test)
             elif test.path in added or (old and old.passed):
                 ages[name] = "new"

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
-from ensembra.cancel import Cancel
 from ensembra.evidence.checks.output import short_hash
 from ensembra.evidence.checks.runner import FAILED_OUTPUT, Result, Selection
 from ensembra.evidence.judging import outputs
@@ -13,9 +12,7 @@ from ensembra.evidence.judging.exits import judge_exit
 from ensembra.evidence.judging.failures import Failures, with_outcome
 from ensembra.evidence.judging.losses import find_losses
 from ensembra.evidence.judging.old_code import NO_COPY, OldCode
-from ensembra.evidence.repo.working_files import Entry
 from ensembra.pipeline.model.checks import Check, CheckKind, CheckStatus, Proof
-from ensembra.pipeline.risk.file_change import Change
 from ensembra.redact import redact
 
 _MOST_LISTED = 20
@@ -35,30 +32,21 @@ _WORST_FIRST: tuple[CheckStatus, ...] = (
 )
 
 
+class _Checked(NamedTuple):
+    """One run of a check on the new code, with what it is compared to."""
+
+    command: str
+    selection: Selection | None
+    new: Result
+    old: Result | None
+    check: Check  # the judgement so far, which each rule may make worse
+
+
 class Judge:
-    """Judges the checks of one change. It makes one scratch copy, when it first needs the old code.
+    """Judges the checks of one change."""
 
-    `old_files` gives the old content of each changed path, and `tell` is told what is going on.
-    If the new code is not what the project holds, `instead` has the files that differ.
-    """
-
-    def __init__(
-        self,
-        root: str,
-        changes: list[Change],
-        old_files: Callable[[], Mapping[str, Entry]],
-        seconds: float,
-        cancel: Cancel,
-        tell: Callable[[str], None],
-        instead: Mapping[str, Entry] = {},
-    ) -> None:
-        self._code = OldCode(root, changes, old_files, seconds, cancel, tell, instead)
-
-    def __enter__(self) -> Judge:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._code.close()
+    def __init__(self, code: OldCode) -> None:
+        self._code = code
 
     def judge(
         self,
@@ -74,26 +62,25 @@ class Judge:
         """
         selection = selection if new.is_narrowed else None
         old = old and self._code.under_new_names(old)
-        check = _as_passed(command, kind, new)
-        if with_outcome(new.tests, "failed") and new.finished:
-            self._judge_tests(check, command, new, old, selection)
-        if check["flaky"] and check["status"] == "passed" and not new.is_complete:
+        checked = _Checked(command, selection, new, old, _as_passed(command, kind, new))
+        self._judge_tests(checked)
+        flaky = checked.check["flaky"]
+        if flaky and checked.check["status"] == "passed" and not new.is_complete:
             # The flaky test kept the rest from running, so the second run is the one that counts.
-            flaky = check["flaky"]
             new = self._code.run_in_project(command, selection)
-            check = _as_passed(command, kind, new)
-            if with_outcome(new.tests, "failed") and new.finished:
-                self._judge_tests(check, command, new, old, selection)
-            check["flaky"] = sorted({*flaky, *check["flaky"]})
+            checked = checked._replace(new=new, check=_as_passed(command, kind, new))
+            self._judge_tests(checked)
+            checked.check["flaky"] = sorted({*flaky, *checked.check["flaky"]})
+        check = checked.check
         is_empty = kind == "test" and _ran_no_tests(new)
         if check["status"] != "broken" and not is_empty and _fails_otherwise(new):
-            self._judge_exit(check, command, new, old, selection)
+            self._judge_exit(checked)
         if is_empty and selection is None:
             _worsen(check, "empty")
         if new.passed and not new.is_complete and check["status"] != "broken":
-            self._judge_early_end(check, command, new, old, selection)
+            self._judge_early_end(checked)
         if new.tests is not None and new.finished and check["status"] != "broken":
-            self._judge_losses(check, command, new, old, selection)
+            self._judge_losses(checked)
         has_ended = new.passed or new.is_complete or check["command"] in check["flaky"]
         if check["status"] == "broken":
             names = check["new_failures"]
@@ -113,14 +100,10 @@ class Judge:
 
         return prove(self._code, test_commands)
 
-    def _judge_tests(
-        self,
-        check: Check,
-        command: str,
-        new: Result,
-        old: Result | None,
-        selection: Selection | None,
-    ) -> None:
+    def _judge_tests(self, checked: _Checked) -> None:
+        command, selection, new, old, check = checked
+        if not (new.finished and with_outcome(new.tests, "failed")):
+            return
         failures = Failures(self._code, command, new, selection)
         ages = failures.sort(old)
         check["new_failures"] = [name for name, age in ages.items() if age == "new"]
@@ -134,14 +117,8 @@ class Judge:
             _worsen(check, "broken")
             check["output"] = _about_new_failures(check, new, failures.rerun)
 
-    def _judge_exit(
-        self,
-        check: Check,
-        command: str,
-        new: Result,
-        old: Result | None,
-        selection: Selection | None,
-    ) -> None:
+    def _judge_exit(self, checked: _Checked) -> None:
+        command, selection, new, old, check = checked
         judgement = judge_exit(self._code, command, new, old, selection)
         names_nothing = new.tests is None and not new.findings and new.started and new.finished
         may_be_flaky = names_nothing and check["kind"] == "test" and judgement.status == "broken"
@@ -154,15 +131,9 @@ class Judge:
         if judgement.new_findings and judgement.old_findings:
             check["output"] = _listed("These findings are new:", check["new_failures"])
 
-    def _judge_early_end(
-        self,
-        check: Check,
-        command: str,
-        new: Result,
-        old: Result | None,
-        selection: Selection | None,
-    ) -> None:
+    def _judge_early_end(self, checked: _Checked) -> None:
         """Judges a run that claims success, although its runner did not come to its end."""
+        command, selection, new, old, check = checked
         old = old or self._code.run("old", command, selection)
         if old and old.tests and (old.is_complete or len(old.tests) > len(new.tests or {})):
             _worsen(check, "broken")
@@ -172,14 +143,8 @@ class Judge:
             _worsen(check, "unknown")
         check["output"] = f"{_CUT_SHORT}\n{new.output}"
 
-    def _judge_losses(
-        self,
-        check: Check,
-        command: str,
-        new: Result,
-        old: Result | None,
-        selection: Selection | None,
-    ) -> None:
+    def _judge_losses(self, checked: _Checked) -> None:
+        command, selection, new, old, check = checked
         losses = find_losses(self._code, command, new, old, selection)
         check["newly_skipped"] = losses.newly_skipped
         check["gone"] = losses.gone

@@ -47,6 +47,8 @@ class OldCode:
     """The scratch copy, made when it is first needed.
 
     Names of tests and files go in and come out as the new code has them, whatever was renamed.
+    `old_files` gives the old content of each changed path, and `tell` is told what is going on.
+    If the new code is not what the project holds, `instead` has the files that differ.
     """
 
     def __init__(

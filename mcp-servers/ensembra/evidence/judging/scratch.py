@@ -14,13 +14,13 @@ from functools import cached_property
 from ensembra.cancel import Cancel
 from ensembra.evidence.checks.reports.hooked import Hooks
 from ensembra.evidence.checks.runner import REAL_ROOT, Result, Selection, run_check
-from ensembra.evidence.judging import guard
+from ensembra.evidence.judging import guard, own_packages
 from ensembra.evidence.judging.copying import Copier
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.evidence.writing import restore
-from ensembra.git import join_nul
+from ensembra.git import join_nul, split_nul
 from ensembra.pipeline.risk.path_roles import is_built, is_product, is_source
 from ensembra.redact import keyless_environment
 
@@ -62,6 +62,7 @@ class Scratch:
         self.folder = os.path.join(self._home, "copy", os.path.basename(root))
         self._list_of_changed = os.path.join(self._home, "changed")
         self._list_of_loaded = os.path.join(self._home, "loaded")
+        self._list_of_strays = os.path.join(self._home, "strays")
         self._entries: dict[str, Entry] = {}
         self._copier = Copier(root, self.folder, cancel)
 
@@ -157,10 +158,13 @@ class Scratch:
     def was_redirected(self, result: Result) -> bool:
         """Returns whether the Python behind the last result was seen to import from the copy.
 
-        A script that sets PYTHONPATH, or `python -I`, keeps the redirect from being loaded.
+        A script that sets PYTHONPATH, or `python -I`, keeps the redirect from being loaded. So does
+        a test that starts a program with variables of its own.
         """
-        with open(self._list_of_loaded, "rb") as file:
-            loaded = set(os.fsdecode(file.read()).replace(os.sep, "/").split("\0")) - {""}
+        strays = [path for path in _listed(self._list_of_strays) if not path.startswith(self._home)]
+        if own_packages.is_installed_at(self._root, strays):
+            return False
+        loaded = {path.replace(os.sep, "/") for path in _listed(self._list_of_loaded)}
         paths = {test.path for test in (result.tests or {}).values() if test.outcome != "skipped"}
         if any(path.endswith(".py") and path not in loaded for path in paths):
             return False
@@ -169,8 +173,9 @@ class Scratch:
         return bool(loaded or (result.findings and not paths))  # a linter is given its files
 
     def _run(self, command: str, selection: Selection | None) -> Result | None:
-        with open(self._list_of_loaded, "wb"):
-            pass
+        for log in (self._list_of_loaded, self._list_of_strays):
+            with open(log, "wb"):
+                pass
         command = Hooks(_STARTUP).within(self._copier.relocated_paths(command))
         env = self._environment(command)
         if not guard.is_available():
@@ -189,6 +194,7 @@ class Scratch:
         env["ENSEMBRA_COPY_ROOT"] = self.folder
         env["ENSEMBRA_CHANGED_FILES"] = self._list_of_changed
         env["ENSEMBRA_LOADED_FILES"] = self._list_of_loaded
+        env["ENSEMBRA_STRAY_PLACES"] = self._list_of_strays
         env["TOX_OVERRIDE"] = ";".join(filter(None, [relocated.get("TOX_OVERRIDE"), *_THROUGH_TOX]))
         env["PYTHONDONTWRITEBYTECODE"] = "1"  # two versions of a file can have one size and time
         # An environment outside the project would be left pointing at the copy.
@@ -196,6 +202,11 @@ class Scratch:
         if not re.search(_MAKES_ITS_OWN_ENVIRONMENT, command):
             env["PIP_DRY_RUN"] = "1"
         return env
+
+
+def _listed(log: str) -> set[str]:
+    with open(log, "rb") as file:
+        return set(split_nul(file.read()))
 
 
 def _stem(path: str) -> str:

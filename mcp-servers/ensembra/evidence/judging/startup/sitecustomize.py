@@ -17,6 +17,21 @@ if TYPE_CHECKING:
 
 _ROOT = os.path.join(os.environ.get("ENSEMBRA_REAL_ROOT", os.devnull), "")
 _COPY = os.path.join(os.environ.get("ENSEMBRA_COPY_ROOT", os.devnull), "")
+_LOADED = os.environ.get("ENSEMBRA_LOADED_FILES", "")
+_STRAYS = os.environ.get("ENSEMBRA_STRAY_PLACES", "")
+_OWN = os.path.dirname(__file__)
+# The events that start a program, and which of their arguments are its words and its variables.
+_STARTS = {
+    "subprocess.Popen": (1, 3),
+    "os.exec": (1, 2),
+    "os.posix_spawn": (1, 2),
+    "os.spawn": (2, 3),
+    "os.system": (0, None),
+}
+_DROPS_THE_PATH = (
+    r"\benv (?:- |-i|--ignore-env)|(?:-u |unset )PYTHONPATH|\bPYTHONPATH=(?!\S*\$\{?PYTHONPATH)"
+    r"|\bpython[\d.]*(?:\.exe)?[\"']? (?:-[A-Za-z]+ )*-[A-Za-z]*[IE]"
+)
 
 
 def _in_copy(path: str) -> str:
@@ -80,38 +95,63 @@ class _Redirector:
         return redirected
 
 
-def _note_loaded_files(log: str) -> None:
+# A test may patch any of these.
+_open = os.open
+_write = os.write
+_close = os.close
+
+
+def _append(log: str, text: str) -> None:
+    file = _open(log, os.O_WRONLY | os.O_APPEND)
+    _write(file, os.fsencode(text) + b"\0")
+    _close(file)
+
+
+def _note_loaded_file(event: str, arguments: "tuple[Any, ...]") -> None:
     """Lists the copy's files that this interpreter loads, as evidence that it was redirected."""
-    # A test may patch any of these.
-    open_file = os.open
-    write = os.write
-    close = os.close
+    if event == "exec":
+        name = getattr(arguments[0], "co_filename", None)
+    elif event == "compile":  # a file with a syntax error comes no further
+        name = arguments[1]
+    else:
+        return
+    if not (isinstance(name, str) and name.endswith(".py")):
+        return
+    try:
+        path = os.path.abspath(name)
+        if path.startswith(_COPY):
+            _append(_LOADED, path[len(_COPY) :])
+    except OSError:  # the result is then unknown, which is better than a failing test
+        return
 
-    def note(event: str, arguments: "tuple[Any, ...]") -> None:
-        if event == "exec":
-            name = getattr(arguments[0], "co_filename", None)
-        elif event == "compile":  # a file with a syntax error comes no further
-            name = arguments[1]
-        else:
-            return
-        if not (isinstance(name, str) and name.endswith(".py")):
-            return
-        try:
-            path = os.path.abspath(name)
-            if path.startswith(_COPY):
-                file = open_file(log, os.O_WRONLY | os.O_APPEND)
-                write(file, os.fsencode(path[len(_COPY) :]) + b"\0")
-                close(file)
-        except OSError:  # the result is then unknown, which is better than a failing test
-            return
 
-    sys.addaudithook(note)
+def _note_stray_child(event: str, arguments: "tuple[Any, ...]") -> None:
+    """Lists where a program that is started without this redirect may find its packages."""
+    if event not in _STARTS:
+        return
+    import re
+    import shutil
+
+    place_of_words, place_of_variables = _STARTS[event]
+    given = arguments[place_of_words]
+    variables = arguments[place_of_variables] if place_of_variables else None
+    try:
+        words = [os.fsdecode(w) for w in (given if isinstance(given, (list, tuple)) else [given])]
+        inherited = os.environ if variables is None else variables
+        passed_on = {os.fsdecode(name): os.fsdecode(value) for name, value in inherited.items()}
+        is_led = _OWN in passed_on.get("PYTHONPATH", "") and "ENSEMBRA_COPY_ROOT" in passed_on
+        if is_led and not re.search(_DROPS_THE_PATH, " ".join(words)):
+            return
+        if os.path.basename(words[0]) != "git":  # which tests often give a clean environment
+            program = shutil.which(words[0], path=passed_on.get("PATH")) or sys.executable
+            _append(_STRAYS, "\0".join(map(os.path.abspath, [program, *sys.path])))
+    except (OSError, TypeError, IndexError):  # the call itself will tell what is wrong with it
+        return
 
 
 def _run_hidden_sitecustomize() -> None:
     """Runs the module of this name that the interpreter would have run without this one."""
-    own = os.path.dirname(__file__)
-    others = [folder for folder in sys.path if folder != own]
+    others = [folder for folder in sys.path if folder != _OWN]
     spec = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
     if spec and spec.loader:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
@@ -119,6 +159,7 @@ def _run_hidden_sitecustomize() -> None:
 
 sys.path[:] = map(_in_copy, sys.path)
 sys.meta_path.insert(0, _Redirector)
-if "ENSEMBRA_LOADED_FILES" in os.environ and hasattr(sys, "addaudithook"):
-    _note_loaded_files(os.environ["ENSEMBRA_LOADED_FILES"])
+if _LOADED and hasattr(sys, "addaudithook"):
+    sys.addaudithook(_note_loaded_file)
+    sys.addaudithook(_note_stray_child)
 _run_hidden_sitecustomize()
