@@ -274,3 +274,11 @@ def test_a_requirement_that_one_milestone_met_stays_met(server, project):
     step = server.call("start", arguments="feature implement @spec.md")
     done = relay(server, step, Script({"plan": LONG_PLAN, "final": marks}), edit=write_the_part)
     assert "3 of 3 requirements met" in done["say"]
+
+
+def test_a_second_amendment_still_knows_the_first_request(server):
+    first_run(server)
+    amend(server)
+    script = Script()
+    amend(server, "name the limit", script, text="LIMIT = 100\n")
+    assert f"{REQUEST}\n\nThen: cap it at 100" in script.briefs["plan:orchestrator"]

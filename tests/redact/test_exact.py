@@ -25,6 +25,9 @@ def watched(folder, files):
         ("config/secrets.yml", "mail:\n  password: {}\n", "sloe-badger-path"),
         ("config/master.key", "{}\n", "0f1e2d3c4b5a6978" + "8796a5b4c3d2e1f0"),
         (".env", "DB_PASSWORD={}\n", "autumn.pear"),
+        (".env~", "DB_PASSWORD={}\n", "rowan@home.net"),
+        (".my.cnf", "[client]\npassword = {}\n", "elder and thorn"),
+        ("a.tfvars.json", '{{"db_password": "{}"}}', "hazel-vole-weir"),
         (".pgpass", "db:5432:shop:app:{}\n", "medlar-fox"),
     ],
 )

@@ -105,6 +105,19 @@ HIDDEN = [
     ("SMTP_PASSWORD=@", "qzkd hwpe mvnr tbxa"),
     ("mnemonic: @", " ".join(["amber", "tiger", "maple"] * 4)),
     ('API_KEYS = [\n  "@",\n  "@",\n]', HEX[:40]),
+    ("DB_PASSWORD=@", "my dog has fleas"),
+    ("  POSTGRES_PASSWORD: @", "Summer in Paris!"),
+    ("12| +password: @ # the database", "open sesame"),
+    ("password = @\r", "correct horse battery"),
+    ("spring.datasource.password=@", "My Dog Rex 2019"),
+    ("wpa_passphrase=@", "Tr0ub4dor&3 horses"),
+    ("Server=db;Password=@;Pooling=true", "blue moon rising"),
+    ("<password>@</password>", "blue moon rising"),
+    ("password: @", "john@home.net"),
+    ('password = "@"', "P@ssw0rd.io"),
+    ('password = "@"', "10.20.30.40"),
+    ("DB_PASSWORD=@", "winter.is.coming"),
+    ("PGPASSWORD=@ psql shop", "hunter22"),
     ('İİİ password = "@"', "hunter2"),
 ]
 ORDINARY = """\
@@ -160,6 +173,13 @@ cy.get('#password').type(typedPassword);
 application_settings.base.DEFAULT_AUTHENTICATION_2
 'password' => ['PGPASSWORD' => $connection['password']],
 <path d="M0.85v-410ZM480-520l313.85-200h-627.7L480-520ZM160-662.3"/>
+    password: the word with which to sign in
+password: Kata sandi
+login.password=Mot de passe
+password = given if given else asked
+password = await prompt
+password: user.chosen
+DB_PASSWORD=settings.database
 A bearer authentication scheme needs a token: the server checks it.
 """
 
@@ -350,3 +370,27 @@ def test_programs_lose_provider_keys_and_keep_what_the_project_needs(monkeypatch
     for name in ours + theirs:
         monkeypatch.setenv(name, "x")
     assert [name for name in ours + theirs if name in keyless_environment()] == theirs
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *(".env~", "api/#.env#", ".#.env", ".env.swp", "config/.secrets.yml.swo", "id_rsa.bak"),
+        *("server.key.orig", "prod.tfvars.~2~", "secrets copy.json", "credentials (1).json"),
+        *("prod.auto.tfvars.json", "terraform.tfstate.1700000000.backup", "id_ed25519_deploy"),
+        *(".my.cnf", ".s3cfg", "home\\.docker\\config.json", "android/key.properties"),
+    ],
+)
+def test_backups_and_the_sign_ins_of_tools_are_secret_files(path):
+    assert is_secret_file(path)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *(".env.example~", ".env.example.bak", ".env.js~", "main.py~", "my.cnf", "config.json"),
+        *("id_rsa_deploy.pub", "secrets.py.orig", "id_rsa_test.go", "locales/en/auth.json"),
+    ],
+)
+def test_what_only_resembles_those_is_read(path):
+    assert not is_secret_file(path)

@@ -142,11 +142,19 @@ def _left(finished: Result) -> list[Blocker]:
     return [*finished.blockers, *lesser]
 
 
+def _all_that_was_asked(state: State) -> str:
+    """Returns a run's request after those that it amends, which may name the spec."""
+    if "earlier" not in state.options:
+        return state.request
+    before = state.options["earlier"]["request"]
+    return before if "milestone" in state.options else f"{before}\n\nThen: {state.request}"
+
+
 def _as_earlier(project: Project, state: State, finished: Result) -> Earlier:
     return {
         "run": finished.run,
         "title": finished.title,
-        "request": finished.request,
+        "request": _all_that_was_asked(state),
         "plan": finished.plan["text"] if finished.plan else "",
         "findings": _left(finished),
         "met": {

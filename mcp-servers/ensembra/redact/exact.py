@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from ensembra.redact.secret_files import is_secret_file, is_template, secret_val
 _SECRET_VARIABLE_ENDINGS = ("KEY", "TOKEN", "SECRET", "PASSWORD")
 _SHORTEST_VARIABLE = 8
 _SHORTEST_OF_LETTERS = 20  # a stand-in such as "anything" is also an ordinary word
-_MOST_FOLDERS = 2_000  # the nearest to the top
+_MOST_FOLDERS = 2_000  # the nearest to the top; before a check runs, all are looked at
 _ALWAYS_LOOKED_AT = 100  # of those
 _SECONDS_BETWEEN_FULL_LOOKS = 5
 _NOT_ENTERED = rf"{folders.REBUILT_NAME}|\.git|\.tox|\.next|vendor|worktrees|ensembra|locales?"
@@ -40,10 +41,12 @@ class _Watched:
 
     def read_what_changed(self) -> None:
         is_full = time.monotonic() >= self._next_full_look
-        found = list(self._secret_files(_MOST_FOLDERS if is_full else _ALWAYS_LOOKED_AT))
+        self.read(_MOST_FOLDERS if is_full else _ALWAYS_LOOKED_AT)
         if is_full:
             self._next_full_look = time.monotonic() + _SECONDS_BETWEEN_FULL_LOOKS
-        for path in {*found, *self._stamps}:
+
+    def read(self, most_folders: int) -> None:
+        for path in {*self._secret_files(most_folders), *self._stamps}:
             with suppress(OSError):
                 status = os.stat(path)
                 stamp = (status.st_size, status.st_mtime_ns)
@@ -61,7 +64,7 @@ class _Watched:
                     if entry.is_dir(follow_symlinks=False):
                         if len(queue) < most_folders and not re.fullmatch(_NOT_ENTERED, name):
                             queue.append(entry.path)
-                    elif is_secret_file(name):
+                    elif is_secret_file(entry.path):
                         yield entry.path
                     elif "env" in name and is_template(name):
                         self._templates[entry.path] = _text_of(entry.path)
@@ -90,6 +93,17 @@ def exact_values(text: str, due: set[str]) -> Iterator[Found]:
         yield from _shortened(text, [value for value in known if len(value) > _UNMISTAKABLE])
 
 
+def read_every_folder(root: str) -> None:
+    """Learns the values of a project's secret files, however far down they are."""
+    with _lock:
+        _projects.setdefault(root, _Watched(root)).read(sys.maxsize)
+        _publish()
+
+
+def _publish() -> None:
+    _known[0] = tuple({value for each in _projects.values() for value in each.spellings})
+
+
 def _stands_alone(text: str, start: int, end: int) -> bool:
     before = text[max(0, start - 2) : start]
     return not re.search(r"(?<!\\)\w\Z", before) and not re.match(r"\w", text[end : end + 1])
@@ -112,7 +126,7 @@ def _project_values(due: set[str]) -> tuple[str, ...]:
             while due:
                 root = due.pop()
                 _projects.setdefault(root, _Watched(root)).read_what_changed()
-            _known[0] = tuple({value for each in _projects.values() for value in each.spellings})
+            _publish()
         return _known[0]
 
 

@@ -5,13 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-_SECRET_FILE = (
-    r"(?i)(?:^|[/\\])(?:\.env(?:[._-][^/\\]*)?|\.envrc|\.dev\.vars"
-    r"|[^/\\]*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|env|tfvars)"
-    r"|[^/\\]*\.tfstate(?:\.backup)?|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
-    r"|[._]netrc|\.(?:npmrc|pypirc|pgpass|htpasswd|secrets|vault[_-]pass)"
-    r"|\.?(?:git-)?credentials(?:\.(?:json|toml|ya?ml))?|\.?secrets\.(?:json|toml|ya?ml))$"
+_SECRET_NAME = (
+    r"(?i)\.env(?:[._-].*)?|\.envrc|\.dev\.vars(?:\..*)?|\.Renviron"
+    r"|.*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|ovpn|env|kubeconfig|publishsettings)"
+    r"|.*\.tf(?:vars|rc)(?:\.json)?|.*\.tfstate(?:\.\d+)?|id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][\w-]+)?"
+    r"|[._]netrc|\.(?:npmrc|pypirc|pgpass|htpasswd|secrets|vault[_-](?:pass(?:word)?|token))"
+    r"|\.my(?:login)?\.cnf|\.?(?:pgpass|pg_service|rclone)\.conf|kubeconfig|local\.settings\.json"
+    r"|\.(?:s3cfg|boto|dockercfg|databrickscfg|terraformrc|msmtprc|fetchmailrc|authinfo)"
+    r"|\.?(?:git-|smb|application_default_)?credentials(?:\.(?:json|toml|ya?ml))?"
+    r"|\.?secrets\.(?:json|toml|ya?ml|ini|properties)|key(?:store)?\.properties"
+    r"|(?:client_secrets?(?:_.*)?|service[_-]?account[_-]?key|.*-firebase-adminsdk-.*)\.json"
 )
+_SECRET_PLACES = (".docker/config.json", ".kube/config", ".config/gh/hosts.yml")
+# What editors, file managers, merges and people add to the name of a copy.
+_OF_A_COPY = (
+    r"(?i)(?:\.~\d+~|[~#]|[._-](?:bak|bkp?|backup|old|orig|save|rej|te?mp)(?:[._-]?\d+)*)+$|^\.?#"
+    r"|(?: -)? copy(?: \d+)?(?=\.|$)| \(\d+\)(?=\.|$)"
+)
+_VIMS_OWN = r"(\.?(.+))\.(?:sw[a-p]|un)"  # it puts a dot before a name that has none
 _TEMPLATE = r"(?i)[._-](?:example|sample|template|dist|tpl)(?:\.\w+)?$"
 _CODE = r"\.(?:[cm]?[jt]sx?|py|rb|php|go|rs|java|md)$"  # such as .env.js, which must be read
 _ENTRY = (
@@ -37,9 +48,19 @@ _SHORTEST_PLAIN = 8  # of letters only, or of digits only
 
 
 def is_secret_file(path: str) -> bool:
-    if not re.search(_SECRET_FILE, path):
+    """Returns whether a file exists to hold secrets, or is a backup of one that does."""
+    path = path.replace("\\", "/")
+    name = re.sub(_OF_A_COPY, "", path.rpartition("/")[2])
+    of_vim = re.fullmatch(_VIMS_OWN, name)
+    if any(map(_is_secret_name, of_vim.groups() if of_vim else [name])):
+        return True
+    return path.endswith(_SECRET_PLACES)
+
+
+def _is_secret_name(name: str) -> bool:
+    if not re.fullmatch(_SECRET_NAME, name):
         return False
-    return not re.search(_TEMPLATE, path) and not re.search(_CODE, path)
+    return not re.search(_TEMPLATE, name) and not re.search(_CODE, name)
 
 
 def is_template(path: str) -> bool:
@@ -73,7 +94,7 @@ def secret_values(text: str) -> set[str]:
         if _is_distinctive(value)
         and (
             values.is_generated(value, 20)
-            or values.is_dotted_word(value)
+            or values.only_resembles_an_address(value)
             or not values.is_no_value(value)
         )
     }

@@ -28,6 +28,10 @@ _FILE_ENDING = (
     r"txt|json|ya?ml|toml|ini|conf|cfg|env|xml|csv|pem|key|crt|cer|der|pub|gpg|asc|age|enc|jks|pfx"
     r"|dat|bin|db|log|md|html?|php|py|rb|[jt]sx?|vue|sh|go|java|png|svg|com|org|net|io|dev"
 )
+_LIKE_AN_ADDRESS = (
+    rf"[A-Za-z\d]+(?:[.-][A-Za-z\d]+)*\.(?!(?:{_FILE_ENDING}|p12)$)[a-z]{{2,4}}"
+    r"|[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}|\d+(?:\.\d+){3,}"
+)
 _PATTERN = r"\^?\(\?(?:[aimsx]+\)|[:=!]|<[=!])|\^\[\w-\w"
 _TERM = (
     r"(?i)(?:sha|md|[hrep]s|aes|rsa|utf|base|u?int|float|bytes|oauth|argon|pbkdf|ipv|http|tls|ssl"
@@ -67,9 +71,9 @@ def is_no_value(value: str) -> bool:
     return re.search(_FILLED_IN_LATER, value) is not None
 
 
-def is_dotted_word(value: str) -> bool:
-    """Returns whether a value only resembles a file's or a host's name, like `summer.time`."""
-    return re.fullmatch(rf"[A-Za-z\d]+\.(?!(?:{_FILE_ENDING})$)[a-z]{{2,4}}", value) is not None
+def only_resembles_an_address(value: str) -> bool:
+    """Returns whether a password may well be spelt so, like `summer.time` or `P@ssw0rd.io`."""
+    return re.fullmatch(_LIKE_AN_ADDRESS, value) is not None
 
 
 def is_pattern(value: str) -> bool:

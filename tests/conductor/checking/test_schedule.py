@@ -291,3 +291,37 @@ def test_the_pull_request_says_nothing_of_old_failures(server, project):
     written = told["message"] + (project / told["description"]).read_text()
     assert "has no new failure" in written
     assert "unrelated" not in written and "old failure" not in written
+
+
+def test_a_check_does_not_pass_on_the_lines_of_fenced_files(server, project):
+    fence = {"permissions": {"deny": ["Read(./shop/margin.py)", "Read(./clients/**)"]}}
+    test = "from shop.cart import *\nfrom shop.margin import check\n\ndef test_it():\n"
+    test += "    print(open('clients/all.csv').read())\n    check(total([{'cents': 2}]))\n"
+    files = {
+        ".claude/settings.json": json.dumps(fence),
+        ".gitignore": "clients/\n__pycache__/\n",
+        "clients/all.csv": "Ann Example,12 Orchard Lane\n",
+        "shop/margin.py": "def check(cents):\n    least = cents * 1.37\n    assert least < 3\n",
+        "test_margin.py": test,
+    }
+    commit(project, files)
+    said = json.dumps(first_rework(server, break_total))
+    assert "test_margin.py::test_it" in said and "[a line of a fenced file]" in said
+    assert "cents * 1.37" not in said and "Orchard Lane" not in said
+
+
+def test_the_headline_tells_of_tests_that_were_not_run_again(server, project):
+    commit(project, {"test_cart.py": GOOD})
+    assert "and not again" not in relay(server, start(server))["say"]
+    review = relay(server, server.call("start", arguments="review --depth quick"))
+    assert "ran earlier on these same files, and not again" in review["say"]
+
+
+def test_a_value_of_a_secret_file_far_down_a_large_project_is_hidden(server, project):
+    for number in range(2_001):
+        (project / "apps" / str(number)).mkdir(parents=True)
+    test = GOOD.replace("    assert", "    print(open('apps/7/api/.env').read()[12:])\n    assert")
+    files = {".gitignore": ".env\n__pycache__/\n", "apps/7/api/.env": "DB_PASSWORD=yew-stoat-mill"}
+    commit(project, {**files, "test_cart.py": test})
+    said = json.dumps(first_rework(server, break_total))
+    assert "[REDACTED:" in said and "yew-stoat-mill" not in said

@@ -87,3 +87,10 @@ def test_a_value_of_an_ignored_file_is_in_no_brief(server, project):
     files = {".gitignore": ".env\n", ".env": "DB_PASSWORD=walnut-heron-dam\n"}
     done, briefs = review(server, project, {**files, "notes.txt": "Try walnut-heron-dam.\n"})
     assert done["outcome"] == "passed" and "Try [REDACTED:" in briefs and "walnut" not in briefs
+
+
+@pytest.mark.parametrize("path", ["export.csv", "settings.ini"])
+def test_a_secret_is_found_in_a_file_that_is_too_large_to_show(server, project, path):
+    rows = "".join(f"{number},plain words that fill a row\n" for number in range(70_000))
+    done, briefs = review(server, project, {path: f"{rows}7,{TOKEN}\n{rows[:9_000]}"})
+    assert done["outcome"] == "failed" and TOKEN not in briefs

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from ensembra.evidence.finding.commands import join, kind_of, split, typed_checks
-from ensembra.evidence.finding.packages import affected, untested
+from ensembra.evidence.finding.dependents import affected
+from ensembra.evidence.finding.packages import untested
 
 
 def member(name, *needs):
@@ -71,7 +72,7 @@ def test_a_change_reaches_its_package_and_those_that_depend_on_it(tree, changed,
     def checks(names):
         return ["npm run verify", *(f"cd packages/{name} && npm test" for name in names)]
 
-    assert affected(tree(WORKSPACE), checks("abcd"), [changed]) == checks(packages)
+    assert affected(tree(WORKSPACE), checks("abcd"), {changed: ""}) == checks(packages)
 
 
 @pytest.mark.parametrize(
@@ -85,8 +86,36 @@ def test_a_change_reaches_its_package_and_those_that_depend_on_it(tree, changed,
 )
 def test_a_dependency_is_known_by_name_or_by_path(tree, files):
     checks = ["cd app && check", "cd lib && check"]
-    assert affected(tree(files), checks, ["lib/x"]) == checks
-    assert affected(tree(files), checks, ["app/x"]) == checks[:1]
+    assert affected(tree(files), checks, {"lib/x": ""}) == checks
+    assert affected(tree(files), checks, {"app/x": ""}) == checks[:1]
+
+
+@pytest.mark.parametrize(
+    ("files", "old"),
+    [
+        (
+            {"lib/package.json": '{"name": "b"}', "app/package.json": '{"dependencies": {"x": 1}}'},
+            {"lib/package.json": '{"author": {"name": "Ann"}, "name": "x"}'},
+        ),
+        (
+            {"lib/go.mod": "module x.org/new\n", "app/go.mod": "module app\nrequire x.org/old v0"},
+            {"lib/go.mod": "module x.org/old\n"},
+        ),
+        (
+            {"lib/setup.py": "", "app/setup.py": "", "app/main.py": "import money\n"},
+            {"lib/src/money/__init__.py": "", "lib/src/cash/__init__.py": ""},
+        ),
+        (
+            {"lib/setup.py": "", "app/setup.py": "", "app/main.py": "from money import add\n"},
+            {"lib/money.py": ""},
+        ),
+    ],
+)
+def test_a_dependent_that_uses_the_name_from_before_the_change_is_checked(tree, files, old):
+    checks = ["cd app && check", "cd lib && check"]
+    root = tree(files)
+    assert affected(root, checks, old) == checks
+    assert affected(root, checks, {"lib/x": ""}) == checks[1:]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Undo and what no snapshot holds: permissions, ignored files, and the work of others."""
 
+import json
 import shutil
 import stat
 import sys
@@ -9,7 +10,7 @@ import pytest
 
 from ensembra.conductor.core.run import Run
 from ensembra.evidence.repo.snapshots import Snapshots
-from ensembra.evidence.repo.unkept import LARGE_DATA
+from ensembra.evidence.repo.unkept import DATA_SET_BYTES, DATA_SET_FILES, LARGE_DATA
 from ensembra.evidence.repo.working_files import PLAIN
 from ensembra.features.after_run.ignored_files import without_others_folders
 from ensembra.store.project import Project
@@ -153,3 +154,43 @@ def test_permissions_come_back_after_a_change_to_every_file(server, project):
     finished(server, edit)
     assert cli(project, "undo", "--yes").returncode == 0
     assert files(project) == before
+
+
+def test_a_folder_that_is_still_there_gets_its_permissions_back(server, project):
+    write(project, {"keys/a.txt": "a\n", "mine/b.txt": "b\n"})
+    modes = {"keys": 0o700, "mine": 0o700, "shop": 0o750}
+    for name, mode in modes.items():
+        (project / name).chmod(mode)
+
+    def edit(folder):
+        append(folder)
+        for name, mode in {"keys": 0o777, "mine": 0o777, "shop": 0o555}.items():
+            (folder / name).chmod(mode)
+
+    finished(server, edit)
+    (project / "mine").chmod(0o711)
+    assert "restore keys/" in cli(project, "undo").stdout
+    assert cli(project, "undo", "--yes").returncode == 0
+    now = {name: stat.S_IMODE((project / name).stat().st_mode) for name in modes}
+    assert now == {**modes, "mine": 0o711}
+    assert "Nothing to undo" in cli(project, "undo").stdout
+
+
+def test_a_data_set_of_many_small_files_is_not_copied_and_its_losses_are_named(server, project):
+    write(project, {"photos/labels.json": "{}\n", "icons/a.png": "a"})
+    for number in range(DATA_SET_FILES + 1):
+        with open(project / f"photos/{number}.jpg", "wb") as file:
+            file.truncate(DATA_SET_BYTES // DATA_SET_FILES + 1)
+    trees = Snapshots(Project(str(project)))
+    kept = trees.entries(trees.snapshot(), ["photos/0.jpg", "photos/labels.json", "icons/a.png"])
+    assert [path for path, entry in kept.items() if not entry] == ["photos/0.jpg"]
+
+    def edit(folder):
+        append(folder)
+        for name in ("0.jpg", "1.jpg"):  # which leaves too few for a data set
+            (folder / "photos" / name).unlink()
+
+    finished(server, edit)
+    told = json.loads(cli(project, "undo", "--yes", "--json").stdout)
+    assert ignored(told) == {"photos/0.jpg": "deleted", "photos/1.jpg": "deleted"}
+    assert len(list(project.glob("photos/*.jpg"))) == DATA_SET_FILES - 1

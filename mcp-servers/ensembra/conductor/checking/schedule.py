@@ -13,18 +13,26 @@ import time
 from ensembra.cancel import Cancel
 from ensembra.conductor.checking import approval, questions
 from ensembra.conductor.checking.memory import Memory
-from ensembra.conductor.checking.trial import Trial, recall, remember, run_in_project, trial_of
+from ensembra.conductor.checking.trial import (
+    Trial,
+    recall,
+    remember,
+    run_in_project,
+    trial_of,
+    was_run,
+)
 from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
 from ensembra.errors import Interrupted
 from ensembra.evidence.checks.runner import Result, Selection, can_narrow
-from ensembra.evidence.finding import packages
+from ensembra.evidence.finding import dependents, packages
 from ensembra.evidence.finding.commands import kind_of
 from ensembra.pipeline.model.checks import Check, CheckFacts, Proof
 from ensembra.pipeline.model.facts import Tree
 from ensembra.pipeline.model.table import Stage
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.redact import redact
+from ensembra.text import some
 
 QUICK_SECONDS = 5.0  # a check that takes no longer is simply waited for
 GRACE_SECONDS = 2.0  # what Execute gives the first checks, from their start, if it is ready sooner
@@ -125,7 +133,9 @@ def _due(run: Run, changes: list[Change]) -> list[str]:
     questions.act_on_answers(run)
     root = run.project.root
     approved = approval.approved(run)
-    affected = packages.affected(root, approved, _paths(changes)) if approved else []
+    old_texts = dict.fromkeys(_paths(changes), "")
+    old_texts.update({change.old_path: "\n".join(change.old) for change in changes})
+    affected = dependents.affected(root, approved, old_texts) if approved else []
     required = run.state.preset["checks"]
     due = [command for command in approved if command in affected or redact(command) in required]
     # A build comes before the tests, which may need what it makes.
@@ -220,6 +230,14 @@ def _facts(
     untested = _untested(run, changes, commands, checks)
     if untested:
         unverified.append(f"the tests in {questions.places(untested)} were not run")
+    # What they found may since have changed in a place that nobody watches, such as a database.
+    recalled = [
+        f"`{check['command']}`"
+        for command, check in zip(commands, checks)
+        if check["kind"] == "test" and check["status"] != "pending" and not was_run(run, command)
+    ]
+    if recalled:
+        unverified.append(f"{some(recalled, 3)} ran earlier on these same files, and not again")
     names = {check["command"] for check in checks}
     for command in run.state.preset["checks"]:
         if command not in names:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.checking import questions, staged
+from ensembra.conductor.checking.fenced_output import without_fenced_lines
 from ensembra.conductor.checking.memory import Memory
 from ensembra.conductor.core.run import Run
 from ensembra.evidence.checks import runner
@@ -22,6 +23,7 @@ from ensembra.pipeline.model.facts import Tree
 from ensembra.pipeline.model.table import Stage
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.redact import redact
+from ensembra.redact.exact import read_every_folder
 from ensembra.text import duration, one_line
 
 _SOUND = ("passed", "failed", "weakened")  # any other judgement may be due to the surroundings
@@ -46,6 +48,7 @@ def run_in_project(
         watch()
 
     seconds = run.state.settings["timeouts.check"]
+    read_every_folder(run.project.root)  # the check may print a value of any secret file
     try:
         return runner.run_check(
             command, run.project.root, seconds, cancel, selection=selection, on_progress=show
@@ -67,6 +70,11 @@ def recall(memory: Memory, command: str, tree: Tree) -> Result | None:
     """Returns a tree's result, for comparing. Ignored files may have been built anew since."""
     stored = memory.find(command, tree, memory.environment(command))
     return runner.from_json(stored) if stored else None
+
+
+def was_run(run: Run, command: str) -> bool:
+    """Returns whether this run has tried a command on its change, and not only recalled it."""
+    return bool(Memory(run.project).find(command, "run in", run.state.id))
 
 
 @contextmanager
@@ -185,7 +193,9 @@ class Trial:
         return proof
 
     def _perform(self, command: str, selection: Selection | None) -> Result:
+        self.memory.keep(True, command, "run in", self._run.state.id)
         if self._instead:
+            read_every_folder(self._run.project.root)
             return self._judge.run_in_copy(command, selection)
         return run_in_project(self._run, command, self._cancel, selection)
 
@@ -208,4 +218,4 @@ class Trial:
             old = recall(self.memory, command, self._before)
         kind = kind_of(self._run.project.root, command)
         check = self._judge.judge(command, kind, result, old, selection)
-        return {**check, "command": redact(command)}
+        return without_fenced_lines(self._run.project.root, {**check, "command": redact(command)})

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure.subject import Subject
+from ensembra.evidence.diffs import diff
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.fences import Fences
@@ -97,7 +98,7 @@ def _suspects_by_file(run: Run, changes: list[Change], subject: Subject) -> Iter
             continue
         if change.fate == "read":
             suspects = in_lines(change)
-        elif change.summarised or is_secret_file(change.path) or fences.reason(change.path):
+        elif change.withheld != diff.BINARY:
             suspects = in_unseen_file(change, *_both_sides(run, change, subject))
         else:
             continue
@@ -169,7 +170,7 @@ def _weight_of(path: str, kind: str, text: str) -> Weight:
 
 
 def in_unseen_file(change: Change, old: str, new: str) -> list[Suspect]:
-    """Returns what a secret, fenced or summarised file adds, of which no line can be quoted."""
+    """Returns what is added by a file of which no line can be quoted, such as a secret one."""
     path = change.path
     old_lines = set(old.split("\n"))
     lines = new.split("\n")

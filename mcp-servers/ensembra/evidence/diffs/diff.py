@@ -33,6 +33,7 @@ from ensembra.store.project import Project
 MAX_DATA_FILE = 2_000_000  # past this many bytes, a file that is not code is never shown whole
 MAX_DIFF = 10_000_000  # characters
 MAX_EXAMINED = 100_000  # bytes of a summarised file that code's own rules read
+BINARY = "binary"  # the reason for which such a file is not shown
 _STATUS_BY_LETTER: dict[str, FileStatus] = {"A": "added", "D": "deleted", "R": "renamed"}
 _DIFF_OPTIONS = ("-r", "-M", "-z", "--raw", "-U0", "--full-index", "--ignore-cr-at-eol")
 _LINGUIST = ("linguist-generated", "linguist-vendored")
@@ -131,7 +132,7 @@ def _file(row: Difference, old: bytes, new: bytes, git_hunks: list[Hunk], rules:
     holds_code = is_code(row.path) or new_text.startswith(b"#!")
     why = _reason_to_keep_in(row, rules)
     if not why and any(readable.is_binary(text, holds_code) for text in (old_text, new_text)):
-        why = "binary"
+        why = BINARY
     attributes = rules.attributes.get(row.path, {})
     summary = None
     if not why and SYMLINK not in (row.old.mode, row.new.mode):

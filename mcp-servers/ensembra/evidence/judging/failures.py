@@ -78,12 +78,11 @@ class Failures:
         ages: dict[str, Age] = {}
         for name, test in self._failed.items():
             before = self._before(name, old) if old else None
-            if before and before.outcome == "failed" and before.message != test.message:
-                # It may have failed then for a cause that has passed, such as a stopped database.
-                if _age(before, test) != "old":
-                    ages[name] = _age(before, test)
-            elif before:
-                ages[name] = _age(before, test)
+            if before:
+                age = _age(before, test)
+                # Another message may be of a cause that has passed, such as a stopped database.
+                if age != "old" or before.message == test.message:
+                    ages[name] = age
             elif test.path in added or (old and old.passed):
                 ages[name] = "new"
         return ages

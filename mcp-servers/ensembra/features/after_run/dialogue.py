@@ -67,7 +67,7 @@ class PublishEnding(NamedTuple):
 
 def ask_and_undo(plan: undo.Undo, options: UndoOptions, ask: AskUser) -> UndoEnding:
     preview = undo.preview(plan)
-    if not plan.swaps:
+    if plan.is_empty:
         return UndoEnding(preview)
     if not options.yes:
         question = Question("undo", preview["say"], ["undo"])

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import os
+import stat
 import tempfile
 import time
+from collections.abc import Iterable
 from functools import reduce
 from typing import Literal, NamedTuple, TypedDict
 
 from ensembra.conductor.jobs.housekeeping import UNDO_BACKUPS
-from ensembra.conductor.measure.not_work import planned_files
 from ensembra.errors import EnsembraError, explain
-from ensembra.evidence.repo.paths import folders_above
-from ensembra.evidence.repo.plumbing import tree_files
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.writing import restore, surroundings
 from ensembra.evidence.writing.merge import Conflict, merged
 from ensembra.evidence.writing.restore import Swap
-from ensembra.evidence.writing.surroundings import Surroundings, permissions_in, permissions_of
-from ensembra.features.after_run import finished_run, ignored_files
+from ensembra.evidence.writing.surroundings import Surroundings
+from ensembra.features.after_run import finished_run, ignored_files, permissions
 from ensembra.features.after_run.finished_run import FinishedRun
 from ensembra.features.after_run.ignored_files import IgnoredChange
 from ensembra.features.after_run.options import UndoOptions
@@ -39,10 +38,15 @@ class Undo(NamedTuple):
     finished: FinishedRun
     swaps: list[Swap]
     refused: dict[str, str]  # by path, the reason
-    permissions: dict[str, int]  # those that files and folders get back
+    permissions: dict[str, int]  # those that files get back, and folders that are made again
+    folders: dict[str, int]  # those that folders which are still there get back
     ignored: list[IgnoredChange]  # no snapshot holds these, so they stay as they are
     amended: list[FinishedRun]  # the earlier runs that it goes on from
     is_whole: bool  # whether those are undone too
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.swaps or self.folders)
 
     @property
     def has_losses(self) -> bool:
@@ -134,62 +138,25 @@ def prepare(project: Project, options: UndoOptions) -> Undo:
             refused[change.path] = doubts.get(change.path, EDITED)
     recorded = {*edits.trail.paths, *edits.swaps}
     ignored = [row for each in runs for row in ignored_files.changes(each.run, recorded)]
-    undo = Undo(finished, swaps, refused, {}, ignored, amended, options.whole)
+    undo = Undo(finished, swaps, refused, {}, {}, ignored, amended, options.whole)
     first = surroundings.load(project, runs[0].result.run)
     last = surroundings.load(project, runs[-1].result.run)
     if first is None or last is None:
         return undo
-    only_modes = _only_permissions(runs[-1], last, edits.trail, unplanned_too)
+    only_modes = permissions.sole_changes(runs[-1], last, edits.trail, unplanned_too)
     swaps += [swap for swap in only_modes if swap.path not in edits.swaps]
     around = Surroundings(first.before, last.after)
-    return undo._replace(permissions=_permissions(project.root, around, swaps))
-
-
-def _only_permissions(
-    finished: FinishedRun, around: Surroundings, trail: Trail, unplanned_too: bool
-) -> list[Swap]:
-    """Returns a swap for each file of which the run changed only who may read or write it."""
-    run = finished.run
-    before, after = around
-    trees = Snapshots(run.project)
-    named = {*before["permissions"], *after["permissions"]}
-    if before["usual"] != after["usual"]:  # as after `chmod -R`, when neither survey names a file
-        named.update(tree_files(trees.git, finished.start))
-    named.difference_update(trail.paths)
-    if "stop" in run.state.facts and not unplanned_too:
-        named = named & planned_files(run)
-    changed = [
-        path for path in named if permissions_in(before, path) != permissions_in(after, path)
-    ]
-    now = permissions_of(run.project.root, changed)
-    as_left = sorted(path for path in now if now[path] == permissions_in(after, path))
-    entries = trees.entries(finished.found, as_left)
-    return [
-        Swap(path, entry, entry)
-        for path, entry in entries.items()
-        if entry and restore.read(run.project.root, path) == entry
-    ]
-
-
-def _permissions(root: str, around: Surroundings, swaps: list[Swap]) -> dict[str, int]:
-    """Returns the permissions from before the run, but for a file whose own were set since."""
-    paths = [swap.path for swap in swaps if swap.wanted]
-    now = permissions_of(root, (swap.path for swap in swaps if swap.wanted and swap.now))
-    wanted = {
-        path: permissions_in(around.before, path)
-        for path in paths
-        if path not in now or now[path] == permissions_in(around.after, path)
-    }
-    known = around.before["permissions"]
-    folders = {folder for path in paths for folder in folders_above(path)}
-    return {**wanted, **{folder: known[folder] for folder in folders if folder in known}}
+    return undo._replace(
+        permissions=permissions.of_files(project.root, around, swaps),
+        folders=permissions.of_folders(runs[-1], around, unplanned_too),
+    )
 
 
 def preview(undo: Undo) -> Report:
     return {
         "run": undo.finished.result.run,
         "say": "\n".join([intentions(undo), *_refusal_lines(undo.refused), *_ignored_lines(undo)]),
-        "files": _actions(undo.swaps),
+        "files": _actions(undo.swaps, undo.folders),
         "undone": False,
         "refused": _refusals(undo.refused),
         "ignored": undo.ignored,
@@ -200,11 +167,11 @@ def intentions(undo: Undo) -> str:
     """Returns the text of the preview, without the files that will be left as they are."""
     run, result = undo.finished
     lines = [f"Run {result.run} ({result.outcome.value}): {result.title}"]
-    if not undo.swaps:
+    if undo.is_empty:
         if not (undo.refused or undo.ignored):
             lines.append("Nothing to undo: its files are as they were before it.")
         return "\n".join(lines)
-    rows = [f"{file['action']} {file['path']}" for file in _actions(undo.swaps)]
+    rows = [f"{file['action']} {file['path']}" for file in _actions(undo.swaps, undo.folders)]
     lines += ["Undo will keep a backup, then:", *finished_run.listed(rows)]
     if undo.amended:
         earlier = counted(len(undo.amended), "earlier run")
@@ -230,7 +197,10 @@ def perform(undo: Undo) -> Report:
         edit_lock.require_free(run.project)
         backup = _back_up(undo)
         try:
+            # A folder that is read-only, before or after, must let its files be put back.
+            permissions.set_on_folders(run.project.root, undo.folders, added=stat.S_IRWXU)
             missed = restore.apply(run.project.root, undo.swaps, undo.permissions)
+            permissions.set_on_folders(run.project.root, undo.folders)
         except OSError as error:
             raise EnsembraError(
                 "undo-incomplete",
@@ -249,7 +219,7 @@ def perform(undo: Undo) -> Report:
     return {
         "run": run.state.id,
         "say": "\n".join([line, *_refusal_lines(refused), *_ignored_lines(undo)]),
-        "files": _actions(put_back),
+        "files": _actions(put_back, undo.folders),
         "undone": True,
         "backup": backup,
         "refused": _refusals(refused),
@@ -268,8 +238,11 @@ def _back_up(undo: Undo) -> str:
     return folder
 
 
-def _actions(swaps: list[Swap]) -> list[FileAction]:
-    return [{"path": swap.path, "action": "restore" if swap.wanted else "remove"} for swap in swaps]
+def _actions(swaps: list[Swap], folders: Iterable[str]) -> list[FileAction]:
+    actions: list[FileAction] = [
+        {"path": swap.path, "action": "restore" if swap.wanted else "remove"} for swap in swaps
+    ]
+    return actions + [{"path": f"{folder}/", "action": "restore"} for folder in folders]
 
 
 def _refusals(refused: dict[str, str]) -> list[Refusal]:

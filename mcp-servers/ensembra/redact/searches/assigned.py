@@ -7,6 +7,7 @@ from ensembra.redact import values
 from ensembra.redact.found import HIDDEN, REACH, SURE, UNSURE, Found, line_after, line_before
 from ensembra.redact.names import Name, Telling, names_in
 from ensembra.redact.searches.literals import GUTTER, STRING, is_secret_string
+from ensembra.redact.searches.phrases import PHRASE, is_secret_phrase
 from ensembra.redact.searches.unquoted import bare_value, next_word
 
 _CLOSER = r"(?:\\?[\"'`]|\*\*)?(?:\]|\[\d{0,4}\])?"
@@ -96,6 +97,9 @@ def _spans_for(name: Name, text: str) -> Iterator[tuple[int, int]]:
             yield beside.span("string")
     elif element := re.compile(_ELEMENT).match(text, name.end):
         if is_secret_string(name.telling, element[1], name, is_label_likely="name=" in before):
+            yield element.span(1)
+    elif element := re.compile(rf">({PHRASE})</").match(text, name.end):
+        if before.endswith("<") and is_secret_phrase(name, element[1], ">"):
             yield element.span(1)
     else:
         yield from next_word(name, before, text)

@@ -34,7 +34,7 @@ def is_secret_string(
     if values.is_pattern(value):
         return False
     is_noise = values.is_generated(value, shortest=20) and not re.search(r"\$\{|://|\{\{", value)
-    is_chosen = telling is Telling.MUCH and values.is_dotted_word(value)
+    is_chosen = telling is Telling.MUCH and values.only_resembles_an_address(value)
     is_exempt = is_chosen or (is_noise and re.search("[!#%^&*]", value))
     if values.is_no_value(value) and not is_exempt:
         return False

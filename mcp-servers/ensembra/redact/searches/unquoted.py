@@ -9,11 +9,18 @@ from ensembra.redact import values
 from ensembra.redact.found import REACH, line_after
 from ensembra.redact.names import Name
 from ensembra.redact.searches.literals import GUTTER, is_secret_string, repeats_a_name
+from ensembra.redact.searches.phrases import PHRASE, is_secret_phrase
 
 _IDENTIFIER = r"[A-Za-z_$][\w$]*"
 _EXPRESSION = (
     rf"(?:[!*&@:+~(\[{{-]|\.\.\.)*{_IDENTIFIER}(?:(?:[?!]?\.|::|->|\\){_IDENTIFIER})*[!?]?"
     r"(?:[,;:)\]}]*|[(\[<{](?:.*[)\]>},;(\[{\"'=:?!]|.*[)\]]\.\w+|[a-z_.]*))"
+)
+# Unlike an attribute of something that programs commonly have at hand.
+_DOTTED_WORDS = (
+    r"(?!(?:self|this|cls|args|opts|options|config|conf|cfg|settings|os|process|env|var|local|data"
+    r"|module|each|req|request|params|props|state|form|ctx|context|user|values|input)s?\.)"
+    r"[A-Za-z][a-z\d]+(?:\.[A-Za-z\d][a-z\d]+)+"
 )
 _OPENS_A_LINE = rf"{GUTTER}[\s#-]*(?:(?i:export|set|env|arg) )?"
 _TO_THE_END = r"(?m)(\S{1,4000}?)[ \t]{0,80}(?:[ \t]#.{0,200})?\r?$"
@@ -48,6 +55,8 @@ def bare_value(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] 
         if (groups["seed"] and is_seed) or (groups["fours"] and name.text.isupper()):
             return groups.span()
     opens_line = re.fullmatch(_OPENS_A_LINE, before)
+    if phrase := _phrase(name, sign, opens_line is not None):
+        return phrase
     to_the_end = re.compile(_TO_THE_END).match(text, sign.end()) if opens_line else None
     match = to_the_end or re.compile(_ONE_WORD).match(text, sign.end())
     if not match or (sign["wrapped"] and match[1].endswith(":")):
@@ -60,6 +69,21 @@ def bare_value(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] 
     is_entry = bool(to_the_end) and sign["sign"].strip() == ":" and not closes_braces
     if _is_secret_word(name, value[:REACH], is_literal, is_entry):
         return match.start(1), match.start(1) + len(value)
+    return None
+
+
+def _phrase(name: Name, sign: re.Match[str], opens_line: bool) -> tuple[int, int] | None:
+    """Returns the span of several words that are all of a setting's value."""
+    between = sign["sign"] + sign["space"]
+    if sign["wrapped"] or between.strip() not in ("=", ":"):
+        return None
+    is_part = between == "=" and name.text.istitle() and not opens_line
+    if not (opens_line or is_part):
+        return None
+    ending = r"[;\"']" if is_part else r"[ \t]{0,80}(?:[ \t]#.{0,200})?\r?$"
+    match = re.compile(rf"(?m){PHRASE}(?={ending})").match(sign.string, sign.end())
+    if match and is_secret_phrase(name, match[0], re.sub(r"\s+", " ", between)):
+        return match.span()
     return None
 
 
@@ -94,6 +118,8 @@ def _is_secret_word(name: Name, value: str, is_literal: bool, is_entry: bool) ->
             return False
         is_plain = value.isalpha() and value.islower() and len(value) >= _SHORTEST_WORD
         return values.is_password_like(value) or (is_entry and is_plain)
+    if (is_literal or is_entry) and re.fullmatch(_DOTTED_WORDS, value):
+        return not repeats_a_name(value) and (is_literal or value.count(".") > 1)
     if re.fullmatch(_EXPRESSION, value):
         head = re.split(r"[^\w.]", value)[0]
         is_noise = not re.search(r"[\"']", value) and re.search(r"\d", value)
@@ -102,7 +128,7 @@ def _is_secret_word(name: Name, value: str, is_literal: bool, is_entry: bool) ->
         return re.fullmatch(r"[^\W_]+!", value) is not None and values.is_password_like(value)
     if is_literal or values.is_generated(value) or values.is_password_like(value):
         return not re.match(r"[\[{(][\"'\w]*[,:]|[$@]\w+(?:->|\[)|/.*/\w?[,;]?$", value)
-    is_phrase = re.fullmatch(r"\w+(?:-\w+)+|\d{6,}", value)
+    is_phrase = re.fullmatch(r"\w+(?:-\w+)+|\d{6,}|[\w.+-]+@[\w.-]+\.[a-z]+", value)
     return bool(is_phrase) or (is_entry and re.search(r"\w[^\w.,;:'\"]+\w", value) is not None)
 
 
