@@ -45,7 +45,7 @@ def main(words: list[str], as_json: bool) -> int:
         probed = tickets.try_probe(ticket_id, _read_answer(args.probe), Cancel())
         report(as_json, probed, f"{probed['result']}\n{probed['output']}")
     else:
-        page = tickets.claim(ticket_id, page=1, attested=False)
+        page = tickets.claim(ticket_id)
         schema = json.dumps(page["schema"])
         report(as_json, page, f"{page['brief']}\n\n## Answer with JSON in this schema\n{schema}")
     return 0

@@ -58,12 +58,17 @@ def product_files(index: Index) -> list[str]:
     return [path for path in paths if index.files[path].size]
 
 
-def code(ranking: Ranking, tests: list[str], budget: int) -> list[Section]:
+def leading_code(ranking: Ranking, budget: int) -> list[Section]:
+    """Returns the best of the first few files. A small budget spread further would show scraps."""
+    return code(ranking, [], budget, _MOST_LEADING)
+
+
+def code(ranking: Ranking, tests: list[str], budget: int, most_files: int = FILES) -> list[Section]:
     """Returns a section for each file, best first, and one short test from among `tests`."""
     index = ranking.index
     related = Related(index, ranking.imports)
     quotable = [path for path in ranking.paths[: 2 * FILES] if _may_quote(ranking, path)]
-    ranked = [related.source(path) for path in quotable[:FILES]]
+    ranked = [related.source(path) for path in quotable[:most_files]]
     examples = (piece for path in tests for piece in _short_tests(ranking, related.source(path)))
     example = islice(examples, 1)
     product = product_files(index)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -73,13 +73,33 @@ class Request(NamedTuple):
     model: str = ""  # in place of the link's own choice
 
 
+class Tokens(NamedTuple):
+    """What a provider counted. The cached tokens are parts of the input."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @classmethod
+    def total(cls, counts: Iterable[Tokens]) -> Tokens:
+        return cls(*map(sum, zip(*counts)))
+
+    def write_into(self, by: By) -> None:
+        by["tokens_in"] = max(0, self.input)
+        by["tokens_out"] = max(0, self.output)
+        if self.cache_read > 0:
+            by["cache_read"] = self.cache_read
+        if self.cache_write > 0:
+            by["cache_write"] = self.cache_write
+
+
 class Reply(NamedTuple):
     """What a model said, before it is checked."""
 
     text: str
     model: str
-    tokens_in: int = 0
-    tokens_out: int = 0
+    tokens: Tokens = Tokens()
     unusable: str = ""  # the reason, whatever the text says
     cut: str = ""  # the reason, if the text turns out to be incomplete
 

@@ -22,10 +22,12 @@ from ensembra.pipeline.model.facts import MeasureFacts
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Call
 from ensembra.pipeline.model.table import Stage
+from ensembra.scan.context.for_request import size_of
 from ensembra.sections import REQUIRED, Section
 from ensembra.text import capped
 
 _MOST_IN_THE_OUTLINE = 200
+_LEAST_CONTEXT = 4_500  # characters
 _VERDICT = one_of(("pass", "rework", "fail"))
 _REQUIREMENTS = many(
     record(
@@ -71,7 +73,18 @@ def can_probe(state: State) -> bool:
 
 
 def _code_around_the_change(run: Run, call: Call) -> list[Section]:
-    return run.sections(run.state.facts["measure"]["context"])
+    """Returns it all for a provider. A seat that can open files gets more only for more diff."""
+    measured = run.state.facts["measure"]
+    context = run.sections(measured["context"])
+    if call not in run.state.visit.tickets:
+        return context
+    room = _LEAST_CONTEXT + 2 * size_of(run.sections(measured["parts"][call.part]))
+    kept = []
+    for section in sorted(context, key=lambda section: -section.weight):
+        if size_of([section]) <= room:
+            room -= size_of([section])
+            kept.append(section)
+    return [section for section in context if section in kept]
 
 
 def _evidence(run: Run, call: Call) -> list[Section]:
