@@ -5,7 +5,8 @@ import json
 import pytest
 
 from ensembra.evidence.finding import detect
-from ensembra.evidence.finding.packages import affected, untested
+from ensembra.evidence.finding.dependents import affected
+from ensembra.evidence.finding.packages import untested
 
 TOOLS = "python3 npm pnpm go cargo make uv ruff bundle"
 GO = {"go.mod": "", "a_test.go": "", "p/b_test.go": ""}
@@ -123,7 +124,7 @@ def test_a_usual_command_that_could_not_work_gives_way(tree, install, files, com
 def test_a_dependent_is_checked_whatever_it_calls_the_package(tree, files):
     root = tree({"b/setup.py": "", "c/setup.py": "", **files})
     checks = ["cd a && t", "cd b && t", "cd c && t"]
-    assert affected(root, checks, ["a/m.py"]) == checks[:2]
+    assert affected(root, checks, {"a/m.py": ""}) == checks[:2]
 
 
 @pytest.mark.parametrize("check", ["pytest --ignore a", "pytest --ignore=a"])
