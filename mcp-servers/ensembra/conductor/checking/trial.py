@@ -8,12 +8,14 @@ from functools import cached_property
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.checking import questions, staged
+from ensembra.conductor.checking.fenced_output import without_fenced_lines
 from ensembra.conductor.checking.memory import Memory
 from ensembra.conductor.core.run import Run
 from ensembra.evidence.checks import runner
 from ensembra.evidence.checks.runner import Progress, Result, Selection
 from ensembra.evidence.finding.commands import kind_of
 from ensembra.evidence.judging.judge import Judge
+from ensembra.evidence.judging.old_code import OldCode
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.pipeline.model.checks import Check, Proof
@@ -21,6 +23,7 @@ from ensembra.pipeline.model.facts import Tree
 from ensembra.pipeline.model.table import Stage
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.redact import redact
+from ensembra.redact.exact import read_every_folder
 from ensembra.text import duration, one_line
 
 _SOUND = ("passed", "failed", "weakened")  # any other judgement may be due to the surroundings
@@ -45,6 +48,7 @@ def run_in_project(
         watch()
 
     seconds = run.state.settings["timeouts.check"]
+    read_every_folder(run.project.root)  # the check may print a value of any secret file
     try:
         return runner.run_check(
             command, run.project.root, seconds, cancel, selection=selection, on_progress=show
@@ -68,6 +72,11 @@ def recall(memory: Memory, command: str, tree: Tree) -> Result | None:
     return runner.from_json(stored) if stored else None
 
 
+def was_run(run: Run, command: str) -> bool:
+    """Returns whether this run has tried a command on its change, and not only recalled it."""
+    return bool(Memory(run.project).find(command, "run in", run.state.id))
+
+
 @contextmanager
 def trial_of(
     run: Run, cancel: Cancel, changes: list[Change], before: Tree, after: Tree
@@ -82,10 +91,11 @@ def trial_of(
 
     seconds = run.state.settings["timeouts.check"]
     instead = staged.unlike_working_files(run)
+    code = OldCode(run.project.root, changes, old_files, seconds, cancel, tell, instead)
     try:
-        with Judge(run.project.root, changes, old_files, seconds, cancel, tell, instead) as judge:
-            yield Trial(run, cancel, judge, before, after, instead)
+        yield Trial(run, cancel, Judge(code), before, after, instead)
     finally:
+        code.close()
         run.activity = ""
 
 
@@ -183,7 +193,9 @@ class Trial:
         return proof
 
     def _perform(self, command: str, selection: Selection | None) -> Result:
+        self.memory.keep(True, command, "run in", self._run.state.id)
         if self._instead:
+            read_every_folder(self._run.project.root)
             return self._judge.run_in_copy(command, selection)
         return run_in_project(self._run, command, self._cancel, selection)
 
@@ -206,4 +218,4 @@ class Trial:
             old = recall(self.memory, command, self._before)
         kind = kind_of(self._run.project.root, command)
         check = self._judge.judge(command, kind, result, old, selection)
-        return {**check, "command": redact(command)}
+        return without_fenced_lines(self._run.project.root, {**check, "command": redact(command)})
