@@ -282,3 +282,25 @@ def test_a_second_amendment_still_knows_the_first_request(server):
     script = Script()
     amend(server, "name the limit", script, text="LIMIT = 100\n")
     assert f"{REQUEST}\n\nThen: cap it at 100" in script.briefs["plan:orchestrator"]
+
+
+@pytest.mark.parametrize(
+    ("status", "said"),
+    [
+        ("unmet", "Requirement not met: It must round down."),
+        ("deferred", "1 of 2 requirements met, 1 deferred"),
+        ("met", "2 of 2 requirements met"),
+    ],
+)
+def test_every_amendment_of_a_passed_run_is_held_to_its_spec(server, project, status, said):
+    def marking(numbers, status):
+        mark = {"numbers": numbers, "evidence": "See the cart.", "status": status}
+        return Script({"final": {"requirements": [mark]}})
+
+    write(project, {"specs/a.md": "- It must round down.\n- It must take a percent.\n"})
+    step = server.call("start", arguments="feature Implement @specs/a.md")
+    assert relay(server, step, marking("1-2", "met"))["outcome"] == "passed"
+    assert "2 of 2 requirements met" in amend(server)["say"]
+    done = amend(server, "name the limit", marking("1", status), text="LIMIT = 100\n")
+    assert said in done["say"]
+    assert (done["outcome"] == "passed") == (status != "unmet")

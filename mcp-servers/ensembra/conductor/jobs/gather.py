@@ -5,7 +5,6 @@ from __future__ import annotations
 from ensembra.cancel import Cancel
 from ensembra.conductor.core import lookups, named_files
 from ensembra.conductor.core.run import Run
-from ensembra.pipeline import result
 from ensembra.pipeline.flow import search_terms
 from ensembra.pipeline.model.facts import GatherFacts
 from ensembra.scan.context import for_request, weights
@@ -42,8 +41,8 @@ def gather(run: Run, cancel: Cancel) -> GatherFacts:
 def _for_request(run: Run, index: Index, terms: str) -> GatherFacts:
     state = run.state
     asked = [state.request]
-    if any(not each["has_passed"] for each in result.amended(state)[-1:]):
-        asked.append(state.options["earlier"]["request"])  # its spec has yet to be met
+    if "earlier" in state.options:  # an amendment may break what its spec asked for
+        asked.insert(0, state.options["earlier"]["request"])
     named = named_files.read(run.project.root, asked)
     # The first line's words count most.
     lines = [f"{terms} {state.request.lstrip()}", state.options.get("context", "")]

@@ -69,12 +69,13 @@ def of(state: State) -> list[Requirement]:
         for mark in answer.opinion.get("requirements", ()):
             for number in _numbers(mark["numbers"], len(texts)):
                 given.setdefault(number, {})[mark["status"]] = mark["evidence"]
-    # A milestone's auditor reads only its own diff, and cannot vouch for those before it.
-    met_before = state.options["earlier"]["met"] if "milestone" in state.options else {}
+    # An auditor reads only this run's diff, and cannot vouch for the work that it goes on from.
+    met_before = state.options["earlier"]["met"] if "earlier" in state.options else {}
     found = []
     for number, text in enumerate(texts, 1):
         marks: dict[Status, str] = {"unconfirmed": "", **given.get(number, {})}
-        if text in met_before:
+        is_given_up = "deferred" in marks and "milestone" not in state.options
+        if text in met_before and not is_given_up:
             marks.setdefault("met", met_before[text])
         status = next(status for status in _PRECEDENCE if status in marks)
         found.append(Requirement(number, text, status, marks[status]))

@@ -35,7 +35,9 @@ _REQUIREMENTS = many(
         evidence=text("The file and line, or what is missing."),
         status=one_of(
             ("met", "unmet", "deferred"),
-            "`deferred`: the plan says that it leaves this out, or it is another milestone's.",
+            "`deferred`: the plan says that it leaves this out, it is another milestone's, or an "
+            "amendment's words overrule it. Give no mark to what earlier work met and this diff "
+            "leaves alone.",
         ),
     ),
     "Between them, these cover every numbered requirement that this part of the diff can settle.",
