@@ -16,7 +16,7 @@ _SECRET_NAME = (
     r"|\.?secrets\.(?:json|toml|ya?ml|ini|properties)|key(?:store)?\.properties"
     r"|(?:client_secrets?(?:_.*)?|service[_-]?account[_-]?key|.*-firebase-adminsdk-.*)\.json"
 )
-_SECRET_PLACES = (".docker/config.json", ".kube/config", ".config/gh/hosts.yml")
+SECRET_PLACES = (".docker/config.json", ".kube/config", ".config/gh/hosts.yml")
 # What editors, file managers, merges and people add to the name of a copy.
 _OF_A_COPY = (
     r"(?i)(?:\.~\d+~|[~#]|[._-](?:bak|bkp?|backup|old|orig|save|rej|te?mp)(?:[._-]?\d+)*)+$|^\.?#"
@@ -54,7 +54,7 @@ def is_secret_file(path: str) -> bool:
     of_vim = re.fullmatch(_VIMS_OWN, name)
     if any(map(_is_secret_name, of_vim.groups() if of_vim else [name])):
         return True
-    return path.endswith(_SECRET_PLACES)
+    return path.endswith(SECRET_PLACES)
 
 
 def _is_secret_name(name: str) -> bool:
