@@ -7,7 +7,7 @@ import pytest
 from ensembra.pipeline import usage
 from ensembra.store.project import Project
 from ensembra.store.runs.journal import Journal
-from tests.support.anthropic import text
+from tests.support.anthropic import call, text
 from tests.support.main_model import Claude
 from tests.support.metered import Metered
 from tests.support.players import Script
@@ -81,3 +81,20 @@ def test_an_agent_that_never_answers_is_counted_too(host):
     metered = run(host, claude)
     assert len(metered.seats) > len(events(host.project, claude.steps[-1]["run"], "answered"))
     assert_true_figures(host, claude, metered)
+
+
+def test_what_an_agent_used_before_it_died_is_counted(host):
+    claude = Claude(host.project)
+    doomed = []
+
+    def dying(request):
+        if request.agent_id and not doomed:
+            doomed.append(request.agent_id)
+            return [call("Read", file_path=str(host.project / "shop/cart.py"))]
+        if request.agent_id in doomed:
+            raise ConnectionError
+        return claude(request)
+
+    with Metered(dying).reporting() as metered, pytest.raises(ConnectionError):
+        host.ask(PROMPT, metered, [ROOT], allow=["Write"])
+    assert recorded(host, claude)[doomed[0]]["tokens_in"] == metered.seats[doomed[0]]["tokens_in"]

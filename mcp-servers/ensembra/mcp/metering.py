@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from ensembra.conductor.core.run import Run
-    from ensembra.mcp.checkouts import Checkouts
 
 _MOST_RUNS = 3  # an agent can outlive its run, but not the next few
 
@@ -14,27 +13,37 @@ _MOST_RUNS = 3  # an agent can outlive its run, but not the next few
 class Sighting(NamedTuple):
     """What a hook says of a sub-agent."""
 
+    tool_use: str
     agent: str
     transcript: str  # the session's own
     model: str  # as the host resolved it
-    tool_use: str = ""  # the call of ours that the agent is making, if it is
 
 
 class Metering:
-    def __init__(self, checkouts: Checkouts) -> None:
-        self._checkouts = checkouts
+    """The modules that do the work load on first use, since most sessions have no run."""
+
+    def __init__(self) -> None:
         self._runs: list[Run] = []
 
-    def follow(self, text_with_ticket: str, seen: Sighting) -> None:
-        """Takes note that an agent has, or had, this ticket. It may be told any number of times."""
-        from ensembra.conductor.calls import sub_agents  # here, since most hooks name no ticket
-        from ensembra.store.runs.ids import parse_ticket
+    def note_call(self, run: Run, ticket_id: str, seen: Sighting) -> None:
+        """Notes that a ticket's agent is calling `seat`, perhaps with its answer."""
+        from ensembra.conductor.calls import agent_usage
 
-        if not seen.agent or any(_is_known(run, seen) for run in self._runs):
-            return
-        run_id, ticket_id = parse_ticket(text_with_ticket)
-        run = self._checkouts.conductor_of(run_id).driver(run_id).run
-        sub_agents.follow(run, ticket_id, seen.agent, seen.transcript, seen.model, seen.tool_use)
+        agent_usage.follow(run, ticket_id, seen.agent, seen.transcript, seen.model)
+        agent_usage.note_call(run, seen.agent, seen.tool_use)
+        self._keep(run)
+
+    def note_return(self, run: Run, ticket_id: str, seen: Sighting) -> None:
+        """Notes which agent an Agent call started. It may never call `seat`, and still costs."""
+        from ensembra.conductor.calls import agent_usage
+        from ensembra.transports.providers import transcript
+
+        agent = seen.agent or transcript.agent_started_by(seen.transcript, seen.tool_use)
+        if agent:
+            agent_usage.follow(run, ticket_id, agent, seen.transcript, seen.model)
+            self._keep(run)
+
+    def _keep(self, run: Run) -> None:
         if run not in self._runs:
             self._runs = [*self._runs, run][-_MOST_RUNS:]
 
@@ -44,8 +53,3 @@ class Metering:
             from ensembra.conductor.jobs import documents
 
             documents.record_late_usage(run)
-
-
-def _is_known(run: Run, seen: Sighting) -> bool:
-    """Returns whether the sighting adds nothing. Its run may have been closed since the last."""
-    return seen.agent in run.sub_agents and not seen.tool_use

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ensembra.pipeline.model.records import By
 
 CHARS_PER_TOKEN = 4
+_AROUND_A_BRIEF = 2_500  # tokens in each request: the tools, the host's own prompt and the schema
 _PROMPTS_AND_ANSWER = 2_000  # tokens
 
 
@@ -61,6 +62,16 @@ def is_estimated(records: Iterable[By]) -> bool:
 
 def off_claude(records: Iterable[By]) -> list[By]:
     return [record for record in records if not is_claude(record["link"])]
+
+
+def read_by_a_sub_agent(brief: int, fetches_it: bool = False) -> int:
+    """Returns a guess at the input of a sub-agent that opens no file, from its brief's tokens.
+
+    Without hooks it makes three requests: to fetch the brief, to answer, and to say so.
+    """
+    if fetches_it:
+        return 3 * _AROUND_A_BRIEF + 2 * brief
+    return _AROUND_A_BRIEF + brief
 
 
 def tokens_for_a_call(settings: Json) -> int:

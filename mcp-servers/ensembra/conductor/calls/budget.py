@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ensembra.conductor.calls import sub_agents
+from ensembra.conductor.calls import agent_usage
 from ensembra.conductor.core.run import Run
 from ensembra.pipeline import usage
 from ensembra.pipeline.model.records import By
@@ -64,7 +64,7 @@ def _meters(run: Run, under_way: list[By]) -> Iterator[Meter]:
 def admit(run: Run, call: Call, link: str) -> None:
     """Lets one call start on a link, or raises `Undecided` if a budget is used up."""
     if any(not meter.counts_calls for meter in _limits(run)):
-        sub_agents.catch_up(run)
+        agent_usage.catch_up(run)
     with run.changed:
         admitted = run.admitted.setdefault(run.state.visit.index, {})
         admitted.pop(call, None)

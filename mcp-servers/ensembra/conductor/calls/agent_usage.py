@@ -23,30 +23,40 @@ CATCH_UP_SECONDS = 2
 _POLL_SECONDS = 0.02
 
 
-def follow(
-    run: Run, ticket_id: str, agent: str, session_transcript: str, model: str, tool_use: str = ""
-) -> None:
-    """Takes note that an agent has, or had, a ticket. `tool_use` is a call that it makes now."""
+def follow(run: Run, ticket_id: str, agent: str, session_transcript: str, model: str) -> None:
+    """Takes note that an agent has, or had, a ticket. It may be told any number of times."""
+    path = transcript.path_of(session_transcript, agent)
     with run.changed:
         for visit in run.state.visits:
             for ticket in visit.tickets.values():
                 if ticket.id == ticket_id and agent not in run.sub_agents:
-                    path = transcript.path_of(session_transcript, agent)
                     run.sub_agents[agent] = SubAgent(agent, visit.index, ticket, path, model)
-        if tool_use and agent in run.sub_agents:
-            caller = run.sub_agents.pop(agent)
-            caller.tool_use = tool_use
-            caller.model = model or caller.model
-            run.sub_agents[agent] = caller  # the latest to call comes last
+
+
+def note_call(run: Run, agent: str, tool_use: str) -> None:
+    """Takes note of a call of `seat`. The last agent to make one is the one that answers."""
+    with run.changed:
+        caller = run.sub_agents.pop(agent)
+        caller.tool_use = tool_use
+        run.sub_agents[agent] = caller
 
 
 def as_the_host_knows(run: Run, ticket: Ticket, by: By) -> By:
-    """Returns the record of an answer with the agent that gave it, and the model that it ran on."""
+    """Completes the record of an answer, which so far counts only the brief as its input."""
+    if by["link"] != CLAUDE:
+        return by
+    brief = by["tokens_in"]
     with run.changed:
         callers = [one for one in run.sub_agents.values() if one.ticket is ticket and one.tool_use]
     if not callers or not by.get("attested"):
-        return by
-    return {**by, "agent": callers[-1].id, "model": callers[-1].model or by["model"]}
+        return {**by, "tokens_in": usage.read_by_a_sub_agent(brief, fetches_it=True)}
+    return {
+        **by,
+        "tokens_in": usage.read_by_a_sub_agent(brief),
+        "brief": brief,
+        "agent": callers[-1].id,
+        "model": callers[-1].model or by["model"],
+    }
 
 
 def record_usage(run: Run) -> bool:
@@ -105,5 +115,5 @@ def _record(run: Run, agent: SubAgent) -> None:
     found.tokens.write_into(by)
     by["requests"] = found.requests
     by["estimated"] = found.is_estimated
-    if by not in usage.calls(run.state):
+    if by not in usage.calls(run.state):  # the host also writes lines that cost nothing
         run.record({"kind": "used", "call": agent.ticket.call, "by": by}, agent.visit)
