@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from ensembra.cancel import Cancel
 from ensembra.conductor import progress, replies
-from ensembra.conductor.calls import budget, chain
+from ensembra.conductor.calls import budget, chain, forecast
 from ensembra.conductor.calls.tickets import Tickets
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.jobs import parallel, plan_file
@@ -218,6 +218,7 @@ class Driver:
                     self._start(task)
                 return
             run.move(step)
+            forecast.announce_when_due(run)
 
     def _start(self, task: Task) -> None:
         visit = self.run.state.visit

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ensembra.pipeline import ceiling, result
+from ensembra.pipeline import result
 from ensembra.pipeline.audit import checks
 from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.model.events import Answered, Event, Moved, Worked
@@ -124,8 +124,6 @@ def _team(state: State, team: TeamFacts) -> str:
     subject = f" of {result.what_is_reviewed(state)}" if state.mode.reviews else ""
     fewest, most = team["calls"]
     calls = counted(most, "call") if fewest == most else f"{fewest}-{most} calls"
-    if state.mode.audits:
-        calls += f" and up to {ceiling.announced_tokens(state):,} tokens"
     opening = f"{team['preset']['name']}{subject}, {team['depth']} depth, about {calls}."
     if "earlier" in state.options:
         opening += f" It goes on from run {state.options['earlier']['run']}."

@@ -6,18 +6,18 @@ from ensembra.pipeline.audit import verdict
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask, Move, end
 from ensembra.pipeline.model.table import Signal
-from ensembra.pipeline.usage import CHARS_PER_TOKEN, tokens_for_a_call
+from ensembra.pipeline.usage import CHARS_PER_TOKEN
 from ensembra.text import counted, some
 
 _USUAL_DIFF = 40_000  # characters: some 700 changed lines with their context
+_BESIDE_THE_CODE = 8_000  # characters of a brief: the role, the task and earlier answers
 _SMALLEST_CAUSE = 20  # a file is named unless the largest is this many times its size
 _KEY = "ceiling:"  # followed by the cost that was asked about, in percent of the announced one
 
 
-def announced_tokens(state: State) -> int:
-    """Returns what a run that audits says at its start that it may spend, with no rework."""
+def _usual_size(state: State) -> int:
     _, calls = state.facts["team"]["calls"]
-    return _tokens(state, calls, len(state.preset["auditors"]) + 1, _USUAL_DIFF)
+    return _size(state, calls, len(state.preset["auditors"]) + 1, _USUAL_DIFF)
 
 
 def most_slices(state: State) -> int | None:
@@ -33,8 +33,10 @@ def most_slices(state: State) -> int | None:
     return 1 + (factor - 1) * announced // readers
 
 
-def _tokens(state: State, calls: int, readers: int, diff_size: int) -> int:
-    return calls * tokens_for_a_call(state.settings) + readers * diff_size // CHARS_PER_TOKEN
+def _size(state: State, calls: int, readers: int, diff_size: int) -> int:
+    """Returns the characters that a run's seats read, if each brief is as large as it may be."""
+    scanned: int = state.settings["scan.budget"]
+    return calls * (scanned + _BESIDE_THE_CODE) + readers * diff_size
 
 
 def if_refused(state: State) -> Move | None:
@@ -47,8 +49,9 @@ def if_refused(state: State) -> Move | None:
     # A run that stopped at its plan announced only the calls up to there.
     announced = max(state.facts["team"]["calls"][1], readers)
     calls = announced + readers * (len(measured["parts"]) - 1)
-    tokens = _tokens(state, calls, readers, sum(file["size"] for file in measured["files"]))
-    percent = round(100 * max(calls / announced, tokens / announced_tokens(state)))
+    diff = sum(file["size"] for file in measured["files"])
+    size = _size(state, calls, readers, diff)
+    percent = round(100 * max(calls / announced, size / _usual_size(state)))
     key = f"{_KEY}{percent}"
     if key not in state.decisions and not _is_over_the_ceiling(state, percent):
         return None
@@ -56,8 +59,9 @@ def if_refused(state: State) -> Move | None:
     causes = [file for file in largest if file["size"] * _SMALLEST_CAUSE >= largest[0]["size"]]
     names = [f"{file['path']} ({file['size'] // 1000:,} kB)" for file in causes]
     text = (
-        f"The run announced {counted(announced, 'call')} and up to {announced_tokens(state):,} "
-        f"tokens. This diff makes that {counted(calls, 'call')} and about {tokens:,} tokens. "
+        f"The run announced {counted(announced, 'call')}. This diff makes that "
+        f"{counted(calls, 'call')}, and reading it takes about "
+        f"{readers * diff // CHARS_PER_TOKEN:,} tokens. "
         f"Its largest files are {some(names)}."
     )
     if state.require_choice(Ask(key, f"{text} Audit it?", ("continue", "cancel"))) == "cancel":

@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING
 from ensembra.pipeline.model.state import State
 
 if TYPE_CHECKING:
-    from ensembra.json_schema import Json
     from ensembra.pipeline.model.events import Event
     from ensembra.pipeline.model.records import By
 
 CHARS_PER_TOKEN = 4
 _AROUND_A_BRIEF = 2_500  # tokens in each request: the tools, the host's own prompt and the schema
-_PROMPTS_AND_ANSWER = 2_000  # tokens
 
 
 def calls(state: State) -> list[By]:
@@ -72,8 +70,3 @@ def read_by_a_sub_agent(brief: int, fetches_it: bool = False) -> int:
     if fetches_it:
         return 3 * _AROUND_A_BRIEF + 2 * brief
     return _AROUND_A_BRIEF + brief
-
-
-def tokens_for_a_call(settings: Json) -> int:
-    """Returns a guess from before any brief exists: the scan's budget and what surrounds it."""
-    return int(settings["scan.budget"]) // CHARS_PER_TOKEN + _PROMPTS_AND_ANSWER

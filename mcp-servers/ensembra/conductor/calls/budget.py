@@ -95,11 +95,9 @@ def warn_if_low(run: Run) -> None:
             run.note("budget", text)
 
 
-def announce_forecast(run: Run, calls: int, claude_share: float) -> None:
+def announce_forecast(run: Run, expected: list[By]) -> None:
     """Tells the user what the run's cheapest course would take from each budget that is set."""
     for meter in _meters(run, []):
-        need = round(calls * claude_share) if meter.counts_only_claude else calls
-        if not meter.counts_calls:
-            need *= usage.tokens_for_a_call(run.state.settings)
+        need = meter.after(expected).used
         pause = ", so it will pause" if meter.used + need > meter.limit else ""
         run.note("budget", f"Used so far: {meter}. This run is estimated at {need:,} more{pause}.")

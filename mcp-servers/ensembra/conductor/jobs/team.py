@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from ensembra.cancel import Cancel
-from ensembra.conductor.calls import budget, chain
+from ensembra.conductor.calls import chain
 from ensembra.conductor.checking import approval
 from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError, unknown
-from ensembra.pipeline import usage
 from ensembra.pipeline.flow import TRIAGE
 from ensembra.pipeline.model.facts import SortFacts, TeamFacts
 from ensembra.pipeline.model.modes import MODES
@@ -79,8 +78,6 @@ def seat_team(run: Run, cancel: Cancel) -> TeamFacts:
     calls = seating.estimate(preset, sorting.depth, state.options)
     roles = seating.roles(preset, sorting.depth, state.options)
     places = {role: chain.first_choice(run, role) for role in roles}
-    claude_share = sum(map(usage.is_claude, places.values())) / len(places)
-    budget.announce_forecast(run, calls.fewest, claude_share)
     return {
         "preset": preset,
         "depth": sorting.depth,

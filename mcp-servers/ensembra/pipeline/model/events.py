@@ -12,6 +12,7 @@ StoredCall = tuple[str, KindName, int, bool]  # the fields of a `Call`
 Topic = Literal[
     "budget",
     "cleaning",
+    "estimate",
     "handover",
     "lessons",
     "link",

@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from ensembra.pipeline.model.modes import MODES, Mode
 from ensembra.pipeline.model.records import Depth, Options, Preset
-from ensembra.pipeline.model.steps import FINAL_AUDITOR, ORCHESTRATOR, PLANNER, SCRIBE
+from ensembra.pipeline.model.steps import (
+    FINAL_AUDITOR,
+    ORCHESTRATOR,
+    PLANNER,
+    SCRIBE,
+    Call,
+    KindName,
+)
 from ensembra.pipeline.risk.specialists import SIT_BY_RULE
 
 
@@ -15,6 +22,11 @@ class Estimate(NamedTuple):
 
     fewest: int
     most: int
+
+
+class Calls(NamedTuple):
+    sure: list[Call]
+    perhaps: list[Call]  # the later rounds, and auditors who sit only for some diffs
 
 
 def skips_deliberation(mode: Mode, depth: Depth, options: Options) -> bool:
@@ -37,44 +49,55 @@ def has_scribe(mode: Mode, depth: Depth, options: Options) -> bool:
 
 def roles(preset: Preset, depth: Depth, options: Options) -> list[str]:
     """Returns the role of each call that the run may make, in order, but for R2 and R3."""
-    return _until_the_plan(preset, depth, options) + _after_the_plan(preset, depth, options)
+    planned = _until_the_plan(preset, depth, options) + _after_the_plan(preset, depth, options)
+    return [call.role for call in planned]
 
 
 def estimate(preset: Preset, depth: Depth, options: Options) -> Estimate:
-    sure = len(_until_the_plan(preset, depth, options))
-    perhaps = 0  # the auditors who sit only if the diff has something for them
+    sure, perhaps = calls(preset, depth, options)
+    return Estimate(len(sure), len(sure) + len(perhaps))
+
+
+def calls(preset: Preset, depth: Depth, options: Options) -> Calls:
+    """Returns the calls of a run with no rework, if the diff or the scope fits one brief."""
+    mode = MODES[preset["mode"]]
+    sure = _until_the_plan(preset, depth, options)
+    perhaps: list[Call] = []
+    if mode.edits and len(preset["seats"]) > 1 and not skips_deliberation(mode, depth, options):
+        perhaps += _round(preset, "ratify")
+        if "R2" in preset["rounds"]:
+            (sure if depth == "full" else perhaps).extend(_round(preset, "sign"))
     if not options.get("plan_only"):
-        if depth != "full":
-            perhaps = len(SIT_BY_RULE.intersection(preset["auditors"]))
-        sure += len(_after_the_plan(preset, depth, options)) - perhaps
-    if skips_deliberation(MODES[preset["mode"]], depth, options):
-        return Estimate(sure, sure + perhaps)
-    can_sign = "R2" in preset["rounds"] and len(preset["seats"]) > 1
-    signing = len(preset["seats"]) if can_sign else 0
-    if depth == "full":
-        return Estimate(sure + signing, sure + signing)
-    return Estimate(sure, sure + signing + perhaps)
+        for call in _after_the_plan(preset, depth, options):
+            sits_by_rule = call.kind == "audit" and call.role in SIT_BY_RULE and depth != "full"
+            (perhaps if sits_by_rule else sure).append(call)
+    return Calls(sure, perhaps)
 
 
-def _until_the_plan(preset: Preset, depth: Depth, options: Options) -> list[str]:
+def _round(preset: Preset, kind: KindName) -> list[Call]:
+    return [Call(role, kind) for role in preset["seats"]]
+
+
+def _until_the_plan(preset: Preset, depth: Depth, options: Options) -> list[Call]:
     mode = MODES[preset["mode"]]
     called = []
     if not skips_deliberation(mode, depth, options):
         if options.get("clarify") and mode.edits:
-            called.append(PLANNER)
-        called += preset["seats"]
+            called.append(Call(PLANNER, "clarify"))
+        if mode.seat_call:
+            called += _round(preset, mode.seat_call)
     if mode.edits and "plan" not in options:
-        called.append(ORCHESTRATOR)
+        called.append(Call(ORCHESTRATOR, "plan"))
     if mode.edits and votes_on_users_plan(depth, options):
-        called += preset["seats"]
+        called += _round(preset, "ratify")
     return called
 
 
-def _after_the_plan(preset: Preset, depth: Depth, options: Options) -> list[str]:
+def _after_the_plan(preset: Preset, depth: Depth, options: Options) -> list[Call]:
     mode = MODES[preset["mode"]]
-    called = list(preset["auditors"])
+    called = [Call(role, "audit") for role in preset["auditors"]]
     if mode.audits:
-        called.append(FINAL_AUDITOR)
+        called.append(Call(FINAL_AUDITOR, "final"))
     if has_scribe(mode, depth, options):
-        called.append(SCRIBE)
+        called.append(Call(SCRIBE, "document"))
     return called
