@@ -33,8 +33,18 @@ class Claude:
         refused = [flatten(each["content"]) for each in request.results if each.get("is_error")]
         self.errors += [why for why in refused if "not-due" not in why]
         if request.agent_id:
-            return [self._seat(request)]
-        return self._relay(request) if request.tools else [text("A title")]
+            return self._seat_turn(request)
+        if request.tools:
+            return self._relay(request)
+        is_safety_check = "<severity>" in request.new_text  # auto mode has one for each agent
+        return [text("<severity>0</severity>" if is_safety_check else "A title")]
+
+    def _seat_turn(self, request):
+        said = self._seat(request)
+        is_answer = "answer" in said.get("input", {})
+        if is_answer and "after `seat`, call SubagentHandback" in request:
+            return [said, call("SubagentHandback", message="done")]
+        return [said]
 
     def _seat(self, request):
         prompt = flatten(request.messages[0]["content"])
@@ -70,7 +80,7 @@ class Claude:
         self.steps += steps
         # Under -p the Agent tool offers the foreground; in a terminal it does not.
         offered = "run_in_background" in request.tools["Agent"]["input_schema"]["properties"]
-        self._agent = {"description": "seat", **({"run_in_background": False} if offered else {})}
+        self._agent = {"run_in_background": False} if offered else {}
         if steps:
             return self._follow(steps[-1])
         if self._after_edit:
@@ -84,6 +94,7 @@ class Claude:
                 call(
                     "Agent",
                     **self._agent,
+                    description=a["agent"].removeprefix("ensembra:"),
                     subagent_type=a["agent"],
                     model=a["model"],
                     prompt=a["ticket"],

@@ -77,7 +77,7 @@ def with_news(state: State, reply: Reply, events: list[Event]) -> Reply:
 def dispatch(agents: list[Dispatch]) -> Reply:
     do = (
         "In one message, in this order: an Agent call each (subagent_type=agent, model, "
-        "prompt=ticket), then advance."
+        "prompt=ticket, description=its role), then advance."
     )
     return {"step": "dispatch", "do": do, "agents": agents}
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from ensembra.conductor.core.run import Run
+    from ensembra.mcp.checkouts import Checkouts
 
 _MOST_RUNS = 3  # an agent can outlive its run, but not the next few
 
@@ -13,39 +14,43 @@ _MOST_RUNS = 3  # an agent can outlive its run, but not the next few
 class Sighting(NamedTuple):
     """What a hook says of a sub-agent."""
 
-    tool_use: str
     agent: str
     transcript: str  # the session's own
     model: str  # as the host resolved it
+    tool_use: str  # its call of `seat`, or the Agent call that started it
 
 
 class Metering:
     """The modules that do the work load on first use, since most sessions have no run."""
 
-    def __init__(self) -> None:
+    def __init__(self, checkouts: Checkouts) -> None:
+        self._checkouts = checkouts
         self._runs: list[Run] = []
 
-    def note_call(self, run: Run, ticket_id: str, seen: Sighting) -> None:
+    def note_call(self, text_with_ticket: str, seen: Sighting) -> None:
         """Notes that a ticket's agent is calling `seat`, perhaps with its answer."""
         from ensembra.conductor.calls import agent_usage
 
-        agent_usage.follow(run, ticket_id, seen.agent, seen.transcript, seen.model)
-        agent_usage.note_call(run, seen.agent, seen.tool_use)
-        self._keep(run)
+        agent_usage.note_call(self._follow(text_with_ticket, seen), seen.agent, seen.tool_use)
 
-    def note_return(self, run: Run, ticket_id: str, seen: Sighting) -> None:
+    def note_return(self, text_with_ticket: str, seen: Sighting) -> None:
         """Notes which agent an Agent call started. It may never call `seat`, and still costs."""
-        from ensembra.conductor.calls import agent_usage
         from ensembra.transports.providers import transcript
 
         agent = seen.agent or transcript.agent_started_by(seen.transcript, seen.tool_use)
-        if agent:
-            agent_usage.follow(run, ticket_id, agent, seen.transcript, seen.model)
-            self._keep(run)
+        if agent and not any(agent in run.sub_agents for run in self._runs):
+            self._follow(text_with_ticket, seen._replace(agent=agent))
 
-    def _keep(self, run: Run) -> None:
+    def _follow(self, text_with_ticket: str, seen: Sighting) -> Run:
+        from ensembra.conductor.calls import agent_usage
+        from ensembra.store.runs.ids import parse_ticket
+
+        run_id, ticket_id = parse_ticket(text_with_ticket)
+        run = self._checkouts.conductor_of(run_id).driver(run_id).run
+        agent_usage.follow(run, ticket_id, seen.agent, seen.transcript, seen.model)
         if run not in self._runs:
             self._runs = [*self._runs, run][-_MOST_RUNS:]
+        return run
 
     def record(self) -> None:
         """Journals what the agents have used since the last time. It is cheap if nothing is new."""

@@ -28,13 +28,13 @@ _LANGUAGE = (
 )
 
 
-def brief(run: Run, call: Call, for_sub_agent: bool = False) -> list[Section]:
-    """Returns the brief's sections. A sub-agent has its role as its system prompt, and tools."""
+def brief(run: Run, call: Call) -> list[Section]:
+    """Returns the brief's sections."""
     state = run.state
     kind = KINDS[call.kind]
     work = f"{state.preset['name']}: {state.preset['description']}" if state.has_team else ""
     advice = _advice(state) if kind.takes_advice else ""
-    role = "" if kind.is_light else _prompt(run.roles[call.role], for_sub_agent)
+    role = "" if kind.is_light else _prompt(run.roles[call.role])
     return [
         Section("Ground rules", _GROUND_RULES, data=False),
         Section("The request", state.request or "None was given: take all that is shown."),
@@ -47,7 +47,7 @@ def brief(run: Run, call: Call, for_sub_agent: bool = False) -> list[Section]:
         Section("Guidance from the user", _guidance(state, call)),
         *_after_a_first_answer(run, call),
         Section("Your role", role, data=False),
-        Section(f"Your task, as {call.role}", _task(state, call, for_sub_agent), data=False),
+        Section(f"Your task, as {call.role}", _task(state, call), data=False),
     ]
 
 
@@ -67,23 +67,23 @@ def _advice(state: State) -> str:
     return "\n".join(state.facts["recall"]["advice"]) if "recall" in state.facts else ""
 
 
-def _prompt(role: Role, for_sub_agent: bool) -> str:
-    """Returns what the seat does not yet know of its role.
+def _prompt(role: Role) -> str:
+    """Returns the role's prompt, with what the project adds to it.
 
     The last paragraph of each agent file is about the `seat` tool, which only a sub-agent has.
     """
-    own = "" if for_sub_agent else role["prompt"].rpartition("\n\n")[0]
+    own = role["prompt"].rpartition("\n\n")[0]
     return f"{own}\n\n{role['extra']}".strip()
 
 
-def _task(state: State, call: Call, for_sub_agent: bool) -> str:
+def _task(state: State, call: Call) -> str:
     kind = KINDS[call.kind]
     paragraphs = [kind.task]
     if kind.reminders:
         paragraphs += kind.reminders(state, call)
     if call.again and kind.follow_up:
         paragraphs.append(kind.follow_up.task)
-    if for_sub_agent and kind.with_tools:
+    if call in state.visit.tickets and kind.with_tools:
         paragraphs.append(kind.with_tools)
     if kind.language:
         chosen = state.settings["reports.language"] if kind.language == "reports" else ""

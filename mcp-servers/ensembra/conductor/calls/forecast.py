@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 from ensembra.conductor.calls import budget
 from ensembra.conductor.calls.briefs import brief
+from ensembra.conductor.calls.kinds.audit import room_around
 from ensembra.conductor.calls.kinds.table import KINDS, answer_schema
 from ensembra.conductor.core.run import Run
 from ensembra.pipeline import usage
@@ -23,7 +24,7 @@ from ensembra.pipeline.model.table import Stage
 from ensembra.pipeline.request import seating
 from ensembra.pipeline.usage import CHARS_PER_TOKEN
 from ensembra.providers import CLAUDE, HAND
-from ensembra.sections import Section
+from ensembra.scan.context.for_request import size_of
 from ensembra.store.runs.journal import recent_states
 
 _ANSWER = 500  # tokens
@@ -106,9 +107,11 @@ class _Guesses:
             return role + len(state.request)
         if call.kind in _AUDITS and not state.mode.reviews:
             # The code around a diff has the same budget as the scan, and fills it as the scan does.
-            around = _size(run.sections(state.facts["gather"]["context"]))
+            around = size_of(run.sections(state.facts["gather"]["context"]))
+            if call in state.visit.tickets:
+                around = min(around, room_around(_diff(state)))
             return role + len(KINDS[call.kind].task + state.request) + around + _diff(state)
-        return role + _size(brief(run, _nearest(state, call), for_sub_agent=True))
+        return size_of(brief(run, _nearest(state, call)))
 
 
 def _nearest(state: State, call: Call) -> Call:
@@ -141,10 +144,6 @@ def _diff(state: State) -> int:
     files = min(_MOST_FILES, len(gathered["files"])) or 1
     requirements = len(gathered.get("requirements", ()))
     return files * _DIFF_OF_A_FILE + requirements * _DIFF_OF_A_REQUIREMENT
-
-
-def _size(sections: list[Section]) -> int:
-    return sum(len(section.title) + len(section.text) for section in sections if section.text)
 
 
 def _with_tickets(run: Run, calls: Sequence[Call]) -> Run:

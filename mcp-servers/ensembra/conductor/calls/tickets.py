@@ -144,7 +144,7 @@ class Tickets:
         The hold is short until the agent is seen, since the host may yet refuse to start it.
         """
         with self._run.changed:
-            page = self.claim(ticket_id, page=1, attested=True)
+            page = self.claim(ticket_id)
             self._handed_out.add(ticket_id)
             self._held_until[ticket_id] = time.monotonic() + LAUNCH_SECONDS
             return page
@@ -155,12 +155,12 @@ class Tickets:
             if ticket_id in self._held_until:
                 self._held_until[ticket_id] = time.monotonic() + CLAIM_SECONDS
 
-    def claim(self, ticket_id: str, page: int, attested: bool) -> BriefPage:
+    def claim(self, ticket_id: str, page: int = 1) -> BriefPage:
         """Claims a ticket, and returns one page of its brief with the schema of its answer."""
         run = self._run
         with run.changed:
             ticket = self.find(ticket_id)
-            text = redact(render(brief(run, ticket.call, for_sub_agent=attested)))
+            text = redact(render(brief(run, ticket.call)))
             pages = math.ceil(len(text) / PAGE) if run.hosted else 1
             if not 1 <= page <= pages:
                 raise EnsembraError("no-such-page", f"page must be from 1 to {pages}.")
@@ -217,14 +217,13 @@ class Tickets:
         seconds = round(max(0, time.time() - (ticket.claimed_at or ticket.at)), 1)
         if not self._run.hosted or ticket.model == HAND:
             return {"link": HAND, "model": "", "seconds": seconds}
-        prompt = self._run.roles[ticket.call.role]["prompt"]
         return {
             "link": CLAUDE,
             "model": ticket.model,
             "seconds": seconds,
             "attested": attested,
             "estimated": True,
-            "tokens_in": (self._brief_sizes.get(ticket.id, 0) + len(prompt)) // CHARS_PER_TOKEN,
+            "tokens_in": self._brief_sizes.get(ticket.id, 0) // CHARS_PER_TOKEN,
             "tokens_out": len(json.dumps(body)) // CHARS_PER_TOKEN,
         }
 

@@ -87,7 +87,7 @@ def seat(
     if answer is None and probe is not None:
         return driver.tickets.try_probe(ticket_id, probe, call.cancel)
     if answer is None:
-        return driver.tickets.claim(ticket_id, page, attested)
+        return driver.tickets.claim(ticket_id, page)
     driver.tickets.answer(ticket_id, answer, attested, call.cancel)
     if attested:
         call.session.hooks.agents.note_accepted(call.tool_use)

@@ -84,7 +84,7 @@ def map_and_code(ranking: Ranking, budget: int) -> list[Section]:
     """Returns the likeliest files and their best few definitions, for a seat that can open more."""
     rows = (f"{path}: {ranking.reason(path)}" for path in ranking.paths[:FILES])
     files = _LIKELY_FILES.section(rows, budget)
-    return [files, *best_code.code(ranking, [], budget - size_of([files]))]
+    return [files, *best_code.leading_code(ranking, budget - size_of([files]))]
 
 
 def items(ranking: Ranking, settings: Json, budget: int) -> list[Section]:

@@ -17,12 +17,14 @@ if TYPE_CHECKING:
 MAX_PROMPT = 12_000  # it goes whole into every brief, also for a local model with a small window
 # All but `model` are there so that a Claude Code agent file can be copied in. They change nothing.
 _FIELDS = ("name", "description", "model", "tools", "color")
+_NO_ROLE = "team"  # this agent takes whichever role its brief gives it
 _NEW_ROLE: Role = {"model": "sonnet", "prompt": "", "extra": ""}
 
 
 def load(project: Project, trusted: bool) -> dict[str, Role]:
     """Returns the roles by name. The project's files count only if it is trusted."""
-    roles = {name: _built_in(path) for name, path in bundled_files("agents", ".md").items()}
+    agents = bundled_files("agents", ".md")
+    roles = {name: _built_in(path) for name, path in agents.items() if name != _NO_ROLE}
     if trusted:
         for name, path in trust.named(project, "agents", ".md").items():
             document = front_matter.read(path)

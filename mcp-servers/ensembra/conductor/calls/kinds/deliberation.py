@@ -19,10 +19,8 @@ _STANCE = one_of(
 _BLOCKING = flag("True only if the work must not start until this is answered.")
 _CONCERNS = many(record(text=text(), blocking=_BLOCKING), most=12)
 _REUSE_ANALYSIS = record(
-    candidates=many(
-        record(symbol=text(), path=text()), "Existing code that does this job, or nearly."
-    ),
-    reason=text("For `new` despite a candidate: name it, and say what it cannot do."),
+    candidates=many(record(symbol=text(), path=text()), "Up to two that do this job, or nearly."),
+    reason=text("One sentence. For `new`, name a candidate and say what it cannot do."),
     decision=one_of(
         ("reuse", "extend", "new"),
         "`reuse`: call a candidate as it is. `extend`: change or build on it, as a fix does. "
@@ -47,10 +45,9 @@ CLARIFY = CallKind(
 
 
 def _proposal_schema(state: State, call: Call) -> Json:
-    points = "Concrete points from your speciality, naming files and symbols."
     fields = {
-        "summary": text("Your position, in one or two sentences."),
-        "proposal": many(text(), points, most=20),
+        "summary": text("Your position, in one short sentence."),
+        "proposal": many(text(), most=20),
         "concerns": _CONCERNS,
     }
     if reuse.ANALYSIS in reuse.devices(state.settings):
@@ -71,11 +68,13 @@ def _what_was_needed(run: Run, first: Answer) -> list[Section]:
 
 PROPOSE = CallKind(
     task=(
-        "Say how this should be done, from your speciality alone; the others answer separately. "
-        "Give the few points that would change the plan. Support the work if it is worth doing, "
-        "even with concerns or with nothing to add. If the project already does this, oppose and "
-        "say how to use it. A concern that the plan can simply take in as a step belongs in your "
-        "proposal, and does not block. If the request leans on something that you were not shown, "
+        "Answer your role's own question about this work, and no other: the others answer theirs, "
+        "and whoever writes the plan can see the obvious approach, so do not describe it. Give at "
+        "most six points, the likeliest to hurt a user first. Each is one sentence of at most 35 "
+        "words, with the concrete case and what must happen. Support the work if it is worth "
+        "doing, even with concerns or with nothing to add. If the project already does this, oppose and "
+        "say how to use it. Keep `concerns` for what the plan cannot simply take in as a "
+        "step. If the request leans on something that you were not shown, "
         "abstain, and say in your summary what you lack."
     ),
     schema=_proposal_schema,
@@ -85,8 +84,8 @@ PROPOSE = CallKind(
         _what_was_needed,
     ),
     with_tools=(
-        "The brief holds the likely code. Open other files only for what it lacks, and then omit "
-        "`needs`."
+        "The brief holds the likeliest code. Open what else your question needs, in one message, "
+        "and omit `needs`."
     ),
 )
 

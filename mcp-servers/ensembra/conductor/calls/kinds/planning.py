@@ -123,8 +123,9 @@ def _second_round(state: State) -> str:
 
 PLAN = CallKind(
     task=(
-        "Write the plan. Keep it as short as the work allows: whoever carries it out pays for "
-        f"every word. {_MILESTONES}"
+        "Write the plan. Whoever carries it out pays for every word, so say each thing once, and "
+        "spend the words on the cases that they would get wrong. "
+        f"{_MILESTONES}"
     ),
     schema=_schema,
     context=scanned_code,
