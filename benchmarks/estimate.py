@@ -49,10 +49,11 @@ def git(folder, *words):
 def latest_change(project):
     """Returns a commit of ordinary size, its subject, and a source file that it edits."""
     for commit in git(project, "rev-list", "--min-parents=1", "--max-parents=1", "HEAD").split():
-        stats = git(project, "show", "--numstat", "--format=", "--diff-filter=M", commit)
+        stats = git(project, "show", "--numstat", "--format=", "--no-renames", commit)
         rows = re.findall(r"(?m)^(\d+)\t(\d+)\t(.+)$", stats)
-        sources = [row for row in rows if is_product(row[2])]
-        if sum(int(added) + int(removed) for added, removed, _ in sources) in CHANGED_LINES:
+        sources = [row for row in rows if is_product(row[2]) and int(row[0]) and int(row[1])]
+        lines = sum(int(added) + int(removed) for added, removed, _ in rows)
+        if sources and lines in CHANGED_LINES:
             subject = git(project, "show", "-s", "--format=%s", commit)
             return commit, " ".join(re.findall(r"\w+", subject)), sources[0][2]
     raise SystemExit(f"{project} has no commit of ordinary size")

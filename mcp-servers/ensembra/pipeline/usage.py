@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ensembra.pipeline.model.records import By
 
 CHARS_PER_TOKEN = 4
-_AROUND_A_BRIEF = 2_500  # tokens in each request: the tools, the host's own prompt and the schema
+_AROUND_A_BRIEF = 3_200  # tokens in each request: the tools, the host's own prompt and the schema
 
 
 def calls(state: State) -> list[By]:

@@ -133,10 +133,23 @@ def _merged(found: Iterable[Found]) -> list[tuple[int, int]]:
 
 def secrets_in(text: str) -> list[SecretLine]:
     """Returns each line that may well hold a real secret, with the surest find in it."""
-    from ensembra.redact.found import HIDDEN, SURE
-    from ensembra.redact.searches.every import suspects, weighed
+    from ensembra.redact.searches.every import suspects
 
-    found = [weighed(each, text) for each in _outside_placeholders(suspects(text), text)]
+    return _by_line(suspects(text), text)
+
+
+def sure_secrets_in(text: str) -> list[SecretLine]:
+    """Returns the sure ones among `secrets_in`, in half the time."""
+    from ensembra.redact.searches.every import likeliest_suspects
+
+    return [each for each in _by_line(likeliest_suspects(text), text) if each.is_sure]
+
+
+def _by_line(suspects: Iterable[Found], text: str) -> list[SecretLine]:
+    from ensembra.redact.found import HIDDEN, SURE
+    from ensembra.redact.searches.every import weighed
+
+    found = [weighed(each, text) for each in _outside_placeholders(suspects, text)]
     lines: dict[int, SecretLine] = {}
     line = 1
     counted_to = 0

@@ -23,7 +23,7 @@ def suspects(text: str, by_looks: bool = True) -> Iterator[Found]:
 
     Without `by_looks`, a value counts only if a name, a place or a known shape speaks for it.
     """
-    lower = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
+    lower = _lowered(text)
     runs = long_runs(text)
     yield from shaped_tokens(text, runs)
     yield from private_keys(text, runs)
@@ -33,6 +33,21 @@ def suspects(text: str, by_looks: bool = True) -> Iterator[Found]:
     if by_looks:
         yield from unnamed_secrets(text, runs)
         yield from unnamed_passwords(text)
+
+
+def likeliest_suspects(text: str) -> Iterator[Found]:
+    """Yields what `suspects` does, from only those searches that can be sure of a find."""
+    lower = _lowered(text)
+    runs = long_runs(text)
+    yield from shaped_tokens(text, runs)
+    if "PRIVATE KEY" in text:
+        yield from private_keys(text, runs)
+    yield from assigned_secrets(text, lower)
+    yield from positioned_secrets(text, lower, only_sure=True)
+
+
+def _lowered(text: str) -> str:
+    return text.replace("İ", "i").lower()  # the one letter whose lower case is longer
 
 
 def weighed(found: Found, text: str) -> Found:

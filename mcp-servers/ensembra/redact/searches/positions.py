@@ -101,9 +101,9 @@ _LOCAL = r"(?:localhost|127\.|\[::1\]|[\w-]+[:/\s\"']|[\w.-]*(?:example|\.test\b
 _SHORTEST_SURE = 12
 
 
-def positioned_secrets(text: str, lower: str) -> Iterator[Found]:
+def positioned_secrets(text: str, lower: str, only_sure: bool = False) -> Iterator[Found]:
     for position in _POSITIONS:
-        if position.needs not in lower:
+        if (only_sure and not position.can_be_sure) or position.needs not in lower:
             continue
         for at, start in places_of(position.starts, lower):
             match = re.compile(position.rest).match(lower, at + len(start))
@@ -111,6 +111,8 @@ def positioned_secrets(text: str, lower: str) -> Iterator[Found]:
                 span = match.span(match.lastindex)
                 yield from _found_at(*span, position.kind, text, position.can_be_sure)
     yield from _in_addresses(text, lower)
+    if only_sure:
+        return
     yield from _in_headers(text, lower)
     yield from _in_calls(text, lower)
     yield from _after_talk_of_access(text, lower)

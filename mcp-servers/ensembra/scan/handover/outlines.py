@@ -30,6 +30,7 @@ _LONGEST_DOCUMENT = 100_000
 _MOST_SHELL_LINES = 60
 _MOST_SYMBOLS = 400
 _DRIVING_NAME_BONUS = 3  # calls
+_CHEAPEST_LINE = 5  # characters, with its number
 _SAVED_IN_A_RUN = 3  # characters: `cost` counts a gap for each line, and a function has none
 
 
@@ -85,27 +86,45 @@ def undocumented(lines: list[str]) -> list[str]:
     return _DOCSTRING.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(lines)).split("\n")
 
 
-def code(index: Index, ranking: Ranking | None, path: str, room: int) -> str:
-    """Returns a whole file if it fits, and otherwise its headings and its main functions."""
-    lines = index.lines(path)
-    symbols = index.symbols(path)
-    whole = (1, len(lines))
-    if cost(lines, whole) <= room or not symbols:
-        return quoted(lines, fitting(lines, [whole], room))
+class Code:
+    """Quotes files. Several seats get the central ones, each in its own room."""
 
-    headings = [(symbol.line, symbol.line) for symbol in _outermost(symbols)]
-    taken = [number for number, _ in fitting(lines, headings, room // 5)]
-    left = room - _cost_apart(lines, taken)
-    bare = undocumented(lines)
-    for first, last in _main_functions(index, ranking, path):
-        numbers = [number for number in range(first, last + 1) if bare[number - 1].strip()]
-        needed = _cost_apart(lines, numbers) - _SAVED_IN_A_RUN * len(numbers)
-        if needed <= left:
-            taken += numbers
-            left -= needed
-    # A blank line that was left out would look like missing code.
-    blanks = [number + 1 for number in taken if number < len(lines) and not lines[number].strip()]
-    return quoted(lines, [(number, number) for number in taken + blanks])
+    def __init__(self, index: Index, ranking: Ranking | None) -> None:
+        self._index = index
+        self._ranking = ranking
+        self._functions: dict[str, list[list[int]]] = {}
+
+    def quote(self, path: str, room: int) -> str:
+        """Returns a whole file if it fits, and otherwise its headings and its main functions."""
+        lines = self._index.lines(path)
+        symbols = self._index.symbols(path)
+        whole = (1, len(lines))
+        if not symbols or cost(lines, whole) <= room:
+            return quoted(lines, fitting(lines, [whole], room))
+
+        headings = [(symbol.line, symbol.line) for symbol in _outermost(symbols)]
+        taken = [number for number, _ in fitting(lines, headings, room // 5)]
+        left = room - _cost_apart(lines, taken)
+        for numbers in self._lines_of_functions(path):
+            if len(numbers) * _CHEAPEST_LINE > left:
+                continue
+            needed = _cost_apart(lines, numbers) - _SAVED_IN_A_RUN * len(numbers)
+            if needed <= left:
+                taken += numbers
+                left -= needed
+        # A blank line that was left out would look like missing code.
+        blanks = [each + 1 for each in taken if each < len(lines) and not lines[each].strip()]
+        return quoted(lines, [(number, number) for number in taken + blanks])
+
+    def _lines_of_functions(self, path: str) -> list[list[int]]:
+        """Returns the numbers of the lines of code in each of a file's main functions."""
+        if path not in self._functions:
+            bare = undocumented(self._index.lines(path))
+            self._functions[path] = [
+                [number for number in range(first, last + 1) if bare[number - 1].strip()]
+                for first, last in _main_functions(self._index, self._ranking, path)
+            ]
+        return self._functions[path]
 
 
 def _cost_apart(lines: list[str], numbers: list[int]) -> int:

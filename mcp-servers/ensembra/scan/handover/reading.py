@@ -35,7 +35,6 @@ _FIXTURES = (
     r"|(?:spec|test)_helper\.rb)$"
 )
 
-_ABOUT_TESTING = re.compile(r"(?i)pytest|jest|mocha|\btests?\b")
 _SECURITY_WORDS = ("secret", "password", "auth", "token", "permission", "trust", "escape", "sign")
 _MOST_COUNTED = 5  # times that one of those counts in a file
 _MOST_OUTLINES = 30
@@ -51,6 +50,7 @@ class Reading:
         self, index: Index, scope: Scope, parts: Components, facts: HandoverFacts, budget: int
     ) -> None:
         self._index = index
+        self._code = outlines.Code(index, scope.ranking)
         self._scope = scope
         self._parts = parts
         self._facts = facts
@@ -185,7 +185,7 @@ class Reading:
         fixtures = [path for path in self._files_matching(_FIXTURES) if not is_aside(path)][:2]
         samples = [path for path in tests if path not in fixtures][:2]
         runners = self._manifests() + self._files_matching(_AUTOMATION)[:6]
-        set_up = todos.passages(self._index, runners, _ABOUT_TESTING)
+        set_up = todos.passages(self._index, runners, todos.TESTING)
         return [
             self._listing(f"Test files ({len(tests):,})", tests, allowances.TEST_FILES),
             self._listing("How tests are set up to run", set_up, allowances.TEST_SET_UP),
@@ -308,7 +308,7 @@ class Reading:
         return Section(title, clipped(rows, self._room(allowance)) or NONE_FOUND, allowance.weight)
 
     def _quote_passages(
-        self, title: str, paths: list[str], sign: re.Pattern[str], allowance: Allowance
+        self, title: str, paths: list[str], sign: todos.Sign, allowance: Allowance
     ) -> Section:
         section = self._listing(title, todos.passages(self._index, paths, sign), allowance)
         self.quoted.update(set(paths).intersection(section.text.split("\n")))
@@ -318,8 +318,7 @@ class Reading:
         return self._quote_files(paths, allowance, partial(outlines.opening, self._index))
 
     def _quote_code(self, paths: list[str], allowance: Allowance) -> list[Section]:
-        quote = partial(outlines.code, self._index, self._scope.ranking)
-        return self._quote_files(paths, allowance, quote)
+        return self._quote_files(paths, allowance, self._code.quote)
 
     def _quote_files(
         self, paths: list[str], allowance: Allowance, quote: Callable[[str, int], str]

@@ -8,7 +8,7 @@ import re
 from ensembra.git import list_files
 from ensembra.pipeline.model.handover_facts import SecretPlace
 from ensembra.pipeline.risk import path_roles
-from ensembra.redact import is_secret_file, redact, secrets_in, watch
+from ensembra.redact import is_secret_file, redact, sure_secrets_in, watch
 from ensembra.scan.handover.components import is_aside
 from ensembra.scan.handover.todos import holding
 from ensembra.scan.index import exclusions
@@ -61,11 +61,8 @@ def places(index: Index, paths: list[str]) -> list[SecretPlace]:
         if re.search(_ENV_FILE, path):
             found.append((path, "template for the environment"))
     for path in _likely_to_hold_secrets(index, paths):
-        for line, kind, is_sure in secrets_in(decoded(read(index.root, path))):
-            if is_sure:
-                found.append(
-                    (f"{path}:{line}", f"looks like a secret written into the file ({kind})")
-                )
+        for line, kind, _ in sure_secrets_in(decoded(read(index.root, path))):
+            found.append((f"{path}:{line}", f"looks like a secret written into the file ({kind})"))
     return found
 
 
