@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, TypedDict
 
 from ensembra.errors import EnsembraError
+from ensembra.pipeline import usage
 from ensembra.pipeline.model.table import Stage
 from ensembra.store.project import Project
 from ensembra.store.runs.ids import run_ids
@@ -27,12 +29,16 @@ if TYPE_CHECKING:  # building the class would slow the start
         question: str | None
         request: str
         documents: list[str]
+        tokens: int  # what its seats have used
+        estimated: bool  # whether some of those were only guessed
 
 
 SHOWN = 10
 _PRESET_WIDTH = 15
 _STATUS_WIDTH = 17
+_TOKENS_WIDTH = 12
 _REQUEST_WIDTH = 60
+_NOT_SEARCHED = ("tokens", "estimated")
 
 
 def rows(project: Project, words: Sequence[str], limit: int = SHOWN) -> list[Row]:
@@ -46,9 +52,10 @@ def _matching(project: Project, words: list[str]) -> Iterator[Row]:
     for run in run_ids(project):
         try:
             row = _row(Journal(project, run, key))
-        except (EnsembraError, LookupError, AttributeError) as error:
+        except (EnsembraError, LookupError, AttributeError, TypeError) as error:
             row = _damaged_row(run, error)
-        text = " ".join(str(value) for value in row.values() if value).casefold()
+        shown = [value for name, value in row.items() if value and name not in _NOT_SEARCHED]
+        text = " ".join(map(str, shown)).casefold()
         if all(word in text for word in words):
             yield row
 
@@ -56,6 +63,7 @@ def _matching(project: Project, words: list[str]) -> Iterator[Row]:
 def _row(journal: Journal) -> Row:
     state = journal.state
     options = state.options
+    spent = usage.calls(state)
     row: Row = {
         "run": journal.id,
         # `str`, since a journal that somebody else wrote may hold anything.
@@ -66,6 +74,8 @@ def _row(journal: Journal) -> Row:
         "question": state.question.text if state.question else None,
         "request": str(state.request),
         "documents": [],
+        "tokens": usage.tokens(spent),
+        "estimated": usage.is_estimated(spent),
     }
     if state.stage is Stage.DONE:
         row["outcome"] = state.outcome if journal.genuine else "unverified"
@@ -80,13 +90,21 @@ def _damaged_row(run: str, error: Exception) -> Row:
 def table(found: list[Row], words: Sequence[str]) -> str:
     """Returns a line for each row, or a sentence about why there is none."""
     if found:
-        return "\n".join(map(_line, found))
+        with_tokens = any(row.get("tokens") for row in found)
+        return "\n".join(_line(row, with_tokens) for row in found)
     if words:
         return "No run matches."
     return "No runs yet. Start one with /ensembra:run or ensembra run."
 
 
-def _line(row: Row) -> str:
+def _tokens(row: Row) -> str:
+    if not row.get("tokens"):
+        return ""
+    about = "≈" if row["estimated"] else ""
+    return f"{about}{math.ceil(row['tokens'] / 1000):,}k tokens"
+
+
+def _line(row: Row, with_tokens: bool) -> str:
     status = row["outcome"] or ("needs you" if row["question"] else f"at {row['stage']}")
     if row.get("since"):
         status += f", {row['since']}"
@@ -94,6 +112,7 @@ def _line(row: Row) -> str:
         row["run"],
         one_line(row["preset"], _PRESET_WIDTH).ljust(_PRESET_WIDTH),
         status.ljust(_STATUS_WIDTH),
-        one_line(row["request"], _REQUEST_WIDTH),
     ]
-    return "  ".join(columns)
+    if with_tokens:
+        columns.append(_tokens(row).rjust(_TOKENS_WIDTH))
+    return "  ".join([*columns, one_line(row["request"], _REQUEST_WIDTH)])

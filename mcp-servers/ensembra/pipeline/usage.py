@@ -25,8 +25,12 @@ def calls_among(events: Iterable[Event]) -> list[By]:
 
 
 def latest(records: Iterable[By]) -> list[By]:
-    """Returns the records, with only the last of those that are about one sub-agent."""
-    return list({by.get("agent") or place: by for place, by in enumerate(records)}.values())
+    """Returns the records, with one for each sub-agent, in which its later figures stand."""
+    merged: dict[str | int, By] = {}
+    for place, by in enumerate(records):
+        key = by.get("agent") or place
+        merged[key] = {**merged[key], **by} if key in merged else by
+    return list(merged.values())
 
 
 def spent_by(event: Event) -> By | None:

@@ -34,7 +34,8 @@ def test_a_run_on_which_all_agree_makes_the_fewest_calls_announced(preset, depth
 
 
 @pytest.mark.parametrize("preset", ["bugfix", "ops", "review"])
-def test_a_run_that_seats_every_auditor_makes_the_most_calls_announced(preset):
+def test_a_run_that_seats_every_auditor_makes_all_calls_but_those_of_a_third_round(preset):
     run = Simulation(preset)
     called = [event for event in run.run().events if event["kind"] == "answered"]
-    assert len(called) == seating.estimate(run.preset, "standard", {}).most
+    sure, perhaps = seating.calls(run.preset, "standard", {})
+    assert len(called) == len(sure) + len([call for call in perhaps if call.kind != "ratify"])

@@ -49,7 +49,11 @@ def as_the_host_knows(run: Run, ticket: Ticket, by: By) -> By:
     with run.changed:
         callers = [one for one in run.sub_agents.values() if one.ticket is ticket and one.tool_use]
     if not callers or not by.get("attested"):
-        return {**by, "tokens_in": usage.read_by_a_sub_agent(brief, fetches_it=True)}
+        return {
+            **by,
+            "tokens_in": usage.read_by_a_sub_agent(brief, fetches_it=True),
+            "brief": brief,
+        }
     return {
         **by,
         "tokens_in": usage.read_by_a_sub_agent(brief),
@@ -115,5 +119,6 @@ def _record(run: Run, agent: SubAgent) -> None:
     found.tokens.write_into(by)
     by["requests"] = found.requests
     by["estimated"] = found.is_estimated
-    if by not in usage.calls(run.state):  # the host also writes lines that cost nothing
+    known = usage.calls(run.state)
+    if usage.latest([*known, by]) != known:  # the host also writes lines that cost nothing
         run.record({"kind": "used", "call": agent.ticket.call, "by": by}, agent.visit)

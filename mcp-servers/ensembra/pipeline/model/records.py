@@ -362,7 +362,7 @@ class By(_Link, total=False):
     tokens_out: int
     cache_read: int  # the part of `tokens_in` that came from the provider's cache
     cache_write: int  # the part of `tokens_in` that was put into it
-    brief: int  # the tokens of a sub-agent's brief and role, guessed from their characters
+    brief: int  # the tokens of a sub-agent's brief, guessed from its characters
     requests: int  # how many a sub-agent made
     agent: str  # the host's id of a sub-agent; a later record of it replaces an earlier one
     estimated: bool  # whether the tokens were guessed from the characters

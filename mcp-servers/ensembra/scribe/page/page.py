@@ -53,6 +53,7 @@ def _figures(state: State) -> dict[str, str]:
         "Findings": str(len(result.standing_findings(state)) or ""),
         "Calls": str(len(calls) or ""),
         "Tokens": provenance.tokens(calls),
+        "From the cache": f"{usage.cached(calls):,}" if usage.cached(calls) else "",
         "Off Claude": f"{provenance.percent_off_claude(calls)}%" if calls else "",
     }
     return {name: value for name, value in figures.items() if value}
