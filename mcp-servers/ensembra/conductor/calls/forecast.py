@@ -79,7 +79,9 @@ class _Guesses:
         by_agents = [call for call in calls if run.hosted and self._links[call.role] == CLAUDE]
         self._run = _with_tickets(run, by_agents)
         self._tokens: dict[Call, int] = {}
-        self.habit = _habit(run) if by_agents else 1
+        habit = _habit(run) if by_agents else 1
+        self.leaves_out_opened_files = habit is None
+        self._habit = habit or 1
 
     def of(self, calls: Sequence[Call]) -> list[By]:
         records: list[By] = []
@@ -95,7 +97,7 @@ class _Guesses:
         told = self._characters(call) // CHARS_PER_TOKEN
         told += _ANSWER * _answers_shown(self._run.state, call)
         if call in self._run.state.visit.tickets:
-            return round((usage.read_by_a_sub_agent(told) + _ANSWER) * (self.habit or 1))
+            return round((usage.read_by_a_sub_agent(told) + _ANSWER) * self._habit)
         schema = answer_schema(self._run.state, _nearest(self._run.state, call))
         return told + len(json.dumps(schema)) // CHARS_PER_TOKEN + _ANSWER
 
@@ -185,7 +187,7 @@ def _in_words(least: list[By], most: list[By], guesses: _Guesses) -> str:
         said += f", {_rounded(elsewhere)} of them off Claude"
     if _rounded(most) != _rounded(least):
         said += f", or {_rounded(most)} with the most calls"
-    if guesses.habit is None:
+    if guesses.leaves_out_opened_files:
         said += ", and more if seats open files"
     return f"{said}."
 
