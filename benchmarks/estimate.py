@@ -31,6 +31,7 @@ RUNS = {
     "feature": "/ensembra:run feature --depth standard {}",
     "full": "/ensembra:run feature --depth full {}",
     "3 rounds": "/ensembra:run feature --depth standard {}",
+    "3 long rounds": "/ensembra:run feature --depth standard {}",
     "plan only": "/ensembra:run feature --depth standard --plan-only {}",
     "review": "/ensembra:review {}",
     "analysis": "/ensembra:run security-audit {}",
@@ -38,6 +39,11 @@ RUNS = {
 }
 AGAINST = {"stance": "oppose"}
 DIVIDED = {f"{kind}:{role}": AGAINST for kind in ("propose", "sign") for role in ("qa", "security")}
+# Proposals of 2 kB, which is the size that the estimate assumes of every answer.
+POINTS = {"proposal": ["Keep the old behaviour for callers that pass nothing. " * 9] * 4}
+WORDY = {**DIVIDED, "propose": POINTS, "propose:qa": {**AGAINST, **POINTS}}
+WORDY["propose:security"] = WORDY["propose:qa"]
+SCRIPTS = {"3 rounds": DIVIDED, "3 long rounds": WORDY}
 CHANGED_LINES = range(10, 600)
 
 
@@ -95,7 +101,7 @@ def one_run(host, kind, change):
     git(host.project, "clean", "--quiet", "-fd", "--exclude", ".claude")
     if kind == "review":
         apply(host.project, commit)
-    script = Script(DIVIDED if kind == "3 rounds" else {})
+    script = Script(SCRIPTS.get(kind))
     claude = Replaying(host.project, script, change, kind == "opens files")
     with Metered(claude).reporting() as metered:
         host.ask(RUNS[kind].format(request), metered, [ROOT], timeout=300)
@@ -103,7 +109,7 @@ def one_run(host, kind, change):
         return None
     said = "\n".join(step["say"] for step in claude.steps)
     least, most = re.search(r"Estimate: ([\d,]+) tokens(?:, or ([\d,]+))?", said).groups()
-    estimate = most if kind == "3 rounds" else least
+    estimate = most if kind in SCRIPTS else least
     return int(estimate.replace(",", "")) / metered.tokens_of_seats
 
 

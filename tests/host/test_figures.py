@@ -7,7 +7,7 @@ import pytest
 from ensembra.pipeline import usage
 from ensembra.store.project import Project
 from ensembra.store.runs.journal import Journal
-from tests.support.anthropic import call, text
+from tests.support.anthropic import Refused, call, text
 from tests.support.main_model import Claude
 from tests.support.metered import Metered
 from tests.support.players import Script
@@ -17,14 +17,15 @@ PROMPT = f"/ensembra:run feature {REQUEST}"
 FORCED = {"CLAUDE_CODE_SUBAGENT_MODEL": "haiku", "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}
 
 
-def run(host, claude, model=None, in_terminal=False, env=None):
+def run(host, claude, model=None, terminal_mode=None, env=None):
     with Metered(model or claude).reporting() as metered:
-        if in_terminal:
+        if terminal_mode:
             host.interact(
                 PROMPT,
                 metered,
                 lambda requests: claude.finished and time.time() - requests[-1].time > 2,
                 [ROOT],
+                terminal_mode,
                 args=["--allowedTools", "Write"],
                 timeout=120,
             )
@@ -50,10 +51,10 @@ def assert_true_figures(host, claude, metered):
     assert f" {metered.tokens_of_seats:,} tokens" in report
 
 
-@pytest.mark.parametrize("in_terminal", [False, True])
-def test_every_seat_is_journalled_with_what_it_was_billed(host, in_terminal):
+@pytest.mark.parametrize("terminal_mode", [None, "manual", "auto"])
+def test_every_seat_is_journalled_with_what_it_was_billed(host, terminal_mode):
     claude = Claude(host.project)
-    metered = run(host, claude, in_terminal=in_terminal)
+    metered = run(host, claude, terminal_mode=terminal_mode)
     assert_true_figures(host, claude, metered)
     assert "about" not in claude.steps[-1]["say"]
 
@@ -92,9 +93,9 @@ def test_what_an_agent_used_before_it_died_is_counted(host):
             doomed.append(request.agent_id)
             return [call("Read", file_path=str(host.project / "shop/cart.py"))]
         if request.agent_id in doomed:
-            raise ConnectionError
+            raise Refused("The usage limit is reached.")
         return claude(request)
 
-    with Metered(dying).reporting() as metered, pytest.raises(ConnectionError):
+    with Metered(dying).reporting() as metered:
         host.ask(PROMPT, metered, [ROOT], allow=["Write"])
     assert recorded(host, claude)[doomed[0]]["tokens_in"] == metered.seats[doomed[0]]["tokens_in"]
