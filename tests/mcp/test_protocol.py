@@ -58,6 +58,7 @@ def test_a_role_tool_asks_one_role(server, tool, role):
 def test_a_waiting_call_blocks_no_other_and_can_be_cancelled(server):
     step = server.call("start", arguments=f"ops {REQUEST}", _meta={"progressToken": "p"})
     assert "about 7-11 calls" in server.notifications.get_nowait()["params"]["message"]
+    assert "Estimate: " in server.notifications.get_nowait()["params"]["message"]
     briefs = {
         agent["ticket"]: server.call("seat", ticket=agent["ticket"]) for agent in step["agents"]
     }
