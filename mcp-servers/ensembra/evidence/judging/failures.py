@@ -79,7 +79,10 @@ class Failures:
         for name, test in self._failed.items():
             before = self._before(name, old) if old else None
             if before:
-                ages[name] = _age(before, test)
+                age = _age(before, test)
+                # Another message may be of a cause that has passed, such as a stopped database.
+                if age != "old" or before.message == test.message:
+                    ages[name] = age
             elif test.path in added or (old and old.passed):
                 ages[name] = "new"
         return ages
