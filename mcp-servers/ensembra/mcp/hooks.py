@@ -108,7 +108,7 @@ class Hooks:
             return _permission("allow")
         if approval == "own-agent":
             self.agents.admit(given.tool_use, given.agent_id, given.agent_type, given.ticket)
-            self._metering.follow(given.ticket, given.sighting)
+            self._metering.note_call(given.ticket, given.sighting)
             return _permission("allow")
         if approval == "ask-user":
             return _permission(
@@ -143,7 +143,7 @@ class Hooks:
         elif given.event == "return":
             ticket = self.agents.ticket_of(given.tool_use)
             if ticket:
-                self._metering.follow(ticket, given.sighting._replace(tool_use=""))
+                self._metering.note_return(ticket, given.sighting)
             has_ended = given.status in ("completed", "failed")
             self.agents.note_return(given.tool_use, given.agent_id, has_ended, given.error)
 

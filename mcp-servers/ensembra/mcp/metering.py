@@ -17,26 +17,40 @@ class Sighting(NamedTuple):
     agent: str
     transcript: str  # the session's own
     model: str  # as the host resolved it
-    tool_use: str = ""  # the call of ours that the agent is making, if it is
+    tool_use: str  # its call of `seat`, or the Agent call that started it
 
 
 class Metering:
+    """The modules that do the work load on first use, since most sessions have no run."""
+
     def __init__(self, checkouts: Checkouts) -> None:
         self._checkouts = checkouts
         self._runs: list[Run] = []
 
-    def follow(self, text_with_ticket: str, seen: Sighting) -> None:
-        """Takes note that an agent has, or had, this ticket. It may be told any number of times."""
-        from ensembra.conductor.calls import sub_agents  # here, since most hooks name no ticket
+    def note_call(self, text_with_ticket: str, seen: Sighting) -> None:
+        """Notes that a ticket's agent is calling `seat`, perhaps with its answer."""
+        from ensembra.conductor.calls import agent_usage
+
+        agent_usage.note_call(self._follow(text_with_ticket, seen), seen.agent, seen.tool_use)
+
+    def note_return(self, text_with_ticket: str, seen: Sighting) -> None:
+        """Notes which agent an Agent call started. It may never call `seat`, and still costs."""
+        from ensembra.transports.providers import transcript
+
+        agent = seen.agent or transcript.agent_started_by(seen.transcript, seen.tool_use)
+        if agent and not any(agent in run.sub_agents for run in self._runs):
+            self._follow(text_with_ticket, seen._replace(agent=agent))
+
+    def _follow(self, text_with_ticket: str, seen: Sighting) -> Run:
+        from ensembra.conductor.calls import agent_usage
         from ensembra.store.runs.ids import parse_ticket
 
-        if not seen.agent or any(_is_known(run, seen) for run in self._runs):
-            return
         run_id, ticket_id = parse_ticket(text_with_ticket)
         run = self._checkouts.conductor_of(run_id).driver(run_id).run
-        sub_agents.follow(run, ticket_id, seen.agent, seen.transcript, seen.model, seen.tool_use)
+        agent_usage.follow(run, ticket_id, seen.agent, seen.transcript, seen.model)
         if run not in self._runs:
             self._runs = [*self._runs, run][-_MOST_RUNS:]
+        return run
 
     def record(self) -> None:
         """Journals what the agents have used since the last time. It is cheap if nothing is new."""
@@ -44,8 +58,3 @@ class Metering:
             from ensembra.conductor.jobs import documents
 
             documents.record_late_usage(run)
-
-
-def _is_known(run: Run, seen: Sighting) -> bool:
-    """Returns whether the sighting adds nothing. Its run may have been closed since the last."""
-    return seen.agent in run.sub_agents and not seen.tool_use

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 from ensembra.pipeline.model.state import State
 
 if TYPE_CHECKING:
-    from ensembra.json_schema import Json
     from ensembra.pipeline.model.events import Event
     from ensembra.pipeline.model.records import By
 
 CHARS_PER_TOKEN = 4
-_PROMPTS_AND_ANSWER = 2_000  # tokens
+_AROUND_A_BRIEF = 3_200  # tokens in each request: the tools, the host's own prompt and the schema
 
 
 def calls(state: State) -> list[By]:
@@ -26,8 +25,12 @@ def calls_among(events: Iterable[Event]) -> list[By]:
 
 
 def latest(records: Iterable[By]) -> list[By]:
-    """Returns the records, with only the last of those that are about one sub-agent."""
-    return list({by.get("agent") or place: by for place, by in enumerate(records)}.values())
+    """Returns the records, with one for each sub-agent, in which its later figures stand."""
+    merged: dict[str | int, By] = {}
+    for place, by in enumerate(records):
+        key = by.get("agent") or place
+        merged[key] = {**merged[key], **by} if key in merged else by
+    return list(merged.values())
 
 
 def spent_by(event: Event) -> By | None:
@@ -63,6 +66,11 @@ def off_claude(records: Iterable[By]) -> list[By]:
     return [record for record in records if not is_claude(record["link"])]
 
 
-def tokens_for_a_call(settings: Json) -> int:
-    """Returns a guess from before any brief exists: the scan's budget and what surrounds it."""
-    return int(settings["scan.budget"]) // CHARS_PER_TOKEN + _PROMPTS_AND_ANSWER
+def read_by_a_sub_agent(brief: int, fetches_it: bool = False) -> int:
+    """Returns a guess at the input of a sub-agent that opens no file, from its brief's tokens.
+
+    Without hooks it makes three requests: to fetch the brief, to answer, and to say so.
+    """
+    if fetches_it:
+        return 3 * _AROUND_A_BRIEF + 2 * brief
+    return _AROUND_A_BRIEF + brief

@@ -10,6 +10,7 @@ import pytest
 from ensembra.providers import PROVIDERS
 from tests.support.anthropic import MockAPI, text
 from tests.support.client import Client
+from tests.support.metered import Metered
 from tests.support.players import relay_cli
 from tests.support.projects import cli, cli_json, write
 from tests.transports.runs import ONE_SEAT, chain, run, seen
@@ -177,7 +178,7 @@ def test_the_real_claude_program_answers_with_no_tools_and_reads_no_file(
     write(project, {"shop/cart_total.py": f"# cart total, see {mentions} \n"})
     monkeypatch.setenv("PATH", os.path.dirname(real("claude")), prepend=os.pathsep)
     cli(project, "allow", "claude")
-    with MockAPI(lambda request: [text(ANSWER)]) as api:
+    with Metered(lambda request: [text(ANSWER)]).reporting() as metered, MockAPI(metered) as api:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
         monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
         monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
@@ -189,6 +190,9 @@ def test_the_real_claude_program_answers_with_no_tools_and_reads_no_file(
     assert "estimated" not in result.answered[0]
     (request,) = api.requests
     assert "sonnet" in request.model
+    assert result.answered[0]["model"] == request.model
+    for name in ("tokens_in", "cache_write", "tokens_out"):
+        assert result.answered[0][name] == metered.bills[None][name]
     assert not request.tools
     assert "outside.txt" in request
     assert "NOT-FOR-MODELS" not in request

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ensembra.conductor.calls import sub_agents
+from ensembra.conductor.calls import agent_usage
 from ensembra.conductor.core.run import Run
 from ensembra.pipeline import usage
 from ensembra.pipeline.model.records import By
@@ -64,7 +64,7 @@ def _meters(run: Run, under_way: list[By]) -> Iterator[Meter]:
 def admit(run: Run, call: Call, link: str) -> None:
     """Lets one call start on a link, or raises `Undecided` if a budget is used up."""
     if any(not meter.counts_calls for meter in _limits(run)):
-        sub_agents.catch_up(run)
+        agent_usage.catch_up(run)
     with run.changed:
         admitted = run.admitted.setdefault(run.state.visit.index, {})
         admitted.pop(call, None)
@@ -95,11 +95,9 @@ def warn_if_low(run: Run) -> None:
             run.note("budget", text)
 
 
-def announce_forecast(run: Run, calls: int, claude_share: float) -> None:
+def announce_forecast(run: Run, expected: list[By]) -> None:
     """Tells the user what the run's cheapest course would take from each budget that is set."""
     for meter in _meters(run, []):
-        need = round(calls * claude_share) if meter.counts_only_claude else calls
-        if not meter.counts_calls:
-            need *= usage.tokens_for_a_call(run.state.settings)
+        need = meter.after(expected).used
         pause = ", so it will pause" if meter.used + need > meter.limit else ""
         run.note("budget", f"Used so far: {meter}. This run is estimated at {need:,} more{pause}.")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from ensembra.json_schema import Json
@@ -25,8 +27,21 @@ class Transcript(NamedTuple):
 
 def path_of(session_transcript: str, agent: str) -> str:
     """Returns where a sub-agent's transcript is. Only SubagentStop tells, and it may never fire."""
-    folder = os.path.splitext(session_transcript)[0]
-    return os.path.join(folder, "subagents", f"agent-{agent}.jsonl")
+    return os.path.join(_folder(session_transcript), f"agent-{agent}.jsonl")
+
+
+def _folder(session_transcript: str) -> str:
+    return os.path.join(os.path.splitext(session_transcript)[0], "subagents")
+
+
+def agent_started_by(session_transcript: str, tool_use: str) -> str:
+    """Returns the id of an Agent call's agent, or nothing. The hook for a failed call lacks it."""
+    for path in Path(_folder(session_transcript)).glob("agent-*.meta.json"):
+        with suppress(OSError):
+            about = json_object(path.read_text("utf-8", "replace"))
+            if dig(about, str, "toolUseId") == tool_use:
+                return path.name.removeprefix("agent-").removesuffix(".meta.json")
+    return ""
 
 
 def read(path: str) -> Transcript | None:

@@ -74,13 +74,18 @@ def can_probe(state: State) -> bool:
     return "auditors" in state.facts and bool(state.facts["auditors"]["how_to_probe"])
 
 
+def room_around(diff: int) -> int:
+    """Returns the characters of code that a sub-agent gets beside so many of a diff."""
+    return _LEAST_CONTEXT + 2 * diff
+
+
 def _code_around_the_change(run: Run, call: Call) -> list[Section]:
     """Returns it all for a provider. A seat that can open files gets more only for more diff."""
     measured = run.state.facts["measure"]
     context = run.sections(measured["context"])
     if call not in run.state.visit.tickets:
         return context
-    room = _LEAST_CONTEXT + 2 * size_of(run.sections(measured["parts"][call.part]))
+    room = room_around(size_of(run.sections(measured["parts"][call.part])))
     kept = []
     for section in sorted(context, key=lambda section: -section.weight):
         if size_of([section]) <= room:
