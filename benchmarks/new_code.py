@@ -36,7 +36,7 @@ def records(name):
 
 
 def apply(case, folder):
-    """Makes the case's change. An edit is a line number, the lines to delete there, and new text."""
+    """Makes the case's change. An edit is a place, how many lines go there, and the new text."""
     for path, edits in case["edits"].items():
         file = Path(folder, path)
         lines = file.read_bytes().splitlines(keepends=True) if file.exists() else []
@@ -95,7 +95,7 @@ def print_figures(cases):
         own = [plan for plan in plans if plan["depth"] == depth]
         print(
             f"Plans at {depth} depth: {sum(len(plan['headed_off']) for plan in own)} faults headed "
-            f"off, with {sum(plan['bytes'] for plan in own) / len(own) / 1000:.1f} kB written for each"
+            f"off, with {sum(plan['bytes'] for plan in own) / len(own) / 1000:.1f} kB of output each"
         )
 
 

@@ -33,6 +33,7 @@ setattr(owner, name, planted)
 from ensembra.cli.main import main
 sys.exit(main())
 """
+AFTER_AN_AGENT = ("mcp.launches", "Launches.note_return")
 IN_STATUS = ("features.status", "rows")
 IN_A_DRIVERS_THREAD = ("conductor.driver", "Driver._do_or_ask")
 
@@ -136,7 +137,7 @@ def test_a_bug_in_a_drivers_thread_reaches_the_tool_call(project):
     "given",
     [
         {"event": "tool", "tool": "mcp__plugin_ensembra_engine__seat", "agent_id": "a"},
-        {"event": "launch", "agent_type": "ensembra:qa"},
+        {"event": "launch", "agent_type": "ensembra:qa", "tool_input": '{"prompt": ""}'},
     ],
 )
 def test_a_bug_in_a_hook_before_a_call_denies_it(project, given):
@@ -147,7 +148,7 @@ def test_a_bug_in_a_hook_before_a_call_denies_it(project, given):
 
 
 def test_a_bug_in_a_hook_after_an_agent_is_its_reply(project):
-    with Client(project, command=sabotaged(("store.runs.ids", "parse_ticket"), "serve")) as server:
+    with Client(project, command=sabotaged(AFTER_AN_AGENT, "serve")) as server:
         refused = server.refusal(
             "hook", event="return", agent_type="ensembra:qa", status="completed"
         )

@@ -145,9 +145,9 @@ def test_commands_and_skills_cost_nothing_until_typed_and_never_approve_a_decisi
         ), path
 
 
-def test_the_nine_agents_can_only_read():
+def test_the_agents_can_only_read():
     agents = [path.read_text("utf-8") for path in ROOT.glob("agents/*.md")]
-    assert len(agents) == 9
+    assert len(agents) == 10
     for text in agents:
         assert "\ntools: Read, Grep, Glob, mcp__plugin_ensembra_engine__seat\n" in text
         # Briefs for other links leave out the last paragraph, so that is where the tool must be

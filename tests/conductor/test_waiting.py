@@ -37,7 +37,7 @@ def test_a_claimed_seat_that_stays_silent_is_dispatched_once_more_and_then_fails
     tickets = []
     while (step := advance(driver))["step"] == "dispatch":
         tickets.append(step["agents"][0]["ticket"])
-        driver.tickets.claim(tickets[-1], 1, attested=False)
+        driver.tickets.claim(tickets[-1])
     assert (
         len(tickets) == 2
         and step["outcome"] == "unreviewed"

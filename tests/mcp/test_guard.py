@@ -1,5 +1,6 @@
 """The guard for ordinary chat, and plan mode, through the calls that the host's hooks make."""
 
+import json
 import re
 
 import pytest
@@ -27,10 +28,9 @@ def end_turn(server, script):
         if answer:
             server.call("seat", ticket=ticket[1], answer=answer)
         else:
-            agent = "ensembra:final-auditor"
-            server.call(
-                "hook", event="return", agent_type=agent, prompt=ticket[1], status="completed"
-            )
+            who = {"agent_type": "ensembra:final-auditor", "tool_use": "t"}
+            server.call("hook", event="launch", tool_input=json.dumps({"prompt": ticket[1]}), **who)
+            server.call("hook", event="return", status="completed", **who)
 
 
 @pytest.fixture
@@ -147,6 +147,7 @@ def test_it_is_offered_after_the_first_review_only(server, project):
 
 def set_mode(server, mode):
     server.call("hook", event="tool", tool=f"{TOOL}advance", mode=mode)
+    server.has_hooks = True
 
 
 def test_in_plan_mode_a_run_plans_and_changes_nothing(server, project):

@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.support.projects import QUOTE, append, cli, cli_json
+from tests.support.projects import QUOTE, append, cli, cli_json, events
 
 _TELLS = {
     "peer_signatures": "sign",
@@ -120,6 +120,15 @@ def whole_brief(client, ticket):
     return "".join([first["brief"], *rest]), first["schema"]
 
 
+def _due(client, step):
+    """A step's agents, less those that a host with hooks would hold back."""
+    agents = step.get("agents", [])
+    if not agents or not getattr(client, "has_hooks", False):
+        return agents
+    issued = {event["ticket"] for event in events(client.folder, step["run"], "ticketed")}
+    return [agent for agent in agents if agent["ticket"] in issued]
+
+
 def relay(client, step, script=None, edit=edit_once, until=()):
     """Follows steps over MCP until the run ends, asks, or reaches a step in `until`.
 
@@ -130,7 +139,7 @@ def relay(client, step, script=None, edit=edit_once, until=()):
         if step["step"] in ("done", "ask", *until):
             return step
         extra = {}
-        for agent in step.get("agents", ()):
+        for agent in _due(client, step):
             answer = script.answer(*whole_brief(client, agent["ticket"]))
             if answer is None:
                 assert cli(client.folder, "seat", agent["ticket"], "--skip").returncode == 0

@@ -206,7 +206,7 @@ def test_an_invalid_answer_gets_one_repair_that_names_the_field(project, serve):
 def test_a_provider_that_dies_is_not_tried_by_later_seats(project, serve):
     gemini = serve("gemini", before=lambda request: (402, {}))
     assert run(project, FEATURE).step["outcome"] == "passed"
-    assert all("Say how this should be done" in gemini.prompt(call) for call in gemini.calls)
+    assert all("Answer your role's own question" in gemini.prompt(call) for call in gemini.calls)
 
 
 def test_the_seats_of_a_round_are_called_at_once(project, serve):

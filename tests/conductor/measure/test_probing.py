@@ -174,7 +174,7 @@ def test_a_provider_gets_the_results_in_one_follow_up(allowed, project, monkeypa
     with Gemini(script) as gemini:
         gemini.use(monkeypatch, project)
         assert cli_json(project, "review")["outcome"] == "failed"
-    assert script.calls == ["audit:qa", "audit:qa"]
+    assert script.calls == ["audit:qa", "audit:qa", "final:final-auditor"]
     assert "No module named 'no_such_module'" in script.briefs["audit:qa"]
     assert "--probe" not in script.briefs["audit:qa"]
 

@@ -4,7 +4,6 @@ import pytest
 
 from ensembra.pipeline import flow, result
 from ensembra.pipeline.audit import rework, verdict
-from ensembra.pipeline.model.table import Stage
 from tests.support.players import finding
 from tests.support.simulation import Simulation, probed
 
@@ -229,11 +228,17 @@ def test_a_review_that_is_resumed_still_needs_the_ruling():
     assert played.asked.count(QA) == 1
 
 
-def test_a_review_fails_on_what_was_reproduced_alone_and_needs_no_agreement():
-    state = Played({QA: [says(found("low", "reproduced"), found(line=2))]}, "review").run()
-    assert [blocker["problem"] for blocker in result.of(state).blockers] == ["p1"]
-    assert len(result.standing_findings(state)) == 2
-    assert not state.all(Stage.FINAL)
+@pytest.mark.parametrize("final", [{}, {FINAL: [None]}, {FINAL: [{"verdict": "rework"}]}])
+def test_a_review_fails_on_what_was_reproduced_whatever_the_final_auditor_says(final):
+    played = Played({QA: [says(found("low", "reproduced"))], **final}, "review")
+    assert [blocker["problem"] for blocker in result.of(played.run()).blockers] == ["p1"]
+    assert played.asked.count(FINAL) == 1
+
+
+def test_a_review_with_a_reproduced_fault_has_the_final_auditors_findings_too():
+    lines = {QA: [says(found("low", "reproduced"))], FINAL: [says(found(line=2))]}
+    state = Played(lines, "review").run()
+    assert [blocker["problem"] for blocker in result.of(state).blockers] == ["p1", "p2"]
 
 
 def test_an_upheld_blocker_keeps_all_that_was_said_about_its_line():

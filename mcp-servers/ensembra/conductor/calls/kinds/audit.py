@@ -23,6 +23,7 @@ from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Call
 from ensembra.pipeline.model.table import Stage
 from ensembra.scan.context.for_request import size_of
+from ensembra.scan.context.weights import DIFF_CHANGED_SOURCE
 from ensembra.sections import REQUIRED, Section
 from ensembra.text import capped
 
@@ -88,8 +89,11 @@ def _code_around_the_change(run: Run, call: Call) -> list[Section]:
     room = room_around(size_of(run.sections(measured["parts"][call.part])))
     kept = []
     for section in sorted(context, key=lambda section: -section.weight):
-        if size_of([section]) <= room:
-            room -= size_of([section])
+        size = size_of([section])
+        if section.weight >= DIFF_CHANGED_SOURCE:  # no diff can be judged without what is around it
+            size = min(size, room * 3 // 4)
+        if size <= room:
+            room -= size
             kept.append(section)
     return [section for section in context if section in kept]
 

@@ -73,9 +73,9 @@ PROPOSE = CallKind(
         "most six points, the likeliest to hurt a user first. Each is one sentence of at most 35 "
         "words, with the concrete case and what must happen. Support the work if it is worth "
         "doing, even with concerns or with nothing to add. If the project already does this, "
-        "oppose and say how to use it. Keep `concerns` for what the plan cannot simply take in as a "
-        "step. If the request leans on something that you were not shown, "
-        "abstain, and say in your summary what you lack."
+        "oppose and say how to use it. Keep `concerns` for what the plan cannot simply take in as "
+        "a step. If the request leans on something that you were not shown, abstain, and say in "
+        "your summary what you lack."
     ),
     schema=_proposal_schema,
     context=scanned_code,
