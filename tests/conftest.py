@@ -41,11 +41,11 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def tools_folder(tmp_path_factory):
     """A PATH with git and Python, and no coding CLI that happens to be on this machine."""
-    if sys.platform == "win32":
-        return os.pathsep.join(
-            os.path.dirname(path) for path in (sys.executable, shutil.which("git"))
-        )
     folder = tmp_path_factory.mktemp("bin")
+    if sys.platform == "win32":
+        (folder / "python3.cmd").write_text("@python %*\n")
+        installed = (os.path.dirname(path) for path in (sys.executable, shutil.which("git")))
+        return os.pathsep.join([*installed, str(folder)])
     for name in (
         "git",
         "sh",

@@ -68,6 +68,7 @@ class Client:
         self._replies = defaultdict(queue.Queue)
         self._ids = itertools.count(1)
         self._lock = threading.Lock()
+        self._writing = threading.Lock()  # a write may wait until the reader has emptied its pipe
         self.process = subprocess.Popen(
             command or [*LAUNCH, "serve"], cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
@@ -98,7 +99,7 @@ class Client:
             return self._replies[request]
 
     def write(self, data):
-        with self._lock:
+        with self._writing:
             self.process.stdin.write(data)
             self.process.stdin.flush()
 
