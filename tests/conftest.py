@@ -26,16 +26,28 @@ FAST = (
     "test_reference_pages.py",
     "test_structure.py",
 )
+# What `.ci/wine/test -m windows` runs with Python for Windows. Most of it runs everywhere else too.
+WINDOWS = (
+    "evidence/checks/test_checks.py",
+    "store/test_files.py",
+    "test_process.py",
+    "windows",
+)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "windows: WINDOWS in tests/conftest.py lists what it takes")
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
-    fast = [ROOT / "tests" / name for name in FAST]
-    missing = [str(path) for path in fast if not path.exists()]
-    assert not missing, f"FAST names what is not there: {missing}"
-    for item in items:
-        if any(map(item.path.resolve().is_relative_to, fast)):
-            item.add_marker(pytest.mark.fast)
+    for marker, names in (("fast", FAST), ("windows", WINDOWS)):
+        paths = [ROOT / "tests" / name for name in names]
+        missing = [str(path) for path in paths if not path.exists()]
+        assert not missing, f"{marker.upper()} names what is not there: {missing}"
+        for item in items:
+            if any(map(item.path.resolve().is_relative_to, paths)):
+                item.add_marker(marker)
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import textwrap
 
 import pytest
@@ -151,6 +152,23 @@ def test_the_hook_reviews_an_index_that_a_tool_keeps_elsewhere(
     git(project, "add", "-A")
     assert reviews_for(script, project) == 1
     assert "+def discounted" in script.briefs[FINAL]
+
+
+@needs_a_shell
+@pytest.mark.parametrize("is_named", [True, False])
+def test_the_hook_needs_no_python3(project, script, hook, tmp_path, monkeypatch, is_named):
+    name = "Program Files/python.exe" if is_named else "bin/python"
+    own = f'#!/bin/sh\nPYTHONPATH="{ROOT}/mcp-servers" exec "{sys.executable}" "$@"\n'
+    write(tmp_path, {name: own, "bin/python3": "#!/bin/sh\nexit 49\n"})  # as the Store's stub
+    for program in (name, "bin/python3"):
+        (tmp_path / program).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    if is_named:
+        monkeypatch.setenv("ENSEMBRA_PYTHON", str(tmp_path / name))
+        (tmp_path / "bin/ensembra").unlink(missing_ok=True)
+    write(project, {"ensembra/__init__.py": "raise SystemExit(3)\n"})
+    append(project)
+    assert reviews_for(script, project, "-a") == 1
 
 
 @needs_a_shell

@@ -13,6 +13,7 @@ import struct
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 _NUMBER = struct.Struct("<i")
 _AS_ON_WINDOWS = ("-c", "core.fileMode=false", "-c", "core.symlinks=false")
@@ -29,12 +30,20 @@ def _as_here(word: str) -> str:
     return (found[1] or "") + os.path.realpath(drive).rstrip("/") + found[3].replace("\\", "/")
 
 
+def _turn_alternates(objects: str) -> None:
+    """Rewrites the path by which a folder of objects borrows those of another."""
+    file = Path(objects, "info", "alternates")
+    if file.is_file():
+        file.write_text(_as_here(file.read_text("utf-8")), "utf-8")
+
+
 class _Call(socketserver.StreamRequestHandler):
     def handle(self) -> None:
         folder = _as_here(self._read_text())
         words = [_as_here(self._read_text()) for _ in range(self._read_number())]
         variables = (entry.partition("=") for entry in self._read_text().split("\0"))
         env = {name: _as_here(value) for name, _, value in variables if name}
+        _turn_alternates(env.get("GIT_OBJECT_DIRECTORY", f"{folder}/.git/objects"))
         done = subprocess.run(
             ["git", *_AS_ON_WINDOWS, *words],
             cwd=folder,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import sys
 
@@ -11,8 +12,15 @@ from ensembra.text import printable
 def show(text: str, aside: bool = False) -> None:
     """Prints a result to stdout or, with `aside`, progress or an error to stderr."""
     stream = sys.stderr if aside else sys.stdout
-    stream.buffer.write((printable(text) + "\n").encode(stream.encoding, "replace"))
-    stream.buffer.flush()
+    # On Windows a pipe or a file would get a code page, which lacks most of the world's letters.
+    encoding = "utf-8" if sys.platform == "win32" else stream.encoding
+    try:
+        stream.buffer.write((printable(text) + "\n").encode(encoding, "replace"))
+        stream.buffer.flush()
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # how Windows says that the reader has gone
+            raise BrokenPipeError from error
+        raise
 
 
 def report(as_json: bool, value: object, text: str) -> None:
@@ -32,7 +40,11 @@ def show_error(error: Exception, as_json: bool = False) -> None:
 
 def attended() -> bool:
     """Returns whether a person is at the terminal."""
-    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+    if sys.stdin is None or not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    from ensembra.process import is_console  # here, since it loads `subprocess`
+
+    return is_console(sys.stdin) and is_console(sys.stderr)
 
 
 def prompt(question: str) -> str | None:

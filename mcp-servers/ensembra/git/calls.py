@@ -19,6 +19,7 @@ _HARMLESS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=",  # git before 2.36 would take `false` for a program's name
     "core.quotePath=false",
+    "core.longpaths=true",  # or Git for Windows stops at 260 characters
     "log.showSignature=false",
     "log.mailmap=false",
     "submodule.recurse=false",

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
+import stat
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from ensembra.errors import EnsembraError
 from ensembra.json_schema import Json
@@ -17,6 +20,9 @@ OWNER_ONLY = 0o600
 # JSON has no comments, so people write them as fields whose names start with these.
 COMMENT_MARKS = ("//", "$", "_")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_PAUSE_SECONDS = 0.05
+_TRIES_WHILE_OPEN = 60
+_HELD_BY_ANOTHER = (errno.EACCES, 0)  # wine gives no reason
 
 
 def names_in(folder: str) -> list[str]:
@@ -108,10 +114,30 @@ def write_atomic(path: str, content: str | bytes, mode: int = USUAL_MODE) -> Non
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(scratch, path)
+        _displace(path, lambda: os.replace(scratch, path))
     finally:
         if os.path.exists(scratch):
-            os.remove(scratch)
+            remove_file(scratch)
+
+
+def remove_file(path: str) -> None:
+    _displace(path, lambda: os.remove(path))
+
+
+def _displace(path: str, action: Callable[[], None]) -> None:
+    """Replaces or removes a file.
+
+    Windows refuses that for a read-only file, and while a reader or a virus scanner has it open.
+    """
+    if sys.platform == "win32":
+        for _ in range(_TRIES_WHILE_OPEN):
+            with suppress(PermissionError):
+                action()
+                return
+            if os.path.isfile(path) and not os.path.islink(path):
+                os.chmod(path, stat.S_IWRITE)
+            time.sleep(_PAUSE_SECONDS)
+    action()
 
 
 def json_bytes(value: Json) -> bytes:
@@ -158,7 +184,7 @@ class Lock:
 
     def release(self) -> None:
         if self._descriptor is not None:
-            os.close(self._descriptor)
+            _unlock(self._descriptor)
             self._descriptor = None
 
     def __enter__(self) -> None:
@@ -172,8 +198,24 @@ def _lock(descriptor: int, wait: bool) -> None:
     if sys.platform == "win32":
         import msvcrt
 
-        msvcrt.locking(descriptor, msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
+        while True:  # LK_LOCK would give up after ten seconds
+            try:
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+                return
+            except OSError as error:
+                if not wait or error.errno not in _HELD_BY_ANOTHER:
+                    raise
+            time.sleep(_PAUSE_SECONDS)
     else:
         import fcntl
 
         fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+
+
+def _unlock(descriptor: int) -> None:
+    if sys.platform == "win32":  # where closing frees the lock only some time later
+        import msvcrt
+
+        with suppress(OSError):
+            msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+    os.close(descriptor)

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable
 
+from ensembra.evidence.repo.paths import pattern_of
 from ensembra.redact import redact
 from ensembra.text import printable
 
@@ -42,7 +43,9 @@ def without_colour(text: str) -> str:
 
 
 def relative(text: str, root: str) -> str:
-    return text.replace(f"file://{root}/", "").replace(root + os.sep, "").replace(root, ".")
+    folder = pattern_of(root)
+    start_of_a_path = rf"(?:file:///?)?{folder}(?:/|{re.escape(os.sep)}{{1,2}})"
+    return re.sub(folder, ".", re.sub(start_of_a_path, "", text))
 
 
 def clean_lines(text: str, root: str) -> list[str]:

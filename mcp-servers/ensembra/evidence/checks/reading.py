@@ -13,6 +13,7 @@ from ensembra.evidence.checks.reports import cargo, findings, go, junit, summari
 from ensembra.evidence.checks.reports.records import Case, Report, TestResult
 from ensembra.evidence.checks.reports.steps import Step, folder_of, steps_of
 from ensembra.evidence.checks.result import Result, hash_of_failures
+from ensembra.evidence.repo.paths import from_root
 from ensembra.redact import redact
 from ensembra.text import printable
 
@@ -20,7 +21,9 @@ _LONGEST_SHOWN = 4_000_000  # the characters at the end, from which the output i
 _NOT_FOUND = (126, 127, 9009)  # the exit codes of a shell that cannot start a program
 _OF_A_TRACEBACK = r"^\S+:\d+:(?: in \S+$| assert | [\w.]*(?:Error|Exception|Warning|Failed)\b| *$)"
 _CANNOT_START = (
-    r"(?m)^\S*[Pp]ython[\w.]*: (?:No module named|can't open file|Error while finding module)"
+    r"(?m)^(?:\S*|(?:[A-Za-z]:\\|/)[^:\n]*)[Pp]ython[\w.]*: "
+    r"(?:No module named|can't open file|Error while finding module)"
+    r"|^The system cannot find the path specified"
     r"|^\S*sh: .*(?:not found|can't cd|No such file or directory)|is not recognized as an internal"
     r"|Missing script|Script not found|Command \".*\" not found"
     r"|ERR_PNPM_\w*NO_(?:SCRIPT|IMPORTER|PKG)"
@@ -117,10 +120,7 @@ def _from_root(file: str, folder: str, root: str) -> str:
     path = os.path.normpath(os.path.join(folder, file))
     if not f"{path}{os.sep}".startswith(root + os.sep):
         path = os.path.realpath(path)
-    try:
-        return os.path.relpath(path, root).replace(os.sep, "/")
-    except ValueError:  # it is on another drive
-        return path
+    return from_root(root, path)
 
 
 def _test_result(case: Case, root: str) -> TestResult:

@@ -20,6 +20,7 @@ from ensembra.evidence.checks.reports.hooked import Hooks, variables_for_wrapper
 from ensembra.evidence.checks.reports.records import Outcome, Report, Selection, TestResult
 from ensembra.evidence.checks.reports.steps import folder_of, read, steps_of
 from ensembra.evidence.checks.result import Result, from_json, to_json
+from ensembra.evidence.repo.paths import pattern_of, spelled_like
 from ensembra.process import Log, run_program
 
 __all__ = [
@@ -152,9 +153,10 @@ class _Run(NamedTuple):
     def _as_here(self, text: str) -> str:
         """Returns text as if a scratch copy held the packages that it only links to."""
         original = self.env.get(REAL_ROOT)
-        if not original or original not in text:
+        if not original:
             return text
-        return re.sub(rf"(?<![\w.-]){re.escape(original)}(?=[/\\])", lambda _: self.root, text)
+        pattern = rf"(?<![\w.-]){pattern_of(original)}(?=[/\\])"
+        return re.sub(pattern, lambda found: spelled_like(found[0], self.root), text)
 
     def _report_as_here(self, report: Report) -> Report:
         cases = [case._replace(message=self._as_here(case.message)) for case in report.cases]

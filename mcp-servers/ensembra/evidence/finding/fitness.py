@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 
 from ensembra.evidence.finding.commands import step_kind
 from ensembra.evidence.finding.layout import Layout, folders_above, resolve
 from ensembra.evidence.finding.programs import whole_steps, without_options
 from ensembra.evidence.finding.unfolding import Step
-from ensembra.process import find_program
+from ensembra.process import find_program, program_at
 
 # Each pattern is searched for in a step's words, which begin with its program's bare name.
 _OFF = r"(?![= ](?:false|0)\b)"
@@ -140,10 +139,7 @@ def _can_start(layout: Layout, folder: str, program: str) -> bool:
         return find_program(program) is not None
     if path.startswith(("./vendor/bin/", "vendor/bin/")):
         return find_program("php") is not None  # `composer install` brings the rest
-    full = os.path.join(layout.root, folder, path)
-    if sys.platform == "win32":
-        return any(os.path.isfile(full + ending) for ending in (".exe", ".bat", ".cmd"))
-    return os.path.isfile(full) and os.access(full, os.X_OK)
+    return program_at(os.path.join(layout.root, folder, path)) is not None
 
 
 def _has_its_tools(layout: Layout, steps: list[Step]) -> bool:

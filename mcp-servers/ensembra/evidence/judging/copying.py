@@ -17,10 +17,11 @@ from contextlib import suppress
 
 from ensembra.cancel import Cancel
 from ensembra.evidence.judging import guard, own_packages
-from ensembra.evidence.repo.paths import folders_above
+from ensembra.evidence.repo.paths import folders_above, pattern_of, spelled_like
 from ensembra.folders import DEPENDENCIES
 from ensembra.git import GitError, git, is_repository, list_files, own_folder, real_name
 from ensembra.pipeline.risk.path_roles import is_cache
+from ensembra.store.folders import is_link, make_link, read_link
 
 # What is copied in well under a second.
 _FEW_FILES = 3000
@@ -53,6 +54,8 @@ class Copier:
         self._root = root
         self._folder = folder
         self._cancel = cancel
+        drive, _ = os.path.splitdrive(root)
+        self._is_telling = bool(drive) or root.count(os.sep) >= _PARTS_OF_A_TELLING_ROOT
         self._can_link = guard.is_available()
         self._never_copied = (own_folder(root), real_name(root, ".claude/worktrees"))
         self._files: set[str] = set()
@@ -103,13 +106,14 @@ class Copier:
 
     def relocated(self, text: str) -> str:
         """Returns the text with the copy's path wherever it has the project's."""
-        pattern = rf"(?<![\w.-]){re.escape(self._root)}(?![\w.-])"
-        return re.sub(pattern, lambda _: self._folder, text)
+        pattern = rf"(?<![\w.-]){pattern_of(self._root)}(?![\w.-])"
+        return re.sub(pattern, lambda found: spelled_like(found[0], self._folder), text)
 
     def relocated_content(self, data: bytes, is_installed: bool = False) -> bytes:
         """Returns a file's bytes as the copy must hold them."""
-        is_telling = is_installed or self._root.count(os.sep) >= _PARTS_OF_A_TELLING_ROOT
-        if not is_telling or os.fsencode(self._root) not in data or b"\0" in data:
+        if not (is_installed or self._is_telling) or b"\0" in data:
+            return data
+        if not re.search(os.fsencode(pattern_of(self._root)), data):
             return data
         text = data.decode("utf-8", "surrogateescape")
         return self.relocated(text).encode("utf-8", "surrogateescape")
@@ -129,9 +133,9 @@ class Copier:
         if path not in self._edited and _is_installed(entry):
             source = os.path.realpath(entry.path)
             self._copy_packages(source, target, "", self._can_link and not _is_small(source))
-        elif path in self._folders and entry.is_dir(follow_symlinks=False):
+        elif path in self._folders and _is_folder(entry):
             self._copy_folder(path)
-        elif path in self._files or entry.is_symlink():
+        elif path in self._files or is_link(entry):
             self._copy_file(entry, target)
         elif not re.fullmatch(_CACHES, entry.name):
             self._copy_ignored(entry, path)
@@ -151,12 +155,12 @@ class Copier:
 
     def _copy_packages(self, source: str, target: str, inner: str, should_link: bool) -> None:
         """Copies a folder of installed packages, or only its frame, with a link to each package."""
-        os.mkdir(target)
+        os.makedirs(target, exist_ok=True)
         for entry in _entries(source):
             self._cancel.check()
             path = f"{inner}/{entry.name}".lstrip("/")
             copy = os.path.join(target, entry.name)
-            if not entry.is_dir(follow_symlinks=False):
+            if not _is_folder(entry):
                 self._copy_file(entry, copy, is_installed=True)
             elif re.fullmatch(_CACHES, entry.name):
                 continue
@@ -186,8 +190,8 @@ class Copier:
         self.protected.add(self._root if is_inside else os.path.dirname(source))
 
     def _copy_file(self, entry: os.DirEntry[str], target: str, is_installed: bool = False) -> None:
-        if entry.is_symlink():
-            os.symlink(self._link_target(entry.path, target), target, entry.is_dir())
+        if is_link(entry):
+            make_link(self._link_target(entry.path, target), target, entry.is_dir())
             return
         if not entry.is_file():  # a socket or a pipe
             return
@@ -200,7 +204,7 @@ class Copier:
 
     def _link_target(self, link: str, copy: str) -> str:
         """Returns where a copied link must lead: into the copy, or to the same place outside."""
-        written = os.readlink(link)
+        written = read_link(link)
         place = os.path.normpath(os.path.join(os.path.dirname(link), written))
         if not os.path.isabs(written):
             in_copy = os.path.normpath(os.path.join(os.path.dirname(copy), written))
@@ -233,6 +237,10 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
     return []
 
 
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    return entry.is_dir(follow_symlinks=False) and not is_link(entry)
+
+
 def _is_installed(entry: os.DirEntry[str]) -> bool:
     return entry.is_dir() and (entry.name in DEPENDENCIES or _is_python_environment(entry.path))
 
@@ -254,7 +262,7 @@ def _is_small(path: str) -> bool:
     waiting = [path]
     while waiting and files <= _FEW_FILES and size <= _FEW_BYTES:
         for entry in _entries(waiting.pop()):
-            if not entry.is_dir(follow_symlinks=False):
+            if not _is_folder(entry):
                 files += 1
                 size += entry.stat(follow_symlinks=False).st_size
             elif not re.fullmatch(_CACHES, entry.name):

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
-import stat
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -22,7 +20,9 @@ from ensembra.evidence.repo.working_files import Entry
 from ensembra.evidence.writing import restore
 from ensembra.git import join_nul
 from ensembra.pipeline.risk.path_roles import is_built, is_product, is_source
+from ensembra.process import is_program
 from ensembra.redact import keyless_environment
+from ensembra.store.folders import remove_folder
 
 _STARTUP = os.path.join(os.path.dirname(__file__), "startup")
 _MAKES_ITS_OWN_ENVIRONMENT = r"\b(?:tox|nox|hatch|venv |virtualenv)"
@@ -72,13 +72,7 @@ class Scratch:
             file.write(join_nul(self._changed))
 
     def remove(self) -> None:
-        shutil.rmtree(self._home, ignore_errors=True)
-        for folder, names, _ in os.walk(self._home):  # a check may have left read-only folders
-            for path in (os.path.join(folder, name) for name in names):
-                if not os.path.islink(path):
-                    with suppress(OSError):
-                        os.chmod(path, stat.S_IRWXU)
-        shutil.rmtree(self._home, ignore_errors=True)
+        remove_folder(self._home)
 
     def put(self, entries: Mapping[str, Entry]) -> bool:
         """Makes each path of the copy hold its entry, and returns whether that could be done."""
@@ -120,8 +114,10 @@ class Scratch:
     def _may_hold_code(self, path: str) -> bool:
         if re.search(_REPORTS, path):
             return False
-        is_program = os.access(os.path.join(self._root, path), os.X_OK)  # or a linked folder
-        return is_program or is_built(path) or is_source(path) or path.endswith(_COMPILED)
+        full = os.path.join(self._root, path)
+        if is_program(full) or os.path.isdir(full):  # a folder here is a linked one
+            return True
+        return is_built(path) or is_source(path) or path.endswith(_COMPILED)
 
     @contextmanager
     def hiding(self, paths: Iterable[str]) -> Iterator[None]:

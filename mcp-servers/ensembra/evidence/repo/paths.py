@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import sys
 from collections.abc import Collection
 
 
@@ -27,6 +29,36 @@ def full_path(root: str, path: str) -> str:
 def is_behind_symlink(root: str, path: str) -> bool:
     folder = os.path.dirname(full_path(root, path))
     return os.path.normcase(os.path.realpath(folder)) != os.path.normcase(folder)
+
+
+def is_below_a_file(root: str, path: str) -> bool:
+    """Tells whether a file stands where one of the path's folders would go."""
+    above = (full_path(root, folder) for folder in folders_above(path))
+    return any(os.path.exists(full) and not os.path.isdir(full) for full in above)
+
+
+def from_root(root: str, full: str) -> str:
+    """Returns a path in git's form. One on another drive stays as it is."""
+    try:
+        return os.path.relpath(full, root).replace(os.sep, "/")
+    except ValueError:
+        return full
+
+
+def pattern_of(folder: str) -> str:
+    """Returns a pattern for a folder's full path in text, in each spelling that the system takes.
+
+    On Windows tools write either slash, double the backslashes, and keep the case that was typed.
+    """
+    if sys.platform != "win32":
+        return re.escape(folder)
+    return "(?i:" + r"(?:\\{1,2}|/)".join(map(re.escape, folder.split(os.sep))) + ")"
+
+
+def spelled_like(found: str, folder: str) -> str:
+    """Returns a folder's path with the separator of a match for `pattern_of`."""
+    separator = re.search(r"/|\\{1,2}", found)
+    return folder.replace(os.sep, separator[0]) if separator else folder
 
 
 def is_among(path: str, names: Collection[str]) -> bool:

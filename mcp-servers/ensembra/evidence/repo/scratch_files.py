@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
-from ensembra.evidence.repo.paths import full_path, is_behind_symlink, is_safe_name
+from ensembra.evidence.repo.paths import full_path, is_behind_symlink, is_below_a_file, is_safe_name
 from ensembra.evidence.repo.working_files import SYMLINK, Entry
 
 
@@ -23,13 +23,7 @@ def lay_out(folder: str, entries: Mapping[str, Entry]) -> None:
 def _is_free(folder: str, path: str) -> bool:
     if not is_safe_name(path) or is_behind_symlink(folder, path):
         return False
-    try:
-        os.lstat(full_path(folder, path))
-    except FileNotFoundError:
-        return True
-    except NotADirectoryError:  # a file stands where one of its folders would go
-        return False
-    return False
+    return not (os.path.lexists(full_path(folder, path)) or is_below_a_file(folder, path))
 
 
 def _create(full: str, mode: str, data: bytes) -> None:

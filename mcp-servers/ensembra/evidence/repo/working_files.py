@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 from typing import Optional
 
 Entry = Optional[tuple[str, bytes]]  # git's mode and the exact bytes; None where there is no file
 PLAIN = "100644"
 EXECUTABLE = "100755"
 SYMLINK = "120000"
+# Windows has no such bit. Python makes one up from the ending, as of `.bat`, and git does not.
+_MAY_BE_RUN = 0 if sys.platform == "win32" else stat.S_IXUSR
 
 
 def mode_of(root: str, path: str) -> str | None:
@@ -21,14 +24,14 @@ def mode_of(root: str, path: str) -> str | None:
     if not (full.startswith(os.path.join(root, "")) and os.path.lexists(full)):
         return None
     folder = os.path.dirname(full)
-    if os.path.realpath(folder) != folder:
+    if os.path.normcase(os.path.realpath(folder)) != os.path.normcase(folder):
         return None
     mode = os.lstat(full).st_mode
     if stat.S_ISLNK(mode):
         return SYMLINK
     if not (stat.S_ISREG(mode) and os.access(full, os.R_OK)):
         return None
-    return EXECUTABLE if mode & stat.S_IXUSR else PLAIN
+    return EXECUTABLE if mode & _MAY_BE_RUN else PLAIN
 
 
 def read(root: str, path: str) -> Entry:

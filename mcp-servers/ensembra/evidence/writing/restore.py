@@ -9,10 +9,16 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ensembra.evidence.repo import working_files
-from ensembra.evidence.repo.paths import folders_above, full_path, is_behind_symlink, is_safe_name
+from ensembra.evidence.repo.paths import (
+    folders_above,
+    full_path,
+    is_behind_symlink,
+    is_below_a_file,
+    is_safe_name,
+)
 from ensembra.evidence.repo.working_files import EXECUTABLE, SYMLINK, Entry
 from ensembra.redact import is_secret_file
-from ensembra.store.files import write_atomic
+from ensembra.store.files import remove_file, write_atomic
 
 # A folder, a device, or a path that leads through a symlink. It equals no file.
 OBSTACLE = ("obstacle", b"")
@@ -39,10 +45,8 @@ def read(root: str, path: str, leaving: frozenset[str] = frozenset()) -> Entry:
         return OBSTACLE
     try:
         status = os.lstat(full_path(root, path))
-    except FileNotFoundError:
-        return None
-    except NotADirectoryError:
-        return OBSTACLE
+    except (FileNotFoundError, NotADirectoryError):  # Windows does not tell the two apart
+        return OBSTACLE if is_below_a_file(root, path) else None
     if stat.S_ISDIR(status.st_mode):
         return None if _holds_only(root, path, leaving) else OBSTACLE
     # Where the file system ignores case, a file that was only recased opens under both names.
@@ -119,7 +123,7 @@ def _make_folders(root: str, path: str, permissions: Mapping[str, int]) -> list[
 
 def _remove(root: str, path: str) -> None:
     """Removes a file, and the folders that this leaves empty, except the current one."""
-    os.remove(os.path.join(root, path))
+    remove_file(os.path.join(root, path))
     with suppress(OSError):  # the first folder that still holds something ends it
         for folder in reversed(folders_above(path)):
             full = os.path.join(root, folder)

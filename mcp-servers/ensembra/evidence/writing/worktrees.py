@@ -8,9 +8,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import stat
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import count
 from typing import NamedTuple
@@ -31,6 +29,7 @@ from ensembra.folders import WORKERS_BY_PRODUCTS
 from ensembra.git import SUBMODULE, git, is_repository, join_nul, own_folder, split_nul
 from ensembra.pipeline.risk.path_roles import is_built, is_cache, is_source
 from ensembra.store.files import names_in, write_atomic
+from ensembra.store.folders import remove_folder
 from ensembra.store.project import Project
 
 # Inside the project and outside .claude, since anywhere else the host asks about every edit.
@@ -225,8 +224,8 @@ class Worktrees:
         write, and the run stays among the `leftovers`.
         """
         if not self._is_behind_symlink():
-            _remove_folder(self._run_folder)
-        _remove_folder(self._store)
+            remove_folder(self._run_folder)
+        remove_folder(self._store)
         if not for_good:
             os.makedirs(self._store, exist_ok=True)
         elif self._holds_only_our_ignore_file():
@@ -244,17 +243,3 @@ def _move(source: str, target: str) -> None:
 
 def _entry(file: StoredFile, contents: Mapping[str, bytes]) -> Entry:
     return None if file.mode == ABSENT else (file.mode, contents[file.id])
-
-
-def _remove_folder(folder: str) -> None:
-    """Removes what it can of a folder. What resists waits for a later run."""
-    if os.path.isdir(folder):
-        shutil.rmtree(folder, onerror=_remove_read_only)
-
-
-def _remove_read_only(failed_call: Callable[[str], object], path: str, error: object) -> None:
-    """Tries a file again. Git's objects are read-only, which stops Windows from deleting them."""
-    with suppress(OSError):
-        if failed_call is os.unlink and not os.path.islink(path):
-            os.chmod(path, stat.S_IWRITE)
-            os.unlink(path)

@@ -6,6 +6,8 @@ import os
 import re
 from collections.abc import Iterator
 
+from ensembra.evidence.repo.paths import from_root
+
 _PATH = r"(?P<path>(?:[A-Za-z]:)?[^\s:(][^:\n]*?)"
 _UNFORMATTED = "format The file is not formatted."
 # Each names a `path`, and most a `text`. One counts only if its path is a file that exists.
@@ -37,7 +39,7 @@ def read_findings(output: str, folder: str, root: str, programs: str) -> list[st
     for path, text in _candidates(output, programs):
         file = os.path.join(folder, path)
         if os.path.isfile(file):
-            name = os.path.relpath(file, root).replace(os.sep, "/")
+            name = from_root(root, file)
             message = re.sub(_PLACES, "", text.replace(root + os.sep, ""))
             finding = f"{name}: {' '.join(message.split())}"
             if _UNFORMATTED not in finding or finding not in findings:  # once, however many hunks

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -15,12 +14,24 @@ from typing import IO, NamedTuple
 from ensembra.cancel import Cancel
 from ensembra.redact import keyless_environment
 
+if sys.platform == "win32":
+    from ensembra.process import windows as system
+
+    _OWN_CONSOLE = subprocess.CREATE_NO_WINDOW
+else:
+    from ensembra.process import posix as system
+
+    _OWN_CONSOLE = 0
+
+is_console = system.is_console
+is_program = system.is_program
+
 _BYTES_KEPT = 4_000_000  # from the end of each output
 _LOG_BYTES_KEPT = 64_000_000  # a log may be the only report of a large suite
 _FLOOD_BYTES = 500_000_000  # a program that prints in a loop is ended before it fills the disk
 _POLL_SECONDS = 0.1
-_GRACE_SECONDS = 1.5  # between the interrupt and the kill, for a runner to drop its test database
-_GRACE_POLL_SECONDS = 0.02
+_END_SECONDS = 3  # twice the time that a program gets for cleaning up
+_END_POLL_SECONDS = 0.02
 # The watcher's input ends when we do, however we do. Only then has it anything to load.
 _WATCHER = """import sys
 for pid in sys.stdin.read().split():
@@ -29,7 +40,7 @@ for pid in sys.stdin.read().split():
     end_orphan(int(pid), sys.argv[2])
 """
 
-_running: set[subprocess.Popen[bytes]] = set()
+_running: set[system.Tree] = set()
 
 
 class Finished(NamedTuple):
@@ -68,30 +79,22 @@ def run_program(
     ):
         input_file.write(stdin.encode("utf-8", "replace"))
         input_file.seek(0)
-        child = subprocess.Popen(
-            command,
-            shell=isinstance(command, str),
-            cwd=cwd,
-            env={**keyless_environment(), **(env or {})},
-            stdin=input_file,
-            stdout=output_file,
-            stderr=output_file if log else error_file,
-            start_new_session=True,
-        )
+        streams = (input_file, output_file, output_file if log else error_file)
+        tree = system.Tree(command, cwd, {**keyless_environment(), **(env or {})}, streams)
         try:
-            _running.add(child)
-            watch(child.pid)
-            exit_code = _supervise(child, seconds, cancel, (output_file, error_file), log)
+            _running.add(tree)
+            watch(tree.child.pid)
+            exit_code = _supervise(tree, seconds, cancel, (output_file, error_file), log)
         finally:
-            _end(child)
-            _running.discard(child)
+            tree.end()
+            _running.discard(tree)
         cancel.check()
         kept = _LOG_BYTES_KEPT if log else _BYTES_KEPT
         return Finished(exit_code, _tail(output_file, kept), _tail(error_file, kept))
 
 
 def _supervise(
-    child: subprocess.Popen[bytes],
+    tree: system.Tree,
     seconds: float,
     cancel: Cancel,
     outputs: Sequence[IO[bytes]],
@@ -101,10 +104,10 @@ def _supervise(
     deadline = time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:
         with suppress(subprocess.TimeoutExpired):
-            return child.wait(min(left, _POLL_SECONDS))
+            return tree.child.wait(min(left, _POLL_SECONDS))
         cancel.check()
         if sum(os.fstat(file.fileno()).st_size for file in outputs) > _FLOOD_BYTES:
-            _kill_tree(child.pid)
+            tree.kill()
         if log:
             log.on_poll()
     return None
@@ -113,7 +116,7 @@ def _supervise(
 @contextmanager
 def _watcher(own_folder: str) -> Iterator[Callable[[int], object]]:
     """Starts a process that ends a child if we are killed. Yields the way to name that child."""
-    package_parent = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    package_parent = os.path.abspath(os.path.join(__file__, os.pardir, os.pardir, os.pardir))
     with subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", _WATCHER, package_parent, own_folder],
         env=keyless_environment(),
@@ -121,6 +124,7 @@ def _watcher(own_folder: str) -> Iterator[Callable[[int], object]]:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,  # out of reach of a signal to our whole group
+        creationflags=_OWN_CONSOLE,
     ) as watcher:
         assert watcher.stdin
         pipe = watcher.stdin.fileno()
@@ -135,16 +139,16 @@ def end_orphan(pid: int, own_folder: str) -> None:
     """Ends a program whose parent was killed. Only the watcher calls it."""
     import shutil
 
-    _end_tree(pid, lambda: None)
+    system.end_orphan(pid)
     if own_folder:
         shutil.rmtree(own_folder, ignore_errors=True)
 
 
 def wait_for_programs() -> None:
     """Waits until the programs of cancelled work have been ended, as is due before we exit."""
-    deadline = time.monotonic() + 2 * _GRACE_SECONDS
+    deadline = time.monotonic() + _END_SECONDS
     while _running and time.monotonic() < deadline:
-        time.sleep(_GRACE_POLL_SECONDS)
+        time.sleep(_END_POLL_SECONDS)
 
 
 def find_program(name: str) -> str | None:
@@ -153,72 +157,16 @@ def find_program(name: str) -> str | None:
     It never looks in the current folder, where Windows or a relative entry of PATH would find a
     project's own file.
     """
-    endings = [""]
-    if sys.platform == "win32":
-        endings = os.environ.get("PATHEXT", ".EXE").split(os.pathsep)
-    for folder in filter(os.path.isabs, os.get_exec_path()):
-        for ending in endings:
-            path = os.path.join(folder, name + ending)
-            if os.path.isfile(path) and os.access(path, os.X_OK):
-                return path
+    for folder in filter(os.path.isabs, (entry.strip('"') for entry in os.get_exec_path())):
+        if path := program_at(os.path.join(folder, name)):
+            return path
     return None
 
 
-def _end(child: subprocess.Popen[bytes]) -> None:
-    if child.poll() is None:
-        _end_tree(child.pid, child.poll)
-    else:
-        _kill_tree(child.pid)  # what it left in the background
-    with suppress(subprocess.TimeoutExpired):
-        child.wait(_GRACE_SECONDS)
-
-
-def _end_tree(pid: int, reap: Callable[[], object]) -> None:
-    """Interrupts a process and all that it started, and kills what is left after a moment."""
-    try:
-        if sys.platform != "win32":
-            _signal_tree(pid, signal.SIGINT)
-            deadline = time.monotonic() + _GRACE_SECONDS
-            while _groups(pid) and time.monotonic() < deadline:
-                time.sleep(_GRACE_POLL_SECONDS)
-                reap()
-    finally:  # a second Ctrl-C cuts the grace short
-        _kill_tree(pid)
-
-
-def _kill_tree(pid: int) -> None:
-    if sys.platform == "win32":
-        # By its full path, so that it is never a file of the project's own.
-        taskkill = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
-        subprocess.run([taskkill, "/T", "/F", "/PID", str(pid)], capture_output=True, check=False)
-    else:
-        _signal_tree(pid, signal.SIGKILL)
-
-
-def _signal_tree(pid: int, number: int) -> None:
-    for group in _groups(pid):
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, number)
-
-
-def _groups(session: int) -> set[int]:
-    """Returns the live process groups of a session. Programs such as `timeout` start their own."""
-    if not os.path.exists(f"/proc/{os.getpid()}/stat"):  # only Linux lists the processes
-        with suppress(OSError):
-            os.killpg(session, 0)
-            return {session}
-        return set()
-    groups = set()
-    for pid in filter(str.isdigit, os.listdir("/proc")):
-        with suppress(OSError):  # it has just ended
-            if os.getsid(int(pid)) == session and not _is_zombie(pid):
-                groups.add(os.getpgid(int(pid)))
-    return groups
-
-
-def _is_zombie(pid: str) -> bool:
-    with open(f"/proc/{pid}/stat", "rb") as file:
-        return file.read().rpartition(b") ")[2].startswith(b"Z")
+def program_at(path: str) -> str | None:
+    """Returns the program that a path names, with the ending that Windows would add."""
+    paths = (path + ending for ending in dict.fromkeys(["", *system.ENDINGS]))
+    return next(filter(system.is_program, paths), None)
 
 
 def _tail(file: IO[bytes], kept: int) -> str:
