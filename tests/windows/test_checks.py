@@ -81,6 +81,9 @@ def test_nodes_runner_reports_each_test(tmp_path, monkeypatch, command):
         pytest.skip("needs the Node that .ci/run installs")
     monkeypatch.setenv("PATH", os.path.abspath(node), prepend=os.pathsep)
     monkeypatch.setenv("NPM_CONFIG_UPDATE_NOTIFIER", "false")
+    # Wine's cmd.exe cannot read the batch file that comes with npm.
+    write(tmp_path, {"bin/npm.cmd": f'@node "{node}/node_modules/npm/bin/npm-cli.js" %*\r\n'})
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
     manifest = json.dumps({"scripts": {"test": "node --test"}})
     write(tmp_path, {"package.json": manifest, "test/a.test.js": NODE_TESTS})
     result = check(command, tmp_path)
