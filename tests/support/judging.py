@@ -1,18 +1,18 @@
 """Edits a project, and has its checks judged as a run or a review would."""
 
 import difflib
-import shlex
 import sys
 from pathlib import Path
 
 from ensembra.cancel import Cancel
 from ensembra.evidence.checks.runner import run_check
+from ensembra.evidence.finding.commands import quoted
 from ensembra.evidence.judging.judge import Judge
 from ensembra.evidence.repo import working_files
 from ensembra.pipeline.risk.file_change import Change, Hunk
 from tests.support.projects import write
 
-PYTEST = f"{shlex.quote(sys.executable)} -m pytest -q -p no:cacheprovider"
+PYTEST = f"{quoted(sys.executable)} -m pytest -q -p no:cacheprovider"
 SECONDS = 120
 
 
