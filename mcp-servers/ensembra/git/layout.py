@@ -125,7 +125,7 @@ def _read_pointer(folder: str, name: str, prefix: str = "") -> str | None:
         target = os.path.realpath(os.path.join(folder, line.removeprefix(prefix)))
     except (OSError, ValueError):
         return None
-    return target if line and line.startswith(prefix) else None
+    return target if line and line.startswith(prefix) and "\0" not in line else None
 
 
 def _names_in(folder: str) -> list[str]:
