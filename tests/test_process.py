@@ -123,7 +123,7 @@ def test_arguments_stay_text(tmp_path):
 
 @pytest.fixture
 def shim(tmp_path, monkeypatch):
-    """A command as npm installs it: a script for Git Bash, and a batch file beside it."""
+    """Returns a command as npm installs it: a batch file, beside a script for Git Bash."""
     folder = tmp_path / "Program Files (x86)"
     files = {"tool": "#!/bin/sh\n", "tool.cmd": '@python "%~dp0tool.py" %*\r\n', "tool.py": ECHO}
     write(folder, files)

@@ -13,7 +13,7 @@ from tests.support.projects import ROOT, copy_of_product, write
 
 @pytest.fixture
 def folder(tmp_path):
-    """A folder for PATH that has git and a `python`, but no `python3`."""
+    """Returns a folder for PATH that has git and a `python`, but no `python3`."""
     folder = tmp_path / "Program Files"
     write(folder, {"python": f'#!/bin/sh\nexec "{sys.executable}" "$@"\n'})
     (folder / "python").chmod(0o755)

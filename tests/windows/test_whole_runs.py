@@ -49,7 +49,7 @@ def crlf(text):
 
 @pytest.fixture
 def project(tmp_path):
-    """Its files have CRLF on disk and LF in git, which alone knows that a script is executable."""
+    """Returns a project with CRLF on disk, in which only git knows what is executable."""
     folder = make_project(tmp_path / "R&D (새)", {n: crlf(FILES[n]) for n in FILES}, commit=False)
     git(folder, "init", "-q", "-b", "main")
     git(folder, "config", "core.autocrlf", "true")

@@ -9,22 +9,31 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import IO, NamedTuple
 
 from ensembra.cancel import Cancel
 from ensembra.redact import keyless_environment
 
 if sys.platform == "win32":
-    from ensembra.process import windows as system
+    from ensembra.process.windows import ENDINGS, Tree, end_orphan, is_console, is_program
 
     _OWN_CONSOLE = subprocess.CREATE_NO_WINDOW
 else:
-    from ensembra.process import posix as system
+    from ensembra.process.posix import ENDINGS, Tree, end_orphan, is_console, is_program
 
     _OWN_CONSOLE = 0
 
-is_console = system.is_console
-is_program = system.is_program
+__all__ = [
+    "Finished",
+    "Log",
+    "find_program",
+    "is_console",
+    "is_program",
+    "program_at",
+    "run_program",
+    "wait_for_programs",
+]
 
 _BYTES_KEPT = 4_000_000  # from the end of each output
 _LOG_BYTES_KEPT = 64_000_000  # a log may be the only report of a large suite
@@ -36,11 +45,11 @@ _END_POLL_SECONDS = 0.02
 _WATCHER = """import sys
 for pid in sys.stdin.read().split():
     sys.path.append(sys.argv[1])
-    from ensembra.process import end_orphan
-    end_orphan(int(pid), sys.argv[2])
+    from ensembra.process import clear_away_orphan
+    clear_away_orphan(int(pid), sys.argv[2])
 """
 
-_running: set[system.Tree] = set()
+_running: set[Tree] = set()
 
 
 class Finished(NamedTuple):
@@ -79,8 +88,15 @@ def run_program(
     ):
         input_file.write(stdin.encode("utf-8", "replace"))
         input_file.seek(0)
-        streams = (input_file, output_file, output_file if log else error_file)
-        tree = system.Tree(command, cwd, {**keyless_environment(), **(env or {})}, streams)
+        start = partial(
+            subprocess.Popen,
+            cwd=cwd,
+            env={**keyless_environment(), **(env or {})},
+            stdin=input_file,
+            stdout=output_file,
+            stderr=output_file if log else error_file,
+        )
+        tree = Tree(command, start)
         try:
             _running.add(tree)
             watch(tree.child.pid)
@@ -94,7 +110,7 @@ def run_program(
 
 
 def _supervise(
-    tree: system.Tree,
+    tree: Tree,
     seconds: float,
     cancel: Cancel,
     outputs: Sequence[IO[bytes]],
@@ -135,11 +151,11 @@ def _watcher(own_folder: str) -> Iterator[Callable[[int], object]]:
             watcher.wait()
 
 
-def end_orphan(pid: int, own_folder: str) -> None:
+def clear_away_orphan(pid: int, own_folder: str) -> None:
     """Ends a program whose parent was killed. Only the watcher calls it."""
     import shutil
 
-    system.end_orphan(pid)
+    end_orphan(pid)
     if own_folder:
         shutil.rmtree(own_folder, ignore_errors=True)
 
@@ -165,8 +181,8 @@ def find_program(name: str) -> str | None:
 
 def program_at(path: str) -> str | None:
     """Returns the program that a path names, with the ending that Windows would add."""
-    paths = (path + ending for ending in dict.fromkeys(["", *system.ENDINGS]))
-    return next(filter(system.is_program, paths), None)
+    paths = (path + ending for ending in dict.fromkeys(["", *ENDINGS]))
+    return next(filter(is_program, paths), None)
 
 
 def _tail(file: IO[bytes], kept: int) -> str:

@@ -7,9 +7,10 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import IO
+from functools import partial
+from typing import IO, Any
 
 assert sys.platform != "win32"
 
@@ -21,23 +22,8 @@ _GRACE_POLL_SECONDS = 0.02
 class Tree:
     """A running program and all that it has started."""
 
-    def __init__(
-        self,
-        command: str | Sequence[str],
-        cwd: str,
-        env: Mapping[str, str],
-        streams: Sequence[IO[bytes]],
-    ) -> None:
-        self.child = subprocess.Popen(
-            command,
-            shell=isinstance(command, str),
-            cwd=cwd,
-            env=env,
-            stdin=streams[0],
-            stdout=streams[1],
-            stderr=streams[2],
-            start_new_session=True,
-        )
+    def __init__(self, command: str | Sequence[str], start: partial[subprocess.Popen[Any]]) -> None:
+        self.child = start(command, shell=isinstance(command, str), start_new_session=True)
 
     def kill(self) -> None:
         _signal_tree(self.child.pid, signal.SIGKILL)

@@ -10,10 +10,11 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from ctypes import wintypes
-from typing import IO
+from functools import partial
+from typing import IO, Any
 
 assert sys.platform == "win32"
 
@@ -68,23 +69,10 @@ class _Accounting(ctypes.Structure):
 class Tree:
     """A running program and all that it has started. Windows ends them if we are killed."""
 
-    def __init__(
-        self,
-        command: str | Sequence[str],
-        cwd: str,
-        env: Mapping[str, str],
-        streams: Sequence[IO[bytes]],
-    ) -> None:
-        self.child = subprocess.Popen(
-            _command_line(command, cwd),
-            cwd=cwd,
-            env=env,
-            stdin=streams[0],
-            stdout=streams[1],
-            stderr=streams[2],
-            # It waits until it is in the job, so that nothing which it starts is outside.
-            creationflags=subprocess.CREATE_NO_WINDOW | _CREATE_SUSPENDED,
-        )
+    def __init__(self, command: str | Sequence[str], start: partial[subprocess.Popen[Any]]) -> None:
+        line = _command_line(command, start.keywords["cwd"])
+        # It waits until it is in the job, so that nothing which it starts is outside.
+        self.child = start(line, creationflags=subprocess.CREATE_NO_WINDOW | _CREATE_SUSPENDED)
         self._job = wintypes.HANDLE(_kernel.CreateJobObjectW(None, None))
         try:
             self._enclose_and_resume()
