@@ -39,6 +39,14 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "windows: WINDOWS in tests/conftest.py lists what it takes")
 
 
+def pytest_ignore_collect(collection_path, config):
+    """Keeps `-m windows` from loading other modules, some of which import what Windows lacks."""
+    if config.getoption("markexpr") != "windows" or collection_path.is_dir():
+        return None
+    paths = (ROOT / "tests" / name for name in WINDOWS)
+    return None if any(map(collection_path.resolve().is_relative_to, paths)) else True
+
+
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
     for marker, names in (("fast", FAST), ("windows", WINDOWS)):

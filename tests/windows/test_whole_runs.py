@@ -103,7 +103,7 @@ def test_a_change_that_breaks_a_test_is_sent_back_for_that_test_alone(server, pr
 
 
 def test_undo_puts_back_every_byte_and_a_read_only_file(server, project):
-    (project / "test_cart.py").unlink()  # or pytest would run, and leave its cache
+    git(project, "rm", "-q", "test_cart.py")  # or pytest would run, and leave its cache
     (project / "build.bat").chmod(0o444)
     before = files(project)
 
