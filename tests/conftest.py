@@ -26,26 +26,46 @@ FAST = (
     "test_reference_pages.py",
     "test_structure.py",
 )
+# What `.ci/wine/test -m windows` runs with Python for Windows. Most of it runs everywhere else too.
+WINDOWS = (
+    "evidence/checks/test_checks.py",
+    "store/test_files.py",
+    "test_process.py",
+    "windows",
+)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "windows: WINDOWS in tests/conftest.py lists what it takes")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Keeps `-m windows` from loading other modules, some of which import what Windows lacks."""
+    if config.getoption("markexpr") != "windows" or collection_path.is_dir():
+        return None
+    paths = (ROOT / "tests" / name for name in WINDOWS)
+    return None if any(map(collection_path.resolve().is_relative_to, paths)) else True
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
-    fast = [ROOT / "tests" / name for name in FAST]
-    missing = [str(path) for path in fast if not path.exists()]
-    assert not missing, f"FAST names what is not there: {missing}"
-    for item in items:
-        if any(map(item.path.resolve().is_relative_to, fast)):
-            item.add_marker(pytest.mark.fast)
+    for marker, names in (("fast", FAST), ("windows", WINDOWS)):
+        paths = [ROOT / "tests" / name for name in names]
+        missing = [str(path) for path in paths if not path.exists()]
+        assert not missing, f"{marker.upper()} names what is not there: {missing}"
+        for item in items:
+            if any(map(item.path.resolve().is_relative_to, paths)):
+                item.add_marker(marker)
 
 
 @pytest.fixture(scope="session")
 def tools_folder(tmp_path_factory):
     """A PATH with git and Python, and no coding CLI that happens to be on this machine."""
-    if sys.platform == "win32":
-        return os.pathsep.join(
-            os.path.dirname(path) for path in (sys.executable, shutil.which("git"))
-        )
     folder = tmp_path_factory.mktemp("bin")
+    if sys.platform == "win32":
+        (folder / "python3.cmd").write_text("@python %*\n")
+        installed = (os.path.dirname(path) for path in (sys.executable, shutil.which("git")))
+        return os.pathsep.join([*installed, str(folder)])
     for name in (
         "git",
         "sh",

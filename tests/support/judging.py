@@ -1,20 +1,20 @@
 """Edits a project, and has its checks judged as a run or a review would."""
 
 import difflib
-import shlex
 import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ensembra.cancel import Cancel
 from ensembra.evidence.checks.runner import run_check
+from ensembra.evidence.finding.commands import quoted
 from ensembra.evidence.judging.judge import Judge
 from ensembra.evidence.judging.old_code import OldCode
 from ensembra.evidence.repo import working_files
 from ensembra.pipeline.risk.file_change import Change, Hunk
 from tests.support.projects import write
 
-PYTEST = f"{shlex.quote(sys.executable)} -m pytest -q -p no:cacheprovider"
+PYTEST = f"{quoted(sys.executable)} -m pytest -q -p no:cacheprovider"
 SECONDS = 120
 
 
