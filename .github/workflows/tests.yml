@@ -16,4 +16,4 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python -m pip install pytest pytest-xdist hatchling
-      - run: python -m pytest -q -n auto
+      - run: python -m pytest -q -n auto ${{ runner.os == 'Windows' && '-m windows' || '' }}

@@ -34,12 +34,11 @@ OFF: Final = "off"  # not in use, and nothing suggests that the user wants it
 WARN: Final = "warn"
 FAIL: Final = "fail"
 
-_PYTHON3_PROBE = "import sys; sys.exit(sys.version_info < (3, 9))"
+_PYTHON_PROBE = "import sys; sys.exit(sys.version_info < (3, 9))"
 _PROBE_SECONDS = 10
-_PYTHON3_FIX = (
-    "Install Python from the Microsoft Store, or copy python.exe to python3.exe in its folder"
-    if sys.platform == "win32"
-    else "Install Python 3.9 or later, and put it on PATH as python3"
+_PYTHON_FIX = (
+    "If you have not done so, run `/plugin configure ensembra@ensembra` in Claude Code, and set "
+    "Python to that path. ENSEMBRA_PYTHON outranks that option"
 )
 _CERTIFICATE_FILE = r"[0-9a-f]{8}\.\d"  # OpenSSL names each after its hash
 
@@ -72,19 +71,20 @@ def table(signs: list[Sign]) -> str:
 
 
 def _check_python(hosted: bool) -> Sign:
-    """Checks `python3`, with which Claude Code starts the server. It need not be this Python."""
+    """Checks the Python that starts the server unless the plugin's option names another."""
     running = f"{sys.version.split()[0]} at {sys.executable}"
-    if hosted or _python3_works():
+    name = os.environ.get("ENSEMBRA_PYTHON", "python3")
+    if hosted or _python_works(name):
         return Sign("python", OK, running)
-    fault = f"{running}, but the plugin starts `python3`, which is missing or too old."
-    return Sign("python", WARN, f"{fault} {_PYTHON3_FIX}")
+    fault = f"{running}, but the plugin starts `{name}`, which is missing or too old."
+    return Sign("python", WARN, f"{fault} {_PYTHON_FIX}")
 
 
-def _python3_works() -> bool:
-    path = find_program("python3")
+def _python_works(name: str) -> bool:
+    path = find_program(name)
     if not path:
         return False
-    command = [path, "-I", "-c", _PYTHON3_PROBE]
+    command = [path, "-I", "-c", _PYTHON_PROBE]
     try:
         return run_program(command, os.path.dirname(path), _PROBE_SECONDS, Cancel()).exit_code == 0
     except OSError:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import time
 from contextlib import suppress
 
@@ -18,6 +17,7 @@ from ensembra.git import main_worktree
 from ensembra.pipeline import flow
 from ensembra.pipeline.model.table import Stage
 from ensembra.store.files import Lock, names_in, read_object, write_object
+from ensembra.store.folders import remove_folder
 from ensembra.store.project import Project, home
 from ensembra.store.runs import backup
 from ensembra.store.runs.ids import JOURNAL, run_ids
@@ -94,7 +94,7 @@ def _clean_after_removed_worktrees(project: Project, main: str) -> None:
             )
             store = home("projects", name, "trees")
             if not is_listed and _is_older(store, DAYS_KEPT):
-                shutil.rmtree(store)
+                remove_folder(store)
 
 
 def _has_expired(project: Project, run: str) -> bool:
@@ -118,7 +118,7 @@ def _remove_old_backups(folder: str) -> None:
     paths = [os.path.join(folder, name) for name in names_in(folder)]
     for path in sorted(paths, key=os.path.getmtime, reverse=True)[BACKUPS_KEPT:]:
         if _is_older(path, DAYS_A_BACKUP_IS_KEPT):
-            shutil.rmtree(path, ignore_errors=True)
+            remove_folder(path)
 
 
 def _is_older(path: str, days: int) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -20,6 +19,7 @@ from ensembra.store.config import grants, trust
 from ensembra.store.config.configuration import Configuration
 from ensembra.store.config.declarations import SETTINGS
 from ensembra.store.files import write_object
+from ensembra.store.folders import remove_folder
 from ensembra.store.project import Project
 
 # Settings without which a review would ask the providers for their windows.
@@ -50,7 +50,7 @@ def held_at_audit(case: Case, settings: Json) -> Iterator[Run]:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="ensembra-"))
         lay_out(case, folder)
         conductor = Conductor(folder, hosted=False)
-        stack.callback(shutil.rmtree, conductor.project.private(), ignore_errors=True)
+        stack.callback(remove_folder, conductor.project.private())
         stack.callback(conductor.interrupt)
         roles = Configuration(conductor.project, trusted=False).roles
         configure(conductor.project, {**settings, **PROVIDERS_OFF, **on_one_chain(roles, [HAND])})

@@ -38,7 +38,8 @@ FileFields = tuple[FileKind, int, str, str, str, str, tuple[str, ...], bytes, in
 def read(root: str, path: str) -> bytes:
     """Returns a file's bytes, or none if it is gone, too large, not plain or behind a symlink."""
     full = os.path.normpath(os.path.join(root, path))
-    return contents(full) if os.path.realpath(full) == full and os.path.isfile(full) else b""
+    is_direct = os.path.normcase(os.path.realpath(full)) == os.path.normcase(full)
+    return contents(full) if is_direct and os.path.isfile(full) else b""
 
 
 def contents(full: str) -> bytes:
