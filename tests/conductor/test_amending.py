@@ -304,3 +304,15 @@ def test_every_amendment_of_a_passed_run_is_held_to_its_spec(server, project, st
     done = amend(server, "name the limit", marking("1", status), text="LIMIT = 100\n")
     assert said in done["say"]
     assert (done["outcome"] == "passed") == (status != "unmet")
+
+
+def test_an_amendment_keeps_the_spec_and_what_was_deferred_in_it(server, project):
+    write(project, {"docs/a.md": "# Cart\n- It must round.\n\n# Invoice\n- It must round.\n"})
+    marks = [
+        {"numbers": "1", "evidence": "See the cart.", "status": "met"},
+        {"numbers": "2", "evidence": "Left out.", "status": "deferred"},
+    ]
+    step = server.call("start", arguments="feature Implement @docs/a.md")
+    relay(server, step, Script({"final": {"requirements": marks}}))
+    said = amend(server, "cap it at 100, see docs/a.md")["say"]
+    assert " of 2 requirements met" in said and "2 of 2" not in said

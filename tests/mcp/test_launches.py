@@ -149,6 +149,37 @@ def test_an_agent_that_dies_frees_its_seat_and_the_reason_is_kept(server, projec
     assert agent in server.call("advance")["agents"]
 
 
+def test_a_launch_that_the_host_refused_is_dispatched_again_at_the_next_call(server, step):
+    agent = step["agents"][0]
+    launch(server, agent)
+    server.call("hook", event="tool", tool=TOOL + "advance")
+    assert agent in server.call("advance")["agents"]
+
+
+def test_an_interrupt_counts_nothing_against_a_seat(server, project, step):
+    agent = step["agents"][0]
+    failed = {"event": "return", "tool_use": "t", "agent_type": TEAM, "status": "failed"}
+    for _ in range(3):
+        launch(server, agent)
+        server.call("hook", is_interrupt="true", **failed)
+    assert agent in server.call("advance")["agents"]
+    assert not events(project, step["run"], "released")
+
+
+def test_an_agent_that_was_replaced_does_not_free_its_successors_ticket(server, project, step):
+    for name in ("late", "second"):
+        launch(server, step["agents"][0], tool_use=name)
+        server.call("hook", event="return", tool_use=name, agent_id=name, agent_type=TEAM)
+    server.call("hook", event="stop", agent_id="late", agent_type=TEAM)
+    assert not events(project, step["run"], "released")
+
+
+def test_an_agent_that_miscopied_its_ticket_cannot_hand_back_yet(server, step):
+    who = {"agent_id": "a", "agent_type": TEAM}
+    server.call("hook", event="tool", tool=TOOL + "seat", tool_use="s", ticket="none", **who)
+    assert decision(server.call("hook", event="handback", **who)) == "deny"
+
+
 def test_a_teams_seats_get_less_code_than_a_lone_planner(server, project):
     for number in range(12):
         body = "".join(f"def cart_total_{n}(items):\n    return {n}\n\n\n" for n in range(60))

@@ -150,6 +150,13 @@ def _all_that_was_asked(state: State) -> str:
     return before if "milestone" in state.options else f"{before}\n\nThen: {state.request}"
 
 
+def _met(state: State) -> dict[str, str]:
+    """Returns the evidence by requirement. Words that stand twice count if both were met."""
+    marked = requirements.of(state)
+    in_doubt = {each.text for each in marked if each.status != "met"}
+    return {each.text: each.evidence for each in marked if each.text not in in_doubt}
+
+
 def _as_earlier(project: Project, state: State, finished: Result) -> Earlier:
     return {
         "run": finished.run,
@@ -157,9 +164,7 @@ def _as_earlier(project: Project, state: State, finished: Result) -> Earlier:
         "request": _all_that_was_asked(state),
         "plan": finished.plan["text"] if finished.plan else "",
         "findings": _left(finished),
-        "met": {
-            each.text: each.evidence for each in requirements.of(state) if each.status == "met"
-        },
+        "met": _met(state),
         "needs_team": False,
         "unpublished": _unpublished(project, state, finished),
     }

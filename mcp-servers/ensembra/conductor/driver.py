@@ -110,6 +110,8 @@ class Driver:
                     if is_stuck or self._needs_the_caller(idle):
                         break
                     run.changed.wait(POLL_SECONDS)
+                if cancel.is_set:
+                    self.interrupt()
                 return None
             finally:
                 self._awaited.remove(role)

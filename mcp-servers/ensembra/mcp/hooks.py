@@ -38,6 +38,7 @@ class _Input(NamedTuple):
     agent_type: str = ""
     status: str = ""
     error: str = ""
+    is_interrupt: str = ""
     model: str = ""
     transcript: str = ""
 
@@ -100,6 +101,7 @@ class Hooks:
             self._checkouts.follow(given.cwd)
             self.in_plan_mode = given.mode == "plan"
             self.are_on = True
+            self.agents.note_main_call()
         elif given.tool_use:
             self._checkouts.follow(given.cwd, sub_agents_call=given.tool_use)
         tool = TABLE.get(given.tool.removeprefix(_TOOL_PREFIX))
@@ -137,9 +139,11 @@ class Hooks:
 
     def _follow_agent(self, given: _Input) -> None:
         if given.event == "start":
-            self.agents.note_start(given.agent_type)
+            self.agents.note_start()
         elif given.event == "stop":
             self.agents.note_stop(given.agent_id, given.error)
+        elif given.is_interrupt == "true":
+            self.agents.note_interrupt(given.tool_use)
         elif given.event == "return":
             ticket = self.agents.ticket_of(given.tool_use)
             if ticket:

@@ -46,7 +46,6 @@ class Launches:
         self._checkouts = checkouts
         self._by_launch: dict[str, _Held] = {}  # by the tool use of the Agent call
         self._by_agent: dict[str, _Held] = {}
-        self._starting: list[_Held] = []  # oldest first
         self._died: dict[str, str] = {}  # by agent whose ticket is not known yet, the reason
         self._vouched: dict[str, str] = {}  # by the tool use of a `seat` call, its ticket
         self._accepted: set[str] = set()  # the tool uses of the answers that were taken
@@ -84,20 +83,36 @@ class Launches:
         page = tickets.launch(ticket.id)
         state = driver.run.state
         with self._lock:
-            held = self._by_launch[tool_use] = _Held(driver, ticket.id)
-            self._starting.append(held)
+            held = _Held(driver, ticket.id)
+            # An earlier agent that ran out of time must not free the ticket when it stops.
+            self._by_launch = _without(self._by_launch, held)
+            self._by_agent = _without(self._by_agent, held)
+            self._by_launch[tool_use] = held
             is_first = self._shown != (state.id, state.visit.index)
             self._shown = (state.id, state.visit.index)
         status = progress.status(state) if is_first else ""
         return Launch(_prompt(ticket, page), ticket.model, progress.label(ticket.call), status)
 
-    def note_start(self, agent_type: str) -> None:
-        """Notes that an agent has started. The host does not say which, but each counts once."""
+    def note_start(self) -> None:
+        """Notes that the host does start our agents. It does not say which one this is."""
+        for held in list(self._by_launch.values()):
+            held.driver.tickets.renew(held.ticket)
+
+    def note_main_call(self) -> None:
+        """Frees each launch that never returned. The host runs `advance` after the Agent calls."""
         with self._lock:
-            if agent_type != TEAM_AGENT or not self._starting:
-                return
-            held = self._starting.pop(0)
-        held.driver.tickets.renew(held.ticket)
+            refused = list(self._by_launch.values())
+            self._by_launch.clear()
+            self._died.clear()
+        for held in refused:
+            held.driver.tickets.release(held.ticket, "the host did not start its agent")
+
+    def note_interrupt(self, tool_use: str) -> None:
+        """Frees the ticket of an agent that the user stopped, which is no failure of its seat."""
+        with self._lock:
+            held = self._by_launch.pop(tool_use, None)
+        if held:
+            held.driver.tickets.let_go(held.ticket)
 
     def ticket_of(self, tool_use: str) -> str:
         """Returns the ticket for which an Agent call was made, if it was made for one."""
@@ -110,13 +125,14 @@ class Launches:
             held = self._by_launch.pop(tool_use, None)
             if held is None:
                 return
-            if has_ended and held in self._starting:  # the host did not start it after all
-                self._starting.remove(held)
             died_of = self._died.pop(agent_id, None)
-            if not has_ended and died_of is None:
+            is_at_work = not has_ended and died_of is None
+            if is_at_work:
                 self._by_agent[agent_id] = held
-                return
-        _release(held, died_of or why)
+        if is_at_work:
+            held.driver.tickets.renew(held.ticket)
+        else:
+            _release(held, died_of or why)
 
     def note_stop(self, agent_id: str, why: str) -> None:
         with self._lock:
@@ -133,14 +149,16 @@ class Launches:
                 "wrong-agent",
                 "Only a seat's own sub-agent may call seat. Dispatch it with the ticket.",
             )
+        self._unfinished.add(agent_id)
         held = self._named_in(ticket_text)
         tickets = held.driver.tickets
         wanted = tickets.agent(tickets.find(held.ticket).call.role)
         if agent_type not in (wanted, TEAM_AGENT):
             raise EnsembraError("wrong-agent", f"This ticket is for {wanted}. Stop, and say so.")
         self._vouched[tool_use] = held.ticket
-        self._by_agent[agent_id] = held
-        self._unfinished.add(agent_id)
+        with self._lock:
+            if held not in (*self._by_agent.values(), *self._by_launch.values()):
+                self._by_agent[agent_id] = held  # no hook saw it launched
 
     def take_attestation(self, tool_use: str, ticket_id: str) -> bool:
         """Returns, once, whether the host said that this call came from the ticket's own agent."""
@@ -163,6 +181,10 @@ class Launches:
         is_unfinished = agent_id in self._unfinished
         self._unfinished.discard(agent_id)
         return is_unfinished
+
+
+def _without(holders: dict[str, _Held], held: _Held) -> dict[str, _Held]:
+    return {key: each for key, each in holders.items() if each != held}
 
 
 def _next_seat(driver: Driver, role: str, cancel: Cancel) -> Ticket:

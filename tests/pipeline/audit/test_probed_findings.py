@@ -235,6 +235,13 @@ def test_a_review_fails_on_what_was_reproduced_whatever_the_final_auditor_says(f
     assert played.asked.count(FINAL) == 1
 
 
+def test_a_final_auditor_who_never_answered_has_agreed_to_nothing():
+    lines = {QA: [says(found("low", "reproduced"), found(line=2))], FINAL: [None]}
+    state = Played(lines, "review").run()
+    assert [blocker["problem"] for blocker in result.of(state).blockers] == ["p1"]
+    assert len(result.standing_findings(state)) == 2
+
+
 def test_a_review_with_a_reproduced_fault_has_the_final_auditors_findings_too():
     lines = {QA: [says(found("low", "reproduced"))], FINAL: [says(found(line=2))]}
     state = Played(lines, "review").run()

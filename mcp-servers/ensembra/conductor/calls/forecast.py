@@ -172,7 +172,7 @@ def _habit(run: Run) -> float | None:
         event["by"]
         for state in recent_states(run.project, _RUNS_TO_LEARN_FROM)
         for event in state.events
-        if event["kind"] == "answered" and "brief" in event["by"]
+        if event["kind"] == "answered" and "brief" in event["by"] and "requests" in event["by"]
     ]
     guessed = sum(usage.read_by_a_sub_agent(by["brief"]) + _ANSWER for by in records)
     return usage.tokens(records) / guessed if records else None

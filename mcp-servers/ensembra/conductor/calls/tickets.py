@@ -232,6 +232,12 @@ class Tickets:
             call = self.find(ticket_id).call
             self._run.record({"kind": "failed", "call": call, "reason": "skipped by the user"})
 
+    def let_go(self, ticket_id: str) -> None:
+        """Frees a ticket, and counts nothing against its seat."""
+        with self._run.changed:
+            self._held_until.pop(ticket_id, None)
+            self._handed_out.discard(ticket_id)
+
     def release(self, ticket_id: str, why: str) -> None:
         """Frees the ticket of an agent that has gone. The second time, its seat has failed."""
         run = self._run

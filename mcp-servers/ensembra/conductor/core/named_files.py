@@ -40,9 +40,10 @@ def read(root: str, requests: list[str]) -> Named:
     """Returns each file that the requests mention with `@`, and each document that they name."""
     sections = []
     found: list[str] = []
-    mentions = {
-        path: is_spec for each in requests for path, is_spec in _mentions(root, each).items()
-    }
+    mentions: dict[str, bool] = {}
+    for request in requests:  # a spec stays one, however it is mentioned later
+        for path, is_spec in _mentions(root, request).items():
+            mentions[path] = mentions.get(path) or is_spec
     for path, is_spec in _showable(root, mentions).items():
         data = working_files.start_of(root, path, 4 * MAX_TEXT + 1)  # enough to tell if too long
         if b"\0" in data:

@@ -224,7 +224,10 @@ def final(state: State) -> Todo:
     if checks.blockers(state):
         own = filter(findings.blocks, findings.pooled(visit))
         return send_back(state, [*checks.blockers(state), *reproduced, *own], "specialists")
-    if any(call in visit.failures for call in calls) and not reproduced:
+    if any(call in visit.failures for call in calls):
+        if reproduced:
+            reason = "The review found blockers. The final auditor did not answer."
+            return move(Signal.FAILED, {"reason": reason, "blockers": list(reproduced)})
         return end(Signal.UNREVIEWED, "No answer from the final auditor.")
     return _judge(state)
 
