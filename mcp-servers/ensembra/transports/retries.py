@@ -18,6 +18,7 @@ from ensembra.text import one_line
 from ensembra.transports.core.fit_prompt import Prompt, prompt_for
 from ensembra.transports.core.link import Fault, Link, Reply, Request, Then
 from ensembra.transports.core.outbound import json_object
+from ensembra.transports.core.refusal import Refusal
 
 RETRIES = 2
 BACKOFF_SECONDS = 0.4
@@ -85,6 +86,8 @@ class Attempts:
         """
         while True:
             model = next_model()
+            if not self._link.takes_narrower:
+                self._request = self._request._replace(narrower=None)
             by = self._new_record(model)
             try:
                 return Answer(self._attempt(model, by), by)
@@ -149,6 +152,9 @@ class Attempts:
 
         Raises the fault if no further attempt can help.
         """
+        if self._request.narrower and isinstance(fault, Refusal) and fault.may_be_about_the_schema:
+            self._link.takes_narrower = False
+            return 0
         self._faults[fault.then] += 1
         count = self._faults[fault.then]
         if fault.then is Then.MOVE_ON:

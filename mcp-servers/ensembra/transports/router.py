@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib import import_module
 
 from ensembra.cancel import Cancel
 from ensembra.json_schema import Json
-from ensembra.pipeline.model.steps import FINAL_AUDITOR
+from ensembra.pipeline.model.steps import FINAL_AUDITOR, ORCHESTRATOR
 from ensembra.providers import CLAUDE, HAND, PROVIDERS, Destination, Provider, auto_chain
 from ensembra.store.config import grants
 from ensembra.store.config.settings import of_role
 from ensembra.store.project import Project
 from ensembra.transports.core.fit_prompt import room_in
-from ensembra.transports.core.link import Fault, Link, NotAllowed, NotSetUp, Request
+from ensembra.transports.core.link import SMALL_BILLIONS, Fault, Link, NotAllowed, NotSetUp, Request
 from ensembra.transports.retries import Answer, Attempts, Breaker
 
 MAX_ROOM = 120_000
 _ANY_OTHER_ROLE = ""  # stands for every role with no settings of its own
+_DECIDING_ROLES = (FINAL_AUDITOR, ORCHESTRATOR)  # nobody checks their verdict or their criteria
+_TOO_SMALL = f"has fewer than {SMALL_BILLIONS} billion parameters, too few to judge code"
 
 
 def link_class(provider: Provider) -> type[Link]:
@@ -42,6 +44,7 @@ class Router:
         self._local_only = settings["profile"] == "local"
         self._lock = threading.Lock()
         self._occasion: int | None = None
+        self._queued: dict[Cancel, tuple[str, str]] = {}  # each call's link and model
         self._start_afresh()
 
     @classmethod
@@ -118,7 +121,11 @@ class Router:
         transport = self._links[link]
         self._require_consent(transport.destination())
         self._require_consent(transport.onward(instead or transport.wanted_model(role)))
-        return self._breakers[link].first_awake([instead] if instead else transport.ladder(role))
+        model = self._breakers[link].first_awake([instead] if instead else transport.ladder(role))
+        if role in _DECIDING_ROLES and transport.is_small(model):
+            fix = f"Set performers.{role}.{transport.provider.role_model_setting} to a larger one"
+            raise Fault(f"{model} {_TOO_SMALL}, so it cannot be the {role}. {fix}")
+        return model
 
     def obstacle(self, link: str, role: str) -> Fault | None:
         """Returns why this link cannot be tried, if it cannot."""
@@ -163,6 +170,14 @@ class Router:
             return self._next_model(link, role)
         except Fault:
             return self._links[link].wanted_model(role)
+
+    def wanted_model(self, link: str, role: str) -> str:
+        """Returns the model that the settings ask for, whether or not it can be had."""
+        return self._links[link].wanted_model(role)
+
+    def is_small(self, link: str, role: str) -> bool:
+        """Says whether the role's model, at a link with no obstacle, is too small to rely on."""
+        return self._links[link].is_small(self.wanted_model(link, role))
 
     def models(self, link: str) -> list[str]:
         """Returns what a provider offers now. Raises `Fault` if it cannot be asked."""
@@ -210,6 +225,9 @@ class Router:
         caution = self._links[first].caution(role)
         if caution:
             yield caution
+        if self.is_small(first, role):
+            model = self.wanted_model(first, role)
+            yield f"{model} {_TOO_SMALL}. What it says is advice, and stops nothing."
         account = self._links[first].account()
         for link in self.providers(role):
             # The account is compared first, because finding an obstacle may ask a server.
@@ -238,6 +256,21 @@ class Router:
         for provider in PROVIDERS.values():
             roles.update(provider.mixed_roles)
         return roles | {_ANY_OTHER_ROLE}
+
+    @contextmanager
+    def queued(self, switch: Cancel, link: str, role: str) -> Iterator[None]:
+        """Lets `drop_queued` throw a call's switch while the block runs."""
+        self._queued[switch] = (link, self.wanted_model(link, role))
+        try:
+            yield
+        finally:
+            del self._queued[switch]
+
+    def drop_queued(self, link: str, role: str) -> None:
+        """Ends the calls that are waiting for this role's model."""
+        for switch, waits_for in self._queued.copy().items():
+            if waits_for == (link, self.wanted_model(link, role)):
+                switch.set()
 
     def call(self, link: str, request: Request, cancel: Cancel) -> Answer:
         """Returns the accepted answer and the record of who gave it. Raises `Fault`."""

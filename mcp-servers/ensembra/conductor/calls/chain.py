@@ -5,16 +5,17 @@ from __future__ import annotations
 from functools import partial
 
 from ensembra.cancel import Cancel
-from ensembra.conductor.calls import budget
+from ensembra.conductor.calls import budget, weak_seats
 from ensembra.conductor.calls.briefs import brief
 from ensembra.conductor.calls.check_answer import check_answer
 from ensembra.conductor.calls.kinds.table import KINDS, answer_schema
+from ensembra.conductor.calls.narrow_schema import narrowed
 from ensembra.conductor.core.run import Run
 from ensembra.pipeline.model.events import Tried
 from ensembra.pipeline.model.records import By
 from ensembra.pipeline.model.steps import Ask, Call
 from ensembra.pipeline.model.table import Signal
-from ensembra.providers import CLAUDE, HAND
+from ensembra.providers import CLAUDE, HAND, PROVIDERS
 from ensembra.store.config import grants
 from ensembra.store.config.settings import of_role
 from ensembra.store.runs.ids import new_ticket
@@ -102,30 +103,44 @@ def _try_link(run: Run, call: Call, visit: int, link: str, cancel: Cancel) -> st
     if obstacle:
         _note_absence(run, call.role, link, obstacle)
         return str(obstacle)
+    passed_over = weak_seats.why_passed_over(run, link, call.role)
+    if passed_over:
+        run.note("link", f"{link}: {passed_over}")
+        return passed_over
     for caution in run.router.cautions([call.role]):
         run.note("link", caution)
     budget.admit(run, call, link)
+    try:
+        with weak_seats.place_in_queue(run, link, call.role, cancel) as switch:
+            request = _request(run, call, visit, link, cancel)
+            body, by = run.router.call(link, request, switch)
+    except Fault as fault:
+        _record_setback(run, call, visit, link, fault, gave_up=True)
+        if weak_seats.why_passed_over(run, link, call.role):
+            run.router.drop_queued(link, call.role)
+        return str(fault)
+    run.record({"kind": "answered", "call": call, "body": body, "by": by}, visit)
+    return None
+
+
+def _request(run: Run, call: Call, visit: int, link: str, cancel: Cancel) -> Request:
     with run.changed:
         schema = answer_schema(run.state, call)
         sections = brief(run, call)
-    record_setback = partial(_record_setback, run, call, visit, link)
-    request = Request(
+    last = _last_attempt(run, call, visit, link)
+    is_small = run.router.is_small(link, call.role)
+    may_enforce = PROVIDERS[link].cli is None
+    return Request(
         call.role,
         KINDS[call.kind].is_light,
         sections,
         schema,
-        partial(check_answer, run, schema, cancel),
-        record_setback,
+        partial(check_answer, run, schema, cancel, is_small=is_small),
+        partial(_record_setback, run, call, visit, link),
         last["repair"] if last else "",
         _claude_model_for(run, call) if link == CLAUDE else "",
+        narrowed(run, schema, sections, is_small) if may_enforce else None,
     )
-    try:
-        body, by = run.router.call(link, request, cancel)
-    except Fault as fault:
-        record_setback(fault, gave_up=True)
-        return str(fault)
-    run.record({"kind": "answered", "call": call, "body": body, "by": by}, visit)
-    return None
 
 
 def _record_setback(

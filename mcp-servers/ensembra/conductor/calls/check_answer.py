@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 from ensembra.cancel import Cancel
+from ensembra.conductor.calls.weak_seats import make_advice_of
 from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
 from ensembra.json_schema import Json
 from ensembra.transports.core.read_answer import validated
 
 
-def check_answer(run: Run, schema: Json, cancel: Cancel, raw: object) -> Json:
-    """Returns the answer's body with what code found out about it, or raises `InvalidAnswer`."""
+def check_answer(
+    run: Run, schema: Json, cancel: Cancel, raw: object, is_small: bool = False
+) -> Json:
+    """Returns the answer's body with what code found out about it, or raises `InvalidAnswer`.
+
+    `is_small` says that the model is too small to be relied on.
+    """
     body = validated(raw, schema)
+    if is_small:
+        make_advice_of(body)
     if body.get("findings"):
         from ensembra.conductor.calls.locate_findings import located  # here, as few answers need it
 

@@ -14,6 +14,7 @@ BYTES_PER_TOKEN = 3  # numbered code and Korean are this dense; English prose ha
 _LOOSEST = 1.4  # beyond this multiple of the estimate, no text can fit
 _ANSWER_PERCENT = 20  # of a window
 _MOST_ANSWER_TOKENS = 4_096
+_MOST_TOKENS_OF_A_SMALL_MODEL = 600  # enough for the three findings that it may give
 
 # Every seat sets aside this much for its role and task, so that all keep the same sections and
 # share a prefix.
@@ -36,6 +37,12 @@ class Prompt(NamedTuple):
 def answer_tokens(window: int) -> int:
     """Returns how much of a window is kept for the answer."""
     return min(window * _ANSWER_PERCENT // 100, _MOST_ANSWER_TOKENS)
+
+
+def answer_limit(window: int, is_small: bool) -> int:
+    """Returns the tokens after which a model is stopped, as one that rambles holds up the queue."""
+    room = answer_tokens(window)
+    return min(room, _MOST_TOKENS_OF_A_SMALL_MODEL) if is_small else room
 
 
 def capacity(window: int) -> int:

@@ -20,6 +20,7 @@ from ensembra.text import one_line, some
 
 MAX_REPLY = 2_000_000
 TOO_LONG = f"the reply was over {MAX_REPLY:,} bytes"
+SMALL_BILLIONS = 3  # of parameters; a model with fewer writes findings, but cannot judge code
 _LONGEST_REASON = 400
 _MOST_NAMES = 8
 _PASSING_SECONDS = 2  # for so long, seats share a failed look-up that may pass
@@ -71,6 +72,12 @@ class Request(NamedTuple):
     setback: Callable[[Fault], None] | None = None
     complaint: str = ""  # why an earlier answer was refused, which makes this call the one repair
     model: str = ""  # in place of the link's own choice
+    narrower: Json | None = None  # for a provider to enforce, though any answer to `schema` will do
+
+    @property
+    def enforced(self) -> Json:
+        """Returns the schema to give to a provider that holds its model to one."""
+        return self.narrower or self.schema
 
 
 class Reply(NamedTuple):
@@ -144,6 +151,7 @@ class Link(ABC):
         self.settings = settings
         seconds = settings["timeouts.local" if provider.local else "timeouts.remote"]
         self.patience = Patience(seconds, queued=provider.local)
+        self.takes_narrower = True  # until the provider refuses such a schema
 
     def require_enabled(self) -> None:
         """Raises `NotSetUp` if the user has switched the provider off."""
@@ -188,6 +196,13 @@ class Link(ABC):
     def window(self, model: str) -> int | None:
         """Returns the model's window in tokens, if a brief could fill it."""
         return None
+
+    def parameters(self, model: str) -> int:
+        """Returns how many parameters the model has, or 0 if that is not known."""
+        return 0
+
+    def is_small(self, model: str) -> bool:
+        return 0 < self.parameters(model) < SMALL_BILLIONS * 10**9
 
     @abstractmethod
     def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply:

@@ -29,6 +29,7 @@ _TOO_LONG = (
 )
 # The wording varies, and nearly always has this word. Go's and a schema's contexts are others.
 _NAMES_THE_WINDOW = r"(?i)context(?! deadline| cancel|=\()"
+_NAMES_THE_SCHEMA = r"(?i)schema|grammar|enum"
 _NO_CREDIT = r"(?i)insufficient[ _](?:quota|balance|credits?)"
 
 
@@ -53,6 +54,13 @@ class Refusal(Fault):
         """Returns the message with the error's code, type and parameter, for searching in."""
         labels = [dig(self.body, str, "error", name) for name in ("code", "type", "param")]
         return " ".join([self.message, *labels])
+
+    @property
+    def may_be_about_the_schema(self) -> bool:
+        """Says whether a simpler schema might be taken. Gemini often names no reason at all."""
+        if self.then is Then.MOVE_ON:
+            return True
+        return self.then is Then.RETRY and re.search(_NAMES_THE_SCHEMA, self.words) is not None
 
     def _calls_for(self) -> Then:
         if re.search(_NO_CREDIT, self.words):

@@ -201,7 +201,7 @@ def _why_absent(model: str) -> str:
 def _generation_config(model: str, request: Request) -> Json:
     config: Json = {
         "responseMimeType": "application/json",
-        "responseJsonSchema": trimmed(_with_bounds_in_words(request.schema), _takes_keyword),
+        "responseJsonSchema": trimmed(_with_bounds_in_words(request.enforced), _takes_keyword),
     }
     if model in LADDER:
         level = LIGHT_THINKING if request.light else LADDER[model]

@@ -12,7 +12,7 @@ from ensembra.providers import OLLAMA_CLOUD, Destination, Provider
 from ensembra.store.config.declarations import SETTINGS
 from ensembra.transports.core import address
 from ensembra.transports.core.chat_message import text_of
-from ensembra.transports.core.fit_prompt import answer_tokens, for_grammar
+from ensembra.transports.core.fit_prompt import answer_limit, answer_tokens, for_grammar
 from ensembra.transports.core.link import (
     Fault,
     Link,
@@ -116,11 +116,14 @@ class Ollama(Link):
         chosen: int = self.settings["ollama.context"]
         return min(chosen, limit) if limit > 0 else chosen
 
+    def parameters(self, model: str) -> int:
+        return dig(self._details_of(model), int, "model_info", "general.parameter_count")
+
     def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply:
         body = {
             "model": model,
             "messages": [{"role": "user", "content": prompt}],
-            "format": for_grammar(request.schema),
+            "format": for_grammar(request.enforced),
             "options": self._options(model),
             "stream": False,
             "truncate": False,
@@ -136,10 +139,12 @@ class Ollama(Link):
 
     def _options(self, model: str) -> dict[str, int]:
         window = self.window(model)
-        if "thinking" in dig(self._details_of(model), list, "capabilities"):
-            return {"num_ctx": window}
-        # With no limit on its answer, a model that rambles holds up the queue.
-        return {"num_ctx": window, "num_predict": answer_tokens(window)}
+        is_small = self.is_small(model)
+        if "thinking" not in dig(self._details_of(model), list, "capabilities"):
+            return {"num_ctx": window, "num_predict": answer_limit(window, is_small)}
+        if is_small:  # thinking counts against the limit
+            return {"num_ctx": window, "num_predict": answer_tokens(window)}
+        return {"num_ctx": window}
 
 
 def is_cloud_name(model: str) -> bool:

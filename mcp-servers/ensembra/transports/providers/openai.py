@@ -10,7 +10,7 @@ from ensembra.json_schema import Json
 from ensembra.providers import OLLAMA_CLOUD, Destination, Provider
 from ensembra.transports.core import address
 from ensembra.transports.core.chat_message import text_of, thinking_of
-from ensembra.transports.core.fit_prompt import BYTES_PER_TOKEN, answer_tokens
+from ensembra.transports.core.fit_prompt import BYTES_PER_TOKEN, answer_limit
 from ensembra.transports.core.link import (
     Fault,
     Link,
@@ -36,6 +36,8 @@ _CUT_OFF = ("length", "max_tokens", "model_length", "abort", "insufficient_syste
 _AZURE_QUERY = r"\?api-version=[\w.-]+$"
 # llama-server's words when the calls in its slots have together filled the window that they share.
 _CROWDED = r"(?i)context size has been exceeded"
+_BILLIONS = r"(?i)(?<![a-z0-9.])([0-9]{1,4}(?:\.[0-9]{1,2})?)b(?![a-z0-9])"
+_MILLIONS = r"(?i)(?<![a-z0-9.])([0-9]{3})m(?![a-z0-9])"  # `1m` would be the size of a window
 
 
 class OpenAI(Link):
@@ -98,15 +100,22 @@ class OpenAI(Link):
             raise Fault(f"no model is chosen. Set openai.model. Offered: {some_of(offered)}")
         return [model]
 
-    def window(self, model: str) -> int:
-        chosen = int(self.settings["openai.context"])
+    def _entry(self, model: str) -> object:
+        """Returns what the server's list says of the model, if anything."""
         try:
             entries = self._entries()
         except Fault:
-            return chosen
-        entry = entries.get(model)
-        if entry is None and len(entries) == 1:  # llama-server answers to any name
-            (entry,) = entries.values()
+            return None
+        if model not in entries and len(entries) == 1:  # llama-server answers to any name
+            return next(iter(entries.values()))
+        return entries.get(model)
+
+    def parameters(self, model: str) -> int:
+        return dig(self._entry(model), int, "meta", "n_params") or _parameters_in_name(model)
+
+    def window(self, model: str) -> int:
+        chosen = int(self.settings["openai.context"])
+        entry = self._entry(model)
         limit = (
             dig(entry, int, "meta", "n_ctx")
             or dig(entry, int, "max_model_len")
@@ -120,12 +129,14 @@ class OpenAI(Link):
             try:
                 reply = self._send(self._body(model, prompt, request, dialect), cancel)
             except Refusal as refusal:
+                if request.narrower and "enum" in refusal.words:
+                    raise  # the plain schema is worth a try before a plainer dialect
                 plainer = dialect.after(refusal)
                 if plainer == dialect:
                     raise _explained(refusal) from None
                 dialect = plainer
                 continue
-            if dialect.limit_field and _was_cut_while_thinking(reply):
+            if dialect.limit_field and _was_cut_while_thinking(reply) and not self.is_small(model):
                 # The limit is meant for a model that rambles, and thinking counts against it.
                 dialect = dialect._replace(limit_field="")
                 continue
@@ -135,10 +146,11 @@ class OpenAI(Link):
     def _body(self, model: str, prompt: str, request: Request, dialect: Dialect) -> Json:
         place = self._server().address
         is_openais = place.origin == OPENAI_ORIGIN or place.host.endswith(".openai.azure.com")
+        limit = answer_limit(self.window(model), self.is_small(model))
         return {
             "model": model,
             "messages": [{"role": "user", "content": prompt}],
-            **dialect.fields(request.schema, answer_tokens(self.window(model)), is_openais),
+            **dialect.fields(request.enforced, limit, is_openais),
         }
 
     def _send(self, body: Json, cancel: Cancel) -> Json:
@@ -157,6 +169,13 @@ class OpenAI(Link):
         if choice.get("error") or choice.get("finish_reason") == "error":
             raise Refusal(OK, {"error": choice.get("error") or "the model failed in mid-reply"})
         return reply
+
+
+def _parameters_in_name(model: str) -> int:
+    """Returns the largest size in a name such as `Qwen3-30B-A3B`, or 0 if it has none."""
+    sizes = [float(size) * 10**9 for size in re.findall(_BILLIONS, model)]
+    sizes += [float(size) * 10**6 for size in re.findall(_MILLIONS, model)]
+    return int(max(sizes, default=0))
 
 
 def _explained(refusal: Refusal) -> Fault:
