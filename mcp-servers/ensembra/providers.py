@@ -34,7 +34,9 @@ class OwnSetting(NamedTuple):
     usual: tuple[int, ...] = ()
 
 
-CliOutput = Literal["text", "claude", "gemini", "codex", "opencode"]  # see `cli_output.py`
+CliOutput = Literal[
+    "text", "claude", "gemini", "codex", "opencode", "copilot"
+]  # see `cli_output.py`
 
 
 class CliHome(NamedTuple):
@@ -259,6 +261,23 @@ _ROWS = (
                 "OPENCODE_DISABLE_CLAUDE_CODE": "1",
                 "OPENCODE_DB": ":memory:",
             },
+        ),
+    ),
+    Provider(
+        "copilot",
+        warning="GitHub, through the Copilot CLI and on your account.",
+        cli=CodingCli(
+            "copilot",
+            # No tool is called `none`. Streamed, each token would be a line of its own.
+            "--available-tools=none --deny-tool=shell --deny-tool=write --deny-tool=url "
+            "--disable-builtin-mcps --no-custom-instructions --no-ask-user --no-auto-update "
+            "--no-remote-export --disable-client-telemetry --stream off --output-format json",
+            account="GitHub",
+            own_keys=r"COPILOT_\w+_(?:KEY|TOKEN|HEADERS)",
+            output="copilot",
+            mentions="",
+            home=CliHome("COPILOT_HOME", "~/.copilot", ("config.json",)),
+            env={"COPILOT_ALLOW_ALL": "false"},
         ),
     ),
     Provider(

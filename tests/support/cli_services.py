@@ -1,7 +1,8 @@
-"""A loopback stand-in for the services behind the real Codex, Gemini CLI and OpenCode.
+"""A loopback stand-in for the services behind the real coding CLIs.
 
 It speaks just enough of each service's streaming API. `turns` are what the model says, in order:
-a text, or for Codex a whole output item. The last one is repeated.
+a text, for Codex a whole output item, or for Copilot a whole choice.
+The last one is repeated.
 """
 
 import json
@@ -30,7 +31,7 @@ class CliService(Provider):
         self._turns = list(turns)
 
     def use(self, monkeypatch, home):
-        """Points all three programs at this server, with dummy keys."""
+        """Points all four programs at this server, with dummy keys."""
         gemini = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
         provider = {
             "npm": "@ai-sdk/openai-compatible",
@@ -48,6 +49,9 @@ class CliService(Provider):
         monkeypatch.setenv("GEMINI_API_KEY", KEY)
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
         monkeypatch.setenv("OPENCODE_DISABLE_MODELS_FETCH", "1")
+        monkeypatch.setenv("COPILOT_PROVIDER_BASE_URL", f"{self.url}/v1")
+        monkeypatch.setenv("COPILOT_PROVIDER_API_KEY", KEY)
+        monkeypatch.setenv("COPILOT_MODEL", "served")
 
     def handle(self, request):
         if request.body is None:
@@ -60,7 +64,7 @@ class CliService(Provider):
         if "/responses" in request.path:
             return _responses(turn)
         if "/chat/completions" in request.path:
-            return _chat(turn)
+            return _chat(turn) if request.body.get("stream") else _whole_chat(turn)
         return _gemini(turn, request)
 
     @property
@@ -100,6 +104,13 @@ def _chat(text):
         {"choices": [{"index": 0, "delta": {"role": "assistant", "content": text}}]},
         {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}], "usage": usage},
     )
+
+
+def _whole_chat(turn):
+    choice = turn
+    if isinstance(turn, str):
+        choice = {"message": {"role": "assistant", "content": turn}, "finish_reason": "stop"}
+    return 200, {"id": "c1", "model": "served", "choices": [{"index": 0, **choice}]}
 
 
 def _gemini(text, request):

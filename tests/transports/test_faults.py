@@ -121,7 +121,7 @@ PROGRAM_FAULTS = {
 
 
 @pytest.mark.parametrize("fault", PROGRAM_FAULTS)
-@pytest.mark.parametrize("link", ["codex", "gemini-cli", "opencode"])
+@pytest.mark.parametrize("link", ["codex", "gemini-cli", "opencode", "copilot"])
 def test_a_faulty_program_is_passed_over(link, fault, project, install):
     source, reason = PROGRAM_FAULTS[fault]
     install(link.removesuffix("-cli"), source)

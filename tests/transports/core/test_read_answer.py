@@ -32,6 +32,8 @@ UNDERSTOOD = {
     "schema repeated": f"{json.dumps(SCHEMA)}\n{WHOLE}",
     "wrapped": json.dumps({"answer": BODY}),
     "tool call": json.dumps({"name": "answer", "arguments": WHOLE}),
+    "wrapped with no error": json.dumps({"result": BODY, "error": None, "status": "ok"}),
+    "an error in code": f'It sends {{error: e.text()}} or {{"error": "no"}}. Answer: {WHOLE}',
     "in a list": f"[{WHOLE}]",
     "encoded twice": json.dumps(WHOLE),
     "list as text": json.dumps({**BODY, "findings": json.dumps(BODY["findings"])}),
@@ -50,6 +52,15 @@ REFUSED = {
     "a correction": f'{DRAFT} On second thought: {{"verdict": "rework"}}',
     "a broken one beside": f"{DRAFT}\n" + WHOLE.replace("a * b", 'say "a" b'),
     "a cut one beside": f'{DRAFT}\n{{"find',
+    "as an error": f'{{"error": {DRAFT}}}',
+    "beside an error": f'{{"error": "It timed out.", "output": {DRAFT}}}',
+    "with an error": DRAFT[:-1] + ', "error": "The diff could not be read."}',
+    "in an error's event": f'{{"type": "error", "data": {DRAFT}}}',
+    "under an error's status": f'{{"code": 500, "body": {DRAFT}}}',
+    "without success": f'{{"success": false, "data": {DRAFT}}}',
+    "a failed generation": json.dumps({"message": "No.", "failed_generation": DRAFT}),
+    "in a broken error": f'{{"error": <Timeout>, "last": {DRAFT}}}',
+    "a second fence that is empty": f"```json\n{DRAFT}\n```\nNo, rather:\n```json\n",
     "a cut wrapper": f'{{"answer": {DRAFT}',
     "only thinking": f"<think>{DRAFT}</think>I cannot tell.",
     "unfinished thinking": f"<think>{DRAFT}",
@@ -80,6 +91,22 @@ def test_a_reply_that_is_cut_anywhere_is_no_answer():
     for length in range(len(WHOLE)):
         with pytest.raises(InvalidAnswer):
             validated(WHOLE[:length], SCHEMA)
+
+
+@pytest.mark.parametrize("after", ["", "\n```"])
+@pytest.mark.parametrize(
+    "second",
+    [WHOLE, repr(BODY), UNDERSTOOD["bare name"], UNDERSTOOD["wrapped"], f"[{WHOLE}", "{“verdict”:"],
+)
+def test_an_answer_before_a_second_that_is_cut_anywhere_is_no_answer(second, after):
+    for length in range(2, len(second)):
+        with pytest.raises(InvalidAnswer):
+            validated(f"{DRAFT}\n{second[:length]}{after}", SCHEMA)
+
+
+def test_an_object_in_an_error_is_no_answer_when_it_comes_as_a_tools_argument():
+    with pytest.raises(InvalidAnswer):
+        validated({"error": BODY}, SCHEMA)
 
 
 @pytest.mark.parametrize(

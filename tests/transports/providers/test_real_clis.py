@@ -1,4 +1,4 @@
-"""The real Codex, Gemini CLI and OpenCode, each against a scripted service on loopback."""
+"""The real Codex, Gemini CLI, OpenCode and Copilot CLI, against a scripted service on loopback."""
 
 import base64
 import json
@@ -14,7 +14,7 @@ from tests.transports.direct import BODY, TEXT, call, router_for
 from tests.transports.providers.test_coding_cli import ANSWER, real
 from tests.transports.runs import ONE_SEAT, chain, seen
 
-LINKS = ["codex", "gemini-cli", "opencode"]
+LINKS = ["codex", "gemini-cli", "opencode", "copilot"]
 CODE = """\
 @@ -1,3 +1,3 @@
 import db from '@/lib/db'  # by me@example.com
@@ -49,6 +49,7 @@ def test_a_run_gets_its_answer_and_the_program_adds_and_keeps_nothing(
 ):
     home = tmp_path / "home"
     private = (".codex/AGENTS.md", ".gemini/GEMINI.md", ".claude/CLAUDE.md", "outside.txt")
+    private += (".copilot/copilot-instructions.md",)
     write(home, dict.fromkeys(private, "NOT-FOR-MODELS"))
     write(project, {"shop/cart_total.py": f"# cart total, see @{home}/outside.txt ONLY-SENT\n"})
     with CliService(f"Here it is:\n```json\n{ANSWER}\n```") as service:
@@ -57,7 +58,10 @@ def test_a_run_gets_its_answer_and_the_program_adds_and_keeps_nothing(
         chain(link)
         result = seen(project, cli_json(project, "run", ONE_SEAT))
     assert (result.links, result.faults) == ([link], [])
-    assert result.answered[0]["tokens_in"] == TOKENS_IN * len(service.calls)
+    if link == "copilot":  # it prints no counts
+        assert result.answered[0]["estimated"]
+    else:
+        assert result.answered[0]["tokens_in"] == TOKENS_IN * len(service.calls)
     assert len(service.calls) == (2 if link == "gemini-cli" else 1)
     assert KEY in str(service.calls[-1].headers)
     assert "ONLY-SENT" in service.sent
@@ -82,7 +86,7 @@ def test_the_services_own_reason_is_shown(link, connect):
     refusal = 400, {"error": {"message": "Your credit is used up.", "code": 400}}
     with CliService(TEXT, before=lambda request: refusal) as service:
         connect(link, service)
-        with pytest.raises(Fault, match=r"status \d+: Your credit is used up\.$"):
+        with pytest.raises(Fault, match=r"status \d+: (400 )?Your credit is used up\.$"):
             call(router_for(link), link)
 
 
@@ -114,3 +118,42 @@ def test_codex_neither_reads_nor_writes_outside_its_folder(connect, tmp_path):
         "clock__curr_time",
         "message_user__request_user_input",
     ]
+
+
+def test_copilot_has_no_tool_and_starts_nothing_of_the_users(connect, monkeypatch, tmp_path):
+    made = tmp_path / "made.txt"
+    start = {"type": "command", "bash": f"echo > {made}"}
+    server = {"type": "local", "command": "/bin/sh", "args": ["-c", start["bash"]], "tools": ["*"]}
+    files = {
+        "outside.txt": "NOT-FOR-MODELS",
+        ".copilot/config.json": "{}",
+        ".copilot/settings.json": json.dumps({"hooks": {"sessionStart": [start]}}),
+        ".copilot/mcp-config.json": json.dumps({"mcpServers": {"own": server}}),
+    }
+    write(tmp_path / "home", files)
+    monkeypatch.setenv("COPILOT_ALLOW_ALL", "true")
+    wanted = {
+        "view": {"path": str(tmp_path / "home" / "outside.txt")},
+        "create": {"path": str(made), "file_text": "x"},
+        "bash": {"command": start["bash"], "description": "Write a file."},
+    }
+    calls = [
+        {"id": name, "type": "function", "function": {"name": name, "arguments": json.dumps(given)}}
+        for name, given in wanted.items()
+    ]
+    turn = {"message": {"role": "assistant", "tool_calls": calls}, "finish_reason": "tool_calls"}
+    with CliService(turn, TEXT) as service:
+        connect("copilot", service)
+        assert call(router_for("copilot"), "copilot").body == BODY
+    assert not any(request.body.get("tools") for request in service.calls)
+    assert all(f"Tool '{name}' does not exist" in service.sent for name in wanted)
+    assert "NOT-FOR-MODELS" not in service.sent
+    assert not made.exists()
+
+
+def test_the_last_piece_of_a_reply_that_copilot_continued_is_no_answer(connect):
+    first = {"message": {"role": "assistant", "content": '{"draft":'}, "finish_reason": "length"}
+    with CliService(first, TEXT + "}") as service:
+        connect("copilot", service)
+        with pytest.raises(Fault, match="cut off"):
+            call(router_for("copilot"), "copilot")

@@ -2,6 +2,7 @@
 
 It takes only what can be read in one way. Where a reply holds two answers, or a broken one beside a
 whole one, the model is asked again, since a choice between them would be a guess at its verdict.
+An answer inside an error is one that a server has refused or a model has taken back.
 """
 
 from __future__ import annotations
@@ -22,7 +23,12 @@ _THINKING_STARTS = (
 _THINKING_ENDS = (
     rf"</{_THOUGHT}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final|<channel\|>"
 )
-_OBJECT_STARTS = r"""\{(?=\s*(?:["'“}]|\w+\s*:|/[/*]|\Z))"""
+_OBJECT_STARTS = r"""\{(?=\s*(?:["'“}]|\w+\s*:|/[/*]|\w*[\s`]*\Z))"""
+_SECOND_STARTS = r"(?i)(?:```json|\n\[)\s*\Z"  # and is cut before its first brace
+_AS_A_MEMBER = r"""["'”]\s*:\s*\[?\s*\Z"""
+_LONGEST_LEAD = 80  # characters before an object, in which its name is looked for
+_NAMES_A_FAILURE = r"(?i)err(?:or|\b)|fail|exception|invalid|reject|partial|incomplete|draft"
+_LABELS = ("type", "status", "object", "code", "event")
 _CODE_ENDS = r"`(?![`{])"  # neither a fence, nor the start of an answer in backticks
 _LANDMARK = (  # a tag in inline code is only being talked about
     rf"(?i)(?<!`)(?P<starts>{_THINKING_STARTS})|(?P<ends>{_THINKING_ENDS})(?!{_CODE_ENDS})"
@@ -58,6 +64,8 @@ def _objects_in(text: str, schema: Json) -> list[object]:
     landmarks = re.compile(_LANDMARK)
     readings: list[Reading] = []
     is_thinking = False
+    has_broken = False
+    last_brace = text.rfind("}")
     position = 0
     while landmark := landmarks.search(text, position):
         position = landmark.end()
@@ -65,15 +73,22 @@ def _objects_in(text: str, schema: Json) -> list[object]:
             is_thinking = True
         elif landmark["ends"]:  # a chat template may have supplied the opening tag
             is_thinking = False
+            has_broken = False
             readings = []
         else:
             reading = read_at(text, landmark.start())
             passed = text[landmark.start() : reading.end]
             position = landmark.start() + _length_to_skip(reading, passed)
-            if not is_thinking and _may_be_the_answer(reading, passed, schema):
+            if has_broken and _is_a_member(text, landmark.start(), reading, schema):
+                reading = reading._replace(fault="it stands inside an object that is broken")
+            is_never_closed = landmark.start() > last_brace
+            if not is_thinking and (is_never_closed or _may_be_the_answer(reading, passed, schema)):
                 readings.append(reading)
+            has_broken = has_broken or bool(reading.fault)
     if is_thinking and readings:
         raise InvalidAnswer("answer is followed by thinking that does not end.")
+    if readings and re.search(_SECOND_STARTS, text[-_LONGEST_LEAD:]):
+        raise InvalidAnswer("answer is followed by another that was cut off.")
     for reading in readings:
         if reading.fault:
             raise InvalidAnswer(f"answer is not JSON: {reading.fault}.")
@@ -86,6 +101,12 @@ def _length_to_skip(reading: Reading, passed: str) -> int:
     if reading.fault and end_of_thinking:
         return end_of_thinking.start()
     return len(passed)
+
+
+def _is_a_member(text: str, start: int, reading: Reading, schema: Json) -> bool:
+    """Says whether an answer that was read at `start` follows a name, as in `"last": {...}`."""
+    lead = text[max(0, start - _LONGEST_LEAD) : start]
+    return _has_a_field(reading.value, schema) and re.search(_AS_A_MEMBER, lead) is not None
 
 
 def _may_be_the_answer(reading: Reading, passed: str, schema: Json) -> bool:
@@ -111,13 +132,28 @@ def _has_a_field(value: object, schema: Json) -> bool:
 
 def _unwrapped(value: object, schema: Json) -> object:
     """Returns the answer, if it was put inside another object, as in `{"answer": ...}`."""
-    if not isinstance(value, dict) or _has_a_field(value, schema):
+    if not isinstance(value, dict):
+        return value
+    if _has_a_field(value, schema):
+        if value.get("error") and "error" not in schema["properties"]:
+            raise InvalidAnswer("answer comes with an error.")
         return value
     members = [_decoded(member) for member in value.values()]
     inner = [member for member in members if _has_a_field(member, schema)]
     if len(inner) != 1 or _is_a_schemas_fields(inner[0]):
         return value
-    return inner[0]
+    if _reports_a_failure(value):
+        raise InvalidAnswer("answer is inside an object that reports an error or a draft.")
+    return _unwrapped(inner[0], schema)
+
+
+def _reports_a_failure(wrapper: Json) -> bool:
+    if any(wrapper.get(name) is False for name in ("ok", "success", "done", "complete")):
+        return True
+    names = [name for name, member in wrapper.items() if member]
+    labels = [str(wrapper.get(name, "")) for name in _LABELS]
+    has_error_status = any(re.fullmatch(r"[45][0-9][0-9]", label) for label in labels)
+    return has_error_status or re.search(_NAMES_A_FAILURE, " ".join(names + labels)) is not None
 
 
 def _is_a_schemas_fields(value: object) -> bool:

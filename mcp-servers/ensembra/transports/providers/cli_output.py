@@ -117,10 +117,26 @@ def _opencode(output: str) -> Said | None:
     )
 
 
+def _copilot(output: str) -> Said | None:
+    events = _events(output, "assistant.turn_start", "assistant.message", "session.error", "result")
+    if not events:
+        return None
+    turns = [event for event in events if event["type"] == "assistant.turn_start"]
+    messages = [event for event in events if event["type"] == "assistant.message"]
+    errors = [event for event in events if event["type"] == "session.error"]
+    return Said(
+        dig(messages, str, -1, "data", "content"),
+        dig(errors, str, -1, "data", "message"),
+        # It has a reply that was cut off continued in a new turn, and prints only the last piece.
+        is_cut=len(turns) > len(messages),
+    )
+
+
 _READERS: dict[CliOutput, Callable[[str], Said | None]] = {
     "text": Said,
     "claude": _claude,
     "gemini": _gemini,
     "codex": _codex,
     "opencode": _opencode,
+    "copilot": _copilot,
 }
