@@ -29,7 +29,8 @@ _TOO_LONG = (
 )
 # The wording varies, and nearly always has this word. Go's and a schema's contexts are others.
 _NAMES_THE_WINDOW = r"(?i)context(?! deadline| cancel|=\()"
-_NAMES_THE_SCHEMA = r"(?i)schema|grammar|enum"
+# For a schema that is too complex, Gemini often says no more than the last of these.
+_NAMES_THE_SCHEMA = r"(?i)schema|grammar|enum|an invalid argument"
 _NO_CREDIT = r"(?i)insufficient[ _](?:quota|balance|credits?)"
 
 
@@ -57,10 +58,9 @@ class Refusal(Fault):
 
     @property
     def may_be_about_the_schema(self) -> bool:
-        """Says whether a simpler schema might be taken. Gemini often names no reason at all."""
-        if self.then is Then.MOVE_ON:
-            return True
-        return self.then is Then.RETRY and re.search(_NAMES_THE_SCHEMA, self.words) is not None
+        """Says whether a simpler schema might be taken. Ollama refuses one with status 500."""
+        is_named = re.search(_NAMES_THE_SCHEMA, self.words) is not None
+        return is_named and self.then in (Then.MOVE_ON, Then.RETRY)
 
     def _calls_for(self) -> Then:
         if re.search(_NO_CREDIT, self.words):
