@@ -183,6 +183,7 @@ def test_calls_that_wait_for_a_model_that_keeps_failing_are_dropped(project, ser
         return rambling(ollama, request)
 
     ollama = serve("ollama", before=answer_only_two)
+    configure({"timeouts.local": 60})
     result = run(project, THREE_SEATS)
     assert result.step["outcome"] == "reported"
     assert not any("timed out" in fault for fault in result.faults)

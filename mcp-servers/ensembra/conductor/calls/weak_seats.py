@@ -88,6 +88,9 @@ def place_in_queue(run: Run, link: str, role: str, cancel: Cancel) -> Iterator[C
         return
     own = Cancel()
     with cancel.stopping(own.set), run.router.queued(own, link, role):
+        reason = why_passed_over(run, link, role)
+        if reason:  # the queue was dropped just before this call joined it
+            raise Fault(reason)
         try:
             yield own
         except Interrupted:
