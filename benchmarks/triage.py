@@ -1,6 +1,6 @@
 """Model calls that triage leads to, against always running `feature`.
 
-Half of the requests are real issues (an even sample of --cases), and half are the small chores and
+The requests are real issues (an even sample of --cases), those of data/new_code, and the chores and
 questions in data/chores.tsv, which a model wrote and labelled without seeing the rules. Each is
 started through the real server, and the figure is the run's own count of calls with no second round
 and no rework, on both sides.
@@ -17,6 +17,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.common import options, scratch_user
+from benchmarks.new_code import records
 from tests.support.client import Client
 from tests.support.projects import cli, events, make_project, write
 
@@ -52,6 +53,9 @@ def sorted_by_product(server, request, briefs=None, preset=""):
 def requests():
     rows = [line.split("\t") for line in (DATA / "chores.tsv").read_text("utf-8").splitlines()]
     groups = {"chores and questions": [(request, label == "risky") for label, request in rows]}
+    new = records("cases.jsonl")
+    groups["new features"] = [(case["request"], False) for case in new if case["faults"]]
+    groups["new small changes"] = [(case["request"], False) for case in new if not case["faults"]]
     if options().cases:
         issues = Path(options().cases).read_text("utf-8").splitlines()
         sample = (

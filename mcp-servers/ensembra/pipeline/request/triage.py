@@ -69,6 +69,7 @@ _NEAR_RISK = (
 )
 
 QUESTION = Sorting(NO_TEAM, "quick", "It is a question.")
+UNSURE = Sorting("feature", "standard", "Nothing marks it as smaller than a feature.", sure=False)
 # The first rule that matches decides.
 RULES = (
     Rule(
@@ -127,6 +128,12 @@ RULES = (
         r"|구현해|만들어",
         Sorting("feature", "standard", "It asks for something new."),
     ),
+    # People say what hurts before they ask for something new, in the words of a bug report.
+    Rule(
+        r"[.!?:] +(?:please )?(?:add|implement|support|give|let|i(?: want|'d like| need))\b"
+        r"|^i(?: want|'d like)\b",
+        UNSURE._replace(reason="It asks for something new, of a size that its words do not tell."),
+    ),
     Rule(
         rf"^fix\w*\b|{_BROKEN}",
         Sorting("bugfix", "standard", "It reports something that is broken."),
@@ -139,11 +146,10 @@ RULES = (
     ),
     Rule(
         _CONTRAST,
-        Sorting("bugfix", "standard", "It says that something is not as it should be."),
+        Sorting("bugfix", "standard", "It says that something is not as it should be.", sure=False),
         "report",
     ),
 )
-UNSURE = Sorting("feature", "standard", "Nothing marks it as smaller than a feature.", sure=False)
 
 
 def sort(request: str) -> Sorting:

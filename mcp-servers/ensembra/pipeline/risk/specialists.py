@@ -81,7 +81,9 @@ def _many_folders(diff: Diff) -> list[str]:
 
 
 def _new_parameters(diff: Diff) -> list[str]:
-    return list(parameters.changed([each for each in diff.changes if not is_test(each.path)]))
+    """Returns the functions whose callers may now fail. One more option needs no architect."""
+    changed = parameters.changed([each for each in diff.changes if not is_test(each.path)])
+    return [name for name, breaks_callers in changed.items() if breaks_callers]
 
 
 def _drift(diff: Diff) -> list[str]:

@@ -69,6 +69,12 @@ _TRYING = (
     "You can try a few probes before you answer: call `seat` with your ticket and `probe`, or run "
     "`ensembra seat TICKET --probe FILE`. One probe may test several suspicions."
 )
+_ALONE = (
+    "No specialist has read this change. After tracing it, ask what real users bring that the code "
+    "never mentions: their files, formats, platforms, settings and habits, the project's other "
+    "features, two calls at once, and a failure halfway. Most faults that get shipped are such "
+    "omissions."
+)
 
 
 def can_probe(state: State) -> bool:
@@ -146,6 +152,8 @@ def _checks(state: State) -> list[Section]:
 
 def _reminders(state: State, call: Call) -> list[str]:
     reminders = []
+    if call.kind == "final" and not verdict.auditors(state):
+        reminders.append(_ALONE)
     total = len(state.facts["measure"]["parts"])
     if total > 1:
         reminders.append(_PART.format(number=call.part + 1, total=total))

@@ -36,9 +36,10 @@ TRIAGE = CallKind(
     task=(
         "Choose the cheapest preset and depth that will do this well. `none` needs no team and "
         "ignores the depth: it is for a question, a single command, or a small mechanical edit, "
-        "even one that corrects something. `quick` is one plan and one audit: right when the "
-        "request shows where the change goes and there is one sensible way to make it. `standard` "
-        "calls the whole team: right for a design choice, an unknown cause or several modules. "
+        "even one that corrects something. `quick` is one plan and one audit: right for one "
+        "option, helper or located fix, of up to some fifty lines. `standard` calls the whole "
+        "team, which foresees more faults at three times the cost: right for an unknown cause, or "
+        "for a larger feature that must work with outside formats or the project's other features. "
         "`full` is for work that is hard to take back. Code that misbehaves is `bugfix`; new, "
         "changed or faster behaviour is `feature`. Judge the size alone, and name any risky "
         "ground: code raises the depth for that. Auth includes sessions and permissions. Also give "
