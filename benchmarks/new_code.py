@@ -95,7 +95,7 @@ def print_figures(cases):
         own = [plan for plan in plans if plan["depth"] == depth]
         print(
             f"Plans at {depth} depth: {sum(len(plan['headed_off']) for plan in own)} faults headed "
-            f"off, with {sum(plan['bytes'] for plan in own) / len(own) / 1000:.1f} kB of output each"
+            f"off, with {sum(plan['bytes'] for plan in own) / len(own) / 1000:.1f} kB written each"
         )
 
 

@@ -315,4 +315,13 @@ def test_an_amendment_keeps_the_spec_and_what_was_deferred_in_it(server, project
     step = server.call("start", arguments="feature Implement @docs/a.md")
     relay(server, step, Script({"final": {"requirements": marks}}))
     said = amend(server, "cap it at 100, see docs/a.md")["say"]
-    assert " of 2 requirements met" in said and "2 of 2" not in said
+    assert "1 of 2 requirements met" in said
+
+
+def test_a_document_that_an_amendment_only_mentions_never_becomes_a_spec(server, project):
+    write(project, {"docs/a.md": "- It must round.\n", "docs/style.md": "- Names must be short.\n"})
+    mark = {"numbers": "1", "evidence": "See the cart.", "status": "met"}
+    step = server.call("start", arguments="feature Implement @docs/a.md")
+    relay(server, step, Script({"final": {"requirements": [mark]}}))
+    amend(server, "cap it at 100, see docs/style.md")
+    assert "1 of 1 requirement" in amend(server, "name the limit", text="LIMIT = 100\n")["say"]

@@ -5,8 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ensembra.cancel import Cancel
+from ensembra.errors import EnsembraError
+from ensembra.mcp import launches
+from ensembra.mcp.checkouts import Checkouts
 from tests.support.client import code_in
-from tests.support.main_model import TOOL, brief_in
+from tests.support.main_model import TOOL, brief_in, ticket_in
 from tests.support.players import Script, relay
 from tests.support.projects import REQUEST, configure, events
 
@@ -53,7 +57,7 @@ def hand_in(server, ticket, answer, mode=""):
 def play(server, agent, script=None, mode=""):
     prompt = started(launch(server, agent, mode=mode))["prompt"]
     answer = (script or Script()).answer(**brief_in(prompt))
-    return hand_in(server, agent["ticket"], answer, mode)
+    return hand_in(server, ticket_in(prompt), answer, mode)
 
 
 @pytest.fixture
@@ -86,19 +90,49 @@ def test_an_agent_gets_its_brief_as_its_prompt_and_keeps_its_other_parameters(se
 
 def test_an_agent_is_ended_by_an_accepted_answer_and_not_by_a_refused_one(server, project, step):
     agent = step["agents"][0]
-    assert hand_in(server, agent["ticket"], {}) == {}
+    assert hand_in(server, ticket_in(started(launch(server, agent))["prompt"]), {}) == {}
     assert play(server, agent)["continue"] is False
     assert events(project, step["run"], "answered")[0]["by"]["attested"]
 
 
 def test_in_auto_mode_an_agent_hands_back_but_not_after_a_refused_answer(server, step):
     agent = step["agents"][0]
-    handback = {"event": "handback", "agent_id": agent["ticket"], "agent_type": TEAM}
-    assert "SubagentHandback" in started(launch(server, agent, mode="auto"))["prompt"]
-    hand_in(server, agent["ticket"], {}, "auto")
+    prompt = started(launch(server, agent, mode="auto"))["prompt"]
+    assert "SubagentHandback" in prompt
+    handback = {"event": "handback", "agent_id": ticket_in(prompt), "agent_type": TEAM}
+    hand_in(server, ticket_in(prompt), {}, "auto")
     assert decision(server.call("hook", **handback)) == "deny"
     assert play(server, agent, mode="auto") == {}
     assert server.call("hook", **handback) == {}
+    again = {**handback, "event": "tool", "tool": TOOL + "seat", "ticket": ticket_in(prompt)}
+    assert refusal(server.call("hook", **again)) == "ticket-used"
+    assert server.call("hook", **handback) == {}
+
+
+def test_an_agent_cannot_answer_a_ticket_that_it_has_only_read_in_the_journal(server, step):
+    own = ticket_in(started(launch(server, step["agents"][0]))["prompt"])
+    other = step["agents"][1]["ticket"]
+    asking = {"event": "tool", "tool": TOOL + "seat", "agent_id": "a", "agent_type": TEAM}
+    assert decision(server.call("hook", ticket=own, **asking)) == "allow"
+    for ticket in (other, other + own[-7:]):
+        assert refusal(server.call("hook", ticket=ticket, **asking)) == "wrong-agent"
+
+
+def test_an_agent_is_not_held_back_behind_one_that_never_started(project, monkeypatch):
+    monkeypatch.chdir(project)
+    monkeypatch.setattr(launches, "START_SECONDS", 0)
+    checkouts = Checkouts()
+    conductor = checkouts.conductor(checkouts.root_for(""))
+    driver = conductor.driver(conductor.start(f"feature {REQUEST}"))
+    seats = driver.advance(60, Cancel(), print)["agents"]
+    agents = launches.Launches(checkouts)
+    for each in seats:
+        agents.launch(each["ticket"], each["agent"], each["model"], each["ticket"], Cancel())
+    (ahead,) = driver.tickets.hand_out_ahead()
+    with pytest.raises(EnsembraError) as refused:
+        agents.launch("t", ahead["agent"], ahead["model"], ahead["ticket"], Cancel())
+    assert refused.value.code == "not-due"
+    conductor.interrupt()
 
 
 def test_without_hooks_no_agent_is_started_ahead(server):
@@ -120,9 +154,10 @@ def test_an_agent_started_ahead_waits_for_its_seat_or_is_turned_away(server, ste
     script = Script({"propose:qa": {"stance": stance}})
     with ThreadPoolExecutor() as pool:
         held_back = pool.submit(launch, server, ahead)
-        for agent, prompt in zip(seats, prompts):
+        for prompt in prompts:
+            server.call("hook", event="start", agent_type=TEAM)
             assert not held_back.done()
-            hand_in(server, agent["ticket"], script.answer(**brief_in(prompt)))
+            hand_in(server, ticket_in(prompt), script.answer(**brief_in(prompt)))
         output = held_back.result()
     if stance == "support":
         assert "Proposal from qa" in started(output)["prompt"]

@@ -16,6 +16,10 @@ def _objects(results):
     return [json.JSONDecoder().raw_decode(found)[0] for found in texts if found.startswith('{"')]
 
 
+def ticket_in(prompt):
+    return re.findall(r"\d{6}-\w{4}\.\w{8}(?:-\w{6})?", prompt)[-1]
+
+
 def brief_in(prompt):
     """The brief and the schema in the prompt that the hook gave an agent."""
     brief, _, schema = prompt.rpartition(_SCHEMA)
@@ -55,7 +59,7 @@ class Claude:
 
     def _seat(self, request):
         prompt = flatten(request.messages[0]["content"])
-        ticket = re.findall(r"\d{6}-\w{4}\.\w{8}", prompt)[-1]
+        ticket = ticket_in(prompt)
         given = [found for found in _objects(request.results) if "brief" in found]
         if _SCHEMA in prompt and request.turn == 0:
             given = [brief_in(prompt)]

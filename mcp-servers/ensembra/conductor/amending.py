@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ensembra.conductor.core import named_files
 from ensembra.conductor.jobs import housekeeping
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.reader import History
@@ -147,14 +148,7 @@ def _all_that_was_asked(state: State) -> str:
     if "earlier" not in state.options:
         return state.request
     before = state.options["earlier"]["request"]
-    return before if "milestone" in state.options else f"{before}\n\nThen: {state.request}"
-
-
-def _met(state: State) -> dict[str, str]:
-    """Returns the evidence by requirement. Words that stand twice count if both were met."""
-    marked = requirements.of(state)
-    in_doubt = {each.text for each in marked if each.status != "met"}
-    return {each.text: each.evidence for each in marked if each.text not in in_doubt}
+    return before if "milestone" in state.options else before + named_files.THEN + state.request
 
 
 def _as_earlier(project: Project, state: State, finished: Result) -> Earlier:
@@ -164,7 +158,7 @@ def _as_earlier(project: Project, state: State, finished: Result) -> Earlier:
         "request": _all_that_was_asked(state),
         "plan": finished.plan["text"] if finished.plan else "",
         "findings": _left(finished),
-        "met": _met(state),
+        "met": requirements.met(state),
         "needs_team": False,
         "unpublished": _unpublished(project, state, finished),
     }

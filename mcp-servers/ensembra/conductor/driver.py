@@ -89,15 +89,16 @@ class Driver:
                     raise Interrupted
                 run.changed.wait(POLL_SECONDS)
 
-    def wait_for_seat(self, role: str, seconds: float, cancel: Cancel) -> Ticket | None:
+    def wait_for_seat(
+        self, role: str, may_wait: Callable[[], bool], cancel: Cancel
+    ) -> Ticket | None:
         """Returns the role's next ticket, or None once the run needs something else first."""
         run = self.run
-        deadline = time.monotonic() + seconds
         all_held_at = time.monotonic()
         with run.changed:
             self._awaited.append(role)
             try:
-                while not cancel.is_set and time.monotonic() < deadline:
+                while not cancel.is_set and may_wait():
                     self.pump()
                     idle = self.tickets.idle()
                     own = [ticket for ticket in idle if ticket.call.role == role]

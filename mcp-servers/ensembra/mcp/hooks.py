@@ -80,6 +80,7 @@ class Hooks:
             self.guard.note_edit()
             return {}
         if given.event == "turn":
+            self.agents.note_main_call()
             return self.guard.end_turn()
         if not given.agent_type.startswith(_AGENT_PREFIX):
             return {}

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import re
 import threading
+import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from ensembra.cancel import Cancel
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 # Every seat is started as this one agent, so that those on a model share a cached start.
 TEAM_AGENT = "ensembra:team"
 HOLD_BACK_SECONDS = 840  # plugin.json gives the hook 900
+START_SECONDS = 30  # from the hook before an Agent call to the start of its agent
 _LONGEST_REASON = 200
 
 
@@ -46,6 +48,7 @@ class Launches:
         self._checkouts = checkouts
         self._by_launch: dict[str, _Held] = {}  # by the tool use of the Agent call
         self._by_agent: dict[str, _Held] = {}
+        self._starts_due: list[float] = []  # one for each launch that has not been seen to start
         self._died: dict[str, str] = {}  # by agent whose ticket is not known yet, the reason
         self._vouched: dict[str, str] = {}  # by the tool use of a `seat` call, its ticket
         self._accepted: set[str] = set()  # the tool uses of the answers that were taken
@@ -71,7 +74,7 @@ class Launches:
             return None
         tickets = driver.tickets
         role_ahead = tickets.roles_ahead.pop(given, None)
-        ticket = _next_seat(driver, role_ahead, cancel) if role_ahead else tickets.find(given)
+        ticket = self._next_seat(driver, role_ahead, cancel) if role_ahead else tickets.find(given)
         agent = tickets.agent(ticket.call.role)
         # Extra words could lean on the seat, and another model would make the report untrue.
         extra_words = re.sub(rf"(?i){re.escape(given)}|ticket|\W", "", prompt)
@@ -80,7 +83,7 @@ class Launches:
                 "wrong-launch",
                 f"Use subagent_type={agent}, model={ticket.model}, and only {ticket.id} as prompt.",
             )
-        page = tickets.launch(ticket.id)
+        page = tickets.claim(ticket.id)
         state = driver.run.state
         with self._lock:
             held = _Held(driver, ticket.id)
@@ -88,22 +91,39 @@ class Launches:
             self._by_launch = _without(self._by_launch, held)
             self._by_agent = _without(self._by_agent, held)
             self._by_launch[tool_use] = held
+            self._starts_due.append(time.monotonic() + START_SECONDS)
             is_first = self._shown != (state.id, state.visit.index)
             self._shown = (state.id, state.visit.index)
         status = progress.status(state) if is_first else ""
         return Launch(_prompt(ticket, page), ticket.model, progress.label(ticket.call), status)
 
+    def _next_seat(self, driver: Driver, role: str, cancel: Cancel) -> Ticket:
+        """Holds an agent back until its seat opens, unless the host has refused an earlier one."""
+        deadline = time.monotonic() + HOLD_BACK_SECONDS
+
+        def may_wait() -> bool:
+            return time.monotonic() < min([deadline, *self._starts_due])
+
+        ticket = driver.wait_for_seat(role, may_wait, cancel)
+        if ticket is None:
+            raise EnsembraError(
+                "not-due",
+                f"The {role} is not needed yet, and nothing is wrong. Go on with advance.",
+            )
+        return ticket
+
     def note_start(self) -> None:
-        """Notes that the host does start our agents. It does not say which one this is."""
-        for held in list(self._by_launch.values()):
-            held.driver.tickets.renew(held.ticket)
+        """Notes that one of our agents has started. The host does not say which."""
+        with self._lock:
+            del self._starts_due[:1]
 
     def note_main_call(self) -> None:
-        """Frees each launch that never returned. The host runs `advance` after the Agent calls."""
+        """Frees each launch that never returned, as the host has gone on to what came after it."""
         with self._lock:
             refused = list(self._by_launch.values())
             self._by_launch.clear()
             self._died.clear()
+            self._starts_due.clear()
         for held in refused:
             held.driver.tickets.release(held.ticket, "the host did not start its agent")
 
@@ -126,13 +146,10 @@ class Launches:
             if held is None:
                 return
             died_of = self._died.pop(agent_id, None)
-            is_at_work = not has_ended and died_of is None
-            if is_at_work:
+            if not has_ended and died_of is None:
                 self._by_agent[agent_id] = held
-        if is_at_work:
-            held.driver.tickets.renew(held.ticket)
-        else:
-            _release(held, died_of or why)
+                return
+        _release(held, died_of or why)
 
     def note_stop(self, agent_id: str, why: str) -> None:
         with self._lock:
@@ -152,7 +169,14 @@ class Launches:
         self._unfinished.add(agent_id)
         held = self._named_in(ticket_text)
         tickets = held.driver.tickets
-        wanted = tickets.agent(tickets.find(held.ticket).call.role)
+        try:
+            wanted = tickets.agent(tickets.find(held.ticket).call.role)
+        except EnsembraError as error:
+            if error.code == "ticket-used":
+                self._unfinished.discard(agent_id)
+            raise
+        if agent_type == TEAM_AGENT and _signed(held.ticket) not in ticket_text:
+            raise EnsembraError("wrong-agent", "Give the ticket exactly as your own brief has it.")
         if agent_type not in (wanted, TEAM_AGENT):
             raise EnsembraError("wrong-agent", f"This ticket is for {wanted}. Stop, and say so.")
         self._vouched[tool_use] = held.ticket
@@ -187,25 +211,28 @@ def _without(holders: dict[str, _Held], held: _Held) -> dict[str, _Held]:
     return {key: each for key, each in holders.items() if each != held}
 
 
-def _next_seat(driver: Driver, role: str, cancel: Cancel) -> Ticket:
-    ticket = driver.wait_for_seat(role, HOLD_BACK_SECONDS, cancel)
-    if ticket is None:
-        raise EnsembraError(
-            "not-due", f"The {role} is not needed yet, and nothing is wrong. Go on with advance."
-        )
-    return ticket
+def _signed(ticket_id: str) -> str:
+    """Returns the ticket with an end that only its own agent is told.
+
+    All seats are one kind of agent, and each can read the others' tickets in the journal.
+    """
+    from hashlib import blake2b
+
+    from ensembra.store.runs.seal import seal_key
+
+    return f"{ticket_id}-{blake2b(ticket_id.encode(), key=seal_key(), digest_size=3).hexdigest()}"
 
 
 def _prompt(ticket: Ticket, page: BriefPage) -> str:
     from ensembra.transports.core.fit_prompt import trimmed
 
     if "pages" in page:  # then the agent fetches them one by one
-        return ticket.id
+        return _signed(ticket.id)
     shape = trimmed(page["schema"], lambda keyword, _: keyword != "additionalProperties")
     schema = json.dumps(shape, ensure_ascii=False, separators=(",", ":"))
     return (
-        f"{page['brief']}\n\n## Your answer\nCall `seat` with the ticket {ticket.id} and an "
-        f"`answer` in this schema:\n{schema}"
+        f"{page['brief']}\n\n## Your answer\nCall `seat` with the ticket {_signed(ticket.id)} "
+        f"and an `answer` in this schema:\n{schema}"
     )
 
 

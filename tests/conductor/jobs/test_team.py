@@ -119,3 +119,15 @@ def test_the_other_seats_work_blind_while_the_planner_asks(server, project):
     assert told == ["propose:planner", "plan:orchestrator"]
     assert "changed the reading\n- After tax." in step["plan"]
     assert len(events(project, step["run"], "asked")) == 1
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "Reading an entry changes what is evicted. Add a peek that raises KeyError if it is gone.",
+        "I'd like tab completion, and it must not break when a choice is invalid.",
+    ],
+)
+def test_a_feature_that_is_asked_for_in_a_bugs_words_is_not_taken_for_one(request_):
+    sorting = triage.sort(request_)
+    assert (sorting.preset, sorting.sure) == ("feature", False)

@@ -32,7 +32,6 @@ from ensembra.transports.core.read_answer import validated
 
 PAGE = 150_000  # characters; escaped as JSON, still under the size that `seat` asks of the host
 CLAIM_SECONDS = 600
-LAUNCH_SECONDS = 60
 MAX_DISPATCHES = 2
 MAX_PROBES_TRIED = 8
 
@@ -138,23 +137,6 @@ class Tickets:
             f"Run {state.id} has no ticket {ticket_id}. Use one exactly as it was given.",
         )
 
-    def launch(self, ticket_id: str) -> BriefPage:
-        """Claims a ticket for an agent that the host is about to start, and returns its brief.
-
-        The hold is short until the agent is seen, since the host may yet refuse to start it.
-        """
-        with self._run.changed:
-            page = self.claim(ticket_id)
-            self._handed_out.add(ticket_id)
-            self._held_until[ticket_id] = time.monotonic() + LAUNCH_SECONDS
-            return page
-
-    def renew(self, ticket_id: str) -> None:
-        """Gives the agent that holds a ticket its full time."""
-        with self._run.changed:
-            if ticket_id in self._held_until:
-                self._held_until[ticket_id] = time.monotonic() + CLAIM_SECONDS
-
     def claim(self, ticket_id: str, page: int = 1) -> BriefPage:
         """Claims a ticket, and returns one page of its brief with the schema of its answer."""
         run = self._run
@@ -167,6 +149,7 @@ class Tickets:
             if ticket.claimed_at is None:
                 run.record({"kind": "claimed", "call": ticket.call})
             self._held_until[ticket_id] = time.monotonic() + CLAIM_SECONDS
+            self._handed_out.add(ticket_id)
             self._at_work.acquire(wait=False)
             self._brief_sizes[ticket_id] = len(text)
             schema = answer_schema(run.state, ticket.call)

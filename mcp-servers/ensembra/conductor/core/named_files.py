@@ -16,6 +16,7 @@ from ensembra.redact import is_secret_file, redact
 from ensembra.sections import REQUIRED, Section
 
 MAX_TEXT = 200_000  # characters, over all the files
+THEN = "\n\nThen: "  # stands between a request and each amendment of it
 _MENTION = r"""(?<![\w@])@(?:"([^"\n]+)"|([^\s"'`<>()]+))"""
 _EXTENSION = r"(?i:\.(?:mdx?|txt|rst|adoc|feature))"
 _DOCUMENT = rf"(?<![\w@/.\\-])([\w./\\-]{{1,300}}{_EXTENSION})(?![A-Za-z0-9_])"

@@ -42,7 +42,7 @@ def _for_request(run: Run, index: Index, terms: str) -> GatherFacts:
     state = run.state
     asked = [state.request]
     if "earlier" in state.options:  # an amendment may break what its spec asked for
-        asked.insert(0, state.options["earlier"]["request"])
+        asked[:0] = state.options["earlier"]["request"].split(named_files.THEN)
     named = named_files.read(run.project.root, asked)
     # The first line's words count most.
     lines = [f"{terms} {state.request.lstrip()}", state.options.get("context", "")]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import Literal, NamedTuple
 
 from ensembra.pipeline.model.state import State
@@ -72,14 +73,31 @@ def of(state: State) -> list[Requirement]:
     # An auditor reads only this run's diff, and cannot vouch for the work that it goes on from.
     met_before = state.options["earlier"]["met"] if "earlier" in state.options else {}
     found = []
-    for number, text in enumerate(texts, 1):
+    for number, (text, key) in enumerate(zip(texts, _keys(texts)), 1):
         marks: dict[Status, str] = {"unconfirmed": "", **given.get(number, {})}
         is_given_up = "deferred" in marks and "milestone" not in state.options
-        if text in met_before and not is_given_up:
-            marks.setdefault("met", met_before[text])
+        if key in met_before and not is_given_up:
+            marks.setdefault("met", met_before[key])
         status = next(status for status in _PRECEDENCE if status in marks)
         found.append(Requirement(number, text, status, marks[status]))
     return found
+
+
+def met(state: State) -> dict[str, str]:
+    """Returns the evidence for each requirement that is met, for a run that goes on from this."""
+    marked = of(state)
+    keys = _keys([each.text for each in marked])
+    return {key: each.evidence for key, each in zip(keys, marked) if each.status == "met"}
+
+
+def _keys(texts: list[str]) -> list[str]:
+    """Returns names that outlast edits to the spec. The same words can stand under two headings."""
+    seen: Counter[str] = Counter()
+    keys = []
+    for text in texts:
+        seen[text] += 1
+        keys.append(f"{seen[text]} {text}")
+    return keys
 
 
 def _numbers(written: str, most: int) -> set[int]:
