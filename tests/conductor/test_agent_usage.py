@@ -1,9 +1,13 @@
 """A sub-agent's figures, with the host's hooks and transcripts played by the test."""
 
 import json
+from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
 
+from ensembra.pipeline import usage
+from ensembra.store.project import home
 from ensembra.store.runs import daily_usage
 from tests.support.players import Script
 from tests.support.projects import cli, cli_json, configure, events
@@ -142,3 +146,26 @@ def test_a_budget_counts_what_was_really_used(server, tmp_path):
             agent.answer()
     step = server.call("advance")
     assert step["step"] == "ask" and "about" not in step["say"]
+
+
+def test_a_correction_counts_in_the_period_of_its_call():
+    estimate = {"link": "claude", "agent": "a", "tokens_in": 9_100}
+    real = {**estimate, "tokens_in": 50_900}
+    other = {"link": "gemini", "tokens_in": 5}
+    journal = [
+        {"kind": "answered", "at": 99, "by": estimate},
+        {"kind": "used", "at": 101, "by": real},
+        {"kind": "answered", "at": 102, "by": other},
+    ]
+    assert usage.calls_between(journal, 0, 100) == [real]
+    assert usage.calls_between(journal, 100, 200) == [other]
+
+
+def test_a_correction_after_midnight_takes_nothing_from_the_new_days_budget():
+    daily_usage.add({"link": "claude", "agent": "a", "tokens_in": 9_100})
+    daily_usage.add({"link": "gemini", "tokens_in": 4})
+    (file,) = Path(home("spent")).iterdir()
+    file.rename(file.with_name(f"{date.today() - timedelta(days=1)}.jsonl"))
+    daily_usage.add({"link": "claude", "agent": "a", "tokens_in": 50_900})
+    daily_usage.add({"link": "gemini", "tokens_in": 5})
+    assert [by["tokens_in"] for by in daily_usage.today()] == [5]

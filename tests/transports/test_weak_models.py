@@ -130,6 +130,18 @@ def test_a_small_model_writes_neither_the_plan_nor_the_verdict(project, small):
     assert small.script.count("plan") == small.script.count("final") == 0
 
 
+@pytest.mark.parametrize(("scribe", "stored"), [("ollama", 0), ("claude", 1)])
+def test_a_small_scribe_stores_no_lesson(scribe, stored, project, small):
+    lesson = {"kind": "pitfall", "text": "Prices are cents.", "path": "shop/cart.py", "symbol": ""}
+    small.script = Script({"document": {"lessons": [lesson]}})
+    configure({"performers.scribe.chain": [scribe]})
+    with Client(project) as client:
+        step = relay(client, client.call("start", arguments=f"feature {REQUEST}"), small.script)
+    assert small.script.count("document") == 1
+    assert seen(project, step).links[-1] == scribe
+    assert len(cli_json(project, "lessons")["lessons"]) == stored
+
+
 def test_a_review_with_only_a_small_final_auditor_is_no_pass(project, small):
     append(project)
     configure({"performers.final-auditor.chain": ["ollama"]})
@@ -147,6 +159,10 @@ def test_a_review_with_only_a_small_final_auditor_is_no_pass(project, small):
         ("HuggingFaceTB/SmolLM2-1.7B-Instruct", True),
         ("smollm2:135m", True),
         ("qwen2.5-coder-0.5b-q4_k_m.gguf", True),
+        ("qwen2-0_5b-instruct-q4_k_m.gguf", True),
+        ("internlm2_5-1_8b-chat", True),
+        ("llama-3.1_8b", False),
+        ("llama-2_7b", False),
         ("Qwen3-30B-A3B", False),
         ("Qwen1.5-MoE-A2.7B", False),
         ("qwen2.5-7b-instruct-1m", False),

@@ -24,6 +24,18 @@ def calls_among(events: Iterable[Event]) -> list[By]:
     return latest(filter(None, map(spent_by, events)))
 
 
+def calls_between(events: list[Event], start: float, end: float) -> list[By]:
+    """Returns the calls first recorded in this time. A later correction does not move one."""
+    earlier = {by.get("agent") for by in calls_among(each for each in events if each["at"] < start)}
+    within = calls_among(each for each in events if start <= each["at"] < end)
+    final = {by["agent"]: by for by in calls_among(events) if "agent" in by}
+    return [
+        final[by["agent"]] if "agent" in by else by
+        for by in within
+        if "agent" not in by or by["agent"] not in earlier
+    ]
+
+
 def latest(records: Iterable[By]) -> list[By]:
     """Returns the records, with one for each sub-agent, in which its later figures stand."""
     merged: dict[str | int, By] = {}

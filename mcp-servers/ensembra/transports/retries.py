@@ -126,6 +126,9 @@ class Attempts:
         started = time.monotonic()
         try:
             reply = self._link.ask(model, prompt.text, self._request, self._cancel)
+        except Fault as fault:
+            fault.tokens.write_into(by)
+            raise
         finally:
             by["seconds"] = round(time.monotonic() - started, 2)
         by["model"] = one_line(reply.model, _LONGEST_MODEL_NAME)

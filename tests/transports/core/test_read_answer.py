@@ -33,6 +33,9 @@ UNDERSTOOD = {
     "wrapped": json.dumps({"answer": BODY}),
     "tool call": json.dumps({"name": "answer", "arguments": WHOLE}),
     "wrapped with no error": json.dumps({"result": BODY, "error": None, "status": "ok"}),
+    "with no error": json.dumps(
+        {**BODY, "error": "none", "status": "ok", "error_handling": "Fine"}
+    ),
     "an error in code": f'It sends {{error: e.text()}} or {{"error": "no"}}. Answer: {WHOLE}',
     "in a list": f"[{WHOLE}]",
     "encoded twice": json.dumps(WHOLE),
@@ -55,6 +58,9 @@ REFUSED = {
     "as an error": f'{{"error": {DRAFT}}}',
     "beside an error": f'{{"error": "It timed out.", "output": {DRAFT}}}',
     "with an error": DRAFT[:-1] + ', "error": "The diff could not be read."}',
+    "with an error's status": DRAFT[:-1] + ', "status": "error"}',
+    "marked as no success": DRAFT[:-1] + ', "ok": false}',
+    "marked as a draft": DRAFT[:-1] + ', "draft": true}',
     "in an error's event": f'{{"type": "error", "data": {DRAFT}}}',
     "under an error's status": f'{{"code": 500, "body": {DRAFT}}}',
     "without success": f'{{"success": false, "data": {DRAFT}}}',

@@ -8,6 +8,8 @@ import subprocess
 import pytest
 
 from ensembra.providers import PROVIDERS
+from ensembra.store.runs import daily_usage
+from ensembra.transports.providers.cli_output import read_output
 from tests.support.anthropic import MockAPI, text
 from tests.support.client import Client
 from tests.support.metered import Metered
@@ -145,6 +147,25 @@ def test_codex_keeps_its_sign_in_and_is_not_moved_to_a_key(project, install, tmp
     chain("codex")
     assert run(project).links == ["codex"]
     assert (tmp_path / "home/.codex/auth.json").read_text() == "old renewed"
+
+
+def test_a_call_that_fails_after_real_work_is_counted(project, install):
+    used = {"claude-sonnet": {"inputTokens": 40_000, "outputTokens": 900}}
+    output = json.dumps({"is_error": True, "result": "Usage limit reached", "modelUsage": used})
+    install("claude", f"print({output!r}); sys.exit(1)")
+    cli(project, "allow", "claude")
+    cli(project, "run", ONE_SEAT)
+    assert [(by["tokens_in"], by["tokens_out"]) for by in daily_usage.today()] == [(40_000, 900)]
+
+
+@pytest.mark.parametrize(("routers_input", "role"), [(3_000, "unknown"), (13_000, "main")])
+def test_the_model_that_only_chose_another_is_not_named(routers_input, role):
+    models = {
+        "lite": {"tokens": {"prompt": routers_input, "candidates": 260}},
+        "pro": {"tokens": {"prompt": 12_000, "candidates": 150}, "roles": {role: {"requests": 1}}},
+    }
+    output = json.dumps({"response": ANSWER, "stats": {"models": models}})
+    assert read_output("gemini", output).model == "pro"
 
 
 def real(name):

@@ -170,3 +170,22 @@ def test_seats_that_crowd_each_other_out_go_one_at_a_time(start):
     server, router = start(shared_window)
     with ThreadPoolExecutor(6) as seats:
         assert list(seats.map(lambda _: call(router, "openai").body, range(6))) == [BODY] * 6
+
+
+@pytest.mark.parametrize("is_answered", [True, False])
+def test_a_request_that_was_cut_while_thinking_is_counted(is_answered, start):
+    def counted(message, finish):
+        usage = {"prompt_tokens": 100, "completion_tokens": 40}
+        return 200, {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}
+
+    replies = [
+        counted({"content": "", "reasoning_content": "Let me see"}, "length"),
+        counted({"content": TEXT}, "stop") if is_answered else (401, {}),
+    ]
+    _, router = start(lambda request: replies.pop(0))
+    if is_answered:
+        assert call(router, "openai").by["tokens_out"] == 80
+    else:
+        with pytest.raises(Fault) as caught:
+            call(router, "openai")
+        assert caught.value.by["tokens_out"] == 40

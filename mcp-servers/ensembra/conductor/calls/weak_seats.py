@@ -22,9 +22,12 @@ _FAILURES_TO_PASS_OVER = 2
 def make_advice_of(body: Json) -> None:
     """Takes from a small model's answer all that could stop the work or earn it a second call.
 
-    Its words stay, for the final auditor and the orchestrator to take up.
+    Its lessons go too, since later runs would be shown them and nobody checks them. Its other words
+    stay, for the final auditor and the orchestrator to take up.
     """
     body.pop("needs", None)
+    if "lessons" in body:
+        body["lessons"] = []
     for finding in body.get("findings", ()):
         finding.pop("probe", None)
         if findings.is_grave(finding):

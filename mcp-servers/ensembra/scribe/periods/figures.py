@@ -41,8 +41,8 @@ class _Spending:
         self.providers: dict[str, ProviderTotal] = {}
         self.failures: Counter[str] = Counter()
 
-    def add(self, events: list[Event]) -> None:
-        for by in usage.calls_among(events):
+    def add(self, calls: list[By], events: list[Event]) -> None:
+        for by in calls:
             self._add_call(by)
         for event in events:
             if event["kind"] == "tried":
@@ -82,7 +82,7 @@ def collect(project: Project, period: Period) -> Figures:
             damaged.append(run)
             continue
         if journal.genuine:
-            spending.add(events)
+            spending.add(usage.calls_between(journal.state.events, start, end), events)
     rows = [task.row for task in sorted(tasks, key=lambda task: task.began)]
     totals = list(spending.providers.values())
     return {

@@ -5,7 +5,8 @@ from __future__ import annotations
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from enum import Enum, auto
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -46,6 +47,7 @@ class Fault(Exception):  # noqa: N818
         self.then = then
         self.wait = wait  # the seconds until another attempt could succeed, or 0 if unknown
         self.by: By | None = None  # the record of the attempt, if one was made
+        self.tokens = Tokens()  # what the provider counted before the attempt failed
 
 
 class NotSetUp(Fault):
@@ -99,6 +101,17 @@ class Tokens(NamedTuple):
             by["cache_read"] = self.cache_read
         if self.cache_write > 0:
             by["cache_write"] = self.cache_write
+
+
+@contextmanager
+def counting() -> Iterator[list[Tokens]]:
+    """Yields a list for the counts of an attempt's requests. A fault takes their sum with it."""
+    counts: list[Tokens] = []
+    try:
+        yield counts
+    except Fault as fault:
+        fault.tokens = Tokens.total(counts)
+        raise
 
 
 class Reply(NamedTuple):

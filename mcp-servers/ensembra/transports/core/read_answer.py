@@ -29,6 +29,9 @@ _AS_A_MEMBER = r"""["'”]\s*:\s*\[?\s*\Z"""
 _LONGEST_LEAD = 80  # characters before an object, in which its name is looked for
 _NAMES_A_FAILURE = r"(?i)err(?:or|\b)|fail|exception|invalid|reject|partial|incomplete|draft"
 _LABELS = ("type", "status", "object", "code", "event")
+_SUCCESSES = ("ok", "success", "done", "complete")
+_MARKS = (*_SUCCESSES, "status", "error", "errors", "draft", "partial", "incomplete")
+_NOTHING = ("none", "None", "null")
 _CODE_ENDS = r"`(?![`{])"  # neither a fence, nor the start of an answer in backticks
 _LANDMARK = (  # a tag in inline code is only being talked about
     rf"(?i)(?<!`)(?P<starts>{_THINKING_STARTS})|(?P<ends>{_THINKING_ENDS})(?!{_CODE_ENDS})"
@@ -135,8 +138,8 @@ def _unwrapped(value: object, schema: Json) -> object:
     if not isinstance(value, dict):
         return value
     if _has_a_field(value, schema):
-        if value.get("error") and "error" not in schema["properties"]:
-            raise InvalidAnswer("answer comes with an error.")
+        if _reports_a_failure(_marks_on(value, schema)):
+            raise InvalidAnswer("answer comes with an error, or is marked as a draft.")
         return value
     members = [_decoded(member) for member in value.values()]
     inner = [member for member in members if _has_a_field(member, schema)]
@@ -147,10 +150,19 @@ def _unwrapped(value: object, schema: Json) -> object:
     return _unwrapped(inner[0], schema)
 
 
+def _marks_on(answer: Json, schema: Json) -> Json:
+    """Returns the fields that were added to an answer to say how it went."""
+    return {
+        name: mark
+        for name, mark in answer.items()
+        if name in _MARKS and name not in schema["properties"]
+    }
+
+
 def _reports_a_failure(wrapper: Json) -> bool:
-    if any(wrapper.get(name) is False for name in ("ok", "success", "done", "complete")):
+    if any(wrapper.get(name) is False for name in _SUCCESSES):
         return True
-    names = [name for name, member in wrapper.items() if member]
+    names = [name for name, member in wrapper.items() if member and member not in _NOTHING]
     labels = [str(wrapper.get(name, "")) for name in _LABELS]
     has_error_status = any(re.fullmatch(r"[45][0-9][0-9]", label) for label in labels)
     return has_error_status or re.search(_NAMES_A_FAILURE, " ".join(names + labels)) is not None

@@ -42,8 +42,8 @@ def _with_cache_apart(fresh: int, output: int, read: int, written: int) -> Token
 
 
 def _busiest(by_model: dict[str, Tokens]) -> str:
-    """Returns the model that wrote most, or the later one. Another may have chosen it."""
-    return max(reversed(by_model), key=lambda model: by_model[model].output, default="")
+    """Returns the model that read most, or the later one. A helper may well write more."""
+    return max(reversed(by_model), key=lambda model: by_model[model].input, default="")
 
 
 def _last_object(output: str) -> Json:
@@ -94,19 +94,26 @@ def _gemini(output: str) -> Said | None:
     envelope = _last_object(output)
     if not envelope.keys() & {"response", "error"}:
         return None
+    models = dig(envelope, dict, "stats", "models")
     by_model = {
         model: Tokens(
             input=dig(stats, int, "tokens", "prompt"),
             output=dig(stats, int, "tokens", "candidates") + dig(stats, int, "tokens", "thoughts"),
             cache_read=dig(stats, int, "tokens", "cached"),
         )
-        for model, stats in dig(envelope, dict, "stats", "models").items()
+        for model, stats in models.items()
+    }
+    # The model that only chooses another is sent the whole brief too.
+    answerers = {
+        model: tokens
+        for model, tokens in by_model.items()
+        if dig(models, dict, model, "roles", "main")
     }
     return Said(
         dig(envelope, str, "response"),
         reason_in(envelope.get("error")),
         Tokens.total(by_model.values()),
-        _busiest(by_model),
+        _busiest(answerers or by_model),
     )
 
 

@@ -135,12 +135,15 @@ class Program(Link):
             raise Fault(f"could not be run: {error.strerror or error}", Then.REST_LINK) from None
 
     def _failure(self, done: Finished, said: Said) -> Fault:
-        error = said.error or read_output(self._cli.output, done.errors).error
+        aside = read_output(self._cli.output, done.errors)
+        error = said.error or aside.error
         if not error:
             without_trace = re.sub(r"(?m)^[ \t]+at .*\n?", "", done.errors).strip()
             error = (without_trace or said.text)[-_ERROR_TAIL:]
         then = Then.REST_MODEL if re.search(_LASTING, error) else Then.RETRY
-        return Fault(f"it failed with status {done.exit_code}: {error}", then)
+        fault = Fault(f"it failed with status {done.exit_code}: {error}", then)
+        fault.tokens = said.tokens if said.tokens.input else aside.tokens
+        return fault
 
     def _command(self, model: str) -> list[str]:
         import shlex

@@ -21,6 +21,7 @@ from ensembra.transports.core.link import (
     Request,
     Then,
     Tokens,
+    counting,
     dig,
     some_of,
 )
@@ -143,17 +144,19 @@ class Gemini(Link):
             "generationConfig": _generation_config(model, request),
         }
         pieces: list[Reply] = []
-        for _ in range(_MOST_PIECES):
-            reply = self._generate(model, body, cancel)
-            pieces.append(_read_reply(reply, model))
-            candidate = dig(reply, dict, "candidates", 0)
-            token = dig(candidate, str, "continuationToken")
-            if not token or dig(candidate, str, "finishReason") != "CONTINUATION":
-                break
-            body["continuationToken"] = token
+        with counting() as counts:
+            for _ in range(_MOST_PIECES):
+                reply = self._generate(model, body, cancel)
+                pieces.append(_read_reply(reply, model))
+                counts.append(pieces[-1].tokens)
+                candidate = dig(reply, dict, "candidates", 0)
+                token = dig(candidate, str, "continuationToken")
+                if not token or dig(candidate, str, "finishReason") != "CONTINUATION":
+                    break
+                body["continuationToken"] = token
         return pieces[-1]._replace(
             text="".join(piece.text for piece in pieces),
-            tokens=Tokens.total(piece.tokens for piece in pieces),
+            tokens=Tokens.total(counts),
         )
 
     def _generate(self, model: str, body: Json, cancel: Cancel) -> Json:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 
 from ensembra.cancel import Cancel
 from ensembra.json_schema import Json
@@ -20,6 +21,7 @@ from ensembra.transports.core.link import (
     Request,
     Then,
     Tokens,
+    counting,
     dig,
     some_of,
 )
@@ -38,6 +40,8 @@ _AZURE_QUERY = r"\?api-version=[\w.-]+$"
 # llama-server's words when the calls in its slots have together filled the window that they share.
 _CROWDED = r"(?i)context size has been exceeded"
 _BILLIONS = r"(?i)(?<![a-z0-9.])([0-9]{1,4}(?:\.[0-9]{1,2})?)b(?![a-z0-9])"
+# As in `qwen2-1_5b`. After a higher digit, as in `llama-2_7b`, the underscore ends a version.
+_UNDERSCORE_AS_POINT = r"(?i)(?<=-[01])_(?=[0-9]b)"
 _MILLIONS = r"(?i)(?<![a-z0-9.])([0-9]{3})m(?![a-z0-9])"  # `1m` would be the size of a window
 
 
@@ -125,6 +129,14 @@ class OpenAI(Link):
         return min(chosen, limit) if limit > 0 else chosen
 
     def ask(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Reply:
+        with counting() as counts:
+            for received in self._replies(model, prompt, request, cancel):
+                reply = _read_reply(received, model, prompt)
+                counts.append(reply.tokens)
+        return reply._replace(tokens=Tokens.total(counts))
+
+    def _replies(self, model: str, prompt: str, request: Request, cancel: Cancel) -> Iterator[Json]:
+        """Yields each reply that it takes to get an answer. The last one has it."""
         dialect = self._dialects.get(model, Dialect())
         while True:
             try:
@@ -137,12 +149,13 @@ class OpenAI(Link):
                     raise _explained(refusal) from None
                 dialect = plainer
                 continue
+            yield reply
             if dialect.limit_field and _was_cut_while_thinking(reply) and not self.is_small(model):
                 # The limit is meant for a model that rambles, and thinking counts against it.
                 dialect = dialect._replace(limit_field="")
                 continue
             self._dialects[model] = dialect
-            return _read_reply(reply, model, prompt)
+            return
 
     def _body(self, model: str, prompt: str, request: Request, dialect: Dialect) -> Json:
         place = self._server().address
@@ -174,8 +187,9 @@ class OpenAI(Link):
 
 def _parameters_in_name(model: str) -> int:
     """Returns the largest size in a name such as `Qwen3-30B-A3B`, or 0 if it has none."""
-    sizes = [float(size) * 10**9 for size in re.findall(_BILLIONS, model)]
-    sizes += [float(size) * 10**6 for size in re.findall(_MILLIONS, model)]
+    name = re.sub(_UNDERSCORE_AS_POINT, ".", model)
+    sizes = [float(size) * 10**9 for size in re.findall(_BILLIONS, name)]
+    sizes += [float(size) * 10**6 for size in re.findall(_MILLIONS, name)]
     return int(max(sizes, default=0))
 
 
