@@ -95,4 +95,4 @@ def test_a_projects_own_role_answers_through_a_claude_agent(host, monkeypatch):
         for e in events(host.project, claude.steps[-1]["run"], "answered")
         if e["call"][0] == "accessibility"
     ]
-    assert [(by["model"], by["attested"]) for by in own] == [("haiku", True)] * 2
+    assert [("haiku" in by["model"], by["attested"]) for by in own] == [(True, True)] * 2

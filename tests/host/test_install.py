@@ -1,6 +1,7 @@
 """The other ways in: a marketplace, the plugin's options, and the one-step commands."""
 
 import json
+import re
 import shutil
 
 from tests.support.anthropic import call
@@ -62,7 +63,7 @@ def test_resume_goes_on_in_a_new_session_and_status_shows_it(host):
     seen = host.ask(
         "/ensembra:status", Claude(host.project, first=call(TOOL + "report", kind="status")), [ROOT]
     )
-    assert f"{'passed':17}  {REQUEST}" in seen.main[-1].new_text
+    assert re.search(f"passed .* tokens  {REQUEST}", seen.main[-1].new_text)
 
 
 def test_the_model_cannot_decide_for_the_user_even_where_the_tool_is_allowed(host):

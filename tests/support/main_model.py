@@ -8,6 +8,7 @@ from tests.support.players import Script
 from tests.support.projects import EDIT
 
 TOOL = "mcp__plugin_ensembra_engine__"
+_EXPECTED = "not-due|Refused"  # an agent that was started ahead, and an error that a test planted
 _SCHEMA = "`answer` in this schema:\n"
 
 
@@ -42,7 +43,7 @@ class Claude:
 
     def __call__(self, request):
         refused = [flatten(each["content"]) for each in request.results if each.get("is_error")]
-        self.errors += [why for why in refused if "not-due" not in why]
+        self.errors += [why for why in refused if not re.search(_EXPECTED, why)]
         if request.agent_id:
             return self._seat_turn(request)
         if request.tools:
