@@ -117,6 +117,35 @@ HIDDEN = [
     ('password = "@"', "P@ssw0rd.io"),
     ('password = "@"', "10.20.30.40"),
     ("DB_PASSWORD=@", "winter.is.coming"),
+    ("password: @", "my.pass.word"),
+    ("password: @", "big.pass.word"),
+    ("password = @", "my.pass.word"),
+    ("DB_PASSWORD=@", "my.pass.word"),
+    ("password: @", "10.20.30.40"),
+    ("password = @ # the database", "10.20.30.40"),
+    ("password: @", "24.12.1990"),
+    ("DB_PASSWORD=@", "correct horse_battery staple"),
+    ("DB_PASSWORD=@", "correct horse$ battery staple"),
+    ("DB_PASSWORD=@", "salt & pepper shaker"),
+    ("DB_PASSWORD=@", "never go home again"),
+    ("DB_PASSWORD=@ go test", "swordfish"),
+    ("DB_PASSWORD=@", "the quick brown fox"),
+    ("DB_PASSWORD=@", "my secret horse battery"),
+    ("WIFI_PASSWORD=@", "a horse named Blue9x"),
+    ("password: @", "welcome to the jungle"),
+    ("password: @", "the quick brown fox"),
+    ("password: @", "purple monkey dishwasher"),
+    ("password: @", "my secret horse battery"),
+    ("password: @", "correct horse_battery staple"),
+    ("password: @", "Correct horse battery staple"),
+    ("password: @", "grüne Äpfel schmecken gut"),
+    ("Server=x;PWD=@;", "correct horse battery"),
+    ("host=x;password=@;", "correct horse battery"),
+    ("Server=x; Password=@", "correct horse battery"),
+    ("Password=@;Server=x", "correct horse battery"),
+    ("E   DB_PASSWORD=@", "correct horse battery"),
+    ("deploy/app.conf:3:DB_PASSWORD=@", "correct horse battery"),
+    ("  - 'DB_PASSWORD=@'", "correct horse battery"),
     ("PGPASSWORD=@ psql shop", "hunter22"),
     ('İİİ password = "@"', "hunter2"),
 ]
@@ -179,6 +208,20 @@ login.password=Mot de passe
 password = given if given else asked
 password = await prompt
 password: user.chosen
+password: primary.database.password
+password: errors.password.required
+password = widget.entry.content
+password = prefix + suffix
+password = read_line from_terminal quietly
+password: typed & trimmed
+    password: credentials of the database user
+    secret: The value shared with the server
+current_password: Kata sandi saat ini
+reset_password: Wachtwoord nu opnieuw instellen
+secret: 1.2.3
+    password: A word known only to the owner
+password: Keep it somewhere safe
+raise ValueError("password=abc is too short")
 DB_PASSWORD=settings.database
 A bearer authentication scheme needs a token: the server checks it.
 """
@@ -379,6 +422,17 @@ def test_programs_lose_provider_keys_and_keep_what_the_project_needs(monkeypatch
         *("server.key.orig", "prod.tfvars.~2~", "secrets copy.json", "credentials (1).json"),
         *("prod.auto.tfvars.json", "terraform.tfstate.1700000000.backup", "id_ed25519_deploy"),
         *(".my.cnf", ".s3cfg", "home\\.docker\\config.json", "android/key.properties"),
+        *("secrets.yml.2024-01-01", "secrets.yml.20240101T1200Z.bak", "server.key.1", "old.key"),
+        *("secrets.bak.yml", "credentials_backup.json", "credentials-old.json", ".npmrc.copy"),
+        *("credentials(1).json", "secrets.yml.original", "secrets_BACKUP_1234.yml", "backup.env"),
+        *(
+            "secrets_REMOTE_77.yml",
+            "Copy of secrets.yml",
+            "secrets - Copy (2).yml",
+            "secrets 2.yml",
+        ),
+        *(".kube/config.bak", ".kube/config~", ".kube/.config.swp", ".kube.old/config"),
+        *(".docker/config.json.bak", ".config/gh/hosts.old.yml", "a-firebase-adminsdk-123.json"),
     ],
 )
 def test_backups_and_the_sign_ins_of_tools_are_secret_files(path):
@@ -390,6 +444,7 @@ def test_backups_and_the_sign_ins_of_tools_are_secret_files(path):
     [
         *(".env.example~", ".env.example.bak", ".env.js~", "main.py~", "my.cnf", "config.json"),
         *("id_rsa_deploy.pub", "secrets.py.orig", "id_rsa_test.go", "locales/en/auth.json"),
+        *("credentials_old.py", "secrets.example.old.yml", "config.bak", ".kube/config.md"),
     ],
 )
 def test_what_only_resembles_those_is_read(path):

@@ -14,14 +14,18 @@ _SECRET_NAME = (
     r"|\.(?:s3cfg|boto|dockercfg|databrickscfg|terraformrc|msmtprc|fetchmailrc|authinfo)"
     r"|\.?(?:git-|smb|application_default_)?credentials(?:\.(?:json|toml|ya?ml))?"
     r"|\.?secrets\.(?:json|toml|ya?ml|ini|properties)|key(?:store)?\.properties"
-    r"|(?:client_secrets?(?:_.*)?|service[_-]?account[_-]?key|.*-firebase-adminsdk-.*)\.json"
+    r"|(?:client_secrets?(?:_.*)?|service[_-]?account[_-]?key|.*-firebase-adminsdk.*)\.json"
 )
-SECRET_PLACES = (".docker/config.json", ".kube/config", ".config/gh/hosts.yml")
-# What editors, file managers, merges and people add to the name of a copy.
-_OF_A_COPY = (
-    r"(?i)(?:\.~\d+~|[~#]|[._-](?:bak|bkp?|backup|old|orig|save|rej|te?mp)(?:[._-]?\d+)*)+$|^\.?#"
-    r"|(?: -)? copy(?: \d+)?(?=\.|$)| \(\d+\)(?=\.|$)"
+_SECRET_PLACES = (".docker/config.json", ".kube/config", ".config/gh/hosts.yml")
+_TOOLS_FOLDER = r"\.(?:docker|kube|config/gh)"
+# What editors, file managers, merges and people add to a copy's name, around its extension.
+_COPY_WORD = r"bak|bku?p?|backup|old|orig(?:inal)?|saved?|rej|te?mp|copy|prev(?:ious)?"
+_COPY_MARK = (
+    rf"\.~\d+~|[~#]|(?:[._ -]| - )(?:(?:{_COPY_WORD})\d*|\d[\dTZ:]*)| ?\((?:\d+|copy(?: \d+)?)\)"
+    r"|_(?:base|local|remote)_\d+"
 )
+_OF_A_COPY = rf"(?i)(?:{_COPY_MARK})+(?=(?:\.[a-z]+)?(?:{_COPY_MARK})*$)|^\.?#"
+_BEFORE_A_COPY = rf"(?i)^(?:copy of |(?:{_COPY_WORD})[._-])"
 _VIMS_OWN = r"(\.?(.+))\.(?:sw[a-p]|un)"  # it puts a dot before a name that has none
 _TEMPLATE = r"(?i)[._-](?:example|sample|template|dist|tpl)(?:\.\w+)?$"
 _CODE = r"\.(?:[cm]?[jt]sx?|py|rb|php|go|rs|java|md)$"  # such as .env.js, which must be read
@@ -50,11 +54,24 @@ _SHORTEST_PLAIN = 8  # of letters only, or of digits only
 def is_secret_file(path: str) -> bool:
     """Returns whether a file exists to hold secrets, or is a backup of one that does."""
     path = path.replace("\\", "/")
-    name = re.sub(_OF_A_COPY, "", path.rpartition("/")[2])
-    of_vim = re.fullmatch(_VIMS_OWN, name)
-    if any(map(_is_secret_name, of_vim.groups() if of_vim else [name])):
-        return True
-    return path.endswith(SECRET_PLACES)
+    return any(map(_is_secret_name, _originals(path.rpartition("/")[2]))) or is_secret_place(path)
+
+
+def is_secret_place(path: str) -> bool:
+    """Returns whether a file of an ordinary name holds a tool's sign-in, or is a copy of one."""
+    folder, _, name = path.rpartition("/")
+    if not re.search(_TOOLS_FOLDER, folder):
+        return False
+    folder = re.sub(_OF_A_COPY, "", folder)
+    return any(f"{folder}/{original}".endswith(_SECRET_PLACES) for original in _originals(name))
+
+
+def _originals(name: str) -> tuple[str, ...]:
+    """Returns the names of which this one may be a copy. A name with no such mark is its own."""
+    name = re.sub(_OF_A_COPY, "", name)
+    if of_vim := re.fullmatch(_VIMS_OWN, name):
+        return tuple(re.sub(_OF_A_COPY, "", each) for each in of_vim.groups())
+    return name, re.sub(_BEFORE_A_COPY, "", name)
 
 
 def _is_secret_name(name: str) -> bool:

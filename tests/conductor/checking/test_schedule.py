@@ -325,3 +325,16 @@ def test_a_value_of_a_secret_file_far_down_a_large_project_is_hidden(server, pro
     commit(project, {**files, "test_cart.py": test})
     said = json.dumps(first_rework(server, break_total))
     assert "[REDACTED:" in said and "yew-stoat-mill" not in said
+
+
+def test_the_question_about_a_check_that_cannot_start_has_no_fenced_line(server, project):
+    fence = {"permissions": {"deny": ["Read(./clients.txt)"]}}
+    files = {
+        ".claude/settings.json": json.dumps(fence),
+        "clients.txt": "Ann Example,12 Orchard Lane\n",
+        "check.sh": "cat clients.txt\nno-such-runner\n",
+    }
+    commit(project, files, check="sh check.sh")
+    said = relay(server, start(server))["say"]
+    assert "cannot start" in said and "[a line of a fenced file]" in said
+    assert "Orchard Lane" not in said

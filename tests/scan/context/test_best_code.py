@@ -147,6 +147,15 @@ def test_earlier_reports_in_a_chosen_folder_stay_out(build, ranked):
         assert "tasks/old.md" not in shown
 
 
-@pytest.mark.parametrize("path", [".docker/config.json", "ci/.kube/config", "app/.env~"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        ".docker/config.json",
+        "ci/.kube/config",
+        "app/.env~",
+        ".kube/config.bak",
+        ".docker/config.json~",
+    ],
+)
 def test_a_secret_file_is_never_scanned_whether_its_name_or_its_place_tells(path):
     assert exclusions.kind_of(path) is None

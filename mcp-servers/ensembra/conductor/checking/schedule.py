@@ -12,6 +12,7 @@ import time
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.checking import approval, questions
+from ensembra.conductor.checking.fenced_output import without_fenced_text
 from ensembra.conductor.checking.memory import Memory
 from ensembra.conductor.checking.trial import (
     Trial,
@@ -57,7 +58,8 @@ def check_early(run: Run, cancel: Cancel, tree: Tree) -> bool:
         else:
             result = run_in_project(run, command, cancel)
         if result and not result.started:
-            questions.ask_about_start(run, command, result.output)
+            output = without_fenced_text(run.project.root, result.output)
+            questions.ask_about_start(run, command, output)
         elif result:
             remember(memory, command, tree, result)
     return has_run

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ensembra.redact import values
 from ensembra.redact.found import REACH, line_after
-from ensembra.redact.names import Name
+from ensembra.redact.names import Name, Telling
 from ensembra.redact.searches.literals import GUTTER, is_secret_string, repeats_a_name
 from ensembra.redact.searches.phrases import PHRASE, is_secret_phrase
 
@@ -22,8 +22,17 @@ _DOTTED_WORDS = (
     r"|module|each|req|request|params|props|state|form|ctx|context|user|values|input)s?\.)"
     r"[A-Za-z][a-z\d]+(?:\.[A-Za-z\d][a-z\d]+)+"
 )
+# A path to a value begins with where secrets are kept, or ends with what is wanted.
+_PATH_TO_A_VALUE = (
+    r"(?i)(?:secret|cred|vault|auth|login|session|token|pass|key)\w*\..*"
+    r"|.*\.(?:\w*(?:passw|secret|token|apikey)\w*|pass|pwd?|key|value|text|label|required|invalid)"
+)
+_SMALL_WORD = r"(?i)(?:^|\.)(?:my|is|the|of|in|and|not|very)\."
+# What test runners, grep and Compose put before a line that they quote.
+_QUOTES_A_LINE = r"(?:[E>] |\S+:\d+[:-]|[\w.-]+ +\| )?"
+_ENDS_A_LINE = r"[ \t]{0,80}(?:[ \t]#.{0,200})?\r?$"
 _OPENS_A_LINE = rf"{GUTTER}[\s#-]*(?:(?i:export|set|env|arg) )?"
-_TO_THE_END = r"(?m)(\S{1,4000}?)[ \t]{0,80}(?:[ \t]#.{0,200})?\r?$"
+_TO_THE_END = rf"(?m)(\S{{1,4000}}?){_ENDS_A_LINE}"
 # A wallet's words, and an app password as Google shows it.
 _IN_GROUPS = (
     r"(?m)(?:(?P<seed>[a-z]{3,8}(?: [a-z]{3,8}){11,23})"
@@ -54,9 +63,9 @@ def bare_value(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] 
         is_seed = re.search(r"(?i)mnemonic|seed", name.text)
         if (groups["seed"] and is_seed) or (groups["fours"] and name.text.isupper()):
             return groups.span()
-    opens_line = re.fullmatch(_OPENS_A_LINE, before)
-    if phrase := _phrase(name, sign, opens_line is not None):
+    if phrase := _phrase(name, before, sign):
         return phrase
+    opens_line = re.fullmatch(_OPENS_A_LINE, before)
     to_the_end = re.compile(_TO_THE_END).match(text, sign.end()) if opens_line else None
     match = to_the_end or re.compile(_ONE_WORD).match(text, sign.end())
     if not match or (sign["wrapped"] and match[1].endswith(":")):
@@ -67,22 +76,31 @@ def bare_value(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] 
     is_literal = _is_setting(name, before, sign, match)
     closes_braces = re.compile(r"\s{0,80}[})]").match(text, match.end())  # so it is not YAML
     is_entry = bool(to_the_end) and sign["sign"].strip() == ":" and not closes_braces
+    is_whole = bool(to_the_end) and not closes_braces
+    if (is_literal or is_whole) and _is_dotted_secret(name, value[:REACH], is_literal, is_entry):
+        return match.start(1), match.start(1) + len(value)
     if _is_secret_word(name, value[:REACH], is_literal, is_entry):
         return match.start(1), match.start(1) + len(value)
     return None
 
 
-def _phrase(name: Name, sign: re.Match[str], opens_line: bool) -> tuple[int, int] | None:
+def _phrase(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] | None:
     """Returns the span of several words that are all of a setting's value."""
-    between = sign["sign"] + sign["space"]
+    between = re.sub(r"\s+", " ", sign["sign"] + sign["space"])
     if sign["wrapped"] or between.strip() not in ("=", ":"):
         return None
-    is_part = between == "=" and name.text.istitle() and not opens_line
-    if not (opens_line or is_part):
+    is_tight = between == "="
+    follows_a_part = is_tight and re.search(r"=[^;]*; ?$", before) is not None
+    endings = []
+    if follows_a_part or re.fullmatch(_QUOTES_A_LINE + _OPENS_A_LINE, before):
+        endings.append(_ENDS_A_LINE)
+    if is_tight and (endings or name.text.istitle() or before.endswith(("'", '"'))):
+        endings.append(r"[;\"']")  # as in a connection string
+    if not endings:
         return None
-    ending = r"[;\"']" if is_part else r"[ \t]{0,80}(?:[ \t]#.{0,200})?\r?$"
-    match = re.compile(rf"(?m){PHRASE}(?={ending})").match(sign.string, sign.end())
-    if match and is_secret_phrase(name, match[0], re.sub(r"\s+", " ", between)):
+    match = re.compile(rf"(?m){PHRASE}(?={'|'.join(endings)})").match(sign.string, sign.end())
+    is_literal = follows_a_part or (is_tight and name.text.isupper())
+    if match and is_secret_phrase(name, match[0], between, is_literal):
         return match.span()
     return None
 
@@ -104,6 +122,21 @@ def _is_setting(name: Name, before: str, sign: re.Match[str], value: re.Match[st
         or re.match(r" \w+=|;\w", line_after(value.string, value.end())) is not None
         or value.re.pattern == _TO_THE_END
     )
+
+
+def _is_dotted_secret(name: Name, value: str, is_literal: bool, is_entry: bool) -> bool:
+    """Tells three words or numbers with dots, or more, from the path to a value or to a file."""
+    if name.telling is not Telling.MUCH or value.count(".") <= 1:
+        return False
+    if values.is_no_value(value) and not values.only_resembles_an_address(value):
+        return False
+    if re.fullmatch(r"\d+(?:\.\d+)+", value):
+        return True
+    if not re.fullmatch(_DOTTED_WORDS, value):
+        return False
+    if re.search(_SMALL_WORD, value):
+        return True
+    return (is_literal or is_entry) and not re.fullmatch(_PATH_TO_A_VALUE, value)
 
 
 def _is_secret_word(name: Name, value: str, is_literal: bool, is_entry: bool) -> bool:

@@ -9,7 +9,7 @@ from typing import Final, Literal
 from ensembra.folders import NOT_THE_PROJECTS_OWN
 from ensembra.languages import language_of
 from ensembra.pipeline.risk import path_roles
-from ensembra.redact.secret_files import SECRET_PLACES, is_secret_file
+from ensembra.redact.secret_files import is_secret_file, is_secret_place
 
 FileKind = Literal["source", "test", "doc", "config", "other"]
 SOURCE: Final = "source"
@@ -55,7 +55,7 @@ def kind_of(path: str) -> FileKind | None:
     name = path.rpartition("/")[2]
     if _is_foreign_folder(path[: -len(name)]) or _is_barred_name(name):
         return None
-    if path.endswith(SECRET_PLACES):
+    if is_secret_place(path):
         return None
     extension = name.rpartition(".")[2].lower()
     language = language_of(path)
