@@ -1,3 +1,3 @@
 """Ensembra: models reason, code decides."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
