@@ -172,6 +172,20 @@ def test_the_hook_needs_no_python3(project, script, hook, tmp_path, monkeypatch,
 
 
 @needs_a_shell
+def test_a_python_without_ensembra_gives_no_verdict(project, installed, tmp_path, monkeypatch):
+    write(tmp_path, {"bare": f'#!/bin/sh\nexec "{sys.executable}" -E -S "$@"\n'})
+    (tmp_path / "bare").chmod(0o755)
+    monkeypatch.setenv("ENSEMBRA_PYTHON", str(tmp_path / "bare"))
+    (tmp_path / "bin/ensembra").unlink(missing_ok=True)
+    shutil.copy(EXAMPLES / "pre-commit", project / ".git/hooks")
+    append(project)
+    git(project, "add", "-A")
+    said = commit(project).stderr
+    assert "cannot start Ensembra" in said
+    assert "--no-verify" in said
+
+
+@needs_a_shell
 def test_the_hook_stops_a_first_commit_that_nobody_can_review(tmp_path, installed):
     folder = make_project(tmp_path / "new", commit=False)
     git(folder, "init", "-q")

@@ -74,7 +74,7 @@ def test_removing_a_folder_leaves_what_its_links_lead_to(tmp_path):
     write(tmp_path, {"kept/file": "", "doomed/file": ""})
     link = str(tmp_path / "doomed/link")
     try:
-        make_link(os.path.join(os.pardir, "kept"), link, is_folder=True)
+        make_link(os.path.join(os.pardir, "kept"), link, True, str(tmp_path))
     except OSError:
         pytest.skip("needs junctions, which wine lacks")
     assert is_link(link)

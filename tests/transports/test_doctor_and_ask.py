@@ -54,6 +54,7 @@ def test_a_seat_that_nobody_can_take_is_a_fault(project):
     [
         ({"PATH": ""}, ("git", "fail"), "Install it"),
         ({"PATH": ""}, ("python", "warn"), "python3"),
+        ({"PATH": "", "ENSEMBRA_PYTHON": ""}, ("python", "warn"), "`python3`"),
         ({"ENSEMBRA_PYTHON": "no-such-python"}, ("python", "warn"), "/plugin configure"),
         (
             {"SSL_CERT_FILE": "none", "SSL_CERT_DIR": "none"},

@@ -11,12 +11,15 @@ import pytest
 
 import ensembra
 from ensembra.cancel import Cancel
+from ensembra.evidence.checks import reading
 from ensembra.evidence.checks.output import relative
 from ensembra.evidence.checks.runner import Selection, run_check
 from ensembra.evidence.judging.scratch import Scratch
 from ensembra.evidence.probing import sandbox
 from ensembra.evidence.repo import working_files
 from ensembra.process import is_console
+from ensembra.store.folders import make_link
+from tests.support.judging import Edited
 from tests.support.projects import cli, make_project, write
 from tests.support.runners import outcomes
 
@@ -97,6 +100,42 @@ def test_nodes_runner_reports_each_test(tmp_path, monkeypatch, command):
 @pytest.mark.parametrize("command", ["no-such-runner", "python -m no_such_runner"])
 def test_a_runner_that_is_not_there_has_not_started(tmp_path, command):
     assert not check(command, tmp_path).started
+
+
+@pytest.mark.parametrize("command", ["no-such-runner & exit 1", "cd gone & exit 1"])
+def test_cmd_is_understood_without_its_english(tmp_path, monkeypatch, command):
+    monkeypatch.setattr(reading, "_CANNOT_START", "nothing that cmd.exe says")
+    assert not check(command, tmp_path).started
+    assert check("echo 1 test failed & exit 1", tmp_path).started
+
+
+def test_a_finding_names_no_spelling_of_the_project(tmp_path):
+    said = f'a.ts(1,1): error TS2322: import("{tmp_path.as_posix()}/b").T is wrong\r\n'
+    write(tmp_path, {"a.ts": "", "said": said})
+    found = check("type said && exit 1", tmp_path).findings
+    assert found == ['a.ts: error TS2322: import("b").T is wrong']
+
+
+def test_a_link_that_leads_nowhere_makes_no_folder_outside(tmp_path):
+    (tmp_path / "copy").mkdir()
+    make_link(str(tmp_path / "gone"), str(tmp_path / "copy/link"), True, str(tmp_path / "copy"))
+    assert not (tmp_path / "gone").exists()
+
+
+def test_a_child_that_loses_the_redirect_excuses_nothing(tmp_path, monkeypatch):
+    test = """import subprocess, sys
+def test_it():
+    code = subprocess.run([sys.executable, "-I", "check.py"]).returncode
+    assert not code
+"""
+    packages = tmp_path / "env/Lib/site-packages"
+    script = f"import site\nsite.addsitedir({str(packages)!a})\nimport lib\nassert lib.VALUE == 1\n"
+    files = {"src/lib.py": "VALUE = 1\n", "test_it.py": test, "check.py": script}
+    root = make_project(tmp_path / "shop", files)
+    source = f"import sys\nsys.path.append({(root / 'src').as_posix()!r})\n"
+    write(packages, {"__editable__shop.py": source, "shop.pth": "import __editable__shop\n"})
+    monkeypatch.setenv("PATH", str(tmp_path / "env"), prepend=os.pathsep)
+    assert Edited(root, {"src/lib.py": "VALUE = 2\n"}).check()["status"] == "unknown"
 
 
 def test_a_finding_on_another_drive_is_read(tmp_path):

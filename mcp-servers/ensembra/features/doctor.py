@@ -73,7 +73,7 @@ def table(signs: list[Sign]) -> str:
 def _check_python(hosted: bool) -> Sign:
     """Checks the Python that starts the server unless the plugin's option names another."""
     running = f"{sys.version.split()[0]} at {sys.executable}"
-    name = os.environ.get("ENSEMBRA_PYTHON", "python3")
+    name = os.environ.get("ENSEMBRA_PYTHON") or "python3"
     if hosted or _python_works(name):
         return Sign("python", OK, running)
     fault = f"{running}, but the plugin starts `{name}`, which is missing or too old."

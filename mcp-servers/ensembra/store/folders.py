@@ -44,14 +44,19 @@ def is_link(path: str | os.DirEntry[str]) -> bool:
     return stat.S_ISLNK(status.st_mode) or status.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
 
 
-def make_link(target: str, link: str, is_folder: bool) -> None:
-    """Makes a link. To a folder on Windows it is a junction, for which no privilege is needed."""
+def make_link(target: str, link: str, is_folder: bool, own_folder: str) -> None:
+    """Makes a link. To a folder on Windows it is a junction, for which no privilege is needed.
+
+    A junction needs its target. If that is missing, it is made only inside `own_folder`.
+    """
     if sys.platform == "win32" and is_folder:
         import _winapi
 
         full = os.path.normpath(os.path.join(os.path.dirname(link), target))
-        os.makedirs(full, exist_ok=True)  # a junction needs it, and it may not be copied yet
-        _winapi.CreateJunction(full, link)
+        if full.startswith(os.path.join(own_folder, "")):
+            os.makedirs(full, exist_ok=True)
+        if os.path.isdir(full):
+            _winapi.CreateJunction(full, link)
     else:
         os.symlink(target, link)
 

@@ -1,5 +1,6 @@
 """A failure is old only if the scratch copy is known to have loaded the old code."""
 
+import json
 import os
 import subprocess
 import sys
@@ -70,31 +71,84 @@ def test_reading_the_source_too_does_not_clear_its_build(tmp_path):
     assert Edited(root, {"a.ts": "0"}).check()["status"] == "unknown"
 
 
+def installed_project(tmp_path, files):
+    """Returns a project that an environment beside it has installed, and that one's Python."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
+    python = tmp_path / "env/bin/python"
+    files = {
+        "src/lib.py": "VALUE = 1\n",
+        "check.py": "import lib\nraise SystemExit(lib.VALUE - 1)\n",
+        "run.sh": f"export PYTHONPATH=other\nexec {python} check.py\n",
+        **files,
+    }
+    root = make_project(tmp_path / "shop", files)
+    packages = next((tmp_path / "env").glob("lib/*/site-packages"))
+    write(packages, {"shop.pth": f"{root}/src\n{Path(pytest.__file__).parents[1]}\n"})
+    return root, python
+
+
+def starting(start):
+    test = "import os\nfrom subprocess import run\nfrom sys import executable as python\n"
+    test += f"def test_it():\n    code = ({start}).returncode\n    assert not code\n"
+    return {"tests/test_it.py": test}
+
+
+def status_after(root, python, lib="VALUE = 2\n"):
+    command = f"{python} -m pytest -q -p no:cacheprovider"
+    return Edited(root, {"src/lib.py": lib}).check(command)["status"]
+
+
 @pytest.mark.parametrize(
     ("start", "status"),
     [
         ("run([python, 'check.py'])", "broken"),
         ("run([python, 'check.py'], env={})", "unknown"),
         ("run([python, 'check.py'], env={**os.environ, 'PYTHONPATH': '.'})", "unknown"),
-        ("run([python, '-I', 'check.py'])", "unknown"),
+        ("run([python, '-X', 'utf8', '-I', 'check.py'])", "unknown"),
+        ("run(['sh', 'run.sh'])", "unknown"),
         ("run(f'env -i {python} check.py', shell=True)", "unknown"),
         ("os.environ.clear() or run([python, 'check.py'])", "unknown"),
     ],
 )
 def test_a_child_that_loses_the_redirect_excuses_nothing(tmp_path, start, status):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
-    test = "import os\nfrom subprocess import run\nfrom sys import executable as python\n"
-    test += f"def test_it():\n    code = ({start}).returncode\n    assert not code\n"
-    files = {
-        "src/lib.py": "VALUE = 1\n",
-        "tests/test_it.py": test,
-        "check.py": "import lib\nraise SystemExit(lib.VALUE - 1)\n",
-    }
-    root = make_project(tmp_path / "shop", files)
+    assert status_after(*installed_project(tmp_path, starting(start))) == status
+
+
+def test_a_child_that_misses_a_deleted_module_excuses_nothing(tmp_path):
+    root, python = installed_project(tmp_path, starting("run(['sh', 'run.sh'])"))
+    assert status_after(root, python, lib=None) == "unknown"
+
+
+def test_a_child_that_loads_an_installed_copy_excuses_nothing(tmp_path):
+    root, python = installed_project(tmp_path, starting("run(['sh', 'run.sh'])"))
+    origin = json.dumps({"url": root.as_uri(), "dir_info": {}})
     packages = next((tmp_path / "env").glob("lib/*/site-packages"))
-    write(packages, {"shop.pth": f"{root}/src\n{Path(pytest.__file__).parents[1]}\n"})
-    command = f"{tmp_path}/env/bin/python -m pytest -q -p no:cacheprovider"
-    assert Edited(root, {"src/lib.py": "VALUE = 2\n"}).check(command)["status"] == status
+    write(packages, {"lib.py": "VALUE = 2\n", "shop-1.dist-info/direct_url.json": origin})
+    assert status_after(root, python) == "unknown"
+
+
+@pytest.mark.parametrize("is_on_path", [True, False])
+def test_a_test_in_another_language_that_starts_python_excuses_nothing(
+    tmp_path, monkeypatch, is_on_path
+):
+    node = os.environ.get("ENSEMBRA_TEST_NODE_FOLDER")
+    if not node or not (is_on_path or sys.platform == "linux"):
+        pytest.skip("needs Node, and Linux to see a Python that is not on PATH")
+    words = json.dumps(["-I", "-B", "check.py"] if is_on_path else ["-I", "check.py"])
+    start = f"require('child_process').spawnSync('{tmp_path}/env/bin/python', {words})"
+    test = f"require('node:test')('it', () => {{ if ({start}.status) throw Error('no') }})"
+    root, python = installed_project(tmp_path, {"a.test.js": test})
+    if is_on_path:
+        monkeypatch.setenv("PATH", str(python.parent), prepend=os.pathsep)
+    check = Edited(root, {"src/lib.py": "VALUE = 2\n"}).check(f"{node}/node --test")
+    assert check["status"] == "unknown"
+
+
+@pytest.mark.parametrize("start", ["run(['/bin/sh', '-c', 'exit 1'], env={})", "1 / 0"])
+def test_a_failure_that_leaves_an_installed_project_alone_is_old(tmp_path, start):
+    is_shown = sys.platform == "linux" or "run" not in start
+    status = status_after(*installed_project(tmp_path, starting(start)))
+    assert status == ("failed" if is_shown else "unknown")
 
 
 def test_a_clean_child_that_cannot_reach_the_project_leaves_a_failure_old(tmp_path):

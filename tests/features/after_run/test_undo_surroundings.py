@@ -1,6 +1,5 @@
 """Undo and what no snapshot holds: permissions, ignored files, and the work of others."""
 
-import json
 import shutil
 import stat
 import sys
@@ -10,7 +9,7 @@ import pytest
 
 from ensembra.conductor.core.run import Run
 from ensembra.evidence.repo.snapshots import Snapshots
-from ensembra.evidence.repo.unkept import DATA_SET_BYTES, DATA_SET_FILES, LARGE_DATA
+from ensembra.evidence.repo.unkept import LARGE_DATA
 from ensembra.evidence.repo.working_files import PLAIN
 from ensembra.features.after_run.ignored_files import without_others_folders
 from ensembra.store.project import Project
@@ -176,21 +175,17 @@ def test_a_folder_that_is_still_there_gets_its_permissions_back(server, project)
     assert "Nothing to undo" in cli(project, "undo").stdout
 
 
-def test_a_data_set_of_many_small_files_is_not_copied_and_its_losses_are_named(server, project):
-    write(project, {"photos/labels.json": "{}\n", "icons/a.png": "a"})
-    for number in range(DATA_SET_FILES + 1):
-        with open(project / f"photos/{number}.jpg", "wb") as file:
-            file.truncate(DATA_SET_BYTES // DATA_SET_FILES + 1)
-    trees = Snapshots(Project(str(project)))
-    kept = trees.entries(trees.snapshot(), ["photos/0.jpg", "photos/labels.json", "icons/a.png"])
-    assert [path for path, entry in kept.items() if not entry] == ["photos/0.jpg"]
+def test_a_data_set_of_many_small_files_comes_back_after_it_was_split(server, project):
+    (project / "photos").mkdir()
+    for number in range(1_100):
+        (project / f"photos/{number}.jpg").write_bytes(bytes(50_000))
 
     def edit(folder):
         append(folder)
-        for name in ("0.jpg", "1.jpg"):  # which leaves too few for a data set
-            (folder / "photos" / name).unlink()
+        (folder / "train").mkdir()
+        for number in range(200):
+            (folder / f"photos/{number}.jpg").rename(folder / f"train/{number}.jpg")
 
     finished(server, edit)
-    told = json.loads(cli(project, "undo", "--yes", "--json").stdout)
-    assert ignored(told) == {"photos/0.jpg": "deleted", "photos/1.jpg": "deleted"}
-    assert len(list(project.glob("photos/*.jpg"))) == DATA_SET_FILES - 1
+    assert cli(project, "undo", "--yes").returncode == 0
+    assert len(list(project.glob("photos/*.jpg"))) == 1_100

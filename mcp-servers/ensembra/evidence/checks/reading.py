@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
+from ensembra.cancel import Cancel
 from ensembra.evidence.checks import ending, output
 from ensembra.evidence.checks.reports import cargo, findings, go, junit, summaries
 from ensembra.evidence.checks.reports.records import Case, Report, TestResult
 from ensembra.evidence.checks.reports.steps import Step, folder_of, steps_of
 from ensembra.evidence.checks.result import Result, hash_of_failures
 from ensembra.evidence.repo.paths import from_root
+from ensembra.process import run_program
 from ensembra.redact import redact
 from ensembra.text import printable
 
 _LONGEST_SHOWN = 4_000_000  # the characters at the end, from which the output is chosen
 _NOT_FOUND = (126, 127, 9009)  # the exit codes of a shell that cannot start a program
+_MISSING = "ensembra-finds-nothing"
+_SECONDS_FOR_CMD = 10
 _OF_A_TRACEBACK = r"^\S+:\d+:(?: in \S+$| assert | [\w.]*(?:Error|Exception|Warning|Failed)\b| *$)"
 _CANNOT_START = (
     r"(?m)^(?:\S*|(?:[A-Za-z]:\\|/)[^:\n]*)[Pp]ython[\w.]*: "
@@ -143,7 +149,22 @@ def _without_tracebacks(text: str, failed: dict[str, Case]) -> str:
 
 
 def _could_not_start(exit_code: int | None, text: str) -> bool:
-    return exit_code in _NOT_FOUND or bool(exit_code and re.search(_CANNOT_START, text))
+    if not exit_code:
+        return False
+    if exit_code in _NOT_FOUND or re.search(_CANNOT_START, text):
+        return True
+    return sys.platform == "win32" and any(re.search(line, text) for line in _complaints_of_cmd())
+
+
+@cache
+def _complaints_of_cmd() -> list[str]:
+    """Returns patterns for how cmd.exe misses a program or a folder, in the user's language."""
+    complaints = []
+    for command in (_MISSING, f"cd {_MISSING}"):
+        done = run_program(command, os.environ["SYSTEMROOT"], _SECONDS_FOR_CMD, Cancel())
+        for line in (done.errors + done.output).strip().splitlines()[:1]:
+            complaints.append("(?m)^" + ".+".join(map(re.escape, line.split(_MISSING))) + "$")
+    return complaints
 
 
 def _failure_hash(exit_code: int | None, of_failures: str, lines: list[str]) -> str:

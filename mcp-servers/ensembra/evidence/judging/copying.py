@@ -191,7 +191,7 @@ class Copier:
 
     def _copy_file(self, entry: os.DirEntry[str], target: str, is_installed: bool = False) -> None:
         if is_link(entry):
-            make_link(self._link_target(entry.path, target), target, entry.is_dir())
+            make_link(self._link_target(entry.path, target), target, entry.is_dir(), self._folder)
             return
         if not entry.is_file():  # a socket or a pipe
             return

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from ensembra.cancel import Cancel
+from ensembra.evidence.checks.opened import Use, Watch
 from ensembra.evidence.checks.reports.hooked import Hooks
 from ensembra.evidence.checks.runner import REAL_ROOT, Result, Selection, run_check
 from ensembra.evidence.judging import guard, own_packages
@@ -62,7 +63,11 @@ class Scratch:
         self.folder = os.path.join(self._home, "copy", os.path.basename(root))
         self._list_of_changed = os.path.join(self._home, "changed")
         self._list_of_loaded = os.path.join(self._home, "loaded")
-        self._list_of_strays = os.path.join(self._home, "strays")
+        self._list_of_places = os.path.join(self._home, "places")
+        self._list_of_started = os.path.join(self._home, "started")
+        # What the last run did with the project's own changed files, and with their bytecode.
+        self._use_of_source: Use = "unknown"
+        self._use_of_bytecode: Use = "unknown"
         self._entries: dict[str, Entry] = {}
         self._copier = Copier(root, self.folder, cancel)
 
@@ -154,24 +159,53 @@ class Scratch:
     def was_redirected(self, result: Result) -> bool:
         """Returns whether the Python behind the last result was seen to import from the copy.
 
-        A script that sets PYTHONPATH, or `python -I`, keeps the redirect from being loaded. So does
-        a test that starts a program with variables of its own.
+        A script that sets PYTHONPATH, or `python -I`, keeps the redirect from being loaded.
         """
-        strays = [path for path in _listed(self._list_of_strays) if not path.startswith(self._home)]
-        if own_packages.is_installed_at(self._root, strays):
-            return False
         loaded = {path.replace(os.sep, "/") for path in _listed(self._list_of_loaded)}
         paths = {test.path for test in (result.tests or {}).values() if test.outcome != "skipped"}
+        is_linter = bool(result.findings and not paths)  # which is given its files
+        is_all_python = bool(paths) and all(path.endswith(".py") for path in paths)
+        may_have_children = _listed(self._list_of_started) or not (is_all_python or is_linter)
+        if may_have_children and self._may_have_loaded_the_project():
+            return False
         if any(path.endswith(".py") and path not in loaded for path in paths):
             return False
         if paths and all(map(is_source, paths)):
             return True
-        return bool(loaded or (result.findings and not paths))  # a linter is given its files
+        return bool(loaded) or is_linter
+
+    def _may_have_loaded_the_project(self) -> bool:
+        """Returns whether some Python of the last run may have found the new code by itself.
+
+        Any program may start one without the redirect, and no command line shows that. So where the
+        project is installed, the evidence must be that nothing opened its changed files. Elsewhere
+        only their bytecode counts, since editors and auditors open the source too.
+        """
+        if self._use_of_bytecode == "opened":
+            return True
+        folders = own_packages.package_folders(_listed(self._list_of_started))
+        folders.update(_listed(self._list_of_places))
+        # The copy has environments of its own in place of those in the project.
+        copied = (self._home, os.path.join(self._root, ""))
+        outside = [folder for folder in folders if not folder.startswith(copied)]
+        installs = own_packages.installs_in(self._root, outside)
+        was_left_alone = self._use_of_source == self._use_of_bytecode == "not opened"
+        return "copy" in installs or (bool(installs) and not was_left_alone)
 
     def _run(self, command: str, selection: Selection | None) -> Result | None:
-        for log in (self._list_of_loaded, self._list_of_strays):
+        for log in (self._list_of_loaded, self._list_of_places, self._list_of_started):
             with open(log, "wb"):
                 pass
+        with (
+            Watch(os.path.join(self._root, path) for path in self._changed) as source,
+            Watch(own_packages.bytecode_of(self._root, self._changed)) as bytecode,
+        ):
+            result = self._run_redirected(command, selection)
+        self._use_of_source = source.use
+        self._use_of_bytecode = bytecode.use
+        return result
+
+    def _run_redirected(self, command: str, selection: Selection | None) -> Result | None:
         command = Hooks(_STARTUP).within(self._copier.relocated_paths(command))
         env = self._environment(command)
         if not guard.is_available():
@@ -190,7 +224,8 @@ class Scratch:
         env["ENSEMBRA_COPY_ROOT"] = self.folder
         env["ENSEMBRA_CHANGED_FILES"] = self._list_of_changed
         env["ENSEMBRA_LOADED_FILES"] = self._list_of_loaded
-        env["ENSEMBRA_STRAY_PLACES"] = self._list_of_strays
+        env["ENSEMBRA_PYTHON_PLACES"] = self._list_of_places
+        env["ENSEMBRA_STARTED_PROGRAMS"] = self._list_of_started
         env["TOX_OVERRIDE"] = ";".join(filter(None, [relocated.get("TOX_OVERRIDE"), *_THROUGH_TOX]))
         env["PYTHONDONTWRITEBYTECODE"] = "1"  # two versions of a file can have one size and time
         # An environment outside the project would be left pointing at the copy.

@@ -14,15 +14,8 @@ from ensembra.evidence.repo.reader import untracked_among
 from ensembra.pipeline.risk.path_roles import is_source
 
 LARGE_DATA = 4_000_000  # bytes
-DATA_SET_FILES = 1_000
-DATA_SET_BYTES = 50_000_000
 ROOT = "./"  # the name of an environment that was made in the project's own folder
 _WORK_AT_ANY_SIZE = r"(?i)\.ipynb$|[.-]lock(?:\.\w+)?$|shrinkwrap\.json$"
-# What a data set is made of. Text that people edit, such as JSON or Markdown, stays work.
-_SAMPLE = (
-    r"(?i)\.(?:jpe?g|png|gif|bmp|tiff?|webp|heic|dcm|wav|flac|mp[34]|ogg|avi|mov|pdf|np[yz]|pt|pkl"
-    r"|h5|parquet|tfrecord|bin|dat|gz|zip|[ct]sv|jsonl)$"
-)
 _DUMP = r"(?i)^(?!.*migrat).*\.sql$"  # nobody writes megabytes of SQL by hand
 # An environment may share its folder with source, so only the parts that it brings count.
 _PARTS_AT_THE_ROOT = (
@@ -72,31 +65,11 @@ def among(root: str, paths: Collection[str]) -> Unkept:
     environments = Environments(root)
     installed = {path: name for path in paths if (name := environments.around(path))}
     large = [path for path in paths if path not in installed and _is_large_data(root, path)]
-    large += _in_data_sets(root, [path for path in paths if path not in installed])
     files = untracked_among(root, [*installed, *large])
     sizes = Counter(name for path, name in installed.items() if path in files)
     stamps = {name: str(size) for name, size in sizes.items()}
     stamps.update({path: working_files.stamp(root, path) for path in large if path in files})
     return Unkept(files, stamps)
-
-
-def _in_data_sets(root: str, paths: list[str]) -> list[str]:
-    """Returns the files of each top folder in which many small ones add up to very much data.
-
-    Anything less is worth its room, since undo can put back only what was stored.
-    """
-    by_folder: dict[str, list[str]] = {}
-    for path in paths:
-        if "/" in path and re.search(_SAMPLE, path):
-            by_folder.setdefault(path.partition("/")[0], []).append(path)
-    found: list[str] = []
-    for files in by_folder.values():
-        if len(files) >= DATA_SET_FILES:
-            untracked = untracked_among(root, files)
-            size = sum(working_files.size_of(root, path) for path in untracked)
-            if len(untracked) >= DATA_SET_FILES and size > DATA_SET_BYTES:
-                found += untracked
-    return found
 
 
 def _is_large_data(root: str, path: str) -> bool:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from ensembra.evidence.checks.output import relative
 from ensembra.evidence.repo.paths import from_root
 
 _PATH = r"(?P<path>(?:[A-Za-z]:)?[^\s:(][^:\n]*?)"
@@ -40,7 +41,7 @@ def read_findings(output: str, folder: str, root: str, programs: str) -> list[st
         file = os.path.join(folder, path)
         if os.path.isfile(file):
             name = from_root(root, file)
-            message = re.sub(_PLACES, "", text.replace(root + os.sep, ""))
+            message = re.sub(_PLACES, "", relative(text, root))
             finding = f"{name}: {' '.join(message.split())}"
             if _UNFORMATTED not in finding or finding not in findings:  # once, however many hunks
                 findings.append(finding)

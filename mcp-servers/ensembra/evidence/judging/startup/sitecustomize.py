@@ -18,20 +18,11 @@ if TYPE_CHECKING:
 _ROOT = os.path.join(os.environ.get("ENSEMBRA_REAL_ROOT", os.devnull), "")
 _COPY = os.path.join(os.environ.get("ENSEMBRA_COPY_ROOT", os.devnull), "")
 _LOADED = os.environ.get("ENSEMBRA_LOADED_FILES", "")
-_STRAYS = os.environ.get("ENSEMBRA_STRAY_PLACES", "")
+_PLACES = os.environ.get("ENSEMBRA_PYTHON_PLACES", "")
+_STARTED = os.environ.get("ENSEMBRA_STARTED_PROGRAMS", "")
 _OWN = os.path.dirname(__file__)
-# The events that start a program, and which of their arguments are its words and its variables.
-_STARTS = {
-    "subprocess.Popen": (1, 3),
-    "os.exec": (1, 2),
-    "os.posix_spawn": (1, 2),
-    "os.spawn": (2, 3),
-    "os.system": (0, None),
-}
-_DROPS_THE_PATH = (
-    r"\benv (?:- |-i|--ignore-env)|(?:-u |unset )PYTHONPATH|\bPYTHONPATH=(?!\S*\$\{?PYTHONPATH)"
-    r"|\bpython[\d.]*(?:\.exe)?[\"']? (?:-[A-Za-z]+ )*-[A-Za-z]*[IE]"
-)
+# The events that start a program, and which of their arguments holds its words or its line.
+_STARTS = {"subprocess.Popen": 1, "os.exec": 1, "os.posix_spawn": 1, "os.spawn": 2, "os.system": 0}
 
 
 def _in_copy(path: str) -> str:
@@ -125,26 +116,15 @@ def _note_loaded_file(event: str, arguments: "tuple[Any, ...]") -> None:
         return
 
 
-def _note_stray_child(event: str, arguments: "tuple[Any, ...]") -> None:
-    """Lists where a program that is started without this redirect may find its packages."""
+def _note_started_program(event: str, arguments: "tuple[Any, ...]") -> None:
+    """Lists each program that this interpreter starts, since any may lead to another Python."""
     if event not in _STARTS:
         return
-    import re
-    import shutil
-
-    place_of_words, place_of_variables = _STARTS[event]
-    given = arguments[place_of_words]
-    variables = arguments[place_of_variables] if place_of_variables else None
+    given = arguments[_STARTS[event]]
     try:
-        words = [os.fsdecode(w) for w in (given if isinstance(given, (list, tuple)) else [given])]
-        inherited = os.environ if variables is None else variables
-        passed_on = {os.fsdecode(name): os.fsdecode(value) for name, value in inherited.items()}
-        is_led = _OWN in passed_on.get("PYTHONPATH", "") and "ENSEMBRA_COPY_ROOT" in passed_on
-        if is_led and not re.search(_DROPS_THE_PATH, " ".join(words)):
-            return
-        if os.path.basename(words[0]) != "git":  # which tests often give a clean environment
-            program = shutil.which(words[0], path=passed_on.get("PATH")) or sys.executable
-            _append(_STRAYS, "\0".join(map(os.path.abspath, [program, *sys.path])))
+        first = given[0] if isinstance(given, (list, tuple)) else given
+        _append(_STARTED, os.fsdecode(first))
+        _append(_PLACES, "\0".join(map(os.path.abspath, sys.path)))
     except (OSError, TypeError, IndexError):  # the call itself will tell what is wrong with it
         return
 
@@ -161,5 +141,5 @@ sys.path[:] = map(_in_copy, sys.path)
 sys.meta_path.insert(0, _Redirector)
 if _LOADED and hasattr(sys, "addaudithook"):
     sys.addaudithook(_note_loaded_file)
-    sys.addaudithook(_note_stray_child)
+    sys.addaudithook(_note_started_program)
 _run_hidden_sitecustomize()
