@@ -52,6 +52,6 @@ def best_of(rounds, **jobs):
 def refuse_checks(project):
     """Switches a project's tests off: they are not our time, and asking would stop the script."""
     # A project may have only test files, or only a configuration for mypy.
-    for command in [*detect.commands(str(project)), "pytest", "mypy"]:
+    for command in [*detect.commands(str(project)), "pytest", "mypy", "mypy ."]:
         grants.record(Project(str(project)), grants.CHECKS, command, False)
     return project

@@ -14,7 +14,7 @@ from ensembra.scan.project.overview import summary
 from ensembra.scan.ranking.ranking import FILES, Ranking
 from ensembra.sections import Section
 
-_TIMES_SHORTER = 8  # than the whole context is the one for a seat that can open files
+_TIMES_SHORTER = 10  # than the whole context is the one for a seat that can open files
 
 
 def gather(run: Run, cancel: Cancel) -> GatherFacts:
