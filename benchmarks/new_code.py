@@ -22,8 +22,9 @@ from tests.support.projects import cli, git
 DATA = Path(__file__).parent / "data" / "new_code"
 # Each row of the table pools these recorded reviews, or only one role's findings in them.
 ROWS = {
-    "One reviewer": (["single1"], None),
+    "The reviewer of 0.1.0": (["single1"], None),
     "That reviewer, three times": (["single1", "single2", "single3"], None),
+    "Quick depth, by reading": (["quick"], None),
     "qa alone, by reading": (["reading"], "qa"),
     "The team, by reading": (["reading"], None),
     "qa alone, with probes": (["probes"], "qa"),

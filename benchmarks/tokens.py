@@ -19,8 +19,6 @@ from tests.support.main_model import Claude
 from tests.support.players import Script
 from tests.support.projects import REQUEST, ROOT, SHOP, make_project
 
-PEER = {"idle": 4981, "start": 25673}  # as measured on the best-known plugin of this design
-
 
 def results_by_tool(request):
     blocks = [
@@ -54,19 +52,13 @@ def measure(binary, folder, tree):
             f"/ensembra:run feature --depth {depth} {REQUEST}", claude, [ROOT], allow=["Write"]
         ).main
         assert claude.steps[-1]["outcome"] == "passed", claude.steps[-1]
-        results, start = results_by_tool(main[-1]), main[2].size - idle
+        results, start = results_by_tool(main[-1]), main[1].size - idle
         print(
             f"{tree.name if tree else 'a five-file project'}, {depth} depth, "
             f"{len(claude.script.calls)} seats:"
         )
-        print(
-            f"  idle                       {idle - bare:6,}  ({PEER['idle'] / (idle - bare):.1f}x "
-            f"less than the peer)"
-        )
-        print(
-            f"  to start                   {start:6,}  ({PEER['start'] / start:.1f}x less than "
-            f"the peer)"
-        )
+        print(f"  idle                       {idle - bare:6,}")
+        print(f"  to start                   {start:6,}")
         print(f"  Ensembra's tool results    {results['engine']:6,}")
         print(f"  the host's Agent results   {results['Agent']:6,}")
         print(f"  everything, first to last  {main[-1].size - idle:6,}  in {len(main)} requests")
