@@ -172,7 +172,7 @@ def _fix_findings(state: State) -> Reply:
         )
         do += " One marked optional needs no dispute: fix it unless it is wrong."
     if any("probe" in each for each in to_fix):
-        do += " A probe will be run again. Make it a regression test in the project's own style."
+        do += " The server runs each probe again. Add its case to the project's own tests."
     return {**reply, "say": say, "do": do, "findings": to_fix}
 
 
@@ -205,6 +205,8 @@ def done(run: Run) -> Reply:
         "consensus": consensus.standing_percent(state),
         "documents": documents,
     }
+    if state.mode.edits and state.all(Stage.EXECUTE):
+        reply["do"] = "Show the user `say` as it is, tell them briefly what you built, and stop."
     if state.outcome == Signal.PASSED:
         reply["unanimous"] = consensus.is_approved(state)
     if state.outcome == Signal.PLANNED:

@@ -111,9 +111,17 @@ def in_a_few_lines(current: PlanText) -> list[str]:
         lines.append(f"Milestone {current['milestone']['number']} of {current['milestone']['of']}.")
     if current["title"]:
         lines.append(f"Plan: {one_line(current['title'], _LONGEST_SHOWN)}")
-    steps = [f"- {one_line(step['action'], _LONGEST_SHOWN)}" for step in current["steps"]]
-    left_out = [f"Left out: {one_line(limit, _LONGEST_SHOWN)}" for limit in limits(current["text"])]
+    steps = [f"- {_in_short(step['action'])}" for step in current["steps"]]
+    left_out = [f"Left out: {_in_short(limit)}" for limit in limits(current["text"])]
     return [*lines, *capped(steps, _MOST_SHOWN), *capped(left_out, _MOST_SHOWN)]
+
+
+def _in_short(text: str) -> str:
+    """Returns the text on one line, cut between two words if it is long."""
+    line = one_line(text, _LONGEST_SHOWN)
+    if line == one_line(text) or " " not in line[_LONGEST_SHOWN // 2 :]:
+        return line
+    return f"{line.rpartition(' ')[0]} …"
 
 
 def for_run(state: State, text: str) -> PlanText:

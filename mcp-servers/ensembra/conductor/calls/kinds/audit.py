@@ -66,8 +66,10 @@ _CRITERIA_PROBES = (
     "A criterion can have a probe too, which prints `FAULT:` if it is unmet and `MET` if it is met."
 )
 _TRYING = (
-    "You can try a few probes before you answer: call `seat` with your ticket and `probe`, or run "
-    "`ensembra seat TICKET --probe FILE`. One probe may test several suspicions."
+    "You can try a few probes before you answer: call `seat` with your ticket and `probe` or, in a "
+    "terminal, run `ensembra seat TICKET --probe FILE`. One probe may test several suspicions, and "
+    "may crash on the old code. You get the new code's output, and a result: `reproduced`, or "
+    "`nothing` if it ended well with no fault."
 )
 _ALONE = (
     "No specialist has read this change. After tracing it, ask what real users bring that the code "

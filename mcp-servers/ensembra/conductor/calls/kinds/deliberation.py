@@ -70,11 +70,11 @@ PROPOSE = CallKind(
     task=(
         "Answer your role's own question about this work, and no other: the others answer theirs, "
         "and whoever writes the plan can see the obvious approach, so do not describe it. Give at "
-        "most six points, the likeliest to hurt a user first. Each is one sentence of at most 35 "
-        "words, with the concrete case and what must happen. Support the work if it is worth "
-        "doing, even with concerns or with nothing to add. If the project already does this, "
-        "oppose and say how to use it. Keep `concerns` for what the plan cannot simply take in as "
-        "a step. If the request leans on something that you were not shown, abstain, and say in "
+        "most six points in `proposal`, the likeliest to hurt a user first. Each is one sentence "
+        "of at most 35 words, with the concrete case and what must happen. Support the work if it "
+        "is worth doing, even with concerns or with nothing to add. If the project already does "
+        "this, oppose and say how to use it. Keep `concerns` for what the plan cannot simply take "
+        "in as a step. If the request leans on something that you cannot see, abstain, and say in "
         "your summary what you lack."
     ),
     schema=_proposal_schema,
@@ -84,8 +84,8 @@ PROPOSE = CallKind(
         _what_was_needed,
     ),
     with_tools=(
-        "The brief holds the likeliest code. Open what else your question needs, in one message, "
-        "and omit `needs`."
+        "The brief has only a map of the code. Open the parts that your question needs yourself, "
+        "in one message, and omit `needs`."
     ),
 )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ensembra.pipeline.audit import findings, verdict
 from ensembra.pipeline.audit.rework import probed_again, reworks
-from ensembra.pipeline.model.records import Blocker, Proposal, ReuseAnalysis
+from ensembra.pipeline.model.records import Blocker, Probed, Proposal, ReuseAnalysis
 from ensembra.pipeline.model.state import State
 
 
@@ -29,6 +29,10 @@ def _reuse(analysis: ReuseAnalysis) -> str:
     return f"Reuse: {analysis['decision']}. {analysis['reason']} Candidates: {candidates or 'none'}"
 
 
+def _with_output(result: str, probed: Probed) -> str:
+    return f"  {result}: {probed['output'].strip() or '(it printed nothing)'}"
+
+
 def listed(blockers: Iterable[Blocker]) -> str:
     """Returns each blocker on a line, with its quote on the next if it has one."""
     lines = []
@@ -38,7 +42,7 @@ def listed(blockers: Iterable[Blocker]) -> str:
         if finding:
             lines.append(f"  quote: {finding['quote']}")
         if finding and "probed" in finding:
-            lines.append(f"  {findings.how_known(finding)}: {finding['probed']['output']}")
+            lines.append(_with_output(findings.how_known(finding), finding["probed"]))
         if finding and findings.needs_a_better_probe(finding):  # the probe may be what is wrong
             lines.append(f"  probe: {finding['probe']['command']}\n{finding['probe']['code']}")
     return "\n".join(lines)
@@ -57,7 +61,7 @@ def blockers_sent_back(state: State) -> str:
             lines.append(listed([blocker]))
             if blocker["id"] in again:  # with its output, since a crash shows no fault either
                 probed = again[blocker["id"]]
-                lines.append(f"  {findings.AFTER_A_REWORK[probed['result']]}: {probed['output']}")
+                lines.append(_with_output(findings.AFTER_A_REWORK[probed["result"]], probed))
             if blocker["id"] in reasons:
                 lines.append(f"  disputed: {reasons[blocker['id']]}")
         lines += [listed([finding]) for finding in visit.detail.get("lesser", ())]

@@ -130,5 +130,6 @@ PLAN = CallKind(
     schema=_schema,
     context=scanned_code,
     material=_material,
+    with_tools="Open the code that the plan turns on, in one message, unless it is shown above.",
     reminders=lambda state, call: [_RESPOND] if consensus.concerns(state) else [],
 )
