@@ -70,6 +70,8 @@ _NEAR_RISK = (
 
 QUESTION = Sorting(NO_TEAM, "quick", "It is a question.")
 UNSURE = Sorting("feature", "standard", "Nothing marks it as smaller than a feature.", sure=False)
+# Most features are planned as well by one seat as by six, but no rule can tell which.
+_SOMETHING_NEW = UNSURE._replace(reason="It asks for something new.")
 # The first rule that matches decides.
 RULES = (
     Rule(
@@ -126,13 +128,13 @@ RULES = (
     Rule(
         r"^(?:add|implement|support|allow|create|build|introduce|provide|feature request)\b|추가해"
         r"|구현해|만들어",
-        Sorting("feature", "standard", "It asks for something new."),
+        _SOMETHING_NEW,
     ),
     # People say what hurts before they ask for something new, in the words of a bug report.
     Rule(
         r"[.!?:] +(?:please )?(?:add|implement|support|give|let|i(?: want|'d like| need))\b"
         r"|^i(?: want|'d like)\b",
-        UNSURE._replace(reason="It asks for something new, of a size that its words do not tell."),
+        _SOMETHING_NEW,
     ),
     Rule(
         rf"^fix\w*\b|{_BROKEN}",
