@@ -27,7 +27,8 @@ _HAND_BACK = '\n\nIn the same message, after `seat`, call SubagentHandback with 
 class _Input(NamedTuple):
     """What plugin.json has a hook send. Each event fills in only some of it."""
 
-    event: str = ""  # tool, seated, handback, prompt, launch, start, return, stop, edit or turn
+    # tool, seated, handback, prompt, launch, start, return, stop, edit, turn, read or shown
+    event: str = ""
     tool: str = ""
     tool_use: str = ""
     tool_input: str = ""  # as JSON
@@ -41,6 +42,12 @@ class _Input(NamedTuple):
     is_interrupt: str = ""
     model: str = ""
     transcript: str = ""
+    kind: str = ""  # this and the rest are parts of what Read or Grep returned
+    content: str = ""
+    names: str = ""
+    first_line: str = ""
+    line_count: str = ""
+    limit: str = ""
 
     @property
     def hands_back(self) -> bool:
@@ -60,6 +67,7 @@ class Hooks:
         self.guard = Guard(checkouts)
         self.agents = Launches(checkouts)
         self._metering = Metering(checkouts)
+        self._seated: set[str] = set()  # the agents that were admitted to a seat
         self.are_on = False  # the user can switch all hooks off, and other hosts have none
         self.in_plan_mode = False  # as of the main model's latest call
 
@@ -69,6 +77,9 @@ class Hooks:
             raise EnsembraError("hook-only", "Only the host's hooks may call this.")
         known = {name: str(value) for name, value in arguments.items() if name in _Input._fields}
         given = _Input(**known)
+        if given.event in ("read", "shown"):  # these come for every Read and Grep of the session
+            is_seat = given.agent_type == TEAM_AGENT or given.agent_id in self._seated
+            return _around_reading(given) if is_seat and given.agent_id else {}
         self._metering.record()
         if given.event == "tool":
             return _deny_on_failure(lambda: self._before_tool(given))
@@ -111,6 +122,7 @@ class Hooks:
             return _permission("allow")
         if approval == "own-agent":
             self.agents.admit(given.tool_use, given.agent_id, given.agent_type, given.ticket)
+            self._seated.add(given.agent_id)
             self._metering.note_call(given.ticket, given.sighting)
             return _permission("allow")
         if approval == "ask-user":
@@ -151,6 +163,38 @@ class Hooks:
                 self._metering.note_return(ticket, given.sighting)
             has_ended = given.status in ("completed", "failed")
             self.agents.note_return(given.tool_use, given.agent_id, has_ended, given.error)
+
+
+def _around_reading(given: _Input) -> Json:
+    if given.event == "read":
+        return _deny_on_failure(lambda: _before_reading(given))
+    return _after_reading(given)
+
+
+def _before_reading(given: _Input) -> Json:
+    """Gives no approval, so that the host still asks about a file outside the project."""
+    from ensembra.mcp import seat_reading  # here, since only a seat's calls need it
+
+    asked = json.loads(given.tool_input)
+    checked = seat_reading.checked_input(given.tool, asked, given.cwd)
+    if checked == asked:
+        return {}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": checked}}
+
+
+def _after_reading(given: _Input) -> Json:
+    from ensembra.mcp import seat_reading  # here, since only a seat's calls need it
+
+    result = seat_reading.Result(
+        given.kind, given.content, given.names, given.first_line, given.line_count, given.limit
+    )
+    try:
+        shown = seat_reading.shown(given.tool, json.loads(given.tool_input), given.cwd, result)
+    except Exception as error:  # an error reply would let the result through as it is
+        shown = seat_reading.in_place_of_result(given.tool, crashes.account_for(error).line)
+    if shown is None:
+        return {}
+    return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": shown}}
 
 
 def _instead_of_prompting(given: _Input) -> Json:

@@ -177,3 +177,22 @@ def test_the_example_hook_judges_the_commit_in_hand(project, tmp_path, monkeypat
         assert "blocked this commit" in commit_all().stderr
         done = commit_all()
     assert done.returncode == 0 and "Passed" in done.stderr
+
+
+@pytest.mark.parametrize("chosen", ["--staged", "--range main..feature"])
+def test_the_code_beside_the_diff_is_that_of_the_reviewed_tree(server, project, chosen):
+    caller = "from shop.cart import total\n\n\ndef {}(items):\n    return total(items)\n"
+    commit(project, {"shop/pay.py": caller.format("pay"), "shop/tip.py": caller.format("tip")})
+    git(project, "switch", "-qc", "feature")
+    cart = project / "shop/cart.py"
+    cart.write_text(cart.read_text().replace("for item in items)", "for item in items) + 1"))
+    git(project, "add", "-A")
+    if chosen != "--staged":
+        git(project, "commit", "-qm", "Add a cent")
+        git(project, "switch", "-q", "main")
+    write(project, {"shop/pay.py": caller.format("edited"), "shop/new.py": caller.format("stray")})
+    (project / "shop/tip.py").unlink()
+    _, brief = review(server, chosen)
+    assert "def pay(items)" in brief and "def tip(items)" in brief
+    assert "def edited" not in brief and "def stray" not in brief
+    assert "shop/new.py\nshop/pay.py\nshop/tip.py" in brief

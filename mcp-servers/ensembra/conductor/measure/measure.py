@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from ensembra.cancel import Cancel
 from ensembra.conductor.checking import schedule
-from ensembra.conductor.core import lookups
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure import (
     added_secrets,
@@ -18,9 +15,9 @@ from ensembra.conductor.measure import (
     reviewed_change,
     slices,
 )
+from ensembra.conductor.measure.auditor_notes import Surroundings
 from ensembra.conductor.measure.subject import Look, Reasons, Stamps, Subject, moved
 from ensembra.evidence.diffs import diff, diff_text, folding
-from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.paths import is_among
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline import ceiling
@@ -78,7 +75,8 @@ def _facts(
     changes = [file.examined for file in subject.files]
     is_broken = any(check["status"] == "broken" for check in checked["checks"])
     will_be_audited = bool(changes) and not is_broken
-    risks = _risks(run, look, changes)
+    around = Surroundings(run)
+    risks = _risks(run, look, changes, around)
     sentences = [sentence for _, sentence in risks]
     called_in = dict.fromkeys(rule.auditor for rule, _ in risks if rule.auditor)
     drifts = drift.drift(state.plan["files"] if state.plan else [], changes)
@@ -93,6 +91,7 @@ def _facts(
     caveats = [*auditor_notes.caveats(shown, ignored), *auditor_notes.unaudited(left_out), *limits]
     commands = [check["command"] for check in checked["checks"]]
     notes = auditor_notes.notes(shown, commands, drifts, sentences, caveats)
+    notes += around.warnings()
     parts = slices.parts(shown, run.router.room(), ceiling.most_slices(state))
     return {
         **look.comparison,
@@ -113,7 +112,7 @@ def _facts(
         "caveats": caveats,
         "parts": [run.journal.put(part) for part in parts],
         "notes": run.journal.put(notes + added_secrets.questions(run, changes)),
-        "context": run.journal.put(lookups.code_around(run, read) if will_be_audited else []),
+        "context": run.journal.put(around.code(read) if will_be_audited else []),
         "patch": run.journal.put(diff_text.patch(shown)),
     }
 
@@ -169,10 +168,7 @@ def _measured(run: Run) -> Stamps:
     return dict(run.journal.get(name)) if name else {}
 
 
-def _risks(run: Run, look: Look, changes: list[Change]) -> list[rules.Risk]:
+def _risks(run: Run, look: Look, changes: list[Change], around: Surroundings) -> list[rules.Risk]:
     """Returns each rule of risk that the change meets, with the sentence that says how."""
-    with_new_parameters = list(parameters.changed(changes))
-    uses = lookups.callers(run, with_new_parameters) if with_new_parameters else {}
-    read = partial(working_files.read_text, run.project.root)
-    callers = {name: parameters.calls(changes, name, places, read) for name, places in uses.items()}
+    callers = {name: around.calls(changes, name) for name in parameters.changed(changes)}
     return rules.assessed(rules.Case(changes, run.state.request, callers, look.ignored_env))

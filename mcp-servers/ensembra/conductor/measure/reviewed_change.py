@@ -17,7 +17,7 @@ from ensembra.evidence.diffs.review_range import Pairs
 from ensembra.evidence.repo import unkept, working_files
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import EMPTY, Snapshots
-from ensembra.evidence.repo.working_files import PLAIN, Entry
+from ensembra.evidence.repo.working_files import EXECUTABLE, PLAIN, Entry
 from ensembra.fences import Fences
 from ensembra.git import OWN_FOLDER, own_folder
 from ensembra.pipeline.model.facts import Tree
@@ -192,6 +192,31 @@ def _is_checked_out(run: Run) -> bool:
         if committed:
             return False
     return True
+
+
+def unlike_working_files(run: Run) -> dict[str, bytes | None]:
+    """Returns, for a review of the index or a range, each file that is another on disk.
+
+    It comes with its reviewed content, or with None if what is reviewed has no such plain file.
+    """
+    options = run.state.options
+    if not ("range" in options or options.get("staged")):
+        return {}
+    history = review_range.open_history(run.project.root)
+    _, tip = _ends(run, history)
+    head = history.commit()
+    wanted = review_range.committed(history, head, tip)
+    found = review_range.uncommitted(history, head, [])
+    versions: dict[str, Entry] = dict.fromkeys(review_range.untracked_files(history))
+    for path, (committed, _) in {**found, **wanted}.items():
+        if wanted.get(path) != found.get(path):
+            versions[path] = wanted[path][1] if path in wanted else committed
+    own = f"{own_folder(history.root)}/"
+    return {
+        path: entry[1] if entry and entry[0] in (PLAIN, EXECUTABLE) else None
+        for path, entry in versions.items()
+        if not (path.startswith(own) or is_cache(path))
+    }
 
 
 def _trees(run: Run, base: str | None, pairs: Pairs) -> tuple[Tree, Tree]:
