@@ -25,7 +25,7 @@ class IndexOfTree(Index):
     def __init__(
         self, project: Project, reports: str, versions: Mapping[str, bytes | None]
     ) -> None:
-        """`versions` has each file that differs, with None if the tree has no such plain file."""
+        """Takes each file that differs, with None if the tree has no such plain file."""
         super().__init__(project, reports)
         self.lexicon = Lexicon(list(self.lexicon))
         self._versions = {
