@@ -95,7 +95,10 @@ def test_a_seat_is_shown_no_more_than_a_brief_would_hold(host, in_a_terminal):
 
 
 def test_the_main_model_and_other_agents_read_as_before(host):
-    write(host.project, {**FILES, "large.txt": ("row " * 100 + "\n") * 5_000, "raw.dat": b"\0\xff"})
+    write(
+        host.project,
+        {**FILES, "large.txt": ("row \1\2" * 70 + "\n") * 45_000, "raw.dat": b"\0\xff"},
+    )
     read = call("Read", file_path=str(host.project / ".env"))
     others = [
         read,
@@ -105,7 +108,7 @@ def test_the_main_model_and_other_agents_read_as_before(host):
     agent = call(
         "Agent", description="x", prompt="x", subagent_type="ensembra:qa", run_in_background=False
     )
-    run = host.ask("Look", scripted([read, agent], {"test engineer": [others]}), [ROOT])
+    run = host.ask("Look", scripted([read, agent], {"test engineer": [others]}), [ROOT], timeout=50)
     assert PASSWORD in run.main[1] and PASSWORD in run.subagents[1]
-    assert "large.txt:1:row row" in run.subagents[1]
+    assert "large.txt:1:row " in run.subagents[1]
     assert "hook" not in run.subagents[1].new_text

@@ -169,7 +169,7 @@ def test_no_bytes_end_the_server(server):
         json.dumps({"method": "notifications/cancelled", "params": {"requestId": v}}).encode()
         for v in values
     ]
-    server.write(b"\n".join([*lines, b"[" * 100_000, b"x" * 9_000_000, b""]))
+    server.write(b"\n".join([*lines, b"[" * 100_000, b"x" * 33_000_000, b""]))
     assert server.request("ping")["result"] == {}
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from ensembra.json_schema import Json
 
-MAX_LINE = 4_000_000
+MAX_LINE = 16_000_000  # a hook brings Grep's largest result, in which a byte may be escaped as six
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
 NO_SUCH_METHOD = -32601
