@@ -17,10 +17,10 @@ BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC" * 2
 KEY = f"-----BEGIN {'PRIVATE'} KEY-----\n{BODY}\nshortend\n-----END {'PRIVATE'} KEY-----\n"
 
 
-def before(server, path, who=SEAT):
+def before(server, path, who=SEAT, cwd=None):
     asked = json.dumps({"file_path": str(path)})
     return server.call(
-        "hook", event="read", tool="Read", tool_input=asked, cwd=str(server.folder), **who
+        "hook", event="read", tool="Read", tool_input=asked, cwd=str(cwd or server.folder), **who
     )
 
 
@@ -49,7 +49,10 @@ def refusal(output):
         "private/plan.md",
         ".git/git-crypt/keys/default",
         ".claude/ensembra/runs/r/journal.jsonl",
+        ".claude/ensembra/reports/agents/audit.md",
         "~/.ssh/work",
+        "~/.m2/settings.xml",
+        "~/.nvm/v/lib/node_modules/a/.npmrc",
         "~/.zsh_history",
         "~/.config/fish/secrets.sh",
         "~/.claude/projects/p/agent.py",
@@ -82,7 +85,20 @@ def test_a_fence_holds_in_another_case_and_in_a_worktree(server, project):
         assert refusal(before(server, name)) == "closed-to-seats"
 
 
-@pytest.mark.parametrize("name", [".env.example", "~/.cargo/registry/a/lib.rs", "~/specs/a.md"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        ".env.example",
+        ".claude/commands/ship.md",
+        ".claude/ensembra/config.json",
+        ".claude/ensembra/agents/qa.md",
+        "~/.cargo/registry/a/lib.rs",
+        "~/.cargo/registry/src/a/Cargo.toml",
+        "~/.config/nvm/v/lib/node_modules/a/package.json",
+        "~/.local/lib/python3.11/site-packages/a-1.dist-info/METADATA",
+        "~/specs/a.md",
+    ],
+)
 def test_other_files_are_left_to_the_hosts_own_rules(server, project, name):
     path = Path(project, os.path.expanduser(name))
     write(project, {path: "open\n"})
@@ -98,6 +114,64 @@ def test_a_part_of_a_key_is_hidden_and_lines_keep_their_numbers(server, project,
     assert BODY not in file["content"] and "shortend" not in file["content"]
     found = after(server, "Grep", {}, kind="content", content="notes.txt:3:shortend")
     assert "shortend" not in found["content"]
+
+
+def repository(path):
+    root = Path(os.path.expanduser(path))
+    write(root, {"README.md": "# Open\n"})
+    git(root, "init", "-q")
+    git(root, "add", ".")
+    git(root, "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qm", "Begin")
+    return root
+
+
+@pytest.mark.parametrize("place", [".claude/worktrees/w", ".git/trees/w"])
+@pytest.mark.parametrize("checkout", ["~/.work/shop", "~/.claude/plugins/shop"])
+def test_a_project_is_open_wherever_it_lies(server, checkout, place):
+    root = repository(checkout)
+    git(root, "worktree", "add", "-q", place)
+    for path in ("README.md", root / "README.md"):
+        assert before(server, path, cwd=root / place) == {}
+    for path in (root / ".git/config", ".claude/ensembra/runs/r/plan.md", "~/.work/token"):
+        assert refusal(before(server, path, cwd=root / place)) == "closed-to-seats"
+
+
+def test_transcripts_stay_closed_in_a_project_that_is_the_hosts_folder(server):
+    root = repository("~/.claude")
+    assert before(server, "README.md", cwd=root) == {}
+    assert refusal(before(server, "projects/p/a.jsonl", cwd=root)) == "closed-to-seats"
+
+
+def test_large_code_is_read_in_parts_and_a_key_between_two_is_hidden(server, project):
+    row = "int count = 0; /* of rows */\n"
+    write(project, {"all.c": row * 1_998 + KEY + "int last;\n" + row * 80_000})
+    assert before(server, "all.c") == {}
+    asked = {"file_path": "all.c"}
+    file = after(server, "Read", asked, kind="text", first_line="2000", line_count="4")["file"]
+    assert file["totalLines"] == 82_004 and file["content"].split("\n")[3] == "int last;"
+    assert BODY not in file["content"] and "shortend" not in file["content"]
+    rows = "all.c:2001:shortend\nall.c:2003:int last;"
+    found = after(server, "Grep", {}, kind="content", content=rows)["content"]
+    assert "shortend" not in found and found.endswith("all.c:2003:int last;")
+
+
+def test_a_minified_line_is_cut(server, project):
+    write(project, {"app.js": "run(a,b);" * 20_000})
+    file = after(
+        server, "Read", {"file_path": "app.js"}, kind="text", first_line="1", line_count="1"
+    )["file"]
+    assert file["content"].startswith("run(a,b);") and len(file["content"]) < 81_000
+
+
+def test_many_long_names_stay_under_what_the_host_shows_in_place(server, project):
+    names = [f"src/main/java/com/example/service/internal/Thing{n}.java" for n in range(450)]
+    write(project, dict.fromkeys(names, "a\n"))
+    found = after(server, "Grep", {"offset": 7}, kind="files_with_matches", names=json.dumps(names))
+    assert found["numFiles"] == 450 and found["appliedOffset"] == 7
+    counted = after(server, "Grep", {}, kind="count", content=":1\n".join([*names, ""]))
+    for text in ("\n".join(found["filenames"]), counted["content"]):
+        assert text.startswith(names[0]) and text.endswith("Narrow the search.]")
+        assert len(text) < 19_000
 
 
 def test_a_result_that_cannot_be_checked_is_withheld(server, project):

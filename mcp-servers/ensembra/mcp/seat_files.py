@@ -9,8 +9,16 @@ import unicodedata
 from contextlib import suppress
 from functools import cache
 
+from ensembra import folders
 from ensembra.fences import Fences, host_folder
-from ensembra.git import OWN_FOLDER, is_within, project_root, users_folder
+from ensembra.git import (
+    OWN_FOLDER,
+    is_repository,
+    is_within,
+    main_worktree,
+    project_root,
+    users_folder,
+)
 from ensembra.languages import language_of
 from ensembra.redact import is_secret_file, redact, watch
 from ensembra.scan.index.reader import MAX_FILE
@@ -18,6 +26,15 @@ from ensembra.scan.index.reader import MAX_FILE
 # git keeps git-crypt's key, and the stored form of every file.
 _OF_GIT_OR_A_PROCESS = r"(?i)/\.git/|^/proc/"
 _SETTINGS_IN_A_HOME = r"(?i)\.|(?:Library|AppData|snap)/"
+_INSTALLED = (
+    rf"/(?:{'|'.join(folders.INSTALLED_PACKAGES)}|gems|\.cargo/(?:registry/src|git/checkouts)"
+    r"|\.m2/repository|\.nuget/packages|\.pub-cache/hosted)/"
+)
+# All of Ensembra's folder but what the user writes and commits.
+_RECORDS = rf"/{re.escape(OWN_FOLDER)}/(?!(?:config\.json|agents|presets|lessons)/)"
+_LARGEST_CODE = 30_000_000  # bytes
+_BLOCK = 2_000  # lines of code that are redacted at a time
+_MARGIN = 500  # lines on each side of a block; the longest key has far fewer
 
 
 class SeatFiles:
@@ -25,9 +42,15 @@ class SeatFiles:
 
     def __init__(self, cwd: str) -> None:
         self._root = project_root(os.path.realpath(cwd))
+        self._home = os.path.realpath(os.path.expanduser("~"))
+        self._checkouts = [self._root]
+        main = main_worktree(self._root)
+        if is_repository(main) and not is_within(self._home, main):
+            self._checkouts.append(main)
         self._fences_of = cache(Fences)
         self._names_in = cache(_names_in)
-        self._lines: dict[str, list[str]] = {}
+        self._plain_lines = cache(_plain_lines)
+        self._blocks: dict[tuple[str, int], list[str]] = {}
         self.characters_redacted = 0
         watch(self._root)
 
@@ -40,15 +63,28 @@ class SeatFiles:
         return self._why_the_users_own(real)
 
     def is_too_large(self, path: str) -> bool:
-        return os.path.getsize(path) > MAX_FILE
+        return os.path.getsize(path) > (_LARGEST_CODE if _is_code(path) else MAX_FILE)
 
-    def lines(self, path: str) -> list[str]:
-        """Returns a file's lines. It is redacted whole, as a few lines of a key look harmless."""
-        if path not in self._lines:
-            text = text_of(path)
+    def line_count(self, path: str) -> int:
+        return len(self._plain_lines(path))
+
+    def lines(self, path: str, first: int, count: int) -> list[str]:
+        """Returns lines of a file, redacted among their neighbours: part of a key looks harmless.
+
+        Data is redacted whole, since a heading far above may be all that gives a secret away.
+        """
+        total = self.line_count(path)
+        size = _BLOCK if _is_code(path) else total
+        indexes = range(max(0, first - 1), min(first - 1 + count, total))
+        return [self._block(path, at - at % size, size)[at % size] for at in indexes]
+
+    def _block(self, path: str, start: int, size: int) -> list[str]:
+        if (path, start) not in self._blocks:
+            top = max(0, start - _MARGIN)
+            text = "\n".join(self._plain_lines(path)[top : start + size + _MARGIN])
             self.characters_redacted += len(text)
-            self._lines[path] = redact(text).split("\n")
-        return self._lines[path]
+            self._blocks[path, start] = redact(text).split("\n")[start - top :]
+        return self._blocks[path, start]
 
     def _as_on_disk(self, path: str) -> str:
         """Returns a path as it is stored. macOS and Windows also open other spellings of it."""
@@ -65,13 +101,23 @@ class SeatFiles:
         # A virtual environment may well be called `.env`.
         if is_secret_file(path) and not os.path.isdir(path):
             return "it is a secret file"
-        as_folder = path.replace(os.sep, "/") + "/"
-        records = [os.path.join(self._root, OWN_FOLDER), users_folder(), host_folder()]
-        if f"/{OWN_FOLDER}/" in as_folder or any(self._is_in(path, each) for each in records):
+        as_folder = self._from_the_root(path).replace(os.sep, "/") + "/"
+        # The project may be the host's folder itself, and the transcripts are still no part of it.
+        records = [users_folder(), host_folder(), os.path.join(host_folder(), "projects")]
+        if re.search(_RECORDS, as_folder) or any(self._is_in(path, each) for each in records):
             return "it is among the records of Ensembra or Claude Code, which hold other answers"
         if re.search(_OF_GIT_OR_A_PROCESS, as_folder):
             return "it belongs to git or to the system, and may hold keys"
         return ""
+
+    def _from_the_root(self, path: str) -> str:
+        """Returns a path without the folders above the project, and Ensembra's by its own name."""
+        own = os.path.realpath(os.path.join(self._root, OWN_FOLDER))
+        if is_within(path, own):
+            return f"/{OWN_FOLDER}{path[len(own) :]}"
+        if is_within(path, self._root) and is_repository(self._root):
+            return path[len(self._root.rstrip(os.sep)) :]
+        return path
 
     def _why_fenced(self, path: str) -> str:
         """Asks the project, and the worktree or other repository that holds the file."""
@@ -82,11 +128,12 @@ class SeatFiles:
 
     def _why_the_users_own(self, real: str) -> str:
         """Closes the settings of the user's tools, but not the packages installed among them."""
-        home = os.path.realpath(os.path.expanduser("~"))
-        if is_within(real, self._root) or not is_within(real, home):
+        if any(is_within(real, root) for root in self._checkouts):
             return ""
-        inside = real[len(home) :].replace(os.sep, "/").lstrip("/")
-        if not re.match(_SETTINGS_IN_A_HOME, inside) or os.path.isdir(real):
+        if not is_within(real, self._home) or os.path.isdir(real):
+            return ""
+        inside = real[len(self._home) :].replace(os.sep, "/").lstrip("/")
+        if not re.match(_SETTINGS_IN_A_HOME, inside) or re.search(_INSTALLED, f"/{inside}"):
             return ""
         is_package = "/" in inside and not inside.startswith(".config/") and language_of(inside)
         return "" if is_package else "it is among the user's own settings, which may hold keys"
@@ -94,7 +141,7 @@ class SeatFiles:
     def _is_in(self, path: str, folder: str) -> bool:
         """Returns whether a folder holds the path, unless the whole project is in that folder."""
         folder = os.path.realpath(folder)
-        if is_within(self._root, folder) and is_within(path, self._root):
+        if any(is_within(root, folder) and is_within(path, root) for root in self._checkouts):
             return False
         return is_within(path, folder)
 
@@ -103,6 +150,15 @@ def text_of(path: str) -> str:
     with open(path, "rb") as file:
         data = file.read()
     return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+
+
+def _plain_lines(path: str) -> list[str]:
+    return text_of(path).split("\n")
+
+
+def _is_code(path: str) -> bool:
+    """Returns False for SQL, since a dump is data."""
+    return language_of(path) is not None and not path.lower().endswith(".sql")
 
 
 def _names_in(folder: str) -> set[str]:

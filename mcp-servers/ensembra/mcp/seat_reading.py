@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ensembra.errors import EnsembraError
@@ -22,6 +22,7 @@ _MOST_ROWS = 500
 _MOST_SHOWN = 18_000  # characters; the host moves a longer result into its own, closed, folder
 _MOST_REDACTED = 20_000_000  # characters for one search, since a hook that times out hides nothing
 _LONGEST_ROW = 500
+_LONGEST_LINE = 80_000  # about where the host cuts a minified file
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf")
 _GAP = "--"
 _CUT = "[The rest is left out. Narrow the search.]"
@@ -67,6 +68,8 @@ def shown(tool: str, asked: Json, cwd: str, result: Result) -> Json | None:
     output = _search(files, path, cwd, result)
     if result.limit:
         output["appliedLimit"] = int(result.limit)
+    if asked.get("offset"):
+        output["appliedOffset"] = int(asked["offset"])
     return output
 
 
@@ -97,9 +100,15 @@ def _read(files: SeatFiles, path: str, result: Result) -> Json | None:
         return _file_text(path, cells, 1, len(cells))
     if result.kind != "text":
         return None
-    lines = files.lines(path)
     first = max(1, int(result.first_line))
-    return _file_text(path, lines[first - 1 :][: int(result.line_count)], first, len(lines))
+    lines = files.lines(path, first, int(result.line_count))
+    return _file_text(path, list(map(_shortened, lines)), first, files.line_count(path))
+
+
+def _shortened(line: str) -> str:
+    if len(line) <= _LONGEST_LINE:
+        return line
+    return f"{line[:_LONGEST_LINE]}[The rest of this line is left out.]"
 
 
 def _cells(notebook: str) -> list[str]:
@@ -128,7 +137,7 @@ def _search(files: SeatFiles, target: str, cwd: str, result: Result) -> Json:
 
     rows = result.content.split("\n")
     if result.kind == "content":
-        return _rows(list(_open_rows(files, target, cwd, rows)))
+        return _rows(_fitting(_open_rows(files, target, cwd, rows)))
     if result.kind == "count":
         counts = [row for row in rows if row and is_open(row.rpartition(":")[0])]
         total = sum(int(row.rpartition(":")[2]) for row in counts)
@@ -136,11 +145,23 @@ def _search(files: SeatFiles, target: str, cwd: str, result: Result) -> Json:
             "mode": "count",
             "numFiles": len(counts),
             "filenames": [],
-            "content": "\n".join(counts),
+            "content": "\n".join(_fitting(counts)),
             "numMatches": total,
         }
     names = list(filter(is_open, json.loads(result.names)))
-    return {"mode": "files_with_matches", "filenames": names, "numFiles": len(names)}
+    return {"mode": "files_with_matches", "filenames": _fitting(names), "numFiles": len(names)}
+
+
+def _fitting(rows: Iterable[str]) -> list[str]:
+    """Returns as many rows as the host shows in place."""
+    kept: list[str] = []
+    size = 0
+    for row in rows:
+        size += len(row) + 1
+        if size > _MOST_SHOWN:
+            return [*kept, _CUT]
+        kept.append(row)
+    return kept
 
 
 def _rows(rows: list[str]) -> Json:
@@ -156,7 +177,7 @@ def _rows(rows: list[str]) -> Json:
 
 def _open_rows(files: SeatFiles, target: str, cwd: str, rows: list[str]) -> Iterator[str]:
     """Yields the rows that are known to come from open files, redacted."""
-    size = 0
+    has_begun = False
     follows_gap = False
     for written in rows:
         if written == _GAP:
@@ -165,15 +186,14 @@ def _open_rows(files: SeatFiles, target: str, cwd: str, rows: list[str]) -> Iter
         readings = list(_readings(written, target, cwd))
         if not readings or any(files.why_closed(row.path) for row in readings):
             continue
-        if size > _MOST_SHOWN or files.characters_redacted > _MOST_REDACTED:
+        if files.characters_redacted > _MOST_REDACTED:
             yield _CUT
             return
-        if follows_gap and size:
+        if follows_gap and has_begun:
             yield _GAP
         follows_gap = False
-        safe = _redacted(files, readings)
-        size += len(safe) + len(_GAP)
-        yield safe
+        has_begun = True
+        yield _redacted(files, readings)
 
 
 def _readings(written: str, target: str, cwd: str) -> Iterator[_Row]:
@@ -194,7 +214,7 @@ def _redacted(files: SeatFiles, readings: list[_Row]) -> str:
     for row in readings:
         if files.is_too_large(row.path):
             return f"{row.start}[a line of a file that is too large to be searched for secrets]"
-        line = "".join(files.lines(row.path)[row.number - 1 : row.number])
+        line = "".join(files.lines(row.path, row.number, 1))
         if has_placeholder(line) or not line:
             return row.start + line[:_LONGEST_ROW]
     return readings[0].start + redact(readings[0].text)
