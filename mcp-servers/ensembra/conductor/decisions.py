@@ -7,7 +7,6 @@ from typing import TypedDict
 from ensembra.conductor import aside
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.jobs import parallel, plan_file
-from ensembra.conductor.measure import executed_change
 from ensembra.errors import EnsembraError, unknown
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.writing import surroundings
@@ -103,6 +102,8 @@ def _record_where_edits_ended(run: Run) -> None:
     is_known = "measure" in visit.facts or "stop" in visit.facts
     if visit.stage not in (Stage.EXECUTE, Stage.MEASURE) or is_known:
         return
+    from ensembra.conductor.measure import executed_change  # here, since it loads all the checks
+
     try:
         facts: TreeFacts = {"tree": executed_change.edited_tree(run)}
         run.record({"kind": "worked", "name": "stop", "facts": facts})
@@ -133,6 +134,8 @@ def resume(run: Run) -> None:
 
 def is_untouched(run: Run) -> bool:
     """Returns whether the project is known to be as this Execute found it."""
+    from ensembra.conductor.measure import executed_change
+
     if run.state.options.get("parallel"):  # workers edit elsewhere
         return False
     return Snapshots(run.project).snapshot() == executed_change.last_seen(run.state)

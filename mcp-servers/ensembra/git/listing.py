@@ -71,6 +71,7 @@ def _path_in_row(row: str) -> str:
     mode = row[:6]
     is_staged = mode.isdigit() and row[6:7] == " " and "\t" in row
     path = row.partition("\t")[2] if is_staged else row
-    if os.path.isabs(path) or {".", ".."} & set(path.split("/")):
+    enclosed = f"/{path}/"
+    if "/./" in enclosed or "/../" in enclosed or os.path.isabs(path):
         return ""
     return path + "/" if is_staged and mode == SUBMODULE else path

@@ -37,6 +37,7 @@ class _Watched:
         self._stamps: dict[str, tuple[int, int]] = {}  # of the secret files
         self._templates: dict[str, str] = {}
         self._names: set[str] = set()  # of files and folders
+        self._ordinary: set[str] = set()  # files whose paths need not be judged again
         self._next_full_look = 0.0
 
     def read_what_changed(self) -> None:
@@ -59,6 +60,8 @@ class _Watched:
         for folder in queue:
             with suppress(OSError), os.scandir(folder) as entries:
                 for entry in entries:
+                    if entry.path in self._ordinary and entry.is_file():
+                        continue
                     name = entry.name
                     self._names.add(name.partition(".")[0])
                     if entry.is_dir(follow_symlinks=False):
@@ -68,6 +71,8 @@ class _Watched:
                         yield entry.path
                     elif "env" in name and is_template(name):
                         self._templates[entry.path] = _text_of(entry.path)
+                    else:
+                        self._ordinary.add(entry.path)
 
     def _learn(self, text: str) -> None:
         examples = set(re.findall(r"[\w-]+", " ".join(self._templates.values())))

@@ -66,12 +66,12 @@ def is_secret_place(path: str) -> bool:
     return any(f"{folder}/{original}".endswith(_SECRET_PLACES) for original in _originals(name))
 
 
-def _originals(name: str) -> tuple[str, ...]:
+def _originals(name: str) -> set[str]:
     """Returns the names of which this one may be a copy. A name with no such mark is its own."""
     name = re.sub(_OF_A_COPY, "", name)
     if of_vim := re.fullmatch(_VIMS_OWN, name):
-        return tuple(re.sub(_OF_A_COPY, "", each) for each in of_vim.groups())
-    return name, re.sub(_BEFORE_A_COPY, "", name)
+        return {re.sub(_OF_A_COPY, "", each) for each in of_vim.groups()}
+    return {name, re.sub(_BEFORE_A_COPY, "", name)}
 
 
 def _is_secret_name(name: str) -> bool:

@@ -11,7 +11,6 @@ from typing import Literal
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.measure import executed_change
 from ensembra.errors import EnsembraError
 from ensembra.evidence.diffs.ignored import Ignored
 from ensembra.evidence.repo.reader import History
@@ -125,6 +124,8 @@ def amend(run: Run, words: str) -> None:
 
 def prepare(run: Run, cancel: Cancel) -> PrepareFacts:
     """Takes the tree for this run, and records what its change will be measured against."""
+    from ensembra.conductor.measure import executed_change  # here, since it loads all the checks
+
     edit_lock.take(run.project, run.state.id)
     take_edits(run)
     root = run.project.root

@@ -13,9 +13,9 @@ from collections.abc import Callable, Mapping
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.jobs import gather, plan_file, recall, setup, team
-from ensembra.conductor.measure import executed_change
 from ensembra.pipeline.model.facts import (
     AuditorsFacts,
+    BaselineFacts,
     GatherFacts,
     LearnFacts,
     MeasureFacts,
@@ -35,6 +35,12 @@ def _gather(run: Run, cancel: Cancel) -> GatherFacts:
 
         return handover.gather(run, cancel)
     return gather.gather(run, cancel)
+
+
+def _take_baseline(run: Run, cancel: Cancel) -> BaselineFacts:
+    from ensembra.conductor.measure import executed_change
+
+    return executed_change.take_baseline(run, cancel)
 
 
 def _measure(run: Run, cancel: Cancel) -> MeasureFacts:
@@ -97,7 +103,7 @@ WORK: dict[WorkName, Callable[[Run, Cancel], Mapping[str, object]]] = {
     "team": team.seat_team,
     "gather": _gather,
     "context": gather.gather,
-    "baseline": executed_change.take_baseline,
+    "baseline": _take_baseline,
     "draft": plan_file.write_draft,
     "prepare": plan_file.prepare,
     "measure": _measure,

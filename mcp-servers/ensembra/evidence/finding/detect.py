@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from ensembra.ecosystems import ECOSYSTEMS, MAKE, NODE, suggested
@@ -50,6 +50,7 @@ def commands(root: str) -> list[str]:
 class Finder:
     def __init__(self, root: str) -> None:
         self.layout = Layout(root)
+        self._judged = cache(self._judge)  # a workflow's commands are met several times
 
     @cached_property
     def packages(self) -> list[Package]:
@@ -228,7 +229,7 @@ class Finder:
         yield from in_ci
         yield from general(self._guides)
 
-    def _judged(self, package: Package, command: Written) -> Found | None:
+    def _judge(self, package: Package, command: Written) -> Found | None:
         """Returns a command as a check of this package, if it is one and is fit to be offered."""
         steps = unfold(self.layout, command.folder, command.command)
         kind = _kind_for(package, steps)

@@ -108,14 +108,18 @@ class Layout:
         return found
 
     def packages_in(self, folder: str) -> list[Package]:
-        names = self.markers.get(folder)
-        if not names:
-            return []
-        return [
-            Package(folder, row)
-            for row in ECOSYSTEMS
-            if row.packaging and any(re.fullmatch(row.packaging.marker, name) for name in names)
-        ]
+        return self._packages.get(folder, [])
+
+    @cached_property
+    def _packages(self) -> dict[str, list[Package]]:
+        return {
+            folder: [
+                Package(folder, row)
+                for row in ECOSYSTEMS
+                if row.packaging and any(re.fullmatch(row.packaging.marker, name) for name in names)
+            ]
+            for folder, names in self.markers.items()
+        }
 
     def marker_of(self, package: Package) -> str:
         """Returns the name of a package's manifest, or nothing if it has none."""

@@ -78,6 +78,8 @@ def leaves_tests_out(layout: Layout, package: Package, steps: list[Step]) -> boo
 
 def needs_an_experiment(layout: Layout, package: Package) -> bool:
     """Returns whether Go builds none of a module's tests unless an experiment is switched on."""
+    if package.ecosystem.name != "Go":
+        return False
     tests = [path for path in layout.tests(package) if path.endswith("_test.go")]
     return bool(tests) and all(
         re.search(r"(?m)^//go:build [^|\n]*(?<!!)goexperiment\.[^|\n]*$", layout.text(path))

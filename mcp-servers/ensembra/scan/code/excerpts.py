@@ -36,7 +36,7 @@ def enclosing(path: str, lines: list[str], symbols: list[Symbol], line: int) -> 
     for symbol in reversed(symbols):
         if symbol.line <= line and symbol.indent < indent:
             indent = symbol.indent
-            if last_line(language_of(path), lines, symbol) >= line:
+            if last_line(language_of(path), lines, symbol, enough=line) >= line:
                 yield symbol
 
 

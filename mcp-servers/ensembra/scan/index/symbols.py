@@ -6,6 +6,7 @@ It goes by patterns and indentation, and is no parser.
 from __future__ import annotations
 
 import re
+import sys
 from functools import cache
 from typing import Final, Literal, NamedTuple
 
@@ -114,13 +115,17 @@ def first_line(language: Language | None, lines: list[str], symbol: Symbol) -> i
     return first
 
 
-def last_line(language: Language | None, lines: list[str], symbol: Symbol) -> int:
-    """Returns the line on which a definition ends."""
+def last_line(
+    language: Language | None, lines: list[str], symbol: Symbol, enough: int = sys.maxsize
+) -> int:
+    """Returns the line on which a definition ends, or its first line from `enough` on."""
     language = language or NO_LANGUAGE
     fence = language.fence or _NO_FENCE
     last = symbol.line
     in_string = lines[symbol.line - 1].count(fence) % 2
     for number in range(symbol.line + 1, len(lines) + 1):
+        if last >= enough:
+            break
         line = lines[number - 1]
         bare = line.lstrip()
         indent = len(line) - len(bare)
