@@ -81,3 +81,11 @@ def test_values_of_several_projects_and_of_before_an_edit_stay_hidden(tmp_path):
         watched(tmp_path / folder, {".env": f"PASSWORD={value}\n"})
         assert has_placeholder(redact(value))
     assert all(has_placeholder(redact(value)) for value in values)
+
+
+def test_a_folder_that_takes_an_ordinary_files_place_is_entered(tmp_path):
+    watched(tmp_path, {"config": "plain"})
+    assert redact("got sorb-apple-lane") == "got sorb-apple-lane"
+    (tmp_path / "config").unlink()
+    watched(tmp_path, {"config/.env": "DB_PASSWORD=sorb-apple-lane\n"})
+    assert has_placeholder(redact("got sorb-apple-lane"))

@@ -8,7 +8,10 @@ from ensembra.redact.found import UNSURE, Found, places_of
 from ensembra.redact.names import Telling, telling_of
 from ensembra.redact.searches.literals import GUTTER, is_label
 
-_HEADING = rf"\n({GUTTER})((?:\| ?)?[\w\"][\w \"]{{0,40}}([,;|\t])[\w \",;|\t]{{1,200}})\r?(?=\n)"
+_HEADING = (
+    rf"\n({GUTTER})(?!\d{{1,9}}\| )"  # or quoted code would be a table, with a column of numbers
+    r"((?:\| ?)?[\w\"][\w \"]{0,40}([,;|\t])[\w \",;|\t]{1,200})\r?(?=\n)"
+)
 _LINE_NUMBER = r" {0,9}\d{0,9}\|"
 _INSERT = r"[\w.`\"\[\]]{1,80} ?\(([\w\s,`\"\[\]]{1,600})\)\s{0,40}values"
 _SQL_ROW = r"[\s,]{0,80}\(((?:'[^'\n]{0,400}'|\([^()\n]{0,200}\)|[^'()]){1,400})\)"
