@@ -42,9 +42,9 @@ def test_seats_that_are_answered_by_hand_cost_nothing(server):
 
 def test_it_is_given_once_and_learns_nothing_from_its_own_guesses(server, project):
     first = server.call("start", arguments=f"feature {REQUEST}")
-    assert "more if seats open files" in first["say"]
+    assert "Seats that open files" in first["say"]
     relay(server, first)
     notes = events(project, first["run"], "noted")
     assert [note["topic"] for note in notes].count("estimate") == 1
     second = server.call("start", arguments=f"feature {REQUEST}")
-    assert "Estimate: " in second["say"] and "more if seats open files" in second["say"]
+    assert "Estimate: " in second["say"] and "Seats that open files" in second["say"]

@@ -188,7 +188,7 @@ def _in_words(least: list[By], most: list[By], guesses: _Guesses) -> str:
     if _rounded(most) != _rounded(least):
         said += f", or {_rounded(most)} with the most calls"
     if guesses.leaves_out_opened_files:
-        said += ", and more if seats open files"
+        said += ". Seats that open files, as most do, take two to four times that"
     return f"{said}."
 
 
