@@ -89,6 +89,7 @@ def test_a_fence_holds_in_another_case_and_in_a_worktree(server, project):
     "name",
     [
         ".env.example",
+        "proc/readproc.c",
         ".claude/commands/ship.md",
         ".claude/ensembra/config.json",
         ".claude/ensembra/agents/qa.md",
@@ -161,6 +162,18 @@ def test_a_minified_line_is_cut(server, project):
         server, "Read", {"file_path": "app.js"}, kind="text", first_line="1", line_count="1"
     )["file"]
     assert file["content"].startswith("run(a,b);") and len(file["content"]) < 81_000
+
+
+def test_a_minified_file_that_would_outlast_the_hook_is_withheld(server, project):
+    write(project, {"app.js": "run(a,b);" * 300_000 + "\nunshown();\n"})
+    assert refusal(before(server, "app.js")) == "closed-to-seats"
+    found = after(server, "Grep", {}, kind="content", content="app.js:2:unshown();")
+    assert "unshown" not in found["content"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such folder")
+def test_the_systems_folder_of_processes_is_closed(server):
+    assert refusal(before(server, "/proc/version")) == "closed-to-seats"
 
 
 def test_many_long_names_stay_under_what_the_host_shows_in_place(server, project):

@@ -454,6 +454,6 @@ def test_what_only_resembles_those_is_read(path):
 def test_numbered_code_is_no_table_and_a_numbered_table_still_is_one():
     code = "2|     return password\n3| while waiting:\n4|     continue\n5|     self.count+=1\n"
     assert redact(code) == code
-    for mark in (",", " | "):
-        table = f"1| user{mark}password\n2| ann{mark}greengages\n"
+    for start, mark in (("", ","), ("", " | "), (" ", " | "), ("  | ", " | ")):
+        table = f"1| {start}user{mark}password\n2| {start}ann{mark}greengages\n"
         assert without_placeholders(redact(table)) == table.replace("greengages", "")

@@ -23,8 +23,7 @@ from ensembra.languages import language_of
 from ensembra.redact import is_secret_file, redact, watch
 from ensembra.scan.index.reader import MAX_FILE
 
-# git keeps git-crypt's key, and the stored form of every file.
-_OF_GIT_OR_A_PROCESS = r"(?i)/\.git/|^/proc/"
+_OF_GIT = r"(?i)/\.git/"  # git keeps git-crypt's key, and the stored form of every file
 _SETTINGS_IN_A_HOME = r"(?i)\.|(?:Library|AppData|snap)/"
 _INSTALLED = (
     rf"/(?:{'|'.join(folders.INSTALLED_PACKAGES)}|gems|\.cargo/(?:registry/src|git/checkouts)"
@@ -50,6 +49,7 @@ class SeatFiles:
         self._fences_of = cache(Fences)
         self._names_in = cache(_names_in)
         self._plain_lines = cache(_plain_lines)
+        self._largest_block = cache(self._measure_largest_block)
         self._blocks: dict[tuple[str, int], list[str]] = {}
         self.characters_redacted = 0
         watch(self._root)
@@ -63,7 +63,11 @@ class SeatFiles:
         return self._why_the_users_own(real)
 
     def is_too_large(self, path: str) -> bool:
-        return os.path.getsize(path) > (_LARGEST_CODE if _is_code(path) else MAX_FILE)
+        """Returns whether redaction could outlast the hook, which would then hide nothing."""
+        size = os.path.getsize(path)
+        if size <= MAX_FILE:
+            return False
+        return size > _LARGEST_CODE or not _is_code(path) or self._largest_block(path) > MAX_FILE
 
     def line_count(self, path: str) -> int:
         return len(self._plain_lines(path))
@@ -86,6 +90,14 @@ class SeatFiles:
             self._blocks[path, start] = redact(text).split("\n")[start - top :]
         return self._blocks[path, start]
 
+    def _measure_largest_block(self, path: str) -> int:
+        """Returns the most characters that are redacted at once: all of a minified file."""
+        lines = self._plain_lines(path)
+        return max(
+            sum(map(len, lines[max(0, start - _MARGIN) : start + _BLOCK + _MARGIN]))
+            for start in range(0, len(lines), _BLOCK)
+        )
+
     def _as_on_disk(self, path: str) -> str:
         """Returns a path as it is stored. macOS and Windows also open other spellings of it."""
         folder, name = os.path.split(path)
@@ -106,7 +118,7 @@ class SeatFiles:
         records = [users_folder(), host_folder(), os.path.join(host_folder(), "projects")]
         if re.search(_RECORDS, as_folder) or any(self._is_in(path, each) for each in records):
             return "it is among the records of Ensembra or Claude Code, which hold other answers"
-        if re.search(_OF_GIT_OR_A_PROCESS, as_folder):
+        if re.search(_OF_GIT, as_folder) or is_within(path, "/proc"):
             return "it belongs to git or to the system, and may hold keys"
         return ""
 

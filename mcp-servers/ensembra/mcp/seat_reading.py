@@ -20,7 +20,7 @@ from ensembra.redact import has_placeholder, redact
 
 _MOST_ROWS = 500
 _MOST_SHOWN = 18_000  # characters; the host moves a longer result into its own, closed, folder
-_MOST_REDACTED = 20_000_000  # characters for one search, since a hook that times out hides nothing
+_MOST_REDACTED = 10_000_000  # characters for one search, since a hook that times out hides nothing
 _LONGEST_ROW = 500
 _LONGEST_LINE = 80_000  # about where the host cuts a minified file
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf")

@@ -9,7 +9,8 @@ from ensembra.redact.names import Telling, telling_of
 from ensembra.redact.searches.literals import GUTTER, is_label
 
 _HEADING = (
-    rf"\n({GUTTER})(?!\d{{1,9}}\| )"  # or quoted code would be a table, with a column of numbers
+    # The bar after a line's number makes no table of quoted code, unless another bar follows.
+    rf"\n({GUTTER})(?!\d{{1,9}}\| [^|\n]*\n)"
     r"((?:\| ?)?[\w\"][\w \"]{0,40}([,;|\t])[\w \",;|\t]{1,200})\r?(?=\n)"
 )
 _LINE_NUMBER = r" {0,9}\d{0,9}\|"
