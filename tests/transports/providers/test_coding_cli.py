@@ -187,7 +187,8 @@ def test_each_flag_is_in_the_real_programs_help(link, tmp_path, monkeypatch):
         command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
     )
     offered = re.findall(r"--[\w-]+", done.stdout + done.stderr)
-    assert [word for word in words if word.startswith("--") and word not in offered] == []
+    flags = [word.partition("=")[0] for word in words if word.startswith("--")]
+    assert [flag for flag in flags if flag not in offered] == []
 
 
 def test_the_real_claude_program_answers_with_no_tools_and_reads_no_file(
