@@ -34,6 +34,15 @@ def test_a_small_amendment_takes_three_calls_and_is_audited_on_what_changed_sinc
     assert "+def discounted" not in script.briefs["audit:qa"]
 
 
+def test_a_small_amendment_is_announced_and_reported_as_one(server, project):
+    first_run(server)
+    step = server.call("start", arguments="--amend cap it at 100")
+    assert "feature, a small amendment with no vote, about 3 calls." in step["say"]
+    done = relay(server, step, edit=lambda folder, _: append(folder, CAP))
+    assert "; no vote was held" in done["say"]
+    assert "standard depth" not in (project / done["documents"][0]).read_text()
+
+
 def test_an_amendment_remembers_the_conversation(server):
     relay(server, server.call("start", arguments=f"ops {REQUEST}", context="No coupons."))
     script = Script()

@@ -241,3 +241,13 @@ def test_two_faults_in_one_line_are_both_kept_and_a_retelling_is_not(server):
     step = relay(server, step, script, until=["dispatch"])
     (blocker,) = relay(server, step, script, until=["execute"])["findings"]
     assert blocker["problem"] == f"{first} Also: {other}"
+
+
+def test_after_a_rework_only_specialists_are_told_to_leave_disputes_alone(server):
+    script = Script({"audit:qa": [objection()]})
+    relay(server, server.call("start", arguments=f"feature {REQUEST}"), script)
+    recheck = "Check that those blockers are fixed, and that the fix is sound."
+    leave = "One that is disputed is for the final auditor to rule on, so do not raise it again."
+    assert f"{recheck} {leave}" in script.briefs["audit:qa"]
+    assert recheck in script.briefs["final:final-auditor"]
+    assert leave not in script.briefs["final:final-auditor"]

@@ -209,7 +209,7 @@ def test_every_run_ends_and_none_passes_without_the_conditions(batch):
             assert consensus.is_approved(state) or any(
                 "overruled" in visit.detail for visit in state.visits
             )
-        assert headline.closing(state, [])
+        assert headline.closing(state, [], hosted=True)
     assert {"passed", "failed", "unreviewed", "reported", "cancelled"} <= set(outcomes)
 
 

@@ -65,6 +65,14 @@ def test_a_key_is_not_consent_and_the_question_says_what_is_at_stake(project, se
     assert len(asked) == 2
 
 
+def test_with_nobody_to_consent_the_run_gives_the_command(project, serve):
+    gemini = serve("gemini", consent=False)
+    said = cli(project, "run", "feature", REQUEST).stderr
+    assert "so: not-now. Nothing is sent there" in said
+    assert "  ensembra allow gemini" in said.splitlines()
+    assert not gemini.requests
+
+
 def test_consent_withdrawn_in_mid_run_stops_the_next_call(project, serve):
     gemini = serve("gemini")
     with Client(project) as client:

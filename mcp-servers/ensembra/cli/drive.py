@@ -64,8 +64,11 @@ def _advance_until_needed(conductor: Conductor, run: str) -> Reply:
 
 def _settle(conductor: Conductor, run: str, question: Ask) -> bool:
     """Answers the question, and returns whether it could. After a slip, a person is asked again."""
+    if not attended():
+        return _settle_unattended(conductor, run, question)
+    choices = ", ".join(question.choices)
     while True:
-        line = _get_answer(question)
+        line = prompt(f"{question.text}\nType {choices}; words after it are the note.")
         if not line:
             return False
         choice, _, note = line.partition(" ")
@@ -74,20 +77,18 @@ def _settle(conductor: Conductor, run: str, question: Ask) -> bool:
                 decisions.decide(held, choice, note, question.key)
             return True
         except EnsembraError as error:
-            if not attended():
-                raise
             show_error(error)
 
 
-def _get_answer(question: Ask) -> str | None:
-    """Returns what the user types or, with nobody there, the question's own answer for that."""
-    if attended():
-        choices = ", ".join(question.choices)
-        return prompt(f"{question.text}\nType {choices}; words after it are the note.")
-    if question.unattended:
-        taken = f"Nobody is at the terminal, so: {question.unattended}. See `ensembra allow`."
-        show(f"{question.text}\n{taken}", aside=True)
-    return question.unattended
+def _settle_unattended(conductor: Conductor, run: str, question: Ask) -> bool:
+    """Gives the question its own answer for nobody being there, and returns whether it has one."""
+    if not question.unattended:
+        return False
+    taken = f"Nobody is at the terminal, so: {question.unattended}. {question.advice}"
+    show(f"{question.text}\n{taken.rstrip()}", aside=True)
+    with conductor.opened(run) as held:
+        decisions.decide_unattended(held, question)
+    return True
 
 
 def _what_to_do(step: Reply) -> str:

@@ -16,7 +16,7 @@ from ensembra.pipeline.audit import findings, stages
 from ensembra.pipeline.model.facts import TreeFacts
 from ensembra.pipeline.model.records import RaisedDispute
 from ensembra.pipeline.model.state import State
-from ensembra.pipeline.model.steps import end, move
+from ensembra.pipeline.model.steps import Ask, end, move
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.store.runs import edit_lock
 
@@ -69,6 +69,17 @@ def decide(run: Run, choice: str, note: str, key: str | None = None) -> None:
             "no-open-question",
             f"Run {run.state.id} is not asking anything. You can cancel it, or revise its plan.",
         )
+
+
+def decide_unattended(run: Run, question: Ask) -> None:
+    """Gives a question its own answer for nobody being there, unless another is open by now."""
+    if run.state.question != question:
+        return
+    _take_up(run)
+    choice = question.unattended
+    run.record(
+        {"kind": "decided", "key": question.key, "choice": choice, "note": "", "unattended": True}
+    )
 
 
 def _cancel(run: Run, note: str) -> None:

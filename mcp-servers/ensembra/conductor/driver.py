@@ -261,6 +261,7 @@ class Driver:
             "text": ask.text,
             "choices": list(ask.choices),
             "unattended": ask.unattended,
+            "advice": ask.advice,
         }
         with run.changed:
             if not run.state.question and ask.key not in run.state.decisions:

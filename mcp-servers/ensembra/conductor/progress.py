@@ -12,6 +12,7 @@ from ensembra.pipeline.model.facts import MeasureFacts, TeamFacts
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Answer, Call, KindName
 from ensembra.pipeline.model.table import Signal, Stage
+from ensembra.pipeline.request import seating
 from ensembra.text import counted, one_line, some
 
 _QUIET_TOPICS = ("skipped",)  # true of most machines on every run, so kept for the report
@@ -124,7 +125,8 @@ def _team(state: State, team: TeamFacts) -> str:
     subject = f" of {result.what_is_reviewed(state)}" if state.mode.reviews else ""
     fewest, most = team["calls"]
     calls = counted(most, "call") if fewest == most else f"{fewest}-{most} calls"
-    opening = f"{team['preset']['name']}{subject}, {team['depth']} depth, about {calls}."
+    depth = seating.depth_in_words(team["depth"], state.options)
+    opening = f"{team['preset']['name']}{subject}, {depth}, about {calls}."
     if "earlier" in state.options:
         opening += f" It goes on from run {state.options['earlier']['run']}."
     if team["reason"]:

@@ -199,7 +199,7 @@ def done(run: Run) -> Reply:
     documents = state.facts["write"]["documents"]
     reply: Reply = {
         "step": "done",
-        "say": "\n".join(headline.closing(state, documents)),
+        "say": "\n".join(headline.closing(state, documents, run.hosted)),
         "do": "Show the user `say` as it is, and stop.",
         "outcome": state.outcome,
         "consensus": consensus.standing_percent(state),

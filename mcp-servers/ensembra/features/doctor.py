@@ -15,6 +15,8 @@ from typing import Final, Literal, NamedTuple
 
 from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError, explain
+from ensembra.evidence.repo.writer import Repository
+from ensembra.evidence.writing.commit import require_identity
 from ensembra.git import GitError, git, require_project, require_usable_git
 from ensembra.process import find_program, run_program
 from ensembra.providers import CLAUDE, HAND, PROVIDERS
@@ -56,6 +58,7 @@ def examine(project: Project, hosted: bool) -> list[Sign]:
     signs = [
         _check_python(hosted),
         _check_git(project),
+        *_check_identity(project),
         *_check_folder(project),
         _check_home(),
         _check_certificates(),
@@ -97,6 +100,18 @@ def _check_git(project: Project) -> Sign:
         return Sign("git", OK, git(project.root, "version").decode("utf-8", "replace"))
     except (EnsembraError, OSError) as error:
         return Sign("git", FAIL, explain(error))
+
+
+def _check_identity(project: Project) -> Iterator[Sign]:
+    """Yields a sign if git could not commit here. Only publishing needs that, so it is no fault."""
+    try:
+        repo = Repository(project.root)
+    except (EnsembraError, OSError):  # there is no repository, or git has a fault in its own row
+        return
+    try:
+        require_identity(repo)
+    except EnsembraError as error:
+        yield Sign("identity", WARN, explain(error))
 
 
 def _check_folder(project: Project) -> Iterator[Sign]:

@@ -140,6 +140,6 @@ def _refuse_or_cancel(conductor: Conductor, run: str) -> None:
     with conductor.opened(run) as held:
         question = held.state.question
         if question and question.unattended:
-            decisions.decide(held, question.unattended, "")
+            decisions.decide_unattended(held, question)
         else:
             decisions.decide(held, "cancel", "The report went without the scribe.")

@@ -122,7 +122,7 @@ class TurnAudit:
             if step["step"] != "ask" or not (question and question.unattended):
                 return step
             with self._conductor.opened(self._run) as held:
-                decisions.decide(held, question.unattended, "", question.key)
+                decisions.decide_unattended(held, question)
 
     def _verdict(self) -> Word:
         state = self._conductor.driver(self._run).run.state
@@ -137,7 +137,8 @@ class TurnAudit:
             rows = [f"- {one_line(point, _LONGEST_BLOCKER)}" for point in points]
             told = capped(rows, _MOST_BLOCKERS) or [detail.get("reason", "")]
             return Word(for_claude="\n".join([_FIX, *told]))
-        return Word(for_user="Ensembra's guard: " + "\n".join(headline.closing(state, [])))
+        closing = headline.closing(state, [], hosted=True)
+        return Word(for_user="Ensembra's guard: " + "\n".join(closing))
 
 
 def _has_judged(state: State, tree: str) -> bool:

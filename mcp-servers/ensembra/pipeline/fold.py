@@ -130,7 +130,9 @@ def _take_up(state: State, event: events.TakenUp) -> None:
 
 
 def _open_question(state: State, event: events.Asked) -> None:
-    state.question = Ask(event["key"], event["text"], tuple(event["choices"]), event["unattended"])
+    choices = tuple(event["choices"])
+    advice = event.get("advice", "")
+    state.question = Ask(event["key"], event["text"], choices, event["unattended"], advice)
 
 
 def _close_question(state: State, event: events.Decided) -> None:

@@ -13,6 +13,7 @@ from ensembra.pipeline.deliberation import consensus, milestones
 from ensembra.pipeline.model.records import Blocker, By, Detail
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal, Stage
+from ensembra.providers import HAND
 from ensembra.text import capped, counted, one_line
 
 _MOST_POINTS = 6
@@ -23,38 +24,43 @@ _LONGEST_POINT = 200
 class _Next(NamedTuple):
     """What the user can do after one outcome."""
 
-    on_closing: str  # said as the run ends, when it is the latest and needs no id
+    in_claude_code: str  # said as the run ends, when it is the latest and needs no id
+    in_a_terminal: str  # the same, with the command line's words
     in_a_report: str  # read at any time, so its command names the run
     needs_a_change: bool = False  # it is said only if some file has changed
 
 
 _NEXT = {
     Signal.PASSED: _Next(
-        "Next: /ensembra:publish or /ensembra:undo (ensembra publish, undo).",
+        "Next: /ensembra:publish or /ensembra:undo.",
+        "Next: `ensembra publish` or `ensembra undo`.",
         in_a_report="",  # nothing is left open
         needs_a_change=True,
     ),
     Signal.FAILED: _Next(
-        "The edits are still there. Mend them and /ensembra:review, or /ensembra:undo "
-        "(ensembra review, undo).",
+        "The edits are still there. Mend them and /ensembra:review, or /ensembra:undo.",
+        "The edits are still there. Mend them and run `ensembra review`, or run `ensembra undo`.",
         in_a_report="Fix what blocked it, then: `ensembra review`",
         needs_a_change=True,
     ),
     Signal.HALTED: _Next(
-        "To go ahead anyway: /ensembra:resume overrule <why> (ensembra resume --overrule).",
+        "To go ahead anyway: /ensembra:resume overrule <why>.",
+        "To go ahead anyway: `ensembra resume --overrule`.",
         in_a_report="To go ahead anyway: `ensembra resume {run} --overrule`",
     ),
     Signal.UNREVIEWED: _Next(
-        "This is neither a pass nor a fail. To try again: /ensembra:resume (ensembra resume).",
+        "This is neither a pass nor a fail. To try again: /ensembra:resume.",
+        "This is neither a pass nor a fail. To try again: `ensembra resume`.",
         in_a_report="This is neither a pass nor a fail. To try again: `ensembra resume {run}`",
     ),
     Signal.PLANNED: _Next(
-        "To carry it out: /ensembra:resume (ensembra resume).",
+        "To carry it out: /ensembra:resume.",
+        "To carry it out: `ensembra resume`.",
         in_a_report="To carry it out: `ensembra resume {run}`",
     ),
 }
-_WHILE_UNDER_WAY = _Next(on_closing="", in_a_report="To go on: `ensembra resume {run}`")
-_NOTHING_TO_DO = _Next(on_closing="", in_a_report="")
+_WHILE_UNDER_WAY = _Next("", "", in_a_report="To go on: `ensembra resume {run}`")
+_NOTHING_TO_DO = _Next("", "", in_a_report="")
 
 
 def headline(state: State, with_old_failures: bool = True) -> str:
@@ -62,6 +68,7 @@ def headline(state: State, with_old_failures: bool = True) -> str:
     verified = checks.in_counts(checks.current(state)["checks"], with_old_failures)
     parts = [
         _outcome(state),
+        _by_hand(state),
         verified,
         *checks.limits(state, with_old_failures),
         _unconfirmed(state),
@@ -104,6 +111,19 @@ def _has_everyone_agreed(state: State) -> bool:
     )
 
 
+def _by_hand(state: State) -> str:
+    """Returns how many of the seats that answered were answered by a person, if any were."""
+    answers = [event for event in state.events if event["kind"] == "answered"]
+    by_hand = [event for event in answers if event["by"]["link"] == HAND]
+    if not by_hand:
+        return ""
+    if len(by_hand) == len(answers):
+        return "all seats answered by hand"
+    seats = {event["call"][0] for event in answers}
+    seats_by_hand = {event["call"][0] for event in by_hand}
+    return f"{len(seats_by_hand)} of {counted(len(seats), 'seat')} answered by hand"
+
+
 def _unconfirmed(state: State) -> str:
     """Returns how many criteria the final auditor could not confirm, in a run that passed."""
     if state.outcome != Signal.PASSED:
@@ -125,9 +145,10 @@ def _requirements(state: State) -> str:
 def _consensus(state: State) -> str:
     count = consensus.last_tally(state)
     if count is None or count.rate is None:
-        return "no consensus was measured" if state.mode.edits and state.plan else ""
+        why_no_rate = "the vote had no quorum" if count else "no vote was held"
+        return why_no_rate if state.mode.edits and state.plan else ""
     percent = consensus.percent(state, count)
-    said = f"{percent}% consensus in {count.round} ({counted(count.models, 'model')})"
+    said = f"{percent}% consensus in {count.round} ({count.voters})"
     if consensus.is_for_an_earlier_plan(state):
         return f"{said}, on an earlier plan"
     return said
@@ -167,12 +188,12 @@ def _tokens(records: list[By]) -> str:
     return f"{about}{usage.tokens(records):,} tokens"
 
 
-def next_step(state: State) -> str:
+def next_step(state: State, hosted: bool) -> str:
     """Returns what the user can do with a run that has just ended, if there is anything."""
     advice = _next(state)
     if advice.needs_a_change and not state.mode.edits:
         return ""  # the change that a review looked at is not the run's to publish or undo
-    return advice.on_closing
+    return advice.in_claude_code if hosted else advice.in_a_terminal
 
 
 def next_step_in_a_report(state: State) -> str:
@@ -195,8 +216,11 @@ def _next(state: State) -> _Next:
     return advice
 
 
-def closing(state: State, documents: list[str]) -> list[str]:
-    """Returns the lines that close a run. They fit one screen, and the report has the rest."""
+def closing(state: State, documents: list[str], hosted: bool) -> list[str]:
+    """Returns the lines that close a run. They fit one screen, and the report has the rest.
+
+    `hosted` means that they are read in Claude Code, so they name its commands.
+    """
     detail: Detail = state.ending.detail if state.ending else {}
     if not state.has_team:
         return [detail.get("reason", headline(state))]
@@ -208,11 +232,12 @@ def closing(state: State, documents: list[str]) -> list[str]:
     if learned and learned["lessons"]:
         lines.append(f"Learned: {', '.join(learned['lessons'])} (ensembra lessons).")
     if state.mode.audits and points and state.outcome in (Signal.PASSED, Signal.FAILED):
-        lines.append("To have what is left fixed: /ensembra:amend (ensembra run --amend).")
+        amend = "/ensembra:amend" if hosted else "`ensembra run --amend`"
+        lines.append(f"To have what is left fixed: {amend}.")
     lines.append(spending(state))
     if documents:
         lines.append(f"Report: {documents[0]}")
-    lines.append(next_step(state))
+    lines.append(next_step(state, hosted))
     return list(filter(None, lines))
 
 

@@ -1,6 +1,8 @@
 """Publish, through the command line and the server, with a bare repository as the remote."""
 
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -43,6 +45,25 @@ def program(path, body):
     write(path.parent, {path.name: f"#!/bin/sh\n{body}\n"})
     path.chmod(0o755)
     return str(path)
+
+
+@pytest.mark.parametrize("who", ["AUTHOR", "COMMITTER"])
+def test_the_preview_and_the_doctor_say_how_to_give_git_an_identity(
+    server, project, monkeypatch, who
+):
+    finished(server)
+    monkeypatch.delenv(f"GIT_{who}_NAME")
+    monkeypatch.delenv(f"GIT_{who}_EMAIL")
+    git(project, "config", "user.useConfigOnly", "true")  # or git may guess one on this machine
+    refusal = cli_json(project, "publish")
+    assert refusal["code"] == "no-git-identity"
+    [sign] = [each for each in cli_json(project, "doctor")["checks"] if each["name"] == "identity"]
+    assert sign["status"] == "warn"
+    for command in re.findall("`(.*?)`", refusal["error"]):
+        assert f"`{command}`" in sign["detail"]
+        git(project, *shlex.split(command)[1:])
+    assert "identity" not in [each["name"] for each in cli_json(project, "doctor")["checks"]]
+    assert cli_json(project, "publish", "--yes")["commit"] == head(project)
 
 
 def test_the_commit_holds_the_audited_changes_and_nothing_else(server, project):

@@ -175,6 +175,34 @@ def test_the_levels(level, last_round, opens_with_reuse):
     )
 
 
+SOUND = "format_price rounds to whole cents, and a discount needs the fraction kept."
+TAKING = {"reuse_analysis": {"decision": "reuse", "reason": "It fits.", "candidates": REAL}}
+
+
+@pytest.mark.parametrize("qa", [anew(SOUND), anew("Cleaner."), TAKING])
+def test_a_candidate_that_was_turned_down_with_a_reason_is_not_missed(qa):
+    extra = {"propose:developer": anew(SOUND), "propose:architect": anew(SOUND), "propose:qa": qa}
+    state = Vote("yyyyyy", "yyyyyy", extra=extra).run()
+    text = state.plan["text"]
+    assert text.split("\n\n")[1].startswith("## Decision")
+    assert f"## Considered and not reused\n- `format_price` at utils.py:1: {SOUND}" in text
+    assert not plan.missed_reuse(state)
+    assert not plan.limits(text)
+    assert state.plan["criteria"] == plan.draft(state)["criteria"]
+
+
+def test_a_candidate_that_as_many_seats_build_on_is_neither_missed_nor_turned_down():
+    proposals = {"developer": anew(SOUND), "qa": TAKING}
+    assert (reuse.missed(proposals), reuse.declined(proposals)) == ({}, {})
+
+
+def test_a_reason_against_one_candidate_does_not_excuse_another():
+    other = [{"symbol": "total", "path": "cart.py", "found": "cart.py:4"}]
+    proposals = {"developer": anew(SOUND), "qa": anew("Cleaner.", other)}
+    assert reuse.missed(proposals) == {"total": "cart.py:4"}
+    assert list(reuse.declined(proposals)) == ["format_price"]
+
+
 def test_with_no_r2_the_plan_must_answer_the_objection():
     vote = Vote("yyyy", preset="bugfix", extra={"propose:developer": anew("Cleaner.")})
     vote.result()

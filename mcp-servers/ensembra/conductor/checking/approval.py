@@ -10,7 +10,7 @@ from itertools import count
 
 from ensembra.conductor.checking import offers
 from ensembra.conductor.core.run import ALLOW, NEVER, NOT_NOW, Run
-from ensembra.evidence.finding.commands import kind_of, typed_checks
+from ensembra.evidence.finding.commands import kind_of, quoted, typed_checks
 from ensembra.evidence.finding.detect import Finder
 from ensembra.pipeline.model.records import Preset
 from ensembra.pipeline.model.steps import ORCHESTRATOR, Ask, Call
@@ -61,10 +61,12 @@ def _ask(run: Run, commands: list[str]) -> None:
         "May Ensembra run these as this project's checks? To change them, choose edit and put "
         f"yours in the note, one to a line. They run its code: {listed}"
     )
+    advice = "They are not run, so the change is judged without them. To allow them from now on:"
+    advice += "".join(f"\n  ensembra allow check {quoted(command)}" for command in commands)
     for attempt in count():
         key = redact(_KEY + " ".join(commands) + (f":{attempt}" if attempt else ""))
         choice = run.state.require_choice(
-            Ask(key, question, (ALLOW, NOT_NOW, NEVER, EDIT), NOT_NOW)
+            Ask(key, question, (ALLOW, NOT_NOW, NEVER, EDIT), NOT_NOW, advice)
         )
         if choice == NOT_NOW:
             return

@@ -36,10 +36,17 @@ def _choices(state: State, topic: str) -> list[str]:
     return [made["choice"] for key, made in state.decisions.items() if key.startswith(start)]
 
 
-def _ask(run: Run, topic: str, text: str, choices: tuple[str, ...], unattended: str = "") -> str:
+def _ask(
+    run: Run,
+    topic: str,
+    text: str,
+    choices: tuple[str, ...],
+    unattended: str = "",
+    advice: str = "",
+) -> str:
     tries = [choice for choice in _choices(run.state, f"{topic}:") if choice in (RETRY, COMMAND)]
     key = redact(f"{_PREFIX}{topic}:{len(tries)}")
-    return run.state.require_choice(Ask(key, text, choices, unattended))
+    return run.state.require_choice(Ask(key, text, choices, unattended, advice))
 
 
 def act_on_answers(run: Run) -> None:
@@ -84,8 +91,12 @@ def ask_about_untested(run: Run, folders: list[str], checks: list[Check]) -> Non
     # A script that has set up no test command has not asked for tests. One whose command runs none
     # must hear of it.
     unattended = "" if empty else CONTINUE
+    advice = (
+        "The change is judged without those tests. To have them run, give their command:\n"
+        '  ensembra allow check "COMMAND"'
+    )
     topic = f"untested:{' '.join(folders)}"
-    if _ask(run, topic, text, (COMMAND, RETRY, CONTINUE, NEVER), unattended) == NEVER:
+    if _ask(run, topic, text, (COMMAND, RETRY, CONTINUE, NEVER), unattended, advice) == NEVER:
         write_object(path, {**given_up, **dict.fromkeys(folders, True)})
 
 

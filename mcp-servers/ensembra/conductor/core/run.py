@@ -86,13 +86,16 @@ class Run:
             if redact(text) not in told:
                 self.record({"kind": "noted", "topic": topic, "text": text})
 
-    def ask_for_grant(self, kind: grants.GrantKind, names: list[str], question: str) -> bool:
+    def ask_for_grant(
+        self, kind: grants.GrantKind, names: list[str], question: str, advice: str
+    ) -> bool:
         """Asks the user to allow these, and remembers a lasting answer for the project.
 
-        Raises `Undecided` until the user has spoken.
+        Raises `Undecided` until the user has spoken. `advice` is for when nobody is there.
         """
         key = redact(f"{kind}:{' '.join(names)}")  # as the journal will hold it
-        choice = self.state.require_choice(Ask(key, question, (ALLOW, NOT_NOW, NEVER), NOT_NOW))
+        ask = Ask(key, question, (ALLOW, NOT_NOW, NEVER), NOT_NOW, advice)
+        choice = self.state.require_choice(ask)
         if choice != NOT_NOW:
             for name in names:
                 grants.record(self.project, kind, name, choice == ALLOW)

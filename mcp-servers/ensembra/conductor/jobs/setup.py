@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
+from ensembra.evidence.finding.commands import quoted
 from ensembra.json_schema import Json
 from ensembra.pipeline.model.facts import SetupFacts
 from ensembra.store.config import grants, trust
@@ -38,7 +39,10 @@ def _ask_for_trust(run: Run) -> bool:
             f"This project has its own Ensembra files, new or changed: {files}. Read them first. "
             "Use them?"
         )
-        trusted = run.ask_for_grant(grants.TRUST, [trust.fingerprint(project)], question)
+        advice = (
+            "This run goes on without them. To use them in later runs:\n  ensembra allow project"
+        )
+        trusted = run.ask_for_grant(grants.TRUST, [trust.fingerprint(project)], question, advice)
     if not trusted:
         unused = "The project's own settings, presets and prompts are not used"
         run.note("trust", f"{unused}: `ensembra allow project`.")
@@ -53,4 +57,8 @@ def _ask_for_consent(run: Run, settings: Json, roles: list[str]) -> None:
                 "Ensembra would send this project's code, with secrets redacted, to "
                 f"{place.warning} Allow it?"
             )
-            run.ask_for_grant(grants.DESTINATIONS, [place.name], question)
+            advice = (
+                "Nothing is sent there, and its seats go to the next link in their chains. "
+                f"To allow it:\n  ensembra allow {quoted(place.name)}"
+            )
+            run.ask_for_grant(grants.DESTINATIONS, [place.name], question, advice)

@@ -126,7 +126,11 @@ def _settle_depth(run: Run, sorting: Sorting, grounds: list[str]) -> Depth:
             f"This touches {' and '.join(grounds)}, and quick depth skips the specialists. "
             "Which depth?"
         )
-        choice = state.require_choice(Ask("depth", text, ("standard", "quick"), "standard"))
+        advice = (
+            "The specialists sit, which takes more calls. No command allows quick depth "
+            "beforehand: start the run at a terminal, and answer quick."
+        )
+        choice = state.require_choice(Ask("depth", text, ("standard", "quick"), "standard", advice))
         depth = "quick" if choice == "quick" else "standard"
     if depth == "quick" and state.options.get("clarify"):  # that needs the planner
         return "standard"

@@ -50,10 +50,12 @@ def typed_checks(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, checks)))
 
 
-def quoted(path: str) -> str:
-    """Returns a path as one word for the shell that runs checks."""
-    word = shlex.quote(path)
-    return f'"{path}"' if sys.platform == "win32" and word != path else word
+def quoted(text: str) -> str:
+    """Returns a path or a command as one word for the shell that runs checks."""
+    word = shlex.quote(text)
+    if sys.platform == "win32" and word != text:
+        return '"' + text.replace('"', '""') + '"'
+    return word
 
 
 def kind_of(root: str, check: str) -> CheckKind:

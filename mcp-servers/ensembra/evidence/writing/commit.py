@@ -65,6 +65,19 @@ def _require_no_filter(
             )
 
 
+def require_identity(repo: Repository) -> None:
+    """Raises if git would refuse a commit for want of a name or an email address."""
+    if not (
+        repo.optional("var", "GIT_AUTHOR_IDENT") and repo.optional("var", "GIT_COMMITTER_IDENT")
+    ):
+        raise EnsembraError(
+            "no-git-identity",
+            "git does not know who you are, so it cannot commit. Run "
+            '`git config --global user.name "Your Name"` and '
+            "`git config --global user.email you@example.com`.",
+        )
+
+
 def will_sign(repo: Repository) -> bool:
     """Tells whether commits are signed. Raises if the repository names the program for that."""
     if repo.optional("config", "--type=bool", "commit.gpgsign") != "true":

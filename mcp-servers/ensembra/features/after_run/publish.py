@@ -108,6 +108,8 @@ def prepare(project: Project, name: str, branch: str = "", ignored_source: str =
             "already-committed",
             f"Its changes are committed already. To branch from here: git switch -c {branch}",
         )
+    if files:
+        commit.require_identity(repo)
     first = [*amended, finished][0].result
     return Publication(
         run=run,

@@ -69,4 +69,4 @@ def _review_up_to_audit(conductor: Conductor, case: Case) -> Run:
                 "case-not-audited", f"The case {case.name} did not reach its audit: {reply['say']}"
             )
         with conductor.opened(reply["run"]) as run:
-            decisions.decide(run, question.unattended, "", question.key)
+            decisions.decide_unattended(run, question)

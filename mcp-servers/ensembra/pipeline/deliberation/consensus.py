@@ -10,7 +10,8 @@ from ensembra.pipeline.model.records import Proposal, Stance, Vote
 from ensembra.pipeline.model.state import State, Visit
 from ensembra.pipeline.model.steps import DEVIL
 from ensembra.pipeline.model.table import Stage
-from ensembra.text import one_line
+from ensembra.providers import HAND
+from ensembra.text import counted, one_line
 
 _LONGEST_REASON = 200
 ROUNDS = {Stage.PROPOSE: "R1", Stage.SIGN: "R2", Stage.RATIFY: "R3"}
@@ -36,6 +37,16 @@ class Tally(NamedTuple):
     stances: dict[str, Stance | Literal["failed"]]  # by role; "failed" where there is no answer
     signatures: dict[str, dict[str, Vote]]  # by signer, then by the proposal's author
     models: int
+    by_hand: int  # the seats that a person answered, for which no model is counted
+
+    @property
+    def voters(self) -> str:
+        """Returns who voted, such as "2 models" or "1 model, 3 by hand"."""
+        if not self.by_hand:
+            return counted(self.models, "model")
+        if not self.models:
+            return "by hand"
+        return f"{counted(self.models, 'model')}, {self.by_hand} by hand"
 
     @property
     def stance(self) -> Rate:
@@ -116,8 +127,10 @@ def tally(state: State, visit: Visit) -> Tally:
         authors = _peers_of_each(state)
         for role, answer in given.items():
             signatures[role] = _signatures_of(role, answer, authors[role], objected_to)
-    models = {(answer.by["link"], answer.by["model"]) for answer in visit.answers.values()}
-    return Tally(ROUNDS[visit.stage], stances, signatures, len(models))
+    answers = visit.answers.values()
+    models = {(each.by["link"], each.by["model"]) for each in answers if each.by["link"] != HAND}
+    by_hand = {each.call.role for each in answers if each.by["link"] == HAND}
+    return Tally(ROUNDS[visit.stage], stances, signatures, len(models), len(by_hand))
 
 
 def _signatures_of(

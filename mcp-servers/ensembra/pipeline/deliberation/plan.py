@@ -44,18 +44,26 @@ def responses(state: State) -> list[AnsweredConcern]:
 
 
 def missed_reuse(state: State) -> dict[str, str]:
-    """Returns the real candidates for reuse, if any seat chose new code over them."""
-    proposals = consensus.proposals(state)
-    someone_chose_new = any(map(reuse.chose_new_code, proposals.values()))
-    if someone_chose_new and reuse.MISSED in reuse.devices(state.settings):
-        return reuse.real_candidates(proposals)
-    return {}
+    """Returns the place of each real candidate that was passed over with no sound reason."""
+    return reuse.missed(consensus.proposals(state)) if _tells_of_reuse(state) else {}
+
+
+def declined_reuse(state: State) -> dict[str, reuse.Declined]:
+    """Returns each real candidate that was turned down with a sound reason."""
+    return reuse.declined(consensus.proposals(state)) if _tells_of_reuse(state) else {}
+
+
+def _tells_of_reuse(state: State) -> bool:
+    return reuse.MISSED in reuse.devices(state.settings)
 
 
 def render(state: State) -> str:
     body = draft(state)
     files = dict.fromkeys(path for step in body["steps"] for path in step["files"])
     missed = [f"`{name}` at {place}" for name, place in missed_reuse(state).items()]
+    declined = [
+        f"`{name}` at {each.place}: {each.reason}" for name, each in declined_reuse(state).items()
+    ]
     concerns = responses(state)
     answered = [each.answer for each in concerns if each.resolution == "answered"]
     dissent = [f"{each.role}: {each.text}" for each in concerns if each.resolution == "dissent"]
@@ -68,6 +76,7 @@ def render(state: State) -> str:
         _listed("Steps", [_step_as_text(step) for step in body["steps"]], numbered=True),
         _listed("Acceptance criteria", body["criteria"], numbered=True),
         _listed("Knowingly left out", body.get("limits", [])),
+        _listed("Considered and not reused", declined),
         _listed("Concerns answered", answered),
         _listed("Dissent", dissent),
         _listed("Installed skills and agents that fit", state.facts["gather"].get("skills", [])),

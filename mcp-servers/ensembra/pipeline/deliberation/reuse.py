@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ensembra.json_schema import Json
 from ensembra.pipeline.model.records import Proposal
@@ -17,7 +18,7 @@ DEVICES = {
     INVENTORY: "the scan lists reusable symbols",
     ANALYSIS: "each proposal weighs what it could reuse",
     OBJECTION: "a weak case for new code loses its peers' signatures",
-    MISSED: "the plan opens with the reuse that was missed",
+    MISSED: "the plan says what was not reused, and why",
 }
 LEVELS = {
     "maximum": [1, 2, 3, 4],
@@ -38,6 +39,13 @@ _FILLER = (
     r"|reus\w+|existing|think|overall|really|very|rather|instead|here|in"
     r"|implement\w*|read|because)\b"
 )
+
+
+class Declined(NamedTuple):
+    """A real candidate that was weighed, and turned down with a sound reason."""
+
+    place: str
+    reason: str
 
 
 def devices(settings: Json) -> list[int]:
@@ -64,6 +72,10 @@ def chose_new_code(proposal: Proposal) -> bool:
     return "reuse_analysis" in proposal and proposal["reuse_analysis"]["decision"] == "new"
 
 
+def builds_on_existing_code(proposal: Proposal) -> bool:
+    return "reuse_analysis" in proposal and not chose_new_code(proposal)
+
+
 def real_candidates(proposals: dict[str, Proposal]) -> dict[str, str]:
     """Returns every symbol that a seat named and the index confirmed, with where it is."""
     by_place = {}
@@ -88,6 +100,46 @@ def passed_over(proposals: dict[str, Proposal]) -> dict[str, str]:
             if fault:
                 faults[role] = f"New code was chosen over {where}, and the reason {fault}."
     return faults
+
+
+def missed(proposals: dict[str, Proposal]) -> dict[str, str]:
+    """Returns the candidates that a seat passed over, and against which no seat made a case."""
+    if not passed_over(proposals):
+        return {}
+    real = real_candidates(proposals)
+    return {symbol: place for symbol, place in real.items() if not _cases(proposals, symbol, place)}
+
+
+def declined(proposals: dict[str, Proposal]) -> dict[str, Declined]:
+    """Returns the candidates that more seats made a case against than would build on."""
+    found = {}
+    for symbol, place in real_candidates(proposals).items():
+        cases = _cases(proposals, symbol, place)
+        builders = filter(builds_on_existing_code, proposals.values())
+        takers = [proposal for proposal in builders if _lists(proposal, place)]
+        if len(cases) > len(takers):
+            found[symbol] = Declined(place, cases[0])
+    return found
+
+
+def _cases(proposals: dict[str, Proposal], symbol: str, place: str) -> list[str]:
+    """Returns the sound reasons for new code over a candidate, with those that name it first."""
+    weak = passed_over(proposals)
+    naming_it = []
+    listing_it = []
+    for role, proposal in proposals.items():
+        if role in weak or not chose_new_code(proposal):
+            continue
+        reason = proposal["reuse_analysis"]["reason"].strip()
+        if not _weakness(reason, [symbol]):
+            naming_it.append(reason)
+        elif _lists(proposal, place):
+            listing_it.append(reason)
+    return naming_it + listing_it
+
+
+def _lists(proposal: Proposal, place: str) -> bool:
+    return any(each.get("found") == place for each in proposal["reuse_analysis"]["candidates"])
 
 
 def _weakness(reason: str, symbols: list[str]) -> str | None:

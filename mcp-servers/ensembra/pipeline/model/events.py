@@ -77,7 +77,11 @@ class TakenUp(_Stamped):
     prepare: Optional[PrepareFacts]  # the run's start, with what has changed meanwhile
 
 
-class Asked(_Stamped):
+class _Advised(_Stamped, total=False):
+    advice: str  # earlier releases recorded none
+
+
+class Asked(_Advised):
     kind: Literal["asked"]
     key: str
     text: str
@@ -85,7 +89,11 @@ class Asked(_Stamped):
     unattended: str
 
 
-class Decided(_Stamped):
+class _Unattended(_Stamped, total=False):
+    unattended: bool  # nobody was there, so the choice is not the user's
+
+
+class Decided(_Unattended):
     kind: Literal["decided"]
     key: str
     choice: str

@@ -126,6 +126,7 @@ class Ask(NamedTuple):
     text: str
     choices: tuple[str, ...]
     unattended: str = ""  # the refusal that a script gets; without one, the run waits
+    advice: str = ""  # what follows from that refusal, and the command that avoids it
 
 
 class Edit(NamedTuple):

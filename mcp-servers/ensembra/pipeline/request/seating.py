@@ -43,6 +43,13 @@ def is_small_amendment(options: Options) -> bool:
     return is_amendment and not options["earlier"]["needs_team"]
 
 
+def depth_in_words(depth: Depth, options: Options) -> str:
+    """Returns how much of the team sits. A small amendment has less of it than its depth says."""
+    if depth != "quick" and is_small_amendment(options):
+        return "a small amendment with no vote"
+    return f"{depth} depth"
+
+
 def has_scribe(mode: Mode, depth: Depth, options: Options) -> bool:
     return mode.has_scribe and depth != "quick" and not is_small_amendment(options)
 

@@ -6,7 +6,7 @@ import re
 
 from ensembra.pipeline.deliberation import consensus, plan, reuse
 from ensembra.pipeline.deliberation.consensus import Tally
-from ensembra.pipeline.model.records import Proposal, Step, Vote
+from ensembra.pipeline.model.records import Step, Vote
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Stage
 from ensembra.scribe.formats.blocks import (
@@ -24,7 +24,7 @@ from ensembra.scribe.formats.blocks import (
     strong,
     table,
 )
-from ensembra.text import counted, one_line
+from ensembra.text import one_line
 
 _LONGEST_QUESTION = 600
 _SENTENCE_END = r"(?<=[.?])\s"
@@ -41,7 +41,11 @@ def decision_section(state: State) -> list[Block]:
     """Returns the plan, what was turned down for it, and the code that it reuses."""
     blocks = [*decision(state), *alternatives(state)]
     if state.plan:
-        blocks += section("Reuse", reuse_list(reused(state), plan.missed_reuse(state)), level=3)
+        lines = reuse_lines(reused(state), plan.missed_reuse(state))
+        for symbol, declined in plan.declined_reuse(state).items():
+            why = f" ({declined.place}). {one_line(declined.reason)}"
+            lines.append(["Considered and not reused: ", code(symbol), why])
+        blocks += section("Reuse", bullets(lines), level=3)
     return section("Decision", blocks)
 
 
@@ -69,21 +73,17 @@ def alternatives(state: State) -> list[Block]:
 
 
 def reused(state: State) -> dict[str, str]:
-    """Returns the real candidates that a seat builds on, less those that another passed over."""
+    """Returns the real candidates that a seat builds on, less those missed or turned down."""
     proposals = consensus.proposals(state)
-    takers = {role: each for role, each in proposals.items() if _builds_on_existing_code(each)}
+    takers = {role: each for role, each in proposals.items() if reuse.builds_on_existing_code(each)}
     taken = reuse.real_candidates(takers)
-    missed = plan.missed_reuse(state) if taken else {}
-    return {symbol: place for symbol, place in taken.items() if symbol not in missed}
+    left = {*plan.missed_reuse(state), *plan.declined_reuse(state)} if taken else set()
+    return {symbol: place for symbol, place in taken.items() if symbol not in left}
 
 
-def _builds_on_existing_code(proposal: Proposal) -> bool:
-    return "reuse_analysis" in proposal and not reuse.chose_new_code(proposal)
-
-
-def reuse_list(taken: dict[str, str], missed: dict[str, str]) -> list[Block]:
-    """Returns a line for each group that is not empty. Both give a symbol's place by its name."""
-    return bullets([_symbols("Taken: ", taken), _symbols("Missed: ", missed)])
+def reuse_lines(taken: dict[str, str], missed: dict[str, str]) -> list[Line]:
+    """Returns a line for each group, empty if it is. Both give a symbol's place by its name."""
+    return [_symbols("Taken: ", taken), _symbols("Missed: ", missed)]
 
 
 def _symbols(label: str, places: dict[str, str]) -> Line:
@@ -142,7 +142,7 @@ def _stance(tally: Tally, role: str) -> Line:
 def _rate(state: State, tally: Tally) -> Line:
     if tally.rate is None:
         return "no quorum"
-    return [strong(f"{consensus.percent(state, tally)}%"), f" ({counted(tally.models, 'model')})"]
+    return [strong(f"{consensus.percent(state, tally)}%"), f" ({tally.voters})"]
 
 
 def _signatures(state: State, tallies: list[Tally]) -> list[Block]:
@@ -173,8 +173,10 @@ def overrulings(state: State) -> list[str]:
 
 
 def user_decisions(state: State) -> list[Block]:
+    """Returns what the user decided, and apart from that what was answered with nobody there."""
     questions = {event["key"]: event["text"] for event in state.events if event["kind"] == "asked"}
-    lines: list[Line] = [*overrulings(state)]
+    own: list[Line] = [*overrulings(state)]
+    automatic: list[Line] = []
     for key, decided in state.decisions.items():
         question = questions[key]
         # Most questions go on to list their choices. The planner's are all needed to make sense of
@@ -182,7 +184,11 @@ def user_decisions(state: State) -> list[Block]:
         if decided["choice"] != "answer":
             question = re.split(_SENTENCE_END, question)[0]
         note = f": {decided['note']}" if decided["note"] else ""
+        lines = automatic if decided.get("unattended") else own
         lines.append(
             [one_line(question, _LONGEST_QUESTION), " → ", strong(decided["choice"]), note]
         )
-    return section("Your decisions", bullets(lines))
+    return [
+        *section("Your decisions", bullets(own)),
+        *section("Answered automatically, with nobody there to ask", bullets(automatic)),
+    ]

@@ -9,6 +9,7 @@ from ensembra.pipeline import headline, result
 from ensembra.pipeline.model.records import Detail, Prose
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Stage
+from ensembra.pipeline.request import seating
 from ensembra.scribe.documents import audit_section, debate, provenance
 from ensembra.scribe.formats.blocks import (
     Block,
@@ -89,7 +90,7 @@ def verdict(state: State, genuine: bool) -> str:
 def particulars(state: State) -> Line:
     """Returns the kind of run, when it began, how long it took, and its id."""
     if state.has_team:
-        kind = f"{state.preset['name']}, {state.depth} depth"
+        kind = f"{state.preset['name']}, {seating.depth_in_words(state.depth, state.options)}"
     else:
         kind = state.options.get("role", "")
     ended_at = state.ending.at if state.ending else state.events[-1]["at"]

@@ -149,7 +149,7 @@ def _reuse(tasks: list[TaskRow]) -> list[Block]:
     for row in tasks:
         taken.update(row["taken"])
         missed.update(row["missed"])
-    return debate.reuse_list(taken, missed)
+    return bullets(debate.reuse_lines(taken, missed))
 
 
 def _commit(commit: Commit) -> Line:

@@ -48,8 +48,10 @@ _PART = (
     "see may be there."
 )
 _RECHECK = (
-    "The work was sent back before. Check that those blockers are fixed, and that the fix is "
-    "sound. One that is disputed is for the final auditor to rule on, so do not raise it again."
+    "The work was sent back before. Check that those blockers are fixed, and that the fix is sound."
+)
+_LEAVE_DISPUTES = (
+    "One that is disputed is for the final auditor to rule on, so do not raise it again."
 )
 
 
@@ -160,7 +162,7 @@ def _reminders(state: State, call: Call) -> list[str]:
     if total > 1:
         reminders.append(_PART.format(number=call.part + 1, total=total))
     if earlier_answers.blockers_sent_back(state):
-        reminders.append(_RECHECK)
+        reminders.append(_RECHECK if call.kind == "final" else f"{_RECHECK} {_LEAVE_DISPUTES}")
     if can_probe(state):
         reminders.append(_PROBES)
         if call.kind == "final" and state.plan and state.plan["criteria"]:
