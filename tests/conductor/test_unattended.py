@@ -47,9 +47,9 @@ def test_the_projects_own_files_come_with_their_command(project):
 
 
 def test_tests_with_no_command_come_with_the_way_to_give_one(project):
-    write(project, {"tests/cart_test.lua": "x = 1\n"})
+    write(project, {"web/package.json": "{}", "web/cart.test.js": "check();\n"})
     step = relay_cli(project, cli_json(project, "run", *QUICK, REQUEST), until=["execute"])
-    append(project)
+    append(project, "cart();\n", "web/cart.js")
     resumed = cli(project, "resume", step["run"])
     assert "so: continue. The change is judged without those tests." in resumed.stderr
     assert offered(resumed) == [["allow", "check", "COMMAND"]]
