@@ -22,6 +22,19 @@ def test_a_plain_change_is_read_by_qa_and_the_final_auditor(project, server):
     assert "The diff had nothing for: architect, security." in report
 
 
+def test_no_more_than_two_specialists_join_qa_and_the_report_names_the_rest(project, server):
+    def edit(folder, step):
+        files = {"shop/a.py": "import threading  # TODO\n", "shop/b.py": "password = input()\n"}
+        write(folder, files)
+
+    script = Script()
+    done = relay(server, server.call("start", arguments="feature add a wish list"), script, edit)
+    audits = {call for call in script.calls if call.startswith("audit")}
+    assert audits == {"audit:qa", "audit:security", "audit:architect"}
+    report = " ".join(cli(project, "show", done["run"]).stdout.split())
+    assert "it would also have been read by: developer, devils-advocate." in report
+
+
 def test_full_depth_seats_them_all(project, server):
     append(project)
     script, report = review(server, "--depth full")

@@ -23,14 +23,21 @@ def seat_auditors(run: Run, cancel: Cancel) -> AuditorsFacts:
             by_rule.append(role)
         else:
             reasons[role] = "who reads every change"
+    left_out = []
     if by_rule:
         diff = specialists.Diff(measure.measured_changes(run), measured["drift"])
-        for role in by_rule:
-            reasons[role] = reasons.get(role) or specialists.why_needed(role, diff)
+        for role in sorted(set(by_rule) - set(reasons), key=specialists.SIT_BY_RULE.index):
+            why = specialists.why_needed(role, diff)
+            seated = [each for each in reasons if each in specialists.SIT_BY_RULE]
+            if why and len(seated) >= specialists.MOST_BY_RULE:
+                left_out.append(role)
+            elif why:
+                reasons[role] = why
     order = dict.fromkeys([*state.preset["auditors"], *reasons])
     obstacle = probing.obstacle(run)
     return {
-        "reasons": {role: reasons[role] for role in order if reasons[role]},
+        "reasons": {role: reasons[role] for role in order if role in reasons},
+        "left_out": left_out,
         "why_no_probes": obstacle,
         "how_to_probe": "" if obstacle else probing.how_to_probe(run),
     }

@@ -208,6 +208,7 @@ class AuditorsFacts(TypedDict):
     """Who reads a measured change, and with what."""
 
     reasons: dict[str, str]  # by auditor, why it sits
+    left_out: list[str]  # those for whom the diff had something, and the audit no room
     why_no_probes: str
     how_to_probe: str  # how this project runs a script; empty if no probe can run
 

@@ -14,7 +14,7 @@ from ensembra.pipeline.model.steps import (
     Call,
     KindName,
 )
-from ensembra.pipeline.risk.specialists import SIT_BY_RULE
+from ensembra.pipeline.risk.specialists import MOST_BY_RULE, SIT_BY_RULE
 
 
 class Estimate(NamedTuple):
@@ -75,9 +75,11 @@ def calls(preset: Preset, depth: Depth, options: Options) -> Calls:
         if "R2" in preset["rounds"]:
             (sure if depth == "full" else perhaps).extend(_round(preset, "sign"))
     if not options.get("plan_only"):
+        by_rule: list[Call] = []
         for call in _after_the_plan(preset, depth, options):
             sits_by_rule = call.kind == "audit" and call.role in SIT_BY_RULE and depth != "full"
-            (perhaps if sits_by_rule else sure).append(call)
+            (by_rule if sits_by_rule else sure).append(call)
+        perhaps += by_rule[:MOST_BY_RULE]
     return Calls(sure, perhaps)
 
 

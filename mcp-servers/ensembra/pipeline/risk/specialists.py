@@ -102,7 +102,8 @@ REASONS = (
     Reason("devils-advocate", _drift, "departures from the plan: {}"),
     Reason("devils-advocate", _adding_or_removing(_UNFINISHED), "work marked unfinished in {}"),
 )
-SIT_BY_RULE = frozenset(reason.role for reason in REASONS)
+SIT_BY_RULE = tuple(dict.fromkeys(reason.role for reason in REASONS))  # the most needed first
+MOST_BY_RULE = 2  # at standard depth; with qa and the final auditor, that makes four calls
 
 
 def why_needed(role: str, diff: Diff) -> str:

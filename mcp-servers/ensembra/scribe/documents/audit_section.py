@@ -247,8 +247,12 @@ def _who_sat(state: State) -> list[Block]:
             reasons.update(visit.facts["auditors"]["reasons"])
     sentences = [f"Seated: {role}, {why}." for role, why in reasons.items()]
     absent = [role for role in state.preset["auditors"] if role not in verdict.auditors(state)]
-    if absent:
-        sentences.append(f"The diff had nothing for: {', '.join(absent)}.")
+    left_out = [role for role in absent if role in facts.get("left_out", ())]
+    not_needed = [role for role in absent if role not in left_out]
+    if not_needed:
+        sentences.append(f"The diff had nothing for: {', '.join(not_needed)}.")
+    if left_out:
+        sentences.append(f"At full depth, it would also have been read by: {', '.join(left_out)}.")
     if facts["why_no_probes"]:
         sentences.append(f"The audit was by reading alone: {facts['why_no_probes']}.")
     return prose(" ".join(sentences))
