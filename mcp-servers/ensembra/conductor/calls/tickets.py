@@ -225,9 +225,9 @@ class Tickets:
         """Frees the ticket of an agent that has gone. The second time, its seat has failed."""
         run = self._run
         with run.changed:
-            if self._held_until.pop(ticket_id, None) is None:  # two hooks can report one stop
+            if ticket_id not in self._held_until:  # two hooks can report one stop
                 return
-            self._handed_out.discard(ticket_id)
+            self.let_go(ticket_id)
             ticket = next((ticket for ticket in self.open() if ticket.id == ticket_id), None)
             if ticket is None:
                 return
