@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ensembra.conductor.calls.kinds.table import KINDS
 from ensembra.pipeline import result
 from ensembra.pipeline.audit import checks
 from ensembra.pipeline.deliberation import consensus
 from ensembra.pipeline.model.events import Answered, Event, Moved, Worked
 from ensembra.pipeline.model.facts import MeasureFacts, TeamFacts
 from ensembra.pipeline.model.state import State
-from ensembra.pipeline.model.steps import Answer, Call, KindName
+from ensembra.pipeline.model.steps import Answer, Call
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.pipeline.request import seating
 from ensembra.text import counted, one_line, some
@@ -21,27 +22,11 @@ _PHASES = {
     "Audit": (Stage.AUDIT, Stage.FINAL),
     "Document": (Stage.DOCUMENT,),
 }
-_DOING: dict[KindName, str] = {
-    "triage": "sizes up the request",
-    "terms": "looks for search terms",
-    "commands": "looks for the test command",
-    "clarify": "prepares questions",
-    "propose": "advises on the plan",
-    "sign": "reads the others' proposals",
-    "plan": "writes the plan",
-    "ratify": "votes on the plan",
-    "analyse": "reads the code",
-    "handover": "writes the handover",
-    "audit": "audits the change",
-    "final": "gives the verdict",
-    "document": "writes the report",
-    "consult": "answers your question",
-}
 
 
 def label(call: Call) -> str:
     """Returns the line that the host shows for a seat's agent."""
-    return f"{call.seat} {_DOING[call.kind]}"
+    return f"{call.seat} {KINDS[call.kind].doing}"
 
 
 def status(state: State) -> str:

@@ -179,6 +179,7 @@ def _audit_schema(state: State, call: Call) -> Json:
 
 
 AUDIT = CallKind(
+    doing="audits the change",
     task=(
         "Audit the diff from your speciality. Judge what it adds, removes or breaks, and leave "
         "older faults alone. Do not hunt outside your speciality, but a grave fault that you "
@@ -248,6 +249,7 @@ def _evidence_and_audit(run: Run, call: Call) -> list[Section]:
 
 
 FINAL = CallKind(
+    doing="gives the verdict",
     task=(
         f"Give the final verdict on this change. {FINDINGS_RULES} The specialists' located "
         "findings are kept, so repeat one only if its consequence is graver than its label, or to "

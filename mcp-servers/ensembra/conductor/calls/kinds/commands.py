@@ -42,6 +42,7 @@ def _about_tests(whole: str) -> str:
 
 
 COMMANDS = CallKind(
+    doing="looks for the test command",
     task=(
         "Give the commands with which this project's developers run its tests: one for each "
         "package, as these files show it. Write one for a folder below the top as `cd FOLDER && "

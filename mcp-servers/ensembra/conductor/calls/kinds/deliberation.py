@@ -34,6 +34,7 @@ _NEEDS = many(
 )
 
 CLARIFY = CallKind(
+    doing="prepares questions",
     task=(
         "Before you plan, ask the user up to four questions. Ask only what the code cannot tell "
         "you and what would change the plan, and offer the likely answers in the question. No "
@@ -67,6 +68,7 @@ def _what_was_needed(run: Run, first: Answer) -> list[Section]:
 
 
 PROPOSE = CallKind(
+    doing="advises on the plan",
     task=(
         "Answer your role's own question about this work, and no other: the others answer theirs, "
         "and whoever writes the plan can see the obvious approach, so do not describe it. Give at "
@@ -118,6 +120,7 @@ def _proposals_to_sign(run: Run, call: Call) -> list[Section]:
 
 
 SIGN = CallKind(
+    doing="reads the others' proposals",
     task=(
         "Sign each of your colleagues' proposals. Agree if following it would do no harm, even "
         "where you would have put it differently. Disagree if it is wrong about the code, or would "
@@ -130,6 +133,7 @@ SIGN = CallKind(
 )
 
 RATIFY = CallKind(
+    doing="votes on the plan",
     task=(
         "This plan is the user's own, or the result of a divided vote. Say whether the work should "
         "go ahead as planned."

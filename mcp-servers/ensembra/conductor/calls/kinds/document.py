@@ -81,6 +81,7 @@ def _record_of_the_run(run: Run, call: Call) -> list[Section]:
 
 
 DOCUMENT = CallKind(
+    doing="writes the report",
     task="Write the prose for this run's documents from the record above.",
     schema=_schema,
     context=nothing,

@@ -28,6 +28,7 @@ class FollowUp(NamedTuple):
 class CallKind(NamedTuple):
     """All that one kind of call differs in. `briefs.brief` puts the parts in order."""
 
+    doing: str  # what the user sees after the seat's name, such as "writes the plan"
     task: str  # what the seat is asked to do; its role's own prompt says how it thinks
     schema: Callable[[State, Call], Json]  # reasons go before decisions, as a model writes in order
     context: Callable[[Run, Call], list[Section]]  # the project's code, which a round's seats share

@@ -122,6 +122,7 @@ def _second_round(state: State) -> str:
 
 
 PLAN = CallKind(
+    doing="writes the plan",
     task=(
         "Write the plan. Whoever carries it out pays for every word, so say each thing once, and "
         "spend the words on the cases that they would get wrong. "

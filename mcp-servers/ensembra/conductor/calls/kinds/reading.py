@@ -28,6 +28,7 @@ def _part_of_the_scope(run: Run, call: Call) -> list[Section]:
 
 
 ANALYSE = CallKind(
+    doing="reads the code",
     task=(
         "Examine the code above for the request, from your speciality. Nothing will be edited. "
         f"{FINDINGS_RULES}"
@@ -57,6 +58,7 @@ def _reading_for_the_role(run: Run, call: Call) -> list[Section]:
 
 
 HANDOVER = CallKind(
+    doing="writes the handover",
     task=(
         "Write your sections of a handover for a capable developer who has never seen this code "
         "and has nobody to ask. Tell them what would take a day to find out alone. Put each path, "
@@ -74,6 +76,7 @@ def _consult_schema(state: State, call: Call) -> Json:
 
 
 CONSULT = CallKind(
+    doing="answers your question",
     task=(
         "Answer the request from your speciality. Start with the answer, and say what you could "
         "not see."

@@ -33,6 +33,7 @@ def _presets(run: Run, call: Call) -> list[Section]:
 
 
 TRIAGE = CallKind(
+    doing="sizes up the request",
     task=(
         "Choose the cheapest preset and depth that will do this well. `none` needs no team and "
         "ignores the depth: it is for a question, a single command, or a small mechanical edit, "
@@ -63,6 +64,7 @@ def _names_without_code(run: Run, call: Call) -> list[Section]:
 
 
 TERMS = CallKind(
+    doing="looks for search terms",
     task=(
         "The request's own words found little in this project. Give the words that its code would "
         "use."
