@@ -7,12 +7,20 @@ from __future__ import annotations
 
 import os
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ensembra.git import is_repository, is_within, main_worktree, other_worktrees, project_root
 
 if TYPE_CHECKING:
     from ensembra.conductor.conductor import Conductor
+    from ensembra.conductor.driver import Driver
+
+
+class Held(NamedTuple):
+    """A ticket, and the driver of the run that issued it."""
+
+    driver: Driver
+    ticket: str
 
 
 class Checkouts:
@@ -94,6 +102,13 @@ class Checkouts:
                 if there is not here and find_run.comes_first(there.project, latest, here.project):
                     return there
             return here
+
+    def ticket_in(self, text: str) -> Held:
+        """Returns the ticket that a text names, with the driver of its run."""
+        from ensembra.store.runs.ids import parse_ticket  # here, since most hooks name no ticket
+
+        run, ticket = parse_ticket(text)
+        return Held(self.conductor_of(run).driver(run), ticket)
 
     def note_driven(self, run: str, conductor: Conductor) -> None:
         with self._lock:

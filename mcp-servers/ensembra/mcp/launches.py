@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError
+from ensembra.mcp.checkouts import Checkouts, Held
 from ensembra.text import one_line
 
 if TYPE_CHECKING:
     from ensembra.conductor.calls.tickets import BriefPage
     from ensembra.conductor.driver import Driver
-    from ensembra.mcp.checkouts import Checkouts
     from ensembra.pipeline.model.state import Ticket
 
 # Every seat is started as this one agent, so that those on a model share a cached start.
@@ -38,16 +38,11 @@ class Launch(NamedTuple):
     status: str  # empty unless it is the first agent of its stage
 
 
-class _Held(NamedTuple):
-    driver: Driver
-    ticket: str
-
-
 class Launches:
     def __init__(self, checkouts: Checkouts) -> None:
         self._checkouts = checkouts
-        self._by_launch: dict[str, _Held] = {}  # by the tool use of the Agent call
-        self._by_agent: dict[str, _Held] = {}
+        self._by_launch: dict[str, Held] = {}  # by the tool use of the Agent call
+        self._by_agent: dict[str, Held] = {}
         self._starts_due: list[float] = []  # one for each launch that has not been seen to start
         self._died: dict[str, str] = {}  # by agent whose ticket is not known yet, the reason
         self._vouched: dict[str, str] = {}  # by the tool use of a `seat` call, its ticket
@@ -56,12 +51,6 @@ class Launches:
         self._shown: tuple[str, int] | None = None  # the run and visit of the last status
         self._lock = threading.Lock()
 
-    def _named_in(self, text: str) -> _Held:
-        from ensembra.store.runs.ids import parse_ticket  # here, since most hooks name no ticket
-
-        run, ticket_id = parse_ticket(text)
-        return _Held(self._checkouts.conductor_of(run).driver(run), ticket_id)
-
     def launch(
         self, tool_use: str, agent_type: str, model: str, prompt: str, cancel: Cancel
     ) -> Launch | None:
@@ -69,7 +58,7 @@ class Launches:
         from ensembra.conductor import progress
 
         try:
-            driver, given = self._named_in(prompt)
+            driver, given = self._checkouts.ticket_in(prompt)
         except EnsembraError:  # the user may call our agents for work of their own
             return None
         tickets = driver.tickets
@@ -86,7 +75,7 @@ class Launches:
         page = tickets.claim(ticket.id)
         state = driver.run.state
         with self._lock:
-            held = _Held(driver, ticket.id)
+            held = Held(driver, ticket.id)
             # An earlier agent that ran out of time must not free the ticket when it stops.
             self._by_launch = _without(self._by_launch, held)
             self._by_agent = _without(self._by_agent, held)
@@ -167,7 +156,7 @@ class Launches:
                 "Only a seat's own sub-agent may call seat. Dispatch it with the ticket.",
             )
         self._unfinished.add(agent_id)
-        held = self._named_in(ticket_text)
+        held = self._checkouts.ticket_in(ticket_text)
         tickets = held.driver.tickets
         try:
             wanted = tickets.agent(tickets.find(held.ticket).call.role)
@@ -207,7 +196,7 @@ class Launches:
         return is_unfinished
 
 
-def _without(holders: dict[str, _Held], held: _Held) -> dict[str, _Held]:
+def _without(holders: dict[str, Held], held: Held) -> dict[str, Held]:
     return {key: each for key, each in holders.items() if each != held}
 
 
@@ -236,7 +225,7 @@ def _prompt(ticket: Ticket, page: BriefPage) -> str:
     )
 
 
-def _release(held: _Held, why: str) -> None:
+def _release(held: Held, why: str) -> None:
     reason = "its agent stopped without answering"
     if why.strip():
         reason = f"its agent stopped ({one_line(why, _LONGEST_REASON)})"

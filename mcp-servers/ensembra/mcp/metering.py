@@ -43,10 +43,9 @@ class Metering:
 
     def _follow(self, text_with_ticket: str, seen: Sighting) -> Run:
         from ensembra.conductor.calls import agent_usage
-        from ensembra.store.runs.ids import parse_ticket
 
-        run_id, ticket_id = parse_ticket(text_with_ticket)
-        run = self._checkouts.conductor_of(run_id).driver(run_id).run
+        driver, ticket_id = self._checkouts.ticket_in(text_with_ticket)
+        run = driver.run
         agent_usage.follow(run, ticket_id, seen.agent, seen.transcript, seen.model)
         if run not in self._runs:
             self._runs = [*self._runs, run][-_MOST_RUNS:]
