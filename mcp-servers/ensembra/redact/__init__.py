@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ensembra.redact.placeholders import (
@@ -91,14 +92,12 @@ def redact_all(value: Any) -> Any:
 
 
 def _redacted(text: str, by_looks: bool) -> str:
-    from ensembra.redact.exact import exact_values
-    from ensembra.redact.searches.every import suspects
-
+    search = _load_search()
     # A placeholder can shorten what surrounds it into the shape of a secret, which a later pass
     # would then find.
     while len(text) >= _SHORTEST:
-        found = [*suspects(text, by_looks), *exact_values(text, _to_look_at)]
-        spans = _merged(_outside_placeholders(found, text))
+        found = search(text, by_looks)
+        spans = _merged(_outside_placeholders(found, text)) if found else []
         if not spans:
             break
         pieces = []
@@ -108,6 +107,15 @@ def _redacted(text: str, by_looks: bool) -> str:
             covered = end
         text = "".join([*pieces, text[covered:]])
     return text
+
+
+@cache
+def _load_search() -> Callable[[str, bool], list[Found]]:
+    """Returns the whole search. To import it anew would take longer than to search a line."""
+    from ensembra.redact.exact import exact_values
+    from ensembra.redact.searches.every import suspects
+
+    return lambda text, by_looks: [*suspects(text, by_looks), *exact_values(text, _to_look_at)]
 
 
 def _outside_placeholders(found: Iterable[Found], text: str) -> Iterator[Found]:

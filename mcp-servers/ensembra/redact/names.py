@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from ensembra.redact.found import places_of
+from ensembra.redact.found import Lowered, compiled
 
 
 class Telling(IntEnum):
@@ -58,17 +58,17 @@ _ALONE = {
     ),
 }
 _LONGEST = 80
+_REST_OF_A_NAME = rf"[a-z0-9_]{{0,{_LONGEST}}}(?:[.-][a-z0-9_]{{1,40}}){{0,6}}"
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
 
 
-def names_in(text: str, lower: str) -> Iterator[Name]:
+def names_in(text: str, lower: Lowered) -> Iterator[Name]:
     """Yields each name that tells anything. A dotted or hyphenated name counts as one."""
-    rest = re.compile(rf"[a-z0-9_]{{0,{_LONGEST}}}(?:[.-][a-z0-9_]{{1,40}}){{0,6}}")
     covered = 0
-    for at, _ in sorted(places_of(PARTS, lower)):
-        if at >= covered and (match := rest.match(lower, at)):
+    for at, _ in lower.places_of(PARTS):
+        if at >= covered and (match := compiled(_REST_OF_A_NAME).match(lower.text, at)):
             reach = max(covered, at - _LONGEST)
-            start = reach + len(lower[reach:at].rstrip(_NAME_CHARACTERS))
+            start = reach + len(lower.text[reach:at].rstrip(_NAME_CHARACTERS))
             covered = match.end()
             name = text[start:covered]
             if telling := telling_of(name):
@@ -94,7 +94,7 @@ def telling_of(name: str) -> Telling:
     for telling, alone in _ALONE.items():
         if last in alone:
             return telling
-    if any(re.fullmatch(_PASSWORD, word) for word in before):
+    if any(map(compiled(_PASSWORD).fullmatch, before)):
         return Telling.SOME
     is_hinted = last.endswith(("key", "token")) or {"token", "key"} & set(before)
     return Telling.LITTLE if is_hinted else Telling.NOTHING

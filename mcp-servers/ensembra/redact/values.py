@@ -96,6 +96,7 @@ def is_hex(value: str) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def is_generated(value: str, shortest: int = _SHORTEST_GENERATED) -> bool:
     """Returns whether a value looks drawn by chance, and has at least `shortest` characters."""
     value = value[:_JUDGED]
@@ -135,9 +136,9 @@ def _is_word(piece: str) -> bool:
 
 def is_password_like(value: str) -> bool:
     """Returns whether a value is spelt as people spell passwords, and as they spell no names."""
-    if len(value) < _SHORTEST_PASSWORD or not re.fullmatch(r"[^\s\\]*", value):
+    if len(value) < _SHORTEST_PASSWORD or not re.search(r"[\d!@#$%^&*]", value):
         return False
-    if not re.search("[A-Za-z]", value) or is_no_value(value):
+    if re.search(r"[\s\\]", value) or not re.search("[A-Za-z]", value) or is_no_value(value):
         return False
     has_digit = re.search(r"\d", value) is not None
     if re.search(r"[A-Za-z\d][!@#$%^&*]", value) and not re.search(r"[][(){}<>|/=]", value):

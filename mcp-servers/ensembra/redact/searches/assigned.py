@@ -4,10 +4,20 @@ import re
 from collections.abc import Iterator
 
 from ensembra.redact import values
-from ensembra.redact.found import HIDDEN, REACH, SURE, UNSURE, Found, line_after, line_before
+from ensembra.redact.found import (
+    HIDDEN,
+    REACH,
+    SURE,
+    UNSURE,
+    Found,
+    Lowered,
+    compiled,
+    line_after,
+    line_before,
+)
 from ensembra.redact.names import Name, Telling, names_in
 from ensembra.redact.searches.literals import GUTTER, STRING, is_secret_string
-from ensembra.redact.searches.phrases import PHRASE, is_secret_phrase
+from ensembra.redact.searches.phrases import PHRASE, is_secret_phrase, takes_a_phrase
 from ensembra.redact.searches.unquoted import bare_value, next_word
 
 _CLOSER = r"(?:\\?[\"'`]|\*\*)?(?:\]|\[\d{0,4}\])?"
@@ -30,10 +40,10 @@ _FALLBACK = r"(?:\|\||\?\?|\?:|\bor|orElse\(|unwrap_or\(|[A-Z_]{4}[\"'](?:,|\) \
 _CONVERSION = r"(?:<<|\[|(?:new )?[\w.:\[\]]*(?i:bytes?|string|str|from|secret|encode|some)\()+"
 _FIELD = r"(?i:value|default(?:_?value)?|val|string|content)"
 _VALUE_FIELD = (
-    rf"(?<![A-Za-z_.]){_FIELD}(?:[\"']? {{0,20}}[:=][ \t]{{0,20}}|>)"
+    rf"(?m)(?<![A-Za-z_.]){_FIELD}(?:[\"']? {{0,20}}[:=][ \t]{{0,20}}|>)"
     rf"(?:{STRING}|(?P<bare>[^\s<\"'][^\s<]{{3,{REACH}}})(?=\r?$|<| #))"
 )
-_NAME_FIELD = r"(?i)(?:name|key|variable|\bid)[\"']?[ \t]*[:=> ][ \t]*[\"']?(?:[\w/:]*[:/])?$"
+_NAME_FIELD = r"(?:name|key|variable|\bid)[\"']?[ \t]*[:=> ][ \t]*[\"']?(?:[\w/:]*[:/])?$"
 _NEXT_RECORD = r"(?i)\b(?:name|key|variable)\b[\"']? ?[:=> ] ?\S|\}|/>|\n\s*- "
 _OF_A_DIGEST = r"(?i)(?:hash|checksum|digest|sha\d+)(?:ed)?[_/.-]?(?:secret|password)s?$"
 _NEXT_ITEM = rf",(?:[ \t]{{0,40}}\r?\n{GUTTER})?[ \t]{{0,80}}{STRING}(?! ?(?:=>|:))"
@@ -41,7 +51,7 @@ _MOST_ITEMS = 50
 _SHORTEST_SURE = 16
 
 
-def assigned_secrets(text: str, lower: str) -> Iterator[Found]:
+def assigned_secrets(text: str, lower: Lowered) -> Iterator[Found]:
     covered = 0
     for name in names_in(text, lower):
         if name.start < covered:
@@ -58,7 +68,7 @@ def assigned_secrets(text: str, lower: str) -> Iterator[Found]:
 def _further_items(name: Name, text: str, at: int) -> Iterator[Found]:
     """Yields the rest of a list whose first item is a secret, as when keys are rotated."""
     for _ in range(_MOST_ITEMS):
-        item = re.compile(_NEXT_ITEM).match(text, at)
+        item = compiled(_NEXT_ITEM).match(text, at)
         if not item:
             return
         at = item.end()
@@ -83,27 +93,30 @@ def _rated(name: Name, start: int, end: int, text: str) -> Found:
 def _spans_for(name: Name, text: str) -> Iterator[tuple[int, int]]:
     before = line_before(text, name.start)
     is_verdict = name.text == "PASS" and not re.match(r" ?=", line_after(text, name.end))
-    if is_verdict or re.search(r"\barn:\S*$", before):
+    if is_verdict or ("arn:" in before and re.search(r"\barn:\S*$", before)):
         return
-    if sign := re.compile(_SIGN).match(text, name.end):
+    if sign := compiled(_SIGN).match(text, name.end):
         yield from _right_side(name, before, sign)
         if not sign["wrapped"]:
             return
-    elif beside := re.compile(_BESIDE).match(text, name.end):
-        is_next_key = re.compile(r" ?(?:=>|:)").match(text, beside.end())
+    elif beside := compiled(_BESIDE).match(text, name.end):
+        is_next_key = compiled(r" ?(?:=>|:)").match(text, beside.end())
         telling = _as_beside(name, before, beside)
         is_field = telling < name.telling and re.fullmatch(r"[a-z_]+\d+", beside["string"])
         if not (is_next_key or is_field) and is_secret_string(telling, beside["string"], name):
             yield beside.span("string")
-    elif element := re.compile(_ELEMENT).match(text, name.end):
+    elif element := compiled(_ELEMENT).match(text, name.end):
         if is_secret_string(name.telling, element[1], name, is_label_likely="name=" in before):
             yield element.span(1)
-    elif element := re.compile(rf">({PHRASE})</").match(text, name.end):
-        if before.endswith("<") and is_secret_phrase(name, element[1], ">"):
+    elif text.startswith(">", name.end):
+        element = (
+            compiled(rf">({PHRASE})</").match(text, name.end) if takes_a_phrase(name) else None
+        )
+        if element and before.endswith("<") and is_secret_phrase(name, element[1], ">"):
             yield element.span(1)
     else:
         yield from next_word(name, before, text)
-    if re.search(_NAME_FIELD, before[-30:]) or text.startswith(":", name.end):
+    if text.startswith(":", name.end) or compiled(_NAME_FIELD).search(before[-30:].lower()):
         yield from _neighbouring_field(name, text)
 
 
@@ -127,9 +140,9 @@ def _right_side(name: Name, before: str, sign: re.Match[str]) -> Iterator[tuple[
     is_in_string = before.endswith(("'", '"')) and text[name.end] not in "\"'\\"
     if is_in_string and text.startswith(before[-1], at):  # as in "password=" + typed
         return
-    if string := re.compile(STRING).match(text, at):
+    if string := compiled(STRING).match(text, at):
         is_entry = "=" not in sign["sign"].replace("=>", "")
-        is_next_key = sign["wrapped"] and re.compile(r" ?(?:=>|:)").match(text, string.end())
+        is_next_key = sign["wrapped"] and compiled(r" ?(?:=>|:)").match(text, string.end())
         if not is_next_key and is_secret_string(name.telling, string["string"], name, is_entry):
             yield string.span("string")
         return
@@ -141,7 +154,7 @@ def _right_side(name: Name, before: str, sign: re.Match[str]) -> Iterator[tuple[
 
 def _strings_in_expression(name: Name, text: str, at: int) -> Iterator[tuple[int, int]]:
     """Yields the literals that an expression converts, or falls back on."""
-    for string in re.compile(STRING).finditer(text, at, at + len(line_after(text, at))):
+    for string in compiled(STRING).finditer(text, at, at + len(line_after(text, at))):
         lead = text[at : string.start()]
         if re.search(r";|, *[\"']?\w+[\"']? ?[:=]", lead) and "default" not in lead:
             return
@@ -153,7 +166,7 @@ def _strings_in_expression(name: Name, text: str, at: int) -> Iterator[tuple[int
 
 def _neighbouring_field(name: Name, text: str) -> Iterator[tuple[int, int]]:
     """Yields the `value` or `default` of the record in which the name stands."""
-    field = re.compile(_VALUE_FIELD, re.MULTILINE)
+    field = compiled(_VALUE_FIELD)
     after = field.search(text, name.end, name.end + 2 * REACH)
     if not after or re.search(_NEXT_RECORD, text[name.end : after.start()]):
         reach = max(0, name.start - REACH)

@@ -3,7 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from ensembra.redact.found import HIDDEN, REACH, SURE, UNSURE, Found, line_before, long_runs
+from ensembra.redact.found import (
+    HIDDEN,
+    REACH,
+    SURE,
+    UNSURE,
+    Found,
+    Lowered,
+    line_before,
+    long_runs,
+)
 from ensembra.redact.searches.assigned import assigned_secrets
 from ensembra.redact.searches.positions import positioned_secrets
 from ensembra.redact.searches.private_keys import private_keys
@@ -23,7 +32,7 @@ def suspects(text: str, by_looks: bool = True) -> Iterator[Found]:
 
     Without `by_looks`, a value counts only if a name, a place or a known shape speaks for it.
     """
-    lower = _lowered(text)
+    lower = Lowered(text)
     runs = long_runs(text)
     yield from shaped_tokens(text, runs)
     yield from private_keys(text, runs)
@@ -37,17 +46,13 @@ def suspects(text: str, by_looks: bool = True) -> Iterator[Found]:
 
 def likeliest_suspects(text: str) -> Iterator[Found]:
     """Yields what `suspects` does, from only those searches that can be sure of a find."""
-    lower = _lowered(text)
+    lower = Lowered(text)
     runs = long_runs(text)
     yield from shaped_tokens(text, runs)
     if "PRIVATE KEY" in text:
         yield from private_keys(text, runs)
     yield from assigned_secrets(text, lower)
     yield from positioned_secrets(text, lower, only_sure=True)
-
-
-def _lowered(text: str) -> str:
-    return text.replace("İ", "i").lower()  # the one letter whose lower case is longer
 
 
 def weighed(found: Found, text: str) -> Found:

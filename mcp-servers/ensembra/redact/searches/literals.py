@@ -29,7 +29,9 @@ def is_secret_string(
     telling: Telling, value: str, name: Name, is_label_likely: bool = False
 ) -> bool:
     value = value[:REACH]
-    if len(value) < _SHORTEST or re.match(r"[\s),;\]}]|[+.].*[+.(]$", value):
+    if len(value) < _SHORTEST or not _looks_secret(telling, value, name):
+        return False
+    if re.match(r"[\s),;\]}]|[+.].*[+.(]$", value):
         return False  # what stands between two strings
     if values.is_pattern(value):
         return False
@@ -38,13 +40,18 @@ def is_secret_string(
     is_exempt = is_chosen or (is_noise and re.search("[!#%^&*]", value))
     if values.is_no_value(value) and not is_exempt:
         return False
+    return telling is not Telling.MUCH or not is_label(value, is_label_likely)
+
+
+def _looks_secret(telling: Telling, value: str, name: Name) -> bool:
+    """Returns whether a value's looks make up for what its name does not tell."""
     if telling is Telling.LITTLE:
-        is_id = re.fullmatch(values.UUID, value) and name.text.lower() == "key"
+        is_id = name.text.lower() == "key" and re.fullmatch(values.UUID, value)
         return values.is_generated(value, shortest=14) and not is_id
     if telling is Telling.SOME:
         is_like_name = re.fullmatch(r"[A-Za-z_.-]+\d?", value) and repeats_a_name(value)
         return not is_like_name and (values.is_generated(value) or values.is_password_like(value))
-    return not is_label(value, is_label_likely)
+    return True
 
 
 def repeats_a_name(value: str) -> bool:

@@ -52,13 +52,15 @@ _FEWEST_IN_CODE = 3  # words; two may be a call without brackets
 _MOST_IN_A_LABEL = 3  # words
 
 
+def takes_a_phrase(name: Name) -> bool:
+    return name.telling is Telling.MUCH and re.search(_TAKES_A_PHRASE, name.text) is not None
+
+
 def is_secret_phrase(name: Name, phrase: str, sign: str, is_literal: bool = False) -> bool:
     """Returns whether the words after a name and its sign are the secret itself.
 
     `is_literal` says that no description and no label can stand in their place.
     """
-    if name.telling is not Telling.MUCH or not re.search(_TAKES_A_PHRASE, name.text):
-        return False
     first, rest = phrase.split(maxsplit=1)
     if sign == "=" and (re.match(_COMMAND, rest) or values.is_generated(first, _SHORTEST_TOKEN)):
         return False

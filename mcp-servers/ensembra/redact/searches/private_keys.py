@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ensembra.redact.found import HIDDEN, SURE, Found
+from ensembra.redact.found import HIDDEN, SURE, Found, compiled, line_before
 
 _BASE64 = r"[A-Za-z0-9+/=]"
 _KEY_MARKER = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -30,12 +30,17 @@ def private_keys(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
             for number, (start, end) in enumerate(_key_lines(text, marker.end())):
                 is_whole = number == 0 and end - start >= _FULL_KEY_LINE
                 yield Found(start, end, "private key", SURE if is_whole else HIDDEN)
-    if all(end - start < _FULL_KEY_LINE for start, end in runs):
+    full_runs = [start for start, end in runs if end - start >= _FULL_KEY_LINE]
+    if not full_runs:
         return
     # A hunk or an excerpt can begin below the marker, and then only the width of the lines gives
     # a key away.
     covered = 0
-    for match in re.finditer(_KEY_LINE, f"\n{text}\n"):
+    padded = f"\n{text}\n"
+    for at in full_runs:
+        match = compiled(_KEY_LINE).match(padded, at - len(line_before(text, at)))
+        if not match:
+            continue
         line_start = match.start(1) - 1  # in the text without the added line break
         if line_start >= covered and _looks_encoded(match[1]):
             for start, end in _key_lines(text, line_start):
@@ -50,8 +55,8 @@ def _looks_encoded(line: str) -> bool:
 
 def _key_lines(text: str, at: int) -> Iterator[tuple[int, int]]:
     """Yields the span of each line of the key whose body begins at `at`."""
-    next_line = re.compile(f"{_GAP}({_BASE64}+)")
-    closing = re.compile(rf"{_GAP}(?:(?<=-)END |=|…|\Z)")
+    next_line = compiled(f"{_GAP}({_BASE64}+)")
+    closing = compiled(rf"{_GAP}(?:(?<=-)END |=|…|\Z)")
     is_first = True
     while match := next_line.match(text, at):
         line = match[1]

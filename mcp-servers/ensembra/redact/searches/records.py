@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ensembra.redact import values
-from ensembra.redact.found import UNSURE, Found, places_of
+from ensembra.redact.found import UNSURE, Found, Lowered
 from ensembra.redact.names import Telling, telling_of
 from ensembra.redact.searches.literals import GUTTER, is_label
 
@@ -20,10 +20,10 @@ _SQL_CELL = r"(?:'[^']*'|\([^()]*\)|[^,])+"
 _SHORTEST_WORD = 6
 
 
-def recorded_secrets(text: str, lower: str) -> Iterator[Found]:
-    if "kind: secret" in lower:
+def recorded_secrets(text: str, lower: Lowered) -> Iterator[Found]:
+    if lower.has("secret") and "kind: secret" in lower.text:
         yield from _in_manifests(text)
-    if "pass" in lower or "secret" in lower or "token" in lower:
+    if lower.has("pass") or lower.has("secret") or lower.has("token"):
         yield from _in_tables(text, lower)
         yield from _in_inserts(text, lower)
 
@@ -43,10 +43,10 @@ def _in_manifests(text: str) -> Iterator[Found]:
                     yield Found(*entry.span(1), "value of a Kubernetes Secret", UNSURE)
 
 
-def _in_tables(text: str, lower: str) -> Iterator[Found]:
+def _in_tables(text: str, lower: Lowered) -> Iterator[Found]:
     """Yields the cells under a heading such as `password`, in CSV or in Markdown."""
     covered = 0
-    for heading in re.finditer(_HEADING, f"\n{lower}"):
+    for heading in re.finditer(_HEADING, f"\n{lower.text}"):
         gutter, line, mark = heading.groups()
         titles = [title.strip() for title in line.split(mark)]
         if heading.start() < covered or not any(map(_holds_secrets, titles)):
@@ -62,10 +62,10 @@ def _in_tables(text: str, lower: str) -> Iterator[Found]:
                 at += len(cell) + 1
 
 
-def _in_inserts(text: str, lower: str) -> Iterator[Found]:
+def _in_inserts(text: str, lower: Lowered) -> Iterator[Found]:
     covered = 0
-    for at, start in places_of(["insert into "], lower):
-        insert = re.compile(_INSERT).match(lower, at + len(start))
+    for at, start in lower.places_of(("insert into ",)):
+        insert = re.compile(_INSERT).match(lower.text, at + len(start))
         if not insert or at < covered:
             continue
         covered = insert.end()

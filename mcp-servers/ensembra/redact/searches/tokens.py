@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ensembra.redact import values
-from ensembra.redact.found import HIDDEN, SURE, UNSURE, Certainty, Found
+from ensembra.redact.found import HIDDEN, SURE, UNSURE, Certainty, Found, compiled
 
 
 class _Token(NamedTuple):
@@ -48,7 +48,7 @@ _LONGEST_TOY_WEB_TOKEN = 80
 def shaped_tokens(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
     if not runs:
         return
-    around_runs = " ".join(text[max(0, start - _LONGEST_START) : end] for start, end in runs)
+    around_runs = " ".join({text[max(0, start - _LONGEST_START) : end] for start, end in runs})
     for start, token in _TOKEN_BY_START.items():
         if start in around_runs:
             yield from _tokens_from(start, token, text)
@@ -69,7 +69,7 @@ def shaped_tokens(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
 def _dotted_tokens(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
     """Yields signed tokens, such as Discord's, whose middle part is too short to look random."""
     for (start, end), (next_start, next_end) in zip(runs, runs[1:]):
-        if re.compile(r"\.[\w-]{4,15}\.").fullmatch(text, end, next_start):
+        if text[end] == "." and compiled(r"\.[\w-]{4,15}\.").fullmatch(text, end, next_start):
             parts = (text[start:end].lstrip("+-"), text[next_start:next_end])
             if all(map(_is_token_part, parts)):
                 yield Found(end - len(parts[0]), next_end, "signed token", UNSURE)

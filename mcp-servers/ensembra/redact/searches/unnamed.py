@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from ensembra.redact import values
-from ensembra.redact.found import HIDDEN, UNSURE, Found, line_after, line_before
+from ensembra.redact.found import HIDDEN, UNSURE, Found, compiled, line_after, line_before
 
 _SHORTEST = 16
 _SHORTEST_HEX = 32
 _GIT_IDS = (40, 64)  # digits
 _LONGEST = 400  # anything longer is an embedded file
 _SHORTEST_PASSWORD = 8
+_UNLIKE_A_NAME = r"[\dA-Z](?:(?<=\d)|(?<=[A-Za-z].)[a-z][A-Z])"  # a digit, or a word of two letters
 _NO_SECRET = (
     r"(?i)(?<![a-z])(?:sha\d*|md5|rev|ref|oid|tree|blob|etag|h1|pub|ssh-\w+|ecdsa)(?![a-z])|hash"
     r"|digest|checksum|integrity|commit|revision|fingerprint|thumbprint|[ug]uid|public|publishable"
@@ -32,13 +33,11 @@ _ENDPOINT = (
 
 def unnamed_secrets(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
     for start, end in runs:
-        if end - start <= _LONGEST:
+        if end - start <= _LONGEST and compiled(_UNLIKE_A_NAME).search(text, start, end):
             yield from _in_run(text, start, end)
 
 
 def _in_run(text: str, start: int, end: int) -> Iterator[Found]:
-    if not re.search(r"\d|[A-Z]{2}[a-z][A-Z]|[a-z][A-Z][a-z][A-Z]", text[start:end]):
-        return
     is_diff_mark = text[start] in "+-" and re.fullmatch(r" *(?:\d+\| ?)?", line_before(text, start))
     if is_diff_mark or text[start - 1 : start + 1] == "\\n":
         start += 1
@@ -46,7 +45,7 @@ def _in_run(text: str, start: int, end: int) -> Iterator[Found]:
     before = line_before(text, start)
     if re.search(r"://[^\s\"']*$", before + run[:2]) and not before.endswith("="):
         if re.search(_ENDPOINT, before + run):
-            for part in re.compile(r"[\w-]{20,}").finditer(text, start, end):
+            for part in compiled(r"[\w-]{20,}").finditer(text, start, end):
                 if (
                     values.is_generated(part[0])
                     and "github" not in before

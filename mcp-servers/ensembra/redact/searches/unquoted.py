@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 
 from ensembra.redact import values
-from ensembra.redact.found import REACH, line_after
+from ensembra.redact.found import REACH, compiled, line_after
 from ensembra.redact.names import Name, Telling
 from ensembra.redact.searches.literals import GUTTER, is_secret_string, repeats_a_name
-from ensembra.redact.searches.phrases import PHRASE, is_secret_phrase
+from ensembra.redact.searches.phrases import PHRASE, is_secret_phrase, takes_a_phrase
 
 _IDENTIFIER = r"[A-Za-z_$][\w$]*"
 _EXPRESSION = (
@@ -33,11 +33,8 @@ _QUOTES_A_LINE = r"(?:[E>] |\S+:\d+[:-]|[\w.-]+ +\| )?"
 _ENDS_A_LINE = r"[ \t]{0,80}(?:[ \t]#.{0,200})?\r?$"
 _OPENS_A_LINE = rf"{GUTTER}[\s#-]*(?:(?i:export|set|env|arg) )?"
 _TO_THE_END = rf"(?m)(\S{{1,4000}}?){_ENDS_A_LINE}"
-# A wallet's words, and an app password as Google shows it.
-_IN_GROUPS = (
-    r"(?m)(?:(?P<seed>[a-z]{3,8}(?: [a-z]{3,8}){11,23})"
-    r"|(?P<fours>[a-z]{4}(?: [a-z]{4}){3}))(?=\r?$)"
-)
+_SEED = r"(?m)[a-z]{3,8}(?: [a-z]{3,8}){11,23}(?=\r?$)"
+_IN_FOURS = r"(?m)[a-z]{4}(?: [a-z]{4}){3}(?=\r?$)"
 _ONE_WORD = r"([^\s\"'`;&\\<]{1,4000})"
 _SHELL_DEFAULT = r"-?([^\s\"'}]{1,200})\}"  # as in ${PASSWORD:-default}
 _NEXT_WORD = (
@@ -53,28 +50,24 @@ def bare_value(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] 
     if sign["sign"].endswith(("==", "!=", "<-")):
         return None
     if before.endswith("${"):
-        default = re.compile(_SHELL_DEFAULT).match(text, sign.end())
+        default = compiled(_SHELL_DEFAULT).match(text, sign.end())
         return (
             default.span(1)
             if default and is_secret_string(name.telling, default[1], name)
             else None
         )
-    if groups := re.compile(_IN_GROUPS).match(text, sign.end()):
-        is_seed = re.search(r"(?i)mnemonic|seed", name.text)
-        if (groups["seed"] and is_seed) or (groups["fours"] and name.text.isupper()):
-            return groups.span()
-    if phrase := _phrase(name, before, sign):
+    if phrase := _in_groups(name, sign) or _phrase(name, before, sign):
         return phrase
-    opens_line = re.fullmatch(_OPENS_A_LINE, before)
-    to_the_end = re.compile(_TO_THE_END).match(text, sign.end()) if opens_line else None
-    match = to_the_end or re.compile(_ONE_WORD).match(text, sign.end())
+    opens_line = compiled(_OPENS_A_LINE).fullmatch(before)
+    to_the_end = compiled(_TO_THE_END).match(text, sign.end()) if opens_line else None
+    match = to_the_end or compiled(_ONE_WORD).match(text, sign.end())
     if not match or (sign["wrapped"] and match[1].endswith(":")):
         return None
     value = match[1]
     if not to_the_end:
         value = value.rstrip(",." if "(" in value else ",.)]}")
     is_literal = _is_setting(name, before, sign, match)
-    closes_braces = re.compile(r"\s{0,80}[})]").match(text, match.end())  # so it is not YAML
+    closes_braces = compiled(r"\s{0,80}[})]").match(text, match.end())  # so it is not YAML
     is_entry = bool(to_the_end) and sign["sign"].strip() == ":" and not closes_braces
     is_whole = bool(to_the_end) and not closes_braces
     if (is_literal or is_whole) and _is_dotted_secret(name, value[:REACH], is_literal, is_entry):
@@ -84,11 +77,21 @@ def bare_value(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] 
     return None
 
 
+def _in_groups(name: Name, sign: re.Match[str]) -> tuple[int, int] | None:
+    """Returns the span of a wallet's words, or of an app password as Google shows it."""
+    groups = None
+    if "mnemonic" in name.text.lower() or "seed" in name.text.lower():
+        groups = compiled(_SEED).match(sign.string, sign.end())
+    if not groups and name.text.isupper():
+        groups = compiled(_IN_FOURS).match(sign.string, sign.end())
+    return groups.span() if groups else None
+
+
 def _phrase(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] | None:
     """Returns the span of several words that are all of a setting's value."""
-    between = re.sub(r"\s+", " ", sign["sign"] + sign["space"])
-    if sign["wrapped"] or between.strip() not in ("=", ":"):
+    if not takes_a_phrase(name) or sign["wrapped"] or sign["sign"].strip() not in ("=", ":"):
         return None
+    between = re.sub(r"\s+", " ", sign["sign"] + sign["space"])
     is_tight = between == "="
     follows_a_part = is_tight and re.search(r"=[^;]*; ?$", before) is not None
     endings = []
@@ -98,7 +101,7 @@ def _phrase(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] | N
         endings.append(r"[;\"']")  # as in a connection string
     if not endings:
         return None
-    match = re.compile(rf"(?m){PHRASE}(?={'|'.join(endings)})").match(sign.string, sign.end())
+    match = compiled(rf"(?m){PHRASE}(?={'|'.join(endings)})").match(sign.string, sign.end())
     is_literal = follows_a_part or (is_tight and name.text.isupper())
     if match and is_secret_phrase(name, match[0], between, is_literal):
         return match.span()
@@ -167,7 +170,7 @@ def _is_secret_word(name: Name, value: str, is_literal: bool, is_entry: bool) ->
 
 def next_word(name: Name, before: str, text: str) -> Iterator[tuple[int, int]]:
     """Yields the word after an option or a directive, as in `--password X` or `ENV TOKEN X`."""
-    match = re.compile(_NEXT_WORD).match(text, name.end)
+    match = compiled(_NEXT_WORD).match(text, name.end)
     is_option = name.text.startswith("-")
     if not match or ("\n" in match[0] and not is_option):
         return
@@ -175,7 +178,7 @@ def next_word(name: Name, before: str, text: str) -> Iterator[tuple[int, int]]:
     ends_line = not line_after(text, match.end()).strip()
     if is_option:
         is_literal = not re.fullmatch(r"[A-Z_]+|[a-z]{1,7}|[\[<(].*|id=.*", value)
-    elif re.fullmatch(_OPENS_A_DIRECTIVE, before):
+    elif compiled(_OPENS_A_DIRECTIVE).fullmatch(before):
         is_literal = ends_line and (before.strip().isupper() or "-" in value)
     else:
         is_literal = ends_line and re.fullmatch(r"[a-z]+(?:-[a-z]+){2,}", value) is not None
