@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.redact.test_hiding import HEX, KEY, WORD
+from tests.redact.samples import HEX, KEY, WORD
 from tests.support.players import Script, relay
 from tests.support.projects import git, write
 
