@@ -1,14 +1,17 @@
 """What the user has fenced off stays in."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from ensembra import fences
-from ensembra.fences import Fences
+from ensembra.fences import Fences, host_settings
+from ensembra.process import parent
 from ensembra.store.project import Project
-from tests.support.projects import cli, git, write
+from tests.support.projects import ROOT, cli, git, write
 
 
 def denying(*rules):
@@ -36,8 +39,8 @@ def test_a_deny_rule_is_read_in_the_hosts_syntax(project, rule, inside, outside)
 
 
 def test_every_settings_file_counts_and_none_lifts_anothers_rule(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(fences, "_MANAGED_FOLDERS", {})
-    monkeypatch.setattr(fences, "_MANAGED_ELSEWHERE", str(tmp_path / "managed"))
+    monkeypatch.setattr(host_settings, "_MANAGED_FOLDERS", {})
+    monkeypatch.setattr(host_settings, "_MANAGED_ELSEWHERE", str(tmp_path / "managed"))
     write(tmp_path, {"managed/managed-settings.d/1.json": denying("Read(a.py)")})
     write(Path.home(), {".claude/settings.json": denying("Read(b.py)")})
     write(
@@ -48,6 +51,48 @@ def test_every_settings_file_counts_and_none_lifts_anothers_rule(project, tmp_pa
         },
     )
     assert Fences(str(project)).outside(["a.py", "b.py", "c.py", "cc.py", "d.py"]) == ["cc.py"]
+
+
+def fenced_under_a_host(project, arguments, paths, **variables):
+    """Returns which paths are fenced for a program whose parent has these arguments."""
+    child = (
+        f"from ensembra.fences import Fences; print(*filter(Fences('.').reason, {paths}), sep='|')"
+    )
+    host = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {child!r}], check=True)"
+    variables.update(PYTHONPATH=str(ROOT / "mcp-servers"), CLAUDE_PROJECT_DIR=str(project))
+    command = [sys.executable, "-c", host, *arguments]
+    printed = subprocess.check_output(command, cwd=project, env={**os.environ, **variables})
+    return printed.decode().strip()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the host's command line is not read there")
+@pytest.mark.parametrize(
+    ("arguments", "fenced"),
+    [
+        (["--disallowedTools", "Bash(a Read b),Read(a) Read(b c)", "Read(/(d)/**)"], "a|b c|(d)/e"),
+        (["--disallowed-tools=Read(a)", "--allowedTools", "Read(b c)"], "a"),
+        (["--settings", denying("Read(b c)"), "--settings", denying("Read(a)"), "go"], "a"),
+        (["--settings=conf/ci.json"], "conf/a"),
+        (["--settings", "missing.json", "--", "--disallowedTools", "Read(a)"], ""),
+    ],
+)
+def test_rules_on_the_hosts_command_line_count_for_its_server(project, arguments, fenced):
+    write(project, {"conf/ci.json": denying("Read(/a)")})
+    paths = ["a", "b c", "(d)/e", "conf/a"] if "conf" in fenced else ["a", "b c", "(d)/e"]
+    assert fenced_under_a_host(project, arguments, paths, CLAUDE_PLUGIN_ROOT="x") == fenced
+    assert fenced_under_a_host(project, arguments, paths) == ""
+
+
+def test_the_record_of_macos_gives_the_arguments_and_not_the_environment():
+    record = (3).to_bytes(4, sys.byteorder) + b"/bin/claude\0\0\0claude\0\0a b\0HOME=/a\0"
+    assert parent._in_record(record) == ["claude", "", "a b"]
+
+
+def test_rules_count_from_the_folder_in_which_the_host_was_started(project, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project / "api"))
+    write(project, {"api/.claude/settings.json": denying("Read(./data/a.py)", "Read(/b.py)")})
+    paths = ["api/data/a.py", "api/b.py", "api/c.py", "b.py"]
+    assert Fences(str(project)).outside(paths) == ["api/c.py", "b.py"]
 
 
 def test_a_link_opens_no_fence_however_the_path_is_spelt(project):

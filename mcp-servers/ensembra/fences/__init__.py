@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from ensembra.fences.files import posix, read_text
+from ensembra.fences.host_settings import denied_by_source, host_folder, launch_folder
 from ensembra.git import GitError, git, read_configuration
 
-_MANAGED_FOLDERS = {
-    "darwin": "/Library/Application Support/ClaudeCode",
-    "win32": "C:/Program Files/ClaudeCode",
-}
-_MANAGED_ELSEWHERE = "/etc/claude-code"
+__all__ = ["Fences", "host_folder"]
+
 # In the name of a filter, or in its commands.
 _ENCRYPTING = (
     r"(?i)crypt|secret|cipher|vault|strongbox|sops"
@@ -41,7 +38,7 @@ class Fences:
     """The fences of one project. Each source is read once, when it is first needed."""
 
     def __init__(self, root: str) -> None:
-        self._root = _posix(os.path.realpath(root))
+        self._root = posix(os.path.realpath(root))
         self._filter_rules: dict[str, list[_Rule]] = {}  # by folder
         self._real_folders: dict[str, str] = {}
         self._macros: dict[str, str] = {}
@@ -76,9 +73,9 @@ class Fences:
         ]
 
     def _full(self, path: str) -> str:
-        path = _posix(path)
+        path = posix(path)
         if os.path.isabs(path) or "./" in path:
-            return _posix(os.path.realpath(os.path.join(self._root, path)))
+            return posix(os.path.realpath(os.path.join(self._root, path)))
         return f"{self._root}/{path}"
 
     def _places(self, path: str) -> list[str]:
@@ -90,19 +87,21 @@ class Fences:
         real = os.path.join(self._real_folders[folder], name)
         if os.path.islink(real):
             real = os.path.realpath(real)
-        return list(dict.fromkeys([_posix(written), _posix(real), self._full(path)]))
+        return list(dict.fromkeys([posix(written), posix(real), self._full(path)]))
 
     @cached_property
     def _deny_rules(self) -> list[list[_Rule]]:
-        """Returns the rules of each settings file apart, since a `!` counts only in its own."""
-        by_file = []
-        for file, anchor in _settings_files(self._root):
-            rules = [rule for text in _denied(file) for rule in self._read_rules(text, anchor)]
-            if rules:
-                by_file.append(rules)
-        return by_file
+        """Returns the rules of each source apart, since a `!` counts only in its own."""
+        by_source = []
+        for entries, anchor in denied_by_source(self._root):
+            # The host reads a relative rule from where it was started.
+            for base in dict.fromkeys([self._root, launch_folder(self._root)]):
+                rules = [rule for text in entries for rule in self._read_rules(text, anchor, base)]
+                if rules:
+                    by_source.append(rules)
+        return by_source
 
-    def _read_rules(self, text: str, anchor: str) -> Iterator[_Rule]:
+    def _read_rules(self, text: str, anchor: str, base: str) -> Iterator[_Rule]:
         """Yields what one entry of `permissions.deny` says about reading."""
         match = re.fullmatch(r"Read(?:\((.*)\))?", text.strip())
         if not match:
@@ -110,7 +109,6 @@ class Fences:
         pattern = (match[1] or "**").strip()
         reason = "" if pattern.startswith("!") else f"Claude Code's settings deny {match[0]}"
         pattern = pattern.removeprefix("!")
-        base = self._root
         if pattern.startswith(("//", "~/")):
             base = ""
             pattern = _absolute(pattern)
@@ -125,7 +123,7 @@ class Fences:
         return {
             f"{self._root}/{line.strip().partition(':')[0]}"
             for name in _LISTS_OF_ENCRYPTED_FILES
-            for line in _text_of(f"{self._root}/{name}").splitlines()
+            for line in read_text(f"{self._root}/{name}").splitlines()
         }
 
     def _filters_in(self, folder: str) -> list[_Rule]:
@@ -147,7 +145,7 @@ class Fences:
         return self._filter_rules[folder]
 
     def _attributes(self, file: str, folder: str) -> Iterator[_Rule]:
-        text = _text_of(file)
+        text = read_text(file)
         if "filter" not in text and not self._macros:
             return
         for match in re.finditer(r'(?m)^[ \t]*(?:"(.+?)"|([^\s#]\S*))[ \t]+(.*)', text):
@@ -174,53 +172,18 @@ class Fences:
         }
 
 
-def host_folder() -> str:
-    """Returns the folder of the user's own settings for Claude Code."""
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser(os.path.join("~", ".claude"))
-
-
-def _settings_files(root: str) -> Iterator[tuple[str, str]]:
-    """Yields each file of the host's settings, and the folder that a leading `/` means in it."""
-    users = _posix(os.path.realpath(host_folder()))
-    yield f"{users}/settings.json", users
-    yield f"{users}/remote-settings.json", root
-    managed = _MANAGED_FOLDERS.get(sys.platform, _MANAGED_ELSEWHERE)
-    yield f"{managed}/managed-settings.json", root
-    with suppress(OSError):
-        for name in sorted(os.listdir(f"{managed}/managed-settings.d")):
-            if name.endswith(".json"):
-                yield f"{managed}/managed-settings.d/{name}", root
-    for project in dict.fromkeys([root, root.partition("/.claude/worktrees/")[0]]):
-        yield f"{project}/.claude/settings.json", project
-        yield f"{project}/.claude/settings.local.json", project
-
-
 def _absolute(pattern: str) -> str:
     """Returns a pattern that begins with `//` or `~/`, with the links in its start resolved."""
     if pattern.startswith("~/"):
-        pattern = _posix(os.path.expanduser("~")) + pattern[1:]
+        pattern = posix(os.path.expanduser("~")) + pattern[1:]
     elif os.name == "nt":
         pattern = re.sub(r"^//(\w)/", r"\1:/", pattern)
     pattern = re.sub("^/+", "/", pattern)
     plain = re.split(r"[*?\[\\]", pattern)[0].rpartition("/")[0]
     if not plain:
         return pattern
-    real = re.sub(r"[*?\[]", r"\\\g<0>", _posix(os.path.realpath(plain)))
+    real = re.sub(r"[*?\[]", r"\\\g<0>", posix(os.path.realpath(plain)))
     return real + pattern[len(plain) :]
-
-
-def _denied(file: str) -> list[str]:
-    """Returns `permissions.deny`. A slip elsewhere in the file does not open the fences."""
-    text = _text_of(file)
-    try:
-        return [
-            entry for entry in json.loads(text)["permissions"]["deny"] if isinstance(entry, str)
-        ]
-    except (KeyError, TypeError):
-        return []
-    except ValueError:
-        listed = re.search(r'"deny"\s*:\s*\[((?:"[^"]*"|[^"\]])*)', text)
-        return re.findall(r'"([^"]*)"', listed[1]) if listed else []
 
 
 def _private_attributes(repository: str) -> str:
@@ -262,14 +225,3 @@ def _as_regex(part: str) -> str:
         # The folder `[id]` of a web framework is meant more often than one letter is.
         return f"(?:[{inside}]|{re.escape(part)})"
     return re.escape(part[-1])
-
-
-def _posix(path: str) -> str:
-    return path.replace(os.sep, "/")
-
-
-def _text_of(file: str) -> str:
-    if os.path.isfile(file):
-        with suppress(OSError), open(file, encoding="utf-8-sig", errors="surrogateescape") as text:
-            return text.read()
-    return ""
