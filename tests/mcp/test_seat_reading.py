@@ -117,6 +117,18 @@ def test_a_part_of_a_key_is_hidden_and_lines_keep_their_numbers(server, project,
     assert "shortend" not in found["content"]
 
 
+def test_bytes_that_are_not_utf8_are_shown_as_a_brief_shows_them(server, project):
+    write(project, {"menu.py": "dish = 'café'\n".encode("latin-1")})
+    asked = {"file_path": "menu.py"}
+    file = after(server, "Read", asked, kind="text", first_line="1", line_count="1")["file"]
+    assert file["content"] == "dish = 'caf\\xe9'"
+
+
+def test_a_file_that_a_brief_takes_for_binary_is_closed(server, project):
+    write(project, {"notes.txt": KEY.encode("utf-16-le")})
+    assert refusal(before(server, "notes.txt")) == "closed-to-seats"
+
+
 def repository(path):
     root = Path(os.path.expanduser(path))
     write(root, {"README.md": "# Open\n"})

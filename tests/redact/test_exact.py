@@ -89,3 +89,8 @@ def test_a_folder_that_takes_an_ordinary_files_place_is_entered(tmp_path):
     (tmp_path / "config").unlink()
     watched(tmp_path, {"config/.env": "DB_PASSWORD=sorb-apple-lane\n"})
     assert has_placeholder(redact("got sorb-apple-lane"))
+
+
+def test_a_secret_file_that_powershell_wrote_is_read(tmp_path):
+    watched(tmp_path, {".env": "DB_PASSWORD=larch-stoat-mill\r\n".encode("utf-16")})
+    assert has_placeholder(redact("got larch-stoat-mill instead"))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import unicodedata
@@ -10,6 +9,8 @@ from contextlib import suppress
 from functools import cache
 
 from ensembra import folders
+from ensembra.evidence.diffs import readable
+from ensembra.evidence.repo import working_files
 from ensembra.fences import Fences, host_folder
 from ensembra.git import (
     OWN_FOLDER,
@@ -159,9 +160,17 @@ class SeatFiles:
 
 
 def text_of(path: str) -> str:
+    return working_files.text_of(_content(path))
+
+
+def is_binary(path: str) -> bool:
+    """Returns whether a brief would leave a file out. Its secrets could not be recognised."""
+    return readable.is_binary(_content(path), _is_code(path))
+
+
+def _content(path: str) -> bytes:
     with open(path, "rb") as file:
-        data = file.read()
-    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+        return readable.as_utf8(file.read())
 
 
 def _plain_lines(path: str) -> list[str]:

@@ -15,7 +15,7 @@ from ensembra.errors import EnsembraError
 from ensembra.evidence.summaries import notebooks
 from ensembra.evidence.summaries.edits import Edit
 from ensembra.json_schema import Json
-from ensembra.mcp.seat_files import SeatFiles, text_of
+from ensembra.mcp.seat_files import SeatFiles, is_binary, text_of
 from ensembra.redact import has_placeholder, redact
 
 _MOST_ROWS = 500
@@ -88,6 +88,8 @@ def _require_open(files: SeatFiles, path: str) -> None:
     is_text = os.path.isfile(path) and not path.lower().endswith(_PICTURES)
     if not reason and is_text and files.is_too_large(path):
         reason = "it is too large to be searched for secrets"
+    if not reason and is_text and is_binary(path):
+        reason = "it is not text"
     if reason:
         raise EnsembraError(
             "closed-to-seats", f"Seats are not shown {path}, because {reason}. Go on without it."

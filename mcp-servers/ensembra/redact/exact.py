@@ -150,8 +150,11 @@ def _spellings(value: str) -> set[str]:
 
 def _text_of(path: str) -> str:
     if os.path.isfile(path):
-        with suppress(OSError), open(path, encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_LARGEST_FILE)
+        from json import detect_encoding  # Windows PowerShell writes UTF-16
+
+        with suppress(OSError), open(path, "rb") as file:
+            data = file.read(_LARGEST_FILE)
+            return data.decode(detect_encoding(data), "replace").replace("\r\n", "\n")
     return ""
 
 

@@ -31,6 +31,7 @@ def review(server, project, files):
         (".npmrc", f"//registry.example.org/:_authToken={WORD[:36]}\n"),
         ("analysis.ipynb", json.dumps({"cells": [PRINTS_A_TOKEN], "nbformat": 4})),
         ("prod.tfvars", 'db_password = "walnut-heron-dam"\n'),
+        ("secrets.yml", "password: walnut-heron-dam\r\n".encode("utf-16")),
         ("settings.py", f'AWS_SECRET_ACCESS_KEY = "{WORD[:40]}"\n'),
     ],
     ids=lambda value: str(value)[:12],

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure.subject import Subject
-from ensembra.evidence.diffs import diff
+from ensembra.evidence.diffs import diff, readable
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.fences import Fences
@@ -119,8 +119,8 @@ def _both_sides(run: Run, change: Change, subject: Subject) -> tuple[str, str]:
     if new and new[0] == working_files.SYMLINK:
         return "", ""
     return (
-        old[1].decode("utf-8", "replace") if old else "",
-        new[1].decode("utf-8", "replace") if new else "",
+        working_files.text_of(readable.as_utf8(old[1])) if old else "",
+        working_files.text_of(readable.as_utf8(new[1])) if new else "",
     )
 
 
