@@ -93,6 +93,14 @@ password: typed & trimmed
 current_password: Kata sandi saat ini
 reset_password: Wachtwoord nu opnieuw instellen
 secret: 1.2.3
+password: Wachtwoord
+{"password": "Contraseña", "show_password": "Anzeigen"}
+    password: CharField
+    secret: Uint8Array
+password = user_input
+password = None
+password: new_password
+password = "DB_PASSWORD"
     password: A word known only to the owner
 password: Keep it somewhere safe
 raise ValueError("password=abc is too short")

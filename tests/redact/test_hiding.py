@@ -51,6 +51,7 @@ def test_any_mixture_keeps_its_lines_and_is_settled_in_one_pass():
         "sk-",
         "://a:",
         "password=",
+        "password = abcd\n",
         'token="',
         " ",
         KEY[0],

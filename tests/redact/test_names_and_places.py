@@ -116,6 +116,20 @@ HIDDEN = [
     ("E   DB_PASSWORD=@", "correct horse battery"),
     ("deploy/app.conf:3:DB_PASSWORD=@", "correct horse battery"),
     ("  - 'DB_PASSWORD=@'", "correct horse battery"),
+    *(('password = "@"', word) for word in ("keyboard", "Passport", "author", "Sonnenblüte")),
+    *(("DB_PASSWORD: @", word) for word in ("correcthorse", "Sunshine", "CorrectHorse", "root")),
+    *(("password: @", word) for word in ("monkey", "passw0rd", "mypassword", "correct_horse")),
+    *(("password = @", word) for word in ("sunshine", "CorrectHorse", "passw0rd", "iloveyou!")),
+    ('{"password": "@"}', "Sunshine"),
+    ('password = "@"', "CORRECT_HORSE"),
+    ("DB_PASSWORD=@", "iloveyou!"),
+    ("JWT_SECRET: @", "supersecret"),
+    ("db: {user: bob, password: @}", "sunshine"),
+    ("requirepass @", "sunshine"),
+    ("[client]\n# For correct_horse,\nuser = ann\npassword = @", "correct_horse"),
+    ("7| +[mail]\r\n8| +password = @\r", "correctHorse"),
+    ("postgres://app:@\0db/shop", "dragon.fly"),
+    ("user,pwd\nann,@", "swordfish"),
     ("PGPASSWORD=@ psql shop", "hunter22"),
     ('İİİ password = "@"', "hunter2"),
 ]
@@ -140,6 +154,21 @@ def test_ordinary_code_stays_readable(line):
     ["user, password,\nhostname, timeout,", "| Option | Password |\n|---|---|\n| ssh | required |"],
 )
 def test_arguments_and_descriptions_are_no_column_of_passwords(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def sign_in(typed):\n    password = typed",
+        "for guess in guesses:\n    user.password = guess",
+        "const form = {\n  password: vine\n    .string(),\n}",
+        "(given) => send({ user, password: given })",
+        "[Fact]\nvoid Works() {\n    password = user_input\n}",
+        "rows = table[name]\npassword = user_input",
+    ],
+)
+def test_a_variable_in_the_place_of_a_password_stays(text):
     assert redact(text) == text
 
 

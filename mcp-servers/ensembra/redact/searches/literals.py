@@ -16,11 +16,24 @@ _KEYWORD = (
     r"|optional|nullable|true|false|null|none|nil|hashed|encrypted|hidden|include|inherit|omit"
     r"|default|enabled|disabled|environment|varchar|await|value|sometimes|confirmed)(?:\|.*)?"
 )
-# At the start of a word or in a usual compound, and so not in `monkey` or `rootpassword`.
+# As a word or in a usual compound, and so not in `monkey`, `keyboard` or `rootpassword`.
 _NAMES_A_SECRET = (
     r"(?:(?<![A-Za-z])(?i:api|access|app|client|csrf|xsrf|id|new|old|o|no|private|public|refresh"
-    r"|session|user|web|un|re|by)?|(?=[A-Z][a-z]))(?i:pass|pwd|secret|token|key|auth)"
+    r"|session|user|web|un|re|by)?|(?=[A-Z][a-z]))"
+    r"(?i:pass(?:w(?:or)?d|wort|phrase|code)?|pwd|secret|token|key|cred(?:ential)?"
+    r"|auth(?:enticat\w+|ori[sz]\w+)?){1,2}(?:s|hash|name|file|path|id)?(?![a-z])"
     r"|^[A-Z_]*(?:PASS|PWD|SECRET|TOKEN|KEY|AUTH)[A-Z_]*$"  # a variable, such as PGPASSWORD
+)
+# A label or a description calls the thing by its name, in any language.
+SAYS_PASSWORD = (
+    r"(?i)\b(?:pass(?:e|es)?|pwd?|keys?|pin|salt|seed)\b|pass(?:w|ph|ord|code)|_pass|secre?t|token"
+    r"|credential|\bauth(?!or\b)|login|contrase|clave|senha|kennwort|wachtwoord|sandi|laluan|has[łl][oae]"
+    r"|hesl[oa]|gesl[oa]|jelsz|lösenord|salasan|adgangskode|paro[lo]|şifre|lozink|slaptaž|khẩu"
+)
+BEYOND_LATIN = r"[^\x00-\u024f]"
+_OF_A_PASSWORD = r"(?i)(?:pass(?:word|wd|phrase)?|pwd?|secret(?:_?key)?)$"
+_OF_A_LABEL = (
+    r"(?i)show|hide|confirm|change|edit|enter|forgot|reset|invalid|wrong|err|label|msg|field"
 )
 _SHORTEST = 4
 
@@ -36,11 +49,37 @@ def is_secret_string(
     if values.is_pattern(value):
         return False
     is_noise = values.is_generated(value, shortest=20) and not re.search(r"\$\{|://|\{\{", value)
-    is_chosen = telling is Telling.MUCH and values.only_resembles_an_address(value)
+    is_chosen = telling is Telling.MUCH and (
+        values.only_resembles_an_address(value) or _only_resembles_a_constant(value, name)
+    )
     is_exempt = is_chosen or (is_noise and re.search("[!#%^&*]", value))
     if values.is_no_value(value) and not is_exempt:
         return False
-    return telling is not Telling.MUCH or not is_label(value, is_label_likely)
+    if telling is not Telling.MUCH:
+        return True
+    return not is_label(value, is_label_likely) or (holds_a_password(name) and _is_chosen(value))
+
+
+def holds_a_password(name: Name) -> bool:
+    """Returns whether a name is for what a person makes up, which may be any word."""
+    return (
+        name.telling is Telling.MUCH
+        and re.search(_OF_A_PASSWORD, name.text) is not None
+        and not re.search(_OF_A_LABEL, name.text)
+    )
+
+
+def _only_resembles_a_constant(value: str, name: Name) -> bool:
+    """Returns False for a variable that holds a password, since its name would say so."""
+    is_constant = re.fullmatch(r"[A-Z]+\d*(?:_[A-Z]+\d*)+", value)
+    return bool(is_constant) and holds_a_password(name) and not repeats_a_name(value)
+
+
+def _is_chosen(value: str) -> bool:
+    """Returns whether one word is neither a keyword nor a translation of `password`."""
+    if not value.isalpha() or re.fullmatch(_KEYWORD, value) or re.search(_NAMES_A_SECRET, value):
+        return False
+    return not re.search(SAYS_PASSWORD, value) and not re.search(BEYOND_LATIN, value)
 
 
 def _looks_secret(telling: Telling, value: str, name: Name) -> bool:

@@ -6,6 +6,7 @@ import re
 
 from ensembra.redact import values
 from ensembra.redact.names import Name, Telling
+from ensembra.redact.searches.literals import BEYOND_LATIN, SAYS_PASSWORD
 
 _REST_OF_A_WORD = r"(?:[\w!@#$%^&*+?~.,-]|'(?![\])},;]|\r?$)){0,40}"
 _LATER_WORD = rf"(?:(?:\w|[!@%^*~]\w|\$\d){_REST_OF_A_WORD}|[&+-](?= \w)|[!?])"
@@ -31,13 +32,6 @@ _TECHNICAL = (
     r"|plain|raw|hash|(?:en|de)crypt|encod|connect|sign|log|char|shared|current|option|default"
     r"|config|request|api|http|valid|confirm|given|provided|env|word|typed|used|owner|caller|enter)"
 )
-# A label or a description calls the thing by its name, in any language.
-_SAYS_PASSWORD = (
-    r"(?i)\b(?:pass(?:e|es)?|pwd?|keys?|pin|salt|seed)\b|pass(?:w|ph|ord|code)|_pass|secre?t|token"
-    r"|credential|\bauth|login|contrase|clave|senha|kennwort|wachtwoord|sandi|laluan|has[łl][oae]"
-    r"|hesl[oa]|gesl[oa]|jelsz|lösenord|salasan|adgangskode|paro[lo]|şifre|lozink|slaptaž|khẩu"
-)
-_BEYOND_LATIN = r"[^\x00-\u024f]"
 # After `NAME=value`, a shell takes the next word for a program. Some programs are plain words too.
 _COMMAND = (
     r"(?:exec|env|sudo|(?:ba|z)?sh|n[pv][mx]|pnpm|yarn|bun|deno|node|python[\d.]*|uvx?|poetry|pipenv"
@@ -72,7 +66,7 @@ def is_secret_phrase(name: Name, phrase: str, sign: str, is_literal: bool = Fals
         return False
     if any(map(values.is_password_like, phrase.split())) and not values.is_stand_in(phrase):
         return True
-    if re.search(_SAYS_PASSWORD, phrase) and not re.match(r"(?:my|super|top|very) ", phrase):
+    if re.search(SAYS_PASSWORD, phrase) and not re.match(r"(?:my|super|top|very) ", phrase):
         return False
     return (name.text.isupper() and sign == ": ") or _reads_as_chosen(phrase, sign)
 
@@ -85,7 +79,7 @@ def _opens_prose(phrase: str) -> bool:
 
 def _reads_as_chosen(phrase: str, sign: str) -> bool:
     """Tells plain words that somebody chose from a sentence, a label or a translation."""
-    if re.search(_IN_PROSE, phrase) or re.search(_BEYOND_LATIN, phrase):
+    if re.search(_IN_PROSE, phrase) or re.search(BEYOND_LATIN, phrase):
         return False
     if phrase.endswith((".", "?")):
         return False

@@ -123,7 +123,9 @@ def _found_at(
     start: int, end: int, kind: str, text: str, can_be_sure: bool = True
 ) -> Iterator[Found]:
     value = text[start:end]
-    if values.is_no_value(value):
+    if values.is_no_value(value) and not (
+        kind == _IN_URL and values.only_resembles_an_address(value)
+    ):
         return
     if values.is_stand_in(value) or (
         kind == _IN_URL and re.match(_LOCAL, line_after(text, end + 1))

@@ -23,7 +23,7 @@ _SHORTEST_WORD = 6
 def recorded_secrets(text: str, lower: Lowered) -> Iterator[Found]:
     if lower.has("secret") and "kind: secret" in lower.text:
         yield from _in_manifests(text)
-    if lower.has("pass") or lower.has("secret") or lower.has("token"):
+    if any(map(lower.has, ("pass", "pwd", "secret", "token"))):
         yield from _in_tables(text, lower)
         yield from _in_inserts(text, lower)
 

@@ -10,6 +10,7 @@ from ensembra.redact.found import REACH, compiled, line_after
 from ensembra.redact.names import Name, Telling
 from ensembra.redact.searches.literals import GUTTER, is_secret_string, repeats_a_name
 from ensembra.redact.searches.phrases import PHRASE, is_secret_phrase, takes_a_phrase
+from ensembra.redact.searches.plain_words import is_in_a_section, is_plain_password
 
 _IDENTIFIER = r"[A-Za-z_$][\w$]*"
 _EXPRESSION = (
@@ -70,11 +71,23 @@ def bare_value(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] 
     closes_braces = compiled(r"\s{0,80}[})]").match(text, match.end())  # so it is not YAML
     is_entry = bool(to_the_end) and sign["sign"].strip() == ":" and not closes_braces
     is_whole = bool(to_the_end) and not closes_braces
-    if (is_literal or is_whole) and _is_dotted_secret(name, value[:REACH], is_literal, is_entry):
-        return match.start(1), match.start(1) + len(value)
-    if _is_secret_word(name, value[:REACH], is_literal, is_entry):
-        return match.start(1), match.start(1) + len(value)
-    return None
+    if is_whole and name.telling is Telling.MUCH and sign["sign"].strip() == "=":
+        is_literal = is_literal or is_in_a_section(name, text)
+    span = (match.start(1), match.start(1) + len(value))
+    value = value[:REACH]
+    if (is_literal or is_whole) and _is_dotted_secret(name, value, is_literal, is_entry):
+        return span
+    if _is_secret_word(name, value, is_literal, is_entry):
+        return span
+    is_in_flow = (
+        sign["sign"] == ":" and "{" in before and text.startswith((",", "}", " }"), span[1])
+    )
+    may_be_plain = (is_literal or is_whole or is_in_flow) and not sign["wrapped"]
+    return (
+        span
+        if may_be_plain and is_plain_password(name, match, value, is_entry or is_literal)
+        else None
+    )
 
 
 def _in_groups(name: Name, sign: re.Match[str]) -> tuple[int, int] | None:
@@ -176,12 +189,17 @@ def next_word(name: Name, before: str, text: str) -> Iterator[tuple[int, int]]:
         return
     value = match[1].rstrip(";,.")
     ends_line = not line_after(text, match.end()).strip()
+    is_directive = not is_option and compiled(_OPENS_A_DIRECTIVE).fullmatch(before)
     if is_option:
         is_literal = not re.fullmatch(r"[A-Z_]+|[a-z]{1,7}|[\[<(].*|id=.*", value)
-    elif compiled(_OPENS_A_DIRECTIVE).fullmatch(before):
+    elif is_directive:
         is_literal = ends_line and (before.strip().isupper() or "-" in value)
     else:
         is_literal = ends_line and re.fullmatch(r"[a-z]+(?:-[a-z]+){2,}", value) is not None
     is_word = values.is_generated(value) or values.is_password_like(value)
-    if (is_literal or is_word) and _is_secret_word(name, value, is_literal, is_entry=False):
+    is_secret = (is_literal or is_word) and _is_secret_word(name, value, is_literal, is_entry=False)
+    is_whole = (
+        is_directive and ends_line and name.text.islower() and not match[1].endswith((",", "."))
+    )
+    if is_secret or (is_whole and is_plain_password(name, match, value, is_setting=False)):
         yield match.start(1), match.start(1) + len(value)
