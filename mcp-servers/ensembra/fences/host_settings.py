@@ -111,3 +111,10 @@ def _denied_in(text: str) -> list[str]:
     except ValueError:
         listed = re.search(r'"deny"\s*:\s*\[((?:"[^"]*"|[^"\]])*)', text)
         return re.findall(r'"([^"]*)"', listed[1]) if listed else []
+
+
+def denies_agent(root: str, agent: str) -> bool:
+    """Returns whether a rule names this agent, under the tool's present name or its earlier one."""
+    sources = denied_by_source(posix(os.path.realpath(root)))
+    entries = {entry.strip() for denied in sources for entry in denied.entries}
+    return f"Agent({agent})" in entries or f"Task({agent})" in entries

@@ -141,7 +141,7 @@ class Hooks:
         output = _permission("allow")
         output["hookSpecificOutput"]["updatedInput"] = {
             **asked,
-            "subagent_type": TEAM_AGENT,
+            "subagent_type": launch.agent,
             "model": launch.model,
             "description": launch.label,
             "prompt": launch.prompt + (_HAND_BACK if given.hands_back else ""),

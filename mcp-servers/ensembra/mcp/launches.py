@@ -32,6 +32,7 @@ _LONGEST_REASON = 200
 class Launch(NamedTuple):
     """What an agent is started with, and what the user sees of it."""
 
+    agent: str
     prompt: str
     model: str
     label: str
@@ -56,6 +57,7 @@ class Launches:
     ) -> Launch | None:
         """Returns what to start the agent with, or None if it is not meant for a seat."""
         from ensembra.conductor import progress
+        from ensembra.fences.host_settings import denies_agent
 
         try:
             driver, given = self._checkouts.ticket_in(prompt)
@@ -84,7 +86,10 @@ class Launches:
             is_first = self._shown != (state.id, state.visit.index)
             self._shown = (state.id, state.visit.index)
         status = progress.status(state) if is_first else ""
-        return Launch(_prompt(ticket, page), ticket.model, progress.label(ticket.call), status)
+        # The host applies its rules to the agent that it is given, so a denied one keeps its name.
+        started_as = agent if denies_agent(driver.run.project.root, agent) else TEAM_AGENT
+        label = progress.label(ticket.call)
+        return Launch(started_as, _prompt(ticket, page), ticket.model, label, status)
 
     def _next_seat(self, driver: Driver, role: str, cancel: Cancel) -> Ticket:
         """Holds an agent back until its seat opens, unless the host has refused an earlier one."""
