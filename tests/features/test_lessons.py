@@ -170,3 +170,67 @@ def test_a_lesson_is_recalled_while_any_branch_has_its_code(server, project, cod
     kept_in = cli_json(project, "lessons", "prune")["kept_in"]
     assert "half up" in Path(kept_in, "a.md").read_text()
     assert not list((project / FOLDER).iterdir())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Match `\.ts$` and `\(\d+\)`, never `a &amp; b`.",
+        "Close each `<!-- note -->` before the slot, and a bare <!-- too.",
+        r"Call ?a=1&copy=2 from C:\_x, and a&&notify() with one ` mark.",
+    ],
+)
+def test_code_in_a_lesson_comes_back_as_it_was_typed(project, text):
+    cli(project, "lessons", "add", text)
+    assert cli_json(project, "lessons")["lessons"][0]["text"] == text
+
+
+@pytest.mark.parametrize(
+    "content, kind, text",
+    [
+        ("<!-- lint-disable -->\nRound half up.\n", "note", "Round half up."),
+        (
+            "Send ?a=1&region=eu.\n```\n\\d+\\.\n```\n",
+            "note",
+            r"Send ?a=1&region=eu. ``` \d+\. ```",
+        ),
+        ("---\nkind: Pitfall\n---\nRound.", "pitfall", "Round."),
+        ("---\nkind: gotcha\n---\nRound.", "note", "Round."),
+        ("---\nkind:\n---\nRound.", "note", "Round."),
+    ],
+)
+def test_a_lesson_is_read_as_people_write_one(project, content, kind, text):
+    write(project / FOLDER, {"a.md": content, "README.md": "Ours.", "._a.md": b"\0\5"})
+    done = cli(project, "lessons")
+    assert (done.stdout, done.stderr) == (f"a ({kind})\n  {text}\n", "")
+
+
+@pytest.mark.parametrize("name", ["a.md.txt", "a.markdown", "a.MD"])
+def test_a_lesson_saved_under_another_suffix_is_named(project, name):
+    write(project / FOLDER, {name: "Round half up."})
+    assert name in cli(project, "lessons").stderr
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "shop",
+        "shop/**/*.py",
+        "**/cart.py",
+        "shop/*.{py,pyi}",
+        "shop/{cart,utils}.py",
+        "app/[id]/(shop)/page.tsx",
+        "app/[id]/**",
+        "[id]/(shop)",
+    ],
+)
+def test_a_folder_a_pattern_or_a_route_can_be_cited_and_is_not_stale(project, code):
+    write(project, {"app/[id]/(shop)/page.tsx": "export default 1\n"})
+    assert cli(project, "lessons", "add", "Round half up.", "--code", code).returncode == 0
+    (row,) = cli_json(project, "lessons")["lessons"]
+    assert (row["path"], row["stale"]) == (code, False)
+
+
+@pytest.mark.parametrize("code", ["..", "/", "till/*.py", "shop/cart.py:vat", "total()"])
+def test_code_that_the_project_lacks_cannot_be_cited(project, code):
+    assert_failed(cli(project, "lessons", "add", "Round.", "--code", code), "no-such-code")

@@ -14,7 +14,7 @@ from ensembra.errors import EnsembraError
 from ensembra.scribe.documents import files
 from ensembra.scribe.formats import blocks, markdown
 from ensembra.store import lessons
-from ensembra.store.cited_code import Code, holds
+from ensembra.store.cited_code import Citation, Code
 from ensembra.store.lessons import Lesson
 from ensembra.store.project import Project
 
@@ -26,28 +26,35 @@ _EXACT_MATCH = 1  # counts for as much as this many shared words
 def add(project: Project, text: str, citation: str = "") -> str:
     """Writes a lesson, and returns its name.
 
-    `citation` is `path` or `path:symbol`. Without it, the first file that the text names is cited.
+    Without `citation`, the first file that the text names is cited.
     """
     if not text.strip() or len(text) > lessons.MAX_TEXT:
         raise EnsembraError(
             "bad-lesson-length",
             f"A lesson has 1 to {lessons.MAX_TEXT:,} characters. Say it in a sentence or two.",
         )
-    path, symbol = Code(project.root).cited_by(citation)
-    if citation and not (can_cite(project, path) and holds(project.root, path, symbol)):
-        raise EnsembraError(
-            "no-such-code",
-            f"The project has no {citation[:_LONGEST_CITATION_SHOWN]!r}. "
-            "Give a path from its root, or path:symbol.",
-        )
-    path = path or _first_file_named(project, text)
+    path, symbol = _cited(project, citation) if citation else _first_file_named(project, text)
     lesson = Lesson(name="", kind="note", text=text, path=path, symbol=symbol)
     return write_lesson(project, lesson, owner=os.urandom(_OWNER_BYTES).hex())
 
 
-def _first_file_named(project: Project, text: str) -> str:
+def _cited(project: Project, typed: str) -> Citation:
+    """Returns the code that the user means, or raises if the project does not have it."""
+    code = Code(project.root)
+    cited = code.cited_by(typed)
+    is_inside = cited.path.isprintable() and cited.path.split("/")[0] not in ("", "..")
+    if not (is_inside and code.is_here(cited)):
+        raise EnsembraError(
+            "no-such-code",
+            f"The project has no {typed[:_LONGEST_CITATION_SHOWN]!r}. "
+            "Give a file, a folder or a pattern from its root, or file:symbol.",
+        )
+    return cited
+
+
+def _first_file_named(project: Project, text: str) -> Citation:
     words = (word.rstrip(".") for word in re.findall(r"[\w./-]+", text))
-    return next((word for word in words if can_cite(project, word)), "")
+    return Citation(next((word for word in words if can_cite(project, word)), ""))
 
 
 def search(known: list[Lesson], query: str) -> list[Lesson]:

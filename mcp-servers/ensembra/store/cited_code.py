@@ -25,11 +25,21 @@ class Citation(NamedTuple):
     path: str = ""  # a file, a folder or a pattern; empty if only a name in the code was given
     symbol: str = ""
 
+    def covers(self, file: str) -> bool:
+        """Returns whether this is the file, a folder that holds it, or a pattern that it fits."""
+        # Brackets are the folder names of web routes far more often than they are wildcards.
+        pattern = re.sub(r"\*\*/|\{[^{}]*\}", "*", self.path).replace("[", "[[]")
+        return any(fnmatchcase(f"/{file}", f"*/{pattern}{below}") for below in ("", "/*"))
+
 
 def bare_symbol(typed: str) -> str:
     """Returns `total` for `total()`, `Cart.total(items)` or `Cart::total`."""
     names = re.findall(r"(?!\d)[\w$]+(?:-\w+)*", typed.partition("(")[0])
     return names[-1] if names else ""
+
+
+def _is_a_file_name(word: str) -> bool:
+    return row_of(word) is not NO_LANGUAGE or re.search(_OTHER_FILES, word) is not None
 
 
 def holds(root: str, path: str, symbol: str = "") -> bool:
@@ -66,10 +76,9 @@ class Code:
     def _is_a_path(self, word: str) -> bool:
         if os.path.lexists(os.path.join(self._root, word)):
             return True
-        is_file_name = row_of(word) is not NO_LANGUAGE or re.search(_OTHER_FILES, word)
         if " " in word:  # it may as well be a sentence or a list
-            return bool(is_file_name) and "/" in word.split()[0] and "." not in word.split()[0]
-        return bool(is_file_name) or "/" in word
+            return _is_a_file_name(word) and "/" in word.split()[0] and "." not in word.split()[0]
+        return _is_a_file_name(word) or "/" in word
 
     def _whole_path(self, path: str, symbol: str) -> str:
         """Returns the project's file for a path with too few or too many folders at its start."""
@@ -94,7 +103,8 @@ class Code:
             return False
         if os.path.lexists(os.path.join(self._root, code.path)):  # a folder, or a secret file
             return True
-        return "*" in code.path and any(fnmatchcase(file, code.path) for file in self._files)
+        is_one_file = _is_a_file_name(code.path) and not re.search(r"[*{]", code.path)
+        return not is_one_file and any(map(code.covers, self._files))
 
     def branch_with(self, code: Citation) -> str:
         """Returns another branch that has the code, or nothing."""

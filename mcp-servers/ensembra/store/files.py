@@ -19,6 +19,8 @@ USUAL_MODE = 0o666  # which the umask then narrows
 OWNER_ONLY = 0o600
 # JSON has no comments, so people write them as fields whose names start with these.
 COMMENT_MARKS = ("//", "$", "_")
+# What people save a file as by mistake. Passing over such a file would hide that.
+_MISSAVED = (".txt", ".markdown", ".yaml", ".yml", ".toml", ".jsonc", ".json5", ".json", ".md")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _PAUSE_SECONDS = 0.05
 _TRIES_WHILE_OPEN = 60
@@ -28,6 +30,16 @@ _HELD_BY_ANOTHER = (errno.EACCES, 0)  # wine gives no reason
 def names_in(folder: str) -> list[str]:
     """Returns the names in a folder, sorted. A missing folder has none."""
     return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+
+
+def names_meant_to_be_read(folder: str) -> list[str]:
+    """Returns the names in a folder, without its README and what editors and systems hide there."""
+    return [name for name in names_in(folder) if not name.lower().startswith((".", "readme."))]
+
+
+def is_missaved(name: str, suffix: str) -> bool:
+    """Returns whether a file is one that a person wrote, with another suffix than this one."""
+    return name.lower().endswith(_MISSAVED) and not name.lower().endswith(suffix)
 
 
 def read_text(path: str) -> str:

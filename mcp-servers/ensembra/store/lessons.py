@@ -10,11 +10,20 @@ from ensembra.errors import EnsembraError
 from ensembra.redact import redact
 from ensembra.store import front_matter
 from ensembra.store.cited_code import Citation, Code
-from ensembra.store.files import names_in
+from ensembra.store.files import is_missaved, names_meant_to_be_read
 from ensembra.store.project import Project
+from ensembra.text import one_line
 
 MAX_LESSONS = 2_000
 MAX_TEXT = 1_000
+_MOST_READ = 20 * MAX_TEXT  # of a file's body, with its comments and escapes
+_SCRIBES_KINDS = ("pitfall", "decision", "overruled")  # any other is a person's note
+_MARKUP = (
+    r"(?s)(?P<code>(?<!`)(?P<fence>`+)(?!`).+?(?<!`)(?P=fence)(?!`))"
+    r"|(?P<entity>&#?\w+;)"
+    r"|\\(?P<escaped>[^\w\s]|_)"
+    r"|<!--.*?-->"
+)
 
 
 class Lesson(NamedTuple):
@@ -37,8 +46,13 @@ class Loaded(NamedTuple):
 
 def load(project: Project) -> Loaded:
     folder = project.own("lessons")
-    names = [name for name in names_in(folder) if name.endswith(".md")]
+    names = []
     loaded = Loaded([], [])
+    for name in names_meant_to_be_read(folder):
+        if name.endswith(".md"):
+            names.append(name)
+        elif is_missaved(name, ".md") or name.lower().endswith(".md"):
+            loaded.faults.append(f"{name} in {folder} is not read. End its name in .md.")
     code = Code(project.root)
     if len(names) > MAX_LESSONS:
         loaded.faults.append(
@@ -55,9 +69,10 @@ def load(project: Project) -> Loaded:
 def _read(project: Project, file_name: str, code: Code) -> Lesson:
     document = front_matter.read(project.own("lessons", file_name))
     path, symbol = code.cited_by(document.fields.get("code", ""))
+    kind = document.fields.get("kind", "").lower()
     return Lesson(
         name=file_name.removesuffix(".md"),
-        kind=document.fields.get("kind", "note"),
+        kind=kind if kind in _SCRIBES_KINDS else "note",
         text=_plain_text(document.body),
         path=path,
         symbol=symbol,
@@ -66,9 +81,14 @@ def _read(project: Project, file_name: str, code: Code) -> Lesson:
 
 
 def _plain_text(body: str) -> str:
-    """Returns the text without the closing comment and the escapes that kept it from markup."""
-    unescaped = re.sub(r"\\([^\w\s]|_)", r"\1", body.partition("<!--")[0])
-    return " ".join(redact(html.unescape(unescaped)).split())[:MAX_TEXT]
+    """Returns the text as Markdown shows it: without comments and escapes, except in code."""
+    return one_line(redact(re.sub(_MARKUP, _as_shown, body[:_MOST_READ])), MAX_TEXT)
+
+
+def _as_shown(markup: re.Match[str]) -> str:
+    if markup["entity"]:
+        return html.unescape(markup["entity"])
+    return markup["code"] or markup["escaped"] or ""
 
 
 def fresh(project: Project, known: list[Lesson]) -> list[Lesson]:

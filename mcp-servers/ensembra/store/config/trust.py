@@ -10,14 +10,12 @@ from contextlib import contextmanager
 
 from ensembra.errors import EnsembraError
 from ensembra.store.config import grants
-from ensembra.store.files import MAX_FILE, names_in
+from ensembra.store.files import MAX_FILE, is_missaved, names_meant_to_be_read
 from ensembra.store.project import Project
 
 MAX_FILES = 100
 _NAME = r"[a-z][a-z0-9-]{0,39}"
 _FINGERPRINT_LENGTH = 24
-# What people save a role or a preset as by mistake. Passing over such a file would hide that.
-_MISSAVED = (".txt", ".markdown", ".yaml", ".yml", ".toml", ".jsonc", ".json5", ".json", ".md")
 
 
 def listed(project: Project, folder: str, suffix: str) -> list[str]:
@@ -51,13 +49,12 @@ def named(project: Project, folder: str, suffix: str) -> dict[str, str]:
 
 
 def _file_names(project: Project, folder: str) -> list[str]:
-    names = names_in(project.own(folder))
-    return [name for name in names if not name.lower().startswith((".", "readme."))]
+    return names_meant_to_be_read(project.own(folder))
 
 
 def _refuse_missaved(project: Project, folder: str, suffix: str) -> None:
     for name in _file_names(project, folder):
-        if name.lower().endswith(_MISSAVED) and not name.lower().endswith(suffix):
+        if is_missaved(name, suffix):
             raise EnsembraError(
                 "wrong-file-type",
                 f"{project.own(folder, name)}: only {suffix} files are read here. Rename or move "
