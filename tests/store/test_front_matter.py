@@ -19,6 +19,10 @@ FAULTY = (
         ("model: 'haiku' # it's cheap", {"model": "haiku"}),
         ('description: "Post to #general"', {"description": "Post to #general"}),
         ("  a: one\n    two\n  # b: no\n  c: x:y", {"a": "one two", "c": "x:y"}),
+        (
+            "description: Use it.\n\n<example>\nuser: a\nuser: b\n</example>\nmodel: haiku",
+            {"description": "Use it. <example> user: a user: b </example>", "model": "haiku"},
+        ),
         ("tools:\n- Read\n- Grep", {"tools": "- Read - Grep"}),
     ],
 )

@@ -73,15 +73,18 @@ def _group_by_field(lines: list[str]) -> list[list[str]]:
     """Returns each field's line, with the lines that hold more of a long value or a list."""
     groups: list[list[str]] = []
     margin = 0  # all of the fields may be indented
+    is_in_example = False  # an agent's description has these, and they are seldom indented
     for line in lines:
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         if not groups:
             margin = len(line) - len(line.lstrip())
-        if groups and line[margin : margin + 1] in " \t-":
+        if groups and (is_in_example or line[margin : margin + 1] in " \t-<"):
             groups[-1].append(line)
         else:
             groups.append([line])
+        for closes in re.findall(r"<(/?)example>", line):
+            is_in_example = not closes
     return groups
 
 

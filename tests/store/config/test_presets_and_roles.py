@@ -108,7 +108,7 @@ def test_a_preset_may_extend_another_of_the_project_in_any_order(project):
 def test_an_agent_file_from_claude_code_loads_as_windows_saves_it(project):
     text = (
         "---\nName: A11y\ndescription: >\n  Use for: labels\ntools:\n- Read\nmodel: inherit\n"
-        "color: red\n---\n라벨\n"
+        "color: red\nmaxTurns: 5\ndisallowedTools: Write\nhooks:\n  Stop: []\n---\n라벨\n"
     )
     found = own(project, {"agents/A11y.md": b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()})
     assert found["roles"] == {"a11y": {"model": "sonnet", "prompt": "", "extra": "라벨"}}

@@ -15,8 +15,12 @@ if TYPE_CHECKING:
     from ensembra.pipeline.model.records import Role
 
 MAX_PROMPT = 12_000  # it goes whole into every brief, also for a local model with a small window
-# All but `model` are there so that a Claude Code agent file can be copied in. They change nothing.
-_FIELDS = ("name", "description", "model", "tools", "color")
+_FIELDS = ("name", "description", "model")
+# These change nothing. They are known so that a Claude Code agent file can be copied in.
+_CLAUDE_CODE_FIELDS = (
+    "tools disallowedTools color effort maxTurns skills memory permissionMode hooks mcpServers "
+    "background isolation initialPrompt omitClaudeMd"
+)
 _NO_ROLE = "team"  # this agent takes whichever role its brief gives it
 _NEW_ROLE: Role = {"model": "sonnet", "prompt": "", "extra": ""}
 
@@ -66,7 +70,7 @@ def _extended(role: str, base: Role, document: front_matter.Document) -> Role:
 
 def _check_fields(role: str, fields: dict[str, str]) -> None:
     for field in fields:
-        if field not in _FIELDS:
+        if field not in (*_FIELDS, *_CLAUDE_CODE_FIELDS.lower().split()):
             raise unknown("field", field, _FIELDS)
     name = fields.get("name", role)
     if "-".join(name.lower().split()) != role:
