@@ -94,3 +94,10 @@ def test_a_report_offers_no_resume_for_a_run_that_cannot_be_resumed(server, proj
     text = cli(project, "show").stdout
     assert "There is no change to review." in text
     assert "ensembra resume" not in text
+
+
+@pytest.mark.parametrize("form, start", [("--sarif", "{"), ("--html", "<!")])
+def test_a_dash_for_the_output_is_standard_output(project, form, start):
+    sample.make(project)
+    assert cli(project, "show", form, "-o", "-").stdout.startswith(start)
+    assert not (project / "-").exists()

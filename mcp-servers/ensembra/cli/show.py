@@ -25,10 +25,11 @@ def main(words: list[str], wants_json: bool) -> int:
     form.add_argument("--sarif", action="store_true", help="print the findings as SARIF 2.1.0")
     parser.add_argument("-o", "--output", metavar="FILE", help="write to this file, replacing it")
     args = parser.parse_args(words)
-    path = _output_path(args.output) if args.output else ""
+    path = _output_path(args.output) if args.output not in (None, "", "-") else ""
     with opened(Project(os.getcwd()), args.run) as journal:
         if args.html:
-            path = path or journal.file(PAGE_FILE)
+            if not args.output:
+                path = journal.file(PAGE_FILE)
             text = as_page(journal)
         elif args.sarif:
             text = json.dumps(as_sarif(journal), indent=2)

@@ -186,3 +186,31 @@ def test_a_run_with_no_team_yet_is_as_private_as_the_preset_it_names(
     assert server.call("start", arguments=f"{preset} the Hole")["step"] == "ask"
     figures, _ = roll_up(project, "daily")
     assert [task["title"] for task in figures["tasks"]] == [title]
+
+
+BLOCKED = {"audit:qa": objection(quote="def total(items):", problem="Wrong here:\nit overflows.")}
+
+
+def test_an_undone_task_is_marked_and_leaves_nothing_to_do(server, project):
+    assert run(server, BLOCKED)["outcome"] == "failed"
+    assert "Wrong here: it overflows." in roll_up(project, "daily")[1]
+    assert cli(project, "undo", "--yes").returncode == 0
+    figures, text = roll_up(project, "daily")
+    (row,) = figures["tasks"]
+    assert (row["since"], row["open"], row["next"], row["decisions"]) == ("undone", [], [], [])
+    assert "**failed**, undone" in text
+    shown = cli(project, "show").stdout
+    assert "have since been undone" in shown
+    assert "Next steps" not in shown
+
+
+def test_what_an_amendment_has_fixed_is_no_longer_open(server, project):
+    run(server, BLOCKED)
+    step = relay(server, server.call("start", arguments="--amend fix it"), until=["execute"])
+    assert roll_up(project, "daily")[0]["tasks"][0]["open"]
+    relay(server, step, edit=lambda folder, step: append(folder, "# fixed\n"))
+    rows = roll_up(project, "daily")[0]["tasks"]
+    assert [(row["outcome"], row["since"], row["open"], row["next"]) for row in rows] == [
+        ("failed", "amended", [], []),
+        ("passed", None, [], []),
+    ]

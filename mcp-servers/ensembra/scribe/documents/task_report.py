@@ -100,6 +100,8 @@ def particulars(state: State) -> Line:
 
 def next_steps(state: State) -> list[str]:
     """Returns the command that takes the run further, and then what the scribe suggests."""
+    if state.fate_of_edits == "undone":
+        return []
     command = headline.next_step_in_a_report(state)
     suggested = scribes_prose(state).get("next_steps", [])
     return [command, *suggested] if command else suggested
@@ -115,6 +117,8 @@ def _at_a_glance(state: State) -> list[Block]:
     if left:
         counts = ", ".join(f"{number} {severity}" for severity, number in left.items())
         said.append(f"Findings left: {counts}.")
+    if state.fate_of_edits:
+        said.append(f"The edits have since been {state.fate_of_edits}.")
     if "earlier" in state.options:
         said.append(f"It goes on from run {state.options['earlier']['run']}.")
     return [Paragraph(" ".join(said))]

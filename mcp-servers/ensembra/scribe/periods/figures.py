@@ -71,6 +71,7 @@ def collect(project: Project, period: Period) -> Figures:
     key = seal_key()
     tasks = []
     damaged = []
+    amended = set()
     spending = _Spending()
     for run in _runs_that_may_be_in(project, period):
         try:
@@ -83,7 +84,11 @@ def collect(project: Project, period: Period) -> Figures:
             continue
         if journal.genuine:
             spending.add(usage.calls_between(journal.state.events, start, end), events)
+            amended.add(task_row.amended_by(journal.state))
     rows = [task.row for task in sorted(tasks, key=lambda task: task.began)]
+    for row in rows:
+        if row["run"] in amended:
+            task_row.mark_amended(row)
     totals = list(spending.providers.values())
     return {
         "kind": period.kind,

@@ -13,6 +13,7 @@ class TaskRow(TypedDict):
     title: str
     preset: str
     outcome: str  # the run's own, "unfinished" or "unverified"
+    since: Optional[str]  # "undone", "published" or "amended", if its edits have been
     consensus: Optional[int]  # as a percentage
     reworks: int
     report: str  # the path of its task report, if that has been written

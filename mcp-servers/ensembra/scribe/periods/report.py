@@ -57,7 +57,7 @@ def one_screen(figures: Figures) -> list[Block]:
     tasks = figures["tasks"]
     return [
         *_opening(figures),
-        *_latest(tasks, _MOST_TASKS_ON_ONE_SCREEN, lambda row: f"{row['outcome']}: {row['title']}"),
+        *_latest(tasks, _MOST_TASKS_ON_ONE_SCREEN, lambda row: [_outcome(row), ": ", row["title"]]),
         *section("Next", _points_by_task(tasks, "next", _MOST_NEXT_ON_ONE_SCREEN), level=3),
     ]
 
@@ -119,7 +119,11 @@ def _cells(row: TaskRow, path: str) -> list[Line]:
     if row["report"]:
         title = hyperlink(row["title"], files.relative(row["report"], path))
     consensus = "" if row["consensus"] is None else f"{row['consensus']}%"
-    return [title, row["preset"], badge(row["outcome"]), consensus, str(row["reworks"] or "")]
+    return [title, row["preset"], _outcome(row), consensus, str(row["reworks"] or "")]
+
+
+def _outcome(row: TaskRow) -> Line:
+    return joined([badge(row["outcome"]), row["since"] or ""])
 
 
 def _latest(

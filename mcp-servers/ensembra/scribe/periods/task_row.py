@@ -31,12 +31,29 @@ def row_of(journal: Journal) -> TaskRow:
         return row
     row["preset"] = state.preset["name"]
     row["outcome"] = state.outcome or "unfinished"
+    row["since"] = state.fate_of_edits
     row["report"] = task_report.last_path(state)
     if is_private:
         _add_what_gives_nothing_away(row, state)
     else:
         _add_everything(row, state)
     return row
+
+
+def amended_by(state: State) -> str | None:
+    """Returns the run whose change this one has had judged anew, if there is one."""
+    is_amendment = "earlier" in state.options and "milestone" not in state.options
+    is_judged = state.outcome in (Signal.PASSED, Signal.FAILED)
+    if is_amendment and is_judged and state.fate_of_edits != "undone":
+        return state.options["earlier"]["run"]
+    return None
+
+
+def mark_amended(row: TaskRow) -> None:
+    """Leaves what is still open, and what to do about it, to the amendment's own row."""
+    row["since"] = row["since"] or "amended"
+    row["open"] = []
+    row["next"] = []
 
 
 def _is_private(project: Project, state: State) -> bool:
@@ -67,6 +84,7 @@ def _unverified_row(run: str, title: str) -> TaskRow:
         "title": title,
         "preset": "",
         "outcome": task_report.UNVERIFIED,
+        "since": None,
         "consensus": None,
         "reworks": 0,
         "report": "",
@@ -90,6 +108,8 @@ def _add_what_gives_nothing_away(row: TaskRow, state: State) -> None:
 def _add_everything(row: TaskRow, state: State) -> None:
     row["consensus"] = consensus.standing_percent(state)
     row["reworks"] = len(rework.reworks(state))
+    if state.fate_of_edits == "undone":
+        return
     row["decisions"] = _decisions(state)
     row["open"] = _open_items(state)
     row["next"] = task_report.next_steps(state)
@@ -113,11 +133,13 @@ def _open_items(state: State) -> list[str]:
     if detail.get("points"):
         return detail["points"]
     blockers = detail.get("blockers") or _located_findings(state)
-    return [_without_output(findings.describe(blocker)) for blocker in blockers]
+    return list(map(_without_output, blockers))
 
 
-def _without_output(description: str) -> str:
-    return description.partition(":\n")[0]
+def _without_output(blocker: Blocker) -> str:
+    """Returns all of a finding, and of a failing check only the line above its output."""
+    description = findings.describe(blocker)
+    return description if findings.as_finding(blocker) else description.partition(":\n")[0]
 
 
 def _located_findings(state: State) -> list[Blocker]:
