@@ -44,6 +44,22 @@ def test_a_bad_key_is_named_and_not_shown(project, serve):
     assert KEY not in detail
 
 
+def test_settings_that_cannot_work_together_are_a_fault(project):
+    configure({"preset": "featur"})
+    assert "'feature'" in signs(project)["settings", "fail"]
+
+
+def test_a_compatible_server_that_lacks_the_model_or_refuses_the_key_is_reported(project, serve):
+    server = serve("openai", models=["coder:latest", "other"])
+    settings = {**server.settings(), "performers.qa.chain": ["openai"]}
+    configure({**settings, "openai.model": "coder"})
+    assert ("chain", "warn") not in signs(project)
+    configure({**settings, "openai.model": "codr"})
+    assert "coder:latest, other" in signs(project)["chain", "warn"]
+    server.describe = lambda request: (401, {"error": "Incorrect API key"})
+    assert "ENSEMBRA_OPENAI_API_KEY" in signs(project)["chain", "warn"]
+
+
 def test_a_seat_that_nobody_can_take_is_a_fault(project):
     chain("codex")
     assert "architect" in signs(project)["seats", "fail"]

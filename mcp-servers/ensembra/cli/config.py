@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import os
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from ensembra.cli.console import attended, prompt, report, show
+from ensembra.errors import EnsembraError
 from ensembra.features.config import subcommands
 from ensembra.features.config.outcome import Outcome
 from ensembra.store.project import Project
@@ -26,6 +28,7 @@ def main(words: list[str], as_json: bool) -> int:
     if not words and attended():
         result = _run_picker(project)
     else:
+        _refuse_lost_quotes(words)
         result = subcommands.perform(project, " ".join(word or '""' for word in words))
     say = result.pop("say")
     if "value" in result and not as_json:  # so that `$(ensembra config get KEY)` is the value alone
@@ -35,6 +38,20 @@ def main(words: list[str], as_json: bool) -> int:
     else:
         report(as_json, result or {"usage": say}, say)
     return 0
+
+
+def _refuse_lost_quotes(words: list[str]) -> None:
+    """Raises if joining the words would approve another command than the one that was typed."""
+    if not words or words[0].lower() != "checks":
+        return
+    for _, group in groupby(words[2:], lambda word: word == ";;"):
+        command = list(group)
+        if len(command) > 1 and any(" " in word for word in command):
+            raise EnsembraError(
+                "bad-usage",
+                "Your shell has taken the quotes out of the command. Quote the whole of it, as in: "
+                "ensembra config checks add \"pytest -k 'a or b'\"",
+            )
 
 
 def _run_picker(project: Project) -> Outcome:

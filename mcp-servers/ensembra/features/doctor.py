@@ -17,6 +17,7 @@ from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError, explain
 from ensembra.evidence.repo.writer import Repository
 from ensembra.evidence.writing.commit import require_identity
+from ensembra.features.config import conflicts
 from ensembra.git import GitError, git, require_project, require_usable_git
 from ensembra.process import find_program, run_program
 from ensembra.providers import CLAUDE, HAND, PROVIDERS
@@ -170,7 +171,11 @@ def _check_configuration(project: Project, hosted: bool) -> Iterator[Sign]:
         yield Sign("settings", FAIL, explain(error))
         return
     settings = configuration.settings
-    yield Sign("settings", OK, f"valid; profile {settings['profile']}")
+    clashes = conflicts.among(settings, configuration.roles, configuration.presets)
+    if clashes:
+        yield Sign("settings", FAIL, " ".join(clashes))
+    else:
+        yield Sign("settings", OK, f"valid; profile {settings['profile']}")
     if not configuration.trusted:
         fix = "Read them, then run `ensembra allow project`"
         yield Sign("project", WARN, f"its own files are not in use. {fix}")

@@ -13,6 +13,8 @@ from tests.support.client import assert_failed
 from tests.support.projects import LAUNCH, REQUEST, cli, cli_json, configure, write
 
 OWN = ".claude/ensembra/config.json"
+AZURE = "https://127.0.0.1:9/openai/deployments/mine?api-version=2024-10-01-preview"
+LONG_MODEL = "Meta_Llama_3_1_70B_Instruct_Q4_K_M"
 
 
 def user_file():
@@ -46,6 +48,12 @@ def config(project, words):
         ("use haiku for qa", {"performers.qa.claude_model": "haiku"}),
         ("check timeout 5 min", {"timeouts.check": 300}),
         ("daily token budget 1.5m", {"budget.day.tokens": 1_500_000}),
+        ("ask first on", {"claude.ask_first": True}),
+        ("turn off lessons", {"lessons.enabled": False}),
+        (f"set openai.endpoint {AZURE}", {"openai.endpoint": AZURE}),
+        ("set openai.model /models/Qwen3-32B", {"openai.model": "/models/Qwen3-32B"}),
+        ("set qa.openai_model ..\\m.gguf", {"performers.qa.openai_model": "..\\m.gguf"}),
+        (f"set ollama.model {LONG_MODEL}", {"ollama.model": LONG_MODEL}),
         ("ollama model llama3.1:8b", {"ollama.model": "llama3.1:8b"}),
     ],
 )
@@ -63,6 +71,9 @@ def test_values_are_taken_as_people_type_them(project, words, values):
         ("set gate.halt 60", "out-of-bounds", "0 to 50"),
         ("timeout 300", "unclear-setting", "timeouts.remote, timeouts.local, timeouts.check"),
         ("do not turn off gemini", "unclear-setting", "gemini.enabled"),
+        ("turn off reports", "unclear-setting", "reports."),
+        ("turn off claude", "unclear-setting", "claude"),
+        ("use gemini", "unclear-setting", "gemini.enabled, gemini.model"),
         ("set gemini.model off", "wrong-type", "gemini.model"),
         ("set preset bugfx", "unknown-name", "'bugfix'"),
         ("set qa.claude_model opus", "reserved-model", "opus"),
@@ -124,6 +135,9 @@ def test_a_conflict_written_by_hand_is_reported_and_can_be_mended(project):
         ("set openai.model {}", "0123456789abcdef" * 2),
         ("set openai.endpoint https://me:{}@127.0.0.1:9/v1", "hunter2"),
         ("set openai.endpoint https://127.0.0.1:9/v1?code={}", "hunter2"),
+        (f"set openai.endpoint {AZURE}&code={{}}", "hunter2"),
+        ("set openai.endpoint https://127.0.0.1:9/v1?code={}?api-version=1", "hunter2"),
+        ("checks add KEY={} make test", "AIzaSyD" + "x9" * 16),
         ("set ollama.endpoint me:{}@127.0.0.1:9", "hunter2"),
     ],
 )
@@ -132,6 +146,24 @@ def test_a_key_is_neither_repeated_nor_stored(project, words, secret):
     assert_failed(done, "secret-in-settings")
     assert secret not in done.stdout + done.stderr
     assert not list(user_file().parent.glob("*.json"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest tests/a.py::test_oauth2_authentication_token_is_rotated",
+        "DATABASE_URL=postgres://postgres@localhost/test npm test",
+        "pytest -k 'a or b'",
+    ],
+)
+def test_a_check_is_approved_as_it_was_typed(project, command):
+    cli(project, "config", "checks", "set", command, ";;", "make", "lint")
+    assert cli_json(project, "allow")["checks"] == [command, "make lint"]
+
+
+def test_a_check_that_has_lost_its_quotes_is_not_approved(project):
+    assert_failed(cli(project, "config", "checks", "add", "pytest", "-k", "a or b"), "bad-usage")
+    assert not cli_json(project, "allow")["checks"]
 
 
 def test_a_dry_run_shows_the_change_and_saves_nothing(project):

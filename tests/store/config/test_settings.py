@@ -131,3 +131,11 @@ def test_a_project_cannot_name_an_endpoint(project):
 def test_devices_alone_mean_the_custom_level(project):
     configure({"reuse.devices": [1]})
     assert got(project, "reuse.level") == ("custom", "user")
+
+
+@pytest.mark.parametrize("name", ["config.json.txt", "config.yaml", "settings.json"])
+def test_settings_under_another_name_are_not_passed_over(project, name):
+    write(project, {f".claude/ensembra/{name}": '{"profile": "local"}'})
+    assert_failed(cli(project, "config", "check"), "wrong-file-type", name)
+    write(project, {OWN: "{}"})
+    assert cli(project, "config", "check").returncode == 0

@@ -22,7 +22,7 @@ def perform(project: Project, verb: str, text: str) -> Outcome:
     if not verb:
         rows = checks.rows(project)
         return {"checks": rows, "say": f"{checks.table(rows)}\n{_HOW}"}
-    validate.refuse_secrets(text)
+    validate.refuse_secrets(text, is_command=True)
     typed = typed_checks(text)
     if not typed:
         raise EnsembraError("bad-usage", f"checks {verb} needs a command. {_HOW}")

@@ -15,6 +15,7 @@ from ensembra.features.config import value_text
 from ensembra.features.config.value_text import Change, Value
 from ensembra.store.config import validate
 from ensembra.store.config.declarations import Setting, topic_of
+from ensembra.text import some
 
 Known = dict[str, Setting]  # by key
 
@@ -85,8 +86,7 @@ def change_meant(text: str, known: Known) -> Change:
     if key and rest:
         return Change(key, value_text.parse(key, known[key], rest))
     keys = keys_named(text, known)
-    which = keys[0] if len(keys) == 1 else "any of those settings"
-    raise Unclear(f"No value was given for {which}.", keys)
+    raise Unclear(f"No value was given for {some(keys, _MOST_FITTING_SHOWN)}.", keys)
 
 
 def _stems(text: str) -> set[str]:
@@ -166,7 +166,9 @@ def _says_enough(split: _Split, key: str, setting: Setting) -> bool:
         # Any word would do as a value, so be strict.
         return split.value_is_last_word and _stems(key) - _IMPLIED_STEMS <= split.name
     if isinstance(setting.default, bool):
-        return bool(split.name) and not split.value.isdigit()
+        # Its group or its topic is not enough: `claude off` is not about `claude.ask_first`.
+        subject = key.removesuffix(".enabled").rpartition(".")[2]
+        return bool(_stems(subject) & split.name) and not split.value.isdigit()
     if isinstance(setting.default, int):
         return bool(split.name) and split.value[0].isdigit()
     return True

@@ -69,7 +69,7 @@ class Picker:
     def answer(self, text: str) -> None:
         """Takes an option's label, or anything typed. A refusal is shown above the same menu."""
         try:
-            validate.refuse_secrets(text)
+            validate.refuse_secrets(text, is_command=self._trail[-1] == self._checks_menu)
             action = self._action_for(text.strip())
             if action is None:
                 self._take_typed(text.strip())

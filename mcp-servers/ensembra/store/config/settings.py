@@ -11,7 +11,7 @@ from ensembra.json_schema import Json
 from ensembra.pipeline.deliberation import reuse
 from ensembra.store.config import validate
 from ensembra.store.config.declarations import DEFAULTS, SETTINGS, Setting
-from ensembra.store.files import COMMENT_MARKS, blaming, read_object
+from ensembra.store.files import COMMENT_MARKS, blaming, is_missaved, names_in, read_object
 from ensembra.store.project import Project, home
 
 USER = "user"
@@ -77,6 +77,8 @@ def _read_plugin_options(known: dict[str, Setting]) -> Json:
 
 def _read_file(project: Project, scope: str, known: dict[str, Setting]) -> Json:
     path = path_of(project, scope)
+    if not os.path.lexists(path):
+        _refuse_misnamed(os.path.dirname(path))
     tree = read_object(path)
     values: Json = {}
     with blaming(path):
@@ -89,6 +91,17 @@ def _read_file(project: Project, scope: str, known: dict[str, Setting]) -> Json:
             values.setdefault("reuse.level", "custom")
             _check_devices_fit_level(values)
     return values
+
+
+def _refuse_misnamed(folder: str) -> None:
+    """Raises for a file that was meant to be the settings, since none of it would take effect."""
+    for name in names_in(folder):
+        is_config = name.lower().startswith("config.") and is_missaved(name, ".json")
+        if is_config or name.lower() == "settings.json":
+            raise EnsembraError(
+                "wrong-file-type",
+                f"{os.path.join(folder, name)}: only config.json is read here. Rename or move it.",
+            )
 
 
 def _check_devices_fit_level(values: Json) -> None:

@@ -23,11 +23,13 @@ MAX_VALUE = 300
 _MAX_SEARCHED = 10 * MAX_VALUE  # longer text is refused without a search for secrets
 _MAX_PORT = 65_535
 _KEY_NAME = r"(?i)api.?key|(?<![a-z])(?:key|password|secret)(?![a-z])|[._-]token(?![a-z])"
+AZURE_QUERY = r"\?api-version=[\w.-]{1,30}"  # the one query that an address may end in
 _CREDENTIAL = (
     r"://[^\s/]*@"  # a login in an address
-    r"|://\S*\?\S*="  # a query in an address
+    rf"|://\S*(?!{AZURE_QUERY}(?![^\s\"'`]))\?\S*="  # a query in an address
     r"|:[^\s:@]{1,200}@[\w\[]"  # a login in an address that has no scheme
-    r"|(?<![\w/])(?=[A-Za-z_]*\d)[A-Za-z0-9_]{32}"  # a long opaque word that is no part of a path
+    # A long word with a digit, unless it is part of a path or is made of short words.
+    r"|(?<![\w/])(?=[A-Za-z_]*\d)(?=\w*[A-Za-z0-9]{13})[A-Za-z0-9_]{32}"
 )
 _ADDRESS = (
     r"(?P<scheme>https?://)?"
@@ -37,6 +39,8 @@ _ADDRESS = (
 )
 _NEEDS_NO_SCHEME = ("ollama.endpoint",)  # it stands in for OLLAMA_HOST, which is written so
 _MODEL_NAME = r"[\w@][\w.:/@+-]*"
+# vLLM and llama-server name a model by the path that it was loaded from.
+_OPENAI_MODELS = ("openai.model", "openai_model")
 _RELATIVE_FOLDER = r'[^/~\\:*?"<>|][^~\\:*?"<>|]*'
 _TYPE_NAMES: dict[type, str] = {
     bool: "true or false",
@@ -46,11 +50,14 @@ _TYPE_NAMES: dict[type, str] = {
 }
 
 
-def refuse_secrets(text: str) -> None:
-    """Raises if the text may hold a secret. This comes before any message that could repeat it."""
+def refuse_secrets(text: str, is_command: bool = False) -> None:
+    """Raises if the text may hold a secret. This comes before any message that could repeat it.
+
+    A command has test names and addresses that would look like a credential in a setting.
+    """
     if len(text) > _MAX_SEARCHED:
         raise EnsembraError("setting-too-long", "That is too long for a setting. Shorten it.")
-    if redact(text) != text or re.search(_CREDENTIAL, text):
+    if redact(text) != text or (not is_command and re.search(_CREDENTIAL, text)):
         raise EnsembraError(
             "secret-in-settings", f"That looks like a key or a password. {WHERE_KEYS_GO}"
         )
@@ -157,23 +164,24 @@ def _check_text(key: str, text: str, setting: Setting) -> None:
     if key == "reports.folder":
         _check_folder(text)
     elif key.endswith("model"):
-        _check_model_name(text, setting.default)
+        _check_model_name(text, setting.default, may_be_a_path=key.endswith(_OPENAI_MODELS))
     elif key.endswith("endpoint") and text:
-        _check_address(text, needs_scheme=key not in _NEEDS_NO_SCHEME)
+        _check_address(text, is_a_url=key not in _NEEDS_NO_SCHEME)
 
 
-def _check_model_name(name: str, default: str) -> None:
+def _check_model_name(name: str, default: str, may_be_a_path: bool) -> None:
     if not name and default:  # a provider that declares a model cannot choose one by itself
         raise EnsembraError("bad-model-name", f"name a model, such as {default}.")
-    if name and (".." in name or not re.fullmatch(_MODEL_NAME, name, re.ASCII)):
+    is_plain = ".." not in name and re.fullmatch(_MODEL_NAME, name, re.ASCII)
+    if name and not (is_plain or (may_be_a_path and " " not in name)):
         raise EnsembraError(
             "bad-model-name", "give the model's name as its provider lists it, with no spaces."
         )
 
 
-def _check_address(text: str, needs_scheme: bool) -> None:
-    found = re.fullmatch(_ADDRESS, text)
-    if not found or int(found["port"] or 0) > _MAX_PORT or (needs_scheme and not found["scheme"]):
+def _check_address(text: str, is_a_url: bool) -> None:
+    found = re.fullmatch(f"{_ADDRESS}(?:{AZURE_QUERY})?" if is_a_url else _ADDRESS, text)
+    if not found or int(found["port"] or 0) > _MAX_PORT or (is_a_url and not found["scheme"]):
         raise EnsembraError(
             "unusable-address",
             "give an http or https address, such as http://localhost:8080/v1 or "

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from ensembra.cancel import Cancel
 from ensembra.json_schema import Json
 from ensembra.providers import OLLAMA_CLOUD, Destination, Provider
+from ensembra.store.config.validate import AZURE_QUERY
 from ensembra.transports.core import address
 from ensembra.transports.core.chat_message import text_of, thinking_of
 from ensembra.transports.core.fit_prompt import BYTES_PER_TOKEN, answer_limit
@@ -36,7 +37,6 @@ _KEY_VARIABLE = "ENSEMBRA_OPENAI_API_KEY"
 _USUAL_WINDOWS = (2_048, 4_096, 8_192, 16_384, 32_768)
 _SMALLEST_WINDOW = 500  # a count of tokens up to this is not taken for a sign of a cut
 _CUT_OFF = ("length", "max_tokens", "model_length", "abort", "insufficient_system_resource")
-_AZURE_QUERY = r"\?api-version=[\w.-]+$"
 # llama-server's words when the calls in its slots have together filled the window that they share.
 _CROWDED = r"(?i)context size has been exceeded"
 _BILLIONS = r"(?i)(?<![a-z0-9.])([0-9]{1,4}(?:\.[0-9]{1,2})?)b(?![a-z0-9])"
@@ -54,7 +54,7 @@ class OpenAI(Link):
 
     def _query(self) -> str:
         """Returns the end of an Azure address, which goes after the path of every request."""
-        query = re.search(_AZURE_QUERY, self.settings["openai.endpoint"].strip())
+        query = re.search(f"{AZURE_QUERY}$", self.settings["openai.endpoint"].strip())
         return query[0] if query else ""
 
     def _server(self) -> Server:
@@ -104,6 +104,21 @@ class OpenAI(Link):
         if not model:
             raise Fault(f"no model is chosen. Set openai.model. Offered: {some_of(offered)}")
         return [model]
+
+    def caution(self, role: str) -> str:
+        # Neither is an obstacle: a key may be closed to the list alone, and a name may be an alias.
+        try:
+            offered = self.models()
+        except Fault as fault:
+            if isinstance(fault, Refusal) and fault.status == UNAUTHORIZED:
+                return f"The list of models at openai.endpoint: {_explained(fault)}."
+            return ""
+        model = self.wanted_model(role)
+        is_listed = any(model in name or name in model for name in offered)
+        is_a_deployment = ".azure." in self._server().address.host or self._query()
+        if is_listed or is_a_deployment or len(offered) <= 1:
+            return ""
+        return f"{model} is not in the server's list. If it fails, choose from: {some_of(offered)}."
 
     def _entry(self, model: str) -> object:
         """Returns what the server's list says of the model, if anything."""
