@@ -123,3 +123,17 @@ def test_a_question_with_no_provider_is_answered_by_hand(project):
 )
 def test_a_bad_question_gets_one_line(words, code, named, project):
     assert_failed(cli(project, "ask", *words), code, named)
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b'{"code": 401, "msg": "token expired"}', "token expired"),
+        (b'data: {"choices": []}\n\ndata: [DONE]\n\n', "streams its replies"),
+        (b'{"choices": [{"message": {"content": "{\\"answer\\": \\"Yes\xe2\x82\\"}"}}]}', "Yes"),
+    ],
+)
+def test_an_odd_reply_with_status_200_is_read_or_explained(project, serve, content, said):
+    server = serve("openai", before=lambda request: (200, content))
+    configure({**server.settings(), "performers.qa.chain": ["openai"]})
+    assert said in cli(project, "ask", "qa", "Is it sound?").stdout

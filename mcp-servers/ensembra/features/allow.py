@@ -45,7 +45,9 @@ def listing(project: Project) -> Listing:
 def rule_on_check(project: Project, command: str, allow: bool) -> str:
     """Records whether a command may run as a check, and returns what to tell the user."""
     known = grants.answers(project, grants.CHECKS)
-    if not command.strip():
+    if command not in known:
+        command = command.strip()
+    if not command:
         raise EnsembraError(
             "empty-command",
             'The command is empty. Give one, as in: ensembra allow check "pytest -q"',
@@ -123,9 +125,10 @@ def _destination_for(project: Project, word: str) -> Destination | None:
     if word in PROVIDERS:
         # Consent is for its address. No project can set that, so the project's files are not read.
         settings = Configuration(project, trusted=False).settings
-        return Router.for_project(project, settings).destination(word)
+        switched_on = {**settings, f"{word}.enabled": True}  # consent outlasts the switch
+        return Router.for_project(project, switched_on).destination(word)
     if "://" not in word:
-        raise unknown("destination", word, {*named, *PROVIDERS, CHECK, PROJECT})
+        raise unknown("destination", word, {*named, *PROVIDERS, CHECK, PROBES, PROJECT})
     origin = address.parse(word, "this").origin
     for provider in PROVIDERS.values():
         if provider.origin == origin:

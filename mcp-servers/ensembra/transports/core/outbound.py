@@ -47,7 +47,8 @@ class Server(NamedTuple):
         A bare array in reply to a GET is returned as the object's `data`.
         """
         response = self._send(path, body, patience, cancel)
-        reply = _parsed(response.content)
+        # A server may cut a token in the middle of a letter, which spoils nothing else.
+        reply = _parsed(response.content.decode("utf-8-sig", "replace"))
         if response.status != OK or (isinstance(reply, dict) and reply.get("error")):
             raise Refusal(response.status, reply, _seconds_in(response.retry_after))
         patience.note_reply()
@@ -58,6 +59,8 @@ class Server(NamedTuple):
         content = response.content.strip()
         if not content:
             raise Fault("the reply was empty")
+        if content.startswith((b"data:", b"event:")):
+            raise Fault("the server streams its replies, though it is asked not to", Then.REST_LINK)
         what = "a web page" if content.startswith(b"<") else "not a JSON object"
         raise Fault(
             f"the reply was {what}. Check the address, and any proxy or sign-in page",
@@ -82,12 +85,12 @@ class Server(NamedTuple):
         return connection.result()
 
 
-def _parsed(content: str | bytes) -> object:
+def _parsed(content: str) -> object:
     """Returns the JSON value that the content is, or else its text."""
     try:
         return json.loads(content)
     except (ValueError, RecursionError):
-        return content if isinstance(content, str) else content.decode("utf-8", "replace")
+        return content
 
 
 def json_object(text: str) -> Json | None:

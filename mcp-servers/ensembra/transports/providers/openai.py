@@ -27,7 +27,7 @@ from ensembra.transports.core.link import (
     some_of,
 )
 from ensembra.transports.core.outbound import Server
-from ensembra.transports.core.refusal import NOT_FOUND, OK, UNAUTHORIZED, Refusal
+from ensembra.transports.core.refusal import NOT_FOUND, OK, UNAUTHORIZED, Refusal, reason_in
 from ensembra.transports.core.turns import Turns
 from ensembra.transports.providers.ollama import is_cloud_name
 from ensembra.transports.providers.openai_dialect import Dialect
@@ -195,6 +195,8 @@ class OpenAI(Link):
                         raise
                     self._turns.go_one_at_a_time()
         choice = dig(reply, dict, "choices", 0)
+        if not choice and reason_in(reply):
+            raise Refusal(OK, reply)
         if choice.get("error") or choice.get("finish_reason") == "error":
             raise Refusal(OK, {"error": choice.get("error") or "the model failed in mid-reply"})
         return reply
