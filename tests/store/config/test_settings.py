@@ -136,6 +136,6 @@ def test_devices_alone_mean_the_custom_level(project):
 @pytest.mark.parametrize("name", ["config.json.txt", "config.yaml", "settings.json"])
 def test_settings_under_another_name_are_not_passed_over(project, name):
     write(project, {f".claude/ensembra/{name}": '{"profile": "local"}'})
-    assert_failed(cli(project, "config", "check"), "wrong-file-type", name)
+    assert_failed(cli(project, "config", "check"), "misnamed-settings", name)
     write(project, {OWN: "{}"})
     assert cli(project, "config", "check").returncode == 0

@@ -99,7 +99,7 @@ def _refuse_misnamed(folder: str) -> None:
         is_config = name.lower().startswith("config.") and is_missaved(name, ".json")
         if is_config or name.lower() == "settings.json":
             raise EnsembraError(
-                "wrong-file-type",
+                "misnamed-settings",
                 f"{os.path.join(folder, name)}: only config.json is read here. Rename or move it.",
             )
 
