@@ -44,6 +44,22 @@ def test_a_bad_key_is_named_and_not_shown(project, serve):
     assert KEY not in detail
 
 
+def test_settings_that_cannot_work_together_are_a_fault(project):
+    configure({"preset": "featur"})
+    assert "'feature'" in signs(project)["settings", "fail"]
+
+
+def test_a_compatible_server_that_lacks_the_model_or_refuses_the_key_is_reported(project, serve):
+    server = serve("openai", models=["coder:latest", "other"])
+    settings = {**server.settings(), "performers.qa.chain": ["openai"]}
+    configure({**settings, "openai.model": "coder"})
+    assert ("chain", "warn") not in signs(project)
+    configure({**settings, "openai.model": "codr"})
+    assert "coder:latest, other" in signs(project)["chain", "warn"]
+    server.describe = lambda request: (401, {"error": "Incorrect API key"})
+    assert "ENSEMBRA_OPENAI_API_KEY" in signs(project)["chain", "warn"]
+
+
 def test_a_seat_that_nobody_can_take_is_a_fault(project):
     chain("codex")
     assert "architect" in signs(project)["seats", "fail"]
@@ -107,3 +123,17 @@ def test_a_question_with_no_provider_is_answered_by_hand(project):
 )
 def test_a_bad_question_gets_one_line(words, code, named, project):
     assert_failed(cli(project, "ask", *words), code, named)
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b'{"code": 401, "msg": "token expired"}', "token expired"),
+        (b'data: {"choices": []}\n\ndata: [DONE]\n\n', "streams its replies"),
+        (b'{"choices": [{"message": {"content": "{\\"answer\\": \\"Yes\xe2\x82\\"}"}}]}', "Yes"),
+    ],
+)
+def test_an_odd_reply_with_status_200_is_read_or_explained(project, serve, content, said):
+    server = serve("openai", before=lambda request: (200, content))
+    configure({**server.settings(), "performers.qa.chain": ["openai"]})
+    assert said in cli(project, "ask", "qa", "Is it sound?").stdout
