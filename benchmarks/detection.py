@@ -25,7 +25,8 @@ from ensembra.evidence.finding.detect import Finder
 DATA = Path(__file__).parent / "data" / "detection.jsonl"
 TOOLS = (
     "uv poetry pdm hatch tox nox pytest npm npx pnpm yarn bun deno node go cargo mvn gradle dotnet "
-    "cmake ctest php composer bundle ruby just task make"
+    "cmake ctest php composer bundle ruby just task make mix swift sbt dart flutter zig cabal "
+    "stack lein clojure meson bats nvim rake"
 )
 
 

@@ -1,5 +1,6 @@
 """One row for each ecosystem. `row.py` explains the columns."""
 
+from ensembra.ecosystems.checked_only import CHECKED_ONLY
 from ensembra.ecosystems.row import (
     BuiltIn,
     Ecosystem,
@@ -136,9 +137,9 @@ ECOSYSTEMS = (
     Ecosystem(
         "Java",
         packaging=Packaging(
-            r"pom\.xml|(?:build|settings)\.gradle(?:\.kts)?",
+            r"pom\.xml|(?:build|settings)\.gradle(?:\.kts)?|build\.sbt",
             r"java|kt|groovy|scala",
-            r"mvnw?|gradlew?",
+            r"mvnw?|gradlew?|sbt",
             is_built_whole=True,
         ),
         manifests=(
@@ -167,6 +168,7 @@ ECOSYSTEMS = (
             Usual("mvn test", "pom.xml", use="hint"),
             Usual("gradle test", "build.gradle"),
             Usual("gradle test", "build.gradle.kts"),
+            Usual("sbt test", "build.sbt"),
             Usual("./gradlew spotlessCheck", "build.gradle", "spotless", "check"),
             Usual("./gradlew spotlessCheck", "build.gradle.kts", "spotless", "check"),
         ),
@@ -262,13 +264,7 @@ ECOSYSTEMS = (
             Usual("deno test", "deno.jsonc", use="check"),
         ),
     ),
-    Ecosystem(
-        "CMake",
-        packaging=Packaging(
-            r"CMakeLists\.txt", r"[ch](?:pp|xx)?|cc|hh", r"cmake|ctest", is_built_whole=True
-        ),
-        usual=(Usual("ctest", "CMakeLists.txt", "enable_testing|CTest", "hint"),),
-    ),
+    *CHECKED_ONLY,
     Ecosystem(
         "Docker",
         built_in=(

@@ -107,7 +107,7 @@ def test_manifests_and_task_files_give_commands(tree, install, files, offered):
             {**PYTEST, "Makefile": "test:\n\t. venv/bin/activate; python3 -m pytest\n"},
             "python3 -m pytest -q",
         ),
-        ({"app/tests.py": "", "manage.py": ""}, "python3 manage.py test"),
+        ({"app/tests.py": "", "manage.py": "import django"}, "python3 manage.py test"),
         ({"tests/unit/test_a.py": UNIT}, "python3 -m unittest discover -s tests/unit"),
         ({"tests/__init__.py": "", "tests/test_a.py": UNIT}, "python3 -m unittest discover"),
         ({"a_test.py": UNIT}, 'python3 -m unittest discover -p "*test*.py"'),

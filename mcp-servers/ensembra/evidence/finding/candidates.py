@@ -65,6 +65,7 @@ _RARER_TASK_NAMES = [
     "fmt",
     "prettier",
 ]
+_TEST_SCRIPTS = ("bin/test", "script/test", "scripts/test", "scripts/test.sh", "test/run")
 _RUNNERS = ("make", "just", "task", "poe", "pdm", "hatch", "composer", "deno")
 # The option that makes a runner which would wait for changes run once.
 _RUN_ONCE = {
@@ -110,13 +111,20 @@ def usual(layout: Layout, package: Package) -> Iterator[Written]:
     folder = package.folder
     if needs_an_experiment(layout, package):
         return
-    for row in suggested(package.ecosystem, layout.files, "check", folder):
-        yield Written(folder, row.command, posixpath.join(folder, row.marker))
     if package.ecosystem.name in _BY_RULE:
         marker = layout.marker_of(package)
         source = posixpath.join(folder, marker) if marker else next(layout.tests(package), "")
         for command in _BY_RULE[package.ecosystem.name](layout, package):
             yield Written(folder, command, source)
+    for row in suggested(package.ecosystem, layout.files, "check", folder):
+        yield Written(folder, row.command, posixpath.join(folder, row.marker))
+
+
+def scripts(layout: Layout, package: Package) -> Iterator[Written]:
+    """Yields the package's script files that have a usual name for running its tests."""
+    for path in _TEST_SCRIPTS:
+        if layout.has(package.folder, path):
+            yield Written(package.folder, f"./{path}", posixpath.join(package.folder, path))
 
 
 def _node(layout: Layout, package: Package) -> Iterator[str]:
@@ -158,9 +166,29 @@ def _cmake(layout: Layout, package: Package) -> Iterator[str]:
     yield f"cmake -S . -B build{option} && cmake --build build && {run}"
 
 
+def _meson(layout: Layout, package: Package) -> Iterator[str]:
+    places = (place for place in layout.markers if is_within(place, package.folder))
+    if any(re.search(r"\btest\(", layout.text(place, "meson.build")) for place in places):
+        yield "meson setup build && meson test -C build --print-errorlogs"
+
+
+def _java(layout: Layout, package: Package) -> Iterator[str]:
+    # Kotlin Multiplatform has no task `test`, so that would run only the other modules' tests.
+    inside = (folder for folder in layout.names if is_within(folder, package.folder))
+    if any(re.search(r"(?:^|/)src/(?:common|jvm)Test/", folder + "/") for folder in inside):
+        yield "./gradlew check"
+
+
+def _haskell(layout: Layout, package: Package) -> Iterator[str]:
+    if layout.marker_of(package) != "stack.yaml" and any(layout.tests(package)):
+        yield "cabal test all"
+
+
 def _go(layout: Layout, package: Package) -> Iterator[str]:
-    paths = [*workflow_files(layout), "Makefile", *INSTRUCTIONS]
-    if any(re.search(r"\bgo ?fmt\b", layout.text(path)) for path in paths):
+    said = "\n".join(map(layout.text, [*workflow_files(layout), "Makefile", *INSTRUCTIONS]))
+    if re.search(r"\bgo test\b.* -p[ =]1\b", said):  # its packages share a port or a database
+        yield "go test -p 1 ./..."
+    if re.search(r"\bgo ?fmt\b", said):
         yield "! gofmt -l . | grep ."  # gofmt lists the files, but does not fail
 
 
@@ -170,6 +198,9 @@ _BY_RULE: dict[str, Callable[[Layout, Package], Iterator[str]]] = {
     "Go": _go,
     ".NET": _dotnet,
     "CMake": _cmake,
+    "Meson": _meson,
+    "Java": _java,
+    "Haskell": _haskell,
 }
 
 

@@ -228,6 +228,7 @@ class Finder:
         yield from instructed
         yield from in_ci
         yield from general(self._guides)
+        yield from fit(placed(candidates.scripts(self.layout, package)))
 
     def _judge(self, package: Package, command: Written) -> Found | None:
         """Returns a command as a check of this package, if it is one and is fit to be offered."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from ensembra.evidence.finding.commands import step_kind
+from ensembra.evidence.finding.commands import kind_of_steps, step_kind
 from ensembra.evidence.finding.layout import Layout, folders_above, resolve
 from ensembra.evidence.finding.programs import whole_steps, without_options
 from ensembra.evidence.finding.unfolding import Step
@@ -26,17 +26,22 @@ _HARM = {
         rf"^[\w.-]+ (?:watch|dev|serve|open|preview){_END}|^pytest {_ANY}-f{_END}|^vite$",
         rf"^(?:react-scripts|react-app-rewired|craco|kcd-scripts|ng) test\b{_ONCE}",
         rf"^docker {_ANY}-(?:it|ti){_END}",  # it needs a terminal
+        r"^docker[ -]compose (?:.* )?up\b(?!.* (?:-d|--detach|--wait|--exit-code|--abort-on))",
+        rf"^(?:open|xdg-open|live-server){_END}|^go tool cover (?!.*-o\b).*-html",
     ),
     "rewrites files": (
-        rf" --(?:fix|fix-only|write|apply|apply-unsafe|in-place|auto-?correct\S*)(?![\w-]){_OFF}",
+        rf" --(?:fix(?:-only|-unsafely|-layout)?|write|apply|apply-unsafe|in-place"
+        rf"|auto-?correct\S*)(?![\w-]){_OFF}",
         rf" --?(?:bless|update(?:-?[sS]napshots?)?|snapshot-update|test-update-snapshots){_END}",
         rf"^(?:jest|vitest|ava|bun|playwright|react-scripts) {_ANY}-u{_END}",
         rf"^(?:prettier|gofmt|gofumpt|goimports|shfmt|codespell|typos) {_ANY}-[a-z]?w[a-z]?{_END}",
         rf"^(?:sed|perl|clang-format|yapf|autopep8|autoflake) {_ANY}-p?i",
-        rf"^rubocop {_ANY}-[aAx]{_END}|spotless:?[aA]pply|ktlintFormat",
-        rf"^(?:black|isort|rustfmt|oxfmt|pint|php-cs-fixer|csharpier)(?= |$){_ONLY_LOOKS}",
-        r"^(?:ruff|cargo|deno|dotnet|mix|dprint|golangci-lint|hatch|zig|taplo) (?:\+\S+ )?"
-        rf"(?:fmt|format)\b{_ONLY_LOOKS}",
+        rf"^rubocop {_ANY}-[aAx]{_END}|spotless:?[aA]pply|ktlintFormat|^ktlint {_ANY}-F",
+        rf"^(?:black|isort|rustfmt|oxfmt|pint|php-cs-fixer|csharpier|stylua|scalafmt|rector)"
+        rf"(?= |$){_ONLY_LOOKS}",
+        r"^dart format\b(?!.* (?:-o|--output)[= ]none)",
+        r"^(?:ruff|cargo|deno|dotnet|mix|dprint|golangci-lint|hatch|zig|taplo|terraform) "
+        rf"(?:\+\S+ )?(?:fmt|format)\b{_ONLY_LOOKS}",
         r"^(?:go (?:fmt|fix|generate|mod tidy)|cargo fix|phpcbf|pyupgrade)\b",
         r"^vue-cli-service lint\b(?!.* --no-fix)",
         r"^(?:pre.commit|prek|lint-staged)\b",  # their hooks may do anything
@@ -46,7 +51,7 @@ _HARM = {
         r"^(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|poetry|pdm|pipenv|bundle|gem|composer|cargo|go|rustup"
         r"|brew|apt|apt-get|conda|playwright|dotnet|mvnw?) (?:-\S+ |pip |tool |clean |component )*"
         rf"(?:install|i|ci|add|sync|update|upgrade|get){_END}",
-        r"^(?:yarn|bundle)$|^(?:sudo|curl|wget)\b",
+        r"^(?:yarn|bundle)$|^(?:sudo|curl|wget)\b| --install-types\b",
     ),
     "deploys": (
         r"^(?:ssh|scp|rsync|kubectl|twine|vercel|netlify|gh|gh-pages|codecov|coveralls"
@@ -57,6 +62,13 @@ _HARM = {
         rf"(?:\.\w+|[A-Z:]\w+)?{_END}",
     ),
 }
+# With one of these, a runner picks its tests by what git says has changed, and may pick none.
+_PICKS_BY_CHANGE = (
+    r" --(?:onlyChanged|changed\w*|lastCommit)\b|^jest (?:.* )?-o\b|^vitest related\b"
+)
+_ERASES_DATA = (
+    r"^dropdb\b|\bmigrate[ :](?:reset|fresh)\b|\b(?:db:(?:drop|reset)|ecto\.(?:drop|reset))\b"
+)
 # A variable that makes a test runner record its snapshots anew.
 _RECORDS = (
     r"(?:\w+_)?(?:UPDATE|BLESS)(?:_(?:SNAP|GOLDEN|EXPECT)\w*)?=(?:1|true|always)|\w+=overwrite"
@@ -65,7 +77,10 @@ _RECORDS = (
 _HARMFUL_NAME = r"(?:^|[:_.-])(?<!no[:_-])(?:watch|deploy|publish|fix|write)(?:$|[:_.-])"
 # A formatter is taken to rewrite files unless something says otherwise.
 _ONLY_CHECKS = r"(?i)check|verify|diff|dry|lint|test| -[cdln]\b|^biome format"
-_CALLS_A_TASK = r"(?:npm|pnpm|yarn) (?:run|test)|bun run|(?:make|just|task|poe|composer)\b"
+_CALLS_A_TASK = (
+    r"(?:npm|pnpm|yarn) (?:run|test)|bun run|(?:make|just|task|poe|composer)\b|uv (?!tool|format)"
+)
+_CARGO_PLUGINS = r"nextest|llvm-cov|tarpaulin|insta|hack|make|deny|audit|machete"
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "npx", "composer", "bundle"}
 # These bring an environment of their own, in which a program need not be on PATH.
 ENVIRONMENTS = {"uv", "uvx", "poetry", "pipenv", "pdm", "hatch", "rye", "pipx", "tox", "nox", "poe"}
@@ -80,8 +95,20 @@ def is_fit(layout: Layout, folder: str, command: str, steps: list[Step]) -> bool
         all(_can_start(layout, folder, name) for name in programs)
         and not any(re.match(_CALLS_A_TASK, call) for call in unfollowed)
         and _has_its_tools(layout, steps)
+        and _can_fail(command, steps)
         and not harm_in(layout, steps)
     )
+
+
+def _can_fail(command: str, steps: list[Step]) -> bool:
+    """Returns whether a fault that the command is there to find would make it fail."""
+    kind = kind_of_steps(steps)
+    checking = [step for step in steps if step_kind(step) == kind]
+    is_idle = [
+        step.is_forgiven or re.search(_PICKS_BY_CHANGE, " ".join(step.words)) for step in checking
+    ]
+    is_dry_run = re.match(r"(?:make|just|task) (?:.* )?(?:-n|--dry\S*)(?: |$)", command)
+    return not is_dry_run and not (checking and all(is_idle))
 
 
 def harm_in(layout: Layout, steps: list[Step]) -> str | None:
@@ -97,6 +124,9 @@ def harm_in(layout: Layout, steps: list[Step]) -> str | None:
                 return harm
         if any(re.fullmatch(_RECORDS, word) for word in step.starters):
             return "rewrites files"
+        # A test database is there to be erased, but the step itself must say that it means one.
+        if re.search(_ERASES_DATA, text) and "test" not in " ".join([text, *step.starters]).lower():
+            return "erases data"
         if any(re.search(_HARMFUL_NAME, name) for name in step.through):
             return "is named for more than checking"
         if step_kind(step) == "format" and not re.search(
@@ -142,6 +172,15 @@ def _can_start(layout: Layout, folder: str, program: str) -> bool:
     return program_at(os.path.join(layout.root, folder, path)) is not None
 
 
+def _has_its_subcommand(step: Step) -> bool:
+    """Returns False for a Cargo plugin that is not installed, or that is not told what to do."""
+    words = without_options(step.words)
+    plugin = re.match(rf"cargo ({_CARGO_PLUGINS})\b", " ".join(words))
+    return not plugin or (
+        words != ["cargo", "nextest"] and bool(find_program(f"cargo-{plugin[1]}"))
+    )
+
+
 def _has_its_tools(layout: Layout, steps: list[Step]) -> bool:
     """Returns whether the checking tools that a task calls by their bare names are installed."""
     for step in steps:
@@ -152,6 +191,8 @@ def _has_its_tools(layout: Layout, steps: list[Step]) -> bool:
             return False
         managers = ENVIRONMENTS.intersection(step.starters) - {"poe", "tox", "nox"}
         if not all(map(find_program, managers)):
+            return False
+        if not _has_its_subcommand(step):
             return False
         is_bare = ENVIRONMENTS.isdisjoint(step.starters) and "-m" not in step.starters
         if (

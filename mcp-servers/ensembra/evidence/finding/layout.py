@@ -99,6 +99,8 @@ class Layout:
         for folder in sorted(self.names, key=lambda folder: (folder.count("/"), folder)):
             names = filter(is_marker.fullmatch, self.names[folder])
             present = [name for name in names if self.has(folder, name)]
+            if "manage.py" in present and not self.is_django(folder):
+                present.remove("manage.py")
             if present and re.search(_NO_PACKAGE, folder):
                 present = [
                     name for name in present if name.endswith("proj")
@@ -106,6 +108,10 @@ class Layout:
             if present:
                 found[folder] = present
         return found
+
+    def is_django(self, folder: str) -> bool:
+        """Returns whether a folder has Django's `manage.py`. Other projects use that name too."""
+        return "django" in self.text(folder, "manage.py").lower()
 
     def packages_in(self, folder: str) -> list[Package]:
         return self._packages.get(folder, [])

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from ensembra.ecosystems import ECOSYSTEMS, NODE, Ecosystem
 from ensembra.evidence.finding.commands import split, step_kind
-from ensembra.evidence.finding.layout import Layout, Package, is_within, resolve
+from ensembra.evidence.finding.layout import Layout, Package, folders_above, is_within, resolve
 from ensembra.evidence.finding.programs import is_shell_tool, option, without_options
 from ensembra.evidence.finding.task_files import declared
 from ensembra.evidence.finding.unfolding import Step, unfold
@@ -17,7 +17,9 @@ from ensembra.pipeline.risk.path_roles import is_test
 _PROJECTS = r"\b(?:projects|workspace)\"?: *\[([^\]{}]*)"
 # Tests that a project leaves out of its everyday command, or helpers that hold none.
 _NOT_EVERYDAY = r"(?i)integration|e2e|functional|acceptance|bench|examples?/|conftest|__init__"
+_WORKSPACE = r"(?m)^\[workspace\b"
 _PYTEST_SETTINGS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+_NODE_RUNNERS = {"jest", "vitest", "mocha"}
 _FILES_SEARCHED_FOR_INLINE_TESTS = 200
 
 
@@ -45,6 +47,21 @@ def _has_test_script(layout: Layout, package: Package) -> bool:
         return False
     steps = unfold(layout, package.folder, "npm test")
     return any(step_kind(step) == "test" and step.folder == package.folder for step in steps)
+
+
+def _has_a_stale_script(layout: Layout, package: Package) -> bool:
+    """Returns whether a member's test script calls a runner that its workspace no longer has."""
+    places = (package.folder, *folders_above(package.folder))
+    needs = [
+        name
+        for place in places
+        for key, listed in layout.json(place, "package.json").items()
+        if key.lower().endswith("dependencies") and isinstance(listed, dict)
+        for name in listed
+    ]
+    called = {step.program for step in unfold(layout, package.folder, "npm test")} & _NODE_RUNNERS
+    had = {runner for runner in _NODE_RUNNERS if any(runner in name for name in needs)}
+    return bool(called and had) and called.isdisjoint(had)
 
 
 def is_covered(layout: Layout, package: Package, steps: list[Step]) -> bool:
@@ -154,12 +171,9 @@ def _reaches_below(layout: Layout, step: Step, package: Package) -> bool:
         is_whole = "[package]" not in manifest or not {"--workspace", "--all"}.isdisjoint(
             step.words
         )
-        return (
-            is_whole
-            and "[workspace" in manifest
-            and "[workspace" not in layout.text(package.folder, "Cargo.toml")
-        )
-    if not _has_test_script(layout, package):
+        is_apart = re.search(_WORKSPACE, layout.text(package.folder, "Cargo.toml"))
+        return is_whole and bool(re.search(_WORKSPACE, manifest)) and not is_apart
+    if not _has_test_script(layout, package) or _has_a_stale_script(layout, package):
         return True
     # It has its own way of being tested, so the runner above must list it among its projects.
     names = [name for name in layout.names.get(step.folder, ()) if re.match(r"vite|jest", name)]

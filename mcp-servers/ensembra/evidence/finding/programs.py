@@ -14,7 +14,7 @@ from ensembra.pipeline.model.checks import CheckKind
 from ensembra.pipeline.risk.path_roles import is_test
 
 # These three are matched against each whole word of a name, such as `lint` in `lint:tests`.
-_TESTS = r"(?!latest|attest)\w*test\w*|jest|mocha|r?spec|phpunit"
+_TESTS = r"(?!latest|attest)\w*test\w*|jest|mocha|r?spec|phpunit|eunit"
 _TYPES = (
     r"d?mypy|\w*pyright|pytype|pyre|pyrefly|ty|tsc|tsgo|tsd|types?|typing|typecheck\w*"
     r"|phpstan|psalm"
@@ -35,8 +35,15 @@ _KINDS: tuple[tuple[CheckKind, str], ...] = (
     ("lint", _LINT),
     ("build", _PREPARES),
 )
-_OTHER_RUNNERS = r"ava|tape?|uvu|borp|jasmine|karma|pest|trial|nose2|ginkgo|bats|behave"
-_OTHER_TYPE_CHECKERS = r"(?:svelte|astro|deno)[ -]check\b|flow\b|attw\b"
+_OTHER_RUNNERS = r"ava|tape?|uvu|borp|jasmine|karma|pest|trial|nose2|ginkgo|bats|behave|busted"
+_OTHER_TYPE_CHECKERS = r"(?:svelte|astro|deno)[ -]check\b|flow\b|attw\b|(?:dart|flutter) analyze"
+_COMPILERS = r"(?:cc|gcc|clang|[cg]\+\+|clang\+\+|javac|rustc)(?:-\d+)?"
+# With one of these, a test runner only builds or lists its tests.
+_RUNS_NONE = (
+    r" (?:--(?:listTests|list-tests|collect-only|co|no-run)|-x test"
+    r"|-D(?:skipTests|maven\.test\.skip)(?:=true)?)(?: |$)"
+    r"|^go test (?:.* )?(?:-c|-run[= ]\^\$+)(?: |$)|^vitest (?:bench|list)\b"
+)
 # These only start the program that follows them.
 _STARTERS = r"npx|pnpx|bunx|uvx|env|cross-env|dotenv|exec|time|timeout|nice|xvfb-run|c8|nyc|xargs"
 _STARTERS_WITH_A_VERB = (
@@ -54,7 +61,7 @@ _SHELL_TOOLS = (
 )
 _BEFORE_A_PROGRAM = ("if", "then", "elif", "else", "while", "do", "!", "{")
 # Every word after one of these is a task, and all of them are run.
-_TASK_RUNNERS = r"g?make|just|rake|tox|nox|gradlew?|mvnw?|run-[sp]|npm-run-all"
+_TASK_RUNNERS = r"g?make|just|rake|tox|nox|gradlew?|mvnw?|run-[sp]|npm-run-all|sbt|zig"
 # By program and task, whether tests are run, where the task's name would mislead.
 _EXCEPTIONS = {
     "gradle build": True,
@@ -74,6 +81,7 @@ _OPTION_WITH_VALUE = (
     r"-[Cfnp]|--(?:with|group|extra|from|package|python|project|directory|dir|cwd|prefix|filter"
     r"|workspace|name|file|build|only-group)"
 )
+_FORGIVEN = r"(?m)^(.*?)(?:\|\| *(?:true|:|exit 0|echo [^;&|\n]*)|; *(?:true|exit 0)) *$"
 _SEPARATORS = "();|&\n"
 
 
@@ -91,6 +99,12 @@ def whole_steps(command: str) -> list[list[str]]:
         else:
             found.append([])
     return [step for step in found if step]
+
+
+def forgiven_steps(command: str) -> list[list[str]]:
+    """Returns the steps whose failure a command ignores, as in `jest || true`."""
+    before = re.findall(_FORGIVEN, command.replace("\\\n", " "))
+    return [step for text in before for step in whole_steps(text)]
 
 
 def without_options(words: list[str]) -> list[str]:
@@ -148,7 +162,10 @@ def kind_of_step(words: list[str]) -> CheckKind | None:
         return None
     if step[0] == "node" and "--test" in words:
         return "test"
-    step = [name_of(word) for word in step]
+    step = [_telling_name(word) for word in step]
+    runs_none = re.search(_RUNS_NONE, " ".join(words)) and may_run_tests(step)
+    if runs_none or re.fullmatch(_COMPILERS, step[0]):
+        return "build"
     if _says_tests(step):
         return "test"
     if re.match(_OTHER_TYPE_CHECKERS, " ".join(step)):
@@ -164,6 +181,11 @@ def kind_of_step(words: list[str]) -> CheckKind | None:
             if _has_word(pattern, _parts(word)):
                 return kind
     return "lint"
+
+
+def _telling_name(word: str) -> str:
+    """Returns a program's name, in which a project's `bin/test` is not the shell's `test`."""
+    return "tests" if word.endswith("/test") else name_of(word)
 
 
 def _says_tests(step: list[str]) -> bool:

@@ -26,6 +26,7 @@ _MANAGERS = (
     ("pdm", "pdm.lock", "[tool.pdm.dev"),
     ("pipenv", "Pipfile", "[pipenv]"),
 )
+_TEST_NAME = r"(?<!conf)test"
 _TESTS_SAMPLED = 20  # the test files that are read to tell unittest from pytest
 
 
@@ -111,7 +112,8 @@ class PythonTools:
     def usual(self) -> Iterator[str]:
         """Yields the package's usual checks, the best of each kind first."""
         tests = list(self._layout.tests(self._package))
-        if tests:
+        is_named = any(re.search(_TEST_NAME, posixpath.basename(path)) for path in tests)
+        if is_named or (tests and "python_files" in self._settings):
             yield from self._test_commands(tests)
         for command in self._linters():
             yield self.anywhere(command)
@@ -145,7 +147,7 @@ class PythonTools:
                 yield self.anywhere("tox -e py")
             for name in {"test", "tests"} & set(declared(self._layout, self._folder, "nox").tasks):
                 yield self.anywhere(f"nox -s {name}")
-            if "[tool.hatch.envs.hatch-test" in self._settings:
+            if "envs.hatch-test" in self._settings + self._layout.text(self._folder, "hatch.toml"):
                 yield "hatch test"
         yield self.anywhere(command)
 
@@ -164,7 +166,7 @@ class PythonTools:
         wants_pytest = "pytest" in self._settings + needs or any(
             path.endswith("conftest.py") for path in tests
         )
-        if self._layout.has(self._folder, "manage.py") and not wants_pytest:
+        if self._layout.is_django(self._folder) and not wants_pytest:
             return "python manage.py test"
         if wants_pytest:
             return "pytest -q"

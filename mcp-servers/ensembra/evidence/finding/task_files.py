@@ -84,13 +84,25 @@ def _rules(runner: str) -> Callable[[Layout, str], Tasks]:
             lines = [
                 f"{runner} {need}" for need in re.findall(r"(?<![^\s(])[\w./][\w:./-]*", needs)
             ]
-            lines += [inline, *re.findall(r"(?m)^[ \t]+[@+-]*(.*)", recipe)]
-            body = _filled("\n".join(lines), values)
+            is_up_to_date = (
+                runner == "make" and not lines and _is_a_folder(layout, path, head, text)
+            )
+            lines.append(inline)
+            for marks, line in re.findall(r"(?m)^[ \t]+([@+-]*)(.*)", recipe):
+                lines.append(f"{line} || true" if "-" in marks else line)
+            body = "" if is_up_to_date else _filled("\n".join(lines), values)
             for name in head.split() if runner == "make" else head.split()[:1]:
                 tasks[name] = f"{tasks.get(name, '')}\n{body}".strip()
         return tasks
 
     return read
+
+
+def _is_a_folder(layout: Layout, path: str, target: str, makefile: str) -> bool:
+    """Returns whether Make takes a target for the folder of that name, and so does nothing."""
+    target = target.strip()
+    is_phony = re.search(rf"\.PHONY *:.*(?:[$*]|\b{re.escape(target)}\b)|always-make", makefile)
+    return not is_phony and layout.has_folder(path.rpartition("/")[0], target)
 
 
 def _with_plain_heads(text: str, values: dict[str, str]) -> str:
@@ -156,6 +168,17 @@ def _toml_tasks(table: str, runner: str) -> Callable[[Layout, str], Tasks]:
     return read
 
 
+def _hatch(layout: Layout, path: str) -> Tasks:
+    """Returns Hatch's scripts. One outside the default environment is named `ENV:SCRIPT`."""
+    tasks = {}
+    tables = re.findall(r"(?m)^\[((?:tool\.hatch\.)?envs\.([\w-]+)\.scripts)\]", layout.text(path))
+    for table, environment in tables:
+        prefix = "" if environment == "default" else f"{environment}:"
+        for name, body in _toml_tasks(table, "hatch run")(layout, path).items():
+            tasks[prefix + name] = re.sub(r"(?m)^hatch run (?=[\w-]+$)", rf"\g<0>{prefix}", body)
+    return tasks
+
+
 def _tox(layout: Layout, path: str) -> Tasks:
     text = layout.text(path)
     tasks = {}
@@ -193,11 +216,7 @@ TASK_FILES = {
     "task": TaskFile("task", ("Taskfile.yml", "Taskfile.yaml", "taskfile.yml"), _taskfile),
     "poe": TaskFile("poe", ("pyproject.toml",), _toml_tasks("tool.poe.tasks", "poe")),
     "pdm": TaskFile("pdm run", ("pyproject.toml",), _toml_tasks("tool.pdm.scripts", "pdm run")),
-    "hatch": TaskFile(
-        "hatch run",
-        ("pyproject.toml",),
-        _toml_tasks("tool.hatch.envs.default.scripts", "hatch run"),
-    ),
+    "hatch": TaskFile("hatch run", ("hatch.toml", "pyproject.toml"), _hatch),
     "tox": TaskFile("tox -e", ("tox.ini", "tox.toml", "setup.cfg", "pyproject.toml"), _tox),
     "nox": TaskFile("nox -s", ("noxfile.py",), _nox),
 }

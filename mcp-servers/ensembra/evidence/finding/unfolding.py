@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ensembra.ecosystems import NODE
 from ensembra.evidence.finding.layout import Layout, is_within, resolve
 from ensembra.evidence.finding.programs import (
+    forgiven_steps,
     kind_of_step,
     name_of,
     option,
@@ -51,6 +52,7 @@ class Step(NamedTuple):
     through: tuple[str, ...] = ()  # the scripts and tasks that lead to it, outermost first
     starters: tuple[str, ...] = ()  # the words that start it, there and here, such as `uv run`
     handed: tuple[str, ...] = ()  # the options given to those scripts, which may reach it
+    is_forgiven: bool = False  # whether the command passes although this fails
 
     @property
     def program(self) -> str:
@@ -63,6 +65,7 @@ class _Task(NamedTuple):
     text: str
     starters: tuple[str, ...] = ()
     handed: tuple[str, ...] = ()
+    is_forgiven: bool = False
 
 
 def unfold(layout: Layout, folder: str, command: str) -> list[Step]:
@@ -78,6 +81,7 @@ def _unfold(
         for words in whole_steps(inner_command):
             if kind_of_step(words):  # as in `test -z "$(gofmt -l .)"`; others only supply words
                 yield Step(folder, words, through, task.starters)
+    forgiven = forgiven_steps(task.text)
     for whole in whole_steps(task.text):
         words = unwrapped(whole)
         if not words:
@@ -90,15 +94,18 @@ def _unfold(
         if starter[:1] == ["pdm"] and words[0] in declared(layout, place, "pdm").tasks:
             words = ["pdm", *words]
         starters = (*task.starters, *starter)
+        is_forgiven = task.is_forgiven or whole in forgiven or "--exit-zero" in words
         called = _called(layout, place, words)
         if not called:
-            yield Step(place, words, through, starters, task.handed)
+            yield Step(place, words, through, starters, task.handed, is_forgiven)
         handed = (*task.handed, *re.findall(_HANDED_ON, " ".join(words)))
         for inner in called:
             visit = inner._replace(handed=tuple(sorted(set(handed))))
             if visit not in seen and len(seen) < _MOST_TASKS and len(through) < _DEEPEST:
                 seen.add(visit)
-                started = inner._replace(starters=(*starters, name_of(words[0])), handed=handed)
+                started = inner._replace(
+                    starters=(*starters, name_of(words[0])), handed=handed, is_forgiven=is_forgiven
+                )
                 yield from _unfold(layout, started, (*through, inner.name), seen)
 
 
@@ -136,6 +143,8 @@ def _tasks(layout: Layout, folder: str, words: list[str]) -> list[_Task]:
         tasks = TASK_FILES[program].read(layout, path)
     others = ("run", "run-script", *named)
     names = [name for name in without_options(words)[1:] if name not in others]
+    if program == "hatch":
+        names = [name.removeprefix("default:") for name in names]
     if program == "deno":
         names = names[1:2] if names[:1] == ["task"] else [""]
     elif program == "tox":
@@ -161,7 +170,7 @@ def _package_scripts(layout: Layout, folder: str, words: list[str]) -> list[_Tas
     if program == "bun" and names[:1] == ["test"]:  # Bun's own test runner
         return []
     names = [name for name in names if name not in _BEFORE_A_SCRIPT]
-    names = option(words, "--target", "--targets") or names
+    names = re.findall(r"[^,]+", ",".join(option(words, "--target", "--targets"))) or names
     if not names:
         return []
     if program in _WORKSPACE_RUNNERS:

@@ -28,7 +28,7 @@ _CHARACTERS_READ = 60_000
 _LONGEST_COMMAND = 200
 
 _KEY_OF_COMMANDS = r"(?m)^( *(?:- +)?)(?:run|script|command|bash): *(.*)"
-_CODE = r"(?ms)^[ \t]*```(\w*)[^\n]*\n(.*?)^[ \t]*```|`([^`\n]+)`"
+_CODE = r"(?ms)^[ \t]*```(\w*)[^\n]*\n(.*?)^[ \t]*```|`([^`\n]+)`|^ {4,}\$ ([^\n]+)"
 _SHELL_BLOCKS = ("", "sh", "bash", "shell", "zsh", "console", "text")
 _WARNING = r"(?i)\b(?:never|not|don['’]t|avoid|instead of|rather than|deprecated)\b[^.;:!,]*$"
 _WARNING_AFTER = r"(?i) *(?:is deprecated|(?:must|should) (?:not|never))\b"
@@ -44,11 +44,12 @@ _SPECIAL = (
     r"|\s-{1,2}(?:cov|junit|report|logger|collect)|\s\+\w|\s-P\w|skip.?[tT]est|test.skip"
     r"|\b(?:cover(?:age)?|external|e2e|playwright|cypress|miri|hack|smoke|perf|bench\w*)\b"
     r"|(?<!not )\bintegration|\bpytest\b.* -m (?![\"']not )"
+    r"|^(?:cargo|cabal|stack|swift) run\b"  # it shows how the project's own program is used
     # A bare word after these picks tests by name.
     r"|(?:^(?:cargo|npm|pnpm|yarn)(?: run)? test(?: --)?|\bjest|\bvitest run)"
     r" (?!(?:run|tests?|src)\b)[\"']?\w[\w-]*(?:[ \"']|$)"
 )
-_SOURCE_FILE = r"\.(?:py|[cm]?[jt]sx?|rb|go|php|rs)$"
+_SOURCE_FILE = r"\.(?:py|[cm]?[jt]sx?|rb|go|php|rs|sh|exs|dart|lua|bats)$"
 _ONE_TEST = r"test_|[._](?:test|spec)\.|Test\."
 
 
@@ -68,7 +69,7 @@ def in_documents(layout: Layout, folders: list[str], names: tuple[str, ...]) -> 
             for code in re.finditer(_CODE, text):
                 if _is_warned_against(text, code) or (code[1] or "") not in _SHELL_BLOCKS:
                     continue
-                found += _commands(layout, folder, code[2] or code[3] or "", path)
+                found += _commands(layout, folder, code[2] or code[3] or code[4] or "", path)
     return found
 
 
