@@ -11,6 +11,7 @@ from ensembra.evidence.finding.commands import quoted
 from ensembra.evidence.finding.fitness import ENVIRONMENTS
 from ensembra.evidence.finding.layout import Layout, Package, is_within
 from ensembra.evidence.finding.packages import needs_an_experiment
+from ensembra.evidence.finding.programs import kind_of_step
 from ensembra.evidence.finding.python_tools import TOOLS, PythonTools
 from ensembra.evidence.finding.task_files import TASK_FILES, declared
 from ensembra.evidence.finding.unfolding import unfold
@@ -65,6 +66,7 @@ _RARER_TASK_NAMES = [
     "fmt",
     "prettier",
 ]
+_SETTING = r" (?:--bootstrap|--configuration|-c|--testsuite|--ds)[= ][\w./-]+(?= |$)"
 _TEST_SCRIPTS = ("bin/test", "script/test", "scripts/test", "scripts/test.sh", "test/run")
 _RUNNERS = ("make", "just", "task", "poe", "pdm", "hatch", "composer", "deno")
 # The option that makes a runner which would wait for changes run once.
@@ -104,6 +106,23 @@ def _script(layout: Layout, folder: str, name: str, path: str) -> Iterator[Writt
             if re.fullmatch(programs, step.program):
                 separator = " -- " if manager.name == "npm" else " "
                 yield Written(folder, command + separator + once, path)
+
+
+def from_inside_tasks(layout: Layout, package: Package) -> Iterator[Written]:
+    """Yields the runner that a test task calls, if it is given settings that the usual one lacks.
+
+    The task itself may be unfit, as one is that first installs what the tests need.
+    """
+    for task in tasks(layout, package, rarer=False):
+        steps = unfold(layout, task.folder, task.command)
+        running = [step for step in steps if kind_of_step(step.words) == "test"]
+        if len(running) != 1 or running[0].folder != package.folder:
+            continue
+        command = " ".join(running[0].words)
+        runner = re.match(r"(?:\./)?vendor/bin/\w+|pytest\b", command)
+        settings = "".join(re.findall(_SETTING, command))
+        if runner and settings:
+            yield task._replace(command=runner[0] + settings)
 
 
 def usual(layout: Layout, package: Package) -> Iterator[Written]:

@@ -152,7 +152,10 @@ class Finder:
         is_own_word = any(step.through for step in found.steps) or found.source.endswith(
             (".md", "ml")
         )
-        return not package.folder or (is_own_word and not found.source.endswith((".toml", ".xml")))
+        if is_own_word and not found.source.endswith((".toml", ".xml")):
+            return True
+        # A second way to build another language's code, such as CMake for Swift, adds nothing.
+        return not package.folder and (not steps or any(layout.sources(package)))
 
     def _is_member(self, package: Package, chosen: list[Found]) -> bool:
         """Returns whether a package is linted from a folder above it."""
@@ -224,6 +227,7 @@ class Finder:
             if _is_direct(one) and not (is_matrix and one.kind == "test")
         )
         yield from fit(placed(candidates.tasks(self.layout, package, rarer=True)))
+        yield from fit(placed(candidates.from_inside_tasks(self.layout, package)))
         yield from fit(candidates.usual(self.layout, package))
         yield from instructed
         yield from in_ci

@@ -9,6 +9,7 @@ from ensembra.evidence.finding.commands import kind_of_steps, step_kind
 from ensembra.evidence.finding.layout import Layout, folders_above, resolve
 from ensembra.evidence.finding.programs import whole_steps, without_options
 from ensembra.evidence.finding.unfolding import Step
+from ensembra.pipeline.risk.path_roles import is_built
 from ensembra.process import find_program, program_at
 
 # Each pattern is searched for in a step's words, which begin with its program's bare name.
@@ -69,6 +70,9 @@ _PICKS_BY_CHANGE = (
 _ERASES_DATA = (
     r"^dropdb\b|\bmigrate[ :](?:reset|fresh)\b|\b(?:db:(?:drop|reset)|ecto\.(?:drop|reset))\b"
 )
+# A file, or a function that a task names as `module:function`.
+_OWN_PROGRAM = r"(?:(?:python[\d.]*|node|tsx) )?(\S+\.(?:py|[cm]?[jt]s))(?: |$)|([\w.]+):\w+$"
+_FIXES = r"--(?:fix|write)\b|\bpre.commit\b"
 # A variable that makes a test runner record its snapshots anew.
 _RECORDS = (
     r"(?:\w+_)?(?:UPDATE|BLESS)(?:_(?:SNAP|GOLDEN|EXPECT)\w*)?=(?:1|true|always)|\w+=overwrite"
@@ -114,6 +118,8 @@ def _can_fail(command: str, steps: list[Step]) -> bool:
 def harm_in(layout: Layout, steps: list[Step]) -> str | None:
     """Returns what makes these steps unfit for a check, such as "watches"."""
     for step in steps:
+        if step.program == "sed" and is_built(resolve(step.folder, step.words[-1])):
+            continue  # it finishes what a compiler has written
         text = " ".join([step.program, *step.words[1:]])
         is_unattended = any(re.fullmatch(r"CI=(?:true|1)", word) for word in step.starters)
         if is_unattended and re.match(r"react-|craco|kcd-", text):
@@ -146,11 +152,21 @@ def _harm_by_settings(layout: Layout, step: Step) -> str | None:
         and ruff_fixes(layout, step.folder)
     ):
         return "rewrites files"
+    if step_kind(step) in ("lint", "format") and re.search(_FIXES, _own_program(layout, step)):
+        return "rewrites files"
     if step.program == "karma" and "--single-run" not in step.words:
         named = [word for word in step.words if word.endswith("js")] or ["karma.conf.js"]
         if not re.search(r"singleRun: *true", layout.text(resolve(step.folder, named[0]))):
             return "watches"
     return None
+
+
+def _own_program(layout: Layout, step: Step) -> str:
+    """Returns the text of the project's Python or JavaScript program that a step starts, if any."""
+    start = re.match(_OWN_PROGRAM, " ".join(without_options(step.words)))
+    if not start:
+        return ""
+    return layout.text(resolve(step.folder, start[1] or start[2].replace(".", "/") + ".py"))
 
 
 def ruff_fixes(layout: Layout, folder: str) -> bool:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from itertools import islice
 
+from ensembra.evidence.finding.commands import quoted
 from ensembra.evidence.finding.fitness import ruff_fixes
 from ensembra.evidence.finding.layout import Layout, Package, folders_above
 from ensembra.evidence.finding.task_files import declared, entries, section
@@ -136,7 +137,7 @@ class PythonTools:
 
     def _test_commands(self, tests: list[str]) -> Iterator[str]:
         command = self._test_command(tests)
-        if command == "pytest -q" and self._needs_its_folder_on_the_path():
+        if command.startswith("pytest -q") and self._needs_its_folder_on_the_path():
             own = self.in_own_environment(f"python -m {command}")
         else:
             own = self.in_own_environment(command)
@@ -169,7 +170,7 @@ class PythonTools:
         if self._layout.is_django(self._folder) and not wants_pytest:
             return "python manage.py test"
         if wants_pytest:
-            return "pytest -q"
+            return self._pytest_command(tests)
         for step in unfold(self._layout, self._folder, "tox"):
             command = " ".join(step.words)
             if (
@@ -182,8 +183,17 @@ class PythonTools:
             if self._layout.has(self._folder, script):
                 return f"python {script}"
         if self.has("pytest"):
+            return self._pytest_command(tests)
+        return self._unittest_command(tests) or self._pytest_command(tests)
+
+    def _pytest_command(self, tests: list[str]) -> str:
+        """Returns a command that names the files if pytest would pass them by, as `tests.py`."""
+        is_found = any(re.search(r"(?:^|/)test_[^/]*$|_test\.py$", path) for path in tests)
+        if is_found or "python_files" in self._settings:
             return "pytest -q"
-        return self._unittest_command(tests) or "pytest -q"
+        named = [path for path in tests if re.search(_TEST_NAME, posixpath.basename(path))]
+        paths = [quoted(posixpath.relpath(path, self._folder or ".")) for path in named]
+        return " ".join(["pytest -q", *paths])
 
     def _unittest_command(self, tests: list[str]) -> str | None:
         """Returns the discovery that finds all of the tests, if there is one."""
