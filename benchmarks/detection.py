@@ -26,7 +26,7 @@ DATA = Path(__file__).parent / "data" / "detection.jsonl"
 TOOLS = (
     "uv poetry pdm hatch tox nox pytest npm npx pnpm yarn bun deno node go cargo mvn gradle dotnet "
     "cmake ctest php composer bundle ruby just task make mix swift sbt dart flutter zig cabal "
-    "stack lein clojure meson bats nvim rake"
+    "stack lein clojure meson bats nvim rake pipenv poe Rscript"
 )
 
 

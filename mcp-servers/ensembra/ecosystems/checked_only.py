@@ -30,7 +30,7 @@ CHECKED_ONLY = (
         packaging=Packaging(
             r".+\.cabal|cabal\.project|stack\.yaml", r"l?hs", r"cabal|stack", is_built_whole=True
         ),
-        usual=(Usual("stack test", "stack.yaml"),),
+        usual=(Usual("stack test", "stack.yaml", use="hint"),),
     ),
     Ecosystem(
         "Clojure",
@@ -48,6 +48,11 @@ CHECKED_ONLY = (
         "OCaml",
         packaging=Packaging(r"dune-project", r"mli?", r"dune", is_built_whole=True),
         usual=(Usual("dune test", "dune-project"),),
+    ),
+    Ecosystem(
+        "R",
+        packaging=Packaging(r"DESCRIPTION", r"[rR]", r"R|Rscript", descends=False),
+        usual=(Usual('Rscript -e "testthat::test_local()"', "tests/testthat.R"),),
     ),
     Ecosystem(
         "Zig",

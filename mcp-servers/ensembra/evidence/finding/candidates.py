@@ -89,7 +89,7 @@ def tasks(layout: Layout, package: Package, *, rarer: bool) -> Iterator[Written]
         for runner in runners:
             path, bodies = declared(layout, folder, runner)
             for name in bodies:
-                if re.sub(r"[:_]", "-", name) != wanted:
+                if re.sub(r"[:_.]", "-", name) != wanted:
                     continue
                 if runner == "npm":
                     yield from _script(layout, folder, name, path)
@@ -186,7 +186,7 @@ def _cmake(layout: Layout, package: Package) -> Iterator[str]:
 
 
 def _meson(layout: Layout, package: Package) -> Iterator[str]:
-    places = (place for place in layout.markers if is_within(place, package.folder))
+    places = (place for place in layout.names if is_within(place, package.folder))
     if any(re.search(r"\btest\(", layout.text(place, "meson.build")) for place in places):
         yield "meson setup build && meson test -C build --print-errorlogs"
 
@@ -199,7 +199,9 @@ def _java(layout: Layout, package: Package) -> Iterator[str]:
 
 
 def _haskell(layout: Layout, package: Package) -> Iterator[str]:
-    if layout.marker_of(package) != "stack.yaml" and any(layout.tests(package)):
+    if layout.has(package.folder, "stack.yaml"):
+        yield "stack test"
+    if any(layout.tests(package)):
         yield "cabal test all"
 
 

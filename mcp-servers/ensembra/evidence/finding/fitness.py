@@ -84,6 +84,7 @@ _ONLY_CHECKS = r"(?i)check|verify|diff|dry|lint|test| -[cdln]\b|^biome format"
 _CALLS_A_TASK = (
     r"(?:npm|pnpm|yarn) (?:run|test)|bun run|(?:make|just|task|poe|composer)\b|uv (?!tool|format)"
 )
+_PHPUNIT_SETTINGS = ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
 _CARGO_PLUGINS = r"nextest|llvm-cov|tarpaulin|insta|hack|make|deny|audit|machete"
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "npx", "composer", "bundle"}
 # These bring an environment of their own, in which a program need not be on PATH.
@@ -99,6 +100,7 @@ def is_fit(layout: Layout, folder: str, command: str, steps: list[Step]) -> bool
         all(_can_start(layout, folder, name) for name in programs)
         and not any(re.match(_CALLS_A_TASK, call) for call in unfollowed)
         and _has_its_tools(layout, steps)
+        and all(_is_complete(layout, step) for step in steps)
         and _can_fail(command, steps)
         and not harm_in(layout, steps)
     )
@@ -188,8 +190,10 @@ def _can_start(layout: Layout, folder: str, program: str) -> bool:
     return program_at(os.path.join(layout.root, folder, path)) is not None
 
 
-def _has_its_subcommand(step: Step) -> bool:
-    """Returns False for a Cargo plugin that is not installed, or that is not told what to do."""
+def _is_complete(layout: Layout, step: Step) -> bool:
+    """Returns False for a runner that is not told what to run, or a missing plugin of Cargo."""
+    if step.program == "phpunit" and not step.words[1:]:
+        return any(layout.has(step.folder, name) for name in _PHPUNIT_SETTINGS)
     words = without_options(step.words)
     plugin = re.match(rf"cargo ({_CARGO_PLUGINS})\b", " ".join(words))
     return not plugin or (
@@ -207,8 +211,6 @@ def _has_its_tools(layout: Layout, steps: list[Step]) -> bool:
             return False
         managers = ENVIRONMENTS.intersection(step.starters) - {"poe", "tox", "nox"}
         if not all(map(find_program, managers)):
-            return False
-        if not _has_its_subcommand(step):
             return False
         is_bare = ENVIRONMENTS.isdisjoint(step.starters) and "-m" not in step.starters
         if (

@@ -27,6 +27,7 @@ _MANAGERS = (
     ("pdm", "pdm.lock", "[tool.pdm.dev"),
     ("pipenv", "Pipfile", "[pipenv]"),
 )
+_DJANGO_TEST_SETTINGS = r"(?:^|/)(?:settings[/_]test(?:s|ing)?|test_settings)\.py$"
 _TEST_NAME = r"(?<!conf)test"
 _TESTS_SAMPLED = 20  # the test files that are read to tell unittest from pytest
 
@@ -168,7 +169,7 @@ class PythonTools:
             path.endswith("conftest.py") for path in tests
         )
         if self._layout.is_django(self._folder) and not wants_pytest:
-            return "python manage.py test"
+            return "python manage.py test" + self._django_settings()
         if wants_pytest:
             return self._pytest_command(tests)
         for step in unfold(self._layout, self._folder, "tox"):
@@ -185,6 +186,16 @@ class PythonTools:
         if self.has("pytest"):
             return self._pytest_command(tests)
         return self._unittest_command(tests) or self._pytest_command(tests)
+
+    def _django_settings(self) -> str:
+        """Returns the option that names the settings which a project keeps for its tests."""
+        modules = [
+            posixpath.relpath(path, self._folder or ".").removesuffix(".py").replace("/", ".")
+            for path in self._layout.sources(self._package)
+            if re.search(_DJANGO_TEST_SETTINGS, path)
+            and not re.search(r"TestCase|def test", self._layout.text(path))
+        ]
+        return f" --settings={quoted(modules[0])}" if len(modules) == 1 else ""
 
     def _pytest_command(self, tests: list[str]) -> str:
         """Returns a command that names the files if pytest would pass them by, as `tests.py`."""
