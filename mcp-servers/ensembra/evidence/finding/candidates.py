@@ -11,6 +11,7 @@ from ensembra.evidence.finding.commands import quoted
 from ensembra.evidence.finding.fitness import ENVIRONMENTS
 from ensembra.evidence.finding.layout import Layout, Package, is_within
 from ensembra.evidence.finding.packages import needs_an_experiment
+from ensembra.evidence.finding.programs import kind_of_step
 from ensembra.evidence.finding.python_tools import TOOLS, PythonTools
 from ensembra.evidence.finding.task_files import TASK_FILES, declared
 from ensembra.evidence.finding.unfolding import unfold
@@ -65,6 +66,8 @@ _RARER_TASK_NAMES = [
     "fmt",
     "prettier",
 ]
+_SETTING = r" (?:--bootstrap|--configuration|-c|--testsuite|--ds)[= ][\w./-]+(?= |$)"
+_TEST_SCRIPTS = ("bin/test", "script/test", "scripts/test", "scripts/test.sh", "test/run")
 _RUNNERS = ("make", "just", "task", "poe", "pdm", "hatch", "composer", "deno")
 # The option that makes a runner which would wait for changes run once.
 _RUN_ONCE = {
@@ -86,7 +89,7 @@ def tasks(layout: Layout, package: Package, *, rarer: bool) -> Iterator[Written]
         for runner in runners:
             path, bodies = declared(layout, folder, runner)
             for name in bodies:
-                if re.sub(r"[:_]", "-", name) != wanted:
+                if re.sub(r"[:_.]", "-", name) != wanted:
                     continue
                 if runner == "npm":
                     yield from _script(layout, folder, name, path)
@@ -105,18 +108,42 @@ def _script(layout: Layout, folder: str, name: str, path: str) -> Iterator[Writt
                 yield Written(folder, command + separator + once, path)
 
 
+def from_inside_tasks(layout: Layout, package: Package) -> Iterator[Written]:
+    """Yields the runner that a test task calls, if it is given settings that the usual one lacks.
+
+    The task itself may be unfit, as one is that first installs what the tests need.
+    """
+    for task in tasks(layout, package, rarer=False):
+        steps = unfold(layout, task.folder, task.command)
+        running = [step for step in steps if kind_of_step(step.words) == "test"]
+        if len(running) != 1 or running[0].folder != package.folder:
+            continue
+        command = " ".join(running[0].words)
+        runner = re.match(r"(?:\./)?vendor/bin/\w+|pytest\b", command)
+        settings = "".join(re.findall(_SETTING, command))
+        if runner and settings:
+            yield task._replace(command=runner[0] + settings)
+
+
 def usual(layout: Layout, package: Package) -> Iterator[Written]:
     """Yields what the package's manifest and settings suggest."""
     folder = package.folder
     if needs_an_experiment(layout, package):
         return
-    for row in suggested(package.ecosystem, layout.files, "check", folder):
-        yield Written(folder, row.command, posixpath.join(folder, row.marker))
     if package.ecosystem.name in _BY_RULE:
         marker = layout.marker_of(package)
         source = posixpath.join(folder, marker) if marker else next(layout.tests(package), "")
         for command in _BY_RULE[package.ecosystem.name](layout, package):
             yield Written(folder, command, source)
+    for row in suggested(package.ecosystem, layout.files, "check", folder):
+        yield Written(folder, row.command, posixpath.join(folder, row.marker))
+
+
+def scripts(layout: Layout, package: Package) -> Iterator[Written]:
+    """Yields the package's script files that have a usual name for running its tests."""
+    for path in _TEST_SCRIPTS:
+        if layout.has(package.folder, path):
+            yield Written(package.folder, f"./{path}", posixpath.join(package.folder, path))
 
 
 def _node(layout: Layout, package: Package) -> Iterator[str]:
@@ -158,9 +185,31 @@ def _cmake(layout: Layout, package: Package) -> Iterator[str]:
     yield f"cmake -S . -B build{option} && cmake --build build && {run}"
 
 
+def _meson(layout: Layout, package: Package) -> Iterator[str]:
+    places = (place for place in layout.names if is_within(place, package.folder))
+    if any(re.search(r"\btest\(", layout.text(place, "meson.build")) for place in places):
+        yield "meson setup build && meson test -C build --print-errorlogs"
+
+
+def _java(layout: Layout, package: Package) -> Iterator[str]:
+    # Kotlin Multiplatform has no task `test`, so that would run only the other modules' tests.
+    inside = (folder for folder in layout.names if is_within(folder, package.folder))
+    if any(re.search(r"(?:^|/)src/(?:common|jvm)Test/", folder + "/") for folder in inside):
+        yield "./gradlew check"
+
+
+def _haskell(layout: Layout, package: Package) -> Iterator[str]:
+    if layout.has(package.folder, "stack.yaml"):
+        yield "stack test"
+    if any(layout.tests(package)):
+        yield "cabal test all"
+
+
 def _go(layout: Layout, package: Package) -> Iterator[str]:
-    paths = [*workflow_files(layout), "Makefile", *INSTRUCTIONS]
-    if any(re.search(r"\bgo ?fmt\b", layout.text(path)) for path in paths):
+    said = "\n".join(map(layout.text, [*workflow_files(layout), "Makefile", *INSTRUCTIONS]))
+    if re.search(r"\bgo test\b.* -p[ =]1\b", said):  # its packages share a port or a database
+        yield "go test -p 1 ./..."
+    if re.search(r"\bgo ?fmt\b", said):
         yield "! gofmt -l . | grep ."  # gofmt lists the files, but does not fail
 
 
@@ -170,6 +219,9 @@ _BY_RULE: dict[str, Callable[[Layout, Package], Iterator[str]]] = {
     "Go": _go,
     ".NET": _dotnet,
     "CMake": _cmake,
+    "Meson": _meson,
+    "Java": _java,
+    "Haskell": _haskell,
 }
 
 

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from itertools import islice
 
+from ensembra.evidence.finding.commands import quoted
 from ensembra.evidence.finding.fitness import ruff_fixes
 from ensembra.evidence.finding.layout import Layout, Package, folders_above
 from ensembra.evidence.finding.task_files import declared, entries, section
@@ -26,6 +27,8 @@ _MANAGERS = (
     ("pdm", "pdm.lock", "[tool.pdm.dev"),
     ("pipenv", "Pipfile", "[pipenv]"),
 )
+_DJANGO_TEST_SETTINGS = r"(?:^|/)(?:settings[/_]test(?:s|ing)?|test_settings)\.py$"
+_TEST_NAME = r"(?<!conf)test"
 _TESTS_SAMPLED = 20  # the test files that are read to tell unittest from pytest
 
 
@@ -111,7 +114,8 @@ class PythonTools:
     def usual(self) -> Iterator[str]:
         """Yields the package's usual checks, the best of each kind first."""
         tests = list(self._layout.tests(self._package))
-        if tests:
+        is_named = any(re.search(_TEST_NAME, posixpath.basename(path)) for path in tests)
+        if is_named or (tests and "python_files" in self._settings):
             yield from self._test_commands(tests)
         for command in self._linters():
             yield self.anywhere(command)
@@ -134,7 +138,7 @@ class PythonTools:
 
     def _test_commands(self, tests: list[str]) -> Iterator[str]:
         command = self._test_command(tests)
-        if command == "pytest -q" and self._needs_its_folder_on_the_path():
+        if command.startswith("pytest -q") and self._needs_its_folder_on_the_path():
             own = self.in_own_environment(f"python -m {command}")
         else:
             own = self.in_own_environment(command)
@@ -145,7 +149,7 @@ class PythonTools:
                 yield self.anywhere("tox -e py")
             for name in {"test", "tests"} & set(declared(self._layout, self._folder, "nox").tasks):
                 yield self.anywhere(f"nox -s {name}")
-            if "[tool.hatch.envs.hatch-test" in self._settings:
+            if "envs.hatch-test" in self._settings + self._layout.text(self._folder, "hatch.toml"):
                 yield "hatch test"
         yield self.anywhere(command)
 
@@ -164,10 +168,10 @@ class PythonTools:
         wants_pytest = "pytest" in self._settings + needs or any(
             path.endswith("conftest.py") for path in tests
         )
-        if self._layout.has(self._folder, "manage.py") and not wants_pytest:
-            return "python manage.py test"
+        if self._layout.is_django(self._folder) and not wants_pytest:
+            return "python manage.py test" + self._django_settings()
         if wants_pytest:
-            return "pytest -q"
+            return self._pytest_command(tests)
         for step in unfold(self._layout, self._folder, "tox"):
             command = " ".join(step.words)
             if (
@@ -180,8 +184,27 @@ class PythonTools:
             if self._layout.has(self._folder, script):
                 return f"python {script}"
         if self.has("pytest"):
+            return self._pytest_command(tests)
+        return self._unittest_command(tests) or self._pytest_command(tests)
+
+    def _django_settings(self) -> str:
+        """Returns the option that names the settings which a project keeps for its tests."""
+        modules = [
+            posixpath.relpath(path, self._folder or ".").removesuffix(".py").replace("/", ".")
+            for path in self._layout.sources(self._package)
+            if re.search(_DJANGO_TEST_SETTINGS, path)
+            and not re.search(r"TestCase|def test", self._layout.text(path))
+        ]
+        return f" --settings={quoted(modules[0])}" if len(modules) == 1 else ""
+
+    def _pytest_command(self, tests: list[str]) -> str:
+        """Returns a command that names the files if pytest would pass them by, as `tests.py`."""
+        is_found = any(re.search(r"(?:^|/)test_[^/]*$|_test\.py$", path) for path in tests)
+        if is_found or "python_files" in self._settings:
             return "pytest -q"
-        return self._unittest_command(tests) or "pytest -q"
+        named = [path for path in tests if re.search(_TEST_NAME, posixpath.basename(path))]
+        paths = [quoted(posixpath.relpath(path, self._folder or ".")) for path in named]
+        return " ".join(["pytest -q", *paths])
 
     def _unittest_command(self, tests: list[str]) -> str | None:
         """Returns the discovery that finds all of the tests, if there is one."""
