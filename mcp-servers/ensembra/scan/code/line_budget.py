@@ -15,8 +15,7 @@ from ensembra.scan.code.excerpts import Span
 from ensembra.scan.index.symbols import FUNCTION, TYPE, Symbol, in_prose
 
 # In lines.
-_LONG_PROSE = 8
-_PROSE_OPENING = 4
+_PROSE_OPENING = 4  # of a comment that is over twice as long
 _LONG_TYPE = 30
 _FAR_INTO_A_TYPE = 250  # past this, its end is not looked for
 # In characters.
@@ -24,6 +23,7 @@ _WORTH_LOOKING_FURTHER = 100
 _HEADING_COST = 4  # of a file, besides its path
 
 _DOC_COMMENT_LINES = (*BLOCK_COMMENT_LINES, "*/", "///")
+_MARKS = ("@", "[", "#[")  # how decorators and attributes start
 
 
 class Source(NamedTuple):
@@ -42,7 +42,7 @@ class Source(NamedTuple):
         first, last = span
         return Piece(self, list(range(first, last + 1)))
 
-    def folded(self, span: Span) -> Piece:
+    def folded(self, span: Span, opening: int = _PROSE_OPENING) -> Piece:
         """Returns the span, with only the opening and the last line of each long comment."""
         first, last = span
         lines = self.lines[first - 1 : last]
@@ -55,20 +55,25 @@ class Source(NamedTuple):
         kept = []
         for prose, group in groupby(range(1, len(lines) + 1), is_prose):
             run = list(group)
-            if prose and len(run) > _LONG_PROSE and _opens_a_comment(lines[run[0] - 1]):
-                run = [*run[:_PROSE_OPENING], run[-1]]
+            if prose and len(run) > 2 * opening and _opens_a_comment(lines[run[0] - 1]):
+                run = [*run[:opening], run[-1]]
             kept += run
         return Piece(self, [first + at - 1 for at in kept])
 
     def whole(self) -> Piece:
         return self.folded((1, len(self.lines)))
 
-    def definition(self, symbol: Symbol) -> Piece:
-        """Returns a definition under its class's heading. A long class ends before its methods."""
+    def definition(self, symbol: Symbol, terse: bool = False) -> Piece:
+        """Returns a definition under its class's heading. A long class ends before its methods.
+
+        A terse one lacks the comment above it, and all of a docstring but its two ends.
+        """
         is_type = symbol.kind == TYPE
         lines = self.lines[: symbol.line + _FAR_INTO_A_TYPE] if is_type else self.lines
         first, last = excerpts.span_of(self.path, lines, symbol)
-        numbers = self.folded((first, last)).numbers
+        while terse and first < symbol.line and not lines[first - 1].lstrip().startswith(_MARKS):
+            first += 1
+        numbers = self.folded((first, last), 1 if terse else _PROSE_OPENING).numbers
         if is_type and len(numbers) > _LONG_TYPE:
             end = max(symbol.line + 1, self._start_of_methods(symbol, last))
             numbers = [number for number in numbers if number < end][:_LONG_TYPE]
@@ -80,6 +85,9 @@ class Source(NamedTuple):
             if owner.line < symbol.line <= last and symbol.kind == FUNCTION:
                 return self.span(symbol)[0]
         return last + 1
+
+    def heading(self, symbol: Symbol) -> Piece:
+        return Piece(self, [*self.owner(symbol), symbol.line])
 
     def owner(self, symbol: Symbol) -> list[int]:
         """Returns the line of the heading that a symbol stands under, if there is one."""
@@ -125,14 +133,19 @@ class Selection:
             shown = self.shown(source.path)
             new = set(numbers) - shown
             new.update(_blank_gaps(source, new, shown))
-            cost = Piece(source, list(new)).cost
-            if not shown:
-                cost += len(source.path) + _HEADING_COST
+            cost = self._price(Piece(source, list(new)))
             if new and self.left - cost >= reserved:
                 self._taken[source.path] = Piece(source, [*shown, *new])
                 self.left -= cost
             if self.left - reserved < _WORTH_LOOKING_FURTHER:
                 break
+
+    def fits(self, piece: Piece, most: int) -> bool:
+        return self._price(piece) <= min(most, self.left)
+
+    def _price(self, piece: Piece) -> int:
+        path = piece.source.path
+        return piece.cost if path in self._taken else piece.cost + len(path) + _HEADING_COST
 
     def shown(self, path: str) -> set[int]:
         return set(self._taken[path].numbers) if path in self._taken else set()

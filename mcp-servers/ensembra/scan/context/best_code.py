@@ -12,8 +12,8 @@ from ensembra.scan.code import excerpts
 from ensembra.scan.code.excerpts import Span
 from ensembra.scan.code.imports import file_name
 from ensembra.scan.code.line_budget import Piece, Selection, Source
+from ensembra.scan.code.related import Related
 from ensembra.scan.context import weights
-from ensembra.scan.context.related import Related
 from ensembra.scan.index import exclusions
 from ensembra.scan.index.index import Index
 from ensembra.scan.index.symbols import FUNCTION, TYPE, VALUE, Symbol
@@ -58,31 +58,34 @@ def product_files(index: Index) -> list[str]:
     return [path for path in paths if index.files[path].size]
 
 
-def leading_code(ranking: Ranking, budget: int) -> list[Section]:
-    """Returns the best of the first few files. A small budget spread further would show scraps."""
-    return code(ranking, [], budget, _MOST_LEADING)
+def quotable(ranking: Ranking) -> list[str]:
+    """Returns the best of the files whose text may be shown."""
+    return [path for path in ranking.paths[: 2 * FILES] if _may_quote(ranking, path)][:FILES]
 
 
-def code(ranking: Ranking, tests: list[str], budget: int, most_files: int = FILES) -> list[Section]:
+def code(ranking: Ranking, tests: list[str], budget: int) -> list[Section]:
     """Returns a section for each file, best first, and one short test from among `tests`."""
     index = ranking.index
     related = Related(index, ranking.imports)
-    quotable = [path for path in ranking.paths[: 2 * FILES] if _may_quote(ranking, path)]
-    ranked = [related.source(path) for path in quotable[:most_files]]
+    ranked = [related.source(path) for path in quotable(ranking)]
     examples = (piece for path in tests for piece in _short_tests(ranking, related.source(path)))
     example = islice(examples, 1)
     product = product_files(index)
 
     selection = Selection(budget)
-    if _all_fit(index, product, budget):
+    if all_fit(index, product, budget):
         selection.take((_every_line(related.source(path)) for path in product), budget)
         _share_out(ranking, ranked, selection)
         selection.take(example, selection.left)
     elif ranked:
         _take_best(ranking, related, ranked, selection, example)
+    return sections(ranking, selection, tests)
 
+
+def sections(ranking: Ranking, selection: Selection, tests: list[str]) -> list[Section]:
+    """Returns what has been taken, with the best file first and heaviest."""
     texts = selection.texts()
-    ranks = {source.path: rank for rank, source in enumerate(ranked)}
+    ranks = {path: rank for rank, path in enumerate(quotable(ranking))}
     paths = sorted(texts, key=lambda path: (ranks.get(path, FILES), -ranking.scores.get(path, 0)))
     return [
         Section(path, texts[path], _weight(rank, path in tests)) for rank, path in enumerate(paths)
@@ -94,7 +97,7 @@ def _weight(rank: int, is_test: bool) -> int:
     return max(least, weights.BEST_FILE - weights.PER_RANK * rank)
 
 
-def _all_fit(index: Index, paths: list[str], budget: int) -> bool:
+def all_fit(index: Index, paths: list[str], budget: int) -> bool:
     if len(paths) * _PER_FILE > budget:  # saves going through a large project
         return False
     return sum(whole_cost(index, path) for path in paths) <= budget
@@ -194,21 +197,21 @@ def _preferred(ranking: Ranking, source: Source, room: int) -> Iterator[Piece]:
     """Yields what the request points into, then the definitions that match, each within `room`."""
     for place in sorted(ranking.query.places, key=lambda place: -place.weight):
         if place.path == source.path and place.line:
-            yield _pointed_at(source, place.line, room)
+            yield pointed_at(source, place.line, room)
     symbols = matched(ranking, source.path)
     for symbol in symbols:
         piece = source.definition(symbol)
-        yield piece if piece.cost < room else _shortened(ranking, piece, symbol, room)
+        yield piece if piece.cost < room else shortened(ranking, piece, symbol, room)
         if symbol == symbols[0]:
             # The constructor says what the fields that a method reads can hold.
             constructor = _constructor(source, symbol)
             if constructor and constructor.cost < room:
                 yield constructor
     if not symbols:
-        yield from map(source.exactly, _telling_spans(ranking, source, room))
+        yield from map(source.exactly, telling_spans(ranking, source, room))
 
 
-def _pointed_at(source: Source, line: int, room: int) -> Piece:
+def pointed_at(source: Source, line: int, room: int) -> Piece:
     """Returns the function that holds a line if it fits, and otherwise the lines around it."""
     functions = [symbol for symbol in source.holders(line) if symbol.kind == FUNCTION]
     if functions:
@@ -219,7 +222,7 @@ def _pointed_at(source: Source, line: int, room: int) -> Piece:
     return source.exactly(excerpts.around(source.lines, line, reach))
 
 
-def _telling_spans(ranking: Ranking, source: Source, room: int) -> list[Span]:
+def telling_spans(ranking: Ranking, source: Source, room: int) -> list[Span]:
     """Returns the lines around the request's words or, if it has none, the start of the file."""
     whole = (1, len(source.lines))
     reach = min(6, room // 250)
@@ -228,7 +231,7 @@ def _telling_spans(ranking: Ranking, source: Source, room: int) -> list[Span]:
     return spans or excerpts.fitting(source.lines, [whole], room - 1)
 
 
-def _shortened(ranking: Ranking, piece: Piece, symbol: Symbol, room: int) -> Piece:
+def shortened(ranking: Ranking, piece: Piece, symbol: Symbol, room: int) -> Piece:
     """Returns a definition's heading, and the lines around those that have the request's words."""
     source = piece.source
     inside = set(piece.numbers)
@@ -268,7 +271,7 @@ def _headings(ranking: Ranking, source: Source) -> Iterator[Piece]:
     symbols = [symbol for symbol in source.symbols if symbol.kind != VALUE]
     symbols.sort(key=lambda symbol: (-scores.get(symbol, 0), symbol.name.startswith("_")))
     for symbol in symbols:
-        yield Piece(source, [*source.owner(symbol), symbol.line])
+        yield source.heading(symbol)
 
 
 def _short_tests(ranking: Ranking, source: Source) -> Iterator[Piece]:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from ensembra.languages import language_of
 from ensembra.scan.code.line_budget import Piece, Selection, Source
 from ensembra.scan.code.references import Definition, Use
-from ensembra.scan.context.related import Related
+from ensembra.scan.code.related import Related
 from ensembra.scan.index import exclusions
 from ensembra.scan.index.symbols import FUNCTION, TYPE, Symbol, parse
 

@@ -14,11 +14,11 @@ from ensembra.scan.code.excerpts import clipped, glimpse, quoted, span_of
 from ensembra.scan.code.imports import Imports
 from ensembra.scan.code.line_budget import Source
 from ensembra.scan.code.references import Definition
+from ensembra.scan.code.related import Related
 from ensembra.scan.context import reusable, weights
 from ensembra.scan.context.diff_code import MOST_CALLERS, Changed, Reach, code_around, in_turn
 from ensembra.scan.context.for_request import CONVENTIONS, size_of
 from ensembra.scan.context.near_copies import Edited, near_copies
-from ensembra.scan.context.related import Related
 from ensembra.scan.index import exclusions
 from ensembra.scan.index.index import Index
 from ensembra.scan.index.reader import MAX_FILE, decoded

@@ -14,7 +14,7 @@ from ensembra.pipeline.deliberation import reuse
 from ensembra.pipeline.risk import path_roles
 from ensembra.redact import redact
 from ensembra.scan.code.excerpts import clipped, listed
-from ensembra.scan.context import best_code, reusable, tracing, weights
+from ensembra.scan.context import best_code, reusable, short_code, tracing, weights
 from ensembra.scan.index import exclusions
 from ensembra.scan.index.index import Index
 from ensembra.scan.project import manifests, overview
@@ -84,7 +84,7 @@ def map_and_code(ranking: Ranking, budget: int) -> list[Section]:
     """Returns the likeliest files and their best few definitions, for a seat that can open more."""
     rows = (f"{path}: {ranking.reason(path)}" for path in ranking.paths[:FILES])
     files = _LIKELY_FILES.section(rows, budget)
-    return [files, *best_code.leading_code(ranking, budget - size_of([files]))]
+    return [files, *short_code.code(ranking, budget - size_of([files]))]
 
 
 def items(ranking: Ranking, settings: Json, budget: int) -> list[Section]:

@@ -12,7 +12,7 @@ from ensembra.languages import language_of, row_of
 from ensembra.scan.code.excerpts import glimpse
 from ensembra.scan.code.imports import module_name
 from ensembra.scan.code.references import Definition
-from ensembra.scan.context.related import NO_IMPORT_NEEDED
+from ensembra.scan.code.related import NO_IMPORT_NEEDED
 from ensembra.scan.index.index import Index
 from ensembra.scan.index.symbols import FUNCTION, TYPE, VALUE, Symbol, is_public
 from ensembra.scan.ranking.ranking import Ranking

@@ -69,7 +69,7 @@ class Clues:
         self.sources = index.paths(exclusions.SOURCE) or list(index.files)
         self._source_words = [index.files[path].encoded for path in self.sources]
         heaviest = _highest_first(query.weights)[:_WORDS_CONSIDERED]
-        self._rarities = _rarities(self._source_words, heaviest)
+        self._rarities = rarities(self._source_words, heaviest)
         values = {word: query.weights[word] * self._rarities[word] for word in heaviest}
         # What each word of the request is worth, the most first.
         self.values = {word: values[word] for word in _highest_first(values)[:WORDS]}
@@ -84,9 +84,9 @@ class Clues:
         usual_definitions = _average_length([names for _, names in definitions])
         heaviest_last = sorted(self._query.places, key=lambda place: place.weight)
         return {
-            "words": self.bm25(texts, Saturation(least=0.4, growth=1.1, unit=usual_text)),
-            "definitions": self.bm25(
-                definitions, Saturation(least=0.5, growth=0.7, unit=usual_definitions)
+            "words": bm25(self.values, texts, Saturation(least=0.4, growth=1.1, unit=usual_text)),
+            "definitions": bm25(
+                self.values, definitions, Saturation(least=0.5, growth=0.7, unit=usual_definitions)
             ),
             "path": self._in_paths(),
             "home": _damped(self._home()),
@@ -97,9 +97,9 @@ class Clues:
     def of_candidates(self, paths: list[str]) -> dict[ClueName, Clue]:
         """Returns the clues that cost too much to ask of every file."""
         # A word that all the candidates have does not tell them apart, even if it is rare.
-        rarities = _rarities([self._index.files[path].encoded for path in paths], list(self.values))
+        rarity = rarities([self._index.files[path].encoded for path in paths], list(self.values))
         telling = {
-            word: math.sqrt(value * self._query.weights[word] * rarities[word])
+            word: math.sqrt(value * self._query.weights[word] * rarity[word])
             for word, value in self.values.items()
         }
         self._windows = {path: self._best_window(path, telling) for path in paths}
@@ -127,18 +127,6 @@ class Clues:
             "folder": _beside(odds),
             "kindred": _damped(self._kindred(odds)),
         }
-
-    def bm25(self, texts: Iterable[tuple[_Key, str]], saturation: Saturation) -> dict[_Key, float]:
-        """Returns, by its key, the score of each encoded text that has a word of the request."""
-        least, growth, unit = saturation
-        scores: dict[_Key, float] = defaultdict(float)
-        for key, text in texts:
-            half = least + growth * len(text) / unit
-            for word, value in self.values.items():
-                if word in text:  # quicker than counting, and mostly false
-                    count = text.count(word)
-                    scores[key] += value * count / (count + half)
-        return scores
 
     def _in_paths(self) -> Clue:
         """Returns the worth of the request's words in each path, by their rarity among paths."""
@@ -194,8 +182,8 @@ class Clues:
         word_of = {name: self._index.lexicon.character_of(name) for name in names}
         unrated = set(word_of.values()) - self._rarities.keys() - {""}
         rarest = _rarity(0, len(self._source_words))
-        rarities = {"": rarest, **self._rarities, **_rarities(self._source_words, list(unrated))}
-        worth = {name: _RAREST_NAME_WORTH * rarities[word_of[name]] / rarest for name in names}
+        rarity = {"": rarest, **self._rarities, **rarities(self._source_words, list(unrated))}
+        worth = {name: _RAREST_NAME_WORTH * rarity[word_of[name]] / rarest for name in names}
         return {
             path: sum([sureness * worth[name] for name, sureness in defined.items()])
             for path, defined in self.defines.items()
@@ -270,6 +258,21 @@ class Clues:
         return worth
 
 
+def bm25(
+    values: dict[str, float], texts: Iterable[tuple[_Key, str]], saturation: Saturation
+) -> dict[_Key, float]:
+    """Returns, by its key, the score of each encoded text that has one of the valued words."""
+    least, growth, unit = saturation
+    scores: dict[_Key, float] = defaultdict(float)
+    for key, text in texts:
+        half = least + growth * len(text) / unit
+        for word, value in values.items():
+            if word in text:  # quicker than counting, and mostly false
+                count = text.count(word)
+                scores[key] += value * count / (count + half)
+    return scores
+
+
 def _imported(odds: Clue, imports: Imports) -> Clue:
     """Returns, for each candidate, the odds of the best files that import it."""
     found: Clue = defaultdict(float)
@@ -325,7 +328,7 @@ def _damped(clue: Clue) -> Clue:
     return {path: math.log1p(value) for path, value in clue.items()}
 
 
-def _rarities(texts: list[str], words: list[str]) -> dict[str, float]:
+def rarities(texts: list[str], words: list[str]) -> dict[str, float]:
     holders = Counter([word for text in texts for word in words if word in text])
     return {word: _rarity(holders[word], len(texts)) for word in words}
 

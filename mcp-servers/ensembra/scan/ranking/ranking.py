@@ -19,7 +19,7 @@ from ensembra.scan.index import exclusions
 from ensembra.scan.index.exclusions import FileKind
 from ensembra.scan.index.index import Index
 from ensembra.scan.index.symbols import Symbol
-from ensembra.scan.ranking.clues import WORDS, Clue, ClueName, Clues, Saturation
+from ensembra.scan.ranking.clues import WORDS, Clue, ClueName, Clues, Saturation, bm25
 from ensembra.scan.ranking.query import GIVEN, read_query
 
 FILES = 10  # how many a reader is shown
@@ -64,7 +64,7 @@ _ASKED_FOR_FACTOR = 0.8
 _ASIDE = re.compile(ASIDE_IN_A_RANKING)
 _WORDS_PER_LINE = 10
 _MAJOR_LANGUAGE_SHARE = 0.25  # of the bytes of source
-_PASSAGE_SATURATION = Saturation(least=0.6, growth=0.006)
+PASSAGE_SATURATION = Saturation(least=0.6, growth=0.006)
 _FOREIGN_BELOW = 0.3  # the share of the request's words that the code has
 # What is given as a reason.
 _LEAST_NAME_WORTH = 0.2
@@ -139,7 +139,7 @@ class Ranking:
     def passages(self, path: str) -> list[Passage]:
         """Returns the file's definitions that match the request, best first."""
         if path not in self._passages:
-            scores = self._clues.bm25(_encoded_definitions(self.index, path), _PASSAGE_SATURATION)
+            scores = bm25(self.values, _encoded_definitions(self.index, path), PASSAGE_SATURATION)
             passages = [Passage(score, symbol) for symbol, score in scores.items()]
             self._passages[path] = sorted(passages, reverse=True)
         return self._passages[path]
