@@ -17,7 +17,7 @@ from ensembra.scan.code.line_budget import Piece, Source
 from ensembra.scan.code.references import Definition, Use, is_plain_word
 from ensembra.scan.index import exclusions
 from ensembra.scan.index.index import Index
-from ensembra.scan.index.symbols import FUNCTION, Symbol, in_prose
+from ensembra.scan.index.symbols import FUNCTION, TYPE, Symbol, in_prose
 from ensembra.text import shared_start
 
 # The endings of files that reach the rest of their folder with no import.
@@ -89,6 +89,19 @@ class Related:
         if not mention.bracket and not name.isupper():
             return []
         # A function or a constant may be inherited, passed in, or exported again by a package.
+        return self._anywhere(path, name)
+
+    def bases(self, path: str, line: int, name: str) -> list[Definition]:
+        """Returns the type that the one on this line names. It may have that name itself."""
+        for found in (self._in_reach(path).get(name, []), self._anywhere(path, name)):
+            others = [each for each in found if (each.path, each.symbol.line) != (path, line)]
+            types = [each for each in others if each.symbol.kind == TYPE]
+            if types:
+                return types if len(types) <= _MOST_NAMESAKES else []
+        return []
+
+    def _anywhere(self, path: str, name: str) -> list[Definition]:
+        """Returns the first few definitions of a name in the language of the file."""
         homes = [home for home in self._index.defining(name) if _ending(home) == _ending(path)]
         far = []
         for home in homes[: _MOST_NAMESAKES + 1]:
@@ -101,7 +114,7 @@ class Related:
         if path not in self._reach:
             by_name: dict[str, list[Definition]] = {}
             for other in self._files_in_reach(path):
-                for symbol in _without_overloads(self._symbols(other)):
+                for symbol in without_overloads(self._symbols(other)):
                     by_name.setdefault(symbol.name, []).append(Definition(other, symbol))
             self._reach[path] = by_name
         return self._reach[path]
@@ -170,7 +183,7 @@ def _likeliest(path: str, mention: _Mention, namesakes: list[Definition]) -> lis
     return [each for each in namesakes if each.symbol.indent]
 
 
-def _without_overloads(symbols: list[Symbol]) -> Iterator[Symbol]:
+def without_overloads(symbols: list[Symbol]) -> Iterator[Symbol]:
     """Yields the symbols, but of overloads only the last, which has the body."""
     for symbol, following in zip_longest(symbols, symbols[1:]):
         if not following or following.name != symbol.name or following.indent != symbol.indent:

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
 from ensembra.languages import language_of
+from ensembra.scan.code.inheritance import inherited
 from ensembra.scan.code.line_budget import Piece, Selection, Source
 from ensembra.scan.code.references import Definition, Use
 from ensembra.scan.code.related import Related
@@ -66,7 +67,8 @@ class Reach:
             related.used_by(path, each.added_lines + each.removed)
             for path, each in self.changed.items()
         )
-        self.used = [each for each in dict.fromkeys(used) if self.is_old(each)]
+        of_bases = in_turn(_of_bases(related, each) for each in self.product)
+        self.used = [each for each in dict.fromkeys(in_turn([of_bases, used])) if self.is_old(each)]
         # One more than is listed tells whether there are others.
         self.uses = {
             each: related.uses(each.path, each.name, MOST_CALLERS + 1)
@@ -113,6 +115,12 @@ def code_around(reach: Reach, helpers: list[Definition], budget: int) -> dict[st
 def in_turn(groups: Iterable[list[_Item]]) -> list[_Item]:
     """Returns the first of each, then the second of each, so that none uses up the budget."""
     return [item for rank in zip_longest(*groups) for item in rank if item is not None]
+
+
+def _of_bases(related: Related, changed: Changed) -> list[Definition]:
+    """Returns the methods of base classes that the changed methods override or call."""
+    methods = [each for each in changed.touched if each.kind == FUNCTION][:_MOST_NAMES]
+    return in_turn(inherited(related, changed.source, each) for each in methods)
 
 
 def _changed_names(changed: Changed) -> list[Name]:
