@@ -36,14 +36,21 @@ class Modules:
     def __init__(self, index: Index, family: str) -> None:
         self.index = index
         self._family = family
+        self._by_ending: dict[str, list[str]] = {}
 
     def at(self, key: str) -> list[str]:
         """Returns the files with this key, which may hold `..`."""
         return self._by_key.get(posixpath.normpath(key), [])
 
+    def has_name(self, name: str) -> bool:
+        """Returns whether any module is called so, in whatever folder."""
+        return name in self._keys_by_last_name
+
     def keys_ending(self, ending: str) -> list[str]:
-        keys = self._keys_by_last_name.get(ending.rpartition("/")[2], ())
-        return [key for key in keys if f"/{key}".endswith(f"/{ending}")]
+        if ending not in self._by_ending:
+            keys = self._keys_by_last_name.get(ending.rpartition("/")[2], ())
+            self._by_ending[ending] = [key for key in keys if f"/{key}".endswith(f"/{ending}")]
+        return self._by_ending[ending]
 
     def nearest(self, importer: str, *endings: str) -> list[str]:
         """Returns the files of the module nearest to the importer. Endings are tried in turn."""

@@ -111,7 +111,8 @@ def _python(modules: Modules, importer: str, written: str) -> list[str]:
         return [path for name in imported for path in _python_module(modules, folder, name)]
     prefix = module if module.endswith(".") else module + "."
     submodules = [
-        _python_module(modules, folder, prefix + name) for name in re.findall(_IMPORTED_NAME, names)
+        _python_module(modules, folder, prefix + name) if modules.has_name(name) else []
+        for name in re.findall(_IMPORTED_NAME, names)
     ]
     found = [path for paths in submodules for path in paths]
     if submodules and all(submodules):

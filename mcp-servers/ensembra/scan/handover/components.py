@@ -42,12 +42,12 @@ class Components:
     """The source files of a scope, and the imports of all the product's source."""
 
     def __init__(self, index: Index, files: list[str]) -> None:
-        self._index = index
         written = {
             path
             for path in index.paths(exclusions.SOURCE)
             if index.files[path].size and not _is_compiled(index, path)
         }
+        self._lines = {path: max(1, index.files[path].encoded.count("\n")) for path in written}
         in_scope = [path for path in files if path in written]
         self.sources = [path for path in in_scope if not is_aside(path)] or in_scope
         product = {*self.sources, *(path for path in written if not is_aside(path))}
@@ -59,7 +59,7 @@ class Components:
         self.importers = Counter(target for targets in self.imports.values() for target in targets)
 
     def lines(self, path: str) -> int:
-        return max(1, self._index.files[path].encoded.count("\n"))
+        return self._lines[path]
 
     def size(self, paths: list[str]) -> int:
         """Returns how many lines the files have."""

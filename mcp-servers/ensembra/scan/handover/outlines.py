@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left, bisect_right
 
 from ensembra.redact import redact
 from ensembra.scan.code.excerpts import Span, cost, fitting, glimpse, listed, quoted, span_of
@@ -20,7 +21,10 @@ _DECORATION = re.compile(
 _DRIVING_NAME = re.compile(
     r"(?i)(?:main|run|handle|dispatch|execute|serve|start|parse|process|__call__)$"
 )
-_DOCSTRING = re.compile(r'(?ms)^[ \t]{1,80}r?""".*?(?:"""|\Z)|^[ \t]{0,80}/\*\*.*?(?:\*/|\Z)')
+# A pattern that starts with a plain character is several times quicker than one with `^`.
+_DOCSTRING = re.compile(
+    r'\n(?=([ \t]*))\1(?:(?<=[ \t])r?"""[^"]*(?:"(?!"")[^"]*)*(?:""")?|/\*\*(?s:.*?)(?:\*/|\Z))'
+)
 _OPENING_COMMENT = r'(?:"""|//!?|/\*\*?)[\s*]*(?!Copyright|SPDX|eslint)(\w[^\n"*]{10,})'
 
 _OPENING_LINES = 600
@@ -30,7 +34,6 @@ _LONGEST_DOCUMENT = 100_000
 _MOST_SHELL_LINES = 60
 _MOST_SYMBOLS = 400
 _DRIVING_NAME_BONUS = 3  # calls
-_CHEAPEST_LINE = 5  # characters, with its number
 _SAVED_IN_A_RUN = 3  # characters: `cost` counts a gap for each line, and a function has none
 
 
@@ -83,7 +86,8 @@ def _outermost(symbols: list[Symbol]) -> list[Symbol]:
 
 def undocumented(lines: list[str]) -> list[str]:
     """Returns the lines with those of documentation left empty. It can be most of a function."""
-    return _DOCSTRING.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(lines)).split("\n")
+    text = "\n".join(["", *lines])
+    return _DOCSTRING.sub(lambda found: "\n" * found[0].count("\n"), text).split("\n")[1:]
 
 
 class Code:
@@ -106,8 +110,8 @@ class Code:
         taken = [number for number, _ in fitting(lines, headings, room // 5)]
         left = room - _cost_apart(lines, taken)
         for numbers in self._lines_of_functions(path):
-            if len(numbers) * _CHEAPEST_LINE > left:
-                continue
+            if sum([min(len(lines[number - 1]), _LONGEST_LINE) for number in numbers]) > left:
+                continue  # this is far quicker to work out than the cost, and rules most out
             needed = _cost_apart(lines, numbers) - _SAVED_IN_A_RUN * len(numbers)
             if needed <= left:
                 taken += numbers
@@ -141,12 +145,15 @@ def _main_functions(index: Index, ranking: Ranking | None, path: str) -> list[Sp
         for symbol in symbols[:_MOST_SYMBOLS]
         if symbol.kind == FUNCTION
     }
+    functions = list(spans)
+    starts = [symbol.line for symbol in functions]
 
     def drive(symbol: Symbol) -> float:
         """Returns how many of the file's functions this one calls, for its length."""
         first, last = spans[symbol]
-        called = names.intersection(re.findall(r"(\w{1,80})\(", "\n".join(lines[first:last])))
-        inner = {other.name for other in spans if first <= other.line <= last}
+        called = names.intersection(re.findall(r"\b\w+(?=\()", "\n".join(lines[first:last])))
+        within = functions[bisect_left(starts, first) : bisect_right(starts, last)]
+        inner = {other.name for other in within}
         calls = len(called - inner)
         if _DRIVING_NAME.match(symbol.name):
             calls += _DRIVING_NAME_BONUS

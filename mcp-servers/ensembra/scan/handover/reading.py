@@ -41,6 +41,7 @@ _MOST_OUTLINES = 30
 _THIN_ENTRY_POINT = 20  # lines
 _MOST_DEPENDENCIES = 40  # from one manifest
 _SEARCHED_FOR_IMPORTS = 200  # files
+_PASSAGES_READ = 2  # times their room. Further files would only fill its last gap.
 
 
 class Reading:
@@ -310,7 +311,14 @@ class Reading:
     def _quote_passages(
         self, title: str, paths: list[str], sign: todos.Sign, allowance: Allowance
     ) -> Section:
-        section = self._listing(title, todos.passages(self._index, paths, sign), allowance)
+        rows = []
+        unread = _PASSAGES_READ * self._room(allowance)
+        for row in todos.passages(self._index, paths, sign):
+            rows.append(row)
+            unread -= len(row)
+            if unread < 0:
+                break
+        section = self._listing(title, rows, allowance)
         self.quoted.update(set(paths).intersection(section.text.split("\n")))
         return section
 
