@@ -234,3 +234,55 @@ def test_a_folder_a_pattern_or_a_route_can_be_cited_and_is_not_stale(project, co
 @pytest.mark.parametrize("code", ["..", "/", "till/*.py", "shop/cart.py:vat", "total()"])
 def test_code_that_the_project_lacks_cannot_be_cited(project, code):
     assert_failed(cli(project, "lessons", "add", "Round.", "--code", code), "no-such-code")
+
+
+@pytest.mark.parametrize(
+    "code, is_recalled",
+    [
+        ("shop", True),
+        ("shop/**/*.py", True),
+        ("*.py", True),
+        ("shop/{cart,tax}.py", True),
+        ("shop/{utils,tax}.py", False),
+        ("sho", False),
+        ("cart.py", False),
+    ],
+)
+def test_auditors_get_a_lesson_that_covers_a_changed_file(server, project, code, is_recalled):
+    write(project, {"cart.py": "", "sho/a.txt": ""})
+    write(project, {f"{FOLDER}/a.md": f"---\ncode: {code}\n---\nZebras migrate.\n"})
+    script = Script()
+    run(server, f"ops {REQUEST}", script)
+    assert ("Zebras migrate." in script.briefs["audit:qa"]) == is_recalled
+
+
+def test_wide_lessons_do_not_crowd_out_one_about_the_changed_file(server, project):
+    write(project / FOLDER, {f"{name}.md": "---\ncode: shop\n---\nOwls." for name in "abcde"})
+    write(project / FOLDER, {"z.md": "---\ncode: shop/cart.py\n---\nZebras migrate."})
+    script = Script()
+    run(server, f"ops {REQUEST}", script)
+    assert "Zebras migrate." in script.briefs["audit:qa"]
+
+
+ROUTES = ["app/[id]/(shop)/page.tsx", "app/[[...all]]/page.tsx", "routes/$id.tsx", "[id=int]/a.ts"]
+
+
+@pytest.mark.parametrize("path", [*ROUTES, "old/report (1).py", "किताब.py"])
+def test_the_scribe_can_cite_any_usual_path(server, project, path):
+    write(project, {path: "discounted = 1\n"})
+    run(server, f"ops {REQUEST}", Script({"document": {"lessons": [{**PITFALL, "path": path}]}}))
+    (row,) = cli_json(project, "lessons")["lessons"]
+    assert (row["path"], row["symbol"], row["stale"]) == (path, "discounted", False)
+
+
+@pytest.mark.parametrize("text", ["Cache in {}.", "Cache it ({}).", "Cache in `{}`, always."])
+def test_a_route_that_the_text_names_is_cited_and_reaches_the_skill(project, text):
+    write(project, {ROUTES[0]: "export default 1\n"})
+    name = cli_json(project, "lessons", "add", text.format(ROUTES[0]))["name"]
+    skill = project / cli_json(project, "lessons", "skill", name)["path"]
+    assert f"Use when changing {ROUTES[0]}." in skill.read_text()
+
+
+def test_a_lesson_is_never_saved_as_the_folders_readme(project):
+    cli(project, "lessons", "add", "README!")
+    assert [row["text"] for row in cli_json(project, "lessons")["lessons"]] == ["README!"]

@@ -23,6 +23,7 @@ FAULTY = (
             "description: Use it.\n\n<example>\nuser: a\nuser: b\n</example>\nmodel: haiku",
             {"description": "Use it. <example> user: a user: b </example>", "model": "haiku"},
         ),
+        ("a: No <example> tags\nmodel: opus", {"a": "No <example> tags", "model": "opus"}),
         ("tools:\n- Read\n- Grep", {"tools": "- Read - Grep"}),
     ],
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -46,12 +47,18 @@ def _refuse_lost_quotes(words: list[str]) -> None:
         return
     for _, group in groupby(words[2:], lambda word: word == ";;"):
         command = list(group)
-        if len(command) > 1 and any(" " in word for word in command):
+        if len(command) > 1 and any(map(_needs_quotes, command)):
             raise EnsembraError(
                 "bad-usage",
                 "Your shell has taken the quotes out of the command. Quote the whole of it, as in: "
                 "ensembra config checks add \"pytest -k 'a or b'\"",
             )
+
+
+def _needs_quotes(word: str) -> bool:
+    """Returns whether a shell would split the word. An operator by itself is meant as one."""
+    is_operator = re.fullmatch(r"\d?[|&;<>]+\d?", word)
+    return not is_operator and re.search(r"[\s|&;<>()'\"]", word) is not None
 
 
 def _run_picker(project: Project) -> Outcome:

@@ -23,7 +23,7 @@ from ensembra.process import find_program, run_program
 from ensembra.providers import CLAUDE, HAND, PROVIDERS
 from ensembra.redact import redact
 from ensembra.store.config.configuration import Configuration
-from ensembra.store.config.settings import of_role
+from ensembra.store.config.settings import misnamed, of_role
 from ensembra.store.project import Project, home
 from ensembra.text import one_line
 from ensembra.transports.core import address
@@ -176,6 +176,8 @@ def _check_configuration(project: Project, hosted: bool) -> Iterator[Sign]:
         yield Sign("settings", FAIL, " ".join(clashes))
     else:
         yield Sign("settings", OK, f"valid; profile {settings['profile']}")
+    for warning in misnamed(project):
+        yield Sign("settings", WARN, warning)
     if not configuration.trusted:
         fix = "Read them, then run `ensembra allow project`"
         yield Sign("project", WARN, f"its own files are not in use. {fix}")

@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 import time
+from collections.abc import Iterator
 
 from ensembra.conductor.jobs.learn import CITABLE, can_cite, lessons_like, named, write_lesson
 from ensembra.conductor.jobs.recall import topic, topic_of
@@ -53,8 +54,16 @@ def _cited(project: Project, typed: str) -> Citation:
 
 
 def _first_file_named(project: Project, text: str) -> Citation:
-    words = (word.rstrip(".") for word in re.findall(r"[\w./-]+", text))
-    return Citation(next((word for word in words if can_cite(project, word)), ""))
+    return Citation(next((word for word in _possible_paths(text) if can_cite(project, word)), ""))
+
+
+def _possible_paths(text: str) -> Iterator[str]:
+    """Yields each word whole, then without the brackets around it, then in pieces."""
+    for word in re.findall(r"[^\s`'\",;:#]+", text):
+        whole = word.rstrip(".!?")
+        yield whole
+        yield whole.removeprefix("(").removesuffix(")")
+        yield from (piece.rstrip(".") for piece in re.findall(r"[\w./-]+", word))
 
 
 def search(known: list[Lesson], query: str) -> list[Lesson]:

@@ -5,8 +5,11 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import islice
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ensembra.git import GitError, git, is_repository, list_files, split_nul
@@ -15,6 +18,7 @@ from ensembra.redact import is_secret_file
 from ensembra.store.files import MAX_FILE
 
 _MOST_BRANCHES = 200
+_MOST_ALTERNATIVES = 64
 _LONGEST_REFERENCE = 400
 _OTHER_FILES = r"(?i)\.(?:json|ya?ml|toml|md|rst|txt|ini|cfg|lock|xml|csv|html|css|sql|env)$"
 _LINES = r"(?::\s*L?|#L|,? lines? |\()\d+(?:[-–:,]L?\d+)*\)?"
@@ -25,12 +29,6 @@ class Citation(NamedTuple):
     path: str = ""  # a file, a folder or a pattern; empty if only a name in the code was given
     symbol: str = ""
 
-    def covers(self, file: str) -> bool:
-        """Returns whether this is the file, a folder that holds it, or a pattern that it fits."""
-        # Brackets are the folder names of web routes far more often than they are wildcards.
-        pattern = re.sub(r"\*\*/|\{[^{}]*\}", "*", self.path).replace("[", "[[]")
-        return any(fnmatchcase(f"/{file}", f"*/{pattern}{below}") for below in ("", "/*"))
-
 
 def bare_symbol(typed: str) -> str:
     """Returns `total` for `total()`, `Cart.total(items)` or `Cart::total`."""
@@ -40,6 +38,37 @@ def bare_symbol(typed: str) -> str:
 
 def _is_a_file_name(word: str) -> bool:
     return row_of(word) is not NO_LANGUAGE or re.search(_OTHER_FILES, word) is not None
+
+
+def _alternatives(pattern: str) -> Iterator[str]:
+    """Yields `a.js` and `a.ts` for `a.{js,ts}`."""
+    braces = re.search(r"\{([^{}]*,[^{}]*)\}", pattern)
+    if not braces:
+        yield pattern
+        return
+    for choice in braces[1].split(","):
+        yield from _alternatives(pattern.replace(braces[0], choice, 1))
+
+
+def _fits_any(pattern: str, files: Iterable[str]) -> bool:
+    """Returns whether a file fits the pattern, or lies in a folder that does, at any depth."""
+    # Brackets are the folder names of web routes far more often than they are wildcards.
+    plain = pattern.replace("**/", "*").replace("[", "[[]")
+    shapes = [
+        f"*/{one}{below}"
+        for one in islice(_alternatives(plain), _MOST_ALTERNATIVES)
+        for below in ("", "/*")
+    ]
+    return any(fnmatchcase(f"/{file}", shape) for file in files for shape in shapes)
+
+
+def covers(root: str, path: str, files: Iterable[str]) -> bool:
+    """Returns whether a cited file, folder or pattern takes in any of the files."""
+    if not path:
+        return False
+    if os.path.lexists(os.path.join(root, path)):  # so its namesakes elsewhere are not meant
+        return any(PurePosixPath(file).is_relative_to(path) for file in files)
+    return _fits_any(path, files)
 
 
 def holds(root: str, path: str, symbol: str = "") -> bool:
@@ -64,7 +93,10 @@ class Code:
         """Returns what a reference means. Of several files, the first counts."""
         text = typed[:_LONGEST_REFERENCE].replace("\\", "/").replace("`", "").strip()
         text = re.sub(r"^\[.*\]\((.*)\)$", r"\1", text)  # a Markdown link
-        text = re.sub(_LINES, "", text).replace(self._root.replace(os.sep, "/") + "/", "")
+        start = text.partition(":")[0]
+        file = start if holds(self._root, start) else ""  # `report (1).py` names no line
+        text = file + re.sub(_LINES, "", text.removeprefix(file))
+        text = text.replace(self._root.replace(os.sep, "/") + "/", "")
         text = re.sub(r"^[A-Za-z]:/", "/", text)
         place, *names = re.split(r"[:#]", text, maxsplit=1)
         for word in (place.strip(), *(word.strip(_MARKS) for word in place.split())):
@@ -104,7 +136,7 @@ class Code:
         if os.path.lexists(os.path.join(self._root, code.path)):  # a folder, or a secret file
             return True
         is_one_file = _is_a_file_name(code.path) and not re.search(r"[*{]", code.path)
-        return not is_one_file and any(map(code.covers, self._files))
+        return not is_one_file and covers(self._root, code.path, self._files)
 
     def branch_with(self, code: Citation) -> str:
         """Returns another branch that has the code, or nothing."""

@@ -74,7 +74,8 @@ def _group_by_field(lines: list[str]) -> list[list[str]]:
     groups: list[list[str]] = []
     margin = 0  # all of the fields may be indented
     is_in_example = False  # an agent's description has these, and they are seldom indented
-    for line in lines:
+    last_end = max((at for at, line in enumerate(lines) if "</example>" in line), default=0)
+    for at, line in enumerate(lines):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         if not groups:
@@ -84,7 +85,7 @@ def _group_by_field(lines: list[str]) -> list[list[str]]:
         else:
             groups.append([line])
         for closes in re.findall(r"<(/?)example>", line):
-            is_in_example = not closes
+            is_in_example = not closes and at < last_end
     return groups
 
 

@@ -161,9 +161,15 @@ def test_a_check_is_approved_as_it_was_typed(project, command):
     assert cli_json(project, "allow")["checks"] == [command, "make lint"]
 
 
-def test_a_check_that_has_lost_its_quotes_is_not_approved(project):
-    assert_failed(cli(project, "config", "checks", "add", "pytest", "-k", "a or b"), "bad-usage")
+@pytest.mark.parametrize("word", ["a or b", "a|b", "a>b", "not(a)", "it's"])
+def test_a_check_that_has_lost_its_quotes_is_not_approved(project, word):
+    assert_failed(cli(project, "config", "checks", "add", "pytest", "-k", word), "bad-usage")
     assert not cli_json(project, "allow")["checks"]
+
+
+def test_an_operator_that_is_quoted_by_itself_stays_in_a_check(project):
+    cli(project, "config", "checks", "add", "make", "&&", "make", "test", "2>&1")
+    assert cli_json(project, "allow")["checks"] == ["make && make test 2>&1"]
 
 
 def test_a_dry_run_shows_the_change_and_saves_nothing(project):

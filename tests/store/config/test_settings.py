@@ -136,6 +136,17 @@ def test_devices_alone_mean_the_custom_level(project):
 @pytest.mark.parametrize("name", ["config.json.txt", "config.yaml", "settings.json"])
 def test_settings_under_another_name_are_not_passed_over(project, name):
     write(project, {f".claude/ensembra/{name}": '{"profile": "local"}'})
-    assert_failed(cli(project, "config", "check"), "misnamed-settings", name)
+    for words in (["config", "check"], ["config", "list"], ["doctor"]):
+        done = cli(project, *words)
+        assert done.returncode == 0
+        assert f"{name} is not read" in " ".join(done.stdout.split())
     write(project, {OWN: "{}"})
-    assert cli(project, "config", "check").returncode == 0
+    assert name not in cli(project, "config", "check").stdout
+
+
+def test_a_stray_file_stops_neither_a_run_nor_a_save(project, server):
+    write(project / ".claude/ensembra", {"config.yaml": "a: 1", "config.example.yaml": "a: 1"})
+    assert cli(project, "config", "set", "gate.proceed", "80").returncode == 0
+    said = str(server.call("start", arguments="source-analysis the cart"))
+    assert "config.yaml is not read" in said
+    assert "config.example.yaml" not in said

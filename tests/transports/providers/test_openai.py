@@ -6,6 +6,7 @@ import pytest
 
 from ensembra.json_schema import record, text
 from ensembra.transports.core.link import Fault
+from ensembra.transports.providers.openai import _read_reply
 from ensembra.transports.providers.openai_dialect import Dialect
 from tests.transports.direct import BODY, TEXT, call, router_for
 from tests.transports.runs import in_turn
@@ -189,3 +190,25 @@ def test_a_request_that_was_cut_while_thinking_is_counted(is_answered, start):
         with pytest.raises(Fault) as caught:
             call(router, "openai")
         assert caught.value.by["tokens_out"] == 40
+
+
+def cached(tokens):
+    return {"prompt_tokens_details": {"cached_tokens": tokens}}
+
+
+@pytest.mark.parametrize(
+    "usage, tokens_in, is_usable",
+    [
+        ({"prompt_tokens": 900, **cached(7_000)}, 7_900, True),
+        ({"prompt_tokens": 900, "cache_read_input_tokens": 7_000}, 7_900, True),
+        ({"prompt_tokens": 900, "cache_creation_input_tokens": 7_000}, 7_900, True),
+        ({"prompt_tokens": 4_900, "total_tokens": 7_940, **cached(3_000)}, 7_900, True),
+        ({"prompt_tokens": 7_900, "total_tokens": 7_940, **cached(7_000)}, 7_900, True),
+        ({"prompt_tokens": 4_096, "total_tokens": 4_136, **cached(4_000)}, 4_096, False),
+        ({"prompt_tokens": 900, **cached(2_000)}, 2_900, False),
+    ],
+)
+def test_cached_tokens_count_once_as_read(usage, tokens_in, is_usable):
+    body = {**GOOD[1], "usage": {"completion_tokens": 40, **usage}}
+    reply = _read_reply(body, "model", "word " * 6_000)
+    assert (reply.tokens.input, not reply.unusable) == (tokens_in, is_usable)

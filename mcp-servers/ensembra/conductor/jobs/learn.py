@@ -25,7 +25,8 @@ from ensembra.store.project import Project
 from ensembra.text import one_line
 
 ENOUGH_FOR_A_SKILL = 3
-CITABLE = re.compile(r"[\w./+@ -]{1,300}")
+# Any path but one that would end its line, or be read as markup, a symbol or a comment.
+CITABLE = re.compile(r'(?:[^\s\x00-\x1f:#`"<>\\]| ){1,300}')
 _WORDS_IN_A_NAME = 6
 _LONGEST_OBJECTION = 400
 
@@ -80,6 +81,8 @@ def write_lesson(project: Project, lesson: Lesson, owner: str) -> str:
     head = "".join(f"{name}: {value}\n" for name, value in fields.items() if value)
     text = one_line(redact(lesson.text), lessons.MAX_TEXT)
     name = files.slug(" ".join(text.split()[:_WORDS_IN_A_NAME]))
+    if name == "readme":  # a file of that name is not read as a lesson
+        name = "readme-lesson"
     content = f"---\n{head}---\n{markdown.render(blocks.prose(text))}"
     written = files.write(project, f"{OWN_FOLDER}/lessons/{name}.md", owner, content)
     return os.path.basename(written).removesuffix(".md")

@@ -13,6 +13,7 @@ from ensembra.pipeline.model.facts import RecallFacts
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.scan.index.words import words
 from ensembra.store import lessons
+from ensembra.store.cited_code import covers
 from ensembra.store.lessons import Lesson
 from ensembra.store.runs.journal import recent_states
 
@@ -47,10 +48,14 @@ def recall(run: Run, cancel: Cancel) -> RecallFacts:
         run.note("lessons", f"A lesson was skipped: {fault}")
     if state.stage is Stage.MEASURE:
         known = [lesson for lesson in known if lesson.kind in ("pitfall", "note")]
-        by_file = {file["path"]: _IN_A_CHANGED_FILE for file in state.facts["measure"]["files"]}
+        files = [file["path"] for file in state.facts["measure"]["files"]]
+        for_a_file = _IN_A_CHANGED_FILE
     else:
         known += _earlier_decisions(run)
-        by_file = dict.fromkeys(state.facts["gather"]["files"][:_LIKELY_FILES], _IN_A_LIKELY_FILE)
+        files = state.facts["gather"]["files"][:_LIKELY_FILES]
+        for_a_file = _IN_A_LIKELY_FILE
+    cited = {lesson.path for lesson in known}
+    by_file = {path: for_a_file for path in cited if covers(run.project.root, path, files)}
     wanted = topic(" ".join([state.request, *(search_terms(state) or ())]))
 
     def score(lesson: Lesson) -> float:
@@ -59,6 +64,7 @@ def recall(run: Run, cancel: Cancel) -> RecallFacts:
         return shared / math.sqrt(max(1, len(wanted) / _USUAL_WORDS)) + by_file.get(lesson.path, 0)
 
     relevant = [lesson for lesson in known if score(lesson) >= _ENOUGH]
+    relevant.sort(key=lambda lesson: lesson.path not in files)  # in a tie, the narrower comes first
     best = sorted(relevant, key=score, reverse=True)[:_MOST_CHECKED_FOR_STALENESS]
     fresh = lessons.fresh(run.project, best)
     return {"advice": [_as_advice(lesson) for lesson in fresh[:MOST]]}

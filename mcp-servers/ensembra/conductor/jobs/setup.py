@@ -9,11 +9,14 @@ from ensembra.json_schema import Json
 from ensembra.pipeline.model.facts import SetupFacts
 from ensembra.store.config import grants, trust
 from ensembra.store.config.configuration import Configuration
+from ensembra.store.config.settings import misnamed
 
 
 def set_up(run: Run, cancel: Cancel) -> SetupFacts:
     options = run.state.options
     configuration = Configuration(run.project, _ask_for_trust(run))
+    for warning in misnamed(run.project):
+        run.note("trust", warning)  # the topic of files that are not in use
     settings = dict(configuration.settings)
     if "profile" in options:
         settings["profile"] = options["profile"]

@@ -71,7 +71,7 @@ class LayeredSettings(Configuration):
 
     def problems(self) -> list[str]:
         """Returns what the user should hear of before changing anything."""
-        found = self.conflicts()
+        found = self.conflicts() + settings.misnamed(self.project)
         if not self.trusted:
             found.append(NOT_ACCEPTED)
         return found

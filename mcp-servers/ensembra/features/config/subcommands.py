@@ -13,6 +13,7 @@ from ensembra.features.config.outcome import Entry, Outcome
 from ensembra.json_schema import Json
 from ensembra.store.config import trust, validate
 from ensembra.store.config.declarations import AREAS, NON_SPECIALISTS, topic_of
+from ensembra.store.config.settings import misnamed
 from ensembra.store.project import Project
 
 if TYPE_CHECKING:
@@ -147,7 +148,7 @@ def _check(project: Project) -> Outcome:
         raise EnsembraError("settings-conflict", " ".join(conflicts))
     roles = {role: now.roles[role] for role in trust.named(project, "agents", ".md")}
     presets = {name: now.presets[name] for name in trust.named(project, "presets", ".json")}
-    lines = ["The settings are valid."]
+    lines = ["The settings are valid.", *misnamed(project)]
     for name, role in roles.items():
         origin = "extended" if role["prompt"] else "new"
         lines.append(f"Role {name}: {origin}, {role['model']}, sits in {_where_seated(now, name)}.")

@@ -77,8 +77,6 @@ def _read_plugin_options(known: dict[str, Setting]) -> Json:
 
 def _read_file(project: Project, scope: str, known: dict[str, Setting]) -> Json:
     path = path_of(project, scope)
-    if not os.path.lexists(path):
-        _refuse_misnamed(os.path.dirname(path))
     tree = read_object(path)
     values: Json = {}
     with blaming(path):
@@ -93,15 +91,21 @@ def _read_file(project: Project, scope: str, known: dict[str, Setting]) -> Json:
     return values
 
 
-def _refuse_misnamed(folder: str) -> None:
-    """Raises for a file that was meant to be the settings, since none of it would take effect."""
-    for name in names_in(folder):
-        is_config = name.lower().startswith("config.") and is_missaved(name, ".json")
-        if is_config or name.lower() == "settings.json":
-            raise EnsembraError(
-                "misnamed-settings",
-                f"{os.path.join(folder, name)}: only config.json is read here. Rename or move it.",
-            )
+def misnamed(project: Project) -> list[str]:
+    """Returns a warning for each file that may have been meant as a missing config.json."""
+    paths = (path_of(project, scope) for scope in (USER, PROJECT))
+    folders = dict.fromkeys(os.path.dirname(path) for path in paths if not os.path.lexists(path))
+    return [
+        f"{os.path.join(folder, name)} is not read. Settings go in config.json, as JSON."
+        for folder in folders
+        for name in names_in(folder)
+        if _looks_like_settings(name.lower())
+    ]
+
+
+def _looks_like_settings(name: str) -> bool:
+    stem = name.rpartition(".")[0].removesuffix(".json")
+    return name == "settings.json" or (stem == "config" and is_missaved(name, ".json"))
 
 
 def _check_devices_fit_level(values: Json) -> None:

@@ -239,27 +239,39 @@ def _read_reply(reply: Json, model: str, prompt: str) -> Reply:
     choice = dig(reply, dict, "choices", 0)
     finish = dig(choice, str, "finish_reason")
     declined = dig(choice, str, "message", "refusal")
-    tokens_read = dig(reply, int, "usage", "prompt_tokens")
+    tokens = _tokens_in(dig(reply, dict, "usage"))
     is_cut = finish in _CUT_OFF
     unusable = ""
     if declined or finish == "content_filter":
         unusable = f"the reply was blocked ({declined or finish})"
-    elif _was_truncated(prompt, tokens_read):
+    elif _was_truncated(prompt, tokens.input):
         unusable = (
-            f"the server read only {tokens_read:,} tokens of the brief. "
+            f"the server read only {tokens.input:,} tokens of the brief. "
             "Set openai.context to its real window"
         )
     return Reply(
         text_of(dig(choice, dict, "message"), is_cut) or dig(choice, str, "text"),
         dig(reply, str, "model") or model,
-        Tokens(
-            input=tokens_read,
-            output=dig(reply, int, "usage", "completion_tokens"),
-            cache_read=dig(reply, int, "usage", "prompt_tokens_details", "cached_tokens"),
-        ),
+        tokens,
         unusable=unusable,
         cut=f"the reply was cut off ({finish})" if is_cut else "",
     )
+
+
+def _tokens_in(usage: Json) -> Tokens:
+    """Returns the counts, with the cached tokens that some gateways leave out of the input."""
+    read = dig(usage, int, "prompt_tokens")
+    output = dig(usage, int, "completion_tokens")
+    details = dig(usage, dict, "prompt_tokens_details")
+    from_cache = dig(details, int, "cached_tokens") or dig(usage, int, "cache_read_input_tokens")
+    to_cache = dig(details, int, "cache_write_tokens") or dig(
+        usage, int, "cache_creation_input_tokens"
+    )
+    cached = from_cache + to_cache
+    # Adding them without proof would hide a real cut on a server that counts them in.
+    if cached > read or dig(usage, int, "total_tokens") == read + cached + output:
+        read += cached
+    return Tokens(read, output, from_cache, to_cache)
 
 
 def _was_truncated(prompt: str, tokens_read: int) -> bool:
