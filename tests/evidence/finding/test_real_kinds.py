@@ -9,7 +9,7 @@ from ensembra.evidence.finding.commands import kind_of
 
 TOOLS = (
     "python3 pytest npm npx pnpm go cargo make bundle php hatch poe ruff gradle mvn sbt dart "
-    "flutter cabal lein rebar3 dune zig meson cmake ctest swift bats Rscript"
+    "flutter cabal lein rebar3 dune zig meson cmake ctest swift bats Rscript just task tox"
 )
 GO = {"go.mod": "", "p/a_test.go": ""}
 JEST = "npx --no-install jest"
@@ -44,7 +44,29 @@ def offered(tree, install):
         ("jest || true", JEST),
         ("jest; exit 0", JEST),
         ("jest || echo failed", JEST),
+        ("jest 2>&1 | tee log", JEST),
+        ("jest; echo done", JEST),
+        ("(jest || true) && echo done", JEST),
+        ("jest || true && node tidy.js", JEST),
+        ("jest && rm log || true", JEST),
+        ("jest a; jest b", JEST),
+        ("jest & wait", JEST),
+        ("nx affected -t test", JEST),
+        ("npx nx affected:test", JEST),
+        ("turbo run test --affected", JEST),
+        ("turbo run test --filter=[main]", JEST),
+        ("lerna run test --since main", JEST),
+        ("npx prisma@latest migrate reset && jest", JEST),
         ("jest --onlyChanged", JEST),
+        ("set -o pipefail; jest | tee log", "npm test"),
+        ("bash -o pipefail -c 'jest | tee log'", "npm test"),
+        ("set -e; jest; echo done", "npm test"),
+        ("jest; code=$?; rm log; exit $code", "npm test"),
+        ("jest && (rm log || true)", "npm test"),
+        ("jest && cat log | head", "npm test"),
+        ("jest | tap-spec", "npm test"),
+        ("echo start; jest;", "npm test"),
+        ("node server.js & jest", "npm test"),
         ("jest --listTests", JEST),
         ("vitest bench", JEST),
         ("prisma migrate reset --force && jest", JEST),
@@ -76,6 +98,44 @@ def test_a_test_script_must_run_its_tests_fail_with_them_and_do_no_harm(offered,
 )
 def test_so_must_a_target_of_make(offered, makefile, command):
     assert offered({**GO, "Makefile": makefile}) == [command]
+
+
+RUN = "go test ./..."
+SCRIPTED = {"Makefile": "test:\n\t./t.sh\n"}
+TASK = "tasks:\n  test:\n"
+
+
+@pytest.mark.parametrize(
+    "files, command",
+    [
+        ({"Makefile": f"test:\n\t{RUN} ; echo done\n"}, RUN),
+        ({"Makefile": f"test:\n\t{RUN}\n\techo done\n"}, "make test"),
+        ({"Makefile": f"test:\n\t{RUN} | grep -v skipped\n"}, RUN),
+        ({"Makefile": f"SHELL = bash -o pipefail\ntest:\n\t{RUN} | tee log\n"}, "make test"),
+        ({"Makefile": f".SHELLFLAGS := -ec\ntest:\n\t{RUN}; echo done\n"}, "make test"),
+        ({"Makefile": f"test:\n\tfor d in a b; do {RUN}; done\n"}, RUN),
+        ({"Makefile": f"test:\n\tfor d in a b; do {RUN} || exit 1; done\n"}, "make test"),
+        ({"Makefile": f".IGNORE:\ntest:\n\t{RUN}\n"}, RUN),
+        ({"Makefile": f".PHONY: test-all\ntest:\n\t{RUN}\n", "test/a": ""}, RUN),
+        ({**SCRIPTED, "t.sh": f"#!/bin/sh\n{RUN}\necho done\n"}, RUN),
+        ({**SCRIPTED, "t.sh": f"#!/bin/sh -e\n{RUN}\necho done\n"}, "make test"),
+        ({**SCRIPTED, "t.sh": f"set -euo pipefail\n{RUN} | tee log\necho done\n"}, "make test"),
+        ({**SCRIPTED, "t.sh": f"case $1 in\n*) {RUN}\n;;\nb) echo b;;\nesac\n"}, "make test"),
+        ({"justfile": f"test:\n  #!/bin/sh\n  {RUN}\n  echo done\n"}, RUN),
+        ({"justfile": "test pkg:\n  go test {{pkg}}\n"}, RUN),
+        ({"justfile": "@test +pkgs:\n  go test {{pkgs}}\n"}, RUN),
+        ({"justfile": f"test $pkg flags='':\n  {RUN}\n"}, RUN),
+        ({"justfile": f"test *flags:\n  {RUN}\n"}, "just test"),
+        ({"justfile": f"test flags='-v':\n  {RUN}\n"}, "just test"),
+        ({"justfile": f"test: (run 'a')\nrun pkg:\n  {RUN}\n"}, "just test"),
+        ({"justfile": f"test pkg:\n  {RUN}\n", "AGENTS.md": "`just test all`"}, "just test all"),
+        ({"Taskfile.yml": f"{TASK}    ignore_error: true\n    cmds:\n      - {RUN}\n"}, RUN),
+        ({"Taskfile.yml": f"{TASK}    cmds:\n      - cmd: {RUN}\n        ignore_error: true"}, RUN),
+        ({"Taskfile.yml": f"{TASK}    cmds:\n      - {RUN}; echo done\n"}, "task test"),
+    ],
+)
+def test_a_task_is_offered_only_if_it_starts_and_fails_with_its_tests(offered, files, command):
+    assert offered({**GO, **files}) == [command]
 
 
 @pytest.mark.parametrize("head, command", [("", "go test ./..."), (".PHONY: test\n", "make test")])
@@ -121,7 +181,8 @@ def test_a_runner_that_is_told_to_run_no_tests_only_builds(tmp_path, command, ki
         ({"Cargo.toml": "", "AGENTS.md": "`cargo nextest run`"}, "cargo test"),
         ({"Gemfile": "", "test/a_test.rb": "", "bin/test": "#!/usr/bin/env ruby"}, "./bin/test"),
         ({"test/a.bats": "", "README.md": "Run them:\n\n    $ bats test\n"}, "bats test"),
-        ({"requirements.txt": "", "tests.py": ""}, f"{PYTEST} tests.py"),
+        ({"setup.py": "", "test_a.py": "", "tox.ini": "[testenv]\ncommands = - pytest"}, PYTEST),
+        ({"requirements.txt": "", "tests.py": "", "tests/latest.py": ""}, f"{PYTEST} tests.py"),
         ({"setup.py": "", "app/manage.py": "import flask", "app/tests/test_a.py": ""}, PYTEST),
         ({"setup.py": "", "test_a.py": "", "b/setup.py": "", "b/tests/run.py": ""}, PYTEST),
         ({"setup.py": "", "test_a.py": "", "hatch.toml": "[envs.hatch-test]"}, "hatch test"),

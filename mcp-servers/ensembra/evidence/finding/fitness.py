@@ -7,7 +7,9 @@ import re
 
 from ensembra.evidence.finding.commands import kind_of_steps, step_kind
 from ensembra.evidence.finding.layout import Layout, folders_above, resolve
-from ensembra.evidence.finding.programs import whole_steps, without_options
+from ensembra.evidence.finding.packages import ecosystem_of
+from ensembra.evidence.finding.programs import kind_of_step, whole_steps, without_options
+from ensembra.evidence.finding.task_files import lacks_an_argument
 from ensembra.evidence.finding.unfolding import Step
 from ensembra.pipeline.risk.path_roles import is_built
 from ensembra.process import find_program, program_at
@@ -63,10 +65,6 @@ _HARM = {
         rf"(?:\.\w+|[A-Z:]\w+)?{_END}",
     ),
 }
-# With one of these, a runner picks its tests by what git says has changed, and may pick none.
-_PICKS_BY_CHANGE = (
-    r" --(?:onlyChanged|changed\w*|lastCommit)\b|^jest (?:.* )?-o\b|^vitest related\b"
-)
 _ERASES_DATA = (
     r"^dropdb\b|\bmigrate[ :](?:reset|fresh)\b|\b(?:db:(?:drop|reset)|ecto\.(?:drop|reset))\b"
 )
@@ -93,12 +91,13 @@ ENVIRONMENTS = {"uv", "uvx", "poetry", "pipenv", "pdm", "hatch", "rye", "pipx", 
 
 def is_fit(layout: Layout, folder: str, command: str, steps: list[Step]) -> bool:
     """Returns whether a command, which unfolds to these steps, may be offered."""
-    programs = [name for words in whole_steps(command) for name in without_options(words)[:1]]
+    calls = list(filter(None, map(without_options, whole_steps(command))))
     # A call that was not followed is of a script or a target that is not there.
     unfollowed = [" ".join(step.words) for step in steps if not step.through]
     return (
-        all(_can_start(layout, folder, name) for name in programs)
+        all(_can_start(layout, folder, call[0]) for call in calls)
         and not any(re.match(_CALLS_A_TASK, call) for call in unfollowed)
+        and not any(lacks_an_argument(layout, folder, one) for one in calls if one[0] == "just")
         and _has_its_tools(layout, steps)
         and all(_is_complete(layout, step) for step in steps)
         and _can_fail(command, steps)
@@ -108,13 +107,16 @@ def is_fit(layout: Layout, folder: str, command: str, steps: list[Step]) -> bool
 
 def _can_fail(command: str, steps: list[Step]) -> bool:
     """Returns whether a fault that the command is there to find would make it fail."""
+    if re.match(r"(?:make|just|task) (?:.* )?(?:-n|--dry\S*)(?: |$)", command):
+        return False
     kind = kind_of_steps(steps)
     checking = [step for step in steps if step_kind(step) == kind]
-    is_idle = [
-        step.is_forgiven or re.search(_PICKS_BY_CHANGE, " ".join(step.words)) for step in checking
-    ]
-    is_dry_run = re.match(r"(?:make|just|task) (?:.* )?(?:-n|--dry\S*)(?: |$)", command)
-    return not is_dry_run and not (checking and all(is_idle))
+    # The others are of that kind only by the name of their script, as one that tidies up is.
+    named = [step for step in checking if kind_of_step(step.words) == kind]
+    if kind == "test" and any(step.is_forgiven and ecosystem_of(step) for step in named):
+        return False
+    # A linter is often run twice, and the second time only for its warnings.
+    return not checking or not all(step.is_forgiven for step in named or checking)
 
 
 def harm_in(layout: Layout, steps: list[Step]) -> str | None:
@@ -133,7 +135,8 @@ def harm_in(layout: Layout, steps: list[Step]) -> str | None:
         if any(re.fullmatch(_RECORDS, word) for word in step.starters):
             return "rewrites files"
         # A test database is there to be erased, but the step itself must say that it means one.
-        if re.search(_ERASES_DATA, text) and "test" not in " ".join([text, *step.starters]).lower():
+        is_for_tests = re.search(r"(?i)(?<!la)test", " ".join([text, *step.starters]))
+        if re.search(_ERASES_DATA, text) and not is_for_tests:
             return "erases data"
         if any(re.search(_HARMFUL_NAME, name) for name in step.through):
             return "is named for more than checking"

@@ -8,8 +8,8 @@ the arguments of a known one, so `mypy shop tests` runs no tests and `pytest tes
 from __future__ import annotations
 
 import re
-import shlex
 
+from ensembra.evidence.finding.shell.chains import links
 from ensembra.pipeline.model.checks import CheckKind
 from ensembra.pipeline.risk.path_roles import is_test
 
@@ -81,8 +81,6 @@ _OPTION_WITH_VALUE = (
     r"-[Cfnp]|--(?:with|group|extra|from|package|python|project|directory|dir|cwd|prefix|filter"
     r"|workspace|name|file|build|only-group)"
 )
-_FORGIVEN = r"(?m)^(.*?)(?:\|\| *(?:true|:|exit 0|echo [^;&|\n]*)|; *(?:true|exit 0)) *$"
-_SEPARATORS = "();|&\n"
 
 
 def steps(command: str) -> list[list[str]]:
@@ -92,19 +90,7 @@ def steps(command: str) -> list[list[str]]:
 
 def whole_steps(command: str) -> list[list[str]]:
     """Returns all the words of each command in a chain or a pipe."""
-    found: list[list[str]] = [[]]
-    for word in _words(command):
-        if word.strip(_SEPARATORS):
-            found[-1].append(word)
-        else:
-            found.append([])
-    return [step for step in found if step]
-
-
-def forgiven_steps(command: str) -> list[list[str]]:
-    """Returns the steps whose failure a command ignores, as in `jest || true`."""
-    before = re.findall(_FORGIVEN, command.replace("\\\n", " "))
-    return [step for text in before for step in whole_steps(text)]
+    return [link.words for link in links(command)]
 
 
 def without_options(words: list[str]) -> list[str]:
@@ -193,20 +179,6 @@ def _says_tests(step: list[str]) -> bool:
     if re.fullmatch(_OTHER_RUNNERS, step[0]):
         return True
     return named and may_run_tests(step)
-
-
-def _words(command: str) -> list[str]:
-    command = re.sub(r"\\(?=\w)", "/", command)  # a Windows path, which the lexer would unescape
-    command = re.sub(r"\$\([^()]*\)|`[^`]*`", "$_", command)  # it only supplies arguments
-    command = re.sub(r"&?[<>]+&? ?[\w./-]+|\\\n", " ", command)  # redirections, continued lines
-    command = re.sub(r"(#.*\n)", r"\1\n", command)  # the lexer takes a comment's line end with it
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=_SEPARATORS)
-    lexer.whitespace = " \t\r"
-    lexer.whitespace_split = True
-    try:
-        return [word for word in lexer if word]
-    except ValueError:  # a quote is left open
-        return command.split()
 
 
 def _may_say_what_runs(word: str) -> bool:

@@ -28,7 +28,7 @@ _MANAGERS = (
     ("pipenv", "Pipfile", "[pipenv]"),
 )
 _DJANGO_TEST_SETTINGS = r"(?:^|/)(?:settings[/_]test(?:s|ing)?|test_settings)\.py$"
-_TEST_NAME = r"(?<!conf)test"
+_TEST_NAME = r"(?<!conf)(?<!la)test"
 _TESTS_SAMPLED = 20  # the test files that are read to tell unittest from pytest
 
 

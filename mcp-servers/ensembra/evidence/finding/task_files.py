@@ -18,6 +18,7 @@ _RULE = (
 _TASKFILE_DETAIL = r"desc|summary|sources|generates|vars|env|aliases|status"
 _VARIABLE = r"(?m)^(?:export )?([\w-]+) *(?::{0,2}|\?)= *([^\n#]*)"
 _REFERENCE = r"\$[({]([\w-]+)[)}]|\{\{ *\.?([\w-]+) *\}\}"
+_SHELL_SETTING = r"(?m)^(?:.*\bSHELL(?:FLAGS)? *[:?+]*=|set shell\b| *set:| *- pipefail).*"
 _DEEPEST_VARIABLE = 4
 _LONGEST_RECIPE = 20_000
 
@@ -66,16 +67,42 @@ def _script_text(body: object, runner: str) -> str:
     return re.sub(r"(?m)^@(?=[\w:-]+(?: |$))", f"{runner} ", text)
 
 
+def _with_includes(layout: Layout, path: str) -> str:
+    text = layout.text(path)
+    for included in re.findall(r"(?m)^-?(?:include|import\??) +['\"]?([\w./-]+)", text):
+        text += "\n" + layout.text(resolve(path.rpartition("/")[0], included))
+    return text.replace("\\\n", " ")
+
+
+@lru_cache(maxsize=256)
+def shell_setup(layout: Layout, program: str, path: str) -> str:
+    """Returns the text that gives its options to the shell in which a file's tasks run."""
+    lines = re.findall(_SHELL_SETTING, _with_includes(layout, path))
+    if program == "task":  # its own shell stops at the first failure
+        lines.append("set -e")
+    return "\n".join(lines)
+
+
+def lacks_an_argument(layout: Layout, folder: str, words: list[str]) -> bool:
+    """Returns whether a call of `just` leaves out a parameter that has no default."""
+    path, recipes = declared(layout, folder, "just")
+    asked = words[1:] or list(recipes)[:1]
+    for position, name in enumerate(asked):
+        head = rf"(?m)^@?{re.escape(name)}((?: +\+?\$?[\w-]+(?![\w-]| *=))+)"
+        needed = re.search(head, _with_includes(layout, path)) if name in recipes else None
+        if needed:
+            return len(needed[1].split()) > len(asked[position + 1 :])
+    return False
+
+
 def _rules(runner: str) -> Callable[[Layout, str], Tasks]:
     def read(layout: Layout, path: str) -> Tasks:
-        text = layout.text(path)
-        for included in re.findall(r"(?m)^-?(?:include|import\??) +['\"]?([\w./-]+)", text):
-            text += "\n" + layout.text(resolve(path.rpartition("/")[0], included))
-        text = text.replace("\\\n", " ")
+        text = _with_includes(layout, path)
         values = {name: value.strip().strip("\"'") for name, value in re.findall(_VARIABLE, text)}
         for name, added in re.findall(r"(?m)^([\w-]+) *\+= *([^\n#]*)", text):
             values[name] = f"{values.get(name, '')} {added}".strip()
         values["MAKE"] = "make"
+        ignores_all = re.search(r"(?m)^\.IGNORE *: *$", text)
         tasks: Tasks = {}
         for head, needs, recipe in re.findall(_RULE, _with_plain_heads(text, values)):
             needs, _, inline = needs.partition("#")[0].partition(";")
@@ -89,7 +116,7 @@ def _rules(runner: str) -> Callable[[Layout, str], Tasks]:
             )
             lines.append(inline)
             for marks, line in re.findall(r"(?m)^[ \t]+([@+-]*)(.*)", recipe):
-                lines.append(f"{line} || true" if "-" in marks else line)
+                lines.append(f"- {line}" if "-" in marks or ignores_all else line)
             body = "" if is_up_to_date else _filled("\n".join(lines), values)
             for name in head.split() if runner == "make" else head.split()[:1]:
                 tasks[name] = f"{tasks.get(name, '')}\n{body}".strip()
@@ -101,7 +128,8 @@ def _rules(runner: str) -> Callable[[Layout, str], Tasks]:
 def _is_a_folder(layout: Layout, path: str, target: str, makefile: str) -> bool:
     """Returns whether Make takes a target for the folder of that name, and so does nothing."""
     target = target.strip()
-    is_phony = re.search(rf"\.PHONY *:.*(?:[$*]|\b{re.escape(target)}\b)|always-make", makefile)
+    named = rf"\.PHONY\s*:.*(?:[$*]|(?<![\w./-]){re.escape(target)}(?![\w./-]))"
+    is_phony = re.search(rf"{named}|always-make", makefile)
     return not is_phony and layout.has_folder(path.rpartition("/")[0], target)
 
 
@@ -135,10 +163,13 @@ def _taskfile(layout: Layout, path: str) -> Tasks:
             "",
             body,
         )
+        ignores_all = re.search(rf"(?m)^(?:{block[2]}){{2}}ignore_error: *true", body)
+        body = re.sub(r"(?m)^( *- cmd: *)(.*)(?=\n +ignore_error: *true)", r"\1- \2", body)
         body = re.sub(r"(?m)^( +)deps:(.*(?:\n\1(?: +|- ).*)*)", _dependencies_as_calls, body)
         body = re.sub(r"(?m)^ *(?:- )?task: *", "task ", body)
         body = re.sub(r"(?m)^ *(?:- )?(?:cmds?:|\w+:.*)? *[|>]?", "", body)
-        tasks[name] = _filled(re.sub(r"(?m)^(['\"])(.*)\1$", r"\2", body), {}).strip()
+        body = _filled(re.sub(r"(?m)^(['\"])(.*)\1$", r"\2", body), {}).strip()
+        tasks[name] = re.sub(r"(?m)^(?=.)", "- ", body) if ignores_all else body
     return tasks
 
 
@@ -192,7 +223,7 @@ def _tox(layout: Layout, path: str) -> Tasks:
     for name, body in tasks.items():
         body = re.sub(r"\{envpython\}", "python", body)
         body = re.sub(r"\{posargs:?([^{}]*)\}", r"\1", body)
-        tasks[name] = re.sub(r"(?m)^\s*(?:[\w!,{}-]+: |- )?", "", body)
+        tasks[name] = re.sub(r"(?m)^\s*(?:[\w!,{}-]+: )?", "", body)
     return {name: body for name, body in tasks.items() if body.strip()}
 
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from ensembra.ecosystems import NODE
 from ensembra.evidence.finding.layout import Layout, is_within, resolve
 from ensembra.evidence.finding.programs import (
-    forgiven_steps,
     kind_of_step,
     name_of,
     option,
@@ -19,7 +18,8 @@ from ensembra.evidence.finding.programs import (
     whole_steps,
     without_options,
 )
-from ensembra.evidence.finding.task_files import TASK_FILES, declared
+from ensembra.evidence.finding.shell.failures import with_forgiveness
+from ensembra.evidence.finding.task_files import TASK_FILES, declared, shell_setup
 
 _MANAGERS = (*(manager.name for manager in NODE.managers), "nr")
 _WORKSPACE_RUNNERS = ("turbo", "lerna", "nx")
@@ -34,9 +34,17 @@ _BEFORE_A_SCRIPT = (
     "recursive",
     "affected",
 )
+_WITHOUT_A_VERB = ("make", "just", "task")  # for these, `run` is a task like any other
 _SHELLS = ("sh", "bash", "zsh")
 # Other short options are more often the caller's own, as in `pnpm -w`.
 _HANDED_ON = r"(?<![\w-])(?:--\w\S*|-u\b)"
+# With one of these, a program picks its work by what has changed, and may pick none.
+_PICKS_BY_CHANGE = (
+    r" --(?:only-?[cC]hanged|changed\w*|lastCommit|affected|testmon|picked)\b"
+    r"|^jest (?:.* )?-o\b|^vitest related\b|\bnx affected\b(?!.* --all\b)"
+    r"|^(?:lerna|yarn|turbo) .*--since\b|^(?:pnpm|turbo) .*(?:--filter|-F)[= ]\S*\[\S+\]"
+)
+_IGNORES_FAULTS = r" --exit-zero\b|^make (?:.* )?(?:-i|--ignore-errors)(?: |$)"
 _MOST_TASKS = 2000  # that are followed for one command
 _DEEPEST = 30
 _OWN_VERBS = (
@@ -52,7 +60,7 @@ class Step(NamedTuple):
     through: tuple[str, ...] = ()  # the scripts and tasks that lead to it, outermost first
     starters: tuple[str, ...] = ()  # the words that start it, there and here, such as `uv run`
     handed: tuple[str, ...] = ()  # the options given to those scripts, which may reach it
-    is_forgiven: bool = False  # whether the command passes although this fails
+    is_forgiven: bool = False  # whether the command may pass although this fails, or skip it
 
     @property
     def program(self) -> str:
@@ -66,6 +74,8 @@ class _Task(NamedTuple):
     starters: tuple[str, ...] = ()
     handed: tuple[str, ...] = ()
     is_forgiven: bool = False
+    setup: str = ""  # the text that gives its shell its options
+    is_script: bool = False  # whether one shell runs all of its lines
 
 
 def unfold(layout: Layout, folder: str, command: str) -> list[Step]:
@@ -81,8 +91,7 @@ def _unfold(
         for words in whole_steps(inner_command):
             if kind_of_step(words):  # as in `test -z "$(gofmt -l .)"`; others only supply words
                 yield Step(folder, words, through, task.starters)
-    forgiven = forgiven_steps(task.text)
-    for whole in whole_steps(task.text):
+    for whole, is_lost in with_forgiveness(task.text, task.setup, is_script=task.is_script):
         words = unwrapped(whole)
         if not words:
             continue
@@ -94,7 +103,9 @@ def _unfold(
         if starter[:1] == ["pdm"] and words[0] in declared(layout, place, "pdm").tasks:
             words = ["pdm", *words]
         starters = (*task.starters, *starter)
-        is_forgiven = task.is_forgiven or whole in forgiven or "--exit-zero" in words
+        said = " ".join([name_of(words[0]), *words[1:]])
+        is_lenient = re.search(_PICKS_BY_CHANGE, said) or re.search(_IGNORES_FAULTS, said)
+        is_forgiven = task.is_forgiven or is_lost or bool(is_lenient)
         called = _called(layout, place, words)
         if not called:
             yield Step(place, words, through, starters, task.handed, is_forgiven)
@@ -125,23 +136,24 @@ def _called(layout: Layout, folder: str, words: list[str]) -> list[_Task]:
     if program in TASK_FILES:
         return _tasks(layout, folder, words)
     if program in _SHELLS and (given := option(words, "-c", "-ec", "-lc")):
-        return [_Task(folder, "", given[0])]
+        return [_Task(folder, "", given[0], setup=" ".join(words), is_script=True)]
     if program in _SHELLS and names:
-        return _shell_script(layout, folder, names[0])
+        scripts = _shell_script(layout, folder, names[0])
+        return [one._replace(setup=f"{' '.join(words)}\n{one.setup}") for one in scripts]
     return _shell_script(layout, folder, words[0]) if "/" in words[0] else []
 
 
 def _tasks(layout: Layout, folder: str, words: list[str]) -> list[_Task]:
     program = name_of(words[0])
     named = option(words, "-f", "--file", "--justfile", "--taskfile")
-    if named and program not in ("make", "just", "task"):
+    if named and program not in _WITHOUT_A_VERB:
         return []
     folder = _folder_named(folder, words, "-C", "--directory", "--working-dir")
     path, tasks = declared(layout, folder, program)
     if named:
         path = resolve(folder, named[0])
         tasks = TASK_FILES[program].read(layout, path)
-    others = ("run", "run-script", *named)
+    others = named if program in _WITHOUT_A_VERB else ["run", "run-script"]
     names = [name for name in without_options(words)[1:] if name not in others]
     if program == "hatch":
         names = [name.removeprefix("default:") for name in names]
@@ -152,7 +164,8 @@ def _tasks(layout: Layout, folder: str, words: list[str]) -> list[_Task]:
         names = [name if name in tasks else "py" for name in asked]
     elif not names and program != "composer":
         names = list(tasks) if program == "nox" else list(tasks)[:1]
-    found = [_Task(folder, name, tasks[name]) for name in names if name in tasks]
+    setup = shell_setup(layout, program, path)
+    found = [_Task(folder, name, tasks[name], setup=setup) for name in names if name in tasks]
     if program == "make" and tasks and not found:  # it is a file, or a pattern rule makes it
         return [_Task(folder, "", "")] if all("." in name or "/" in name for name in names) else []
     if program == "make" and ".ONESHELL" not in layout.text(path):  # a `cd` lasts for one line
@@ -231,6 +244,8 @@ def _shell_script(layout: Layout, folder: str, word: str) -> list[_Task]:
     text = layout.text(path)
     if not (path.endswith(".sh") or re.match(r"#!.*\b(?:ba|z)?sh\b", text)):
         return []
+    first_line = text.partition("\n")[0]
     # A variable before a program's name, as in `${PREFIX}pytest`, says where it is installed.
     text = re.sub(r"(?m)^\s*#.*|^\s*\$\{\w+\}(?=\w)|^\s*(?:cd|pushd) .*\$.*", "", text)
-    return [_Task(folder, name_of(path), text)] if text.strip() else []
+    script = _Task(folder, name_of(path), text, setup=first_line, is_script=True)
+    return [script] if text.strip() else []

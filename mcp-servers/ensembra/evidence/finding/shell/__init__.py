@@ -1,0 +1,1 @@
+"""What a shell makes of the text of a command."""
