@@ -13,6 +13,7 @@ SCRIPT = ("export class {} {{\n{}}}\n", "  {}() {{\n    {};\n  }}\n\n")
 JAVA = ("public class {} {{\n{}}}\n", "  public void {}() {{\n    {};\n  }}\n\n")
 PHP = ("<?php\nclass {}\n{{\n{}}}\n", "    public function {}()\n    {{\n        {};\n    }}\n\n")
 KOTLIN = ("open class {} {{\n{}}}\n", "  open fun {}() {{\n    {}\n  }}\n\n")
+LONG_CONSTRUCTOR = "\n" + "  val other: Other = make(),\n" * 9 + "  val done: Done = {},\n"
 
 
 def shown(build, files, path):
@@ -28,6 +29,10 @@ def shown(build, files, path):
         ("py", PYTHON, "Middle(Root)", "Child(\n    lib.Middle[Other],\n)", "self.fail(changed)"),
         ("py", PYTHON, "Middle(Root)", "Child(Middle, metaclass=Other)", "super().fail(changed)"),
         ("py", PYTHON, "Middle(Root)", "Middle(lib.Middle)", "self.fail(changed)"),
+        ("py", PYTHON, "Middle(Root)", "Child(\n    Middle,  # no Other\n)", "self.fail(changed)"),
+        ("py", PYTHON, "Middle(Root)", "Child(Middle, library.Other)", "self.fail(changed)"),
+        ("cs", JAVA, "Middle : Root", "Child<T> : Middle where T : Other", "base.fail(changed)"),
+        ("kt", KOTLIN, "Middle : Root()", f"Child({LONG_CONSTRUCTOR}) : Middle()", "fail(changed)"),
         ("rb", RUBY, "Middle < Root", "Child < Lib::Middle", "fail(changed)"),
         ("ts", SCRIPT, "Middle extends Root", "Child extends Middle<Other>", "this.fail(changed)"),
         ("java", JAVA, "Middle extends Root", "Child\n    extends Middle", "fail(changed)"),
@@ -71,8 +76,54 @@ def test_the_bases_methods_are_shown_and_no_namesakes(build, ending, forms, midd
             "lib/a.py": "class Root(Kid):\n    def load(self):\n        of_the_base()\n",
             "app/b.py": "class Kid(Root):\n    def load(self):\n        changed()\n",
         },
+        {
+            "lib/a.py": "class Root:\n    def load(self):\n        of_the_base()\n",
+            "app/b.py": "from lib import Root as Base\n"
+            "class Kid(Base):\n    def load(self):\n        changed()\n",
+        },
+        {
+            "lib/A.java": "class Root {\n  public void load() {\n    of_the_base();\n  }\n}\n",
+            "app/B.kt": "class Kid : Root() {\n  override fun load() {\n    changed()\n  }\n}\n",
+        },
     ],
-    ids=["mixin", "trait", "constructor", "circle"],
+    ids=["mixin", "trait", "constructor", "circle", "alias", "kotlin on java"],
 )
 def test_other_ways_to_inherit_are_followed(build, files):
     assert "of_the_base" in shown(build, files, list(files)[1])
+
+
+def test_a_qualifier_picks_one_of_many_bases_of_a_name(build):
+    base = "class Base\n  def load\n    {}\n  end\nend\n"
+    files = {f"lib/{name}/base.rb": base.format("stranger") for name in "abc"}
+    files["lib/web_shop/base.rb"] = base.format("of_the_base")
+    files["app/kid.rb"] = "class Kid < WebShop::Base\n  def load\n    changed\n  end\nend\n"
+    text = shown(build, files, "app/kid.rb")
+    assert "of_the_base" in text
+    assert "stranger" not in text
+
+
+def test_of_overloads_the_overridden_one_is_shown(build):
+    method = "  public void load({}) {{\n    {};\n  }}\n"
+    overloads = [("int a", "stranger()"), ("String a", "of_the_base()"), ("int a, int b", "last()")]
+    methods = "".join(method.format(*each) for each in overloads)
+    fields = "  int field;\n" * 40  # a short class would be shown whole
+    files = {
+        "lib/Root.java": f"class Root {{\n{fields}{methods}}}\n",
+        "app/Kid.java": f"class Kid extends Root {{\n{method.format('String b', 'changed()')}}}\n",
+    }
+    text = shown(build, files, "app/Kid.java")
+    assert "of_the_base" in text
+    assert "stranger" not in text
+
+
+def test_tabs_do_not_make_a_method_of_an_inner_class_inherited(build):
+    own = "    public void load() {\n        of_the_base();\n    }\n"
+    inner = "    class Inner {\n\t\tpublic void load() {\n\t\t\tstranger();\n\t\t}\n    }\n"
+    fields = "    int field;\n" * 40  # a short class would be shown whole
+    files = {
+        "lib/Root.java": f"class Root {{\n{fields}{own}{inner}}}\n",
+        "app/B.java": "class Kid extends Root {\n  public void load() {\n    changed();\n  }\n}\n",
+    }
+    text = shown(build, files, "app/B.java")
+    assert "of_the_base" in text
+    assert "stranger" not in text

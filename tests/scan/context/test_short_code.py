@@ -1,5 +1,7 @@
 """The few definitions that a seat with tools is shown."""
 
+from textwrap import indent
+
 import pytest
 
 from ensembra.scan.context.for_request import map_and_code, size_of
@@ -77,3 +79,19 @@ def test_a_best_file_with_no_definitions_is_shown_by_its_words(short, path):
 
 def test_a_request_that_matches_nothing_gets_only_the_map(short):
     assert list(short({}, "zzyzx")) == ["The likeliest files"]
+
+
+def test_a_query_that_is_passed_on_and_a_summary_below_the_quotes_are_kept(short):
+    docstring = '    """\n    Lists late bills.\n\n    A remark.\n    """\n'
+    query = '        """\n        SELECT id\n        FROM bills\n        """\n'
+    function = f"def overdue(db):\n{docstring}    return db.execute(\n{query}    )\n"
+    text = short({"bills.py": IDLE_PYTHON + function}, "overdue bills")["bills.py"]
+    assert "FROM bills" in text
+    assert "Lists late bills." in text
+    assert "A remark" not in text
+
+
+def test_a_function_inside_a_long_factory_is_whole(short):
+    inner = IDLE_SCRIPT + "function redeemVoucher(code) {\n" + "  spend(code)\n" * 20 + "}\n"
+    factory = f"export function createStore() {{\n{indent(inner, '  ')}}}\n"
+    assert short({"a.js": factory}, "redeemVoucher is wrong")["a.js"].count("spend(code)") == 20

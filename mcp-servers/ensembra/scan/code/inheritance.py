@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import takewhile
 
+from ensembra.languages import row_of
+from ensembra.languages.row import BLOCK_COMMENT_LINES
 from ensembra.scan.code.line_budget import Source
 from ensembra.scan.code.references import Definition
-from ensembra.scan.code.related import Related, without_overloads
+from ensembra.scan.code.related import Related
 from ensembra.scan.index.symbols import FUNCTION, TYPE, Symbol
 
-_LONGEST_HEADING = 8  # lines
 _LONGEST_LINE = 300
-_NEAR_THE_TOP = 30  # lines of a class, in which it takes in mixins
+_NEAR_THE_TOP = 40  # lines of a definition, which hold its heading and a class's mixins
 _MOST_ANCESTORS = 12
 _MOST_OF_A_NAME = 2  # since the nearest may be an interface's, or only pass the call on
 
 _HEADING_GOES_ON = r"\s*(?:extends|implements|with|[:,)>])"
-_END_OF_HEADING = r"\{|:\s*(?:#.*)?$|//"
+_END_OF_HEADING = r"\{|:\s*$|\b(?:where|permits)\b"
+_INNER_BRACKETS = r"(\([^()]*)\(([^()]*)\)"
 # Type arguments, a constructor's parameters and `metaclass=Meta` name types, but no base.
 _NO_BASE = r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*(?::|\w \w)[^()]*\)|\w+ ?= ?[\w.]+"
 _MIXIN = r"\s+(?:include|prepend|extend|use) ([A-Z\\][\w\\:, ]*);?\s*$"
-_NAME = r"[A-Za-z_]\w*(?![\w.\\]|::)"  # without what qualifies it
+# Its groups are the last part of what qualifies a name, and the name.
+_NAME = r"\b(?:(?:crate|super|self)::|(\w+)(?:[.\\]|::))?([A-Za-z_]\w*)(?![\w.\\]|::)"
 # Its groups are the receiver, if that is the base, and the name.
 _OWN_CALL = (
     r"(?:\b(super(?:\([\w, ]*\))?|parent|base)(?:\.|::)"
@@ -30,24 +34,68 @@ _OWN_CALL = (
 )
 
 
-def _base_names(source: Source, line: int) -> list[str]:
-    """Returns the names of what the type on this line extends, implements or mixes in."""
-    top = [text[:_LONGEST_LINE] for text in source.lines[line - 1 : line - 1 + _NEAR_THE_TOP]]
+def _top(source: Source, line: int) -> list[str]:
+    """Returns the first lines of a definition, without the comments at their ends."""
+    lines = [text[:_LONGEST_LINE] for text in source.lines[line - 1 : line - 1 + _NEAR_THE_TOP]]
+    for mark in row_of(source.path).line_comments:
+        lines = [text.partition(mark)[0].rstrip() for text in lines]
+    return lines
+
+
+def _heading(top: list[str]) -> str:
+    """Returns a type's heading on one line, without the types in it that are no bases."""
     heading = ""
-    for text, following in zip(top[:_LONGEST_HEADING], [*top[1:], ""]):
-        start, *rest = re.split(_END_OF_HEADING, text)
-        heading += f" {start}"
-        is_open = heading.count("(") > heading.count(")") or heading.endswith((",", ":"))
-        if rest or not (is_open or re.match(_HEADING_GOES_ON, following)):
+    for text, following in zip(top, [*top[1:], ""]):
+        heading += f" {text}"
+        if heading.count("(") > heading.count(")"):
+            continue
+        goes_on = text.endswith(",") or re.match(_HEADING_GOES_ON, following)
+        if not goes_on or re.search(_END_OF_HEADING, text):
             break
-    removed = 1
-    while removed:  # brackets may be nested
-        heading, removed = re.subn(_NO_BASE, " ", heading)
+    for pattern, replacement in ((_INNER_BRACKETS, r"\1,\2,"), (_NO_BASE, " ")):
+        replaced = 1
+        while replaced:  # brackets may be nested
+            heading, replaced = re.subn(pattern, replacement, heading)
+    return re.split(_END_OF_HEADING, heading)[0]
+
+
+def _base_names(source: Source, line: int) -> list[tuple[str, str]]:
+    """Returns the qualifier and name of what the type on this line extends or mixes in."""
+    top = _top(source, line)
     body = takewhile(lambda text: not re.match(r"[^\s{]", text), top[1:])
     mixins = [found[1] for text in body if (found := re.match(_MIXIN, text))]
-    names = re.findall(_NAME, " ".join([heading, *mixins]))
+    written = re.findall(_NAME, " ".join([_heading(top), *mixins]))
+    names = [name for _, name in written]
     own = next((each.name for each in source.symbols if each.line == line), "")
-    return names[names.index(own) + 1 :] if own in names else names
+    start = names.index(own) + 1 if own in names else 0
+    return [(qualifier, _before_import(source, line, name)) for qualifier, name in written[start:]]
+
+
+def _before_import(source: Source, line: int, name: str) -> str:
+    """Returns `Form` for `BaseForm` if a line above has `Form as BaseForm`, or else the name."""
+    comment_starts = (*row_of(source.path).line_comments, *BLOCK_COMMENT_LINES)
+    for text in source.lines[:line]:
+        if f" as {name}" not in text or text.lstrip().startswith(comment_starts):
+            continue
+        if found := re.search(rf"\b([A-Z]\w*) as {name}\b", text[:_LONGEST_LINE]):
+            return found[1]
+    return name
+
+
+def _parameters(source: Source, method: Symbol) -> Counter[str]:
+    """Returns the words and commas of a method's parameters, by which overloads differ."""
+    written = " ".join(_top(source, method.line)).partition(f"{method.name}(")[2]
+    return Counter(re.findall(r"\w+|[,\[]", written.partition(")")[0]))
+
+
+def _most_alike(source: Source, overloads: list[Symbol], parameters: Counter[str]) -> Symbol:
+    """Returns the overload nearest to these parameters, and of equals the last."""
+
+    def difference(overload: Symbol) -> int:
+        other = _parameters(source, overload)
+        return sum(((other - parameters) + (parameters - other)).values())
+
+    return min(reversed(overloads), key=difference)
 
 
 def inherited(related: Related, source: Source, method: Symbol) -> list[Definition]:
@@ -65,10 +113,17 @@ def inherited(related: Related, source: Source, method: Symbol) -> list[Definiti
 
     by_name: dict[str, list[Definition]] = {name: [] for name in [method.name, *called]}
     for path, base in _ancestors(related, source.path, heading):
-        for member in _methods(related.source(path), base.line):
-            name = method.name if is_constructor and member.name == base.name else member.name
-            if name in by_name:
-                by_name[name].append(Definition(path, member))
+        home = related.source(path)
+        members = _methods(home, base.line)
+        for name, found in by_name.items():
+            is_overridden = name == method.name
+            wanted = base.name if is_overridden and is_constructor else name
+            overloads = [each for each in members if each.name == wanted]
+            if overloads and is_overridden:
+                alike = _most_alike(home, overloads, _parameters(source, method))
+                found.append(Definition(path, alike))
+            elif overloads:
+                found.append(Definition(path, overloads[-1]))
     return [each for found in by_name.values() for each in found[:_MOST_OF_A_NAME]]
 
 
@@ -89,17 +144,19 @@ def _methods(source: Source, heading: int) -> list[Symbol]:
     line = source.lines[heading - 1]
     _, last = source.span(Symbol("", TYPE, heading, len(line) - len(line.lstrip())))
     inside = [each for each in source.symbols if heading < each.line <= last]
-    margin = min((each.indent for each in inside), default=0)
-    methods = [each for each in inside if each.kind == FUNCTION and each.indent == margin]
-    return list(without_overloads(methods))
+    # A file may mix tabs and spaces.
+    widths = [len(source.lines[each.line - 1][: each.indent].expandtabs(4)) for each in inside]
+    margin = min(widths, default=0)
+    members = [each for each, width in zip(inside, widths) if width == margin]
+    return [each for each in members if each.kind == FUNCTION]
 
 
 def _ancestors(related: Related, path: str, heading: int) -> Iterator[Definition]:
     """Yields the project's types that the one on this line comes from, nearest first."""
     places = [(path, heading)]
     for home, line in places:
-        for name in _base_names(related.source(home), line):
-            for base in related.bases(home, line, name):
+        for qualifier, name in _base_names(related.source(home), line):
+            for base in related.bases(home, line, qualifier, name):
                 place = (base.path, base.symbol.line)
                 if place not in places and len(places) <= _MOST_ANCESTORS:
                     places.append(place)

@@ -24,6 +24,7 @@ _HEADING_COST = 4  # of a file, besides its path
 
 _DOC_COMMENT_LINES = (*BLOCK_COMMENT_LINES, "*/", "///")
 _MARKS = ("@", "[", "#[")  # how decorators and attributes start
+_BEFORE_A_VALUE = ("(", "[", "{", ",", "=", "+", "\\")  # how the line above one ends
 
 
 class Source(NamedTuple):
@@ -55,10 +56,19 @@ class Source(NamedTuple):
         kept = []
         for prose, group in groupby(range(1, len(lines) + 1), is_prose):
             run = list(group)
-            if prose and len(run) > 2 * opening and _opens_a_comment(lines[run[0] - 1]):
-                run = [*run[:opening], run[-1]]
+            if prose and len(run) > 2 * opening and self._opens_a_comment(first + run[0] - 1):
+                # The summary may stand below the opening mark.
+                summary = 1 if lines[run[0] - 1].strip(' \tr"/*!') else 2
+                run = [*run[: max(opening, summary)], run[-1]]
             kept += run
         return Piece(self, [first + at - 1 for at in kept])
+
+    def _opens_a_comment(self, number: int) -> bool:
+        """Returns False for text that is assigned or passed on, such as a query, which is code."""
+        bare = self.lines[number - 1].lstrip(" \tr")
+        if not bare.startswith(DOCSTRING):
+            return bare.startswith("/")
+        return number == 1 or not self.lines[number - 2].rstrip().endswith(_BEFORE_A_VALUE)
 
     def whole(self) -> Piece:
         return self.folded((1, len(self.lines)))
@@ -66,7 +76,7 @@ class Source(NamedTuple):
     def definition(self, symbol: Symbol, terse: bool = False) -> Piece:
         """Returns a definition under its class's heading. A long class ends before its methods.
 
-        A terse one lacks the comment above it, and all of a docstring but its two ends.
+        A terse one lacks the comment above it, and all of a docstring but its summary and end.
         """
         is_type = symbol.kind == TYPE
         lines = self.lines[: symbol.line + _FAR_INTO_A_TYPE] if is_type else self.lines
@@ -97,11 +107,6 @@ class Source(NamedTuple):
             if other.line < symbol.line and other.indent < symbol.indent:
                 return [other.line]
         return []
-
-
-def _opens_a_comment(line: str) -> bool:
-    """Returns False for text that is assigned or passed on, such as a query, which is code."""
-    return line.lstrip(" \tr").startswith((DOCSTRING, "/"))
 
 
 class Piece(NamedTuple):

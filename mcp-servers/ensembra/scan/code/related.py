@@ -91,14 +91,41 @@ class Related:
         # A function or a constant may be inherited, passed in, or exported again by a package.
         return self._anywhere(path, name)
 
-    def bases(self, path: str, line: int, name: str) -> list[Definition]:
-        """Returns the type that the one on this line names. It may have that name itself."""
-        for found in (self._in_reach(path).get(name, []), self._anywhere(path, name)):
+    def bases(self, path: str, line: int, qualifier: str, name: str) -> list[Definition]:
+        """Returns the type that the one on this line names. It may have that name itself.
+
+        `qualifier` is `models` in `models.Model`. It tells a library's type from the project's.
+        """
+        family = row_of(path).family
+        near = self._in_reach(path).get(name, [])
+        far = [
+            Definition(home, symbol)
+            for home in self._index.defining(name)
+            if row_of(home).family == family
+            for symbol in self._symbols(home)
+            if symbol.name == name
+        ]
+        if qualifier:
+            # A module may be imported under another name.
+            imported = [each for each in near if each.path != path]
+            choices = [self._under(qualifier, near), self._under(qualifier, far), imported]
+        else:
+            choices = [near, far]
+        for found in choices:
             others = [each for each in found if (each.path, each.symbol.line) != (path, line)]
             types = [each for each in others if each.symbol.kind == TYPE]
             if types:
                 return types if len(types) <= _MOST_NAMESAKES else []
         return []
+
+    def _under(self, qualifier: str, definitions: list[Definition]) -> list[Definition]:
+        """Returns those whose folder or file is called so, or whose file defines that name."""
+        return [
+            each
+            for each in definitions
+            if _plain(qualifier) in re.split(r"[/.]", _plain(each.path))
+            or any(symbol.name == qualifier for symbol in self._symbols(each.path))
+        ]
 
     def _anywhere(self, path: str, name: str) -> list[Definition]:
         """Returns the first few definitions of a name in the language of the file."""
@@ -114,7 +141,7 @@ class Related:
         if path not in self._reach:
             by_name: dict[str, list[Definition]] = {}
             for other in self._files_in_reach(path):
-                for symbol in without_overloads(self._symbols(other)):
+                for symbol in _without_overloads(self._symbols(other)):
                     by_name.setdefault(symbol.name, []).append(Definition(other, symbol))
             self._reach[path] = by_name
         return self._reach[path]
@@ -183,7 +210,7 @@ def _likeliest(path: str, mention: _Mention, namesakes: list[Definition]) -> lis
     return [each for each in namesakes if each.symbol.indent]
 
 
-def without_overloads(symbols: list[Symbol]) -> Iterator[Symbol]:
+def _without_overloads(symbols: list[Symbol]) -> Iterator[Symbol]:
     """Yields the symbols, but of overloads only the last, which has the body."""
     for symbol, following in zip_longest(symbols, symbols[1:]):
         if not following or following.name != symbol.name or following.indent != symbol.indent:
@@ -200,6 +227,11 @@ def _around_use(source: Source, line: int) -> Piece:
     if len(whole.numbers) <= _SHORT_FUNCTION:
         return whole
     return Piece(source, [functions[0].line, *near.numbers])
+
+
+def _plain(name: str) -> str:
+    """Returns the same for `ActiveJob`, `active_job` and `active-job`."""
+    return name.lower().replace("_", "").replace("-", "")
 
 
 def _ending(path: str) -> str:

@@ -312,10 +312,12 @@ class Reading:
         self, title: str, paths: list[str], sign: todos.Sign, allowance: Allowance
     ) -> Section:
         rows = []
-        unread = _PASSAGES_READ * self._room(allowance)
+        room = self._room(allowance)
+        unread = _PASSAGES_READ * room
         for row in todos.passages(self._index, paths, sign):
-            rows.append(row)
-            unread -= len(row)
+            if len(row) < room:
+                rows.append(row)
+                unread -= len(row)
             if unread < 0:
                 break
         section = self._listing(title, rows, allowance)

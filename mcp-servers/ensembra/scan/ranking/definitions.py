@@ -11,7 +11,15 @@ from ensembra.scan.code.excerpts import Span
 from ensembra.scan.code.line_budget import Source
 from ensembra.scan.code.references import Definition
 from ensembra.scan.code.related import Related
-from ensembra.scan.index.symbols import TYPE, VALUE, Symbol, first_line, in_prose, last_line
+from ensembra.scan.index.symbols import (
+    FUNCTION,
+    TYPE,
+    VALUE,
+    Symbol,
+    first_line,
+    in_prose,
+    last_line,
+)
 from ensembra.scan.ranking.clues import bm25, rarities
 from ensembra.scan.ranking.ranking import PASSAGE_SATURATION, Ranking
 
@@ -22,6 +30,7 @@ _NAMED_OWNER = 2.0
 _CALLED = 2.0
 _CROWDING = 0.7  # an exponent: the more definitions share a file, the less likely is each
 _MOST_FOLLOWED = 5  # of the likeliest definitions, to what they call
+_TOO_LONG_TO_SHOW = 80  # lines
 _NO_STATEMENT = ("/*", "*", "@", "}", ")", "]")
 
 
@@ -64,12 +73,17 @@ def _candidates(source: Source, odds_of_file: float) -> list[Candidate]:
 
 
 def _parts(source: Source) -> Iterator[tuple[Symbol, Span]]:
-    """Yields each definition and loose block, with its lines. An inner function is no part."""
+    """Yields each definition and loose block, with its lines.
+
+    An inner function counts only in a long one, such as a factory that holds a whole module.
+    """
     starts = [symbol for symbol in source.symbols if symbol.kind != VALUE]
     following = dict(zip(starts, starts[1:]))
-    last = 0
+    first = last = 0
     for symbol in source.symbols:
         if symbol.line <= last:
+            if symbol.kind == FUNCTION and last - first > _TOO_LONG_TO_SHOW:
+                yield symbol, source.span(symbol)
             continue
         yield from _blocks(source, last + 1, symbol.line - 1)
         first, last = source.span(symbol)
