@@ -2,6 +2,9 @@
 
 import pytest
 
+from ensembra.scan.code.imports import Imports
+from ensembra.scan.code.inheritance import inherited
+from ensembra.scan.code.related import Related
 from ensembra.scan.context.for_diff import sections
 from ensembra.scan.index.index import Index
 from ensembra.store.project import Project
@@ -119,11 +122,12 @@ def test_of_overloads_the_overridden_one_is_shown(build):
 def test_tabs_do_not_make_a_method_of_an_inner_class_inherited(build):
     own = "    public void load() {\n        of_the_base();\n    }\n"
     inner = "    class Inner {\n\t\tpublic void load() {\n\t\t\tstranger();\n\t\t}\n    }\n"
-    fields = "    int field;\n" * 40  # a short class would be shown whole
     files = {
-        "lib/Root.java": f"class Root {{\n{fields}{own}{inner}}}\n",
+        "lib/Root.java": f"class Root {{\n{own}{inner}}}\n",
         "app/B.java": "class Kid extends Root {\n  public void load() {\n    changed();\n  }\n}\n",
     }
-    text = shown(build, files, "app/B.java")
-    assert "of_the_base" in text
-    assert "stranger" not in text
+    index = Index(Project(str(build(files))))
+    related = Related(index, Imports(index))
+    kid = related.source("app/B.java")
+    found = inherited(related, kid, kid.symbols[-1])
+    assert [(each.path, each.symbol.line) for each in found] == [("lib/Root.java", 2)]
