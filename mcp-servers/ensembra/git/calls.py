@@ -53,7 +53,21 @@ _INERT = (
     "rev-parse",
     "symbolic-ref",
     "check-ignore",
+    "check-attr",
 )
+# The same holds for these, as long as they have no other words than those given.
+_INERT_WITH = {
+    "cat-file": {"--batch"},
+    "ls-files": {
+        "-z",
+        "-v",
+        "--stage",
+        "--others",
+        "--ignored",
+        "--exclude-standard",
+        "--directory",
+    },
+}
 # Patterns for the keys whose value is a program.
 SIGNING_KEYS = r"gpg\.(?:.*\.)?(?:program|defaultkeycommand)"
 _HOOK_KEYS = r"(?s)hook\..*\.command"
@@ -110,9 +124,13 @@ def git(
     `env` holds the result of `without_programs`.
     """
     variables = dict(env or {})
-    if args[0] not in _INERT and "GIT_DIR" not in variables:
+    if not _is_inert(*args) and "GIT_DIR" not in variables:
         variables.update(without_programs(read_configuration(root)))
     return finish(start(root, args, variables, settings), args[0], stdin)
+
+
+def _is_inert(command: str, *words: str) -> bool:
+    return command in _INERT or (command in _INERT_WITH and _INERT_WITH[command].issuperset(words))
 
 
 def git_in_any_folder(root: str, *args: str) -> bytes:

@@ -30,7 +30,7 @@ def open_history(root: str) -> History:
             "Run `git init`.",
         )
     index = os.path.realpath(os.path.join(root, os.environ.get("GIT_INDEX_FILE", "")))
-    if os.path.dirname(index) == history.git_folder and os.path.isfile(index):
+    if os.path.isfile(index) and os.path.dirname(index) == history.git_folder:
         return History(root, index)
     return history
 

@@ -34,13 +34,14 @@ _FULL_STAT_CHECK = {"core.trustctime": "true", "core.checkStat": "default"}
 
 
 class History:
-    """One look at a repository. Its configuration and its index are read once."""
+    """One look at a repository. Its configuration, its index and each short answer are read once."""
 
     def __init__(self, root: str, index: str = "") -> None:
         """Takes `index` in place of the usual one, for the index that git handed to a hook."""
         self.root = root
         self.exists = is_repository(root)
         self._env = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
+        self._answers: dict[tuple[str, ...], str | None] = {}
         if index:
             self._env["GIT_INDEX_FILE"] = index
 
@@ -49,12 +50,12 @@ class History:
 
     def ask(self, *args: str) -> str | None:
         """Returns a one-line answer, or None where git has none."""
-        if not self.exists:
-            return None
-        try:
-            return os.fsdecode(self.git(*args)).strip()
-        except GitError:
-            return None
+        if self.exists and args not in self._answers:
+            try:
+                self._answers[args] = os.fsdecode(self.git(*args)).strip()
+            except GitError:
+                self._answers[args] = None
+        return self._answers.get(args)
 
     def commit(self, name: str = "HEAD") -> str | None:
         """Returns the id of the commit that a name stands for, if there is one."""

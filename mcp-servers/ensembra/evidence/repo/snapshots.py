@@ -49,6 +49,8 @@ _EDIT_INDEX = "edit"
 _SIGNS_OF_A_LOST_STORE = "(?i)bad object|not a tree|valid object name|not a git repository"
 MANY_FILES = 200  # from here on, one pack is much faster to write than a file for each object
 _INTO_ONE_PACK = "core.bigFileThreshold=1"  # big files go straight into a pack
+# By the store and the two trees. One step compares the same pair many times, and trees never change.
+_last_comparison: dict[tuple[str, str, str], bytes] = {}
 
 
 class Snapshot(NamedTuple):
@@ -177,7 +179,13 @@ class Snapshots:
     def differences(self, before: str, after: str) -> list[Difference]:
         if before == after:
             return []
-        return list(differences(self.git("diff-tree", "-r", "-z", "--raw", before, after)))
+        question = (self._store, before, after)
+        output = _last_comparison.get(question)
+        if output is None:
+            output = self.git("diff-tree", "-r", "-z", "--raw", before, after)
+            _last_comparison.clear()
+            _last_comparison[question] = output
+        return list(differences(output))
 
     def statuses(self, before: str, after: str) -> dict[str, str]:
         """Returns git's letter for each path that differs: A added, D deleted, M or T modified."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping
-from functools import partial
+from functools import cached_property, partial
 
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.plumbing import Git, index_files, index_rows, read_entries, tree_files
@@ -13,8 +13,6 @@ from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.git import GitError, filter_names, git, join_nul, split_nul
 
-# The first to take settings from GIT_CONFIG_COUNT, on which the filters' silence rests.
-_OLDEST_GIT = (2, 31)
 # What git keeps in its folder while each operation is under way.
 _UNFINISHED = {
     "MERGE_HEAD": "merge",
@@ -36,10 +34,6 @@ class Repository:
                 "not-a-repository",
                 "This project is not a git repository, so there is nothing to commit to. "
                 "See git init.",
-            )
-        if _git_version(root) < _OLDEST_GIT:
-            raise EnsembraError(
-                "git-too-old", "Publishing needs git 2.31 or later. Upgrade it, or commit by hand."
             )
         configuration = self._history.configuration
         # The command's scope holds our own safeguards, which would hide the real hooks' folder.
@@ -72,8 +66,11 @@ class Repository:
 
     def common_path(self, name: str) -> str:
         """Returns a path in the git folder that all worktrees of the repository share."""
-        folder = self.git("rev-parse", "--path-format=absolute", "--git-common-dir")
-        return os.path.join(folder, name)
+        return os.path.join(self._common_folder, name)
+
+    @cached_property
+    def _common_folder(self) -> str:
+        return self.git("rev-parse", "--path-format=absolute", "--git-common-dir")
 
     def own_key(self, pattern: str) -> str | None:
         """Returns a matching key that the repository itself sets, not the user or the system."""
@@ -121,8 +118,3 @@ class Repository:
         """Returns what the index has at each path. `env` may name another index."""
         run = self.runner(env)
         return read_entries(run, index_files(index_rows(run)), paths)
-
-
-def _git_version(root: str) -> tuple[int, ...]:
-    numbers = re.findall(rb"\d+", git(root, "version"))
-    return tuple(map(int, numbers[:2]))
