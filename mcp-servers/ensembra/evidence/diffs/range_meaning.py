@@ -79,21 +79,31 @@ def _is_revision(history: History, request: str) -> bool:
     if len(request.split()) != 1:
         return False
     names = [name for name in re.split(_DOTS, request, maxsplit=1) if name]
-    is_known = bool(names) and all(map(history.commit, names))
-    return is_known or re.search(_REVISION_SYNTAX, request) is not None
+    if request in _MAIN_BRANCHES or re.search(_REVISION_SYNTAX, request):
+        return True
+    return bool(names) and all(_find(history, name) for name in names)
+
+
+def _find(history: History, name: str) -> _End | None:
+    """Returns what a name stands for. A clone has one branch, and the others only on its remote."""
+    commit = history.commit(name)
+    if commit:
+        return _End(name, commit)
+    commit = history.commit(f"refs/remotes/origin/{name}")
+    return _End(f"origin/{name}", commit) if commit else None
 
 
 def _end(history: History, name: str) -> _End:
-    commit = history.commit(name)
-    if commit is None:
+    found = _find(history, name)
+    if found is None:
         raise EnsembraError(
             "no-such-commit",
             f"git knows no commit or branch {name[:_LONGEST_NAME_SHOWN]!r}. "
             "Check the name, or fetch it first.",
         )
     if name in ("HEAD", "@"):
-        return _End(_branch(history, "HEAD") or "HEAD", commit)
-    return _End(name, commit)
+        return _End(_branch(history, "HEAD") or "HEAD", found.commit)
+    return found
 
 
 def _branch(history: History, name: str) -> str | None:
@@ -107,8 +117,6 @@ def _base(history: History, name: str, head: _End) -> _End:
 
     Those are other people's work. On the base itself, the work is what has not been pushed.
     """
-    if not history.commit(name) and history.commit(f"refs/remotes/origin/{name}"):
-        return _end(history, f"origin/{name}")  # a clone has only one branch of its own
     local = _end(history, name)
     branch = _branch(history, name)
     upstream = _upstream(history, branch) if branch else None
@@ -140,7 +148,7 @@ def _between(history: History, start: _End, tip: _End) -> Span:
     added = _commits(_count(history, start.commit, tip.commit))
     ids = f"{base[:_ID_DIGITS]}..{tip.commit[:_ID_DIGITS]}"
     description = f"Comparing {tip.name} with {start.name}: it adds {added} ({ids})"
-    behind = _count(history, tip.commit, start.commit)
+    behind = 0 if base == start.commit else _count(history, tip.commit, start.commit)
     if behind:
         description += f", and lacks {_commits(behind)} of {start.name}"
     return Span(base, tip.commit, f"{description}.")

@@ -11,7 +11,7 @@ from ensembra.evidence.diffs import filtered
 from ensembra.evidence.repo import unkept, working_files
 from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.repo.plumbing import StoredFile, StoredFiles
-from ensembra.evidence.repo.reader import History
+from ensembra.evidence.repo.reader import History, commit_line
 from ensembra.evidence.repo.working_files import PLAIN, SYMLINK, Entry
 from ensembra.git import SUBMODULE, list_files
 from ensembra.pipeline.risk.path_roles import is_cache
@@ -47,7 +47,9 @@ def committed(history: History, base: str | None, tip: str | None) -> Pairs:
     paths = _differing(old, new)
     before = history.entries(old, paths)
     after = history.entries(new, paths)
-    return {path: (before[path], after[path]) for path in paths}
+    if tip is None and any(entry and not entry[1] for entry in after.values()):
+        after.update(dict.fromkeys(history.announced()))
+    return {path: (before[path], after[path]) for path in paths if before[path] != after[path]}
 
 
 def uncommitted(history: History, base: str | None, new: Iterable[str]) -> Pairs:
@@ -57,12 +59,13 @@ def uncommitted(history: History, base: str | None, new: Iterable[str]) -> Pairs
     submodules = [path for path, file in index.items() if file.mode == SUBMODULE]
     touched = {*history.modified(), *_behind_links(history.root, index), *new}
     unstaged = touched.difference(submodules)
+    converted = _with_converted_endings(history, unstaged)
     paths = sorted(unstaged.union(_differing(old, index)))
     before = history.entries(old, paths)
     after = history.entries(index, paths)
     for path in unstaged:
         if not filtered.is_behind_pointer(history.root, path, after[path]):
-            after[path] = _as_stored(history, path, before[path])
+            after[path] = _as_stored(history, path, before[path], path in converted)
     pairs = {path: (before[path], after[path]) for path in paths if before[path] != after[path]}
     for path in submodules:
         inside = _inside_submodule(history.root, path, old.get(path))
@@ -100,12 +103,26 @@ def _inside_submodule(root: str, path: str, old: StoredFile | None) -> Pairs | N
     if not (inner.exists and os.path.realpath(inner.root) == inner.root):
         return None
     base = inner.commit(old.id) if old else None
+    pairs: Pairs = {}
+    if old and old.mode == SUBMODULE and base is None:
+        # It lacks that commit, as after a pull. Against none, its every file would look new.
+        base = inner.commit()
+        pairs[path] = (commit_line(old.id), commit_line(base) if base else None)
     untracked = [name for name in untracked_files(inner) if not is_cache(name)]
     new = set(untracked) - unkept.among(inner.root, untracked).files
-    return {f"{path}/{name}": pair for name, pair in uncommitted(inner, base, new).items()}
+    pairs.update({f"{path}/{name}": pair for name, pair in uncommitted(inner, base, new).items()})
+    return pairs
 
 
-def _as_stored(history: History, path: str, before: Entry) -> Entry:
+def _with_converted_endings(history: History, paths: Collection[str]) -> set[str]:
+    """Returns the files whose CRLF git stores as LF, by their attributes or else its setting."""
+    by_default = history.settings.get("core.autocrlf", "false").lower() not in _OFF
+    said = filtered.attributes(history, paths, "text", "eol")
+    as_they_are = {path for path in said if said[path].get("text") == "unset"}
+    return set(paths if by_default else said) - as_they_are
+
+
+def _as_stored(history: History, path: str, before: Entry, converts_endings: bool) -> Entry:
     """Returns a working file without the line endings and mode that would not be committed."""
     entry = working_files.read(history.root, path)
     if entry is None:
@@ -113,11 +130,9 @@ def _as_stored(history: History, path: str, before: Entry) -> Entry:
     mode, data = entry
     if mode == SYMLINK:
         return entry
-    old_mode, old_data = before or (PLAIN, None)
+    old_mode, old_data = before or (PLAIN, b"")
     if history.settings.get("core.filemode") in _OFF:
         mode = old_mode
-    converts_endings = history.settings.get("core.autocrlf", "false") not in _OFF
-    had_no_crlf = old_data is not None and b"\r\n" not in old_data
-    if converts_endings and had_no_crlf and b"\0" not in data:
+    if converts_endings and b"\r\n" not in old_data and b"\0" not in data:
         data = data.replace(b"\r\n", b"\n")
     return mode, data

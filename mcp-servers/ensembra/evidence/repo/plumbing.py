@@ -31,7 +31,12 @@ class IndexRow(NamedTuple):
     path: str
     file: StoredFile
     in_conflict: bool
-    watched: bool  # false if git was told not to look at the working file
+    tag: str  # as `ls-files -v` gives it: S for skip-worktree, and lower case for assume-unchanged
+
+    @property
+    def watched(self) -> bool:
+        """Returns False if git was told not to look at the working file."""
+        return self.tag == "H"
 
 
 class Difference(NamedTuple):
@@ -59,7 +64,7 @@ def index_rows(git: Git) -> list[IndexRow]:
     for row in split_nul(git("ls-files", "-z", "--stage", "-v")):
         about, _, path = row.partition("\t")
         tag, mode, object_id, stage = about.split()
-        rows.append(IndexRow(path, StoredFile(mode, object_id), stage != "0", tag == "H"))
+        rows.append(IndexRow(path, StoredFile(mode, object_id), stage != "0", tag))
     return rows
 
 
@@ -116,7 +121,7 @@ def _read_blobs(git: Git, ids: Iterable[str]) -> dict[str, bytes]:
             raise GitError(
                 "missing-git-object",
                 f"git lacks the object {object_id}. "
-                "If this is a partial clone, fetch its contents first.",
+                "If this is a partial clone, `git diff` of the same commits fetches it.",
             )
         end = start + int(size)
         contents[object_id] = output[start:end]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -31,6 +32,8 @@ from ensembra.git import (
 )
 
 _FULL_STAT_CHECK = {"core.trustctime": "true", "core.checkStat": "default"}
+_FLAGS_IN_THE_INDEX = r"(?s)([^\0]*)\0.*?flags: ([0-9a-f]+)\n"
+_INTENT_TO_ADD = 1 << 29
 
 
 class History:
@@ -100,6 +103,12 @@ class History:
     def conflicts(self) -> list[str]:
         return [row.path for row in self._index if row.in_conflict]
 
+    def announced(self) -> set[str]:
+        """Returns the files of `git add --intent-to-add`, which look empty and are not staged."""
+        listing = os.fsdecode(self.git("ls-files", "-z", "--debug"))
+        rows = re.findall(_FLAGS_IN_THE_INDEX, listing)
+        return {path for path, flags in rows if int(flags, 16) & _INTENT_TO_ADD}
+
     def modified(self) -> set[str]:
         """Returns tracked files that may differ from the index, and any that git does not watch."""
         # Looking at a file would run its filter.
@@ -127,8 +136,13 @@ class History:
         for path in paths:
             file = files.get(path)
             if file and file.mode == SUBMODULE:
-                entries[path] = (PLAIN, f"Subproject commit {file.id}\n".encode())
+                entries[path] = commit_line(file.id)
         return entries
+
+
+def commit_line(commit: str) -> Entry:
+    """Returns the file that stands for a submodule at a commit."""
+    return PLAIN, f"Subproject commit {commit}\n".encode()
 
 
 def untracked_among(root: str, paths: Iterable[str]) -> set[str]:

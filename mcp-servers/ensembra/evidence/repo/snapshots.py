@@ -43,10 +43,12 @@ _ISOLATION = {
     "GIT_DEFAULT_HASH": "sha1",
     "GIT_ALTERNATE_OBJECT_DIRECTORIES": "",
     "GIT_LITERAL_PATHSPECS": "1",
+    "LC_ALL": "C",  # a lost store is known by git's words
 }
 _SNAPSHOT_INDEX = "index"  # holds the last snapshot, so that the next reads only what was touched
 _EDIT_INDEX = "edit"
 _SIGNS_OF_A_LOST_STORE = "(?i)bad object|not a tree|valid object name|not a git repository"
+_RETRIES = 4
 MANY_FILES = 200  # from here on, one pack is much faster to write than a file for each object
 _INTO_ONE_PACK = "core.bigFileThreshold=1"  # big files go straight into a pack
 # By the store and the two trees. One step compares the same pair many times, and trees never change.
@@ -118,9 +120,16 @@ class Snapshots:
 
     def take(self, also: Iterable[str] = ()) -> Snapshot:
         """Stores the project's files as they are now, with the ignored files in `also`."""
+        extra = set(also)
+        for _ in range(_RETRIES):
+            with suppress(GitError):  # git gives up on a file that is rewritten while it reads
+                return self._take(extra)
+        return self._take(extra)
+
+    def _take(self, also: set[str]) -> Snapshot:
         with self._writing():
             known, touched, listed = self._survey()
-            wanted = listed.union(also)
+            wanted = listed | also
             stale = (wanted & touched) | (wanted - known)
             bulk = unkept.among(self._root, stale)
             present = {
@@ -134,7 +143,7 @@ class Snapshots:
             return Snapshot(self.git("write-tree").decode().strip(), bulk.stamps)
 
     def _add(self, paths: list[str]) -> None:
-        words = ["update-index", "-z", "--add", "--replace", "--stdin"]
+        words = ["update-index", "-z", "--add", "--remove", "--replace", "--stdin"]
         settings = [_INTO_ONE_PACK] if len(paths) >= MANY_FILES else []
         self.git(*words, stdin=join_nul(paths), settings=settings)
 

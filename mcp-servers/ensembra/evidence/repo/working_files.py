@@ -21,12 +21,13 @@ def mode_of(root: str, path: str) -> str | None:
     That is a folder, a pipe, an unreadable file, or anything behind a symlink or outside `root`.
     """
     full = os.path.normpath(os.path.join(root, path))
-    if not (full.startswith(os.path.join(root, "")) and os.path.lexists(full)):
+    status = _status(root, full) if full.startswith(os.path.join(root, "")) else None
+    if status is None:
         return None
     folder = os.path.dirname(full)
     if os.path.normcase(os.path.realpath(folder)) != os.path.normcase(folder):
         return None
-    mode = os.lstat(full).st_mode
+    mode = status.st_mode
     if stat.S_ISLNK(mode):
         return SYMLINK
     if not (stat.S_ISREG(mode) and os.access(full, os.R_OK)):
@@ -40,10 +41,13 @@ def read(root: str, path: str) -> Entry:
     if mode is None:
         return None
     full = os.path.join(root, path)
-    if mode == SYMLINK:
-        return mode, os.fsencode(os.readlink(full))
-    with open(full, "rb") as file:
-        return mode, file.read()
+    try:
+        if mode == SYMLINK:
+            return mode, os.fsencode(os.readlink(full))
+        with open(full, "rb") as file:
+            return mode, file.read()
+    except FileNotFoundError:  # an editor's or a build's temporary file has just gone
+        return None
 
 
 def start_of(root: str, path: str, length: int) -> bytes:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from ensembra.errors import EnsembraError
-from ensembra.evidence.repo.plumbing import contents_of, update_index
+from ensembra.evidence.repo.plumbing import contents_of, index_rows, update_index
 from ensembra.evidence.repo.scratch_files import lay_out
 from ensembra.evidence.repo.working_files import PLAIN, Entry
 from ensembra.evidence.repo.writer import Repository
@@ -113,15 +113,16 @@ def create(
     with _on_branch(repo, branch) as ref:
         if hooks.names:
             text = hooks.approve(repo, tree, files, text)
-        commit = repo.git("commit-tree", *options, tree, stdin=text)
+        in_utf8 = repo.environment({"i18n.commitEncoding": "UTF-8"})
+        commit = repo.git("commit-tree", *options, tree, stdin=text, env=in_utf8)
         # The index goes first: a crash between the two leaves the change staged, not its reverse.
         staged_before = repo.staged(staged)
-        _stage(repo, staged, repo.env)
+        _stage_for_the_user(repo, staged)
         subject = message.partition("\n")[0]
         try:
             repo.git("update-ref", "-m", f"commit: {subject}", ref, commit, repo.head)
         except EnsembraError:
-            _stage(repo, staged_before, repo.env)
+            _stage_for_the_user(repo, staged_before)
             raise
     repo.optional("update-index", "-q", "--ignore-submodules", "--refresh")
     hooks.announce(repo)
@@ -165,6 +166,19 @@ def _write_tree(repo: Repository, files: Mapping[str, Entry]) -> str:
             "Commit that first.",
         )
     return tree
+
+
+def _stage_for_the_user(repo: Repository, entries: Mapping[str, Entry]) -> None:
+    """Stages the files, and keeps the marks with which the user hides local edits from git."""
+    rows = [row for row in index_rows(repo.runner()) if entries.get(row.path)]
+    _stage(repo, entries, repo.env)
+    marks = {
+        "--skip-worktree": [row.path for row in rows if row.tag in "Ss"],
+        "--assume-unchanged": [row.path for row in rows if row.tag.islower()],
+    }
+    for mark, paths in marks.items():
+        if paths:
+            repo.git("update-index", mark, "-z", "--stdin", stdin=join_nul(paths))
 
 
 def _stage(repo: Repository, entries: Mapping[str, Entry], env: Mapping[str, str]) -> None:
