@@ -16,6 +16,7 @@ from ensembra.git.calls import (
 )
 from ensembra.git.layout import (
     OWN_FOLDER,
+    git_folder,
     is_linked_worktree,
     is_repository,
     is_within,
@@ -36,6 +37,7 @@ __all__ = [
     "Setting",
     "filter_names",
     "git",
+    "git_folder",
     "is_linked_worktree",
     "is_repository",
     "is_within",

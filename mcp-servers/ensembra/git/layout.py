@@ -68,8 +68,8 @@ def is_linked_worktree(root: str, name: str) -> bool:
     The worktree of a repository that lives elsewhere is the only copy that the project has of it,
     so it counts as a nested repository.
     """
-    git_folder = _git_file_target(os.path.join(root, name))
-    shared = _read_pointer(git_folder, "commondir") if git_folder else None
+    target = _git_file_target(os.path.join(root, name))
+    shared = _read_pointer(target, "commondir") if target else None
     if shared is None:
         return False
     return is_within(shared, os.path.realpath(root)) or is_within(shared, _common_folder(root))
@@ -106,8 +106,13 @@ def _linked_worktrees(common: str) -> list[str]:
 
 def _common_folder(root: str) -> str:
     """Returns the folder in which git keeps what all worktrees of a repository share."""
-    git_folder = _git_file_target(root) or os.path.realpath(os.path.join(root, ".git"))
-    return _read_pointer(git_folder, "commondir") or git_folder
+    own = git_folder(root)
+    return _read_pointer(own, "commondir") or own
+
+
+def git_folder(root: str) -> str:
+    """Returns the folder in which git keeps this worktree's HEAD and index."""
+    return _git_file_target(root) or os.path.realpath(os.path.join(root, ".git"))
 
 
 def _git_file_target(folder: str) -> str | None:

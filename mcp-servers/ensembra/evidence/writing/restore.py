@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -93,7 +93,8 @@ def apply(
 ) -> list[str]:
     """Makes each swap atomically, and returns the paths left alone for having changed meanwhile.
 
-    `permissions` are those known of the files, and of the folders that may have to be made.
+    `permissions` are those known of the files, and of the folders that were there before them.
+    Such a folder is made if need be, and stays even if it is left empty.
     """
     known = permissions or {}
     missed = []
@@ -106,7 +107,7 @@ def apply(
             made += _make_folders(root, path, known)
             _write(root, path, *wanted, known.get(path))
         else:
-            _remove(root, path)
+            _remove(root, path, known)
     for folder in reversed(made):  # only now, since one may be read-only
         os.chmod(os.path.join(root, folder), known[folder])
     return missed
@@ -121,13 +122,13 @@ def _make_folders(root: str, path: str, permissions: Mapping[str, int]) -> list[
     return missing
 
 
-def _remove(root: str, path: str) -> None:
+def _remove(root: str, path: str, staying: Container[str]) -> None:
     """Removes a file, and the folders that this leaves empty, except the current one."""
     remove_file(os.path.join(root, path))
     with suppress(OSError):  # the first folder that still holds something ends it
         for folder in reversed(folders_above(path)):
             full = os.path.join(root, folder)
-            if not os.path.samefile(full, os.curdir):
+            if folder not in staying and not os.path.samefile(full, os.curdir):
                 os.rmdir(full)
 
 

@@ -1,4 +1,4 @@
-"""Records what no snapshot holds, before and after a run's edits: permissions and ignored files."""
+"""Records what no snapshot holds, before and after a run's edits: ignored files, modes, the index."""
 
 from __future__ import annotations
 
@@ -11,20 +11,25 @@ from itertools import islice
 from typing import Literal, NamedTuple, TypedDict
 
 from ensembra.evidence.repo import working_files
-from ensembra.evidence.repo.paths import folders_above
+from ensembra.evidence.repo.paths import folders_above, from_root
 from ensembra.evidence.repo.plumbing import tree_files
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.evidence.writing import originals, staging
+from ensembra.evidence.writing.restore import Swap
 from ensembra.folders import DEPENDENCIES
 from ensembra.git import is_linked_worktree, is_repository, own_folder, real_name, split_nul
 from ensembra.pipeline.risk.path_roles import is_cache
 from ensembra.store.files import names_in, write_atomic
+from ensembra.store.folders import remove_folder
 from ensembra.store.project import Project
 
 WORKERS_FOLDER = ".ensembra-workers"
 HOSTS_WORKTREES = ".claude/worktrees/"
 LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+_LIST_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", "--directory")
 _FOLDER = "surroundings"
+_COPIES = "before-edits"  # holds one run's at most, and only what it changes is kept for longer
 _MOST_IN_A_FOLDER = 2_000
 _MOST_IN_ALL = 20_000
 Moment = Literal["before", "after"]
@@ -86,8 +91,11 @@ def record(
     before = _read(project, run, "before") if moment == "after" else None
     if before:
         watched.update(before["stamps"])
-    folders = {folder for path in files for folder in folders_above(path)}
-    of_files = permissions_of(project.root, files)
+    copied = _keep_copies(project, run, watched) if moment == "before" else _compare(project, run)
+    folders = {folder for path in (*files, *copied) for folder in folders_above(path)}
+    if moment == "before":
+        folders.update(_empty_folders(project.root, split_nul(git(*_LIST_UNTRACKED))))
+    of_files = permissions_of(project.root, [*files, *copied])
     usual = max(Counter(of_files.values()).items(), key=lambda row: row[1], default=(0, 0))[0]
     unusual = {path: bits for path, bits in of_files.items() if bits != usual}
     survey: Survey = {
@@ -95,7 +103,51 @@ def record(
         "permissions": {**unusual, **permissions_of(project.root, folders)},
         "stamps": {path: stamp for path in watched if (stamp := _stamp(project.root, path))},
     }
-    write_atomic(project.private(_FOLDER, f"{run}.{moment}"), json.dumps(survey))
+    write_atomic(_record(project, run, moment), json.dumps(survey))
+
+
+def _keep_copies(project: Project, run: str, ignored: Collection[str]) -> list[str]:
+    drop_copies(project)
+    staging.keep(project.root, project.private(_COPIES, f"{run}.index"))
+    return originals.keep(project.root, ignored, project.private(_COPIES, f"{run}.ignored"))
+
+
+def _compare(project: Project, run: str) -> list[str]:
+    """Records how the index and the copied files have changed, and returns the latter's paths."""
+    root = project.root
+    staging.compare(root, project.private(_COPIES, f"{run}.index"), _record(project, run, "staged"))
+    copies = project.private(_COPIES, f"{run}.ignored")
+    return originals.compare(root, copies, _record(project, run, "ignored"))
+
+
+def drop_copies(project: Project) -> None:
+    """Removes the copies that were made before the last edits. What undo needs stays."""
+    if os.path.isdir(project.private(_COPIES)):
+        remove_folder(project.private(_COPIES))
+
+
+def ignored_ways_back(project: Project, run: str) -> dict[str, Swap]:
+    """Returns, by path, the swaps that take back the run's changes to small ignored files."""
+    return originals.ways_back(_record(project, run, "ignored"))
+
+
+def staged_before(project: Project, history: History, runs: Iterable[str]) -> staging.Rows:
+    """Returns the index's earlier rows for what these runs staged. The oldest run comes first."""
+    return staging.earlier_rows(history, [_record(project, run, "staged") for run in runs])
+
+
+def _record(project: Project, run: str, kind: str) -> str:
+    return project.private(_FOLDER, f"{run}.{kind}")
+
+
+def _empty_folders(root: str, untracked: list[str]) -> list[str]:
+    """Returns the folders without any file that are, or are in, the untracked ones."""
+    found = []
+    for name in watched_among(root, untracked):
+        for folder, _, files in islice(os.walk(os.path.join(root, name)), _MOST_IN_A_FOLDER):
+            if not files:
+                found.append(from_root(root, folder))
+    return found
 
 
 def load(project: Project, run: str) -> Surroundings | None:
@@ -114,7 +166,7 @@ def keep_only(project: Project, runs: Collection[str]) -> None:
 
 
 def _read(project: Project, run: str, moment: Moment) -> Survey | None:
-    path = project.private(_FOLDER, f"{run}.{moment}")
+    path = _record(project, run, moment)
     if not os.path.exists(path):
         return None
     with open(path, "rb") as file:

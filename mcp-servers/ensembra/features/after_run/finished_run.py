@@ -8,7 +8,10 @@ from typing import NamedTuple
 from ensembra.conductor.core.run import Run
 from ensembra.conductor.jobs import housekeeping
 from ensembra.errors import EnsembraError
+from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
+from ensembra.evidence.writing import surroundings
+from ensembra.evidence.writing.staging import Rows
 from ensembra.features import find_run
 from ensembra.pipeline import result
 from ensembra.pipeline.model.facts import Tree
@@ -101,6 +104,15 @@ def as_one_change(runs: Sequence[FinishedRun]) -> FinishedRun:
         changed = trees.changed(each.start, each.audited)
         start = trees.store_edited(start, trees.entries(each.start, changed))
     return FinishedRun(last.run, last.result._replace(before=start))
+
+
+def staged_before(runs: Sequence[FinishedRun]) -> Rows:
+    """Returns the index's earlier rows for what the runs staged, unless HEAD has moved since."""
+    project = runs[-1].run.project
+    history = History(project.root)
+    states = [each.run.state for each in runs]
+    here = [state.id for state in states if state.facts["prepare"]["head"] == history.commit()]
+    return surroundings.staged_before(project, history, here)
 
 
 def one_at_a_time(project: Project) -> Lock:

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import os
+import posixpath
 from collections.abc import Iterable
 from typing import TypedDict
 
 from ensembra.conductor.core.run import Run
+from ensembra.conductor.measure.not_work import LARGE_DATA, planned_files
 from ensembra.evidence.repo.paths import folders_above
+from ensembra.evidence.repo.plumbing import tree_files
 from ensembra.evidence.repo.reader import untracked_among
 from ensembra.evidence.repo.rules import ignored_by, rule_files
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.unkept import Environments
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.evidence.writing import surroundings
+from ensembra.evidence.writing.restore import Swap
 from ensembra.evidence.writing.surroundings import HOSTS_WORKTREES, Happening
 from ensembra.git import is_linked_worktree, real_name
 from ensembra.pipeline.model.facts import Tree
@@ -30,6 +34,7 @@ def changes(run: Run, recorded: Iterable[str]) -> list[IgnoredChange]:
     """Returns what became of ignored files while the run edited, apart from the `recorded` ones."""
     around = surroundings.load(run.project, run.state.id)
     found = around.ignored_changes() if around else _from_the_journal(run)
+    found = {**_grown_large(run), **found}
     in_snapshots = set(recorded)
     by_name: dict[str, Happening] = {}
     for path, change in sorted(found.items()):
@@ -41,6 +46,32 @@ def changes(run: Run, recorded: Iterable[str]) -> list[IgnoredChange]:
     rows: list[IgnoredChange] = [{"path": path, "change": how} for path, how in by_name.items()]
     gravest_first = ("deleted", "changed", "added")
     return sorted(rows, key=lambda row: gravest_first.index(row["change"]))
+
+
+def _grown_large(run: Run) -> dict[str, Happening]:
+    """Returns the untracked data that the run made, or made too large for a snapshot."""
+    facts = run.state.facts
+    left_out = facts["measure"].get("left_out", []) if "measure" in facts else []
+    large = [each["path"] for each in left_out if each["why"] == LARGE_DATA]
+    before = tree_files(Snapshots(run.project).git, facts["prepare"]["tree"]) if large else {}
+    return {path: "changed" if path in before else "added" for path in large}
+
+
+def in_doubt(run: Run, swaps: Iterable[Swap]) -> set[str]:
+    """Returns the ignored files whose change may well be somebody else's, and is not in the plan.
+
+    Editors and other tools keep their state in hidden folders. And these files are compared only
+    with the start, so what the user did in a pause of the run would pass for the run's work.
+    """
+    state = run.state
+    has_paused = (
+        "stop" in state.facts
+        or len(state.all(Stage.EXECUTE)) > 1
+        or any(event["kind"] == "set_aside" for event in state.events)
+    )
+    changed = {swap.path for swap in swaps if swap.now}  # a deleted one overwrites nothing
+    suspects = {path for path in changed if has_paused or "/." in f"/{posixpath.dirname(path)}"}
+    return suspects - planned_files(run)
 
 
 def _from_the_journal(run: Run) -> dict[str, Happening]:

@@ -32,7 +32,7 @@ def parse_undo(parser: ArgumentParser, words: list[str]) -> UndoOptions:
     _add_run(parser)
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
     parser.add_argument(
-        "--all", action="store_true", help="after a cancel, also files that the plan did not name"
+        "--all", action="store_true", help="also the files that are left as not in the plan"
     )
     parser.add_argument(
         "--whole", action="store_true", help="also the runs and milestones that it goes on from"

@@ -51,7 +51,7 @@ def of_files(root: str, around: Surroundings, swaps: list[Swap]) -> dict[str, in
         if path not in now or now[path] == permissions_in(around.after, path)
     }
     known = around.before["permissions"]
-    folders = {folder for path in paths for folder in folders_above(path)}
+    folders = {folder for swap in swaps for folder in folders_above(swap.path)}
     return {**wanted, **{folder: known[folder] for folder in folders if folder in known}}
 
 

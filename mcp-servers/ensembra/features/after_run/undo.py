@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, TypedDict
 from ensembra.conductor.jobs.housekeeping import UNDO_BACKUPS
 from ensembra.errors import EnsembraError, explain
 from ensembra.evidence.repo.snapshots import Snapshots
-from ensembra.evidence.writing import restore, surroundings
+from ensembra.evidence.writing import restore, staging, surroundings
 from ensembra.evidence.writing.merge import Conflict, merged
 from ensembra.evidence.writing.restore import Swap
 from ensembra.evidence.writing.surroundings import Surroundings
@@ -21,7 +21,7 @@ from ensembra.features.after_run import finished_run, ignored_files, permissions
 from ensembra.features.after_run.finished_run import FinishedRun
 from ensembra.features.after_run.ignored_files import IgnoredChange
 from ensembra.features.after_run.options import UndoOptions
-from ensembra.features.after_run.trail import EDITED, Trail, follow
+from ensembra.features.after_run.trail import EDITED, UNPLANNED, Trail, follow
 from ensembra.pipeline.risk.path_roles import is_built, is_cache, is_log
 from ensembra.store.project import Project
 from ensembra.store.runs import edit_lock
@@ -40,13 +40,14 @@ class Undo(NamedTuple):
     refused: dict[str, str]  # by path, the reason
     permissions: dict[str, int]  # those that files get back, and folders that are made again
     folders: dict[str, int]  # those that folders which are still there get back
-    ignored: list[IgnoredChange]  # no snapshot holds these, so they stay as they are
+    staged: staging.Rows  # what the index gets back, where the run has staged its files
+    ignored: list[IgnoredChange]  # there is no copy of these, so they stay as they are
     amended: list[FinishedRun]  # the earlier runs that it goes on from
     is_whole: bool  # whether those are undone too
 
     @property
     def is_empty(self) -> bool:
-        return not (self.swaps or self.folders)
+        return not (self.swaps or self.folders or self.staged)
 
     @property
     def has_losses(self) -> bool:
@@ -96,7 +97,12 @@ def _edits(finished: FinishedRun, unplanned_too: bool) -> _Edits:
         for path in trail.paths
         if after[path] != before[path]
     }
-    return _Edits(swaps, {**trail.doubts, **dict.fromkeys(uncovered, UNCOVERED)}, trail)
+    run = finished.run
+    ignored = surroundings.ignored_ways_back(run.project, run.state.id)
+    doubts = {**trail.doubts, **dict.fromkeys(uncovered.difference(ignored), UNCOVERED)}
+    if not unplanned_too:
+        doubts.update(dict.fromkeys(ignored_files.in_doubt(run, ignored.values()), UNPLANNED))
+    return _Edits({**swaps, **ignored}, doubts, trail)
 
 
 def _joined(earlier: _Edits, later: _Edits) -> _Edits:
@@ -138,7 +144,9 @@ def prepare(project: Project, options: UndoOptions) -> Undo:
             refused[change.path] = doubts.get(change.path, EDITED)
     recorded = {*edits.trail.paths, *edits.swaps}
     ignored = [row for each in runs for row in ignored_files.changes(each.run, recorded)]
-    undo = Undo(finished, swaps, refused, {}, {}, ignored, amended, options.whole)
+    own = edits.swaps.keys() - refused.keys()
+    staged = {path: rows for path, rows in finished_run.staged_before(runs).items() if path in own}
+    undo = Undo(finished, swaps, refused, {}, {}, staged, ignored, amended, options.whole)
     first = surroundings.load(project, runs[0].result.run)
     last = surroundings.load(project, runs[-1].result.run)
     if first is None or last is None:
@@ -172,6 +180,8 @@ def intentions(undo: Undo) -> str:
             lines.append("Nothing to undo: its files are as they were before it.")
         return "\n".join(lines)
     rows = [f"{file['action']} {file['path']}" for file in _actions(undo.swaps, undo.folders)]
+    if undo.staged:
+        rows.append(f"unstage what the run staged of {counted(len(undo.staged), 'file')}")
     lines += ["Undo will keep a backup, then:", *finished_run.listed(rows)]
     if undo.amended:
         earlier = counted(len(undo.amended), "earlier run")
@@ -197,6 +207,7 @@ def perform(undo: Undo) -> Report:
         edit_lock.require_free(run.project)
         backup = _back_up(undo)
         try:
+            staging.put_back(run.project.root, _still_staged(undo))
             # A folder that is read-only, before or after, must let its files be put back.
             permissions.set_on_folders(run.project.root, undo.folders, added=stat.S_IRWXU)
             missed = restore.apply(run.project.root, undo.swaps, undo.permissions)
@@ -227,6 +238,13 @@ def perform(undo: Undo) -> Report:
     }
 
 
+def _still_staged(undo: Undo) -> staging.Rows:
+    """Returns the rows for the index, less those of files that were staged since the preview."""
+    runs = [*undo.amended, undo.finished] if undo.is_whole else [undo.finished]
+    still = finished_run.staged_before(runs) if undo.staged else {}
+    return {path: rows for path, rows in undo.staged.items() if still.get(path) == rows}
+
+
 def _back_up(undo: Undo) -> str:
     """Writes the run's versions into a new folder of the user's own, and returns that."""
     run = undo.finished.run
@@ -253,7 +271,7 @@ def _ignored_lines(undo: Undo) -> list[str]:
     if not undo.ignored:
         return []
     rows = [f"{row['path']}: {row['change']}" for row in undo.ignored]
-    heading = "Undo cannot put these back, since no snapshot holds ignored files or large data:"
+    heading = "Undo cannot put these back, since it has no copy of them:"
     return [heading, *finished_run.listed(rows)]
 
 

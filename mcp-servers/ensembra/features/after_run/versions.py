@@ -7,13 +7,14 @@ from typing import NamedTuple
 from ensembra.conductor.core.run import Run
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo import working_files
+from ensembra.evidence.repo.plumbing import StoredFile, read_entries
 from ensembra.evidence.repo.rules import rule_files
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.evidence.repo.writer import Repository
 from ensembra.evidence.writing import commit, restore
 from ensembra.evidence.writing.merge import Conflict, merged
-from ensembra.features.after_run import ignored_files
+from ensembra.features.after_run import finished_run, ignored_files
 from ensembra.features.after_run.finished_run import FinishedRun
 from ensembra.text import one_line
 
@@ -43,7 +44,7 @@ def to_commit(
     before = commit.as_added(repo, trees.entries(start, paths), trees.entries(start, rules))
     after = commit.as_added(repo, trees.entries(audited, paths), trees.entries(audited, rules))
     head = repo.committed(paths)
-    staged = repo.staged(paths)
+    staged = _staged_by_the_user(repo, [*amended, finished], paths)
     uncovered = {
         path
         for each in (*amended, finished)
@@ -60,6 +61,15 @@ def to_commit(
         files[path] = Versions(head[path], staged[path], before[path], after[path], alone)
     only_the_users_are_left = all(file.alone == file.head for file in files.values())
     return {} if only_the_users_are_left else files
+
+
+def _staged_by_the_user(
+    repo: Repository, runs: list[FinishedRun], paths: list[str]
+) -> dict[str, Entry]:
+    """Returns what the index has at each path, or had before a run staged something there."""
+    earlier = finished_run.staged_before(runs)
+    files = {path: StoredFile(*rows[0].split()[:2]) for path, rows in earlier.items() if rows}
+    return {**repo.staged(paths), **read_entries(repo.runner(), files, earlier.keys() & paths)}
 
 
 def _with_only_the_runs_hunks(head: Entry, before: Entry, after: Entry) -> Entry:
