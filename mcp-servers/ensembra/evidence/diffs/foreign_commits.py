@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ensembra.evidence.repo.reader import History
-from ensembra.git import split_nul
+from ensembra.git import SUBMODULE, split_nul
 
 # The side, the two times and the author's address. No path starts with a slash.
 _HEADING_FORMAT = "--format=/%m %at %ct %ae"
@@ -49,6 +51,33 @@ def files_by_author(history: History, old: str | None, new: str | None, since: f
             found.ours.update(commit.paths)
         else:
             found.theirs.update(commit.paths)
+    return found
+
+
+def only_checked_out(
+    history: History, commit: str | None, added: Collection[str], deleted: Collection[str]
+) -> set[str]:
+    """Returns the files that came or went only because git checked out more or less of a commit.
+
+    That is what `git sparse-checkout` and `git submodule update --init` do.
+    """
+    if not (commit and (added or deleted)):
+        return set()
+    files = history.files(commit)
+    found = set(deleted) & history.sparse() if deleted else set()
+    known = files.keys() & added
+    if known:
+        staged = history.staged()
+        unedited = known - history.modified()
+        found.update(path for path in unedited if staged.get(path) == files[path])
+    for folder, file in files.items():
+        if file.mode == SUBMODULE:
+            inner = History(os.path.normpath(os.path.join(history.root, folder)))
+            start = f"{folder}/"
+            inside = [path.removeprefix(start) for path in added if path.startswith(start)]
+            if inside:
+                names = only_checked_out(inner, inner.commit(file.id), inside, ())
+                found.update(start + name for name in names)
     return found
 
 

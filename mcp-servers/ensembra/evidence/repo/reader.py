@@ -37,7 +37,7 @@ _INTENT_TO_ADD = 1 << 29
 
 
 class History:
-    """One look at a repository. Its configuration, its index and each short answer are read once."""
+    """One look at a repository. Its configuration, index and short answers are read once."""
 
     def __init__(self, root: str, index: str = "") -> None:
         """Takes `index` in place of the usual one, for the index that git handed to a hook."""
@@ -102,6 +102,10 @@ class History:
 
     def conflicts(self) -> list[str]:
         return [row.path for row in self._index if row.in_conflict]
+
+    def sparse(self) -> set[str]:
+        """Returns the tracked files that git does not expect in the working tree."""
+        return {row.path for row in self._index if row.tag in "Ss"}
 
     def announced(self) -> set[str]:
         """Returns the files of `git add --intent-to-add`, which look empty and are not staged."""

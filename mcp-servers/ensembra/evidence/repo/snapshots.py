@@ -51,7 +51,7 @@ _SIGNS_OF_A_LOST_STORE = "(?i)bad object|not a tree|valid object name|not a git 
 _RETRIES = 4
 MANY_FILES = 200  # from here on, one pack is much faster to write than a file for each object
 _INTO_ONE_PACK = "core.bigFileThreshold=1"  # big files go straight into a pack
-# By the store and the two trees. One step compares the same pair many times, and trees never change.
+# By the store and the two trees. One step compares a pair many times, and trees never change.
 _last_comparison: dict[tuple[str, str, str], bytes] = {}
 
 

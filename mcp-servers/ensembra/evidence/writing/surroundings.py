@@ -1,4 +1,4 @@
-"""Records what no snapshot holds, before and after a run's edits: ignored files, modes, the index."""
+"""Records what no snapshot holds, around a run's edits: permissions, ignored files, the index."""
 
 from __future__ import annotations
 
@@ -107,23 +107,23 @@ def record(
 
 
 def _keep_copies(project: Project, run: str, ignored: Collection[str]) -> list[str]:
-    drop_copies(project)
-    staging.keep(project.root, project.private(_COPIES, f"{run}.index"))
-    return originals.keep(project.root, ignored, project.private(_COPIES, f"{run}.ignored"))
+    for other in names_in(project.private(_COPIES)):
+        drop_copies(project, other)
+    staging.keep(project.root, project.private(_COPIES, run, "index"))
+    return originals.keep(project.root, ignored, project.private(_COPIES, run, "ignored"))
 
 
 def _compare(project: Project, run: str) -> list[str]:
     """Records how the index and the copied files have changed, and returns the latter's paths."""
     root = project.root
-    staging.compare(root, project.private(_COPIES, f"{run}.index"), _record(project, run, "staged"))
-    copies = project.private(_COPIES, f"{run}.ignored")
+    staging.compare(root, project.private(_COPIES, run, "index"), _record(project, run, "staged"))
+    copies = project.private(_COPIES, run, "ignored")
     return originals.compare(root, copies, _record(project, run, "ignored"))
 
 
-def drop_copies(project: Project) -> None:
-    """Removes the copies that were made before the last edits. What undo needs stays."""
-    if os.path.isdir(project.private(_COPIES)):
-        remove_folder(project.private(_COPIES))
+def drop_copies(project: Project, run: str) -> None:
+    """Removes the copies that were made before the run's edits. What undo needs stays."""
+    remove_folder(project.private(_COPIES, run))
 
 
 def ignored_ways_back(project: Project, run: str) -> dict[str, Swap]:
@@ -143,7 +143,7 @@ def _record(project: Project, run: str, kind: str) -> str:
 def _empty_folders(root: str, untracked: list[str]) -> list[str]:
     """Returns the folders without any file that are, or are in, the untracked ones."""
     found = []
-    for name in watched_among(root, untracked):
+    for name in watched_among(root, [name for name in untracked if name.endswith("/")]):
         for folder, _, files in islice(os.walk(os.path.join(root, name)), _MOST_IN_A_FOLDER):
             if not files:
                 found.append(from_root(root, folder))
