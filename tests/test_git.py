@@ -179,10 +179,27 @@ def test_a_missing_git_is_named(tmp_path, monkeypatch):
     assert raised.value.code == "no-git"
 
 
-def test_a_failed_snapshot_of_many_files_names_the_command(project, monkeypatch):
-    # The files vanish after they were seen, and before git reads them.
+@pytest.mark.parametrize("count", [1, MANY_FILES])
+def test_a_snapshot_passes_over_files_that_vanish_before_git_reads_them(
+    project, monkeypatch, count
+):
+    trees = Snapshots(Project(str(project)))
+    before = trees.snapshot()
     monkeypatch.setattr(working_files, "mode_of", lambda root, path: working_files.PLAIN)
-    vanished = [f"{number}.txt" for number in range(MANY_FILES)]
-    with pytest.raises(GitError, match="git update-index") as raised:
-        Snapshots(Project(str(project))).take(also=vanished)
-    assert raised.value.code == "git-failed"
+    assert trees.take(also=[f"{number}.tmp" for number in range(count)]).tree == before
+
+
+def test_a_snapshot_is_tried_again_if_git_gives_up_on_a_file(project, monkeypatch):
+    write(project, {"out": "a file, and then a folder"})
+    real = working_files.mode_of
+
+    def replaced_once_seen(root, path):
+        mode = real(root, path)
+        if path == "out" and mode:
+            (project / "out").unlink()
+            write(project, {"out/a.txt": "a"})
+        return mode
+
+    monkeypatch.setattr(working_files, "mode_of", replaced_once_seen)
+    trees = Snapshots(Project(str(project)))
+    assert trees.entry(trees.snapshot(), "out/a.txt") == (working_files.PLAIN, b"a")

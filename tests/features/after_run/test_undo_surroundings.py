@@ -55,7 +55,7 @@ def test_permissions_that_the_user_set_afterwards_stay(server, project):
 def test_ignored_files_that_the_run_changed_are_named(server, project, by_the_release):
     mine = ["dev.db", "notes.local", "later.local", "data/a/b.bin", "node_modules/x/index.js"]
     write(project, {".gitignore": "*.db\n*.local\ndata/\ndist/\nnode_modules/\n__pycache__/\n"})
-    write(project, dict.fromkeys(mine, "mine"))
+    write(project, dict.fromkeys(mine, b"\0not text"))
 
     def edit(folder):
         append(folder)
@@ -125,6 +125,25 @@ def test_large_data_that_the_run_deleted_is_named(server, project):
     assert ignored(cli_json(project, "undo")) == {"rows.csv": "deleted"}
 
 
+def test_data_that_the_run_made_large_is_named(server, project):
+    write(project, {"rows.csv": "1\n"})
+
+    def edit(folder):
+        append(folder)
+        write(folder, dict.fromkeys(["rows.csv", "new.csv"], b"1" * (LARGE_DATA + 1)))
+
+    finished(server, edit)
+    assert ignored(cli_json(project, "undo")) == {"rows.csv": "changed", "new.csv": "added"}
+
+
+def test_a_folder_that_was_empty_before_the_run_stays(server, project):
+    (project / "uploads/today").mkdir(parents=True)
+    before = files(project)
+    finished(server, lambda folder: write(folder, {"uploads/today/new/a.py": "x = 1\n"}))
+    cli(project, "undo", "--yes")
+    assert files(project) == before
+
+
 def test_new_source_under_an_old_rule_is_published_and_undone(server, project):
     write(project, {".gitignore": "lib/\n", "lib/mine.py": "mine = 1\n"})
 
@@ -137,7 +156,8 @@ def test_new_source_under_an_old_rule_is_published_and_undone(server, project):
     assert preview["forced"] == ["lib/tax.py"]
     assert preview["earlier"] == []
     assert "lib/mine.py" in preview["left_out"]
-    assert ignored(cli_json(project, "undo", "--yes")) == {"lib/mine.py": "changed"}
+    assert cli(project, "undo", "--yes").returncode == 0
+    assert (project / "lib/mine.py").read_text() == "mine = 1\n"
     assert [path.name for path in (project / "lib").iterdir()] == ["mine.py"]
 
 

@@ -63,22 +63,31 @@ def only_checked_out(
     """
     if not (commit and (added or deleted)):
         return set()
-    files = history.files(commit)
-    found = set(deleted) & history.sparse() if deleted else set()
-    known = files.keys() & added
-    if known:
-        staged = history.staged()
-        unedited = known - history.modified()
-        found.update(path for path in unedited if staged.get(path) == files[path])
-    for folder, file in files.items():
+    found: set[str] = set()
+    if "core.sparsecheckout" in history.settings:  # it stays, as false, once that is switched off
+        found = _as_committed(history, commit, added) | history.sparse().intersection(deleted)
+    if not os.path.exists(os.path.join(history.root, ".gitmodules")):
+        return found
+    for folder, file in history.files(commit).items():
         if file.mode == SUBMODULE:
-            inner = History(os.path.normpath(os.path.join(history.root, folder)))
-            start = f"{folder}/"
-            inside = [path.removeprefix(start) for path in added if path.startswith(start)]
-            if inside:
-                names = only_checked_out(inner, inner.commit(file.id), inside, ())
-                found.update(start + name for name in names)
+            found.update(_of_a_submodule(history.root, f"{folder}/", file.id, added))
     return found
+
+
+def _of_a_submodule(root: str, folder: str, commit: str, added: Collection[str]) -> set[str]:
+    inner = History(os.path.normpath(os.path.join(root, folder)))
+    inside = [path.removeprefix(folder) for path in added if path.startswith(folder)]
+    if not (inside and inner.commit(commit)):
+        return set()
+    names = _as_committed(inner, commit, inside) | only_checked_out(inner, commit, inside, ())
+    return {folder + name for name in names}
+
+
+def _as_committed(history: History, commit: str, paths: Collection[str]) -> set[str]:
+    files = history.files(commit)
+    staged = history.staged()
+    known = {path for path in paths if path in files and staged.get(path) == files[path]}
+    return known - history.modified()
 
 
 def _users_email(history: History) -> str | None:

@@ -110,7 +110,12 @@ def _read_blobs(git: Git, ids: Iterable[str]) -> dict[str, bytes]:
     if not wanted:
         return {}
     request = "".join(f"{object_id}\n" for object_id in wanted)
-    output = git("cat-file", "--batch", stdin=request.encode())
+    try:
+        output = git("cat-file", "--batch", stdin=request.encode())
+    except GitError as error:
+        if "promisor" in str(error):  # some releases of git stop here, and others say `missing`
+            raise _missing_contents() from None
+        raise
     # For each object there is a line that ends in its size, then its content and a line break.
     contents = {}
     header_start = 0
@@ -118,15 +123,19 @@ def _read_blobs(git: Git, ids: Iterable[str]) -> dict[str, bytes]:
         start = output.index(b"\n", header_start) + 1
         size = output[header_start:start].split()[-1]
         if not size.isdigit():
-            raise GitError(
-                "missing-git-object",
-                f"git lacks the object {object_id}. "
-                "If this is a partial clone, `git diff` of the same commits fetches it.",
-            )
+            raise _missing_contents()
         end = start + int(size)
         contents[object_id] = output[start:end]
         header_start = end + 1
     return contents
+
+
+def _missing_contents() -> GitError:
+    return GitError(
+        "missing-git-object",
+        "git lacks the contents of a file, and Ensembra fetches nothing. In a partial clone, "
+        "run `git diff` on the same commits first, which fetches them.",
+    )
 
 
 def contents_of(entries: Mapping[str, Entry]) -> list[bytes]:
