@@ -14,6 +14,7 @@ _DOTS = r"\.{2,3}"
 _REVISION_SYNTAX = r"[\w^~}@]\.{2,3}[\w@]|@\{|[\w@](?:[~^]\d*)+!?$"
 _BRANCHES = "refs/heads/"
 _MAIN_BRANCHES = ("main", "master")
+_USUAL_BASES = (*_MAIN_BRANCHES, "develop", "trunk")  # meant as branches, even where git has none
 _MAIN_LINES = (*_MAIN_BRANCHES, "origin/HEAD", "origin/main", "origin/master")
 _LONGEST_NAME_SHOWN = 80
 _ID_DIGITS = 7
@@ -79,31 +80,23 @@ def _is_revision(history: History, request: str) -> bool:
     if len(request.split()) != 1:
         return False
     names = [name for name in re.split(_DOTS, request, maxsplit=1) if name]
-    if request in _MAIN_BRANCHES or re.search(_REVISION_SYNTAX, request):
-        return True
-    return bool(names) and all(_find(history, name) for name in names)
-
-
-def _find(history: History, name: str) -> _End | None:
-    """Returns what a name stands for. A clone has one branch, and the others only on its remote."""
-    commit = history.commit(name)
-    if commit:
-        return _End(name, commit)
-    commit = history.commit(f"refs/remotes/origin/{name}")
-    return _End(f"origin/{name}", commit) if commit else None
+    is_known = bool(names) and all(map(history.commit, names))
+    return is_known or request in _USUAL_BASES or re.search(_REVISION_SYNTAX, request) is not None
 
 
 def _end(history: History, name: str) -> _End:
-    found = _find(history, name)
-    if found is None:
+    if not history.commit(name) and history.commit(f"refs/remotes/origin/{name}"):
+        name = f"origin/{name}"  # a clone has only one branch of its own
+    commit = history.commit(name)
+    if commit is None:
         raise EnsembraError(
             "no-such-commit",
             f"git knows no commit or branch {name[:_LONGEST_NAME_SHOWN]!r}. "
             "Check the name, or fetch it first.",
         )
     if name in ("HEAD", "@"):
-        return _End(_branch(history, "HEAD") or "HEAD", found.commit)
-    return found
+        return _End(_branch(history, "HEAD") or "HEAD", commit)
+    return _End(name, commit)
 
 
 def _branch(history: History, name: str) -> str | None:
