@@ -319,11 +319,8 @@ def test_undo_leaves_large_data_as_the_run_left_it(server, project, old, new):
     done, _ = audit(server, project, "ops", {"dump.bin": bytes(new)})
     assert fates(project, done) == {"dump.bin": "large untracked data"}
     undone = cli(project, "undo", "--yes", "--all")
-    if old > LARGE_DATA:  # its former content is in no snapshot, so the undo is incomplete
-        assert undone.returncode == 1
-        assert "dump.bin: changed" in undone.stdout
-    else:
-        assert undone.returncode == 0
+    assert undone.returncode == 1
+    assert "dump.bin: changed" in undone.stdout
     assert (project / "dump.bin").stat().st_size == new
 
 

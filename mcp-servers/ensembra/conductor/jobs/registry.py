@@ -82,8 +82,10 @@ def _learn(run: Run, cancel: Cancel) -> LearnFacts:
 
 def _write(run: Run, cancel: Cancel) -> WriteFacts:
     from ensembra.conductor.jobs import documents, housekeeping
+    from ensembra.evidence.writing import surroundings
 
     try:
+        surroundings.drop_copies(run.project, run.state.id)
         housekeeping.clean_if_due(run)
         if run.state.mode.hands_over:
             from ensembra.conductor.jobs import handover
