@@ -1,12 +1,12 @@
-"""What is compared in clones, submodules and sparse checkouts, and with a half-filled index."""
+"""What is compared in clones and submodules, and with a half-filled index."""
 
 import pytest
 
 from ensembra.errors import EnsembraError
 from ensembra.evidence.diffs import range_meaning, review_range
-from ensembra.evidence.diffs.foreign_commits import only_checked_out
 from ensembra.evidence.repo.reader import History
 from tests.support.finished_runs import head
+from tests.support.players import Script, relay
 from tests.support.projects import SHOP, append, git, make_project, write
 
 CART = "shop/cart.py"
@@ -71,27 +71,16 @@ def test_working_files_are_reviewed_with_the_endings_that_git_would_store(projec
     assert working == review_range.committed(History(str(project)), "HEAD", None)
 
 
-def test_a_submodule_that_lags_behind_a_pull_is_not_all_new(project):
+def test_a_submodule_that_lags_behind_a_pull_is_not_all_new(server, project):
     library = add_submodule(project)
     git(library, "commit", "-q", "--allow-empty", "-m", "Not fetched")
     git(project, "update-index", "--cacheinfo", f"160000,{head(library)},ext")
     git(project, "commit", "-qm", "Update the library")
     write(project, {"ext/a.py": "a = 2\n"})
-    assert set(review_range.uncommitted(History(str(project)), "HEAD", [])) == {"ext", "ext/a.py"}
-
-
-def test_a_submodules_files_are_only_checked_out_unless_they_were_edited(project):
-    add_submodule(project)
-    write(project, {"ext/b.py": "b = 2\n", "ext/c.py": ""})
-    added = ["ext/a.py", "ext/b.py", "ext/c.py", CART]
-    assert only_checked_out(History(str(project)), head(project), added, []) == {"ext/a.py"}
-
-
-def test_what_a_sparse_checkout_brings_or_puts_away_is_nobodys_work(project):
-    git(project, "sparse-checkout", "set", "other")
-    (project / "README.md").unlink()
-    assert only_checked_out(History(str(project)), head(project), [], [CART, "README.md"]) == {CART}
-    git(project, "sparse-checkout", "add", "shop")
-    append(project)
-    added = [CART, "shop/utils.py"]
-    assert only_checked_out(History(str(project)), head(project), added, []) == {"shop/utils.py"}
+    script = Script()
+    relay(server, server.call("start", arguments="review"), script)
+    brief = script.briefs["audit:qa"]
+    assert f"-Subproject commit {head(library)}" in brief
+    assert f"+Subproject commit {head(project / 'ext')}" in brief
+    assert "+a = 2" in brief
+    assert "+b = 1" not in brief

@@ -1,10 +1,8 @@
 """Undo and publish after a run that has used `git mv`, `git rm` or `git add`."""
 
-import subprocess
-
-from tests.support.client import Client
 from tests.support.commits import CART, MINE, blob, committed
-from tests.support.finished_runs import choosing, finished, status
+from tests.support.finished_runs import at_execute, finished, status
+from tests.support.players import relay
 from tests.support.projects import EDIT, SHOP, append, cli, cli_json, git, write
 
 MOVED = "shop/basket.py"
@@ -29,65 +27,59 @@ def test_a_file_that_was_moved_and_then_edited_is_published(server, project):
     assert status(project) == []
 
 
-def test_undo_leaves_nothing_of_the_run_for_the_next_commit(server, project):
+def test_undo_names_what_the_run_left_staged_and_keeps_the_index(server, project):
     finished(server, move_and_edit)
     write(project, {"mine.txt": MINE})
     git(project, "add", "mine.txt")
-    assert cli(project, "undo", "--yes").returncode == 0
+    index = git(project, "ls-files", "--stage", "-v")
+    assert cli_json(project, "undo")["staged"] == ["README.md", MOVED, CART]
+    told = cli_json(project, "undo", "--yes")
+    assert told["say"].endswith(f"unstages one:\n  README.md\n  {MOVED}\n  {CART}")
+    assert git(project, "ls-files", "--stage", "-v") == index
+    git(project, "reset", "--", *told["staged"])
     assert status(project) == ["A  mine.txt"]
-    assert "Nothing to undo" in cli(project, "undo").stdout
+    assert cli_json(project, "undo")["staged"] == []
 
 
-def test_undo_brings_back_what_the_user_had_staged_of_a_file(server, project):
-    append(project, MINE)
-    git(project, "add", CART)
-    append(project, "# not staged\n")
-    finished(server, edit_and_add)
-    cli(project, "undo", "--yes")
-    assert blob(project, f":{CART}").decode() == SHOP[CART] + MINE
-    assert status(project) == [f"MM {CART}"]
+def test_what_was_staged_without_an_edit_is_named_too(server, project):
+    write(project, {"notes.txt": MINE})
+
+    def edit(folder):
+        append(folder)
+        git(folder, "rm", "-q", "--cached", "README.md")
+        git(folder, "add", "notes.txt")
+
+    finished(server, edit)
+    assert cli_json(project, "undo", "--yes")["staged"] == ["README.md", "notes.txt"]
 
 
-def test_a_staged_version_that_git_has_cleared_away_is_not_named_again(server, project):
-    append(project, MINE)
-    git(project, "add", CART)
-    finished(server, edit_and_add)
-    git(project, "prune")
-    cli(project, "undo", "--yes")
-    git(project, "write-tree")
-    assert (project / CART).read_text() == SHOP[CART] + MINE
-
-
-def test_what_the_user_stages_while_the_form_is_open_stays(server, project):
-    finished(server, move_and_edit)
-
-    def elicit(form):
-        git(project, "add", MOVED)
-        return choosing("undo")(form)
-
-    with Client(project, elicit) as asking:
-        asking.call("report", kind="undo")
-    assert status(project) == [f"AD {MOVED}"]
-
-
-def test_after_a_commit_the_index_stays(server, project):
+def test_what_was_committed_since_is_not_named(server, project):
     finished(server, edit_and_add)
     git(project, "commit", "-qm", "By hand")
-    cli(project, "undo", "--yes")
+    assert cli_json(project, "undo", "--yes")["staged"] == []
     assert status(project) == [f" M {CART}"]
 
 
-def test_a_conflict_that_the_run_resolved_is_one_again(server, project):
-    for branch in ("one", "two"):
-        git(project, "switch", "-qc", branch, "main")
-        append(project, f"{branch} = 1\n")
-        git(project, "commit", "-qam", branch)
-    subprocess.run(["git", "merge", "one"], cwd=project, capture_output=True)
+def test_a_commit_while_the_run_was_set_aside_is_not_what_it_staged(server, project):
+    step = at_execute(server)
+    server.call("decide", choice="aside")
+    write(project, {CART: MINE + SHOP[CART]})
+    git(project, "commit", "-qam", "Hotfix")
+    assert relay(server, server.call("advance", run=step["run"], resume=True))["step"] == "done"
+    assert cli_json(project, "undo")["staged"] == []
+    assert cli_json(project, "publish", "--yes")["commit"]
+    assert status(project) == []
 
-    def resolve(folder):
-        write(folder, {CART: SHOP[CART]})
-        edit_and_add(folder)
 
-    finished(server, resolve)
+def test_a_skipped_file_that_the_run_deleted_is_its_work(server, project):
+    git(project, "config", "core.sparseCheckout", "false")
+    git(project, "update-index", "--skip-worktree", "README.md")
+    write(project, {"README.md": MINE})
+
+    def edit(folder):
+        append(folder)
+        (folder / "README.md").unlink()
+
+    finished(server, edit)
     cli(project, "undo", "--yes")
-    assert status(project) == [f"UU {CART}"]
+    assert (project / "README.md").read_text() == MINE

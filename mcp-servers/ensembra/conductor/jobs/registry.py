@@ -85,7 +85,8 @@ def _write(run: Run, cancel: Cancel) -> WriteFacts:
     from ensembra.evidence.writing import surroundings
 
     try:
-        surroundings.drop_copies(run.project, run.state.id)
+        if run.state.outcome != Signal.UNREVIEWED:  # a resume may send that back to Execute
+            surroundings.drop_copies(run.project, run.state.id)
         housekeeping.clean_if_due(run)
         if run.state.mode.hands_over:
             from ensembra.conductor.jobs import handover

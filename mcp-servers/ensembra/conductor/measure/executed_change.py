@@ -10,7 +10,7 @@ from ensembra.conductor.core.run import Run
 from ensembra.conductor.measure import by_products, not_work
 from ensembra.conductor.measure.subject import Look, Reasons
 from ensembra.evidence.diffs import ignored, ignored_source
-from ensembra.evidence.diffs.foreign_commits import files_by_author, only_checked_out
+from ensembra.evidence.diffs.foreign_commits import files_by_author
 from ensembra.evidence.diffs.ignored import Ignored, IgnoredRecord
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.elsewhere import changed_elsewhere
@@ -84,9 +84,6 @@ def look(run: Run) -> Look:
     found = look_between(trees, start["tree"], now.tree)
     unseen.update(_unkept(run, now, found.stamps))
     unseen.update(dict.fromkeys(_in_worktrees(root, found.stamps), not_work.WORKTREE))
-    deleted = [path for path, stamp in found.stamps.items() if stamp.startswith(ABSENT)]
-    by_git = only_checked_out(History(root), start["head"], found.added, deleted)
-    unseen.update(dict.fromkeys(by_git - not_work.planned_files(run), not_work.CHECKED_OUT))
     added = [path for path in found.added if path not in taken]
     return found._replace(
         stamps={**unseen, **found.stamps},

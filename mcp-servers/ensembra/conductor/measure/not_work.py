@@ -25,7 +25,6 @@ LARGE_DATA = "large untracked data"
 IGNORED = "ignored by git"
 NEWLY_IGNORED = "newly ignored"
 ELSEWHERE = "changed elsewhere"
-CHECKED_OUT = "only checked out, or put away, by git"
 SAME_SIZE = "encrypted, and saved again at the same size"
 
 _DOCUMENT_FOLDERS = "reports|design|requests|transfer|lessons"

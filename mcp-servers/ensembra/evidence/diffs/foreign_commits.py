@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Collection
 from typing import NamedTuple
 
 from ensembra.evidence.repo.reader import History
-from ensembra.git import SUBMODULE, split_nul
+from ensembra.git import split_nul
 
 # The side, the two times and the author's address. No path starts with a slash.
 _HEADING_FORMAT = "--format=/%m %at %ct %ae"
@@ -52,42 +50,6 @@ def files_by_author(history: History, old: str | None, new: str | None, since: f
         else:
             found.theirs.update(commit.paths)
     return found
-
-
-def only_checked_out(
-    history: History, commit: str | None, added: Collection[str], deleted: Collection[str]
-) -> set[str]:
-    """Returns the files that came or went only because git checked out more or less of a commit.
-
-    That is what `git sparse-checkout` and `git submodule update --init` do.
-    """
-    if not (commit and (added or deleted)):
-        return set()
-    found: set[str] = set()
-    if "core.sparsecheckout" in history.settings:  # it stays, as false, once that is switched off
-        found = _as_committed(history, commit, added) | history.sparse().intersection(deleted)
-    if not os.path.exists(os.path.join(history.root, ".gitmodules")):
-        return found
-    for folder, file in history.files(commit).items():
-        if file.mode == SUBMODULE:
-            found.update(_of_a_submodule(history.root, f"{folder}/", file.id, added))
-    return found
-
-
-def _of_a_submodule(root: str, folder: str, commit: str, added: Collection[str]) -> set[str]:
-    inner = History(os.path.normpath(os.path.join(root, folder)))
-    inside = [path.removeprefix(folder) for path in added if path.startswith(folder)]
-    if not (inside and inner.commit(commit)):
-        return set()
-    names = _as_committed(inner, commit, inside) | only_checked_out(inner, commit, inside, ())
-    return {folder + name for name in names}
-
-
-def _as_committed(history: History, commit: str, paths: Collection[str]) -> set[str]:
-    files = history.files(commit)
-    staged = history.staged()
-    known = {path for path in paths if path in files and staged.get(path) == files[path]}
-    return known - history.modified()
 
 
 def _users_email(history: History) -> str | None:

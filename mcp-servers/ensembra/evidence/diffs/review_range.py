@@ -107,7 +107,8 @@ def _inside_submodule(root: str, path: str, old: StoredFile | None) -> Pairs | N
     if old and old.mode == SUBMODULE and base is None:
         # It lacks that commit, as after a pull. Against none, its every file would look new.
         base = inner.commit()
-        pairs[path] = (commit_line(old.id), commit_line(base) if base else None)
+        name = f"{path} (submodule commit)"  # no tree holds a file and a folder of one name
+        pairs[name] = (commit_line(old.id), commit_line(base) if base else None)
     untracked = [name for name in untracked_files(inner) if not is_cache(name)]
     new = set(untracked) - unkept.among(inner.root, untracked).files
     pairs.update({f"{path}/{name}": pair for name, pair in uncommitted(inner, base, new).items()})

@@ -103,10 +103,6 @@ class History:
     def conflicts(self) -> list[str]:
         return [row.path for row in self._index if row.in_conflict]
 
-    def sparse(self) -> set[str]:
-        """Returns the tracked files that git does not expect in the working tree."""
-        return {row.path for row in self._index if row.tag in "Ss"}
-
     def announced(self) -> set[str]:
         """Returns the files of `git add --intent-to-add`, which look empty and are not staged."""
         listing = os.fsdecode(self.git("ls-files", "-z", "--debug"))

@@ -1,7 +1,7 @@
 """Keeps small ignored files, such as local settings, so that undo can put them back.
 
 They may hold secrets, so they enter no repository and no journal. They lie in the user's own
-folder, for the user alone to read, and compressed so that no search of that folder shows them.
+folder, unencrypted, in files that only the user's account can read.
 """
 
 from __future__ import annotations
@@ -24,9 +24,8 @@ _LARGEST = 100_000  # bytes
 _MOST_IN_A_FOLDER = 20  # where there are more, a program has written them
 _MOST_IN_ALL = 200
 _OWNER_ONLY = 0o600
-_Versions = dict[
-    str, list[Entry]
-]  # by path: as it was, and then as the run left it if that differs
+# By path, the file as it was, and then as the run left it if that differs.
+_Versions = dict[str, list[Entry]]
 
 
 def keep(root: str, ignored: Collection[str], copies: str) -> list[str]:

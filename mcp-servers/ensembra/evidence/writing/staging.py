@@ -1,16 +1,15 @@
-"""Tells what a run staged, as with `git mv`, from what the user did, and takes that back."""
+"""Tells what a run staged, as with `git mv`, from what was staged before or since."""
 
 from __future__ import annotations
 
 import filecmp
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from ensembra.evidence.repo.reader import History
-from ensembra.evidence.repo.writer import Repository
-from ensembra.git import GitError, git_folder, join_nul, split_nul
+from ensembra.git import GitError, git_folder, split_nul
 from ensembra.store.files import read_object, write_object
 
 # By path, the index's rows as `mode id stage`: one, several in a conflict, or none.
@@ -26,7 +25,7 @@ def keep(root: str, copy: str) -> None:
 
 def compare(root: str, copy: str, changes: str) -> None:
     """Writes the earlier and the present rows of each path that differs into `changes`."""
-    with suppress(FileNotFoundError, GitError):  # then undo leaves the index as it is
+    with suppress(FileNotFoundError, GitError):  # then nothing counts as staged by the run
         if filecmp.cmp(copy, _index(root), shallow=False):
             return
         earlier = History(root, copy)
@@ -38,35 +37,43 @@ def compare(root: str, copy: str, changes: str) -> None:
         write_object(changes, {path: [before.get(path, []), after.get(path, [])] for path in paths})
 
 
-def earlier_rows(history: History, changes: Sequence[str]) -> Rows:
-    """Returns the rows from before some runs, for the paths that are staged as those left them.
+def left_staged(history: History, changes: Sequence[str]) -> list[str]:
+    """Returns the paths that some runs staged, and that the next commit would still take."""
+    paths = _before_the_runs(history, changes)
+    if not paths:
+        return []
+    staged = history.staged()
+    committed = history.files(history.commit())
+    return sorted(path for path in paths if staged.get(path) != committed.get(path))
 
-    `changes` are the files that `compare` wrote, the oldest first.
-    """
-    records = [record for record in map(read_object, changes) if record]
-    now = _rows(history) if records else {}
-    found: Rows = {}
-    for record in reversed(records):
-        for path, (before, after) in record.items():
-            if found.get(path, now.get(path, [])) == after:
-                found[path] = before
+
+def earlier_rows(history: History, changes: Sequence[str]) -> Rows:
+    """Returns the rows from before some runs, where git still has their contents."""
+    found = _before_the_runs(history, changes)
     if not found:
         return {}
-    # git clears away what was only ever staged, and an index that names it cannot be committed.
+    # git clears away what was only ever staged.
     ids = "".join(f"{row.split()[1]}\n" for rows in found.values() for row in rows)
     answers = history.git("cat-file", "--batch-check", stdin=ids.encode()).decode().splitlines()
     lost = {line.split()[0] for line in answers if line.endswith(" missing")}
     return {path: rows for path, rows in found.items() if lost.isdisjoint(" ".join(rows).split())}
 
 
-def put_back(root: str, earlier: Mapping[str, list[str]]) -> None:
-    """Gives each path these rows in the index, and no others."""
-    if not earlier:
-        return
-    repo = Repository(root)
-    no_object = "0" * len(repo.git("hash-object", "--stdin"))
-    rows = [f"{row}\t{path}" for path in earlier for row in (f"0 {no_object}", *earlier[path])]
-    repo.git("update-index", "-z", "--index-info", stdin=join_nul(rows))
+def _before_the_runs(history: History, changes: Sequence[str]) -> Rows:
+    """Returns the rows from before some runs, for the paths that are staged as those left them.
+
+    `changes` are the files that `compare` wrote, the oldest first.
+    """
+    records = [record for record in map(read_object, changes) if record]
+    if not (records and history.exists):
+        return {}
+    now = _rows(history)
+    found: Rows = {}
+    for record in reversed(records):
+        for path, (before, after) in record.items():
+            if found.get(path, now.get(path, [])) == after:
+                found[path] = before
+    return found
 
 
 def _index(root: str) -> str:

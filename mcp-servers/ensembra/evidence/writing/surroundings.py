@@ -29,7 +29,7 @@ HOSTS_WORKTREES = ".claude/worktrees/"
 LIST_IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 _LIST_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", "--directory")
 _FOLDER = "surroundings"
-_COPIES = "before-edits"  # holds one run's at most, and only what it changes is kept for longer
+_COPIES = "before-edits"  # for each run that may still edit; only what it changes is kept longer
 _MOST_IN_A_FOLDER = 2_000
 _MOST_IN_ALL = 20_000
 Moment = Literal["before", "after"]
@@ -107,8 +107,6 @@ def record(
 
 
 def _keep_copies(project: Project, run: str, ignored: Collection[str]) -> list[str]:
-    for other in names_in(project.private(_COPIES)):
-        drop_copies(project, other)
     staging.keep(project.root, project.private(_COPIES, run, "index"))
     return originals.keep(project.root, ignored, project.private(_COPIES, run, "ignored"))
 
@@ -136,6 +134,12 @@ def staged_before(project: Project, history: History, runs: Iterable[str]) -> st
     return staging.earlier_rows(history, [_record(project, run, "staged") for run in runs])
 
 
+def left_staged(project: Project, runs: Iterable[str]) -> list[str]:
+    """Returns the paths that are still staged as these runs left them. The oldest comes first."""
+    changes = [_record(project, run, "staged") for run in runs]
+    return staging.left_staged(History(project.root), changes)
+
+
 def _record(project: Project, run: str, kind: str) -> str:
     return project.private(_FOLDER, f"{run}.{kind}")
 
@@ -159,7 +163,10 @@ def load(project: Project, run: str) -> Surroundings | None:
 
 
 def keep_only(project: Project, runs: Collection[str]) -> None:
-    """Removes the records of all other runs."""
+    """Removes the records and the copies of all other runs."""
+    for run in names_in(project.private(_COPIES)):
+        if run not in runs:
+            drop_copies(project, run)
     for name in names_in(project.private(_FOLDER)):
         if name.partition(".")[0] not in runs:
             os.remove(project.private(_FOLDER, name))

@@ -15,6 +15,7 @@ from ensembra.evidence.writing.staging import Rows
 from ensembra.features import find_run
 from ensembra.pipeline import result
 from ensembra.pipeline.model.facts import Tree
+from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.store.files import Lock
 from ensembra.store.project import Project
@@ -111,8 +112,14 @@ def staged_before(runs: Sequence[FinishedRun]) -> Rows:
     project = runs[-1].run.project
     history = History(project.root)
     states = [each.run.state for each in runs]
-    here = [state.id for state in states if state.facts["prepare"]["head"] == history.commit()]
+    here = [state.id for state in states if _first_head(state) == history.commit()]
     return surroundings.staged_before(project, history, here)
+
+
+def _first_head(state: State) -> str | None:
+    """Returns HEAD as it was when the index was copied. Taking a run up moves its own `head` on."""
+    prepared = [visit.facts["prepare"] for visit in state.visits if "prepare" in visit.facts]
+    return prepared[-1]["head"]
 
 
 def one_at_a_time(project: Project) -> Lock:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import posixpath
 from collections.abc import Iterable
 from typing import TypedDict
 
@@ -58,20 +57,11 @@ def _grown_large(run: Run) -> dict[str, Happening]:
 
 
 def in_doubt(run: Run, swaps: Iterable[Swap]) -> set[str]:
-    """Returns the ignored files whose change may well be somebody else's, and is not in the plan.
+    """Returns the ignored files whose change is not in the plan, and so may be the user's.
 
-    Editors and other tools keep their state in hidden folders. And these files are compared only
-    with the start, so what the user did in a pause of the run would pass for the run's work.
+    A deleted one is never in doubt, since putting it back overwrites nothing.
     """
-    state = run.state
-    has_paused = (
-        "stop" in state.facts
-        or len(state.all(Stage.EXECUTE)) > 1
-        or any(event["kind"] == "set_aside" for event in state.events)
-    )
-    changed = {swap.path for swap in swaps if swap.now}  # a deleted one overwrites nothing
-    suspects = {path for path in changed if has_paused or "/." in f"/{posixpath.dirname(path)}"}
-    return suspects - planned_files(run)
+    return {swap.path for swap in swaps if swap.now} - planned_files(run)
 
 
 def _from_the_journal(run: Run) -> dict[str, Happening]:

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, TypedDict
 from ensembra.conductor.jobs.housekeeping import UNDO_BACKUPS
 from ensembra.errors import EnsembraError, explain
 from ensembra.evidence.repo.snapshots import Snapshots
-from ensembra.evidence.writing import restore, staging, surroundings
+from ensembra.evidence.writing import restore, surroundings
 from ensembra.evidence.writing.merge import Conflict, merged
 from ensembra.evidence.writing.restore import Swap
 from ensembra.evidence.writing.surroundings import Surroundings
@@ -31,6 +31,11 @@ from ensembra.text import counted
 IN_THE_WAY = "a link or a folder is in the way"
 UNCOVERED = "it was ignored before the run, and may be yours"
 
+_STILL_STAGED = (
+    "These were staged during the run and stay staged, so the next commit would take them. "
+    "`git reset -- PATH` unstages one:"
+)
+
 
 class Undo(NamedTuple):
     """What an undo would do."""
@@ -40,14 +45,14 @@ class Undo(NamedTuple):
     refused: dict[str, str]  # by path, the reason
     permissions: dict[str, int]  # those that files get back, and folders that are made again
     folders: dict[str, int]  # those that folders which are still there get back
-    staged: staging.Rows  # what the index gets back, where the run has staged its files
+    staged: list[str]  # what the run left staged; undo does not change the index
     ignored: list[IgnoredChange]  # there is no copy of these, so they stay as they are
     amended: list[FinishedRun]  # the earlier runs that it goes on from
     is_whole: bool  # whether those are undone too
 
     @property
     def is_empty(self) -> bool:
-        return not (self.swaps or self.folders or self.staged)
+        return not (self.swaps or self.folders)
 
     @property
     def has_losses(self) -> bool:
@@ -76,6 +81,7 @@ class Report(TypedDict, total=False):
     backup: str
     refused: list[Refusal]
     ignored: list[IgnoredChange]
+    staged: list[str]
 
 
 class _Edits(NamedTuple):
@@ -144,8 +150,7 @@ def prepare(project: Project, options: UndoOptions) -> Undo:
             refused[change.path] = doubts.get(change.path, EDITED)
     recorded = {*edits.trail.paths, *edits.swaps}
     ignored = [row for each in runs for row in ignored_files.changes(each.run, recorded)]
-    own = edits.swaps.keys() - refused.keys()
-    staged = {path: rows for path, rows in finished_run.staged_before(runs).items() if path in own}
+    staged = surroundings.left_staged(project, [each.result.run for each in runs])
     undo = Undo(finished, swaps, refused, {}, {}, staged, ignored, amended, options.whole)
     first = surroundings.load(project, runs[0].result.run)
     last = surroundings.load(project, runs[-1].result.run)
@@ -163,11 +168,12 @@ def prepare(project: Project, options: UndoOptions) -> Undo:
 def preview(undo: Undo) -> Report:
     return {
         "run": undo.finished.result.run,
-        "say": "\n".join([intentions(undo), *_refusal_lines(undo.refused), *_ignored_lines(undo)]),
+        "say": "\n".join([intentions(undo), *_what_stays(undo, undo.refused)]),
         "files": _actions(undo.swaps, undo.folders),
         "undone": False,
         "refused": _refusals(undo.refused),
         "ignored": undo.ignored,
+        "staged": undo.staged,
     }
 
 
@@ -180,8 +186,6 @@ def intentions(undo: Undo) -> str:
             lines.append("Nothing to undo: its files are as they were before it.")
         return "\n".join(lines)
     rows = [f"{file['action']} {file['path']}" for file in _actions(undo.swaps, undo.folders)]
-    if undo.staged:
-        rows.append(f"unstage what the run staged of {counted(len(undo.staged), 'file')}")
     lines += ["Undo will keep a backup, then:", *finished_run.listed(rows)]
     if undo.amended:
         earlier = counted(len(undo.amended), "earlier run")
@@ -207,7 +211,6 @@ def perform(undo: Undo) -> Report:
         edit_lock.require_free(run.project)
         backup = _back_up(undo)
         try:
-            staging.put_back(run.project.root, _still_staged(undo))
             # A folder that is read-only, before or after, must let its files be put back.
             permissions.set_on_folders(run.project.root, undo.folders, added=stat.S_IRWXU)
             missed = restore.apply(run.project.root, undo.swaps, undo.permissions)
@@ -229,20 +232,14 @@ def perform(undo: Undo) -> Report:
     refused = {**undo.refused, **dict.fromkeys(missed, EDITED)}
     return {
         "run": run.state.id,
-        "say": "\n".join([line, *_refusal_lines(refused), *_ignored_lines(undo)]),
+        "say": "\n".join([line, *_what_stays(undo, refused)]),
         "files": _actions(put_back, undo.folders),
         "undone": True,
         "backup": backup,
         "refused": _refusals(refused),
         "ignored": undo.ignored,
+        "staged": undo.staged,
     }
-
-
-def _still_staged(undo: Undo) -> staging.Rows:
-    """Returns the rows for the index, less those of files that were staged since the preview."""
-    runs = [*undo.amended, undo.finished] if undo.is_whole else [undo.finished]
-    still = finished_run.staged_before(runs) if undo.staged else {}
-    return {path: rows for path, rows in undo.staged.items() if still.get(path) == rows}
 
 
 def _back_up(undo: Undo) -> str:
@@ -267,16 +264,17 @@ def _refusals(refused: dict[str, str]) -> list[Refusal]:
     return [{"path": path, "reason": why} for path, why in refused.items()]
 
 
-def _ignored_lines(undo: Undo) -> list[str]:
-    if not undo.ignored:
-        return []
-    rows = [f"{row['path']}: {row['change']}" for row in undo.ignored]
-    heading = "Undo cannot put these back, since it has no copy of them:"
-    return [heading, *finished_run.listed(rows)]
-
-
-def _refusal_lines(refused: dict[str, str]) -> list[str]:
-    if not refused:
-        return []
-    rows = [f"{path}: {why}" for path, why in refused.items()]
-    return ["Left as they are:", *finished_run.listed(rows)]
+def _what_stays(undo: Undo, refused: dict[str, str]) -> list[str]:
+    """Returns the lines that name all that the undo does not take back."""
+    lists = {
+        "Left as they are:": [f"{path}: {why}" for path, why in refused.items()],
+        "Undo cannot put these back, since it has no copy of them:": [
+            f"{row['path']}: {row['change']}" for row in undo.ignored
+        ],
+        _STILL_STAGED: undo.staged,
+    }
+    lines = []
+    for heading, rows in lists.items():
+        if rows:
+            lines += [heading, *finished_run.listed(rows)]
+    return lines
