@@ -156,8 +156,8 @@ def test_new_source_under_an_old_rule_is_published_and_undone(server, project):
     assert preview["forced"] == ["lib/tax.py"]
     assert preview["earlier"] == []
     assert "lib/mine.py" in preview["left_out"]
-    assert cli(project, "undo", "--yes").returncode == 0
-    assert (project / "lib/mine.py").read_text() == "mine = 1\n"
+    assert [row["path"] for row in cli_json(project, "undo", "--yes")["refused"]] == ["lib/mine.py"]
+    assert (project / "lib/mine.py").read_text() == "mine = 2\n"
     assert [path.name for path in (project / "lib").iterdir()] == ["mine.py"]
 
 
