@@ -14,6 +14,7 @@ _DOTS = r"\.{2,3}"
 _REVISION_SYNTAX = r"[\w^~}@]\.{2,3}[\w@]|@\{|[\w@](?:[~^]\d*)+!?$"
 _BRANCHES = "refs/heads/"
 _MAIN_BRANCHES = ("main", "master")
+_USUAL_BASES = (*_MAIN_BRANCHES, "develop", "trunk")  # meant as branches, even where git has none
 _MAIN_LINES = (*_MAIN_BRANCHES, "origin/HEAD", "origin/main", "origin/master")
 _LONGEST_NAME_SHOWN = 80
 _ID_DIGITS = 7
@@ -80,10 +81,12 @@ def _is_revision(history: History, request: str) -> bool:
         return False
     names = [name for name in re.split(_DOTS, request, maxsplit=1) if name]
     is_known = bool(names) and all(map(history.commit, names))
-    return is_known or re.search(_REVISION_SYNTAX, request) is not None
+    return is_known or request in _USUAL_BASES or re.search(_REVISION_SYNTAX, request) is not None
 
 
 def _end(history: History, name: str) -> _End:
+    if not history.commit(name) and history.commit(f"refs/remotes/origin/{name}"):
+        name = f"origin/{name}"  # a clone has only one branch of its own
     commit = history.commit(name)
     if commit is None:
         raise EnsembraError(
@@ -107,8 +110,6 @@ def _base(history: History, name: str, head: _End) -> _End:
 
     Those are other people's work. On the base itself, the work is what has not been pushed.
     """
-    if not history.commit(name) and history.commit(f"refs/remotes/origin/{name}"):
-        return _end(history, f"origin/{name}")  # a clone has only one branch of its own
     local = _end(history, name)
     branch = _branch(history, name)
     upstream = _upstream(history, branch) if branch else None
@@ -140,7 +141,7 @@ def _between(history: History, start: _End, tip: _End) -> Span:
     added = _commits(_count(history, start.commit, tip.commit))
     ids = f"{base[:_ID_DIGITS]}..{tip.commit[:_ID_DIGITS]}"
     description = f"Comparing {tip.name} with {start.name}: it adds {added} ({ids})"
-    behind = _count(history, tip.commit, start.commit)
+    behind = 0 if base == start.commit else _count(history, tip.commit, start.commit)
     if behind:
         description += f", and lacks {_commits(behind)} of {start.name}"
     return Span(base, tip.commit, f"{description}.")

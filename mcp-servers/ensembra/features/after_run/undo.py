@@ -21,7 +21,7 @@ from ensembra.features.after_run import finished_run, ignored_files, permissions
 from ensembra.features.after_run.finished_run import FinishedRun
 from ensembra.features.after_run.ignored_files import IgnoredChange
 from ensembra.features.after_run.options import UndoOptions
-from ensembra.features.after_run.trail import EDITED, Trail, follow
+from ensembra.features.after_run.trail import EDITED, UNPLANNED, Trail, follow
 from ensembra.pipeline.risk.path_roles import is_built, is_cache, is_log
 from ensembra.store.project import Project
 from ensembra.store.runs import edit_lock
@@ -30,6 +30,11 @@ from ensembra.text import counted
 # Why a file is left as it is.
 IN_THE_WAY = "a link or a folder is in the way"
 UNCOVERED = "it was ignored before the run, and may be yours"
+
+_STILL_STAGED = (
+    "These were staged during the run and stay staged, so the next commit would take them. "
+    "`git reset -- PATH` unstages one:"
+)
 
 
 class Undo(NamedTuple):
@@ -40,7 +45,8 @@ class Undo(NamedTuple):
     refused: dict[str, str]  # by path, the reason
     permissions: dict[str, int]  # those that files get back, and folders that are made again
     folders: dict[str, int]  # those that folders which are still there get back
-    ignored: list[IgnoredChange]  # no snapshot holds these, so they stay as they are
+    staged: list[str]  # what the run left staged; undo does not change the index
+    ignored: list[IgnoredChange]  # there is no copy of these, so they stay as they are
     amended: list[FinishedRun]  # the earlier runs that it goes on from
     is_whole: bool  # whether those are undone too
 
@@ -75,6 +81,7 @@ class Report(TypedDict, total=False):
     backup: str
     refused: list[Refusal]
     ignored: list[IgnoredChange]
+    staged: list[str]
 
 
 class _Edits(NamedTuple):
@@ -96,7 +103,12 @@ def _edits(finished: FinishedRun, unplanned_too: bool) -> _Edits:
         for path in trail.paths
         if after[path] != before[path]
     }
-    return _Edits(swaps, {**trail.doubts, **dict.fromkeys(uncovered, UNCOVERED)}, trail)
+    run = finished.run
+    ignored = surroundings.ignored_ways_back(run.project, run.state.id)
+    doubts = {**trail.doubts, **dict.fromkeys(uncovered.difference(ignored), UNCOVERED)}
+    if not unplanned_too:
+        doubts.update(dict.fromkeys(ignored_files.in_doubt(run, ignored.values()), UNPLANNED))
+    return _Edits({**swaps, **ignored}, doubts, trail)
 
 
 def _joined(earlier: _Edits, later: _Edits) -> _Edits:
@@ -138,7 +150,8 @@ def prepare(project: Project, options: UndoOptions) -> Undo:
             refused[change.path] = doubts.get(change.path, EDITED)
     recorded = {*edits.trail.paths, *edits.swaps}
     ignored = [row for each in runs for row in ignored_files.changes(each.run, recorded)]
-    undo = Undo(finished, swaps, refused, {}, {}, ignored, amended, options.whole)
+    staged = surroundings.left_staged(project, [each.result.run for each in runs])
+    undo = Undo(finished, swaps, refused, {}, {}, staged, ignored, amended, options.whole)
     first = surroundings.load(project, runs[0].result.run)
     last = surroundings.load(project, runs[-1].result.run)
     if first is None or last is None:
@@ -155,11 +168,12 @@ def prepare(project: Project, options: UndoOptions) -> Undo:
 def preview(undo: Undo) -> Report:
     return {
         "run": undo.finished.result.run,
-        "say": "\n".join([intentions(undo), *_refusal_lines(undo.refused), *_ignored_lines(undo)]),
+        "say": "\n".join([intentions(undo), *_what_stays(undo, undo.refused)]),
         "files": _actions(undo.swaps, undo.folders),
         "undone": False,
         "refused": _refusals(undo.refused),
         "ignored": undo.ignored,
+        "staged": undo.staged,
     }
 
 
@@ -218,12 +232,13 @@ def perform(undo: Undo) -> Report:
     refused = {**undo.refused, **dict.fromkeys(missed, EDITED)}
     return {
         "run": run.state.id,
-        "say": "\n".join([line, *_refusal_lines(refused), *_ignored_lines(undo)]),
+        "say": "\n".join([line, *_what_stays(undo, refused)]),
         "files": _actions(put_back, undo.folders),
         "undone": True,
         "backup": backup,
         "refused": _refusals(refused),
         "ignored": undo.ignored,
+        "staged": undo.staged,
     }
 
 
@@ -249,16 +264,17 @@ def _refusals(refused: dict[str, str]) -> list[Refusal]:
     return [{"path": path, "reason": why} for path, why in refused.items()]
 
 
-def _ignored_lines(undo: Undo) -> list[str]:
-    if not undo.ignored:
-        return []
-    rows = [f"{row['path']}: {row['change']}" for row in undo.ignored]
-    heading = "Undo cannot put these back, since no snapshot holds ignored files or large data:"
-    return [heading, *finished_run.listed(rows)]
-
-
-def _refusal_lines(refused: dict[str, str]) -> list[str]:
-    if not refused:
-        return []
-    rows = [f"{path}: {why}" for path, why in refused.items()]
-    return ["Left as they are:", *finished_run.listed(rows)]
+def _what_stays(undo: Undo, refused: dict[str, str]) -> list[str]:
+    """Returns the lines that name all that the undo does not take back."""
+    lists = {
+        "Left as they are:": [f"{path}: {why}" for path, why in refused.items()],
+        "Undo cannot put these back, since it has no copy of them:": [
+            f"{row['path']}: {row['change']}" for row in undo.ignored
+        ],
+        _STILL_STAGED: undo.staged,
+    }
+    lines = []
+    for heading, rows in lists.items():
+        if rows:
+            lines += [heading, *finished_run.listed(rows)]
+    return lines
