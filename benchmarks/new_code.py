@@ -3,7 +3,7 @@
 `data/new_code/README.md` says how the cases were made. With no arguments, this prints the figures
 from the recorded answers. To play the cases anew, open each one's review by hand:
 
-    python -m benchmarks.new_code --checkouts DIR --into DIR [--half unseen] [-- REVIEW'S OPTIONS]
+    python -m benchmarks.new_code --checkouts DIR --into DIR [--group unseen] [-- REVIEW'S OPTIONS]
 
 `--checkouts` holds a clone of each project, under the last part of its name. Each review then waits
 for `ensembra seat` in a folder of its own under `--into`. Whoever plays must not see the data.
@@ -85,6 +85,8 @@ def print_figures(cases):
     reviews = {(review["case"], review["arm"]): review for review in records("reviews.jsonl")}
     faulty = sum(bool(case["faults"]) for case in cases)
     for name, (arms, role) in ROWS.items():
+        if (cases[0]["id"], arms[-1]) not in reviews:  # the harder cases have only some rows
+            continue
         row = score(cases, reviews, arms, role)
         print(
             f"{name:27} of {row['faults']} faults, named {row['named']:2} and blocking "
@@ -104,11 +106,15 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--checkouts")
     parser.add_argument("--into")
-    parser.add_argument("--half", choices=["seen", "unseen"])
+    parser.add_argument("--group", choices=["seen", "unseen", "harder"])
     given, rest = parser.parse_known_args()
-    cases = [case for case in records("cases.jsonl") if given.half in (None, case["half"])]
+    cases = [case for case in records("cases.jsonl") if given.group in (None, case["group"])]
     if not (given.checkouts and given.into):
-        print_figures(cases)
+        for is_harder, title in ((False, "Clearly worded"), (True, "Harder")):
+            chosen = [case for case in cases if (case["group"] == "harder") == is_harder]
+            if chosen:
+                print(f"{title} requests")
+                print_figures(chosen)
         return
     options = rest[rest.index("--") + 1 :] if "--" in rest else []
     for case in cases:
