@@ -28,11 +28,9 @@ class Watch:
         if sys.platform == "linux":
             library = ctypes.CDLL(None)
             self._events = library.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
-            # A file that is missing cannot be watched, and a check may fail for the lack of it.
-            self._sees_all = all(
-                library.inotify_add_watch(self._events, os.fsencode(path), _IN_OPEN) >= 0
-                for path in self._paths
-            )
+            places = [os.fsencode(_nearest_existing(path)) for path in self._paths]
+            watches = [library.inotify_add_watch(self._events, place, _IN_OPEN) for place in places]
+            self._sees_all = -1 not in watches
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -44,3 +42,10 @@ class Watch:
             os.read(self._events, _EVENT_BYTES)
             self.use = "opened"
         os.close(self._events)
+
+
+def _nearest_existing(path: str) -> str:
+    """Returns the path, or the folder in which a program would miss it."""
+    while not os.path.exists(path):
+        path = os.path.dirname(path)
+    return path

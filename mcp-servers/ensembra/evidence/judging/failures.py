@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
+from ensembra.evidence.checks.reports.summaries import is_unnamed
 from ensembra.evidence.checks.runner import Result, Selection, TestResult
 from ensembra.evidence.judging import sources
-from ensembra.evidence.judging.old_code import OldCode
+from ensembra.evidence.judging.old_code import OldCode, Same
 from ensembra.pipeline.risk.path_roles import is_source
 
 Age = Literal["new", "old", "flaky", "unknown"]
@@ -64,6 +65,9 @@ class Failures:
         if "new" not in ages.values():  # or else the work goes back anyway
             excused = self._among(name for name, age in alone.items() if age == "old")
             ages.update(self._after_rerun(self._ages_in_the_same_run(excused)))
+        for name in filter(is_unnamed, self._failed):
+            if ages[name] == "old":  # as many failed before, but they may have been others
+                ages[name] = "unknown"
         return {name: ages[name] for name in self._failed}
 
     def _after_rerun(self, ages: dict[str, Age]) -> dict[str, Age]:
@@ -104,7 +108,8 @@ class Failures:
         if not (tests and self._was_tried_alone):
             return {}
         old = self._code.run("old", self._command, self._selection)
-        ages = self._compare(tests, old, self._selection)
+        # Alone, they were seen to keep to the copy. Other tests, and a long run, need not.
+        ages = self._compare(tests, old, self._selection, were_contained=True)
         if old and not old.is_complete:
             unreached = [name for name in tests if name not in (old.tests or {})]
             ages.update({name: "unknown" for name in unreached if ages[name] == "new"})
@@ -127,24 +132,28 @@ class Failures:
         return next((other for other in before.values() if other.outcome != "failed"), None)
 
     def _compare(
-        self, tests: Tests, old: Result | None, selection: Selection | None
+        self,
+        tests: Tests,
+        old: Result | None,
+        selection: Selection | None,
+        were_contained: bool = False,
     ) -> dict[str, Age]:
         if old is None:
             return dict.fromkeys(tests, "unknown")
         ages = {name: self._age_in_copy(name, old, selection) for name in tests}
+        is_sound = self._code.needs_no_new_build if were_contained else self._code.is_really_old
         for name, age in ages.items():
-            if age == "old" and not self._is_really_old(name, old, selection):
+            if age == "old" and not is_sound("old", self._command, selection, self._as(old, name)):
                 ages[name] = "unknown"
         return ages
 
-    def _is_really_old(self, name: str, old: Result, selection: Selection | None) -> bool:
+    def _as(self, old: Result, name: str) -> Same:
+        """Returns a test of whether another run says of one test what `old` says."""
+
         def outcome_in(result: Result) -> TestResult | None:
             return self._before(name, result) or _load_failure(self._failed[name], result)
 
-        def is_same(other: Result) -> bool:
-            return outcome_in(other) == outcome_in(old)
-
-        return self._code.is_really_old("old", self._command, selection, is_same)
+        return lambda other: outcome_in(other) == outcome_in(old)
 
     def _age_in_copy(self, name: str, old: Result, selection: Selection | None) -> Age:
         test = self._failed[name]
@@ -197,8 +206,9 @@ class Failures:
 
     def _ages_after_rerun(self, suspects: Tests, ages: Mapping[str, Age]) -> dict[str, Age]:
         """Runs the suspects once more, and returns another age for those that then pass."""
-        self.rerun = self._code.run_in_project(self._command, by_name(suspects))
-        passing = self._among(suspects.keys() & with_outcome(self.rerun.tests, "passed").keys())
+        rerun = self._code.run_in_project(self._command, by_name(suspects))
+        self.rerun = rerun
+        passing = self._among(name for name in suspects if _has_passed(name, rerun))
         flaky: dict[str, Age] = dict.fromkeys(passing, "flaky")
         is_broken_anyway = any(ages[name] == "new" for name in suspects if name not in passing)
         if not passing or is_broken_anyway or not self.rerun.is_narrowed:
@@ -211,6 +221,14 @@ class Failures:
         self.rerun = in_company
         old = self._code.run("old", self._command, self._selection)
         return {**flaky, **self._compare(failing, old, self._selection)}
+
+
+def _has_passed(name: str, result: Result) -> bool:
+    tests = result.tests or {}
+    if name in tests:
+        return tests[name].outcome == "passed"
+    # Some runners name only the tests that fail.
+    return result.passed and any(map(is_unnamed, with_outcome(tests, "passed")))
 
 
 def _age(before: TestResult, now: TestResult) -> Age:

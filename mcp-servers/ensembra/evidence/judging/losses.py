@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ensembra.evidence.checks.runner import Result, Selection
+from ensembra.evidence.checks.reports.summaries import UNNAMED, is_unnamed
+from ensembra.evidence.checks.runner import Result, Selection, TestResult
 from ensembra.evidence.judging import sources
 from ensembra.evidence.judging.failures import Tests, by_file, by_name, with_outcome
 from ensembra.evidence.judging.old_code import OldCode
@@ -28,8 +29,13 @@ _HEADING = r"\[|\S.*:| {1,4}\"?[\w-]+\"?: ?[{\[]"
 _SELECTS_TESTS = r"(?i)test|jest|mocha|workspace"
 _VERSION = r"(?i)dependenc|requires"
 _COLLECTING_HOOK = r"collect|deselect|pytest_generate_tests|params="
-# An added line can also take tests away.
-_HIDES_TESTS = r"__test__|allow_module_level|importorskip|SkipTest|go:build|\.only\b|#!?\[cfg\("
+# Added to one file, these take away the tests of others.
+_SHUTS_OUT = (
+    r"(?m)\b(?:it|test|describe|context|suite)\.only\b|^\s*f(?:it|describe|context) ['\"A-Z]"
+    r"|, (?::focus\b|focus: true)|^func TestMain\("
+)
+_RUST_MODULE = r"(?m)^((?:#\[cfg.*\n)*)(?:pub\S* )?mod (\w+);"
+_DOCTEST = r"(?m)^\s*(?:>>> |//[/!] ```)"
 _PARAMETERS = r"\[.*\]$| ?\(.*=.*\)$"
 
 
@@ -44,6 +50,8 @@ def find_losses(
     """Returns what a run lacks. `old` is a run in the real project, if there was one."""
     now = new.tests or {}
     before = old.tests if old and old.tests else _tests_at_risk(code, command, now, selection)
+    if before and any(map(is_unnamed, with_outcome({**before, **now}, "passed"))):
+        return _losses_by_count(before, new, code.changes)
     ran = with_outcome(before, "passed", "failed")
     skipped = with_outcome(now, "skipped")
     # Where a whole file is skipped or fails to load, the runner names the file and not its tests.
@@ -62,6 +70,29 @@ def find_losses(
         return Losses(newly_skipped, [])
     missing = {name: test for name, test in missing.items() if test.path not in closed}
     return Losses(newly_skipped, _not_moved(missing, arrived, code.changes))
+
+
+def _losses_by_count(before: Tests, new: Result, changes: list[Change]) -> Losses:
+    """Returns the losses of a runner that names only the tests that fail."""
+    now = new.tests or {}
+    skipped = len(with_outcome(now, "skipped")) - len(with_outcome(before, "skipped"))
+    newly_skipped = [f"{UNNAMED}test"] * skipped
+    if not new.is_complete:
+        return Losses(newly_skipped, [])
+    # A new test makes up the count for a removed one, so the files are read too.
+    removed = [
+        f"{change.path}::{title}"
+        for change in changes
+        if is_test(change.old_path)
+        for title in sorted(set(_titles(change, change.old)) - set(_titles(change, change.new)))
+        if not (_retitled(title, change) or _is_declared_elsewhere(title, change.path, changes))
+    ]
+    uncounted = len(before) - len(now) - len(removed)
+    return Losses(newly_skipped, removed + [f"{UNNAMED}test"] * uncounted)
+
+
+def _titles(change: Change, lines: list[str]) -> list[str]:
+    return [title for _, title in sources.declared_tests(change.old_path, lines)]
 
 
 def _is_file(name: str, path: str) -> bool:
@@ -85,12 +116,21 @@ def _tests_at_risk(code: OldCode, command: str, now: Tests, selection: Selection
     skipped = {
         n: test for n, test in with_outcome(now, "skipped").items() if test.path not in added
     }
-    files = [
-        change.path
+    at_risk = [
+        change
         for change in code.changes
-        if _may_have_lost_tests(change) and _is_covered(change.path, selection)
+        if _is_covered(change.path, selection) and _may_have_lost_tests(change, now)
     ]
-    before = dict(tests_of(Selection(files=files))) if files else {}
+    before: dict[str, TestResult] = {}
+    if at_risk:
+        result = code.run("old", command, Selection(files=[change.path for change in at_risk]))
+        before.update((result.tests if result else None) or {})
+        if result and before and not result.is_narrowed:
+            return before
+        # A file with no test of its own holds cases, or a base class, for some other file.
+        shrunk = {change.path for change in at_risk if is_test(change.old_path) and _has_shrunk(change)}
+        if shrunk - {test.path for test in before.values()}:
+            return tests_of(selection)
     skipped = {name: test for name, test in skipped.items() if name not in before}
     if skipped:
         before.update(tests_of(by_name(skipped)))
@@ -100,25 +140,50 @@ def _tests_at_risk(code: OldCode, command: str, now: Tests, selection: Selection
     return before
 
 
-def _may_have_lost_tests(change: Change) -> bool:
-    if change.status == "added":
+def _may_have_lost_tests(change: Change, now: Tests) -> bool:
+    if change.status == "added" or change.path.endswith(".snap"):
         return False
+    if re.search(_DOCTEST, change.removed_text):
+        return True
+    language = row_of(change.old_path)
     if not is_test(change.old_path):
-        inline = row_of(change.path).tests.inline
-        return any(re.search(pattern, change.removed_text) for pattern in inline)
-    old_titles = [title for _, title in sources.declared_tests(change.old_path, change.old)]
-    if not old_titles and row_of(change.old_path).tests.functions and not change.withheld:
-        return False  # a helper
-    if change.status != "modified" or change.removed or change.withheld:
-        return row_of(change.old_path).name != ""
-    added_titles = sources.declared_tests(change.path, change.added_text.split("\n"))
-    is_shadowed = any(title in old_titles for _, title in added_titles)
-    return is_shadowed or re.search(_HIDES_TESTS, change.added_text) is not None
+        if any(re.search(pattern, change.removed_text) for pattern in language.tests.inline):
+            return True
+        return bool(language.tests.inline) and not _are_all_reported(change, now)
+    if _has_shrunk(change):
+        return True
+    if language.tests.functions and not change.withheld and not _titles(change, change.old):
+        return any(test.path == change.path for test in now.values()) and bool(change.removed)
+    if change.removed or change.withheld:
+        return language.name != ""
+    added_titles = _titles(change, change.added_text.split("\n"))
+    is_shadowed = not set(added_titles).isdisjoint(_titles(change, change.old))
+    return is_shadowed or not _are_all_reported(change, now)
+
+
+def _has_shrunk(change: Change) -> bool:
+    return change.status != "modified" or len(change.new) < len(change.old)
+
+
+def _are_all_reported(change: Change, now: Tests) -> bool:
+    """Returns whether a run names each test that a file spelled out before the change."""
+    names = "\n".join(name for name, test in now.items() if test.path in ("", change.path))
+    return all(
+        len(re.findall(rf"(?<!\w){re.escape(title)}(?!\w)", names)) >= count
+        for title, count in Counter(_titles(change, change.old)).items()
+    )
 
 
 def _changes_what_is_collected(change: Change) -> bool:
     if re.search(_RUNNERS_FILE, change.path):
         return True
+    if change.path.endswith("/go.mod") and change.status == "added":  # `./...` stops at it
+        return True
+    if is_test(change.path) and re.search(_SHUTS_OUT, change.added_text):
+        return True
+    if change.path.endswith(".rs"):
+        old, new = (re.findall(_RUST_MODULE, "\n".join(text)) for text in (change.old, change.new))
+        return not set(old) <= set(new)
     if change.path.rpartition("/")[2] == "conftest.py":
         text = f"{change.added_text}\n{change.removed_text}"
         return re.search(_COLLECTING_HOOK, text) is not None

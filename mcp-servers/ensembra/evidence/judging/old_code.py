@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ensembra.cancel import Cancel
 from ensembra.evidence.checks.runner import Result, Selection, TestResult, run_check
@@ -35,12 +35,21 @@ NO_COPY = Result(
     seconds=0,
 )
 
+_TRIES = 3  # an editor or an auditor may open the project's files too, but hardly every time
 _NOT_CODE = (PLAIN, b"))) this is code in no language (((\n")
 _DOING: dict[Version, str] = {
     "old": "trying the old code",
     "new": "trying the new code in a scratch copy",
     "old with new tests": "trying the new tests on the old code",
 }
+
+
+class _Try(NamedTuple):
+    """One run in the copy."""
+
+    result: Result | None
+    is_contained: bool = False  # it is known to have loaded no new code from the project
+    is_worth_repeating: bool = False  # what speaks against that may be somebody else's doing
 
 
 class OldCode:
@@ -74,8 +83,7 @@ class OldCode:
         self._new: Mapping[str, Entry] = {}
         self._is_filled = False
         self._reruns: dict[str, Result] = {}
-        self._unredirected: set[str] = set()  # the runs whose Python may have used the project
-        self._results: dict[str, Result | None] = {}
+        self._tries: dict[str, _Try] = {}
 
     def close(self) -> None:
         if self._scratch:
@@ -85,11 +93,16 @@ class OldCode:
         self, version: Version, command: str, selection: Selection | None, probe: Probe = "none"
     ) -> Result | None:
         """Returns what a check says of a version, or None if it could not be tried."""
-        key = ascii([version, command, selection, probe])
-        if key not in self._results:
+        return self._try(version, command, selection, probe, 0).result
+
+    def _try(
+        self, version: Version, command: str, selection: Selection | None, probe: Probe, number: int
+    ) -> _Try:
+        key = ascii([version, command, selection, probe, number])
+        if key not in self._tries:
             with self._copy().hiding(self._hidden(probe)):
-                self._results[key] = self._run(version, command, selection, probe)
-        return self._results[key]
+                self._tries[key] = self._run(version, command, selection, probe)
+        return self._tries[key]
 
     def _hidden(self, probe: Probe) -> list[str]:
         if probe == "unbuilt":
@@ -105,14 +118,28 @@ class OldCode:
 
     def _run_again(self, command: str, selection: Selection | None) -> Result:
         if self._instead:
-            return self._run("new", command, selection, "none") or NO_COPY
+            return self._run("new", command, selection, "none").result or NO_COPY
         self._tell("running what failed once more")
         return run_check(command, self._root, self._seconds, self._cancel, selection=selection)
 
     def is_really_old(
         self, version: Version, command: str, selection: Selection | None, is_same: Same
     ) -> bool:
-        """Returns whether a result owes nothing to the project's new code, or to builds of it.
+        """Returns whether a result owes nothing to the project's new code, or to builds of it."""
+        for number in range(_TRIES):
+            result, is_contained, is_worth_repeating = self._try(
+                version, command, selection, "none", number
+            )
+            if not is_worth_repeating:
+                break
+        if not (result and is_contained and is_same(result)):
+            return False
+        return self.needs_no_new_build(version, command, selection, is_same)
+
+    def needs_no_new_build(
+        self, version: Version, command: str, selection: Selection | None, is_same: Same
+    ) -> bool:
+        """Returns whether a result owes nothing to files that were built from the new code.
 
         It must be the same without built files. Those that do not seem to come from the change may
         stay, if the check reads the changed source.
@@ -123,9 +150,6 @@ class OldCode:
             return result is not None and is_same(result)
 
         copy = self._copy()
-        self.run(version, command, selection)
-        if ascii([version, command, selection, "none"]) in self._unredirected:
-            return False
         if not copy.maybe_built or is_same_with("unbuilt"):
             return True
         if copy.built_since_change == copy.maybe_built:
@@ -146,7 +170,7 @@ class OldCode:
 
     def _run(
         self, version: Version, command: str, selection: Selection | None, probe: Probe
-    ) -> Result | None:
+    ) -> _Try:
         copy = self._copy()
         entries = dict(self._entries(version))
         if probe == "spoiled":
@@ -156,19 +180,27 @@ class OldCode:
         try:
             is_ready = self._is_filled and copy.put(entries)
         except OSError:
-            return None
+            is_ready = False
         if not is_ready:
-            return None
+            return _Try(None)
         self._tell(_DOING[version])
         asked = self._under_old_names(selection) if selection and version == "old" else selection
         result = copy.run(command, asked)
+        if result is None:
+            return _Try(None)
         unlike_project = self._instead if version == "new" else entries
         has_python = any(path.endswith(".py") for path in unlike_project)
-        if result and has_python and not copy.was_redirected(result):
-            if version == "new" and result.passed:  # it may be the working files that pass
-                return None
-            self._unredirected.add(ascii([version, command, selection, probe]))
-        return self.under_new_names(result) if result and version == "old" else result
+        is_redirected = not has_python or copy.was_redirected(result)
+        if version == "new" and result.passed and not is_redirected:
+            return _Try(None)  # it may be the working files that pass
+        use = copy.use_of_new_code
+        if use == "unknown":
+            is_left_alone = not (has_python and copy.may_have_started_python(result))
+        else:
+            is_left_alone = use == "not opened"
+        if version == "old":
+            result = self.under_new_names(result)
+        return _Try(result, is_redirected and is_left_alone, is_worth_repeating=use == "opened")
 
     def _copy(self) -> Scratch:
         from ensembra.evidence.judging.scratch import Scratch

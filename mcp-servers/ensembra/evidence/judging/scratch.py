@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from functools import cached_property
 
 from ensembra.cancel import Cancel
 from ensembra.evidence.checks.opened import Use, Watch
+from ensembra.evidence.checks.reports import cargo
 from ensembra.evidence.checks.reports.hooked import Hooks
 from ensembra.evidence.checks.runner import REAL_ROOT, Result, Selection, run_check
 from ensembra.evidence.judging import guard, own_packages
@@ -32,19 +34,7 @@ _THROUGH_TOX = [
     f"{name}.pass_env+=PYTHONPATH,PYTHONDONTWRITEBYTECODE,ENSEMBRA_*"
     for name in ("testenv", "env_run_base")
 ]
-_COMPILED = (
-    ".so",
-    ".pyd",
-    ".dll",
-    ".dylib",
-    ".node",
-    ".wasm",
-    ".class",
-    ".jar",
-    ".o",
-    ".a",
-    ".exe",
-)
+_COMPILED = r"\.(?:so|pyd|dll|dylib|node|wasm|class|jar|o|a|exe)$"
 _REPORTS = r"(?:^|/)(?:coverage|htmlcov)/"
 
 
@@ -62,10 +52,11 @@ class Scratch:
         self._temporary = os.path.join(self._home, "tmp")
         self.folder = os.path.join(self._home, "copy", os.path.basename(root))
         self._list_of_changed = os.path.join(self._home, "changed")
+        self._new_files = os.path.join(self._home, "new")
         self._list_of_loaded = os.path.join(self._home, "loaded")
         self._list_of_places = os.path.join(self._home, "places")
         self._list_of_started = os.path.join(self._home, "started")
-        # What the last run did with the project's own changed files, and with their bytecode.
+        # What the last run did with the project's own changed or built files, and with their bytecode.
         self._use_of_source: Use = "unknown"
         self._use_of_bytecode: Use = "unknown"
         self._entries: dict[str, Entry] = {}
@@ -76,6 +67,13 @@ class Scratch:
         self._copier.copy_project(self._changed)
         with open(self._list_of_changed, "wb") as file:
             file.write(join_nul(self._changed))
+        # The redirect compares installed files with these, since it must not open the project's.
+        for path in self._changed:
+            source = os.path.join(self._root, path)
+            if path.endswith(".py") and os.path.isfile(source):
+                target = os.path.join(self._new_files, path)
+                os.makedirs(os.path.dirname(target), exist_ok=True)
+                shutil.copyfile(source, target)
 
     def remove(self) -> None:
         remove_folder(self._home)
@@ -123,7 +121,7 @@ class Scratch:
         full = os.path.join(self._root, path)
         if is_program(full) or os.path.isdir(full):  # a folder here is a linked one
             return True
-        return is_built(path) or is_source(path) or path.endswith(_COMPILED)
+        return is_built(path) or is_source(path) or re.search(_COMPILED, path) is not None
 
     @contextmanager
     def hiding(self, paths: Iterable[str]) -> Iterator[None]:
@@ -156,17 +154,29 @@ class Scratch:
                 return None
         return self._run(command, selection)
 
+    @property
+    def use_of_new_code(self) -> Use:
+        """Returns whether anything opened the new code in the project during the last run."""
+        return "opened" if self._use_of_bytecode == "opened" else self._use_of_source
+
+    def may_have_started_python(self, result: Result) -> bool:
+        """Returns whether the last run may have started a Python that has no redirect."""
+        if _listed(self._list_of_started):
+            return True
+        paths = _files_of_tests(result)
+        if paths:
+            return not all(path.endswith(".py") for path in paths)
+        return not result.findings
+
     def was_redirected(self, result: Result) -> bool:
         """Returns whether the Python behind the last result was seen to import from the copy.
 
         A script that sets PYTHONPATH, or `python -I`, keeps the redirect from being loaded.
         """
         loaded = {path.replace(os.sep, "/") for path in _listed(self._list_of_loaded)}
-        paths = {test.path for test in (result.tests or {}).values() if test.outcome != "skipped"}
+        paths = _files_of_tests(result)
         is_linter = bool(result.findings and not paths)  # which is given its files
-        is_all_python = bool(paths) and all(path.endswith(".py") for path in paths)
-        may_have_children = _listed(self._list_of_started) or not (is_all_python or is_linter)
-        if may_have_children and self._may_have_loaded_the_project():
+        if self.may_have_started_python(result) and self._may_have_loaded_the_project():
             return False
         if any(path.endswith(".py") and path not in loaded for path in paths):
             return False
@@ -175,12 +185,7 @@ class Scratch:
         return bool(loaded) or is_linter
 
     def _may_have_loaded_the_project(self) -> bool:
-        """Returns whether some Python of the last run may have found the new code by itself.
-
-        Any program may start one without the redirect, and no command line shows that. So where the
-        project is installed, the evidence must be that nothing opened its changed files. Elsewhere
-        only their bytecode counts, since editors and auditors open the source too.
-        """
+        """Returns whether there are signs that some Python found the new code by itself."""
         if self._use_of_bytecode == "opened":
             return True
         folders = own_packages.package_folders(_listed(self._list_of_started))
@@ -189,15 +194,16 @@ class Scratch:
         copied = (self._home, os.path.join(self._root, ""))
         outside = [folder for folder in folders if not folder.startswith(copied)]
         installs = own_packages.installs_in(self._root, outside)
-        was_left_alone = self._use_of_source == self._use_of_bytecode == "not opened"
-        return "copy" in installs or (bool(installs) and not was_left_alone)
+        return "copy" in installs or (bool(installs) and self.use_of_new_code != "not opened")
 
     def _run(self, command: str, selection: Selection | None) -> Result | None:
         for log in (self._list_of_loaded, self._list_of_places, self._list_of_started):
             with open(log, "wb"):
                 pass
+        # What the copy only links to is opened in the project by right.
+        built = [p for p in self.built_since_change if not os.path.islink(f"{self.folder}/{p}")]
         with (
-            Watch(os.path.join(self._root, path) for path in self._changed) as source,
+            Watch(os.path.join(self._root, path) for path in [*self._changed, *built]) as source,
             Watch(own_packages.bytecode_of(self._root, self._changed)) as bytecode,
         ):
             result = self._run_redirected(command, selection)
@@ -223,16 +229,22 @@ class Scratch:
         env[REAL_ROOT] = self._root
         env["ENSEMBRA_COPY_ROOT"] = self.folder
         env["ENSEMBRA_CHANGED_FILES"] = self._list_of_changed
+        env["ENSEMBRA_NEW_FILES"] = self._new_files
         env["ENSEMBRA_LOADED_FILES"] = self._list_of_loaded
         env["ENSEMBRA_PYTHON_PLACES"] = self._list_of_places
         env["ENSEMBRA_STARTED_PROGRAMS"] = self._list_of_started
         env["TOX_OVERRIDE"] = ";".join(filter(None, [relocated.get("TOX_OVERRIDE"), *_THROUGH_TOX]))
         env["PYTHONDONTWRITEBYTECODE"] = "1"  # two versions of a file can have one size and time
+        env.update(cargo.variables_for_a_copy(self.folder, relocated))
         # An environment outside the project would be left pointing at the copy.
         env["UV_NO_SYNC"] = "1"
         if not re.search(_MAKES_ITS_OWN_ENVIRONMENT, command):
             env["PIP_DRY_RUN"] = "1"
         return env
+
+
+def _files_of_tests(result: Result) -> set[str]:
+    return {test.path for test in (result.tests or {}).values() if test.outcome != "skipped"}
 
 
 def _listed(log: str) -> set[str]:

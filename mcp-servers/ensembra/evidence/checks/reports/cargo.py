@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from ensembra.evidence.checks.reports.records import Case, Outcome, Report
@@ -15,6 +16,11 @@ _OUTCOMES: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed", "ignored": 
 _BINARY = r"(?m)^ +(?:Running (?:unittests )?(.+?) \(.*?([\w-]+)-\w+(?:\.exe)?\)|Doc-tests (\S+))$"
 _TOTALS = r"(?m)^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored"
 _PRINTED = r"(?ms)^---- ([^\n]+) stdout ----\n(.*?)(?=^---- |^failures:$|^successes:$)"
+# By setting, the variables that outrank it, with the strongest first.
+_BUILD_FOLDERS = {
+    "target-dir": ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"),
+    "build-dir": ("CARGO_BUILD_BUILD_DIR",),
+}
 
 
 def with_report(command: str) -> str:
@@ -23,6 +29,24 @@ def with_report(command: str) -> str:
     if not plain or "--no-fail-fast" in command:
         return command
     return f"{plain[0]} --no-fail-fast{command[plain.end() :]}"
+
+
+def variables_for_a_copy(folder: str, env: Mapping[str, str]) -> dict[str, str]:
+    """Returns what keeps a copy from building in a folder that it would share with the project.
+
+    Cargo would take the old code's build for that of the project, whose files are older.
+    """
+    home = env.get("CARGO_HOME") or os.path.expanduser("~/.cargo")
+    variables = {}
+    for setting, names in _BUILD_FOLDERS.items():
+        chosen = [Path(folder, env[name]) for name in names if name in env]
+        for place in (Path(folder, ".cargo"), Path(home)):
+            text = read(str(place), "config") or read(str(place), "config.toml")
+            values = re.findall(rf"""(?m)^[^#\n]*{setting} *= *["'](.+?)["']""", text)
+            chosen += [place.parent / value for value in values]
+        if chosen and not chosen[0].is_relative_to(folder):
+            variables[names[0]] = os.path.join(folder, "target")
+    return variables
 
 
 def read_report(output: str, folder: str) -> Report | None:

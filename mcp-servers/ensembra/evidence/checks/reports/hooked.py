@@ -1,6 +1,6 @@
-"""Gets reports from inside Python's and Node's test runners, however deeply a command wraps them.
+"""Gets reports from inside the test runners of Python and Node, and RSpec, whatever wraps them.
 
-The files of `hooks/` are copied to a temporary folder, which PYTHONPATH and NODE_OPTIONS name. Each
+The files of `hooks/` are copied to a temporary folder, which a variable of each names. Each
 start of a runner writes one file of JSON lines there. No option of the user's is replaced.
 """
 
@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -47,9 +48,11 @@ class Hooks:
         for hook in _HOOKS.glob("*.*"):
             shutil.copyfile(hook, self.folder / hook.name)
         preload = json.dumps((self.folder / "preload.cjs").as_posix(), ensure_ascii=False)
+        rspec = (self.folder / "rspec_reporter.rb").as_posix()
         added = {
             "PYTHONPATH": f"{self.folder}{os.pathsep}",
             "NODE_OPTIONS": f"--require {preload} ",
+            "SPEC_OPTS": f"--require {shlex.quote(rspec)} ",
             # Where a script sets its own PYTHONPATH, pytest's summary at least names each test.
             "PYTEST_ADDOPTS": "-rfEp ",
         }

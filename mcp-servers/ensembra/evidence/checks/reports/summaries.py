@@ -24,6 +24,10 @@ def filled_up(cases: list[Case], passed: int, failed: int, skipped: int) -> list
     return filled
 
 
+def is_unnamed(name: str) -> bool:
+    return name.startswith(UNNAMED)
+
+
 def _count(words: str, totals: list[str]) -> int:
     """Returns the sum of the numbers that stand before one of some words."""
     return sum(map(int, re.findall(rf"(\d+) (?:{words})\b", " ".join(totals))))
@@ -163,6 +167,19 @@ def _rspec(text: str) -> Report | None:
     return Report("rspec", filled_up(cases, passed, failed, skipped), not unloadable)
 
 
+def _minitest(text: str) -> Report | None:
+    totals = re.findall(r"(?m)^\d+ (?:runs|tests), \d+ assertions, .* \d+ skips$", text)
+    if not totals:
+        return None
+    block = r"(?m)^ *(?:\d+\) )?(?:Failure|Error):\n(\S+#.+?)(?: \[.*\])?:\n(.*)"
+    failures = dict(re.findall(block, text))
+    cases = [Case("", title, "failed", message) for title, message in failures.items()]
+    failed = _count("failures|errors", totals)
+    skipped = _count("skips", totals)
+    passed = _count("runs|tests", totals) - failed - skipped
+    return Report("minitest", filled_up(cases, passed, failed, skipped))
+
+
 def _phpunit(text: str) -> Report | None:
     totals = re.search(r"(?m)^(?:OK \((\d+) tests?, |Tests: (\d+), Assertions: )(.*)", text)
     if not totals:
@@ -186,5 +203,6 @@ READERS: dict[str, Callable[[str], Report | None]] = {
     "mocha": _mocha,
     "bun": _bun,
     "rspec": _rspec,
+    "minitest": _minitest,
     "phpunit": _phpunit,
 }

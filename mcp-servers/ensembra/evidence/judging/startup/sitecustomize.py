@@ -20,6 +20,7 @@ _COPY = os.path.join(os.environ.get("ENSEMBRA_COPY_ROOT", os.devnull), "")
 _LOADED = os.environ.get("ENSEMBRA_LOADED_FILES", "")
 _PLACES = os.environ.get("ENSEMBRA_PYTHON_PLACES", "")
 _STARTED = os.environ.get("ENSEMBRA_STARTED_PROGRAMS", "")
+_NEW = os.path.join(os.environ.get("ENSEMBRA_NEW_FILES", os.devnull), "")
 _OWN = os.path.dirname(__file__)
 # The events that start a program, and which of their arguments holds its words or its line.
 _STARTS = {"subprocess.Popen": 1, "os.exec": 1, "os.posix_spawn": 1, "os.spawn": 2, "os.system": 0}
@@ -50,7 +51,7 @@ def _source_of_installed(origin: str) -> "str | None":
         if (
             is_installed
             and f"/{path}".endswith(f"/{inner}")
-            and _read(origin) == _read(_ROOT + path)
+            and _read(origin) == _read(_NEW + path)
         ):
             return _COPY + path
     return None
