@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from ensembra.conductor.checking.fenced_output import LEFT_OUT, without_fenced_text
+from ensembra.conductor.checking import fenced_output
+from ensembra.conductor.checking.fenced_output import LEFT_OUT, FencedOutput, without_fenced_text
 from ensembra.evidence.checks.output import one_line
 from ensembra.redact import redact
 from tests.support.projects import write
@@ -45,6 +46,21 @@ def test_only_the_fenced_line_is_taken_out(root, form, line):
 )
 def test_the_errors_of_open_code_stay(root, line):
     assert without_fenced_text(root, line) == line
+
+
+def test_a_project_without_a_fenced_file_is_listed_once(project, monkeypatch):
+    listings = []
+    monkeypatch.setattr(fenced_output, "list_files", lambda root: listings.append(root) or [])
+    output = FencedOutput(str(project))
+    assert [output.cleared_text(CALL), output.cleared_text(ROW)] == [CALL, ROW]
+    assert len(listings) == 1
+
+
+def test_a_fenced_file_that_a_later_check_writes_is_known(project, root):
+    output = FencedOutput(root)
+    assert output.cleared_text(ROW) == ROW
+    write(project, {"private/export.csv": ROW})
+    assert output.cleared_text(ROW) == LEFT_OUT
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

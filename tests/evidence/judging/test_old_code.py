@@ -9,11 +9,14 @@ from pathlib import Path
 import pytest
 
 from ensembra.cancel import Cancel
+from ensembra.evidence.checks.opened import Watch
 from ensembra.evidence.checks.runner import run_check
+from ensembra.evidence.judging.scratch import Scratch
 from tests.support.judging import PYTEST, SECONDS, Edited
 from tests.support.projects import make_project, write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses sh")
+linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who opens a file")
 TEST = "from lib import VALUE\n\n\ndef test_value():\n    assert VALUE == 1\n"
 RED = "def test_red():\n    assert 0\n"
 
@@ -127,14 +130,57 @@ def test_a_child_that_loads_an_installed_copy_excuses_nothing(tmp_path):
     assert status_after(root, python) == "unknown"
 
 
+def test_a_child_in_an_environment_that_nothing_names_excuses_nothing(tmp_path):
+    root, _ = installed_project(tmp_path, starting("run(['sh', 'run.sh'])"))
+    assert Edited(root, {"src/lib.py": "VALUE = 2\n"}).check()["status"] == "unknown"
+
+
+@linux
+@pytest.mark.parametrize("script", ["cli.sh", "dist/cli.sh"])
+def test_a_link_from_outside_excuses_nothing_in_any_language(tmp_path, script):
+    files = {".gitignore": "dist", "cli.sh": "exit 0\n"}
+    files.update(starting(f"run(['sh', '{tmp_path}/linked/{script}'])"))
+    root = make_project(tmp_path / "shop", files)
+    (tmp_path / "linked").symlink_to(root)
+    write(root, {"dist/cli.sh": "exit 1\n"})
+    assert Edited(root, {"cli.sh": "exit 1\n"}).check()["status"] == "unknown"
+
+
+@linux
+def test_a_reader_who_opens_the_new_code_once_leaves_a_failure_old(tmp_path, monkeypatch):
+    root = make_project(tmp_path / "shop", {"lib.py": "", "test_red.py": RED})
+    readers = [root / "lib.py"]
+    run = Scratch._run_redirected
+
+    def run_beside_a_reader(*arguments):
+        if readers:
+            readers.pop().read_text()
+        return run(*arguments)
+
+    monkeypatch.setattr(Scratch, "_run_redirected", run_beside_a_reader)
+    assert Edited(root, {"lib.py": "VALUE = 2\n"}).check()["status"] == "failed"
+    assert not readers
+
+
+@pytest.mark.parametrize(("name", "status"), [("it", "failed"), ("red", "unknown")])
+def test_without_a_watch_only_a_failure_that_starts_nothing_is_old(
+    tmp_path, monkeypatch, name, status
+):
+    monkeypatch.setattr(Watch, "__enter__", lambda watch: watch)
+    tests = "import os\ndef test_it():\n    pass\ndef test_red():\n    assert 0\n"
+    tests = tests.replace(f"test_{name}():\n", f"test_{name}():\n    os.system('true')\n")
+    root = make_project(tmp_path / "shop", {"lib.py": "", "test_red.py": tests})
+    assert Edited(root, {"lib.py": "VALUE = 2\n"}).check()["status"] == status
+
+
 @pytest.mark.parametrize("is_on_path", [True, False])
 def test_a_test_in_another_language_that_starts_python_excuses_nothing(
     tmp_path, monkeypatch, is_on_path
 ):
     node = os.environ.get("ENSEMBRA_TEST_NODE_FOLDER")
-    if not node or not (is_on_path or sys.platform == "linux"):
-        pytest.skip("needs Node, and Linux to see a Python that is not on PATH")
-    words = json.dumps(["-I", "-B", "check.py"] if is_on_path else ["-I", "check.py"])
+    if not node:
+        pytest.skip("needs Node")
+    words = json.dumps(["-I", "-B", "check.py"])
     start = f"require('child_process').spawnSync('{tmp_path}/env/bin/python', {words})"
     test = f"require('node:test')('it', () => {{ if ({start}.status) throw Error('no') }})"
     root, python = installed_project(tmp_path, {"a.test.js": test})
@@ -151,6 +197,7 @@ def test_a_failure_that_leaves_an_installed_project_alone_is_old(tmp_path, start
     assert status == ("failed" if is_shown else "unknown")
 
 
+@linux
 def test_a_clean_child_that_cannot_reach_the_project_leaves_a_failure_old(tmp_path):
     test = "import subprocess, sys\nsubprocess.run([sys.executable, '-V'], env={})\n" + RED
     root = make_project(tmp_path / "shop", {"lib.py": "", "test_red.py": test})

@@ -29,32 +29,50 @@ _ListOfNames = Literal["new_failures", "old_failures", "flaky", "newly_skipped",
 _NAMES: tuple[_ListOfNames, ...] = get_args(_ListOfNames)
 
 
-def without_fenced_lines(root: str, check: Check) -> Check:
-    """Returns the check with a note in place of each line that it quotes from a fenced file."""
-    names = [name for key in _NAMES for name in check[key]]
-    pattern = _quoted_lines(root, "\n".join([check["output"], *names]))
-    if not pattern:
-        return check
-    cleared = check.copy()
-    cleared["output"] = re.sub(pattern, LEFT_OUT, check["output"])
-    for key in _NAMES:
-        cleared[key] = [re.sub(pattern, LEFT_OUT, name) for name in check[key]]
-    return cleared
+class FencedOutput:
+    """Clears the output of the checks of one change."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._may_have_fenced_files = True
+
+    def cleared(self, check: Check) -> Check:
+        """Returns the check with a note in place of each line that it quotes from a fenced file."""
+        names = [name for key in _NAMES for name in check[key]]
+        pattern = self._pattern_for("\n".join([check["output"], *names]))
+        if not pattern:
+            return check
+        cleared = check.copy()
+        cleared["output"] = re.sub(pattern, LEFT_OUT, check["output"])
+        for key in _NAMES:
+            cleared[key] = [re.sub(pattern, LEFT_OUT, name) for name in check[key]]
+        return cleared
+
+    def cleared_text(self, output: str) -> str:
+        """Returns a command's output with a note in place of each line of a fenced file."""
+        pattern = self._pattern_for(output)
+        return re.sub(pattern, LEFT_OUT, output) if pattern else output
+
+    def _pattern_for(self, printed: str) -> str:
+        """Returns a pattern for the fenced lines in the text, which is empty if there are none."""
+        if not (self._may_have_fenced_files and printed):
+            return ""
+        # Any folder or nested repository may have a fence of its own, so only a listing shows that
+        # there is none. One is enough: without a fenced file, a check has nothing to copy from.
+        listed = list_files(self._root)
+        paths = list(listed)
+        for name in ignored_inputs(self._root, listed):
+            paths += islice(_files_at(self._root, name), _MOST_IN_A_FOLDER)
+        fenced = set(paths).difference(Fences(self._root).outside(paths))
+        self._may_have_fenced_files = bool(fenced)
+        return _quoted_lines(self._root, printed, listed, fenced) if fenced else ""
 
 
 def without_fenced_text(root: str, output: str) -> str:
-    """Returns a command's output with a note in place of each line of a fenced file."""
-    pattern = _quoted_lines(root, output)
-    return re.sub(pattern, LEFT_OUT, output) if pattern else output
+    return FencedOutput(root).cleared_text(output)
 
 
-def _quoted_lines(root: str, printed: str) -> str:
-    """Returns a pattern for the fenced lines in the text, which is empty if there are none."""
-    listed = list_files(root)
-    paths = list(listed)
-    for name in ignored_inputs(root):
-        paths += islice(_files_at(root, name), _MOST_IN_A_FOLDER)
-    fenced = set(paths).difference(Fences(root).outside(paths))
+def _quoted_lines(root: str, printed: str, listed: list[str], fenced: set[str]) -> str:
     printed = " ".join(printed.split())
     quoted: dict[str, str] = {}  # each line's file
     for path in sorted(fenced):

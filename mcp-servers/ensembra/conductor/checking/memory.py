@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from ensembra.conductor.checking import surroundings
+from ensembra.git import list_files
 from ensembra.store.files import write_atomic
 from ensembra.store.project import Project, digest
 
@@ -41,7 +42,7 @@ class Memory:
         root = self._project.root
         about = ("current", about, self.environment(command))
         stored = self.find(command, *about)
-        if stored is None or stored["ignored"] != surroundings.ignored_inputs(root):
+        if stored is None or stored["ignored"] != self._ignored():
             return None
         with suppress(OSError):
             kept_at = os.stat(self._result_path(command, about)).st_mtime_ns
@@ -50,7 +51,7 @@ class Memory:
         return None
 
     def keep_current(self, value: object, command: str, *about: object) -> None:
-        stored = {"value": value, "ignored": surroundings.ignored_inputs(self._project.root)}
+        stored = {"value": value, "ignored": self._ignored()}
         self.keep(stored, command, "current", about, self.environment(command))
 
     def remove_old_results(self) -> None:
@@ -70,6 +71,9 @@ class Memory:
 
     def environment(self, command: str) -> list[object]:
         return surroundings.environment(self._project.root, command)
+
+    def _ignored(self) -> list[str]:
+        return surroundings.ignored_inputs(self._project.root, list_files(self._project.root))
 
     def _result_path(self, command: str, about: tuple[object, ...]) -> str:
         name = digest(json.dumps([command, about]).encode(), _NAME_LENGTH)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from ensembra.evidence.finding.commands import split
 from ensembra.evidence.repo.paths import folders_above
 from ensembra.folders import DEPENDENCIES, REPORTED
-from ensembra.git import list_files, real_name
+from ensembra.git import real_name
 from ensembra.pipeline.risk.path_roles import is_cache
 from ensembra.redact import keyless_environment
 
@@ -58,9 +58,8 @@ def _matching(folder: str, patterns: Iterable[str]) -> list[str]:
     return sorted(path for pattern in patterns for path in glob.glob(os.path.join(start, pattern)))
 
 
-def ignored_inputs(root: str) -> list[str]:
-    """Returns the outermost files and folders that git ignores and that a check may read."""
-    files = set(list_files(root))
+def ignored_inputs(root: str, files: list[str]) -> list[str]:
+    """Returns the outermost paths that a check may read, and that are not among git's `files`."""
     folders = {"", *(folder for path in files for folder in folders_above(path))}
     known = {*files, *folders, ".git", ".claude", real_name(root, ".claude")}
     return sorted(

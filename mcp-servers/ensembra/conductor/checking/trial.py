@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.checking import questions, staged
-from ensembra.conductor.checking.fenced_output import without_fenced_lines
+from ensembra.conductor.checking.fenced_output import FencedOutput
 from ensembra.conductor.checking.memory import Memory
 from ensembra.conductor.core.run import Run
 from ensembra.evidence.checks import runner
@@ -111,6 +111,7 @@ class Trial:
     ) -> None:
         self._instead = instead
         self.memory = Memory(run.project)
+        self._fenced = FencedOutput(run.project.root)
         self._run = run
         self._cancel = cancel
         self._judge = judge
@@ -218,4 +219,4 @@ class Trial:
             old = recall(self.memory, command, self._before)
         kind = kind_of(self._run.project.root, command)
         check = self._judge.judge(command, kind, result, old, selection)
-        return without_fenced_lines(self._run.project.root, {**check, "command": redact(command)})
+        return self._fenced.cleared({**check, "command": redact(command)})

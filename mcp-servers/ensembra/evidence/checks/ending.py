@@ -12,10 +12,12 @@ from ensembra.git import list_files
 
 _DEEPEST = 4  # shell scripts that call shell scripts
 _BEFORE = rf"{STARTERS}(?:exec +|(?:uv|poetry|pipenv|pdm|hatch) run (?:-\S+ )*|uvx |bundle exec )?"
-_REPORTS = r"(?<![^\s/])(?:py\.?test|unittest|jest|vitest|mocha|rspec|phpunit)(?:\.c?js|\.exe)?(?!\S)"
+_REPORTS = (
+    r"(?<![^\s/])(?:py\.?test|unittest|jest|vitest|mocha|rspec|phpunit)(?:\.c?js|\.exe)?(?!\S)"
+)
 _RUNS_TESTS = (
     rf"{_REPORTS}|\b(?:rspec|phpunit|pest|ava|tape?|mvnw?|gradlew?)(?!\S)| --test(?!\S)"
-    r"|\bruby .*(?:_test|\btest_\w+)\.rb(?!\S)"
+    r"|\bruby .*(?:_test|_spec|\b(?:test|spec)_\w+)\.rb(?!\S)"
     r"|\b(?:go|cargo(?: \+\S+)?|bun|deno|dotnet|manage\.py|django(?:-admin)?|artisan|ng|craco"
     r"|rails|react-scripts|react-app-rewired) test\b"
 )

@@ -128,7 +128,9 @@ def _tests_at_risk(code: OldCode, command: str, now: Tests, selection: Selection
         if result and before and not result.is_narrowed:
             return before
         # A file with no test of its own holds cases, or a base class, for some other file.
-        shrunk = {change.path for change in at_risk if is_test(change.old_path) and _has_shrunk(change)}
+        shrunk = {
+            change.path for change in at_risk if is_test(change.old_path) and _has_shrunk(change)
+        }
         if shrunk - {test.path for test in before.values()}:
             return tests_of(selection)
     skipped = {name: test for name, test in skipped.items() if name not in before}
@@ -167,7 +169,8 @@ def _has_shrunk(change: Change) -> bool:
 
 def _are_all_reported(change: Change, now: Tests) -> bool:
     """Returns whether a run names each test that a file spelled out before the change."""
-    names = "\n".join(name for name, test in now.items() if test.path in ("", change.path))
+    own = [name for name, test in now.items() if test.path in ("", change.path)]
+    names = "\n".join(name.removeprefix(change.path) for name in own)
     return all(
         len(re.findall(rf"(?<!\w){re.escape(title)}(?!\w)", names)) >= count
         for title, count in Counter(_titles(change, change.old)).items()

@@ -56,7 +56,7 @@ class Scratch:
         self._list_of_loaded = os.path.join(self._home, "loaded")
         self._list_of_places = os.path.join(self._home, "places")
         self._list_of_started = os.path.join(self._home, "started")
-        # What the last run did with the project's own changed or built files, and with their bytecode.
+        # What the last run did with the project's changed or built files, and with their bytecode.
         self._use_of_source: Use = "unknown"
         self._use_of_bytecode: Use = "unknown"
         self._entries: dict[str, Entry] = {}

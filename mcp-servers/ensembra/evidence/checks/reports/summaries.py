@@ -172,7 +172,8 @@ def _minitest(text: str) -> Report | None:
     if not totals:
         return None
     block = r"(?m)^ *(?:\d+\) )?(?:Failure|Error):\n(\S+#.+?)(?: \[.*\])?:\n(.*)"
-    failures = dict(re.findall(block, text))
+    # A spec's number changes when another is written above it.
+    failures = dict(re.findall(block, re.sub(r"#test_\d{4}_", "#", text)))
     cases = [Case("", title, "failed", message) for title, message in failures.items()]
     failed = _count("failures|errors", totals)
     skipped = _count("skips", totals)

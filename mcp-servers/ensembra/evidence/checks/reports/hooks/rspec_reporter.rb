@@ -45,7 +45,7 @@ module EnsembraReporter
     end
 
     def add_error(text)
-      found = text.scrub.match(/An error occurred (?:while loading (.+)|(.+))\.$/)
+      found = text.scrub.match(/An error occurred (?:while loading (.+?)|(.+?))\.(?: - .*)?$/)
       return unless found
 
       @has_named_an_error = true
@@ -54,7 +54,7 @@ module EnsembraReporter
 
     def finish
       if RSpec.world.non_example_failure && !@has_named_an_error
-        add(nil, "outside of the examples", "failed", "")
+        add(".rspec", "", "failed", "") # a file that it requires, which is loaded before this one
       end
       write("is_complete", @left == 0 && !RSpec.world.wants_to_quit)
     end
