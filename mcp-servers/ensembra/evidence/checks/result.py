@@ -31,6 +31,15 @@ def hash_of_failures(tests: Mapping[str, TestResult] | None, findings: list[str]
     return short_hash(evidence) if evidence else ""
 
 
+def files_of_tests(result: Result) -> set[str]:
+    return {test.path for test in (result.tests or {}).values() if test.outcome != "skipped"}
+
+
+def is_of_a_linter(result: Result) -> bool:
+    """Returns whether a run has only findings. A linter is given its files, and loads no others."""
+    return bool(result.findings) and not files_of_tests(result)
+
+
 def to_json(result: Result) -> dict[str, Any]:
     stored = result._asdict()
     if result.tests is not None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ensembra.cancel import Cancel
+from ensembra.evidence.checks.result import is_of_a_linter
 from ensembra.evidence.checks.runner import Result, Selection, TestResult, run_check
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.working_files import PLAIN, Entry
@@ -195,7 +196,8 @@ class OldCode:
             return _Try(None)  # it may be the working files that pass
         use = copy.use_of_new_code
         if use == "unknown":
-            is_left_alone = not (has_python and copy.may_have_started_python(result))
+            runs_python = has_python and not is_of_a_linter(result)
+            is_left_alone = not (runs_python and copy.may_have_started_python(result))
         else:
             is_left_alone = use == "not opened"
         if version == "old":

@@ -14,6 +14,7 @@ from ensembra.cancel import Cancel
 from ensembra.evidence.checks.opened import Use, Watch
 from ensembra.evidence.checks.reports import cargo
 from ensembra.evidence.checks.reports.hooked import Hooks
+from ensembra.evidence.checks.result import files_of_tests, is_of_a_linter
 from ensembra.evidence.checks.runner import REAL_ROOT, Result, Selection, run_check
 from ensembra.evidence.judging import guard, own_packages
 from ensembra.evidence.judging.copying import Copier
@@ -163,10 +164,9 @@ class Scratch:
         """Returns whether the last run may have started a Python that has no redirect."""
         if _listed(self._list_of_started):
             return True
-        paths = _files_of_tests(result)
-        if paths:
-            return not all(path.endswith(".py") for path in paths)
-        return not result.findings
+        paths = files_of_tests(result)
+        is_all_python = bool(paths) and all(path.endswith(".py") for path in paths)
+        return not (is_all_python or is_of_a_linter(result))
 
     def was_redirected(self, result: Result) -> bool:
         """Returns whether the Python behind the last result was seen to import from the copy.
@@ -174,15 +174,14 @@ class Scratch:
         A script that sets PYTHONPATH, or `python -I`, keeps the redirect from being loaded.
         """
         loaded = {path.replace(os.sep, "/") for path in _listed(self._list_of_loaded)}
-        paths = _files_of_tests(result)
-        is_linter = bool(result.findings and not paths)  # which is given its files
+        paths = files_of_tests(result)
         if self.may_have_started_python(result) and self._may_have_loaded_the_project():
             return False
         if any(path.endswith(".py") and path not in loaded for path in paths):
             return False
         if paths and all(map(is_source, paths)):
             return True
-        return bool(loaded) or is_linter
+        return bool(loaded) or is_of_a_linter(result)
 
     def _may_have_loaded_the_project(self) -> bool:
         """Returns whether there are signs that some Python found the new code by itself."""
@@ -241,10 +240,6 @@ class Scratch:
         if not re.search(_MAKES_ITS_OWN_ENVIRONMENT, command):
             env["PIP_DRY_RUN"] = "1"
         return env
-
-
-def _files_of_tests(result: Result) -> set[str]:
-    return {test.path for test in (result.tests or {}).values() if test.outcome != "skipped"}
 
 
 def _listed(log: str) -> set[str]:
