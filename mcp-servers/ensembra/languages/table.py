@@ -278,7 +278,14 @@ LANGUAGES = (
         comments=_SLASHES._replace(other_lines=rf"#(?!\[)|{BLOCK_COMMENT_LINE}"),
         initializers=("__construct",),
         heads=(KEYWORD_HEAD,),
-        tests=Tests(keywords=("function", "public function")),
+        tests=Tests(
+            functions=(
+                rf"\bpublic function{TEST_NAME}",
+                rf"(?<![^\n])[ \t]{{1,8}}function{TEST_NAME}\([)$]",
+                rf"(?:#\[Test\]|@test\s{{1,20}}\*/){MARKED_NAME}",
+            ),
+            keywords=("function", "public function"),
+        ),
     ),
     Language(
         "Swift",

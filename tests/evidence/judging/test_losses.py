@@ -11,6 +11,8 @@ from tests.support.runners import INSTALLED, needs_runners
 KEPT = "import pytest\ndef test_kept(): pass\n"
 CLASS = "class TestCart:\n    def test_a(self): pass\n    def test_b(self): pass\n"
 CASES = "import glob\n@pytest.mark.parametrize('f', sorted(glob.glob('tests/*.json')))\n"
+LINES = "open('tests/cases.txt').read().split()"
+CASE = "def test_case(f): pass\n"
 CARGO = {
     ".gitignore": "target\nCargo.lock\n",
     "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
@@ -54,16 +56,33 @@ def compilers(monkeypatch):
         ),
         (
             {
-                "test_b.py": KEPT + CASES + "def test_case(f): pass\n",
+                "test_b.py": KEPT + CASES + CASE,
                 "tests/a.json": "1",
                 "tests/b.json": "2",
             },
             {"tests/b.json": None},
             "test_b.py::test_case[tests/b.json]",
         ),
+        (
+            {
+                "test_b.py": KEPT
+                + CASES.replace("sorted(glob.glob('tests/*.json'))", LINES)
+                + CASE,
+                "tests/cases.txt": "a\nb\n",
+            },
+            {"tests/cases.txt": "a\n"},
+            "test_b.py::test_case[b]",
+        ),
         ({"lib.py": '"""\n>>> 1\n1\n"""\n'}, {"lib.py": "\n"}, "lib.py::lib"),
     ],
-    ids=["deselected", "moved into a function", "base class", "file of data", "doctest"],
+    ids=[
+        "deselected",
+        "moved into a function",
+        "base class",
+        "file of data",
+        "line of data",
+        "doctest",
+    ],
 )
 def test_a_lost_python_test_is_named(tmp_path, files, edits, gone):
     root = make_project(tmp_path / "shop", {"test_a.py": KEPT, **files})
@@ -109,3 +128,18 @@ def test_as_many_nameless_failures_as_before_are_not_excused(tmp_path):
     )
     check = Edited(root, {"lib.txt": "b"}).check("python3 run.py")
     assert (check["status"], check["old_failures"]) == ("unknown", [])
+
+
+@pytest.mark.parametrize("path", ["tests/conftest.py", "tests/helpers.py", "tests/page.html"])
+def test_a_shorter_helper_costs_no_run(tmp_path, path):
+    files = {"tests/test_a.py": KEPT, path: "import os\nimport sys\n"}
+    edited = Edited(make_project(tmp_path / "shop", files), {path: "import os\n"})
+    assert (edited.check()["status"], edited.told) == ("passed", [])
+
+
+@needs_runners
+def test_a_rust_test_that_never_runs_costs_no_run(tmp_path, compilers):
+    more = "#[cfg(any())]\n#[test] fn off() {}\n#[ignore]\n#[test] fn slow() {}\n"
+    root = make_project(tmp_path / "shop", {**CARGO, "src/more.rs": more})
+    edited = Edited(root, {"src/more.rs": more + "pub fn two() {}\n"})
+    assert (edited.check("cargo test")["status"], edited.told) == ("passed", [])

@@ -130,6 +130,7 @@ def test_a_child_that_loads_an_installed_copy_excuses_nothing(tmp_path):
     assert status_after(root, python) == "unknown"
 
 
+@linux
 def test_a_child_in_an_environment_that_nothing_names_excuses_nothing(tmp_path):
     root, _ = installed_project(tmp_path, starting("run(['sh', 'run.sh'])"))
     assert Edited(root, {"src/lib.py": "VALUE = 2\n"}).check()["status"] == "unknown"
@@ -162,15 +163,16 @@ def test_a_reader_who_opens_the_new_code_once_leaves_a_failure_old(tmp_path, mon
     assert not readers
 
 
-@pytest.mark.parametrize(("name", "status"), [("it", "failed"), ("red", "unknown")])
-def test_without_a_watch_only_a_failure_that_starts_nothing_is_old(
-    tmp_path, monkeypatch, name, status
-):
+def test_without_a_watch_a_failure_that_starts_a_program_is_old(tmp_path, monkeypatch):
     monkeypatch.setattr(Watch, "__enter__", lambda watch: watch)
-    tests = "import os\ndef test_it():\n    pass\ndef test_red():\n    assert 0\n"
-    tests = tests.replace(f"test_{name}():\n", f"test_{name}():\n    os.system('true')\n")
-    root = make_project(tmp_path / "shop", {"lib.py": "", "test_red.py": tests})
-    assert Edited(root, {"lib.py": "VALUE = 2\n"}).check()["status"] == status
+    root = make_project(tmp_path / "shop", {"lib.py": "", **starting("run(['false'])")})
+    assert Edited(root, {"lib.py": "VALUE = 2\n"}).check()["status"] == "failed"
+
+
+def test_without_a_watch_an_outside_install_excuses_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(Watch, "__enter__", lambda watch: watch)
+    project = installed_project(tmp_path, starting("run(['sh', 'run.sh'])"))
+    assert status_after(*project) == "unknown"
 
 
 @pytest.mark.parametrize("is_on_path", [True, False])
@@ -178,8 +180,8 @@ def test_a_test_in_another_language_that_starts_python_excuses_nothing(
     tmp_path, monkeypatch, is_on_path
 ):
     node = os.environ.get("ENSEMBRA_TEST_NODE_FOLDER")
-    if not node:
-        pytest.skip("needs Node")
+    if not node or not (is_on_path or sys.platform == "linux"):
+        pytest.skip("needs Node, and Linux to see a Python that is not on PATH")
     words = json.dumps(["-I", "-B", "check.py"])
     start = f"require('child_process').spawnSync('{tmp_path}/env/bin/python', {words})"
     test = f"require('node:test')('it', () => {{ if ({start}.status) throw Error('no') }})"
@@ -197,7 +199,6 @@ def test_a_failure_that_leaves_an_installed_project_alone_is_old(tmp_path, start
     assert status == ("failed" if is_shown else "unknown")
 
 
-@linux
 def test_a_clean_child_that_cannot_reach_the_project_leaves_a_failure_old(tmp_path):
     test = "import subprocess, sys\nsubprocess.run([sys.executable, '-V'], env={})\n" + RED
     root = make_project(tmp_path / "shop", {"lib.py": "", "test_red.py": test})

@@ -23,6 +23,7 @@ _SURROUNDINGS = (
 )
 _LACKS_A_MODULE = r"(?i)no module named|cannot find (?:module|package)|failed to (?:load|resolve)"
 _CANNOT_BE_PARSED = r"(?i)(?:syntax|indentation|tab|parse) ?error|transform failed"
+_SPEC_NUMBER = r"#test_\d{4}_"  # Minitest changes it when another spec is written above
 
 
 def with_outcome(tests: Tests | None, *outcomes: str) -> dict[str, TestResult]:
@@ -118,12 +119,24 @@ class Failures:
     def _before(self, name: str, old: Result) -> TestResult | None:
         """Returns what a failing test did on the old code.
 
-        Tests of one title are numbered. If some came or went, only the message tells them apart.
+        Tests of one title are numbered. If some came, went or may have changed places, only the
+        message tells them apart.
         """
+        tests = old.tests or {}
         now = _namesakes(name, self._tests)
-        before = _namesakes(name, old.tests or {})
-        if name not in now or len(now) == len(before) or not before:
-            return (old.tests or {}).get(name)
+        before = _namesakes(name, tests)
+        if name not in now or not before:
+            return tests.get(name)
+        if re.search(_SPEC_NUMBER, name):  # namesakes that pass are seen only in the source
+            written = sources.times_declared(re.sub(_SPEC_NUMBER, " ", name), self._code.changes)
+            if written == 0:
+                return tests.get(name)
+            if written == len(before) == len(now) == 1:
+                return next(iter(before.values()))
+        elif len(now) == len(before):
+            is_edited = any(change.path == now[name].path for change in self._code.changes)
+            if len(now) == 1 or not is_edited or before == with_outcome(before, "failed"):
+                return before[name]
         test = now[name]
         place = [other for other in now if now[other] == test].index(name)
         alike = [other for other in before.values() if other == test]
@@ -248,6 +261,9 @@ def _age(before: TestResult, now: TestResult) -> Age:
 
 def _namesakes(name: str, tests: Tests) -> dict[str, TestResult]:
     """Returns the tests that share a test's file and title, in their order."""
+    if re.search(_SPEC_NUMBER, name):
+        bare = re.sub(_SPEC_NUMBER, " ", name)
+        return {n: tests[n] for n in sorted(tests) if re.sub(_SPEC_NUMBER, " ", n) == bare}
     title = re.sub(r" #\d+$", "", name)
     found: dict[str, TestResult] = {}
     other = title

@@ -23,10 +23,10 @@ _RUNNERS_FILE = (
 # These configure much else, so only some of their lines count.
 _SHARED_FILE = (
     r"(?:^|/)(?:pyproject\.toml|setup\.cfg|tox\.ini|package\.json|Cargo\.toml|Makefile|[Jj]ustfile"
-    r"|noxfile\.py|vite\.config\.\w+|[^/]*test[^/]*\.sh)$"
+    r"|Rakefile|[^/]*\.rake|noxfile\.py|vite\.config\.\w+|[^/]*test[^/]*\.sh)$"
 )
 _HEADING = r"\[|\S.*:| {1,4}\"?[\w-]+\"?: ?[{\[]"
-_SELECTS_TESTS = r"(?i)test|jest|mocha|workspace"
+_SELECTS_TESTS = r"(?i)test|jest|mocha|rspec|workspace"
 _VERSION = r"(?i)dependenc|requires"
 _COLLECTING_HOOK = r"collect|deselect|pytest_generate_tests|params="
 # Added to one file, these take away the tests of others.
@@ -34,6 +34,16 @@ _SHUTS_OUT = (
     r"(?m)\b(?:it|test|describe|context|suite)\.only\b|^\s*f(?:it|describe|context) ['\"A-Z]"
     r"|, (?::focus\b|focus: true)|^func TestMain\("
 )
+_RSPEC_FILTER = r"\.(?:filter_run|(?:in|ex)clusion_filter|(?:exclude_)?pattern =|define_derived_)"
+# Added above a test, these keep it from running.
+_HIDES = (
+    r"(?m)^\s*(?:private$|protected$|=begin|__END__|/\*(?!\*)|#!?\[(?:cfg|Group)|@Tag)|@group\b"
+)
+_MAY_SKIP = (
+    r"(?im)skip|pending|ignore|disabled|incomplete|assum|todo|@requires|\[requires|enabled(?:if|on|for)"
+    r"|\bx(?:it|describe|context|specify|example)\b|^\s*it ['\"].*['\"]$"
+)
+_CAN_RUN_ALONE = r"\.(?:py|go|[cm]?[jt]sx?)$"  # the runners of other files run the whole suite
 _RUST_MODULE = r"(?m)^((?:#\[cfg.*\n)*)(?:pub\S* )?mod (\w+);"
 _DOCTEST = r"(?m)^\s*(?:>>> |//[/!] ```)"
 _PARAMETERS = r"\[.*\]$| ?\(.*=.*\)$"
@@ -75,8 +85,7 @@ def find_losses(
 def _losses_by_count(before: Tests, new: Result, changes: list[Change]) -> Losses:
     """Returns the losses of a runner that names only the tests that fail."""
     now = new.tests or {}
-    skipped = len(with_outcome(now, "skipped")) - len(with_outcome(before, "skipped"))
-    newly_skipped = [f"{UNNAMED}test"] * skipped
+    newly_skipped = _skips_by_count(before, now, changes)
     if not new.is_complete:
         return Losses(newly_skipped, [])
     # A new test makes up the count for a removed one, so the files are read too.
@@ -89,6 +98,25 @@ def _losses_by_count(before: Tests, new: Result, changes: list[Change]) -> Losse
     ]
     uncounted = len(before) - len(now) - len(removed)
     return Losses(newly_skipped, removed + [f"{UNNAMED}test"] * uncounted)
+
+
+def _skips_by_count(before: Tests, now: Tests, changes: list[Change]) -> list[str]:
+    """Returns the newly skipped tests. The files show which skips went, or are of new tests."""
+    more = len(with_outcome(now, "skipped")) - len(with_outcome(before, "skipped"))
+    named = []
+    added = 0
+    lifted = 0
+    for change in changes:
+        if is_test(change.path):
+            old = sources.titles_that_skip(sources.as_before(change))
+            new = sources.titles_that_skip(change)
+            ran = set(_titles(change, change.old)) - old
+            named += [f"{change.path}::{title}" for title in sorted(new & ran)]
+            added += len(new - old)
+            lifted += len(old - new)
+    if more + lifted <= 0:  # a skip may have a condition that does not hold
+        return []
+    return named + [f"{UNNAMED}test"] * (more - added)
 
 
 def _titles(change: Change, lines: list[str]) -> list[str]:
@@ -116,23 +144,27 @@ def _tests_at_risk(code: OldCode, command: str, now: Tests, selection: Selection
     skipped = {
         n: test for n, test in with_outcome(now, "skipped").items() if test.path not in added
     }
-    at_risk = [
-        change
-        for change in code.changes
-        if _is_covered(change.path, selection) and _may_have_lost_tests(change, now)
-    ]
+    covered = [change for change in code.changes if _is_covered(change.path, selection)]
+    if now and not any(re.search(_CAN_RUN_ALONE, test.path) for test in now.values()):
+        # Any try costs a whole run, so it takes a sign in the change itself.
+        may_skip = bool(skipped) and any(map(_touches_a_skip, code.changes))
+        has_sign = may_skip or any(_shows_a_loss(change, now) for change in covered)
+        return tests_of(selection) if has_sign else {}
+    files = {change.path for change in covered if _may_have_lost_tests(change, now)}
+    # A file with no test of its own holds cases, or a base class, for some other file.
+    reported = {test.path for test in now.values()}
+    shared = [c for c in covered if c.path not in reported and _shrinks_among_tests(c)]
+    if any(sources.removes_a_case(c) or not row_of(c.path).tests.functions for c in shared):
+        files.update(test.path for name, test in now.items() if re.search(_PARAMETERS, name))
     before: dict[str, TestResult] = {}
-    if at_risk:
-        result = code.run("old", command, Selection(files=[change.path for change in at_risk]))
+    if files:
+        result = code.run("old", command, Selection(files=sorted(files)))
         before.update((result.tests if result else None) or {})
         if result and before and not result.is_narrowed:
             return before
-        # A file with no test of its own holds cases, or a base class, for some other file.
-        shrunk = {
-            change.path for change in at_risk if is_test(change.old_path) and _has_shrunk(change)
-        }
-        if shrunk - {test.path for test in before.values()}:
-            return tests_of(selection)
+    reported = {test.path for test in before.values()}
+    if any(change.path not in reported and _drops_tests(change) for change in shared):
+        return tests_of(selection)
     skipped = {name: test for name, test in skipped.items() if name not in before}
     if skipped:
         before.update(tests_of(by_name(skipped)))
@@ -143,28 +175,50 @@ def _tests_at_risk(code: OldCode, command: str, now: Tests, selection: Selection
 
 
 def _may_have_lost_tests(change: Change, now: Tests) -> bool:
+    if _shows_a_loss(change, now):
+        return True
+    if change.status != "modified" or not is_test(change.old_path):
+        return False
+    if not _titles(change, change.old):
+        return any(test.path == change.path for test in now.values()) and bool(change.removed)
+    return bool(change.removed) or not _are_all_reported(change, now)
+
+
+def _shows_a_loss(change: Change, now: Tests) -> bool:
+    """Returns whether a file's change does more than add tests, or edit what they do."""
     if change.status == "added" or change.path.endswith(".snap"):
         return False
     if re.search(_DOCTEST, change.removed_text):
         return True
     language = row_of(change.old_path)
+    is_hidden = bool(re.search(_HIDES, change.added_text)) and not _are_all_reported(change, now)
     if not is_test(change.old_path):
-        if any(re.search(pattern, change.removed_text) for pattern in language.tests.inline):
-            return True
-        return bool(language.tests.inline) and not _are_all_reported(change, now)
-    if _has_shrunk(change):
+        inline = language.tests.inline
+        return any(is_hidden or re.search(pattern, change.removed_text) for pattern in inline)
+    if change.status != "modified" or is_hidden:
         return True
-    if language.tests.functions and not change.withheld and not _titles(change, change.old):
-        return any(test.path == change.path for test in now.values()) and bool(change.removed)
-    if change.removed or change.withheld:
+    if change.withheld or (change.removed and not language.tests.functions):
         return language.name != ""
-    added_titles = _titles(change, change.added_text.split("\n"))
-    is_shadowed = not set(added_titles).isdisjoint(_titles(change, change.old))
-    return is_shadowed or not _are_all_reported(change, now)
+    again = set(_titles(change, change.added_text.split("\n"))) & set(_titles(change, change.old))
+    is_shadowed = any(title.lower().startswith("test") for title in again)  # as functions are
+    return is_shadowed or sources.removes_a_case(change)
 
 
-def _has_shrunk(change: Change) -> bool:
+def _touches_a_skip(change: Change) -> bool:
+    text = f"{change.added_text}\n{change.removed_text}"
+    may_hold_tests = is_test(change.path) or bool(row_of(change.path).tests.inline)
+    return may_hold_tests and re.search(_MAY_SKIP, text) is not None
+
+
+def _shrinks_among_tests(change: Change) -> bool:
+    if change.status == "added" or change.path.endswith(".snap") or not is_test(change.old_path):
+        return False
     return change.status != "modified" or len(change.new) < len(change.old)
+
+
+def _drops_tests(change: Change) -> bool:
+    has_fewer = len(_titles(change, change.new)) < len(_titles(change, change.old))
+    return has_fewer or change.status != "modified"
 
 
 def _are_all_reported(change: Change, now: Tests) -> bool:
@@ -184,11 +238,13 @@ def _changes_what_is_collected(change: Change) -> bool:
         return True
     if is_test(change.path) and re.search(_SHUTS_OUT, change.added_text):
         return True
+    text = f"{change.added_text}\n{change.removed_text}"
+    if is_test(change.path) and change.path.endswith(".rb"):
+        return re.search(_RSPEC_FILTER, text) is not None
     if change.path.endswith(".rs"):
         old, new = (re.findall(_RUST_MODULE, "\n".join(text)) for text in (change.old, change.new))
         return not set(old) <= set(new)
     if change.path.rpartition("/")[2] == "conftest.py":
-        text = f"{change.added_text}\n{change.removed_text}"
         return re.search(_COLLECTING_HOOK, text) is not None
     if not re.search(_SHARED_FILE, change.path):
         return False

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ensembra.cancel import Cancel
-from ensembra.evidence.checks.result import is_of_a_linter
 from ensembra.evidence.checks.runner import Result, Selection, TestResult, run_check
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.working_files import PLAIN, Entry
@@ -49,7 +48,7 @@ class _Try(NamedTuple):
     """One run in the copy."""
 
     result: Result | None
-    is_contained: bool = False  # it is known to have loaded no new code from the project
+    is_contained: bool = False  # nothing suggests that it loaded new code from the project
     is_worth_repeating: bool = False  # what speaks against that may be somebody else's doing
 
 
@@ -194,15 +193,10 @@ class OldCode:
         is_redirected = not has_python or copy.was_redirected(result)
         if version == "new" and result.passed and not is_redirected:
             return _Try(None)  # it may be the working files that pass
-        use = copy.use_of_new_code
-        if use == "unknown":
-            runs_python = has_python and not is_of_a_linter(result)
-            is_left_alone = not (runs_python and copy.may_have_started_python(result))
-        else:
-            is_left_alone = use == "not opened"
+        was_opened = copy.use_of_new_code == "opened"
         if version == "old":
             result = self.under_new_names(result)
-        return _Try(result, is_redirected and is_left_alone, is_worth_repeating=use == "opened")
+        return _Try(result, is_redirected and not was_opened, is_worth_repeating=was_opened)
 
     def _copy(self) -> Scratch:
         from ensembra.evidence.judging.scratch import Scratch

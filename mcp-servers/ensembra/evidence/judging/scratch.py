@@ -160,7 +160,7 @@ class Scratch:
         """Returns whether anything opened the new code in the project during the last run."""
         return "opened" if self._use_of_bytecode == "opened" else self._use_of_source
 
-    def may_have_started_python(self, result: Result) -> bool:
+    def _may_have_started_python(self, result: Result) -> bool:
         """Returns whether the last run may have started a Python that has no redirect."""
         if _listed(self._list_of_started):
             return True
@@ -175,7 +175,7 @@ class Scratch:
         """
         loaded = {path.replace(os.sep, "/") for path in _listed(self._list_of_loaded)}
         paths = files_of_tests(result)
-        if self.may_have_started_python(result) and self._may_have_loaded_the_project():
+        if self._may_have_started_python(result) and self._may_have_loaded_the_project():
             return False
         if any(path.endswith(".py") and path not in loaded for path in paths):
             return False

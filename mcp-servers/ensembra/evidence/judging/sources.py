@@ -18,6 +18,14 @@ _IMPORT = (
 _ALIAS = rf"({_WORD})(?: as |: ?)({_WORD})"
 _COMMENT_OR_TEXT = r"\"[^\"\n]*\"|'[^'\n]*'|(?<!\S)(?:#|//).*"
 _IMPORT_WORDS = {"from", "import", "as", "use", "const", "let", "var", "require", "await", "type"}
+# Outside the body of a test, such a line may give one of its cases, or bring in shared tests.
+_CASES = (
+    r"^\s*(?:@[A-Z]|#\[|\* @dataProvider"
+    r"|(?:its?|specify|class|extend|include|(?:it|include)_\w+)\b)"
+    r"|\.(?:each|times)\b|\b[A-Z_]{2,} *= *[\[({%]"
+)
+_ITEM = r"^\s*(?:[\[({\"'\d]|yield\b)|,$"  # of a list, which may be one of cases
+_SKIP = r"\b(?:skip|pending|markTest(?:Skipped|Incomplete))\b"
 
 
 def declared_tests(path: str, lines: Sequence[str]) -> list[tuple[int, str]]:
@@ -39,6 +47,17 @@ def title_in(name: str, declared: Iterable[tuple[int, str]]) -> str:
             for match in re.finditer(rf"(?<!\w){re.escape(title)}(?!\w|\.\w+(?:::| ))", name):
                 places[title] = (match.end(), len(title))
     return max(places, key=lambda title: places[title], default="")
+
+
+def times_declared(name: str, changes: Iterable[Change]) -> int:
+    """Returns how often, at most, one version of a changed file spells out a test's title."""
+    counts = [0]
+    for change in changes:
+        for lines in (change.old, change.new):
+            declared = declared_tests(change.path, lines)
+            title = title_in(name, declared)
+            counts.append([other for _, other in declared].count(title))
+    return max(counts)
 
 
 def new_names(changes: Iterable[Change]) -> set[str]:
@@ -91,6 +110,30 @@ def titles_around(test_file: Change, numbers: Iterable[int]) -> set[str]:
         if above and not is_blank and _is_inside(test_file.new[above[-1][0] - 1 : number]):
             titles.add(above[-1][1])
     return titles
+
+
+def removes_a_case(change: Change) -> bool:
+    """Returns whether a change removes or rewrites a test's first line, or what may be a case."""
+    starts = {line for line, _ in declared_tests(change.old_path, change.old)}
+    if not starts.isdisjoint(change.removed):
+        return True
+    cases = [number for number in change.removed if re.search(_CASES, change.old[number - 1])]
+    for hunk in change.hunks:
+        if len(hunk.new) < len(hunk.old):
+            cases += [index + 1 for index in hunk.old if re.search(_ITEM, change.old[index])]
+    return any(not titles_around(as_before(change), [number]) for number in cases)
+
+
+def titles_that_skip(test_file: Change) -> set[str]:
+    """Returns the titles of the tests that call for a skip in their own bodies."""
+    code = [re.sub(_COMMENT_OR_TEXT, "", line) for line in test_file.new]
+    numbers = [number for number, line in enumerate(code, 1) if re.search(_SKIP, line)]
+    return titles_around(test_file, numbers)
+
+
+def as_before(change: Change) -> Change:
+    """Returns a file with its old text in place of the new one."""
+    return change._replace(path=change.old_path, new=change.old)
 
 
 def _is_inside(lines: Sequence[str]) -> bool:

@@ -171,11 +171,13 @@ def _minitest(text: str) -> Report | None:
     totals = re.findall(r"(?m)^\d+ (?:runs|tests), \d+ assertions, .* \d+ skips$", text)
     if not totals:
         return None
-    block = r"(?m)^ *(?:\d+\) )?(?:Failure|Error):\n(\S+#.+?)(?: \[.*\])?:\n(.*)"
-    # A spec's number changes when another is written above it.
-    failures = dict(re.findall(block, re.sub(r"#test_\d{4}_", "#", text)))
-    cases = [Case("", title, "failed", message) for title, message in failures.items()]
+    heading = r"(?m)^ *(?:\d+\) )?(?:Failure|Error):\n(.+?#test.*?)(?: \[[^\[\n]*:\d+\])?:\n"
+    # The first line alone, such as `Expected: 1`, does not tell namesakes apart.
+    failures = dict(re.findall(heading + r"(.*(?:\n(?: +Actual:|[-+@]).*)*)", text))
+    cases = [Case("", title, "failed", " ".join(said.split())) for title, said in failures.items()]
     failed = _count("failures|errors", totals)
+    if failed and not cases:
+        return None  # another reporter's wording, which is better compared line by line
     skipped = _count("skips", totals)
     passed = _count("runs|tests", totals) - failed - skipped
     return Report("minitest", filled_up(cases, passed, failed, skipped))

@@ -29,18 +29,25 @@ module EnsembraReporter
       @left -= 1
       result = example.execution_result
       message = result.exception ? result.exception.message.to_s.scrub.split.join(" ") : ""
-      file = example.metadata[:rerun_file_path] || example.file_path
-      add(file, title_of(example), OUTCOMES.fetch(result.status), message)
+      add(file_of(example), numbered_title_of(example), OUTCOMES.fetch(result.status), message)
+    end
+
+    def file_of(example)
+      example.metadata[:rerun_file_path] || example.file_path
     end
 
     # What RSpec makes up for an example without a title depends on how far that came.
-    # Namesakes are numbered as they are written, since they may run in any order.
     def title_of(example)
-      words = example.metadata[:description_args]
       group = example.example_group
-      namesakes = group.examples.select { |other| other.metadata[:description_args] == words }
-      place = namesakes.index(example).to_i
-      title = [group.metadata[:full_description], *words].join(" ")
+      [group.metadata[:full_description], *example.metadata[:description_args]].join(" ")
+    end
+
+    # The namesakes of a file are numbered as they are written, since they may run in any order.
+    def numbered_title_of(example)
+      @namesakes ||= RSpec.world.example_groups.flat_map(&:descendants).flat_map(&:examples)
+                          .group_by { |other| [file_of(other), title_of(other)] }
+      title = title_of(example)
+      place = @namesakes.fetch([file_of(example), title], []).index(example).to_i
       place.zero? ? title : "#{title} ##{place + 1}"
     end
 
