@@ -24,6 +24,10 @@ def filled_up(cases: list[Case], passed: int, failed: int, skipped: int) -> list
     return filled
 
 
+def is_unnamed(name: str) -> bool:
+    return name.startswith(UNNAMED)
+
+
 def _count(words: str, totals: list[str]) -> int:
     """Returns the sum of the numbers that stand before one of some words."""
     return sum(map(int, re.findall(rf"(\d+) (?:{words})\b", " ".join(totals))))
@@ -163,6 +167,22 @@ def _rspec(text: str) -> Report | None:
     return Report("rspec", filled_up(cases, passed, failed, skipped), not unloadable)
 
 
+def _minitest(text: str) -> Report | None:
+    totals = re.findall(r"(?m)^\d+ (?:runs|tests), \d+ assertions, .* \d+ skips$", text)
+    if not totals:
+        return None
+    heading = r"(?m)^ *(?:\d+\) )?(?:Failure|Error):\n(.+?#test.*?)(?: \[[^\[\n]*:\d+\])?:\n"
+    # The first line alone, such as `Expected: 1`, does not tell namesakes apart.
+    failures = dict(re.findall(heading + r"(.*(?:\n(?: +Actual:|[-+@]).*)*)", text))
+    cases = [Case("", title, "failed", " ".join(said.split())) for title, said in failures.items()]
+    failed = _count("failures|errors", totals)
+    if failed and not cases:
+        return None  # another reporter's wording, which is better compared line by line
+    skipped = _count("skips", totals)
+    passed = _count("runs|tests", totals) - failed - skipped
+    return Report("minitest", filled_up(cases, passed, failed, skipped))
+
+
 def _phpunit(text: str) -> Report | None:
     totals = re.search(r"(?m)^(?:OK \((\d+) tests?, |Tests: (\d+), Assertions: )(.*)", text)
     if not totals:
@@ -186,5 +206,6 @@ READERS: dict[str, Callable[[str], Report | None]] = {
     "mocha": _mocha,
     "bun": _bun,
     "rspec": _rspec,
+    "minitest": _minitest,
     "phpunit": _phpunit,
 }
