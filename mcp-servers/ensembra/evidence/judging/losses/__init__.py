@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from ensembra.evidence.checks.reports.summaries import UNNAMED, is_unnamed
-from ensembra.evidence.checks.runner import Result, Selection, TestResult
+from ensembra.evidence.checks.runner import Result, Selection
 from ensembra.evidence.judging import sources
-from ensembra.evidence.judging.failures import Tests, by_file, by_name, with_outcome
+from ensembra.evidence.judging.failures import Tests, with_outcome
 from ensembra.evidence.judging.losses.at_risk import (
     PARAMETERS,
     is_covered,
@@ -18,7 +17,6 @@ from ensembra.evidence.judging.losses.at_risk import (
     titles_in,
 )
 from ensembra.evidence.judging.old_code import OldCode
-from ensembra.languages import row_of
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.pipeline.risk.path_roles import is_test
 

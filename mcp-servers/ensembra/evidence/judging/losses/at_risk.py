@@ -118,9 +118,8 @@ def _shows_a_loss(change: Change, now: Tests) -> bool:
         return True
     if change.withheld or (change.removed and not language.tests.functions):
         return language.name != ""
-    again = set(titles_in(change, change.added_text.split("\n"))) & set(
-        titles_in(change, change.old)
-    )
+    added = titles_in(change, change.added_text.split("\n"))
+    again = set(added) & set(titles_in(change, change.old))
     is_shadowed = any(title.lower().startswith("test") for title in again)  # as functions are
     return is_shadowed or sources.removes_a_case(change)
 
