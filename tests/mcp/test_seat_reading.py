@@ -129,6 +129,12 @@ def test_a_file_that_a_brief_takes_for_binary_is_closed(server, project):
     assert refusal(before(server, "notes.txt")) == "closed-to-seats"
 
 
+def test_a_search_shows_no_line_of_a_file_that_cannot_be_decoded(server, project):
+    write(project, {"users.csv": "user,password\r\nann,swordfish\r\n".encode("utf-16")[:-1]})
+    found = after(server, "Grep", {}, kind="content", content="users.csv:2:ann,swordfish")
+    assert found["content"] == "users.csv:2:[a line of a file that is not text]"
+
+
 def repository(path):
     root = Path(os.path.expanduser(path))
     write(root, {"README.md": "# Open\n"})

@@ -96,6 +96,14 @@ secret: 1.2.3
 password: Wachtwoord
 {"password": "Contraseña", "show_password": "Anzeigen"}
     password: CharField
+    password: Incomplete
+    password: Boolean!
+    password int64
+- password reset
+password = creds
+errors = {"password": "Missing"}
+{"signup_form_password": "Cyfrinair", "confirmPassword": "Bevestigen"}
+update_password: on_create
     secret: Uint8Array
 password = user_input
 password = None

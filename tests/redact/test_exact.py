@@ -94,3 +94,10 @@ def test_a_folder_that_takes_an_ordinary_files_place_is_entered(tmp_path):
 def test_a_secret_file_that_powershell_wrote_is_read(tmp_path):
     watched(tmp_path, {".env": "DB_PASSWORD=larch-stoat-mill\r\n".encode("utf-16")})
     assert has_placeholder(redact("got larch-stoat-mill instead"))
+
+
+def test_a_value_that_is_not_utf8_is_hidden_however_its_bytes_are_shown(tmp_path):
+    value = "grüne-wiese-am-see".encode("latin-1")
+    watched(tmp_path, {".env": b"DB_PASSWORD=" + value})
+    for errors in ("replace", "backslashreplace"):
+        assert "wiese" not in redact(f"got {value.decode('utf-8', errors)} instead")

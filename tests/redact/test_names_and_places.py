@@ -126,6 +126,13 @@ HIDDEN = [
     ("JWT_SECRET: @", "supersecret"),
     ("db: {user: bob, password: @}", "sunshine"),
     ("requirepass @", "sunshine"),
+    *((f"{name}_password: @", "Sunshine") for name in ("exchange", "vcenter", "terraform")),
+    *((f"DB_PASSWORD_{ending}: @", "Sunshine") for ending in ("2", "PROD")),
+    *(('password = "@"', word) for word in ("street-cred", "StreetCred")),
+    *(("password: @", word) for word in ("Sandiego", "Enclave")),
+    *((f"password: @\n{line}", "Sunshine") for line in (".deploy-job:", "...", "# Sunshine")),
+    *((f"{quoting}  password: @", "sunshine") for quoting in ("ci/app.yml:3:", "E ", "db-1 | ")),
+    ("password = @ ; until May", "sunshine"),
     ("[client]\n# For correct_horse,\nuser = ann\npassword = @", "correct_horse"),
     ("7| +[mail]\r\n8| +password = @\r", "correctHorse"),
     ("postgres://app:@\0db/shop", "dragon.fly"),
@@ -166,6 +173,9 @@ def test_arguments_and_descriptions_are_no_column_of_passwords(text):
         "(given) => send({ user, password: given })",
         "[Fact]\nvoid Works() {\n    password = user_input\n}",
         "rows = table[name]\npassword = user_input",
+        "from vault import Box, Sealed\nclass User:\n    password: Sealed",
+        "class User:\n    password: Sealed\n    former: list[Sealed]",
+        "[ca]\nprivate_key = $dir/private/cakey.pem # The key",
     ],
 )
 def test_a_variable_in_the_place_of_a_password_stays(text):

@@ -50,6 +50,7 @@ class SeatFiles:
         self._fences_of = cache(Fences)
         self._names_in = cache(_names_in)
         self._plain_lines = cache(_plain_lines)
+        self.is_binary = cache(_is_binary)
         self._largest_block = cache(self._measure_largest_block)
         self._blocks: dict[tuple[str, int], list[str]] = {}
         self.characters_redacted = 0
@@ -163,7 +164,7 @@ def text_of(path: str) -> str:
     return working_files.text_of(_content(path))
 
 
-def is_binary(path: str) -> bool:
+def _is_binary(path: str) -> bool:
     """Returns whether a brief would leave a file out. Its secrets could not be recognised."""
     return readable.is_binary(_content(path), _is_code(path))
 

@@ -15,7 +15,7 @@ from ensembra.errors import EnsembraError
 from ensembra.evidence.summaries import notebooks
 from ensembra.evidence.summaries.edits import Edit
 from ensembra.json_schema import Json
-from ensembra.mcp.seat_files import SeatFiles, is_binary, text_of
+from ensembra.mcp.seat_files import SeatFiles, text_of
 from ensembra.redact import has_placeholder, redact
 
 _MOST_ROWS = 500
@@ -88,7 +88,7 @@ def _require_open(files: SeatFiles, path: str) -> None:
     is_text = os.path.isfile(path) and not path.lower().endswith(_PICTURES)
     if not reason and is_text and files.is_too_large(path):
         reason = "it is too large to be searched for secrets"
-    if not reason and is_text and is_binary(path):
+    if not reason and is_text and files.is_binary(path):
         reason = "it is not text"
     if reason:
         raise EnsembraError(
@@ -216,6 +216,8 @@ def _redacted(files: SeatFiles, readings: list[_Row]) -> str:
     for row in readings:
         if files.is_too_large(row.path):
             return f"{row.start}[a line of a file that is too large to be searched for secrets]"
+        if files.is_binary(row.path):  # Grep reads more than a brief does, such as broken UTF-16
+            return f"{row.start}[a line of a file that is not text]"
         line = "".join(files.lines(row.path, row.number, 1))
         if has_placeholder(line) or not line:
             return row.start + line[:_LONGEST_ROW]

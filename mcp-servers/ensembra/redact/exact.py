@@ -23,6 +23,7 @@ _ALWAYS_LOOKED_AT = 100  # of those
 _SECONDS_BETWEEN_FULL_LOOKS = 5
 _NOT_ENTERED = rf"{folders.REBUILT_NAME}|\.git|\.tox|\.next|vendor|worktrees|ensembra|locales?"
 _LARGEST_FILE = 500_000
+_WAYS_TO_SHOW_A_BYTE = ("replace", "backslashreplace")  # in a check's output, and in a file's lines
 _MOST_VALUES = 2_000  # of one file
 _UNMISTAKABLE = 12  # characters; a shorter value counts only as a whole word
 _SHORTEST_PART = 8  # of a value that a test runner has shortened
@@ -53,7 +54,8 @@ class _Watched:
                 stamp = (status.st_size, status.st_mtime_ns)
                 if self._stamps.get(path) != stamp:
                     self._stamps[path] = stamp
-                    self._learn(_text_of(path))
+                    for text in {_text_of(path, errors) for errors in _WAYS_TO_SHOW_A_BYTE}:
+                        self._learn(text)
 
     def _secret_files(self, most_folders: int) -> Iterator[str]:
         queue = [self._root]
@@ -148,13 +150,13 @@ def _spellings(value: str) -> set[str]:
     return {value, *in_strings, in_address, in_address.replace("%20", "+"), encoded}
 
 
-def _text_of(path: str) -> str:
+def _text_of(path: str, errors: str = "replace") -> str:
     if os.path.isfile(path):
         from json import detect_encoding  # Windows PowerShell writes UTF-16
 
         with suppress(OSError), open(path, "rb") as file:
             data = file.read(_LARGEST_FILE)
-            return data.decode(detect_encoding(data), "replace").replace("\r\n", "\n")
+            return data.decode(detect_encoding(data), errors).replace("\r\n", "\n")
     return ""
 
 

@@ -75,9 +75,13 @@ def names_in(text: str, lower: Lowered) -> Iterator[Name]:
                 yield Name(start, covered, name, telling)
 
 
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]
+
+
 @lru_cache(maxsize=4096)
 def telling_of(name: str) -> Telling:
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]
+    words = words_of(name)
     while len(words) > 1 and re.fullmatch(_ENDING, words[-1]):
         words.pop()
     if not words or words[-1] in _NO_VALUE.split():

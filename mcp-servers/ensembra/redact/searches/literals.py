@@ -4,7 +4,7 @@ import re
 
 from ensembra.redact import values
 from ensembra.redact.found import REACH
-from ensembra.redact.names import PARTS, Name, Telling
+from ensembra.redact.names import PARTS, Name, Telling, words_of
 
 STRING = (
     r"(?:(?<!\w)[bruLNR]{1,2}|@)?(?P<quote>\"{3}|'{3}|\\?[\"'`])"
@@ -20,20 +20,30 @@ _KEYWORD = (
 _NAMES_A_SECRET = (
     r"(?:(?<![A-Za-z])(?i:api|access|app|client|csrf|xsrf|id|new|old|o|no|private|public|refresh"
     r"|session|user|web|un|re|by)?|(?=[A-Z][a-z]))"
-    r"(?i:pass(?:w(?:or)?d|wort|phrase|code)?|pwd|secret|token|key|cred(?:ential)?"
+    r"(?i:pass(?:w(?:or)?d|wort|phrase|code)?|pwd|secret|token|key"
     r"|auth(?:enticat\w+|ori[sz]\w+)?){1,2}(?:s|hash|name|file|path|id)?(?![a-z])"
     r"|^[A-Z_]*(?:PASS|PWD|SECRET|TOKEN|KEY|AUTH)[A-Z_]*$"  # a variable, such as PGPASSWORD
 )
 # A label or a description calls the thing by its name, in any language.
 SAYS_PASSWORD = (
     r"(?i)\b(?:pass(?:e|es)?|pwd?|keys?|pin|salt|seed)\b|pass(?:w|ph|ord|code)|_pass|secre?t|token"
-    r"|credential|\bauth(?!or\b)|login|contrase|clave|senha|kennwort|wachtwoord|sandi|laluan|has[łl][oae]"
-    r"|hesl[oa]|gesl[oa]|jelsz|lösenord|salasan|adgangskode|paro[lo]|şifre|lozink|slaptaž|khẩu"
+    r"|credential|\bauth(?!or\b)|login|contrase|\bclave|senha|kennwort|wachtwoord|sandi\b|laluan"
+    r"|has[łl][oae]|hesl[oa]|gesl[oa]|jelsz|lösenord|salasan|adgangskode|paro[lo]"
+    r"|şifre|lozink|slaptaž|khẩu"
 )
 BEYOND_LATIN = r"[^\x00-\u024f]"
-_OF_A_PASSWORD = r"(?i)(?:pass(?:word|wd|phrase)?|pwd?|secret(?:_?key)?)$"
+# What code, messages and prose put after `password` far more often than anybody chooses it.
+USUAL_WORD = (
+    r"(?i)cred(?:ential)?s?|hash(?:ing)?|digest|input|args|request|yield|never|missing|invalid|weak"
+    r"|incorrect|ignored|reset|policy|validation|recovery|strength|manager|sufficient|requisite"
+)
+_OF_A_PASSWORD = (
+    r"(?:pass(?: ?word|wd| ?phrase)?|pwd?|secret(?: ?key(?: base)?)?)"
+    r"(?: (?:\d\d?|prod|production|live|dev|test|staging|local))*$"
+)
 _OF_A_LABEL = (
-    r"(?i)show|hide|confirm|change|edit|enter|forgot|reset|invalid|wrong|err|label|msg|field"
+    r"\b(?:show|hide|confirm\w*|changed?|edit|(?:re)?enter|forgot\w*|reset|invalid|wrong|err(?:ors?)?"
+    r"|labels?|msg|fields?|form|update|require|use)(?:\b|password)"
 )
 _SHORTEST = 4
 
@@ -62,11 +72,10 @@ def is_secret_string(
 
 def holds_a_password(name: Name) -> bool:
     """Returns whether a name is for what a person makes up, which may be any word."""
-    return (
-        name.telling is Telling.MUCH
-        and re.search(_OF_A_PASSWORD, name.text) is not None
-        and not re.search(_OF_A_LABEL, name.text)
-    )
+    if name.telling is not Telling.MUCH:
+        return False
+    words = " ".join(words_of(name.text))
+    return re.search(_OF_A_PASSWORD, words) is not None and not re.search(_OF_A_LABEL, words)
 
 
 def _only_resembles_a_constant(value: str, name: Name) -> bool:
@@ -78,6 +87,8 @@ def _only_resembles_a_constant(value: str, name: Name) -> bool:
 def _is_chosen(value: str) -> bool:
     """Returns whether one word is neither a keyword nor a translation of `password`."""
     if not value.isalpha() or re.fullmatch(_KEYWORD, value) or re.search(_NAMES_A_SECRET, value):
+        return False
+    if re.fullmatch(USUAL_WORD, value):
         return False
     return not re.search(SAYS_PASSWORD, value) and not re.search(BEYOND_LATIN, value)
 

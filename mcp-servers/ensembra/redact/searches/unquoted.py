@@ -31,8 +31,8 @@ _PATH_TO_A_VALUE = (
 _SMALL_WORD = r"(?i)(?:^|\.)(?:my|is|the|of|in|and|not|very)\."
 # What test runners, grep and Compose put before a line that they quote.
 _QUOTES_A_LINE = r"(?:[E>] |\S+:\d+[:-]|[\w.-]+ +\| )?"
-_ENDS_A_LINE = r"[ \t]{0,80}(?:[ \t]#.{0,200})?\r?$"
-_OPENS_A_LINE = rf"{GUTTER}[\s#-]*(?:(?i:export|set|env|arg) )?"
+_ENDS_A_LINE = r"[ \t]{0,80}(?:[ \t][#;].{0,200})?\r?$"
+_OPENS_A_LINE = rf"{_QUOTES_A_LINE}{GUTTER}[\s#-]*(?:(?i:export|set|env|arg) )?"
 _TO_THE_END = rf"(?m)(\S{{1,4000}}?){_ENDS_A_LINE}"
 _SEED = r"(?m)[a-z]{3,8}(?: [a-z]{3,8}){11,23}(?=\r?$)"
 _IN_FOURS = r"(?m)[a-z]{4}(?: [a-z]{4}){3}(?=\r?$)"
@@ -72,7 +72,8 @@ def bare_value(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] 
     is_entry = bool(to_the_end) and sign["sign"].strip() == ":" and not closes_braces
     is_whole = bool(to_the_end) and not closes_braces
     if is_whole and name.telling is Telling.MUCH and sign["sign"].strip() == "=":
-        is_literal = is_literal or is_in_a_section(name, text)
+        is_path = re.match(r"\$\w+/", value)  # as in OpenSSL's `$dir/private/key.pem`
+        is_literal = is_literal or (not is_path and is_in_a_section(name, text))
     span = (match.start(1), match.start(1) + len(value))
     value = value[:REACH]
     if (is_literal or is_whole) and _is_dotted_secret(name, value, is_literal, is_entry):
@@ -108,7 +109,7 @@ def _phrase(name: Name, before: str, sign: re.Match[str]) -> tuple[int, int] | N
     is_tight = between == "="
     follows_a_part = is_tight and re.search(r"=[^;]*; ?$", before) is not None
     endings = []
-    if follows_a_part or re.fullmatch(_QUOTES_A_LINE + _OPENS_A_LINE, before):
+    if follows_a_part or compiled(_OPENS_A_LINE).fullmatch(before):
         endings.append(_ENDS_A_LINE)
     if is_tight and (endings or name.text.istitle() or before.endswith(("'", '"'))):
         endings.append(r"[;\"']")  # as in a connection string
