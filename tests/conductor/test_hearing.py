@@ -63,7 +63,7 @@ def test_a_named_file_that_is_not_the_projects_to_show_stays_out(server, project
     write(project, {".env": "NOTE=kept-in\n", "../outside.md": "kept-in\n"})
     os.symlink("../outside.md", project / "link.md")
     script = Script()
-    step = server.call("start", arguments=f"feature --plan-only implement @{name}")
+    step = server.call("start", arguments=f"feature --plan-only look at @{name}")
     relay(server, step, script)
     assert script.briefs and not any("kept-in" in brief for brief in script.briefs.values())
 
@@ -144,6 +144,15 @@ def test_a_spec_or_a_plan_that_the_seats_may_not_read_is_refused(server, project
         ("Implement @a.md and update README.md", ["a"]),
         ("Implement @a.md and @specs/b.md.", ["a", "b"]),
         ("Implement retries, and add a line to README.md", []),
+        ("Implement retries and describe them in README.md", []),
+        ("Implement retries. Add an example to the `README.md`", []),
+        ("Fix the following: a wrong link in README.md", []),
+        ("Implement retries and add the errors described in a.md", ["a"]),
+        ("Implement @a.md:1-3", ["a"]),
+        ("Implement **@a.md**", ["a"]),
+        ("Implement B.md", ["b"]),
+        ('Implement "docs/my b.md"', ["e"]),
+        ("Implement a route for /llms.txt", []),
         ("Update README.md according to a.md", ["a"]),
         ("Fix the build, see README.md", []),
         ("Implement the edit screen in a.md", ["a"]),
@@ -155,8 +164,31 @@ def test_a_spec_or_a_plan_that_the_seats_may_not_read_is_refused(server, project
 )
 def test_only_a_document_that_is_to_be_built_is_a_spec(project, request_, wanted):
     files = {"a.md": "a", "specs/b.md": "b", "README.md": "c", "requirements.txt": "d"}
+    files["docs/my b.md"] = "e"
     write(project, {path: f"- {text}\n" for path, text in files.items()})
     assert named_files.read(str(project), [request_]).requirements == wanted
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("~/outside.md", "spec-withheld"),
+        ("@../home/outside.md", "spec-withheld"),
+        ("@link.md", "spec-withheld"),
+        ("wide.md", "not-utf8"),
+        ("@docs/typo.md", "not-a-file"),
+    ],
+)
+def test_no_spec_is_built_unseen(project, name, code):
+    write(project, {"../home/outside.md": SPEC, "wide.md": SPEC.encode("utf-16")})
+    os.symlink("../home/outside.md", project / "link.md")
+    with pytest.raises(EnsembraError) as raised:
+        named_files.read(str(project), [f"Implement {name}"])
+    assert raised.value.code == code
+
+
+def test_a_spec_that_an_earlier_milestone_removed_stops_nothing(project):
+    assert named_files.read(str(project), ["Implement @gone.md"] * 2).requirements == []
 
 
 def test_requirements_are_found_under_the_right_headings_and_outside_code():
