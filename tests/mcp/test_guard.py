@@ -168,3 +168,23 @@ def test_in_plan_mode_a_run_plans_and_changes_nothing(server, project):
 )
 def test_only_the_steps_of_planning_are_spared_a_prompt(server, tool, mode, is_allowed):
     assert bool(server.call("hook", event="prompt", tool=TOOL + tool, mode=mode)) is is_allowed
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_review_that_gave_no_verdict_does_not_stand_for_the_audit(guarded, project, is_committed):
+    edit(guarded)
+    if is_committed:  # so the review finds no change
+        git(project, "commit", "-qam", "Add a discount")
+        relay(guarded, guarded.call("start", arguments="review"))
+    else:
+        guarded.call("start", arguments="review")
+        guarded.call("decide", choice="cancel")
+    script = Script()
+    end_turn(guarded, script)
+    assert "+def discounted" in script.briefs["final:final-auditor"]
+
+
+def test_it_leaves_the_turn_to_a_review_that_is_under_way(guarded):
+    edit(guarded)
+    guarded.call("start", arguments="review")
+    assert guarded.call("hook", event="turn") == {}

@@ -56,7 +56,7 @@ class TurnAudit:
         if state.stage is Stage.DONE and state.visit.at < self._turn["at"]:
             return False
         if state.mode.reviews:
-            return not ("range" in state.options or state.options.get("staged"))
+            return _reviews_working_files(state) and _has_verdict(state)
         return "prepare" in state.facts
 
     def left_out_by(self, state: State) -> str:
@@ -107,10 +107,17 @@ class TurnAudit:
                     for_user=f"{NOT_AUDITED} Run {state.id} is open. Go on with it, or cancel it, "
                     "with /ensembra:resume."
                 )
+            if self._waits_for(state):
+                return Word()
             if _has_judged(state, now):
                 stands = "Ensembra's guard: this code has failed an audit, and its blockers stand."
                 return Word(for_user=stands if state.outcome == Signal.FAILED else "")
         return None
+
+    def _waits_for(self, state: State) -> bool:
+        """Returns whether a review that this turn began is still reading its change."""
+        is_open = state.stage is not Stage.DONE and state.visits[0].at >= self._turn["at"]
+        return is_open and _reviews_working_files(state)
 
     def _advance(self) -> Reply:
         """Returns the next step. A question gets the answer that it has for nobody being there."""
@@ -141,9 +148,17 @@ class TurnAudit:
         return Word(for_user="Ensembra's guard: " + "\n".join(closing))
 
 
+def _reviews_working_files(state: State) -> bool:
+    return state.mode.reviews and not ("range" in state.options or state.options.get("staged"))
+
+
+def _has_verdict(state: State) -> bool:
+    return state.outcome in (Signal.PASSED, Signal.FAILED)
+
+
 def _has_judged(state: State, tree: str) -> bool:
-    has_verdict = state.outcome in (Signal.PASSED, Signal.FAILED)
-    return has_verdict and "measure" in state.facts and state.facts["measure"].get("seen") == tree
+    is_measured = _has_verdict(state) and "measure" in state.facts
+    return is_measured and state.facts["measure"].get("seen") == tree
 
 
 def _not_audited(why: str) -> Word:
