@@ -15,6 +15,7 @@ from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal, Stage
 from ensembra.pipeline.result import Result
 from ensembra.pipeline.risk import rules
+from ensembra.pipeline.risk.path_roles import is_code
 from ensembra.store.project import Project
 from ensembra.store.runs.journal import Journal, recent_states
 from ensembra.text import one_line
@@ -46,6 +47,8 @@ def amendment(project: Project, words: str, options: Options) -> tuple[str, Opti
     }
     if "profile" in state.options:  # who may see the code does not change by itself
         inherited["profile"] = state.options["profile"]
+    if _still_owes_a_test(project, state, finished):
+        inherited["tdd"] = True
     heard = [state.options.get("context"), options.get("context")]
     if any(heard):  # what was ruled out before still is
         options = {**options, "context": "\n\n".join(filter(None, heard))}
@@ -129,9 +132,13 @@ def _to_go_on_from(project: Project, audited: list[tuple[State, Result]]) -> tup
     editing = [row for row in audited if row[0].mode.edits and row[0].id not in expired]
     if not editing or audited[-1][0].mode.edits:
         return audited[-1]
+    state, finished = editing[-1]
+    changes = _changes(state, finished)
+    if _are_committed(project, state, changes):
+        return audited[-1]
     trees = Snapshots(project)
     now = trees.snapshot()
-    for each in _unpublished(project, *editing[-1]):
+    for each in changes:
         paths = trees.changed(each["before"], each["after"])
         if trees.entries(now, paths) != trees.entries(each["before"], paths):
             return editing[-1]
@@ -165,7 +172,17 @@ def _as_earlier(project: Project, state: State, finished: Result) -> Earlier:
 
 
 def _unpublished(project: Project, state: State, finished: Result) -> list[Unpublished]:
-    """Returns the run's change and those that it amended, unless any of that has been committed."""
+    """Returns the run's change and those that it amended, unless they have passed and are in HEAD.
+
+    A commit is no audit, so work that has not passed is taken over wherever it is.
+    """
+    changes = _changes(state, finished)
+    if finished.outcome is Signal.PASSED and _are_committed(project, state, changes):
+        return []
+    return changes
+
+
+def _changes(state: State, finished: Result) -> list[Unpublished]:
     if not (state.mode.edits and finished.before and finished.after) or state.fate_of_edits:
         return []
     own: Unpublished = {
@@ -174,13 +191,28 @@ def _unpublished(project: Project, state: State, finished: Result) -> list[Unpub
         "after": finished.after,
         "has_passed": finished.outcome is Signal.PASSED,
     }
-    changes = [*result.amended(state), own]
+    return [*result.amended(state), own]
+
+
+def _are_committed(project: Project, state: State, changes: list[Unpublished]) -> bool:
+    """Returns whether each changed file has had a commit since the run, or is as HEAD has it."""
+    if not changes:
+        return True
     trees = Snapshots(project)
     history = History(project.root)
     then = history.files(state.facts["prepare"]["head"])
     now = history.files(history.commit())
     paths = [path for each in changes for path in trees.changed(each["before"], each["after"])]
-    return changes if all(then.get(path) == now.get(path) for path in paths) else []
+    unmoved = [path for path in paths if then.get(path) == now.get(path)]
+    return history.entries(now, unmoved) == trees.entries(changes[-1]["after"], unmoved)
+
+
+def _still_owes_a_test(project: Project, state: State, finished: Result) -> bool:
+    """Returns whether a run with `--tdd` has left code that has not passed."""
+    if not state.options.get("tdd") or finished.outcome is Signal.PASSED:
+        return False
+    assert finished.before and finished.after  # it was measured
+    return any(map(is_code, Snapshots(project).changed(finished.before, finished.after)))
 
 
 def _plan_to_fix(left: list[Blocker]) -> str:

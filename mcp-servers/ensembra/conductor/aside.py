@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.jobs import plan_file
+from ensembra.conductor.jobs import parallel, plan_file
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
@@ -22,7 +22,7 @@ def set_aside(run: Run) -> None:
         raise EnsembraError(
             "cannot-set-aside", f"Run {state.id} does not hold the project, so another can start."
         )
-    if state.options.get("parallel") and "prepare" in state.facts:
+    if parallel.are_out(run):
         raise EnsembraError(
             "cannot-set-aside", f"Run {state.id} has workers. Finish it, or cancel it."
         )

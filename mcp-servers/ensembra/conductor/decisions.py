@@ -10,7 +10,7 @@ from ensembra.conductor.jobs import parallel, plan_file
 from ensembra.errors import EnsembraError, unknown
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.writing import surroundings
-from ensembra.pipeline import flow
+from ensembra.pipeline import flow, result
 from ensembra.pipeline.audit import findings, stages
 from ensembra.pipeline.model.facts import TreeFacts
 from ensembra.pipeline.model.records import RaisedDispute
@@ -175,8 +175,23 @@ def hand_in(run: Run, edit: str, objections: list[Objection]) -> None:
     plan_file.take_edits(run)
     if state.options.get("parallel") and parallel.join(run, apply=True):
         return
+    if "milestone" in state.options and edit == "e1" and is_untouched(run):
+        _take_over_last_change(run)
     _record_surroundings(run)
     run.move(move(Signal.NEXT, {"disputes": list(disputes.values())}))
+
+
+def _take_over_last_change(run: Run) -> None:
+    """Has a milestone that needed no edit audited on the change of the one before it.
+
+    Its steps may only verify, or have been done early. An empty diff would end the plan there.
+    """
+    start = run.state.facts["prepare"]
+    trees = Snapshots(run.project)
+    for last in result.amended(run.state)[-1:]:
+        paths = trees.changed(last["before"], last["after"])
+        tree = trees.store_edited(start["tree"], trees.entries(last["before"], paths))
+        run.record({"kind": "taken_up", "prepare": {**start, "tree": tree}})
 
 
 def _dispute(state: State, objection: Objection) -> RaisedDispute:

@@ -295,3 +295,11 @@ def test_what_a_late_worker_writes_is_kept(server, project):
     write(second["folder"], {"late.txt": "Still running."})
     told = [server.call("advance", run=step["run"])["say"] for _ in range(2)]
     assert kept_files("\n".join(told)) == {"late.txt": "Still running."}
+
+
+def test_a_run_can_be_set_aside_once_no_worker_is_out(server, project):
+    step = split(server)
+    assert server.refusal("decide", choice="aside").code == "cannot-set-aside"
+    finish(work(step)[0])
+    assert executed(server, step)["step"] == "execute"
+    assert "set aside" in server.call("decide", choice="aside")["say"]

@@ -67,6 +67,7 @@ def test_files(text):
     [
         ("# Tasks: X\n## Phase 1: Files\n- [ ] T1 a\n## Notes\n- no", ["T1 a"]),
         ("## Implementation Plan\n### 1. Move files\n- how\n### 2. Go", ["1. Move files", "2. Go"]),
+        ("### Task 1: a\n#### Step 1: b\n### Task 2: c", ["Task 1: a", "Task 2: c"]),
         ("### [M2] Task 1: a", ["[M2] Task 1: a"]),
         ("## Steps\n### User profile\n- a\n````\n```\n- no\n```\n````\n- b", ["a", "b"]),
     ],

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
 from typing import Literal
@@ -18,15 +19,17 @@ from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.writing import surroundings
 from ensembra.pipeline import result
 from ensembra.pipeline.deliberation import plan
-from ensembra.pipeline.model.facts import DraftFacts, PrepareFacts
+from ensembra.pipeline.model.facts import DraftFacts, PrepareFacts, Tree
 from ensembra.pipeline.model.records import WrittenPlan
 from ensembra.pipeline.risk import rules
 from ensembra.redact import redact
 from ensembra.store.files import MAX_FILE, read_text, write_atomic
 from ensembra.store.runs import edit_lock
+from ensembra.store.runs.journal import recent_states
 
 PLAN_FILE = "plan.md"
 _LIKELY_FILES_TO_WATCH = 5
+_RUNS_SEARCHED = 20  # older ones may have lost their snapshots
 
 
 def read_plan(path: str) -> str:
@@ -152,8 +155,27 @@ def with_audited_files(run: Run, tree: str) -> str:
     Both runs are published together, so whatever has happened to those files since is audited now.
     """
     snapshots = Snapshots(run.project)
+    for found, stopped in _cancelled_edits(run):
+        paths = snapshots.changed(found, stopped)
+        tree = snapshots.store_edited(tree, snapshots.entries(found, paths))
     for earlier in result.amended(run.state):
         paths = snapshots.changed(earlier["before"], earlier["after"])
         audited = earlier["after"] if earlier["has_passed"] else earlier["before"]
         tree = snapshots.store_edited(tree, snapshots.entries(audited, paths))
     return tree
+
+
+def _cancelled_edits(run: Run) -> Iterator[tuple[Tree, Tree]]:
+    """Yields the trees around edits that a cancel left unmeasured, the newest first.
+
+    They are those of the amended run, and of other tries at going on from it.
+    """
+    if "earlier" not in run.state.options:
+        return
+    amended = run.state.options["earlier"]["run"]
+    for state in recent_states(run.project, _RUNS_SEARCHED):
+        is_another_try = "earlier" in state.options and state.options["earlier"]["run"] == amended
+        has_left_edits = "stop" in state.facts and state.fate_of_edits != "undone"
+        if has_left_edits and (state.id == amended or is_another_try):
+            start = state.facts["prepare"]
+            yield start.get("found", start["tree"]), state.facts["stop"]["tree"]

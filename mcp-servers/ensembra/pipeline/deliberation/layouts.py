@@ -24,6 +24,7 @@ _HEADING = r"(#{1,6})\s+(.*)"
 _LABEL = r"(?:\*\*|__)([^*_]{1,40}?):?(?:\*\*|__):?\s*$|([A-Z][\w ]{1,40}):\s*$"
 _BARE_LABELS = ("files", "steps", "criteria", "acceptance criteria")
 _STEP_HEADING = r"(?i)(?:\[M\d+\] )?(?:task|step) \d+\b"
+_TASK_HEADING = r"(?i)(?:\[M\d+\] )?task \d+\b"
 _NUMBERED = r"(?:\[M\d+\] )?\d+[.)] "
 _PHASE = r"(?i)(?:phase|milestone) \d+\b"
 _STEP_FILES = r"\(files: ([^\n]{1,4000})\)$"
@@ -37,6 +38,7 @@ class Layout(NamedTuple):
     steps: list[Step]
     criteria: list[str]
     limits: list[str]  # what it knowingly leaves out
+    ticked: list[str]  # the first line of each step whose box is ticked
 
 
 class _Section(NamedTuple):
@@ -48,6 +50,7 @@ class _Section(NamedTuple):
 def read(text: str) -> Layout:
     lists: dict[Part, list[str]] = {part: [] for part in (*_HEADINGS, "other")}
     headed: list[Step] = []
+    ticked = []
     sections = [_Section(0, "other", None)]
     is_in_item = False
     for line in _outside_code(text):
@@ -61,16 +64,23 @@ def read(text: str) -> Layout:
             current.append(item[1].strip())
             is_in_item = True
             _note_file(sections, item[1])
+            if sections[-1].part == "steps" and "[x]" in line[: item.start(1)].lower():
+                ticked.append(current[-1])
         elif line.startswith("|") and sections[-1].part == "files":
             current += [cell for cell in line.split("|") if _path_in(cell.strip())][:1]
         elif is_in_item and line[:1].isspace():
             current[-1] += " " + line.strip()
-    steps = headed or [_step(action) for action in lists["steps"]]
+    steps = _only_tasks(headed) or [_step(action) for action in lists["steps"]]
     files = [_path_in(entry.strip()) for entry in lists["files"]]
     files += [path for step in steps for path in step["files"]]
-    return Layout(
-        list(dict.fromkeys(filter(None, files))), steps, lists["criteria"], lists["limits"]
-    )
+    named = list(dict.fromkeys(filter(None, files)))
+    return Layout(named, steps, lists["criteria"], lists["limits"], ticked)
+
+
+def _only_tasks(headed: list[Step]) -> list[Step]:
+    """Returns the tasks of a plan that begins with one. Its `Step 1` is then a part of a task."""
+    tasks = [step for step in headed if re.match(_TASK_HEADING, step["action"])]
+    return tasks if tasks[:1] == headed[:1] else headed
 
 
 def _outside_code(text: str) -> list[str]:

@@ -55,6 +55,24 @@ def narrowed(plan: PlanText, milestone: int) -> PlanText:
     }
 
 
+def steps_before(steps: list[Step], milestone: int) -> list[str]:
+    """Returns the words of the steps that belong to earlier milestones."""
+    groups = list(_groups(steps).values())[: milestone - 1]
+    return [steps[number - 1]["action"] for numbers in groups for number in numbers]
+
+
+def first_open(steps: list[Step], done: list[str]) -> int | None:
+    """Returns the first milestone with a step that is not done, if there is one.
+
+    A step is still known when a mark has been put around its words.
+    """
+    for milestone, numbers in enumerate(_groups(steps).values(), 1):
+        actions = [steps[number - 1]["action"] for number in numbers]
+        if not all(any(words in action for words in done) for action in actions):
+            return milestone
+    return None
+
+
 def _groups(steps: list[Step]) -> dict[int, list[int]]:
     """Returns the steps' numbers by milestone: as they are tagged, or else a few at a time."""
     is_tagged = any(_label(step["action"]) for step in steps)

@@ -138,7 +138,20 @@ def for_run(state: State, text: str) -> PlanText:
     fixes_findings = "earlier" in state.options and "milestone" not in state.options
     if state.options.get("parallel") or (fixes_findings and "plan" in state.options):
         return parse(text)
-    return milestones.narrowed(parse(text), state.options.get("milestone", 1))
+    whole = parse(text)
+    return milestones.narrowed(whole, _milestone_due(state, whole["steps"]))
+
+
+def _milestone_due(state: State, steps: list[Step]) -> int:
+    """Returns the run's milestone among these steps, which an edit may have grouped anew."""
+    at_the_start = layouts.read(state.options.get("plan", ""))
+    if "milestone" not in state.options:
+        return milestones.first_open(steps, at_the_start.ticked) or 1
+    number = state.options["milestone"]
+    if steps == at_the_start.steps:  # two milestones may have the same words
+        return number
+    done = milestones.steps_before(at_the_start.steps, number)
+    return min(number, milestones.first_open(steps, done) or number)
 
 
 def parse(text: str) -> PlanText:
