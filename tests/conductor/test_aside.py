@@ -1,5 +1,7 @@
 """Setting a run aside for other work, and ending a run that could go on."""
 
+import shutil
+
 import pytest
 
 from tests.support.players import Script, relay
@@ -45,6 +47,12 @@ def test_cancelling_it_spares_the_hotfix(project, aside):
     cli(project, "undo", aside, "--yes", "--all")
     assert (project / CART).read_text() == HOTFIX + SHOP[CART]
     assert HOTFIX in (project / "shop/utils.py").read_text()
+
+
+def test_it_can_be_cancelled_though_its_snapshots_are_gone(project, aside):
+    for store in project.parent.glob("home/.ensembra/projects/*/trees"):
+        shutil.rmtree(store)
+    assert cli_json(project, "resume", aside, "--cancel")["outcome"] == "cancelled"
 
 
 def test_its_edits_can_wait_in_a_stash(server, project):

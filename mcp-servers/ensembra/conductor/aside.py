@@ -40,6 +40,16 @@ def take_up(run: Run) -> None:
     run.record(event)
 
 
+def take_up_to_cancel(run: Run) -> None:
+    """Takes the run up, so that undo spares what was done meanwhile, if anything can be undone."""
+    try:
+        take_up(run)
+    except EnsembraError as error:
+        if error.code != "missing-snapshots":
+            raise
+        run.record({"kind": "taken_up", "prepare": None})
+
+
 def _moved_on(run: Run, start: PrepareFacts, aside: Tree) -> PrepareFacts:
     trees = Snapshots(run.project)
     now = trees.snapshot()

@@ -45,7 +45,7 @@ def decide(run: Run, choice: str, note: str, key: str | None = None) -> None:
         aside.set_aside(run)
         return
     if choice == "cancel":
-        aside.take_up(run)  # so that undo spares what was done meanwhile
+        aside.take_up_to_cancel(run)
     else:
         _take_up(run)
     if choice == "cancel" and run.state.last(Stage.EXECUTE) and not run.state.ending:

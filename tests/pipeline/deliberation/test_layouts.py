@@ -68,9 +68,15 @@ def test_files(text):
         ("# Tasks: X\n## Phase 1: Files\n- [ ] T1 a\n## Notes\n- no", ["T1 a"]),
         ("## Implementation Plan\n### 1. Move files\n- how\n### 2. Go", ["1. Move files", "2. Go"]),
         ("### Task 1: a\n#### Step 1: b\n### Task 2: c", ["Task 1: a", "Task 2: c"]),
+        ("### Task\u00a01: a", ["Task 1: a"]),
         ("### [M2] Task 1: a", ["[M2] Task 1: a"]),
         ("## Steps\n### User profile\n- a\n````\n```\n- no\n```\n````\n- b", ["a", "b"]),
     ],
 )
 def test_steps(text, wanted):
     assert [step["action"] for step in layouts.read(text).steps] == wanted
+
+
+@pytest.mark.parametrize("ending", ["(files: a.py,b.py)", "(Files: `a.py`, `b.py`)."])
+def test_a_steps_files_as_people_type_them(ending):
+    assert layouts.read(f"## Steps\n1. Sum {ending}").steps[0]["files"] == ["a.py", "b.py"]

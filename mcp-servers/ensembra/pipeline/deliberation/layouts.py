@@ -27,7 +27,7 @@ _STEP_HEADING = r"(?i)(?:\[M\d+\] )?(?:task|step) \d+\b"
 _TASK_HEADING = r"(?i)(?:\[M\d+\] )?task \d+\b"
 _NUMBERED = r"(?:\[M\d+\] )?\d+[.)] "
 _PHASE = r"(?i)(?:phase|milestone) \d+\b"
-_STEP_FILES = r"\(files: ([^\n]{1,4000})\)$"
+_STEP_FILES = r"(?i)\(files?: ([^\n]{1,4000})\)\.?$"
 _VERB = r"(?i)^\**(?:create|modify|update|edit|delete|remove|add|new|test)\**:\**\s+"
 _PATH = r"[^\s`*:]*[./][^\s`*:]*|[A-Z]\w*file|[A-Z]{4,}"
 _LONGEST_ENTRY = 400
@@ -84,7 +84,7 @@ def _only_tasks(headed: list[Step]) -> list[Step]:
 
 
 def _outside_code(text: str) -> list[str]:
-    marked = with_code_marked(text.splitlines())
+    marked = with_code_marked(text.replace("\N{NO-BREAK SPACE}", " ").splitlines())
     return [line for line, is_code in marked if line.strip() and not is_code]
 
 
@@ -144,4 +144,5 @@ def _path_in(entry: str) -> str:
 
 def _step(action: str) -> Step:
     named = re.search(_STEP_FILES, action)
-    return {"action": action, "files": named[1].split(", ") if named else []}
+    files = named[1].split(",") if named else []
+    return {"action": action, "files": [path.strip("` ") for path in files]}

@@ -61,7 +61,7 @@ def steps_before(steps: list[Step], milestone: int) -> list[str]:
     return [steps[number - 1]["action"] for numbers in groups for number in numbers]
 
 
-def first_open(steps: list[Step], done: list[str]) -> int | None:
+def first_unfinished(steps: list[Step], done: list[str]) -> int | None:
     """Returns the first milestone with a step that is not done, if there is one.
 
     A step is still known when a mark has been put around its words.

@@ -146,12 +146,12 @@ def _milestone_due(state: State, steps: list[Step]) -> int:
     """Returns the run's milestone among these steps, which an edit may have grouped anew."""
     at_the_start = layouts.read(state.options.get("plan", ""))
     if "milestone" not in state.options:
-        return milestones.first_open(steps, at_the_start.ticked) or 1
+        return milestones.first_unfinished(steps, at_the_start.ticked) or 1
     number = state.options["milestone"]
     if steps == at_the_start.steps:  # two milestones may have the same words
         return number
     done = milestones.steps_before(at_the_start.steps, number)
-    return min(number, milestones.first_open(steps, done) or number)
+    return min(number, milestones.first_unfinished(steps, done) or number)
 
 
 def parse(text: str) -> PlanText:
