@@ -31,7 +31,12 @@ class IndexRow(NamedTuple):
     path: str
     file: StoredFile
     in_conflict: bool
-    watched: bool  # false if git was told not to look at the working file
+    tag: str  # as `ls-files -v` gives it: S for skip-worktree, and lower case for assume-unchanged
+
+    @property
+    def watched(self) -> bool:
+        """Returns False if git was told not to look at the working file."""
+        return self.tag == "H"
 
 
 class Difference(NamedTuple):
@@ -59,7 +64,7 @@ def index_rows(git: Git) -> list[IndexRow]:
     for row in split_nul(git("ls-files", "-z", "--stage", "-v")):
         about, _, path = row.partition("\t")
         tag, mode, object_id, stage = about.split()
-        rows.append(IndexRow(path, StoredFile(mode, object_id), stage != "0", tag == "H"))
+        rows.append(IndexRow(path, StoredFile(mode, object_id), stage != "0", tag))
     return rows
 
 
@@ -105,7 +110,12 @@ def _read_blobs(git: Git, ids: Iterable[str]) -> dict[str, bytes]:
     if not wanted:
         return {}
     request = "".join(f"{object_id}\n" for object_id in wanted)
-    output = git("cat-file", "--batch", stdin=request.encode())
+    try:
+        output = git("cat-file", "--batch", stdin=request.encode())
+    except GitError as error:
+        if "promisor" in str(error):  # some releases of git stop here, and others say `missing`
+            raise _missing_contents() from None
+        raise
     # For each object there is a line that ends in its size, then its content and a line break.
     contents = {}
     header_start = 0
@@ -113,15 +123,19 @@ def _read_blobs(git: Git, ids: Iterable[str]) -> dict[str, bytes]:
         start = output.index(b"\n", header_start) + 1
         size = output[header_start:start].split()[-1]
         if not size.isdigit():
-            raise GitError(
-                "missing-git-object",
-                f"git lacks the object {object_id}. "
-                "If this is a partial clone, fetch its contents first.",
-            )
+            raise _missing_contents()
         end = start + int(size)
         contents[object_id] = output[start:end]
         header_start = end + 1
     return contents
+
+
+def _missing_contents() -> GitError:
+    return GitError(
+        "missing-git-object",
+        "git lacks the contents of a file, and Ensembra fetches nothing. In a partial clone, "
+        "run `git diff` on the same commits first, which fetches them.",
+    )
 
 
 def contents_of(entries: Mapping[str, Entry]) -> list[bytes]:

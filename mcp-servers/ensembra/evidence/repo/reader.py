@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -31,16 +32,19 @@ from ensembra.git import (
 )
 
 _FULL_STAT_CHECK = {"core.trustctime": "true", "core.checkStat": "default"}
+_FLAGS_IN_THE_INDEX = r"(?s)([^\0]*)\0.*?flags: ([0-9a-f]+)\n"
+_INTENT_TO_ADD = 1 << 29
 
 
 class History:
-    """One look at a repository. Its configuration and its index are read once."""
+    """One look at a repository. Its configuration, index and short answers are read once."""
 
     def __init__(self, root: str, index: str = "") -> None:
         """Takes `index` in place of the usual one, for the index that git handed to a hook."""
         self.root = root
         self.exists = is_repository(root)
         self._env = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
+        self._answers: dict[tuple[str, ...], str | None] = {}
         if index:
             self._env["GIT_INDEX_FILE"] = index
 
@@ -49,12 +53,12 @@ class History:
 
     def ask(self, *args: str) -> str | None:
         """Returns a one-line answer, or None where git has none."""
-        if not self.exists:
-            return None
-        try:
-            return os.fsdecode(self.git(*args)).strip()
-        except GitError:
-            return None
+        if self.exists and args not in self._answers:
+            try:
+                self._answers[args] = os.fsdecode(self.git(*args)).strip()
+            except GitError:
+                self._answers[args] = None
+        return self._answers.get(args)
 
     def commit(self, name: str = "HEAD") -> str | None:
         """Returns the id of the commit that a name stands for, if there is one."""
@@ -99,6 +103,12 @@ class History:
     def conflicts(self) -> list[str]:
         return [row.path for row in self._index if row.in_conflict]
 
+    def announced(self) -> set[str]:
+        """Returns the files of `git add --intent-to-add`, which look empty and are not staged."""
+        listing = os.fsdecode(self.git("ls-files", "-z", "--debug"))
+        rows = re.findall(_FLAGS_IN_THE_INDEX, listing)
+        return {path for path, flags in rows if int(flags, 16) & _INTENT_TO_ADD}
+
     def modified(self) -> set[str]:
         """Returns tracked files that may differ from the index, and any that git does not watch."""
         # Looking at a file would run its filter.
@@ -126,8 +136,13 @@ class History:
         for path in paths:
             file = files.get(path)
             if file and file.mode == SUBMODULE:
-                entries[path] = (PLAIN, f"Subproject commit {file.id}\n".encode())
+                entries[path] = commit_line(file.id)
         return entries
+
+
+def commit_line(commit: str) -> Entry:
+    """Returns the file that stands for a submodule at a commit."""
+    return PLAIN, f"Subproject commit {commit}\n".encode()
 
 
 def untracked_among(root: str, paths: Iterable[str]) -> set[str]:
