@@ -30,6 +30,56 @@ def test_the_amendment_of_a_committed_failure_is_audited_whole_and_published(ser
     assert cli_json(project, "publish", "--yes")["files"] == ["shop/utils.py"]
 
 
+def fail_with(server, files):
+    step = relay(server, server.call("start", arguments=f"feature {REQUEST}"), until=["execute"])
+    write(server.folder, files)
+    script = Script({"audit:qa": objection()})
+    append(server.folder)
+    assert relay(server, step, script, edit=no_edit)["outcome"] == "failed"
+
+
+def mend_with(server, edit):
+    step = server.call("start", arguments="--amend mend it")
+    assert relay(server, step, edit=lambda folder, step: edit())["outcome"] == "passed"
+
+
+@pytest.mark.parametrize("by_hand", ["", "BY_HAND = 1\n"])
+def test_a_failed_runs_committed_lines_are_not_the_users_own(server, project, by_hand):
+    fail_with(server, {"shop/rate.py": "RATE = 1\n", "shop/debug.py": "DEBUG = 1\n"})
+    append(project, by_hand)
+    git(project, "add", "shop")
+    git(project, "commit", "-qm", "Work in progress")
+
+    def mend():
+        append(project, CAP)
+        write(project, {"shop/rate.py": "RATE = 2\n"})
+        (project / "shop/debug.py").unlink()
+
+    mend_with(server, mend)
+    published = cli_json(project, "publish", "--yes")
+    assert published["files"] == [CART, "shop/debug.py", "shop/rate.py"]
+    assert published["earlier"] == []
+    assert git(project, "status", "--porcelain", "shop") == ""
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_the_users_lines_are_still_told_from_a_failed_runs(server, project, is_committed):
+    name = "shop/rate.py"
+    middle = "A = 1\nB = 2\nC = 3\nD = 4\n"
+    write(project, {name: middle})
+    git(project, "add", name)
+    git(project, "commit", "-qm", "Add rates")
+    write(project, {name: f"MINE = 1\n{middle}"})
+    fail_with(server, {name: f"MINE = 1\n{middle}RATE = 1\n"})
+    if is_committed:
+        write(project, {name: f"{middle}RATE = 1\n"})
+        git(project, "commit", "-qm", "Only the run's line", name)
+        write(project, {name: f"MINE = 1\n{middle}RATE = 1\n"})
+    mend_with(server, lambda: append(project, "CAP = 2\n", name))
+    assert cli_json(project, "publish", "--yes", "--earlier", "leave")["earlier"] == [name]
+    assert git(project, "show", f"HEAD:{name}").strip() == f"{middle}RATE = 1\nCAP = 2"
+
+
 def test_a_commit_of_one_file_leaves_the_others_to_be_published(server, project):
     def edit_two(folder, step):
         append(folder)

@@ -177,6 +177,11 @@ def test_only_a_document_that_is_to_be_built_is_a_spec(project, request_, wanted
         ("@link.md", "spec-withheld"),
         ("wide.md", "not-utf8"),
         ("@docs/typo.md", "not-a-file"),
+        ("@./docs/typo.md", "not-a-file"),
+        ('@"docs/my typo.md"', "not-a-file"),
+        ("@typo.txt", "not-a-file"),
+        ("the login page in @docs/typo.md", "not-a-file"),
+        ("it: write the parser as described in @docs/typo.md", "not-a-file"),
     ],
 )
 def test_no_spec_is_built_unseen(project, name, code):
@@ -185,6 +190,52 @@ def test_no_spec_is_built_unseen(project, name, code):
     with pytest.raises(EnsembraError) as raised:
         named_files.read(str(project), [f"Implement {name}"])
     assert raised.value.code == code
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "implement @types/node",
+        "Implement the handler with @app.route",
+        "follow @alice's advice",
+        "Implement @allure.feature labels",
+        "Create @docs/spec.md",
+        "Create @docs/spec.md, then implement @docs/spec.md",
+        "Write a spec in @docs/design.md",
+        "Write a spec.md for the API",
+        "Implement retries and write @docs/retries.md",
+        "Implement a command that generates @site/index.md",
+        "@docs/spec.md is missing, so write it",
+        "@docs/spec.md를 작성해줘",
+        "Implement a parser for export.txt",
+        "Implement loading of ~/words.txt",
+        "Add retries, and follow ~/.claude/CLAUDE.md",
+    ],
+)
+def test_an_ordinary_request_is_not_taken_to_name_a_spec(project, request_):
+    write(project, {"vendor/spec.md": SPEC, "export.txt": SPEC.encode("utf-16")})
+    write(os.environ["HOME"], {"words.txt": SPEC, ".claude/CLAUDE.md": SPEC})
+    assert named_files.read(str(project), [request_]) == ([], [])
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.md", "@linked/a.md", "@CLAUDE.md and @docs/a.md"])
+def test_a_link_inside_the_project_is_read_as_its_file(project, name):
+    write(project, {"docs/a.md": "- a\n"})
+    os.symlink("docs/a.md", project / "CLAUDE.md")
+    os.symlink("docs", project / "linked")
+    assert named_files.read(str(project), [f"Follow {name}"]).requirements == ["a"]
+
+
+@pytest.mark.parametrize("target", [".env", "ignored.md", "fenced.md", "open.md", "gone.md"])
+def test_a_link_shows_nothing_that_is_kept_in(project, target):
+    denied = "link" if target == "open.md" else "fenced"
+    fence = f'{{"permissions": {{"deny": ["Read(./{denied}.md)"]}}}}'
+    write(project, dict.fromkeys([".env", "ignored.md", "fenced.md", "open.md"], SPEC))
+    write(project, {".claude/settings.json": fence, ".gitignore": "ignored.md\n"})
+    os.symlink(target, project / "link.md")
+    with pytest.raises(EnsembraError) as raised:
+        named_files.read(str(project), ["Implement @link.md"])
+    assert raised.value.code == "spec-withheld"
 
 
 def test_a_spec_that_an_earlier_milestone_removed_stops_nothing(project):

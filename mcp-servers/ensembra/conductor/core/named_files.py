@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ensembra.errors import EnsembraError
@@ -36,6 +37,22 @@ _TO_WRITE_IN = (
 )
 _NAMED_AS_A_SPEC = r"(?i)(?<![a-z])(?:specs?|specifications?|requirements|prd|rfcs?)(?![a-z])"
 _READ_BY_A_TOOL = r"(?i)(?:requirements|constraints|CMakeLists|robots).*\.txt$"
+# Words that stand right before a document which is to be read, so that it must be there already.
+_POINTS_AT = (
+    r"(?i)\b(?:implement|carry out|per|(?:according|refer) to|follow(?:ing)?|see|from|based on"
+    r"|(?:described|specified|defined) (?:in|at|by))\W+"
+    r"(?:(?:the|this|my|our|specs?|specification|requirements|in|at|and)\W+){0,4}$"
+)
+# Words, in the clause before a name or right after it, after which no file need be there.
+_MAKES_OR_REMOVES = (
+    r"(?i)\b(?:(?:creat|writ|generat|sav|mak|produc|mov|renam|remov|delet)(?:e[sd]?|ing)|new"
+    r"|(?:add|draft|put|output|emit|export|document|start)(?:s|ing)?)\b[^.,;\n]{0,120}$"
+)
+_IS_TO_BE_MADE = (
+    r"(?i)[^.;\n]{0,40}(?:\b(?:(?:create|write) it|be (?:created|written))\b|작성|생성)"
+)
+_DECORATOR = r"[\w.]+\.feature"  # such as `@allure.feature`
+_LOADED_BY_THE_HOST = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 
 
 class Named(NamedTuple):
@@ -43,23 +60,24 @@ class Named(NamedTuple):
     requirements: list[str]  # numbered from 1, as they are marked in the sections
 
 
+class _Mention(NamedTuple):
+    is_spec: bool
+    must_be_shown: bool  # if it is there; the team would otherwise build it unseen
+    must_be_there: bool
+
+
 def read(root: str, requests: list[str]) -> Named:
     """Returns each file that the requests mention with `@`, and each document that they name."""
     sections = []
     found: list[str] = []
-    mentions: dict[str, bool] = {}
-    for request in requests:  # a spec stays one, however it is mentioned later
-        for path, is_spec in _mentions(root, request).items():
-            mentions[path] = mentions.get(path) or is_spec
-    _require_new_specs(root, mentions, requests)
-    for path, is_spec in _showable(root, mentions).items():
+    for path, mention in _showable(root, _all_mentions(root, requests)).items():
         data = working_files.start_of(root, path, 4 * MAX_TEXT + 1)  # enough to tell if too long
         if b"\0" in data:
-            if is_spec:
+            if mention.must_be_shown:
                 raise not_utf8(path)
             continue
         text = redact(working_files.text_of(data))
-        if is_spec:
+        if mention.is_spec:
             text, own = requirements.marked(text, first=len(found) + 1)
             found += own
             sections.append(Section(f"The spec, {path}", text))
@@ -73,11 +91,26 @@ def read(root: str, requests: list[str]) -> Named:
     return Named([section for section in sections if len(section.text) <= MAX_TEXT], found)
 
 
-def _mentions(root: str, request: str) -> dict[str, bool]:
-    """Returns each path that the request names, and whether it is a spec."""
+def _all_mentions(root: str, requests: list[str]) -> dict[str, _Mention]:
+    """Returns what the requests say of each path. Raises for a spec that is not there."""
+    mentions: dict[str, _Mention] = {}
+    for number, request in enumerate(requests, 1):
+        for path, mention in _mentions(root, request):
+            # An earlier run may have moved it, and earlier words may ask for it to be written.
+            is_new = number == len(requests) and path not in mentions
+            if is_new and mention.must_be_there and not _exists(root, path):
+                raise EnsembraError(
+                    "not-a-file", f"The spec {path} is not there. Give its path from {root}."
+                )
+            # A spec stays one, however it is mentioned later.
+            mentions[path] = max(mention, mentions.get(path, mention))
+    return mentions
+
+
+def _mentions(root: str, request: str) -> Iterator[tuple[str, _Mention]]:
+    """Yields each path that the request names, with what the words around it make of it."""
     names = re.compile(f"{_MENTION}|{_DOCUMENT}")
     prose = names.sub(lambda name: " " * len(name[0]), request)
-    paths: dict[str, bool] = {}
     for name in names.finditer(request):
         typed = re.sub(_AFTER_THE_NAME, "", name[1] or name[2] or name[3]).replace("\\", "/")
         if not typed.isprintable():
@@ -86,11 +119,27 @@ def _mentions(root: str, request: str) -> dict[str, bool]:
         path = posixpath.normpath(whole.removeprefix(root.replace(os.sep, "/") + "/"))
         # A Korean verb may be glued to the name, and is then masked with it.
         after = name[0].rpartition(".")[2] + prose[name.end() :]
-        is_spec = _is_spec(path, prose[: name.start()], after)
-        if is_spec and not _exists(root, path):
+        before = prose[: name.start()]
+        is_spec = _is_spec(path, before, after)
+        is_pointed_at = re.search(_POINTS_AT, before) is not None
+        is_expected = is_spec and (is_pointed_at or not _need_not_be_there(before, after))
+        if is_expected and not _exists(root, path):
             path = _meant(root, path, request)
-        paths[path] = paths.get(path) or is_spec
-    return paths
+        is_needed = is_spec and _is_needed(path, is_pointed_at)
+        is_given_as_a_file = name[0].startswith("@") and not re.fullmatch(_DECORATOR, path)
+        yield path, _Mention(is_spec, is_needed, is_needed and is_expected and is_given_as_a_file)
+
+
+def _need_not_be_there(before: str, after: str) -> bool:
+    return bool(re.search(_MAKES_OR_REMOVES, before) or re.match(_IS_TO_BE_MADE, after))
+
+
+def _is_needed(path: str, is_pointed_at: bool) -> bool:
+    """Returns whether a run may not go on without this spec. A `.txt` is as often data."""
+    if posixpath.basename(path) in _LOADED_BY_THE_HOST:
+        return False
+    may_be_data = path.lower().endswith(".txt") and not re.search(_NAMED_AS_A_SPEC, path)
+    return is_pointed_at or not may_be_data
 
 
 def _exists(root: str, path: str) -> bool:
@@ -110,16 +159,6 @@ def _meant(root: str, name: str, request: str) -> str:
     return found[0] if len(found) == 1 else name
 
 
-def _require_new_specs(root: str, mentions: dict[str, bool], requests: list[str]) -> None:
-    """Refuses a spec that `@` names and that is not there. An earlier run may have moved one."""
-    for path, is_spec in mentions.items():
-        is_new = f"@{path}" in requests[-1] and not any(path in each for each in requests[:-1])
-        if is_spec and is_new and not _exists(root, path):
-            raise EnsembraError(
-                "not-a-file", f"The spec {path} is not there. Give its path from {root}."
-            )
-
-
 def _is_spec(path: str, before: str, after: str) -> bool:
     """Returns what the nearest telling word makes of a document, or else what its name does."""
     if not re.search(f"{_EXTENSION}$", path) or re.search(_READ_BY_A_TOOL, path):
@@ -131,24 +170,38 @@ def _is_spec(path: str, before: str, after: str) -> bool:
     return cue.lastgroup is not None
 
 
-def _showable(root: str, mentions: dict[str, bool]) -> dict[str, bool]:
+def _behind_links(root: str, path: str) -> str:
+    """Returns the path from the root to the file that a name leads to, or else the name."""
+    real = os.path.realpath(os.path.join(root, path))
+    inside = os.path.join(root, "")
+    return real.removeprefix(inside).replace(os.sep, "/") if real.startswith(inside) else path
+
+
+def _showable(root: str, mentions: dict[str, _Mention]) -> dict[str, _Mention]:
     """Returns the mentions of files that may enter a brief. Raises for a spec that may not."""
-    files = [path for path in mentions if not is_secret_file(path) and _exists(root, path)]
-    if not files:
+    names = [name for name in mentions if not is_secret_file(name) and _exists(root, name)]
+    if not names:
         return {}
     listed = set(unignored_files(root)())
     fences = Fences(root)
-    showable = {}
-    for path in files:
-        why = fences.reason(path) if path in listed else "git ignores it"
+    showable: dict[str, _Mention] = {}
+    for name in names:
+        mention = mentions[name]
+        path = _behind_links(root, name)
         if working_files.mode_of(root, path) not in (working_files.PLAIN, working_files.EXECUTABLE):
             why = "it is not a plain file in the project"
+        elif is_secret_file(path):
+            why = "it leads to a file of secrets"
+        elif path not in listed:
+            why = "git ignores it"
+        else:
+            why = fences.reason(name) or fences.reason(path)
         if not why:
-            showable[path] = mentions[path]
-        elif mentions[path]:  # the team would otherwise build it unseen
+            showable[path] = max(mention, showable.get(path, mention))
+        elif mention.must_be_shown:
             raise EnsembraError(
                 "spec-withheld",
-                f"The seats may not read {path}: {why}. To share it, copy it to a place in the "
+                f"The seats may not read {name}: {why}. To share it, copy it to a place in the "
                 "project that is neither ignored nor fenced, and name the copy.",
             )
     return showable

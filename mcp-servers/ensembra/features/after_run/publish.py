@@ -97,7 +97,7 @@ def prepare(project: Project, name: str, branch: str = "", ignored_source: str =
     repo = Repository(project.root)
     repo.require_at_rest()
     branch = _branch_to_commit_on(repo, branch)
-    finished = finished_run.as_one_change([*amended, finished])
+    finished = versions.without_what_is_committed([*amended, finished], repo)
     chosen = selection.select(finished, repo, ignored_source)
     files = versions.to_commit(finished, amended, repo, chosen.paths)
     forced = [path for path in chosen.forced if path in files]

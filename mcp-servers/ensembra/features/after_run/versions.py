@@ -16,6 +16,7 @@ from ensembra.evidence.writing import commit, restore
 from ensembra.evidence.writing.merge import Conflict, merged
 from ensembra.features.after_run import finished_run, ignored_files
 from ensembra.features.after_run.finished_run import FinishedRun
+from ensembra.pipeline.model.facts import Tree
 from ensembra.text import one_line
 
 TANGLED = restore.OBSTACLE  # stands for a version that cannot be made, and equals no file
@@ -32,6 +33,42 @@ class Versions(NamedTuple):
     alone: Entry  # HEAD with only the run's hunks; TANGLED if they cannot be told from the user's
 
 
+def without_what_is_committed(runs: list[FinishedRun], repo: Repository) -> FinishedRun:
+    """Returns the runs as one change, which starts each file at the last version that HEAD holds.
+
+    The user may have committed work that had not passed. Its lines are not the user's own, and
+    the commit must hold whatever a later run did to them, be it only to take them out again.
+    """
+    whole = finished_run.as_one_change(runs)
+    if len(runs) == 1:
+        return whole
+    trees = Snapshots(whole.run.project)
+    start = whole.start
+    touched: set[str] = set()
+    on_the_way = [(each.start, tree) for each in runs for tree in (each.found, each.audited)]
+    for began, tree in on_the_way[:-1]:
+        touched.update(trees.changed(began, tree))
+        moved = [path for path in trees.changed(start, tree) if path in touched]
+        paths = ignored_files.without_others_folders(repo.root, moved)
+        if not paths:
+            continue
+        head = repo.committed(paths)
+        before = _as_added(repo, trees, start, paths)
+        after = _as_added(repo, trees, tree, paths)
+        held = [
+            path
+            for path in paths
+            if _with_only_the_runs_hunks(head[path], before[path], after[path]) == head[path]
+        ]
+        start = trees.store_edited(start, trees.entries(tree, held))
+    return FinishedRun(whole.run, whole.result._replace(before=start))
+
+
+def _as_added(repo: Repository, trees: Snapshots, tree: Tree, paths: list[str]) -> dict[str, Entry]:
+    rules = rule_files(paths, ".gitattributes")
+    return commit.as_added(repo, trees.entries(tree, paths), trees.entries(tree, rules))
+
+
 def to_commit(
     finished: FinishedRun, amended: list[FinishedRun], repo: Repository, paths: list[str]
 ) -> dict[str, Versions]:
@@ -40,9 +77,8 @@ def to_commit(
     start = finished.start
     audited = finished.audited
     _require_as_audited(finished.run, trees.entries(audited, paths))
-    rules = rule_files(paths, ".gitattributes")
-    before = commit.as_added(repo, trees.entries(start, paths), trees.entries(start, rules))
-    after = commit.as_added(repo, trees.entries(audited, paths), trees.entries(audited, rules))
+    before = _as_added(repo, trees, start, paths)
+    after = _as_added(repo, trees, audited, paths)
     head = repo.committed(paths)
     staged = _staged_by_the_user(repo, [*amended, finished], paths)
     uncovered = {
