@@ -140,14 +140,15 @@ def test_the_report_the_page_and_sarif_say_how_each_fault_is_known(allowed, proj
 
 def test_a_probe_that_shows_nothing_does_not_block_and_the_final_auditor_sees_it(allowed, server):
     append(server.folder)
-    script = Script({"audit:qa": claims(probe("print('It costs 0.')\n"), "high")})
+    script = Script({"audit:qa": claims(probe("import shop.cart\nprint('It costs 0.')\n"), "high")})
     assert review(server, script)["outcome"] == "passed"
     assert script.calls == ["audit:qa", "final:final-auditor"]
     assert "showed nothing: It costs 0." in script.briefs["final:final-auditor"]
 
 
-def test_a_probe_that_crashes_does_not_disarm_a_grave_finding(allowed, server):
-    step = up_to_the_rework(server, Script({"audit:qa": [claims(BROKEN, "high")]}))
+@pytest.mark.parametrize("failing", [BROKEN, probe("print('It costs 0.')\n")])
+def test_a_probe_that_never_ran_the_code_does_not_disarm_a_grave_finding(allowed, server, failing):
+    step = up_to_the_rework(server, Script({"audit:qa": [claims(failing, "high")]}))
     (blocker,) = step["findings"]
     assert blocker["severity"] == "high"
     assert "optional" not in blocker

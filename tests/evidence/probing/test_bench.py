@@ -202,6 +202,9 @@ def test_the_output_is_short_and_redacted_with_the_verdicts_first():
         (["node_modules/tsx/package.json"], "a.ts", "probe.ts", "node --import tsx probe.ts"),
         (["go.mod"], "pkg/a.go", "pkg/probe_test.go", "cd ./pkg && go test"),
         (["Cargo.toml", "src/lib.rs"], "src/lib.rs", "examples/probe.rs", "cargo run --offline"),
+        ([".conda/bin/python"], "a.py", "probe.py", ".conda/bin/python probe.py"),
+        (["my lib/a.c"], "my lib/a.h", "probe.c", "cc -w -I. '-Imy lib' probe.c './my lib/a.c' "),
+        (["include/a.h"], "include/a.h", "probe.cpp", "c++ -w -I. -Iinclude probe.cpp -lm"),
         (["README.md"], "README.md", "probe.sh", "sh probe.sh"),
     ],
 )

@@ -13,6 +13,7 @@ from typing import Literal
 
 from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError
+from ensembra.evidence.probing import loading
 from ensembra.evidence.probing.clean_copy import CleanCopy
 from ensembra.evidence.probing.jail.job import Job, run_confined
 from ensembra.evidence.probing.output import Outcome, outcome
@@ -53,6 +54,8 @@ class Bench:
         project = hashlib.sha256(os.fsencode(root)).hexdigest()[:_HASH_LENGTH]
         self._go_cache = os.path.realpath(home("probes", project, "go"))
         self._go_packages_built: set[str] = set()
+        self._sources = loading.sources_by_package(root, self._changed)
+        self._builds_used: list[str] = []  # by the last run on the new code
 
     def run(self, probe: Probe, side: Side, seconds: float) -> Outcome:
         """Runs a probe on one side's code. Nothing that it does is left for a later one."""
@@ -62,15 +65,18 @@ class Bench:
             copy.fill()
             copy.show(self._sides[side])
             if side == "old":
-                copy.drop_new_builds()
+                copy.drop_new_builds(self._builds_used)
             job = copy.make_job(probe["command"], seconds)
             if path.endswith(".go"):
                 self._lend_go_cache(job, posixpath.dirname(path))
             _write(copy.folder, path, probe["code"])
-            ended = run_confined(job, self._cancel)
+            with loading.watching(copy, self._sources if side == "new" else {}) as loaded:
+                ended = run_confined(job, self._cancel)
         finally:
             copy.remove()
-        return outcome(ended, probe, copy.folder)
+        if side == "new":
+            self._builds_used = loaded.builds_used()
+        return outcome(ended, probe, copy.folder, loaded.doubt())
 
     def _checked_path(self, probe: Probe) -> str:
         path = posixpath.normpath(probe["file"])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from ensembra.cancel import Cancel
@@ -13,11 +13,13 @@ from ensembra.errors import EnsembraError
 from ensembra.evidence.judging.copying import Copier
 from ensembra.evidence.judging.scratch import Scratch
 from ensembra.evidence.probing import toolchains
+from ensembra.evidence.probing.environments import managed_python
 from ensembra.evidence.probing.jail.job import Job, is_inside
 from ensembra.evidence.repo.paths import full_path, is_behind_symlink
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.fences import Fences
 from ensembra.folders import DEPENDENCIES
+from ensembra.pipeline.risk.path_roles import is_product
 from ensembra.process import run_program
 from ensembra.redact import is_secret_file
 
@@ -70,6 +72,9 @@ class _CleanCopier(Copier):
             self._can_link = can_link
 
     def _link(self, source: str, target: str) -> None:
+        if source.endswith("/vendor/composer"):  # its loader finds the project from its real place
+            self._copy_packages(source, target, "composer", should_link=False)
+            return
         super()._link(source, target)
         self.linked.append(source)
 
@@ -111,12 +116,23 @@ class CleanCopy(Scratch):
             raise EnsembraError(
                 "no-sandbox", "The changed files could not be put in a copy. Audit by reading."
             )
-
-    def drop_new_builds(self) -> None:
-        """Removes what was built from the new code, so that it cannot pass for the old."""
-        for path in self.built_since_change:
+        for path in shown:  # so that a build tool compiles them, and is seen to read them
             if not is_behind_symlink(self.folder, path):
                 with suppress(OSError):
+                    os.utime(full_path(self.folder, path), follow_symlinks=False)
+
+    def with_twins(self, paths: Sequence[str]) -> list[str]:
+        """Returns the paths, and the places where the copy has them installed as a package."""
+        return [*paths, *(twin for path in paths for twin in self._copier.twins.get(path, ()))]
+
+    def drop_new_builds(self, builds: Iterable[str]) -> None:
+        """Removes those of the builds that came after an edit, so they cannot pass for old code."""
+        changed = (full_path(self._root, path) for path in filter(is_product, self._changed))
+        first_edit = min(map(os.path.getmtime, filter(os.path.exists, changed)), default=0)
+        for path in builds:
+            with suppress(OSError):
+                is_new = os.path.getmtime(full_path(self._root, path)) >= first_edit
+                if is_new and not is_behind_symlink(self.folder, path):
                     os.remove(full_path(self.folder, path))
 
     def make_job(self, command: str, seconds: float) -> Job:
@@ -130,7 +146,9 @@ class CleanCopy(Scratch):
             path for path in inherited if is_inside(path, self.folder) or not os.path.isabs(path)
         ]
         env["PYTHONPATH"] = os.pathsep.join([startup, *own])
-        readable = toolchains.readable(self._root, self._copier.interpreters)
+        in_folders = {os.path.dirname(path): path for path in self._changed if path.endswith(".py")}
+        managed = {managed_python(self._root, path) for path in in_folders.values()} - {""}
+        readable = toolchains.readable(self._root, [*self._copier.interpreters, *managed])
         readable += [os.path.realpath(startup), self._list_of_changed, *self._copier.linked]
         writable = [os.path.dirname(self.folder), self._temporary]
         return Job(self._copier.relocated(command), self.folder, env, readable, writable, seconds)

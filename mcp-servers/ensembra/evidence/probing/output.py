@@ -24,16 +24,27 @@ _VERDICT = (
     r"|(?:\S+\.py(?:::\S+)? )?[.FEsx]*)"  # the progress of pytest, or nothing
     r"((?:FAULT:|MET\b).*)"
 )
+# A probe may catch these, and a pipe or a later command hides their exit code.
+_NOT_LOADED = (
+    r"No module named|cannot import name|ModuleNotFoundError|ImportError"
+    r"|Cannot find (?:module|package)|MODULE_NOT_FOUND|cannot load such file|LoadError"
+    r"|Failed opening|Class \S+ not found|ClassNotFoundException|NoClassDefFoundError"
+    r"|error: could not compile|\[(?:build|setup) failed\]|undefined reference to"
+    r"|:\d+: (?:fatal )?error: |error while loading shared|sh: .*: (?:command )?not found$"
+)
 
 
 class Outcome(NamedTuple):
     shows_fault: bool
     output: str
-    has_finished: bool = True  # it neither crashed nor was stopped
+    has_finished: bool = True  # it loaded the code, and neither crashed nor was stopped
 
 
-def outcome(ended: Ended, probe: Probe, folder: str) -> Outcome:
-    """Returns whether a fault was shown, with the lines that say so first and the end after."""
+def outcome(ended: Ended, probe: Probe, folder: str, doubt: str = "") -> Outcome:
+    """Returns whether a fault was shown, with the lines that say so first and the end after.
+
+    `doubt` is a reason to think that the probe did not run the changed code.
+    """
     plain = re.sub(_TERMINAL_ESCAPE, "", ended.output).replace(f"{folder}/", "")
     source = {line.strip() for line in redact(probe["code"]).splitlines()}
     verdicts = []
@@ -51,11 +62,17 @@ def outcome(ended: Ended, probe: Probe, folder: str) -> Outcome:
         others.append(f"It was stopped at the sandbox's limit on {ended.limit}.")
     elif ended.exit_code:
         others.append(f"Exit code {ended.exit_code}.")
+    elif not faults:
+        if any(re.search(_NOT_LOADED, line) for line in others):
+            doubt = "Something could not be loaded or built, so it disproves nothing."
+        if doubt:
+            others.append(doubt)
+    has_finished = not (ended.limit or ended.exit_code or doubt)
     first = _fitting(list(dict.fromkeys([*faults, *verdicts])), _ROOM_FOR_VERDICTS)
     end = _fitting(others[::-1], _ROOM - len("\n".join(first)))[::-1]
     if len(end) < len(others):
         end.insert(0, "[…]")
-    return Outcome(bool(faults), "\n".join([*first, *end]), not (ended.limit or ended.exit_code))
+    return Outcome(bool(faults), "\n".join([*first, *end]), has_finished)
 
 
 def _fitting(lines: list[str], room: int) -> list[str]:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ensembra.evidence.finding.layout import Layout, folders_above
+from ensembra.evidence.probing.environments import managed_python
 from ensembra.pipeline.risk.path_roles import is_test
 from ensembra.text import one_line
 
@@ -19,7 +20,8 @@ _RULES = (
     "There is no git history, no secret file and no socket, not even to localhost, so call "
     "handlers directly. Write only in the copy or in $TMPDIR."
 )
-_ENVIRONMENTS = (".venv", "venv", "env", ".env")
+_ENVIRONMENTS = (".venv", "venv", "env", ".env", ".conda")
+_CPP_SOURCES = ("cpp", "cc", "cxx")
 
 
 class _Way(NamedTuple):
@@ -68,7 +70,8 @@ def _installed(layout: Layout, folder: str, *names: str) -> str:
 def _python(layout: Layout, path: str) -> _Way:
     folder = _nearest(layout, path, "pyproject.toml", "setup.py", "setup.cfg", "manage.py")
     python = _installed(layout, folder, *(f"{name}/bin/python" for name in _ENVIRONMENTS))
-    command = f"{python or 'python3'} probe.py"
+    python = python or managed_python(layout.root, path) or "python3"
+    command = f"{shlex.quote(python)} probe.py"
     is_src_layout = os.path.isdir(os.path.join(layout.root, folder, "src"))
     if is_src_layout and not layout.has(folder, "src", "__init__.py"):
         command = f"PYTHONPATH=$PYTHONPATH:src {command}"
@@ -150,9 +153,25 @@ def _php(layout: Layout, path: str) -> _Way:
 def _java(layout: Layout, path: str) -> _Way:
     folder = _nearest(layout, path, "pom.xml", "build.gradle", "build.gradle.kts")
     command = (
-        'javac -d "$TMPDIR" -sourcepath src/main/java:src:. Probe.java && java -cp "$TMPDIR" Probe'
+        'javac -encoding UTF-8 -d "$TMPDIR" -sourcepath src/main/java:src:. Probe.java '
+        '&& java -cp "$TMPDIR:src/main/resources" Probe'
     )
     return _Way("Java", folder, "Probe.java", command, "Only the JDK's libraries are there.")
+
+
+def _c(layout: Layout, path: str) -> _Way:
+    """Returns a call of the compiler, since configuring a build takes most of a probe's time."""
+    stem, _, ending = path.rpartition(".")
+    endings = {name.rpartition(".")[2] for names in layout.names.values() for name in names}
+    is_c = ending == "c" or (ending == "h" and "c" in endings)
+    language, compiler, file = ("C", "cc", "probe.c") if is_c else ("C++", "c++", "probe.cpp")
+    sources = [f"./{stem}.{one}" for one in ("c", *_CPP_SOURCES) if layout.has(f"{stem}.{one}")]
+    folders = dict.fromkeys([".", "include", "src", posixpath.dirname(path) or "."])
+    includes = [f"-I{folder}" for folder in folders if layout.has_folder(folder)]
+    words = shlex.join([compiler, "-w", *includes, file, *sources])
+    command = f'{words} -lm -o "$TMPDIR/probe" && "$TMPDIR/probe"'
+    advice = "It has a `main`. Add the other sources and flags that it needs, but no built library."
+    return _Way(language, "", file, command, advice)
 
 
 _FINDERS: dict[str, Callable[[Layout, str], _Way]] = {
@@ -163,4 +182,5 @@ _FINDERS: dict[str, Callable[[Layout, str], _Way]] = {
     "rb": _ruby,
     "php": _php,
     "java": _java,
+    **dict.fromkeys(("c", "h", "hpp", "hh", "hxx", *_CPP_SOURCES), _c),
 }

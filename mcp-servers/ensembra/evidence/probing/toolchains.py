@@ -88,6 +88,12 @@ _STORES = (
     _Store("GEM_HOME", "", "gems specifications extensions"),
     _CARGO,
 )
+# Ruby finds these from the home folder. `~/.gem` also holds the user's credentials.
+_USERS_GEMS = " ".join(
+    f"{place}/*ruby/*/{part}"
+    for place in (".gem", ".local/share/gem")
+    for part in ("gems", "specifications", "extensions")
+)
 
 
 def readable(root: str, programs: Iterable[str] = ()) -> list[str]:
@@ -99,6 +105,7 @@ def readable(root: str, programs: Iterable[str] = ()) -> list[str]:
         paths += _matches(prefix, _OF_HOMEBREW)
     for store in _STORES:
         paths += _matches(_place(store), store.parts)
+    paths += _matches(os.path.expanduser("~"), _USERS_GEMS)
     on_path = filter(None, map(find_program, _TOOLS.split()))
     for program in (*on_path, sys.executable, *programs):
         paths += _installation(program)
@@ -158,6 +165,10 @@ def make_environment(folder: str) -> dict[str, str]:
     # Cargo must write locks in its home, and would stop at credentials that it cannot read.
     for part in _matches(_place(_CARGO), _CARGO.parts):
         os.symlink(part, os.path.join(env["CARGO_HOME"], os.path.basename(part)))
+    for part in _matches(os.path.expanduser("~"), _USERS_GEMS):
+        link = os.path.join(env["HOME"], os.path.relpath(part, os.path.expanduser("~")))
+        os.makedirs(os.path.dirname(link), exist_ok=True)
+        os.symlink(part, link)
     env["GOCACHE"] = os.path.join(folder, "go")
     # The JVM looks at neither HOME nor TMPDIR.
     env["JAVA_TOOL_OPTIONS"] = (
