@@ -71,6 +71,7 @@ def test_a_changed_file_is_newer_than_any_build(jail, tmp_path):
         "p.c:(.text+0x5): undefined reference to `parse'",
         "p.c:1:10: fatal error: a.h: No such file or directory",
         "probe.sh: 7: ./p: not found",
+        "testing: warning: no tests to run",
     ],
 )
 def test_a_failure_to_load_counts_even_with_exit_code_0(line):

@@ -29,7 +29,7 @@ _NOT_LOADED = (
     r"No module named|cannot import name|ModuleNotFoundError|ImportError"
     r"|Cannot find (?:module|package)|MODULE_NOT_FOUND|cannot load such file|LoadError"
     r"|Failed opening|Class \S+ not found|ClassNotFoundException|NoClassDefFoundError"
-    r"|error: could not compile|\[(?:build|setup) failed\]|undefined reference to"
+    r"|no tests to run|error: could not compile|\[(?:build|setup) failed\]|undefined reference to"
     r"|:\d+: (?:fatal )?error: |error while loading shared|sh: .*: (?:command )?not found$"
 )
 
