@@ -38,7 +38,8 @@ EDITED_AT = 2_000
         ([CORE, APP], 1_000, f"cat {APP} {CORE_BUILD}", "broken"),
         (["core/package.json"], 1_000, "true", "nothing"),
         ([CORE], 1_000, f"cat {CORE_BUILD} && {FAULT}", "old-too"),
-        ([CORE], 3_000, f"cat {CORE_BUILD} && {FAULT}", "reproduced"),
+        ([CORE], 3_000, f"cat {CORE_BUILD} && {FAULT}", "old-too"),
+        ([CORE], 3_000, f"read x <{CORE}; [ $x = '[]' ] || {FAULT}", "reproduced"),
         ([CORE], 3_000, f"cat {CORE} {CORE_BUILD} && {FAULT}", "old-too"),
         ([APP], 3_000, f"cat {APP} {CORE_BUILD} && {FAULT}", "old-too"),
     ],
@@ -54,6 +55,15 @@ def test_the_result_follows_what_was_loaded(jail, tmp_path, changed, built_at, c
     with bench.opened(str(root), new, old, Cancel()) as copy:
         probed = probing._run_on_both_sides(copy, {"file": "p", "code": "", "command": command})
     assert probed["result"] == result, probed
+
+
+@on_linux
+@pytest.mark.parametrize(("about", "counts"), [("a.py", True), ("b.py", False), ("c.py", True)])
+def test_a_probe_must_open_the_changed_file_that_it_is_about(jail, project, about, counts):
+    files = entries({"a.py": "#\n", "b.py": "#\n"})
+    with bench.opened(str(project), files, files, Cancel()) as copy:
+        shown = copy.run({"file": "p", "code": "", "command": "cat a.py"}, "new", 60, about)
+    assert shown.has_finished == counts
 
 
 def test_a_changed_file_is_newer_than_any_build(jail, tmp_path):
@@ -104,9 +114,54 @@ def test_only_the_projects_own_managed_environment_is_read(jail, project, monkey
     assert run(project, code, new={"a.py": "#\n"}, command=command).output == "loaded\nno"
 
 
+def test_the_environment_that_poetry_was_told_to_use_is_taken(project):
+    chosen = poetry_place(project.resolve())
+    name = chosen.name.removesuffix("-py3.11")
+    write(chosen, {"bin/python": ""})
+    os.utime(chosen / "bin", (EDITED_AT, EDITED_AT))
+    choices = f'[other-AAAAAAAA]\nminor = "3.12"\n\n[{name}]\nminor = "3.11"\n'
+    write(chosen.parent, {f"{name}-py3.12/bin/python": "", "envs.toml": choices})
+    assert f"{chosen}/bin/python probe.py" in scripts.how_to_run(str(project), ["a.py"])
+
+
+def test_what_activates_an_environment_outside_the_project_is_closed(jail, project):
+    own = pipenv_place(project.resolve())
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", own], check=True)
+    write(own, {"bin/postactivate": "private", "bin/activate": "private", "bin/tool": "tool"})
+    command = f"cd '{own}/bin'; cat postactivate activate tool 2>/dev/null; false"
+    assert run(project, "", new={"a.py": "#\n"}, command=command).output == "tool\nExit code 1."
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_the_copy_has_no_sign_in_of_an_installer(jail, tmp_path, monkeypatch, is_linked):
+    if is_linked:
+        monkeypatch.setattr(copying, "_FEW_FILES", 1)
+    private = [
+        ".conda/conda-meta/state",
+        ".conda/etc/conda/activate.d/env_vars.sh",
+        ".venv/pip.conf",
+        ".venv/bin/activate",
+        "auth.json",
+    ]
+    files = {
+        **dict.fromkeys(private, "private\n"),
+        **dict.fromkeys([".venv/pyvenv.cfg", "composer.json"], ""),
+        ".bundle/config": '---\nBUNDLE_GEMS__EXAMPLE__COM: "private"\nBUNDLE_PATH: "gems"\n',
+        "locales/auth.json": "translation\n",
+    }
+    ignored = {".gitignore": ".conda\n.venv\n.bundle\n/auth.json\n"}
+    root = make_project(tmp_path / "project", {**files, **ignored})
+    real = "".join(f" '{root}/{path}'" for path in private)
+    code = f"cat {' '.join(files)}{real} 2>/dev/null; true"
+    shown = run(root, code, command="sh probe.py")
+    assert shown.output == '---\nBUNDLE_PATH: "gems"\ntranslation'
+    assert all((root / path).read_text() == "private\n" for path in private)
+
+
+@pytest.mark.parametrize("kind", ["gems", "bundler/gems"])
 @pytest.mark.parametrize("place", [".gem", ".local/share/gem"])
-def test_the_users_gems_are_found_without_the_credentials_beside_them(jail, project, place):
-    gem = f"{place}/ruby/3.1.0/gems/a-1/a.rb"
+def test_the_users_gems_are_found_without_the_credentials_beside_them(jail, project, place, kind):
+    gem = f"{place}/ruby/3.1.0/{kind}/a-1/a.rb"
     write(Path.home(), {gem: "gem", f"{place}/credentials": "private"})
     command = f"cat ~/{gem} '{Path.home()}/{place}/credentials' 2>/dev/null; true"
     assert run(project, "", command=command).output == "gem"

@@ -55,27 +55,25 @@ class Bench:
         self._go_cache = os.path.realpath(home("probes", project, "go"))
         self._go_packages_built: set[str] = set()
         self._sources = loading.sources_by_package(root, self._changed)
-        self._builds_used: list[str] = []  # by the last run on the new code
 
-    def run(self, probe: Probe, side: Side, seconds: float) -> Outcome:
-        """Runs a probe on one side's code. Nothing that it does is left for a later one."""
+    def run(self, probe: Probe, side: Side, seconds: float, about: str = "") -> Outcome:
+        """Runs a probe on one side's code. Nothing that it does is left for a later one.
+
+        `about` is the file in which the probe is to show a fault, if that is known.
+        """
         path = self._checked_path(probe)
         copy = CleanCopy(self._root, self._changed, self._cancel)
         try:
             copy.fill()
             copy.show(self._sides[side])
-            if side == "old":
-                copy.drop_new_builds(self._builds_used)
             job = copy.make_job(probe["command"], seconds)
             if path.endswith(".go"):
                 self._lend_go_cache(job, posixpath.dirname(path))
             _write(copy.folder, path, probe["code"])
-            with loading.watching(copy, self._sources if side == "new" else {}) as loaded:
+            with loading.watching(copy, self._sources if side == "new" else {}, about) as loaded:
                 ended = run_confined(job, self._cancel)
         finally:
             copy.remove()
-        if side == "new":
-            self._builds_used = loaded.builds_used()
         return outcome(ended, probe, copy.folder, loaded.doubt())
 
     def _checked_path(self, probe: Probe) -> str:

@@ -7,19 +7,19 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError
 from ensembra.evidence.judging.copying import Copier
 from ensembra.evidence.judging.scratch import Scratch
-from ensembra.evidence.probing import toolchains
+from ensembra.evidence.probing import installers, toolchains
 from ensembra.evidence.probing.environments import managed_python
 from ensembra.evidence.probing.jail.job import Job, is_inside
 from ensembra.evidence.repo.paths import full_path, is_behind_symlink
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.fences import Fences
 from ensembra.folders import DEPENDENCIES
-from ensembra.pipeline.risk.path_roles import is_product
 from ensembra.process import run_program
 from ensembra.redact import is_secret_file
 
@@ -38,7 +38,8 @@ class _CleanCopier(Copier):
         self.interpreters: list[str] = []  # those of the project's virtual environments
 
     def is_withheld(self, path: str) -> bool:
-        return is_secret_file(path) or bool(self._fences.reason(path))
+        is_sign_in = installers.is_composers_sign_in(full_path(self._root, path))
+        return is_sign_in or is_secret_file(path) or bool(self._fences.reason(path))
 
     def _copy_entry(self, entry: os.DirEntry[str], path: str) -> None:
         is_plain_folder = entry.is_dir(follow_symlinks=False) and not _is_secret_folder(entry)
@@ -56,10 +57,17 @@ class _CleanCopier(Copier):
         if not inner and re.match("python|pypy", os.path.basename(python)):
             self.interpreters.append(python)
         super()._copy_packages(source, target, inner, should_link)
+        if not inner:
+            private = installers.private_parts(source)
+            self.linked = [path for path in self.linked if path not in private]
+            installers.remove_private_parts(target)
 
     def _copy_file(self, entry: os.DirEntry[str], target: str, is_installed: bool = False) -> None:
+        if entry.path.endswith("/.bundle/config") and entry.is_file(follow_symlinks=False):
+            settings = installers.without_sign_ins(Path(entry.path).read_bytes())
+            Path(target).write_bytes(self.relocated_content(settings))
         # Packages bring the certificates of authorities, and some cannot be loaded without them.
-        if not is_secret_file(entry.name) or (is_installed and entry.name.endswith(".pem")):
+        elif not is_secret_file(entry.name) or (is_installed and entry.name.endswith(".pem")):
             super()._copy_file(entry, target, is_installed)
 
     def _copy_ignored(self, entry: os.DirEntry[str], path: str) -> None:
@@ -124,16 +132,6 @@ class CleanCopy(Scratch):
     def with_twins(self, paths: Sequence[str]) -> list[str]:
         """Returns the paths, and the places where the copy has them installed as a package."""
         return [*paths, *(twin for path in paths for twin in self._copier.twins.get(path, ()))]
-
-    def drop_new_builds(self, builds: Iterable[str]) -> None:
-        """Removes those of the builds that came after an edit, so they cannot pass for old code."""
-        changed = (full_path(self._root, path) for path in filter(is_product, self._changed))
-        first_edit = min(map(os.path.getmtime, filter(os.path.exists, changed)), default=0)
-        for path in builds:
-            with suppress(OSError):
-                is_new = os.path.getmtime(full_path(self._root, path)) >= first_edit
-                if is_new and not is_behind_symlink(self.folder, path):
-                    os.remove(full_path(self.folder, path))
 
     def make_job(self, command: str, seconds: float) -> Job:
         """Sets up the folders of a command, and returns it with all that it may reach."""

@@ -6,6 +6,7 @@ import base64
 import glob
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -32,7 +33,17 @@ def _of_poetry(folder: str) -> Iterator[str]:
     for cache in (usual, "~/Library/Caches/pypoetry"):
         inside = os.path.join(_named("POETRY_CACHE_DIR", cache), "virtualenvs")
         store = _named("POETRY_VIRTUALENVS_PATH", inside)
-        yield from glob.glob(f"{glob.escape(store)}/*-{digest[:_POETRY_HASH_LENGTH]}-py*")
+        mark = digest[:_POETRY_HASH_LENGTH]
+        yield from glob.glob(f"{glob.escape(store)}/*-{mark}-py{_chosen_version(store, mark)}")
+
+
+def _chosen_version(store: str, mark: str) -> str:
+    """Returns the version of Python that `poetry env use` chose, or else a pattern for any."""
+    with suppress(OSError):
+        choices = Path(store, "envs.toml").read_text("utf-8", "replace")
+        if found := re.search(rf'-{mark}"?\][^\[]*?minor = "([\d.]+)"', choices):
+            return found[1]
+    return "*"
 
 
 def _of_pipenv(folder: str) -> Iterator[str]:

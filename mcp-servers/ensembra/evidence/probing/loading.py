@@ -12,14 +12,17 @@ from ensembra.evidence.finding.layout import Layout, Package, is_within
 from ensembra.evidence.probing.clean_copy import CleanCopy
 from ensembra.pipeline.risk.path_roles import is_product
 
-_UNREAD = "It opened none of the changed source files, so it disproves nothing."
-_BUILT = "It used a build that may be older than the change. Load the source, or build it again."
+_UNREAD = "It opened none of the changed source files, so it says nothing about the change."
+_ELSEWHERE = "It did not open the file of its finding, so it says nothing about that file."
+_BUILT = (
+    "It used a build, which is the same for the old code and the new. "
+    "Load the source, or build it again."
+)
 
 
 class _Part(NamedTuple):
     """What one package has of a change."""
 
-    builds: list[str]
     use_of_sources: Watch
     use_of_builds: Watch
 
@@ -28,25 +31,21 @@ class Loading(NamedTuple):
     """What a run opened. Where the system does not tell that, the run is taken at its word."""
 
     parts: list[_Part]
-
-    def builds_used(self) -> list[str]:
-        """Returns the builds that may have stood in for the changed source of their packages."""
-        return [path for part in self._parts_run_from_builds() for path in part.builds]
+    use_of_subject: Watch | None  # of the changed source file that the finding is about
 
     def doubt(self) -> str:
         """Returns why it means nothing if the run showed no fault, or "" if it does."""
-        if any(part.use_of_builds.use == "opened" for part in self._parts_run_from_builds()):
+        if any(map(_is_run_from_a_build, self.parts)):
             return _BUILT
         if self.parts and all(part.use_of_sources.use == "not opened" for part in self.parts):
             return _UNREAD
+        if self.use_of_subject and self.use_of_subject.use == "not opened":
+            return _ELSEWHERE
         return ""
 
-    def _parts_run_from_builds(self) -> list[_Part]:
-        return [
-            part
-            for part in self.parts
-            if part.use_of_sources.use != "opened" and part.use_of_builds.use != "not opened"
-        ]
+
+def _is_run_from_a_build(part: _Part) -> bool:
+    return part.use_of_builds.use == "opened" and part.use_of_sources.use != "opened"
 
 
 def sources_by_package(root: str, changed: Iterable[str]) -> dict[Package | None, list[str]]:
@@ -58,18 +57,23 @@ def sources_by_package(root: str, changed: Iterable[str]) -> dict[Package | None
 
 
 @contextmanager
-def watching(copy: CleanCopy, sources: dict[Package | None, list[str]]) -> Iterator[Loading]:
+def watching(
+    copy: CleanCopy, sources: dict[Package | None, list[str]], about: str
+) -> Iterator[Loading]:
     """Yields what the block opens in the copy, which is known once the block has ended."""
     with ExitStack() as stack:
         parts = []
+        use_of_subject = None
         for package, paths in sources.items():
             folder = package.folder if package else ""
             builds = [path for path in copy.built_since_change if is_within(path, folder)]
             if present := _files(copy, copy.with_twins(paths)):
                 use_of_sources = stack.enter_context(Watch(present))
                 use_of_builds = stack.enter_context(Watch(_files(copy, builds)))
-                parts.append(_Part(builds, use_of_sources, use_of_builds))
-        yield Loading(parts)
+                parts.append(_Part(use_of_sources, use_of_builds))
+            if about in paths and (subject := _files(copy, copy.with_twins([about]))):
+                use_of_subject = stack.enter_context(Watch(subject))
+        yield Loading(parts, use_of_subject)
 
 
 def _files(copy: CleanCopy, paths: Sequence[str]) -> list[str]:

@@ -62,11 +62,10 @@ def outcome(ended: Ended, probe: Probe, folder: str, doubt: str = "") -> Outcome
         others.append(f"It was stopped at the sandbox's limit on {ended.limit}.")
     elif ended.exit_code:
         others.append(f"Exit code {ended.exit_code}.")
-    elif not faults:
-        if any(re.search(_NOT_LOADED, line) for line in others):
-            doubt = "Something could not be loaded or built, so it disproves nothing."
-        if doubt:
-            others.append(doubt)
+    elif not faults and any(re.search(_NOT_LOADED, line) for line in others):
+        doubt = "Something could not be loaded or built, so it disproves nothing."
+    if doubt and (faults or not (ended.limit or ended.exit_code)):
+        others.append(doubt)
     has_finished = not (ended.limit or ended.exit_code or doubt)
     first = _fitting(list(dict.fromkeys([*faults, *verdicts])), _ROOM_FOR_VERDICTS)
     end = _fitting(others[::-1], _ROOM - len("\n".join(first)))[::-1]

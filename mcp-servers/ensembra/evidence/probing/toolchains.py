@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from ensembra.evidence.probing.installers import private_parts
 from ensembra.evidence.probing.jail.job import is_inside
 from ensembra.fences import host_folder
 from ensembra.process import find_program
@@ -72,6 +73,7 @@ class _Store(NamedTuple):
 
 
 _OF_A_VERSION_MANAGER = "bin libexec shims versions version plugins *env.d"
+_OF_GEMS = "gems specifications extensions bundler/gems"
 _CARGO = _Store("CARGO_HOME", "~/.cargo", "bin registry git")
 _STORES = (
     _Store("PYENV_ROOT", "~/.pyenv", _OF_A_VERSION_MANAGER),
@@ -85,14 +87,12 @@ _STORES = (
     _Store("RUSTUP_HOME", "~/.rustup", "toolchains settings.toml"),
     _Store("GOPATH", "~/go", "pkg/mod"),
     _Store("GOMODCACHE", "", "*"),
-    _Store("GEM_HOME", "", "gems specifications extensions"),
+    _Store("GEM_HOME", "", _OF_GEMS),
     _CARGO,
 )
 # Ruby finds these from the home folder. `~/.gem` also holds the user's credentials.
 _USERS_GEMS = " ".join(
-    f"{place}/*ruby/*/{part}"
-    for place in (".gem", ".local/share/gem")
-    for part in ("gems", "specifications", "extensions")
+    f"{place}/*ruby/*/{part}" for place in (".gem", ".local/share/gem") for part in _OF_GEMS.split()
 )
 
 
@@ -115,6 +115,8 @@ def readable(root: str, programs: Iterable[str] = ()) -> list[str]:
     # The project's own tools are in the copy.
     real = {os.path.realpath(path) for path in paths}
     allowed = [path for path in real if not is_inside(path, project)]
+    environments = [os.path.dirname(path) for path in allowed if path.endswith("/pyvenv.cfg")]
+    private += [path for environment in environments for path in private_parts(environment)]
     return sorted(part for path in allowed for part in _without(path, private))
 
 
@@ -131,7 +133,7 @@ def _installation(program: str) -> Iterator[str]:
 
 
 def _without(path: str, private: list[str]) -> Iterator[str]:
-    """Yields the fewest paths that cover all of one but the private folders in it."""
+    """Yields the fewest paths that cover all of one but what is private in it."""
     if not any(is_inside(folder, path) for folder in private):
         yield path
     elif path not in private:
