@@ -13,6 +13,7 @@ from typing import Literal
 
 from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError
+from ensembra.evidence.probing import loading
 from ensembra.evidence.probing.clean_copy import CleanCopy
 from ensembra.evidence.probing.jail.job import Job, run_confined
 from ensembra.evidence.probing.output import Outcome, outcome
@@ -53,24 +54,27 @@ class Bench:
         project = hashlib.sha256(os.fsencode(root)).hexdigest()[:_HASH_LENGTH]
         self._go_cache = os.path.realpath(home("probes", project, "go"))
         self._go_packages_built: set[str] = set()
+        self._sources = loading.sources_by_package(root, self._changed)
 
-    def run(self, probe: Probe, side: Side, seconds: float) -> Outcome:
-        """Runs a probe on one side's code. Nothing that it does is left for a later one."""
+    def run(self, probe: Probe, side: Side, seconds: float, about: str = "") -> Outcome:
+        """Runs a probe on one side's code. Nothing that it does is left for a later one.
+
+        `about` is the file in which the probe is to show a fault, if that is known.
+        """
         path = self._checked_path(probe)
         copy = CleanCopy(self._root, self._changed, self._cancel)
         try:
             copy.fill()
             copy.show(self._sides[side])
-            if side == "old":
-                copy.drop_new_builds()
             job = copy.make_job(probe["command"], seconds)
             if path.endswith(".go"):
                 self._lend_go_cache(job, posixpath.dirname(path))
             _write(copy.folder, path, probe["code"])
-            ended = run_confined(job, self._cancel)
+            with loading.watching(copy, self._sources if side == "new" else {}, about) as loaded:
+                ended = run_confined(job, self._cancel)
         finally:
             copy.remove()
-        return outcome(ended, probe, copy.folder)
+        return outcome(ended, probe, copy.folder, loaded.doubt())
 
     def _checked_path(self, probe: Probe) -> str:
         path = posixpath.normpath(probe["file"])

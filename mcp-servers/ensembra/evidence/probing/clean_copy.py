@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from ensembra.cancel import Cancel
 from ensembra.errors import EnsembraError
 from ensembra.evidence.judging.copying import Copier
 from ensembra.evidence.judging.scratch import Scratch
-from ensembra.evidence.probing import toolchains
+from ensembra.evidence.probing import installers, toolchains
+from ensembra.evidence.probing.environments import managed_python
 from ensembra.evidence.probing.jail.job import Job, is_inside
 from ensembra.evidence.repo.paths import full_path, is_behind_symlink
 from ensembra.evidence.repo.working_files import Entry
@@ -36,7 +38,8 @@ class _CleanCopier(Copier):
         self.interpreters: list[str] = []  # those of the project's virtual environments
 
     def is_withheld(self, path: str) -> bool:
-        return is_secret_file(path) or bool(self._fences.reason(path))
+        is_sign_in = installers.is_composers_sign_in(full_path(self._root, path))
+        return is_sign_in or is_secret_file(path) or bool(self._fences.reason(path))
 
     def _copy_entry(self, entry: os.DirEntry[str], path: str) -> None:
         is_plain_folder = entry.is_dir(follow_symlinks=False) and not _is_secret_folder(entry)
@@ -54,10 +57,17 @@ class _CleanCopier(Copier):
         if not inner and re.match("python|pypy", os.path.basename(python)):
             self.interpreters.append(python)
         super()._copy_packages(source, target, inner, should_link)
+        if not inner:
+            private = installers.private_parts(source)
+            self.linked = [path for path in self.linked if path not in private]
+            installers.remove_private_parts(target)
 
     def _copy_file(self, entry: os.DirEntry[str], target: str, is_installed: bool = False) -> None:
+        if entry.path.endswith("/.bundle/config") and entry.is_file(follow_symlinks=False):
+            settings = installers.without_sign_ins(Path(entry.path).read_bytes())
+            Path(target).write_bytes(self.relocated_content(settings))
         # Packages bring the certificates of authorities, and some cannot be loaded without them.
-        if not is_secret_file(entry.name) or (is_installed and entry.name.endswith(".pem")):
+        elif not is_secret_file(entry.name) or (is_installed and entry.name.endswith(".pem")):
             super()._copy_file(entry, target, is_installed)
 
     def _copy_ignored(self, entry: os.DirEntry[str], path: str) -> None:
@@ -70,6 +80,9 @@ class _CleanCopier(Copier):
             self._can_link = can_link
 
     def _link(self, source: str, target: str) -> None:
+        if source.endswith("/vendor/composer"):  # its loader finds the project from its real place
+            self._copy_packages(source, target, "composer", should_link=False)
+            return
         super()._link(source, target)
         self.linked.append(source)
 
@@ -111,13 +124,14 @@ class CleanCopy(Scratch):
             raise EnsembraError(
                 "no-sandbox", "The changed files could not be put in a copy. Audit by reading."
             )
-
-    def drop_new_builds(self) -> None:
-        """Removes what was built from the new code, so that it cannot pass for the old."""
-        for path in self.built_since_change:
+        for path in shown:  # so that a build tool compiles them, and is seen to read them
             if not is_behind_symlink(self.folder, path):
                 with suppress(OSError):
-                    os.remove(full_path(self.folder, path))
+                    os.utime(full_path(self.folder, path), follow_symlinks=False)
+
+    def with_twins(self, paths: Sequence[str]) -> list[str]:
+        """Returns the paths, and the places where the copy has them installed as a package."""
+        return [*paths, *(twin for path in paths for twin in self._copier.twins.get(path, ()))]
 
     def make_job(self, command: str, seconds: float) -> Job:
         """Sets up the folders of a command, and returns it with all that it may reach."""
@@ -130,7 +144,9 @@ class CleanCopy(Scratch):
             path for path in inherited if is_inside(path, self.folder) or not os.path.isabs(path)
         ]
         env["PYTHONPATH"] = os.pathsep.join([startup, *own])
-        readable = toolchains.readable(self._root, self._copier.interpreters)
+        in_folders = {os.path.dirname(path): path for path in self._changed if path.endswith(".py")}
+        managed = {managed_python(self._root, path) for path in in_folders.values()} - {""}
+        readable = toolchains.readable(self._root, [*self._copier.interpreters, *managed])
         readable += [os.path.realpath(startup), self._list_of_changed, *self._copier.linked]
         writable = [os.path.dirname(self.folder), self._temporary]
         return Job(self._copier.relocated(command), self.folder, env, readable, writable, seconds)
