@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from unittest.mock import Mock
 
 import pytest
@@ -144,6 +145,18 @@ def test_a_probe_that_shows_nothing_does_not_block_and_the_final_auditor_sees_it
     assert review(server, script)["outcome"] == "passed"
     assert script.calls == ["audit:qa", "final:final-auditor"]
     assert "showed nothing: It costs 0." in script.briefs["final:final-auditor"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells what was opened")
+def test_a_probe_of_another_changed_file_does_not_disarm_a_grave_finding(allowed, server):
+    script = Script({"audit:qa": [claims(probe("import other\n"), "high")]})
+    step = server.call("start", arguments=f"bugfix {REQUEST}")
+    step = relay(server, step, script, until=["execute"])
+    append(server.folder)
+    (server.folder / "other.py").write_text("N = 1\n")
+    (blocker,) = hand_in(server, step, script)["findings"]
+    assert blocker["severity"] == "high"
+    assert "optional" not in blocker
 
 
 @pytest.mark.parametrize("failing", [BROKEN, probe("print('It costs 0.')\n")])

@@ -66,6 +66,22 @@ def test_a_probe_must_open_the_changed_file_that_it_is_about(jail, project, abou
     assert shown.has_finished == counts
 
 
+@pytest.mark.parametrize(
+    ("new", "old", "result"),
+    [
+        ("FAULT: a", "FAULT: a\nFAULT: b", "old-too"),
+        ("FAULT: a.js:12:3, line 12", "FAULT: a.js:9:3, line 9", "old-too"),
+        ("FAULT: a\nFAULT: b", "FAULT: a", "reproduced"),
+        ("FAULT: got 12", "FAULT: got 9", "reproduced"),
+    ],
+)
+def test_a_fault_is_new_only_if_the_old_code_lacks_it(jail, project, new, old, result):
+    sides = (entries({"a.py": text}) for text in (new, old))
+    with bench.opened(str(project), *sides, Cancel()) as copy:
+        probed = probing._run_on_both_sides(copy, {"file": "p", "code": "", "command": "cat a.py"})
+    assert probed["result"] == result
+
+
 def test_a_changed_file_is_newer_than_any_build(jail, tmp_path):
     root = make_project(tmp_path / "project", {"a.c": "2", "a.o": "", ".gitignore": "*.o\n"})
     os.utime(root / "a.c", (EDITED_AT, EDITED_AT))

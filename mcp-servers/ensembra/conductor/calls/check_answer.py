@@ -29,7 +29,9 @@ def check_answer(
     if with_probes:
         from ensembra.conductor.measure import probing  # here, as few answers need it
 
-        results = probing.run_probes(run, [claim["probe"] for claim in with_probes], cancel)
+        probes = [claim["probe"] for claim in with_probes]
+        about = [claim.get("path", "") for claim in with_probes]
+        results = probing.run_probes(run, probes, cancel, about=about)
         for claim, result in zip(with_probes, results):
             claim["probed"] = result
     if body.get("reuse_analysis", {}).get("candidates"):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import re
 import time
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from ensembra.cancel import Cancel
 from ensembra.conductor.core.run import Run
@@ -23,6 +25,7 @@ PROBE_SECONDS = 20
 # The host moves a tool call to the background at 120 seconds, and a seat waits for its probes.
 # The last one to start may run three times.
 SECONDS_FOR_AN_ANSWER = 115 - 3 * PROBE_SECONDS
+_LINE_NUMBER = r"(?<=\bline )\d+|(\.[A-Za-z]+)(?::\d+)+"
 _ALTERED = "What looked like a secret in the probe was replaced. Assemble such a value from pieces."
 
 
@@ -39,9 +42,16 @@ def how_to_probe(run: Run) -> str:
 
 
 def run_probes(
-    run: Run, probes: Sequence[Probe], cancel: Cancel, seconds: float = SECONDS_FOR_AN_ANSWER
+    run: Run,
+    probes: Sequence[Probe],
+    cancel: Cancel,
+    seconds: float = SECONDS_FOR_AN_ANSWER,
+    about: Sequence[str] = (),
 ) -> list[Probed]:
-    """Runs each probe, and returns what it showed. Obstacles are looked for each time."""
+    """Runs each probe, and returns what it showed. Obstacles are looked for each time.
+
+    `about` has the file of each probe's finding, where that is known.
+    """
     why_not = obstacle(run)
     if why_not:
         return [{"result": "not-run", "output": why_not} for _ in probes]
@@ -52,16 +62,18 @@ def run_probes(
     old_files = snapshots.entries(measured["before"], paths)
     deadline = time.monotonic() + seconds
     with bench.opened(run.project.root, new_files, old_files, cancel) as copy:
-        return [_try(copy, probe, deadline) for probe in probes]
+        return [
+            _try(copy, probe, deadline, path or "") for probe, path in zip_longest(probes, about)
+        ]
 
 
-def _try(copy: bench.Bench, probe: Probe, deadline: float) -> Probed:
+def _try(copy: bench.Bench, probe: Probe, deadline: float, about: str = "") -> Probed:
     if time.monotonic() > deadline:
         return {"result": "not-run", "output": "The probes before it used up the time."}
     # What the journal will hold is what runs, so that a later run of it is the same.
     kept = redact_all(probe)
     try:
-        probed = _run_on_both_sides(copy, kept)
+        probed = _run_on_both_sides(copy, kept, about)
     except (EnsembraError, OSError) as error:  # such as a file outside the project, or a full disk
         return {"result": "not-run", "output": str(error)}
     if probed["result"] == "nothing" and kept != probe:
@@ -69,8 +81,8 @@ def _try(copy: bench.Bench, probe: Probe, deadline: float) -> Probed:
     return probed
 
 
-def _run_on_both_sides(copy: bench.Bench, probe: Probe) -> Probed:
-    first = copy.run(probe, "new", PROBE_SECONDS)
+def _run_on_both_sides(copy: bench.Bench, probe: Probe, about: str = "") -> Probed:
+    first = copy.run(probe, "new", PROBE_SECONDS, about)
     if not first.shows_fault:
         return {"result": "nothing" if first.has_finished else "broken", "output": first.output}
     second = copy.run(probe, "new", PROBE_SECONDS)
@@ -78,13 +90,15 @@ def _run_on_both_sides(copy: bench.Bench, probe: Probe) -> Probed:
         return {"result": "once", "output": first.output}
     old = copy.run(probe, "old", PROBE_SECONDS)
     # A probe of new code may take its absence from the old for a fault, but says so in other words.
-    is_another = _faults(first) == _faults(second) != _faults(old)
+    is_another = _faults(first) == _faults(second) and not _faults(first) <= _faults(old)
     is_old = old.shows_fault and not is_another
     return {"result": "old-too" if is_old else "reproduced", "output": first.output}
 
 
-def _faults(outcome: Outcome) -> list[str]:
-    return [line for line in outcome.output.splitlines() if line.startswith("FAULT:")]
+def _faults(outcome: Outcome) -> set[str]:
+    """Returns the lines that show faults, without the line numbers that any edit moves."""
+    lines = re.sub(_LINE_NUMBER, r"\1", outcome.output).splitlines()
+    return {line for line in lines if line.startswith("FAULT:")}
 
 
 def reprobe(run: Run, cancel: Cancel) -> ReprobeFacts:
