@@ -20,7 +20,7 @@ def _usual_size(state: State) -> int:
     return _size(state, calls, len(state.preset["auditors"]) + 1, _USUAL_DIFF)
 
 
-def most_slices(state: State) -> int | None:
+def most_slices(state: State, called_in: list[str], diff_size: int) -> int | None:
     """Returns how many slices every auditor can read under the ceiling, if there is one.
 
     Slicing is Ensembra's own choice, so it should not be what makes a run stop and ask.
@@ -28,9 +28,28 @@ def most_slices(state: State) -> int | None:
     factor: int = state.settings["budget.ceiling"]
     if not factor:
         return None
-    readers = len(state.preset["auditors"]) + 1
-    announced = max(state.facts["team"]["calls"][1], readers)
-    return 1 + (factor - 1) * announced // readers
+    readers = len({*state.preset["auditors"], *called_in}) + 1
+    most = 1 + (factor - 1) * _announced(state, readers) // readers
+    for count in range(most, 0, -1):
+        if _percent(state, readers, count, diff_size) <= 100 * factor:
+            return count
+    return most  # the user is asked however few they are
+
+
+def _announced(state: State, readers: int) -> int:
+    # A run that stopped at its plan announced only the calls up to there.
+    return max(state.facts["team"]["calls"][1], readers)
+
+
+def _calls(state: State, readers: int, slices: int) -> int:
+    return _announced(state, readers) + readers * (slices - 1)
+
+
+def _percent(state: State, readers: int, slices: int, diff_size: int) -> int:
+    """Returns the cost as a share of the announced one, in calls or in size, whichever is more."""
+    calls = _calls(state, readers, slices)
+    size = _size(state, calls, readers, diff_size)
+    return round(100 * max(calls / _announced(state, readers), size / _usual_size(state)))
 
 
 def _size(state: State, calls: int, readers: int, diff_size: int) -> int:
@@ -46,12 +65,9 @@ def if_refused(state: State) -> Move | None:
     """
     measured = state.facts["measure"]
     readers = len(verdict.auditors(state)) + 1
-    # A run that stopped at its plan announced only the calls up to there.
-    announced = max(state.facts["team"]["calls"][1], readers)
-    calls = announced + readers * (len(measured["parts"]) - 1)
+    slices = len(measured["parts"])
     diff = sum(file["size"] for file in measured["files"])
-    size = _size(state, calls, readers, diff)
-    percent = round(100 * max(calls / announced, size / _usual_size(state)))
+    percent = _percent(state, readers, slices, diff)
     key = f"{_KEY}{percent}"
     if key not in state.decisions and not _is_over_the_ceiling(state, percent):
         return None
@@ -59,8 +75,8 @@ def if_refused(state: State) -> Move | None:
     causes = [file for file in largest if file["size"] * _SMALLEST_CAUSE >= largest[0]["size"]]
     names = [f"{file['path']} ({file['size'] // 1000:,} kB)" for file in causes]
     text = (
-        f"The run announced {counted(announced, 'call')}. This diff makes that "
-        f"{counted(calls, 'call')}, and reading it takes about "
+        f"The run announced {counted(_announced(state, readers), 'call')}. This diff makes that "
+        f"{counted(_calls(state, readers, slices), 'call')}, and reading it takes about "
         f"{readers * diff // CHARS_PER_TOKEN:,} tokens. "
         f"Its largest files are {some(names)}."
     )

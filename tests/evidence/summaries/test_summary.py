@@ -160,3 +160,21 @@ def test_many_files_become_their_folders_and_the_largest():
         "vendor/lib1/99.go: added, 99 bytes",
     ]
     assert said[-1] == "…and 90 more files"
+
+
+@pytest.mark.parametrize(
+    "path, lines, is_generated",
+    [
+        ("public/build/js/admin.js", 5_000, True),
+        ("dist/index.js", 5_000, True),
+        ("static/app.c313c2260f4f.js", 5_000, True),
+        ("static/graph.js", 80_000, True),
+        ("build/webpack.config.js", 1_000, False),
+        ("static/app.js", 5_000, False),
+        ("tasks/import-20240131.js", 5_000, False),
+    ],
+)
+def test_a_bundle_need_not_be_minified(path, lines, is_generated):
+    script = "".join(f"  exports.step{n} = (a) => a + {n};\n" for n in range(lines))
+    found = summary(path, script, script.replace("(a) => a", "(b) => b"))
+    assert (found is not None) == is_generated

@@ -22,7 +22,7 @@ from ensembra.evidence.repo.paths import is_among
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline import ceiling
 from ensembra.pipeline.model.checks import CheckFacts
-from ensembra.pipeline.model.facts import ConfirmFacts, MeasureFacts, Stored
+from ensembra.pipeline.model.facts import ChangedFile, ConfirmFacts, MeasureFacts, Stored
 from ensembra.pipeline.risk import drift, parameters, rules
 from ensembra.pipeline.risk.file_change import Change
 from ensembra.store.config.settings import of_role
@@ -75,14 +75,16 @@ def _facts(
     changes = [file.examined for file in subject.files]
     is_broken = any(check["status"] == "broken" for check in checked["checks"])
     will_be_audited = bool(changes) and not is_broken
-    around = Surroundings(run)
-    risks = _risks(run, look, changes, around)
-    sentences = [sentence for _, sentence in risks]
-    called_in = dict.fromkeys(rule.auditor for rule, _ in risks if rule.auditor)
-    drifts = drift.drift(state.plan["files"] if state.plan else [], changes)
     by_path = {
         path: diff_text.redacted(each) for path, each in folding.folded(subject.files).items()
     }
+    records = [fates.recorded(file, by_path.get(file.shown.path)) for file in subject.files]
+    around = Surroundings(run)
+    risks = _risks(run, look, changes, records, around)
+    sentences = [sentence for _, sentence in risks]
+    called_in = dict.fromkeys(rule.auditor for rule, _ in risks if rule.auditor)
+    auditors = [role for role in called_in if of_role(state.settings, role, "enabled")]
+    drifts = drift.drift(state.plan["files"] if state.plan else [], changes)
     shown = list(by_path.values())
     read = [change for change in shown if change.fate == "read"]
     work = [change.path for change in changes]
@@ -92,17 +94,18 @@ def _facts(
     commands = [check["command"] for check in checked["checks"]]
     notes = auditor_notes.notes(shown, commands, drifts, sentences, caveats)
     notes += around.warnings()
-    parts = slices.parts(shown, run.router.room(), ceiling.most_slices(state))
+    most = ceiling.most_slices(state, auditors, sum(record["size"] for record in records))
+    parts = slices.parts(shown, run.router.room(), most)
     return {
         **look.comparison,
         **checked,
         "ignored_source": ignored,
         "risk": sentences,
         "signals": [sentence for rule, sentence in risks if rule.stops],
-        "auditors": [role for role in called_in if of_role(state.settings, role, "enabled")],
+        "auditors": auditors,
         "before": subject.before,
         "tree": subject.after,
-        "files": [fates.recorded(file, by_path.get(file.shown.path)) for file in subject.files],
+        "files": records,
         "left_out": left_out,
         "findings": [
             *added_secrets.findings(run, changes, subject),
@@ -168,7 +171,11 @@ def _measured(run: Run) -> Stamps:
     return dict(run.journal.get(name)) if name else {}
 
 
-def _risks(run: Run, look: Look, changes: list[Change], around: Surroundings) -> list[rules.Risk]:
+def _risks(
+    run: Run, look: Look, changes: list[Change], records: list[ChangedFile], around: Surroundings
+) -> list[rules.Risk]:
     """Returns each rule of risk that the change meets, with the sentence that says how."""
     callers = {name: around.calls(changes, name) for name in parameters.changed(changes)}
-    return rules.assessed(rules.Case(changes, run.state.request, callers, look.ignored_env))
+    unwritten = {each["path"] for each in records if each["why"] in ("generated", "vendored")}
+    case = rules.Case(changes, run.state.request, callers, look.ignored_env, unwritten)
+    return rules.assessed(case)

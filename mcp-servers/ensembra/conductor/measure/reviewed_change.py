@@ -180,7 +180,7 @@ def _is_checked_out(run: Run) -> bool:
     history = review_range.open_history(run.project.root)
     _, tip = _ends(run, history)
     head = history.commit()
-    wanted = review_range.committed(history, head, tip)
+    wanted = _beyond_head(history, tip)
     found, _ = _uncommitted(history, head)
     own = f"{own_folder(history.root)}/"
     for path in {**wanted, **found}:
@@ -194,6 +194,29 @@ def _is_checked_out(run: Run) -> bool:
     return True
 
 
+def _beyond_head(history: History, tip: str | None) -> Pairs:
+    """Returns what differs from HEAD to what is reviewed, with None for a content that git lacks.
+
+    A partial clone has the contents of the change, but not of all the other files beside it.
+    """
+    head = history.commit()
+    if tip is None or tip == head:
+        return review_range.committed(history, head, tip)
+    old = history.files(head)
+    new = history.files(tip)
+    paths = [path for path in {**old, **new} if old.get(path) != new.get(path)]
+    ends = [commit for commit in (head, tip) if commit]
+    listing = history.git("rev-list", "--objects", "--missing=print", "--no-walk", "--quiet", *ends)
+    missing = set(listing.decode().replace("?", "").split())
+    before, after = (
+        history.entries(
+            {path: file for path, file in files.items() if file.id not in missing}, paths
+        )
+        for files in (old, new)
+    )
+    return {path: (before[path], after[path]) for path in paths}
+
+
 def unlike_working_files(run: Run) -> dict[str, bytes | None]:
     """Returns, for a review of the index or a range, each file that is another on disk.
 
@@ -205,7 +228,7 @@ def unlike_working_files(run: Run) -> dict[str, bytes | None]:
     history = review_range.open_history(run.project.root)
     _, tip = _ends(run, history)
     head = history.commit()
-    wanted = review_range.committed(history, head, tip)
+    wanted = _beyond_head(history, tip)
     found = review_range.uncommitted(history, head, [])
     versions: dict[str, Entry] = dict.fromkeys(review_range.untracked_files(history))
     for path, (committed, _) in {**found, **wanted}.items():

@@ -21,7 +21,7 @@ from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.repo.working_files import EXECUTABLE, SYMLINK
 from ensembra.evidence.summaries.bulk import holds_instructions
 from ensembra.evidence.summaries.edits import Edit
-from ensembra.evidence.summaries.kinds import BulkKind, kind_of
+from ensembra.evidence.summaries.kinds import BulkKind, is_vendored, kind_of
 from ensembra.evidence.summaries.summary import summarise, summarise_small_edit
 from ensembra.fences import Fences
 from ensembra.pipeline.model.facts import FileStatus
@@ -149,8 +149,9 @@ def _file(row: Difference, old: bytes, new: bytes, git_hunks: list[Hunk], rules:
     removed = sum(len(hunk.old) for hunk in whole.hunks)
     has_losses = readable.lost_characters(old_text, new_text)
     if summary is None:
-        bulk = _kind_if_whole(whole, Edit(old_text, new_text), attributes)
-        return FileDiff(whole, whole, added, removed, size, lost_characters=has_losses, bulk=bulk)
+        bulk = _kind_if_small(whole, Edit(old_text, new_text), attributes)
+        shown = hunks.without_spacing(whole)
+        return FileDiff(shown, whole, added, removed, size, lost_characters=has_losses, bulk=bulk)
     shown = named._replace(
         old=summary.old,
         new=summary.new,
@@ -162,10 +163,12 @@ def _file(row: Difference, old: bytes, new: bytes, git_hunks: list[Hunk], rules:
     return FileDiff(shown, examined, added, removed, size, lost_characters=has_losses, bulk=bulk)
 
 
-def _kind_if_whole(change: Change, edit: Edit, attributes: Mapping[str, str]) -> str:
-    """Returns the kind of a small file that comes or goes whole. An edit to one is always read."""
-    if change.status not in ("added", "deleted") or not edit.sides:
+def _kind_if_small(change: Change, edit: Edit, attributes: Mapping[str, str]) -> str:
+    """Returns the kind of a small file that comes or goes whole, or that a library's edit is in."""
+    if not edit.sides:
         return ""
+    if change.status not in ("added", "deleted"):
+        return "vendored" if is_vendored(change.path, edit, attributes) else ""
     kind = kind_of(change.path, edit, attributes) or ""
     return "" if kind == "data" and holds_instructions(change.path, edit) else kind
 

@@ -15,6 +15,7 @@ PATCH_CONTEXT = 3
 _FRAME = 40  # what a section's title and fence add to a brief, besides the heading
 _LEAST_SHARE = 0.25  # of a part's room, what a file's text gets however long its title is
 _GAP = "..."
+_LONGEST_UNCHANGED = 500  # characters that auditors get of a line beside the change
 
 
 class _Line(NamedTuple):
@@ -108,11 +109,18 @@ def _pieces(change: Change, room: int) -> list[str]:
     for passage in _passages(change, AUDIT_CONTEXT):
         rows = []
         for line in passage.lines:
-            row = f"{line.number or ''}|{line.marker}{line.text}"
+            row = _row(line)
             for start in range(0, len(row), room):  # a row that is longer than the room is cut up
                 rows.append(row[start : start + room])
         blocks += _joined_to_fit(rows, "\n", room)
     return _joined_to_fit(blocks, f"\n{_GAP}\n", room) or [change.heading]
+
+
+def _row(line: _Line) -> str:
+    text = line.text
+    if line.marker == " " and len(text) > _LONGEST_UNCHANGED:
+        text = f"{text[:_LONGEST_UNCHANGED]}…"
+    return f"{line.number or ''}|{line.marker}{text}"
 
 
 def _joined_to_fit(items: list[str], separator: str, room: int) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from ensembra.evidence.diffs import hunks
+from ensembra.evidence.diffs import diff_text, hunks
 from ensembra.evidence.diffs.diff import FileDiff
 from ensembra.evidence.repo.paths import folders_above
 from ensembra.evidence.summaries.summary import summarise_folder
@@ -12,6 +12,7 @@ from ensembra.pipeline.risk.file_change import Change
 
 MANY = 12  # files of one kind
 _WORTH_READING = 15_000  # bytes; so little is shown, in however many files
+_EDITS_WORTH_READING = 100_000  # characters of small edits to libraries; more are an upgrade
 
 
 def folded(files: list[FileDiff]) -> dict[str, Change]:
@@ -31,6 +32,9 @@ def folded(files: list[FileDiff]) -> dict[str, Change]:
 def _folders(files: list[FileDiff]) -> dict[str, str]:
     """Returns, for each file that has many of its kind near it, the folder that holds them."""
     bulk = [file for file in files if file.bulk]
+    edits = [file.shown for file in bulk if _is_small_edit(file.shown)]
+    if sum(map(diff_text.size, edits)) <= _EDITS_WORTH_READING:  # one may be the project's patch
+        bulk = [file for file in bulk if not _is_small_edit(file.shown)]
     counts: Counter[tuple[str, str]] = Counter()
     sizes: Counter[tuple[str, str]] = Counter()
     for file in bulk:
@@ -45,6 +49,10 @@ def _folders(files: list[FileDiff]) -> dict[str, str]:
             holding_all = [folder for folder in above if counts[folder, file.bulk] == counts[top]]
             found[file.shown.path] = f"{holding_all[-1]}/"
     return found
+
+
+def _is_small_edit(change: Change) -> bool:
+    return change.status in ("modified", "renamed") and not change.summarised
 
 
 def _summary(folder: str, kind: str, members: list[FileDiff]) -> Change:

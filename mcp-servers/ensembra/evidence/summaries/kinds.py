@@ -44,6 +44,9 @@ _GENERATOR = (
 )
 _NOTICE_WITHIN = 2_000  # characters; a licence may come first
 _TOO_LONG_TO_BE_WRITTEN = 100_000  # characters
+_ONLY_BUNDLED = 2_000_000  # characters of a script or a style sheet
+# A folder for output, or a name with the hash of its content.
+_BUNDLE_PLACE = r"(?:^|/)(?:dist|build)/|[.-](?=\d*[a-f])[0-9a-f]{8,32}\.\w+$"
 _MINIFIED_LINE = 500  # characters, on average
 _MOST_INDENTED_LINES = 5  # in a minified file
 
@@ -66,8 +69,7 @@ _BIG_TEXT = 200_000  # characters of any JSON, XML or text
 
 def kind_of(path: str, edit: Edit, attributes: Mapping[str, str]) -> BulkKind | None:
     """Returns the kind of a file that nobody wrote for this project line by line."""
-    vendored = _attribute(attributes, "linguist-vendored")
-    if vendored or (vendored is None and _is_vendored(path, edit)):
+    if is_vendored(path, edit, attributes):
         return "vendored"
     if re.search(_ALWAYS_READ, path) and not re.search(_MIGRATION_STATE, path):
         return None
@@ -84,7 +86,10 @@ def _attribute(attributes: Mapping[str, str], name: str) -> bool | None:
     return {"set": True, "true": True, "unset": False, "false": False}.get(attributes.get(name, ""))
 
 
-def _is_vendored(path: str, edit: Edit) -> bool:
+def is_vendored(path: str, edit: Edit, attributes: Mapping[str, str]) -> bool:
+    said = _attribute(attributes, "linguist-vendored")
+    if said is not None:
+        return said
     if re.search(_VENDORED, path):
         return True
     if not re.search(_MAYBE_VENDORED, path):
@@ -94,7 +99,9 @@ def _is_vendored(path: str, edit: Edit) -> bool:
 
 def _is_generated(path: str, edit: Edit) -> bool:
     """Returns whether both sides are generated, so that no change can exempt itself."""
-    if re.search(r"\.(?:[cm]?js|css)$", path) and all(map(_is_minified, edit.sides)):
+    if re.search(r"\.(?:[cm]?js|css)$", path) and all(
+        _is_bundle(path, text) for text in edit.sides
+    ):
         return True
     heads = [text[:_NOTICE_WITHIN] for text in edit.sides]
     has_notice = all(re.search(_NOTICE, head) for head in heads)
@@ -107,6 +114,13 @@ def _is_generated(path: str, edit: Edit) -> bool:
     if not has_notice:
         return False
     return has_name or bool(re.search(_GENERATED_PLACE, path) or re.search(_GENERATOR, heads[0]))
+
+
+def _is_bundle(path: str, text: str) -> bool:
+    """Returns whether a bundler made this script or style sheet, which it need not minify."""
+    if len(text) > _TOO_LONG_TO_BE_WRITTEN and re.search(_BUNDLE_PLACE, path):
+        return True
+    return len(text) > _ONLY_BUNDLED or _is_minified(text)
 
 
 def _is_minified(text: str) -> bool:

@@ -35,6 +35,9 @@ _OUTPUT = (
     r"(?i)\.(?:pid|sqlite3?|db|lcov|tsbuildinfo|sw[op])$|\.(?:sqlite3?|db)-(?:wal|shm|journal)$"
     r"|(?:^|/)(?:junit[\w.-]*\.xml|coverage\.(?:xml|json|out)|lcov\.info|\.coverage\.[^/]+)$"
 )
+_TRANSLATION = (
+    r"(?:^|/)(?i:lang(?:uage)?s?|locales?|i18n|translations?)/[a-z]{2}(?:[_-]\w+)*(?:/|\.\w+$)"
+)
 _SAMPLES = r"(?i)(?:^|/)(?:fixtures?|examples?|samples?|docs?|testdata|assets|resources)/"
 # Claude Code's sandbox guards these names by putting an empty file where there is none.
 _SANDBOX_PLACEHOLDER = (
@@ -116,6 +119,11 @@ def _is_sample(path: str) -> bool:
 def is_sandbox_placeholder(path: str) -> bool:
     """Returns whether an empty file of this name is one that the host's sandbox puts there."""
     return re.search(_SANDBOX_PLACEHOLDER, path) is not None
+
+
+def is_translation(path: str) -> bool:
+    """Returns whether the file holds one language's messages, as `lang/de/auth.php` does."""
+    return re.search(_TRANSLATION, path) is not None
 
 
 def is_shared(path: str) -> bool:

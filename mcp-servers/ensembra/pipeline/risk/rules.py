@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ensembra.languages import row_of
@@ -100,6 +100,7 @@ class Case(NamedTuple):
     request: str = ""
     callers: Mapping[str, Sequence[str]] = {}  # by function whose parameters changed, its calls
     ignored_env: Sequence[str] = ()  # environment files that changed where no diff shows it
+    unwritten: Collection[str] = ()  # the files that are summarised as generated or vendored
 
 
 def _changed_code(change: Change) -> str:
@@ -150,7 +151,14 @@ def _adds_to_tests(change: Change) -> bool:
 
 
 def _untested_auth_code(case: Case) -> list[str]:
-    return _auth_code(case) if _untested_code(case) else []
+    if not _untested_code(case):
+        return []
+    # Nobody writes a test for these. Security is called in for them all the same.
+    return [
+        path
+        for path in _auth_code(case)
+        if path not in case.unwritten and not path_roles.is_translation(path)
+    ]
 
 
 def _destructive_migrations(case: Case) -> list[str]:
