@@ -1,7 +1,5 @@
 """Everyday commits are audited without a needless question, and with no more than they need."""
 
-import json
-
 import pytest
 
 from tests.conductor.measure.test_fates import audit, commit, fates, worked
@@ -62,32 +60,6 @@ def test_small_edits_to_a_library_are_read_unless_they_are_an_upgrade(server, pr
     step, _ = audit(server, project, "review", dict.fromkeys(paths, edited))
     assert step["outcome"] == "passed"
     assert fates(project, step) == dict.fromkeys(paths, fate)
-
-
-def table(width, last):
-    rows = [("Name", "Default"), ("-" * width, "-" * width)]
-    rows += [(f"input_{number}", "false") for number in range(60)]
-    return "".join(f"| {a:{width}} | {b:{width}} |\n" for a, b in [*rows, ("last", last)])
-
-
-def messages(indent, last):
-    texts = {f"input_{number}": "Some words" for number in range(60)}
-    return json.dumps({**texts, "last": last}, indent=indent)
-
-
-@pytest.mark.parametrize("path, laid_out", [("INPUTS.md", table), ("en.json", messages)])
-def test_one_edit_stands_out_among_lines_that_were_only_aligned(server, project, path, laid_out):
-    commit(project, {path: laid_out(12, "one space")})
-    _, briefs = audit(server, project, "review", {path: laid_out(14, "one  space")})
-    assert "only in spacing are not marked" in briefs
-    assert "one space" in briefs and "one  space" in briefs
-    assert "input_5 " not in briefs and 'input_5"' not in briefs
-
-
-def test_a_new_indent_in_yaml_is_shown(server, project):
-    commit(project, {"a.yml": messages(2, "")})
-    _, briefs = audit(server, project, "review", {"a.yml": messages(4, "")})
-    assert '|+    "input_5"' in briefs
 
 
 def test_a_long_line_is_whole_if_it_changed_and_cut_if_it_did_not(server, project):

@@ -150,8 +150,7 @@ def _file(row: Difference, old: bytes, new: bytes, git_hunks: list[Hunk], rules:
     has_losses = readable.lost_characters(old_text, new_text)
     if summary is None:
         bulk = _kind_if_small(whole, Edit(old_text, new_text), attributes)
-        shown = hunks.without_spacing(whole)
-        return FileDiff(shown, whole, added, removed, size, lost_characters=has_losses, bulk=bulk)
+        return FileDiff(whole, whole, added, removed, size, lost_characters=has_losses, bulk=bulk)
     shown = named._replace(
         old=summary.old,
         new=summary.new,

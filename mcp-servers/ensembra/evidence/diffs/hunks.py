@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import re
 
-from ensembra.pipeline.risk.file_change import Change, Hunk
+from ensembra.pipeline.risk.file_change import Hunk
 
 # The line of a patch that gives a file's two ids, or the line that opens a hunk.
 _IDS_OR_HUNK = rb"\n(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)"
-_SPACING = "lines that differ only in spacing are not marked"
-_FEW_LINES = 40  # changed ones; so few are shown as they are
-_MOST_LINES = 10_000  # in a file; comparing more without git takes too long
 
 
 def by_ids(patch: bytes) -> dict[tuple[str, str], list[Hunk]]:
@@ -42,36 +39,6 @@ def fitted(git_hunks: list[Hunk], old: list[str], new: list[str]) -> list[Hunk]:
 
 def _within(span: range, lines: list[str]) -> range:
     return range(min(span.start, len(lines)), min(span.stop, len(lines)))
-
-
-def without_spacing(change: Change) -> Change:
-    """Returns the change less the lines that a formatter only moved sideways, if those are most.
-
-    That is done only where spaces mean nothing: in the indents of JSON, and in Markdown tables.
-    """
-    count = _count(change.hunks)
-    if count <= _FEW_LINES or max(len(change.old), len(change.new)) > _MOST_LINES:
-        return change
-    if change.path.endswith(".json"):
-        found = between(*([line.strip() for line in side] for side in (change.old, change.new)))
-    elif change.path.endswith((".md", ".mdx")):
-        found = between(*([_unpadded(line) for line in side] for side in (change.old, change.new)))
-    else:
-        return change
-    if _count(found) > count // 2:
-        return change
-    return change._replace(hunks=found, remarks=(*change.remarks, _SPACING))
-
-
-def _count(found: list[Hunk]) -> int:
-    return sum(len(hunk.old) + len(hunk.new) for hunk in found)
-
-
-def _unpadded(line: str) -> str:
-    """Returns a row of a table without what aligns its columns, and any other line as it is."""
-    if not line.startswith("|"):
-        return line
-    return "|".join(re.sub(r"^(:?)-+(:?)$", r"\1---\2", cell.strip()) for cell in line.split("|"))
 
 
 def between(old: list[str], new: list[str]) -> list[Hunk]:
