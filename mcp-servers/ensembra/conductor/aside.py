@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ensembra.conductor.core.run import Run
-from ensembra.conductor.jobs import plan_file
+from ensembra.conductor.jobs import parallel, plan_file
 from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
@@ -22,7 +22,7 @@ def set_aside(run: Run) -> None:
         raise EnsembraError(
             "cannot-set-aside", f"Run {state.id} does not hold the project, so another can start."
         )
-    if state.options.get("parallel") and "prepare" in state.facts:
+    if parallel.are_out(run):
         raise EnsembraError(
             "cannot-set-aside", f"Run {state.id} has workers. Finish it, or cancel it."
         )
@@ -38,6 +38,16 @@ def take_up(run: Run) -> None:
     if "prepare" in state.facts:
         event["prepare"] = _moved_on(run, state.facts["prepare"], state.aside)
     run.record(event)
+
+
+def take_up_to_cancel(run: Run) -> None:
+    """Takes the run up, so that undo spares what was done meanwhile, if anything can be undone."""
+    try:
+        take_up(run)
+    except EnsembraError as error:
+        if error.code != "missing-snapshots":
+            raise
+        run.record({"kind": "taken_up", "prepare": None})
 
 
 def _moved_on(run: Run, start: PrepareFacts, aside: Tree) -> PrepareFacts:

@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
+from ensembra.evidence.checks.reports.summaries import is_unnamed
 from ensembra.evidence.checks.runner import Result, Selection, TestResult
 from ensembra.evidence.judging import sources
-from ensembra.evidence.judging.old_code import OldCode
+from ensembra.evidence.judging.old_code import OldCode, Same
 from ensembra.pipeline.risk.path_roles import is_source
 
 Age = Literal["new", "old", "flaky", "unknown"]
@@ -22,6 +23,7 @@ _SURROUNDINGS = (
 )
 _LACKS_A_MODULE = r"(?i)no module named|cannot find (?:module|package)|failed to (?:load|resolve)"
 _CANNOT_BE_PARSED = r"(?i)(?:syntax|indentation|tab|parse) ?error|transform failed"
+_SPEC_NUMBER = r"#test_\d{4}_"  # Minitest changes it when another spec is written above
 
 
 def with_outcome(tests: Tests | None, *outcomes: str) -> dict[str, TestResult]:
@@ -64,6 +66,9 @@ class Failures:
         if "new" not in ages.values():  # or else the work goes back anyway
             excused = self._among(name for name, age in alone.items() if age == "old")
             ages.update(self._after_rerun(self._ages_in_the_same_run(excused)))
+        for name in filter(is_unnamed, self._failed):
+            if ages[name] == "old":  # as many failed before, but they may have been others
+                ages[name] = "unknown"
         return {name: ages[name] for name in self._failed}
 
     def _after_rerun(self, ages: dict[str, Age]) -> dict[str, Age]:
@@ -104,7 +109,8 @@ class Failures:
         if not (tests and self._was_tried_alone):
             return {}
         old = self._code.run("old", self._command, self._selection)
-        ages = self._compare(tests, old, self._selection)
+        # Alone, they were seen to keep to the copy. Other tests, and a long run, need not.
+        ages = self._compare(tests, old, self._selection, were_contained=True)
         if old and not old.is_complete:
             unreached = [name for name in tests if name not in (old.tests or {})]
             ages.update({name: "unknown" for name in unreached if ages[name] == "new"})
@@ -113,12 +119,24 @@ class Failures:
     def _before(self, name: str, old: Result) -> TestResult | None:
         """Returns what a failing test did on the old code.
 
-        Tests of one title are numbered. If some came or went, only the message tells them apart.
+        Tests of one title are numbered. If some came, went or may have changed places, only the
+        message tells them apart.
         """
+        tests = old.tests or {}
         now = _namesakes(name, self._tests)
-        before = _namesakes(name, old.tests or {})
-        if name not in now or len(now) == len(before) or not before:
-            return (old.tests or {}).get(name)
+        before = _namesakes(name, tests)
+        if name not in now or not before:
+            return tests.get(name)
+        if re.search(_SPEC_NUMBER, name):  # namesakes that pass are seen only in the source
+            written = sources.times_declared(re.sub(_SPEC_NUMBER, " ", name), self._code.changes)
+            if written == 0:
+                return tests.get(name)
+            if written == len(before) == len(now) == 1:
+                return next(iter(before.values()))
+        elif len(now) == len(before):
+            is_edited = any(change.path == now[name].path for change in self._code.changes)
+            if len(now) == 1 or not is_edited or before == with_outcome(before, "failed"):
+                return before[name]
         test = now[name]
         place = [other for other in now if now[other] == test].index(name)
         alike = [other for other in before.values() if other == test]
@@ -127,24 +145,28 @@ class Failures:
         return next((other for other in before.values() if other.outcome != "failed"), None)
 
     def _compare(
-        self, tests: Tests, old: Result | None, selection: Selection | None
+        self,
+        tests: Tests,
+        old: Result | None,
+        selection: Selection | None,
+        were_contained: bool = False,
     ) -> dict[str, Age]:
         if old is None:
             return dict.fromkeys(tests, "unknown")
         ages = {name: self._age_in_copy(name, old, selection) for name in tests}
+        is_sound = self._code.needs_no_new_build if were_contained else self._code.is_really_old
         for name, age in ages.items():
-            if age == "old" and not self._is_really_old(name, old, selection):
+            if age == "old" and not is_sound("old", self._command, selection, self._as(old, name)):
                 ages[name] = "unknown"
         return ages
 
-    def _is_really_old(self, name: str, old: Result, selection: Selection | None) -> bool:
+    def _as(self, old: Result, name: str) -> Same:
+        """Returns a test of whether another run says of one test what `old` says."""
+
         def outcome_in(result: Result) -> TestResult | None:
             return self._before(name, result) or _load_failure(self._failed[name], result)
 
-        def is_same(other: Result) -> bool:
-            return outcome_in(other) == outcome_in(old)
-
-        return self._code.is_really_old("old", self._command, selection, is_same)
+        return lambda other: outcome_in(other) == outcome_in(old)
 
     def _age_in_copy(self, name: str, old: Result, selection: Selection | None) -> Age:
         test = self._failed[name]
@@ -197,8 +219,9 @@ class Failures:
 
     def _ages_after_rerun(self, suspects: Tests, ages: Mapping[str, Age]) -> dict[str, Age]:
         """Runs the suspects once more, and returns another age for those that then pass."""
-        self.rerun = self._code.run_in_project(self._command, by_name(suspects))
-        passing = self._among(suspects.keys() & with_outcome(self.rerun.tests, "passed").keys())
+        rerun = self._code.run_in_project(self._command, by_name(suspects))
+        self.rerun = rerun
+        passing = self._among(name for name in suspects if _has_passed(name, rerun))
         flaky: dict[str, Age] = dict.fromkeys(passing, "flaky")
         is_broken_anyway = any(ages[name] == "new" for name in suspects if name not in passing)
         if not passing or is_broken_anyway or not self.rerun.is_narrowed:
@@ -211,6 +234,14 @@ class Failures:
         self.rerun = in_company
         old = self._code.run("old", self._command, self._selection)
         return {**flaky, **self._compare(failing, old, self._selection)}
+
+
+def _has_passed(name: str, result: Result) -> bool:
+    tests = result.tests or {}
+    if name in tests:
+        return tests[name].outcome == "passed"
+    # Some runners name only the tests that fail.
+    return result.passed and any(map(is_unnamed, with_outcome(tests, "passed")))
 
 
 def _age(before: TestResult, now: TestResult) -> Age:
@@ -230,6 +261,9 @@ def _age(before: TestResult, now: TestResult) -> Age:
 
 def _namesakes(name: str, tests: Tests) -> dict[str, TestResult]:
     """Returns the tests that share a test's file and title, in their order."""
+    if re.search(_SPEC_NUMBER, name):
+        bare = re.sub(_SPEC_NUMBER, " ", name)
+        return {n: tests[n] for n in sorted(tests) if re.sub(_SPEC_NUMBER, " ", n) == bare}
     title = re.sub(r" #\d+$", "", name)
     found: dict[str, TestResult] = {}
     other = title
