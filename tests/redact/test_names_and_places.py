@@ -138,6 +138,14 @@ HIDDEN = [
     ("postgres://app:@\0db/shop", "dragon.fly"),
     ("user,pwd\nann,@", "swordfish"),
     ("PGPASSWORD=@ psql shop", "hunter22"),
+    *(('#password="@"', word) for word in ("swordfish", "ngModel99", "matRocks")),
+    ('password="@"', "ngModel"),
+    ("PASSWORD=${PASSWORD:-@}", "swordfish"),
+    ("PASSWORD=${PASSWORD:@}", "?hunter22"),
+    *(("PASSWORD=@", word) for word in ("${PW?}hunter22", "x9${K?dQ", "${K?9dQ2x")),
+    ("PASSWORD=${PW?Variable not set} DB_PASSWORD=@", "hunter22"),
+    *(("Your password @ was reset", word) for word in ("dragon&apos;s", "couldn&apos;t99")),
+    ("<password>@</password>", "couldn&apos;t"),
     ('İİİ password = "@"', "hunter2"),
 ]
 
@@ -188,3 +196,26 @@ def test_numbered_code_is_no_table_and_a_numbered_table_still_is_one():
     for start, mark in (("", ","), ("", " | "), (" ", " | "), ("  | ", " | ")):
         table = f"1| {start}user{mark}password\n2| {start}ann{mark}greengages\n"
         assert without_placeholders(redact(table)) == table.replace("greengages", "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "PASSWORD=${PASSWORD?Variable not set}",
+        "      - FIRST_SUPERUSER_PASSWORD=${FIRST_SUPERUSER_PASSWORD?Variable not set}",
+        "PASSWORD=${PW?Variable not set}",
+        'PASSWORD="${PW?not set}"',
+        "PASSWORD=${PASSWORD:?required}",
+        "postgres://app:${PASSWORD?required}@db/shop",
+        '#password="ngModel"',
+        "<input #confirmPassword='ngModel' #pwd=\"matInput\" required>",
+        "Your password couldn&apos;t be reset",
+        "Your password couldn&#39;t be reset",
+        "<p>The password isn&#x27;t valid</p>",
+        'error: "Passwords don&rsquo;t match"',
+        "Enter the password you&apos;ve chosen",
+    ],
+)
+def test_required_variables_template_references_and_contractions_stay(text):
+    assert redact(text) == text
+    assert secrets_in(text) == []

@@ -13,6 +13,8 @@ _USUAL_DIFF = 40_000  # characters: some 700 changed lines with their context
 _BESIDE_THE_CODE = 8_000  # characters of a brief: the role, the task and earlier answers
 _SMALLEST_CAUSE = 20  # a file is named unless the largest is this many times its size
 _KEY = "ceiling:"  # followed by the cost that was asked about, in percent of the announced one
+# In the question itself, since a commit hook shows no more than that before it gives up.
+_SETTING = "To be asked less often, raise the setting `budget.ceiling`; 0 never asks."
 
 
 def _usual_size(state: State) -> int:
@@ -80,7 +82,8 @@ def if_refused(state: State) -> Move | None:
         f"{readers * diff // CHARS_PER_TOKEN:,} tokens. "
         f"Its largest files are {some(names)}."
     )
-    if state.require_choice(Ask(key, f"{text} Audit it?", ("continue", "cancel"))) == "cancel":
+    question = Ask(key, f"{text} {_SETTING} Audit it?", ("continue", "cancel"))
+    if state.require_choice(question) == "cancel":
         return end(Signal.CANCELLED, text)
     return None
 

@@ -16,6 +16,8 @@ _FILLED_IN_LATER = (
     r"|^\$(?:env:)?(?:[A-Z_][A-Z_\d]*|[a-z_]+(?:[A-Z][a-z]+)*\d?|(?:[A-Z][a-z]+)+|\d)$"
     r"|^%[sdvq]$|^[%@]\w+[%@]$|^<[\w .:/-]*>$|^\[[A-Za-z _-]*\]$|^__\w+__$|^[*xX.•…_-]+$"
     r"|^\$[a-z]{3,}[:.-]\$|^(?:%[sdv]\W?)+$|\.\.\.$|\[\^"
+    # A variable that must be set, and its message, of which a search may take only the first word.
+    r"|^\$\{(?:[A-Z_][A-Z_\d]*|[a-z_][a-z_\d]*)\?(?:[A-Za-z_]*|[A-Za-z_ .,'-]*\})$"
 )
 # Where something is, or what it is called.
 _REFERENCE = (

@@ -4,7 +4,7 @@ import pytest
 
 from tests.conductor.measure.test_fates import audit, commit, fates, worked
 from tests.support.players import Script, relay_cli
-from tests.support.projects import append, cli_json, git, write
+from tests.support.projects import append, cli, cli_json, git, write
 
 FUNCTIONS = "".join(f"def step_{n}(value):\n    return value + {n}\n" for n in range(300))
 
@@ -41,6 +41,9 @@ def test_slices_never_cause_the_question_about_cost(server, project, lines, slic
         ("lang/de/auth.php", "<?php\nreturn ['failed' => 'Falsche Daten.'];\n", False),
         ("src/locales/pt-BR/login.ts", "export default { title: 'Entrar' };\n", False),
         ("vendor/aws/credentials.py", FUNCTIONS, False),
+        ("lang/fil/auth.php", "<?php // it's (new)\nreturn array('a' => 'Mali (1)');\n", False),
+        ("shop/i18n/db/login.py", FUNCTIONS, True),
+        ("src/languages/js/auth.js", "export const may = (user) => user.admin;\n", True),
         ("shop/i18n/login.py", FUNCTIONS, True),
         ("shop/credentials.py", FUNCTIONS, True),
     ],
@@ -68,3 +71,21 @@ def test_a_long_line_is_whole_if_it_changed_and_cut_if_it_did_not(server, projec
     _, briefs = audit(server, project, "review", {"page.txt": f"{long}stays\n{long}comes\n"})
     assert f"2|+{long}comes" in briefs
     assert f"1| {long[:500]}…\n" in briefs
+
+
+@pytest.mark.parametrize("folder", ["vendor", "api/vendor/example.com/firm"])
+def test_a_patch_to_one_library_is_read_beside_the_upgrade_of_another(server, project, folder):
+    upgraded = [f"{folder}/library/p{number}/m.py" for number in range(300)]
+    patched = f"{folder}/other/m.py"
+    commit(project, dict.fromkeys([*upgraded, patched], FUNCTIONS[:2000]))
+    edited = FUNCTIONS[:2000].replace("+ 9\n", "- 9\n")
+    step, _ = audit(server, project, "review", dict.fromkeys([*upgraded, patched], edited))
+    assert fates(project, step) == {**dict.fromkeys(upgraded, "summarised"), patched: "read"}
+
+
+def test_a_review_that_stops_over_its_cost_with_nobody_there_names_the_setting(project):
+    write(project, {f"shop/steps_{number}.py": FUNCTIONS * 4 for number in range(12)})
+    git(project, "add", ".")
+    stopped = cli(project, "review", "--staged")
+    assert stopped.returncode != 0
+    assert "raise the setting `budget.ceiling`; 0 never asks. Audit it?" in stopped.stdout

@@ -82,5 +82,14 @@ def test_slices_grow_to_stay_within_a_number():
     assert [len(paths_in(part)) for part in slices.parts(changes, ROOM, most=2)] == [4, 4]
 
 
+def test_whole_hunks_do_not_take_slices_past_the_number():
+    old = [f"old {number}" for number in range(3000)]
+    new = [f"new {n}" if n % 1000 < 300 else line for n, line in enumerate(old)]
+    hunks = [Hunk(range(at, at + 300), range(at, at + 300)) for at in (0, 1000, 2000)]
+    parts = slices.parts([Change("m.py", "modified", "m.py", old, new, hunks)], ROOM, most=2)
+    assert len(parts) <= 2
+    assert sum(len(added_in(part)) for part in parts) == 900
+
+
 def test_no_change_has_no_slice():
     assert slices.parts([], ROOM) == []

@@ -170,11 +170,28 @@ def test_many_files_become_their_folders_and_the_largest():
         ("static/app.c313c2260f4f.js", 5_000, True),
         ("static/graph.js", 80_000, True),
         ("build/webpack.config.js", 1_000, False),
+        ("src/commands/build/index.js", 5_000, False),
+        ("build/release.js", 5_000, False),
+        ("build/library.js", 25_000, True),
         ("static/app.js", 5_000, False),
         ("tasks/import-20240131.js", 5_000, False),
     ],
 )
 def test_a_bundle_need_not_be_minified(path, lines, is_generated):
     script = "".join(f"  exports.step{n} = (a) => a + {n};\n" for n in range(lines))
+    found = summary(path, script, script.replace("(a) => a", "(b) => b"))
+    assert (found is not None) == is_generated
+
+
+@pytest.mark.parametrize(
+    "path, line, is_generated",
+    [
+        ("src/viewer.js", f"const font = '{'A' * 2_100_000}';", False),
+        ("build/index.js", "//# sourceMappingURL=index.js.map", True),
+    ],
+    ids=["an embedded font", "a source map"],
+)
+def test_a_bundler_leaves_more_than_size(path, line, is_generated):
+    script = "".join(f"  exports.step{n} = (a) => a + {n};\n" for n in range(5_000)) + line
     found = summary(path, script, script.replace("(a) => a", "(b) => b"))
     assert (found is not None) == is_generated

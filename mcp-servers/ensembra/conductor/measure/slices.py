@@ -26,6 +26,21 @@ def parts(changes: list[Change], room: int, most: int | None = None) -> list[lis
     Slices grow, as far as the room allows, where there would be more than `most`.
     """
     lines = max(SLICE, math.ceil(_lines(changes) / most)) if most else SLICE
+    found = _sliced(changes, room, lines)
+    if not most or len(found) <= most:
+        return found
+    fewest = diff_text.parts(changes, room)
+    # Hunks and modules are kept whole, so they may need more slices than their lines would fill.
+    while len(fewest) <= most and lines < _lines(changes):
+        lines = math.ceil(lines * _SLACK)
+        found = _sliced(changes, room, lines)
+        if len(found) <= most:
+            return found
+    return min(found, fewest, key=len)
+
+
+def _sliced(changes: list[Change], room: int, lines: int) -> list[list[Section]]:
+    """Returns slices of about so many changed lines."""
     total = _size(changes)
     count = max(math.ceil(_lines(changes) / lines), math.ceil(total / room))
     if count <= 1:

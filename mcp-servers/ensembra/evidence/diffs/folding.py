@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import posixpath
+import re
 from collections import Counter, defaultdict
 
 from ensembra.evidence.diffs import diff_text, hunks
@@ -13,6 +15,12 @@ from ensembra.pipeline.risk.file_change import Change
 MANY = 12  # files of one kind
 _WORTH_READING = 15_000  # bytes; so little is shown, in however many files
 _EDITS_WORTH_READING = 100_000  # characters of small edits to libraries; more are an upgrade
+_MOST_PATCHED = 3  # files of one library
+# The folder of libraries, a host and an owner or a scope if there is one, and the library's name.
+_LIBRARY = (
+    r"(?i)(?:.*?/)??(?:_?vendor(?:s|ed)?|(?:third|3rd)[_-]?party|node_modules|Pods)/"
+    r"(?:[\w-]+\.[a-z.]+/[^/]+/|@[^/]+/)?[^/]+/"
+)
 
 
 def folded(files: list[FileDiff]) -> dict[str, Change]:
@@ -32,9 +40,8 @@ def folded(files: list[FileDiff]) -> dict[str, Change]:
 def _folders(files: list[FileDiff]) -> dict[str, str]:
     """Returns, for each file that has many of its kind near it, the folder that holds them."""
     bulk = [file for file in files if file.bulk]
-    edits = [file.shown for file in bulk if _is_small_edit(file.shown)]
-    if sum(map(diff_text.size, edits)) <= _EDITS_WORTH_READING:  # one may be the project's patch
-        bulk = [file for file in bulk if not _is_small_edit(file.shown)]
+    patches = _possible_patches([file.shown for file in bulk])
+    bulk = [file for file in bulk if file.shown.path not in patches]
     counts: Counter[tuple[str, str]] = Counter()
     sizes: Counter[tuple[str, str]] = Counter()
     for file in bulk:
@@ -49,6 +56,22 @@ def _folders(files: list[FileDiff]) -> dict[str, str]:
             holding_all = [folder for folder in above if counts[folder, file.bulk] == counts[top]]
             found[file.shown.path] = f"{holding_all[-1]}/"
     return found
+
+
+def _possible_patches(changes: list[Change]) -> set[str]:
+    """Returns the edited files that are read, since the project may have patched them by hand."""
+    edits = [change for change in changes if _is_small_edit(change)]
+    changed = Counter(_library(change.path) for change in changes)
+    beside_upgrades = [edit for edit in edits if changed[_library(edit.path)] <= _MOST_PATCHED]
+    for chosen in (edits, beside_upgrades):
+        if sum(map(diff_text.size, chosen)) <= _EDITS_WORTH_READING:
+            return {edit.path for edit in chosen}
+    return set()
+
+
+def _library(path: str) -> str:
+    match = re.match(_LIBRARY, path)
+    return match[0] if match else posixpath.dirname(path)
 
 
 def _is_small_edit(change: Change) -> bool:

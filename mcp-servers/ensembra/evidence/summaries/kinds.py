@@ -44,9 +44,16 @@ _GENERATOR = (
 )
 _NOTICE_WITHIN = 2_000  # characters; a licence may come first
 _TOO_LONG_TO_BE_WRITTEN = 100_000  # characters
-_ONLY_BUNDLED = 2_000_000  # characters of a script or a style sheet
+_LIKELY_BUNDLED = 2_000_000  # characters of a script or a style sheet
+_MOST_WRITTEN_LINES = 20_000
+_LEFT_BY_A_BUNDLER = (
+    r"# sourceMappingURL=|__webpack_require__|var __(?:commonJS|defProp)|define\.amd"
+)
 # A folder for output, or a name with the hash of its content.
-_BUNDLE_PLACE = r"(?:^|/)(?:dist|build)/|[.-](?=\d*[a-f])[0-9a-f]{8,32}\.\w+$"
+_BUNDLE_PLACE = (
+    r"(?:^|/)(?:dist|(?:public|static|assets)/build|build/(?:static|assets))/"
+    r"|[.-](?=\d*[a-f])[0-9a-f]{8,32}\.\w+$"
+)
 _MINIFIED_LINE = 500  # characters, on average
 _MOST_INDENTED_LINES = 5  # in a minified file
 
@@ -118,9 +125,16 @@ def _is_generated(path: str, edit: Edit) -> bool:
 
 def _is_bundle(path: str, text: str) -> bool:
     """Returns whether a bundler made this script or style sheet, which it need not minify."""
-    if len(text) > _TOO_LONG_TO_BE_WRITTEN and re.search(_BUNDLE_PLACE, path):
+    if _is_minified(text):
         return True
-    return len(text) > _ONLY_BUNDLED or _is_minified(text)
+    if len(text) <= _TOO_LONG_TO_BE_WRITTEN:
+        return False
+    if re.search(_BUNDLE_PLACE, path):
+        return True
+    if len(text) <= _LIKELY_BUNDLED and "/build/" not in f"/{path}":
+        return False
+    # A build's own source is kept in `build` too, and one embedded font makes any script huge.
+    return text.count("\n") > _MOST_WRITTEN_LINES or bool(re.search(_LEFT_BY_A_BUNDLER, text))
 
 
 def _is_minified(text: str) -> bool:

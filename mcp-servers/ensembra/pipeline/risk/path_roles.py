@@ -36,8 +36,13 @@ _OUTPUT = (
     r"|(?:^|/)(?:junit[\w.-]*\.xml|coverage\.(?:xml|json|out)|lcov\.info|\.coverage\.[^/]+)$"
 )
 _TRANSLATION = (
-    r"(?:^|/)(?i:lang(?:uage)?s?|locales?|i18n|translations?)/[a-z]{2}(?:[_-]\w+)*(?:/|\.\w+$)"
+    r"(?:^|/)(?i:lang(?:uage)?s?|locales?|i18n|translations?)/[a-z]{2,3}(?:[_-]\w+)*(?:/|\.\w+$)"
 )
+_TEXT_OR_WRAPPER = (
+    r"(?s)([\"'`])(?:\\.|(?!\1)[^\\])*\1|/\*.*?\*/|(?://|#)[^\n]*"
+    r"|\b(?:array|declare|require|freeze|define\w*) ?\("
+)
+_LOGIC = r"\(|\b(?:def|if|unless) |\b(?i:true|false)\b(?!:)"
 _SAMPLES = r"(?i)(?:^|/)(?:fixtures?|examples?|samples?|docs?|testdata|assets|resources)/"
 # Claude Code's sandbox guards these names by putting an empty file where there is none.
 _SANDBOX_PLACEHOLDER = (
@@ -121,9 +126,15 @@ def is_sandbox_placeholder(path: str) -> bool:
     return re.search(_SANDBOX_PLACEHOLDER, path) is not None
 
 
-def is_translation(path: str) -> bool:
-    """Returns whether the file holds one language's messages, as `lang/de/auth.php` does."""
-    return re.search(_TRANSLATION, path) is not None
+def is_translation(change: Change) -> bool:
+    """Returns whether the file holds one language's messages, as `lang/de/auth.php` does.
+
+    Its place cannot tell alone, since `languages/js/` and `i18n/db/` are named just so.
+    """
+    if not re.search(_TRANSLATION, change.path):
+        return False
+    sides = (re.sub(_TEXT_OR_WRAPPER, "", "\n".join(side)) for side in (change.old, change.new))
+    return not any(re.search(_LOGIC, code) for code in sides)
 
 
 def is_shared(path: str) -> bool:

@@ -154,11 +154,9 @@ def _untested_auth_code(case: Case) -> list[str]:
     if not _untested_code(case):
         return []
     # Nobody writes a test for these. Security is called in for them all the same.
-    return [
-        path
-        for path in _auth_code(case)
-        if path not in case.unwritten and not path_roles.is_translation(path)
-    ]
+    translations = {change.path for change in case.changes if path_roles.is_translation(change)}
+    exempt = translations.union(case.unwritten)
+    return [path for path in _auth_code(case) if path not in exempt]
 
 
 def _destructive_migrations(case: Case) -> list[str]:

@@ -47,6 +47,11 @@ _NAME_FIELD = r"(?:name|key|variable|\bid)[\"']?[ \t]*[:=> ][ \t]*[\"']?(?:[\w/:
 _NEXT_RECORD = r"(?i)\b(?:name|key|variable)\b[\"']? ?[:=> ] ?\S|\}|/>|\n\s*- "
 _OF_A_DIGEST = r"(?i)(?:hash|checksum|digest|sha\d+)(?:ed)?[_/.-]?(?:secret|password)s?$"
 _NEXT_ITEM = rf",(?:[ \t]{{0,40}}\r?\n{GUTTER})?[ \t]{{0,80}}{STRING}(?! ?(?:=>|:))"
+# Angular's `#name="directive"`. Only known directives count, as `#` also comments a setting out.
+_DIRECTIVE = (
+    r"=([\"'])(?:ng(?:Model(?:Group)?|Form|bTooltip|bPopover)"
+    r"|mat(?:Input|FormField|Select|Autocomplete|Menu|Tooltip))\1"
+)
 _MOST_ITEMS = 50
 _SHORTEST_SURE = 16
 
@@ -94,6 +99,8 @@ def _spans_for(name: Name, text: str) -> Iterator[tuple[int, int]]:
     before = line_before(text, name.start)
     is_verdict = name.text == "PASS" and not re.match(r" ?=", line_after(text, name.end))
     if is_verdict or ("arn:" in before and re.search(r"\barn:\S*$", before)):
+        return
+    if before.endswith("#") and compiled(_DIRECTIVE).match(text, name.end):
         return
     if sign := compiled(_SIGN).match(text, name.end):
         yield from _right_side(name, before, sign)

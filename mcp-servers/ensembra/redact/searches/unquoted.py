@@ -37,7 +37,14 @@ _TO_THE_END = rf"(?m)(\S{{1,4000}}?){_ENDS_A_LINE}"
 _SEED = r"(?m)[a-z]{3,8}(?: [a-z]{3,8}){11,23}(?=\r?$)"
 _IN_FOURS = r"(?m)[a-z]{4}(?: [a-z]{4}){3}(?=\r?$)"
 _ONE_WORD = r"([^\s\"'`;&\\<]{1,4000})"
-_SHELL_DEFAULT = r"-?([^\s\"'}]{1,200})\}"  # as in ${PASSWORD:-default}
+# As in ${PASSWORD:-default}, and unlike the message in ${PASSWORD:?required}.
+_SHELL_DEFAULT = r"(?!\?[A-Za-z_]{0,40}\})-?([^\s\"'}]{1,200})\}"
+# Markup spells an apostrophe with the signs and digits of a password.
+_CONTRACTION = (
+    r"(?i)(?:(?:ca|wo|do|does|did|is|are|was|were|has|have|had|must|need|[cw]ould|should)n"
+    r"|i|you|we|they|it|that|there|[cdjlmns]|qu)&(?:apos|rsquo|#0?39|#x27|#8217|#x2019);"
+    r"(?:[tsdm]|re|ve|ll|a|est|ont)[!?]?"
+)
 _NEXT_WORD = (
     rf"(?:[ \t]{{1,40}}(?:is:? |\| )?|\r?\n{GUTTER} {{0,40}}- )([^\s\"'`=-][^\s\"'`]{{3,400}})"
 )
@@ -189,6 +196,8 @@ def next_word(name: Name, before: str, text: str) -> Iterator[tuple[int, int]]:
     if not match or ("\n" in match[0] and not is_option):
         return
     value = match[1].rstrip(";,.")
+    if not is_option and compiled(_CONTRACTION).fullmatch(value):
+        return
     ends_line = not line_after(text, match.end()).strip()
     is_directive = not is_option and compiled(_OPENS_A_DIRECTIVE).fullmatch(before)
     if is_option:
