@@ -3,6 +3,7 @@
 import pytest
 
 from ensembra.redact import is_secret_file
+from ensembra.redact.secret_files import secret_values
 
 
 def test_secret_files_are_known_by_name():
@@ -61,3 +62,7 @@ def test_backups_and_the_sign_ins_of_tools_are_secret_files(path):
 )
 def test_what_only_resembles_those_is_read(path):
     assert not is_secret_file(path)
+
+
+def test_a_required_variable_in_a_secret_file_is_no_value():
+    assert secret_values("PASSWORD=${PASSWORD?Variable not set}\n") == set()
