@@ -13,6 +13,8 @@ _USUAL_DIFF = 40_000  # characters: some 700 changed lines with their context
 _BESIDE_THE_CODE = 8_000  # characters of a brief: the role, the task and earlier answers
 _SMALLEST_CAUSE = 20  # a file is named unless the largest is this many times its size
 _KEY = "ceiling:"  # followed by the cost that was asked about, in percent of the announced one
+# In the question itself, since a commit hook shows no more than that before it gives up.
+_SETTING = "To be asked less often, raise the setting `budget.ceiling`; 0 never asks."
 
 
 def _usual_size(state: State) -> int:
@@ -20,7 +22,7 @@ def _usual_size(state: State) -> int:
     return _size(state, calls, len(state.preset["auditors"]) + 1, _USUAL_DIFF)
 
 
-def most_slices(state: State) -> int | None:
+def most_slices(state: State, called_in: list[str], diff_size: int) -> int | None:
     """Returns how many slices every auditor can read under the ceiling, if there is one.
 
     Slicing is Ensembra's own choice, so it should not be what makes a run stop and ask.
@@ -28,9 +30,28 @@ def most_slices(state: State) -> int | None:
     factor: int = state.settings["budget.ceiling"]
     if not factor:
         return None
-    readers = len(state.preset["auditors"]) + 1
-    announced = max(state.facts["team"]["calls"][1], readers)
-    return 1 + (factor - 1) * announced // readers
+    readers = len({*state.preset["auditors"], *called_in}) + 1
+    most = 1 + (factor - 1) * _announced(state, readers) // readers
+    for count in range(most, 0, -1):
+        if _percent(state, readers, count, diff_size) <= 100 * factor:
+            return count
+    return most  # the user is asked however few they are
+
+
+def _announced(state: State, readers: int) -> int:
+    # A run that stopped at its plan announced only the calls up to there.
+    return max(state.facts["team"]["calls"][1], readers)
+
+
+def _calls(state: State, readers: int, slices: int) -> int:
+    return _announced(state, readers) + readers * (slices - 1)
+
+
+def _percent(state: State, readers: int, slices: int, diff_size: int) -> int:
+    """Returns the cost as a share of the announced one, in calls or in size, whichever is more."""
+    calls = _calls(state, readers, slices)
+    size = _size(state, calls, readers, diff_size)
+    return round(100 * max(calls / _announced(state, readers), size / _usual_size(state)))
 
 
 def _size(state: State, calls: int, readers: int, diff_size: int) -> int:
@@ -46,12 +67,9 @@ def if_refused(state: State) -> Move | None:
     """
     measured = state.facts["measure"]
     readers = len(verdict.auditors(state)) + 1
-    # A run that stopped at its plan announced only the calls up to there.
-    announced = max(state.facts["team"]["calls"][1], readers)
-    calls = announced + readers * (len(measured["parts"]) - 1)
+    slices = len(measured["parts"])
     diff = sum(file["size"] for file in measured["files"])
-    size = _size(state, calls, readers, diff)
-    percent = round(100 * max(calls / announced, size / _usual_size(state)))
+    percent = _percent(state, readers, slices, diff)
     key = f"{_KEY}{percent}"
     if key not in state.decisions and not _is_over_the_ceiling(state, percent):
         return None
@@ -59,12 +77,13 @@ def if_refused(state: State) -> Move | None:
     causes = [file for file in largest if file["size"] * _SMALLEST_CAUSE >= largest[0]["size"]]
     names = [f"{file['path']} ({file['size'] // 1000:,} kB)" for file in causes]
     text = (
-        f"The run announced {counted(announced, 'call')}. This diff makes that "
-        f"{counted(calls, 'call')}, and reading it takes about "
+        f"The run announced {counted(_announced(state, readers), 'call')}. This diff makes that "
+        f"{counted(_calls(state, readers, slices), 'call')}, and reading it takes about "
         f"{readers * diff // CHARS_PER_TOKEN:,} tokens. "
         f"Its largest files are {some(names)}."
     )
-    if state.require_choice(Ask(key, f"{text} Audit it?", ("continue", "cancel"))) == "cancel":
+    question = Ask(key, f"{text} {_SETTING} Audit it?", ("continue", "cancel"))
+    if state.require_choice(question) == "cancel":
         return end(Signal.CANCELLED, text)
     return None
 
