@@ -19,7 +19,13 @@ _SETTING = "To be asked less often, raise the setting `budget.ceiling`; 0 never 
 
 def _usual_size(state: State) -> int:
     _, calls = state.facts["team"]["calls"]
-    return _size(state, calls, len(state.preset["auditors"]) + 1, _USUAL_DIFF)
+    reserve = len(_reserve(state))
+    return _size(state, calls + reserve, len(state.preset["auditors"]) + reserve + 1, _USUAL_DIFF)
+
+
+def _reserve(state: State) -> list[str]:
+    """Returns who joins for a large change. That is Ensembra's own choice, so it asks nobody."""
+    return state.facts["team"].get("reserve", [])
 
 
 def most_slices(state: State, called_in: list[str], diff_size: int) -> int | None:
@@ -30,7 +36,7 @@ def most_slices(state: State, called_in: list[str], diff_size: int) -> int | Non
     factor: int = state.settings["budget.ceiling"]
     if not factor:
         return None
-    readers = len({*state.preset["auditors"], *called_in}) + 1
+    readers = len({*state.preset["auditors"], *_reserve(state), *called_in}) + 1
     most = 1 + (factor - 1) * _announced(state, readers) // readers
     for count in range(most, 0, -1):
         if _percent(state, readers, count, diff_size) <= 100 * factor:

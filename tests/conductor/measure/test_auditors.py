@@ -79,3 +79,28 @@ def test_the_reader_of_a_slice_is_shown_the_outline_of_the_rest(project, server)
     brief = script.briefs["audit:qa"]
     assert ("Diff of shop/cart.py" in brief) != ("Diff of shop/utils.py" in brief)
     assert "shop/cart.py (modified, +400 -0)\nshop/utils.py (modified, +400 -0)" in brief
+
+
+@pytest.mark.parametrize(
+    ("options", "lines", "audits"),
+    [
+        ("", 150, set()),
+        ("", 151, {"audit:qa", "audit:architect", "audit:devils-advocate"}),
+        ("", 500, {"audit:qa", "audit:architect", "audit:devils-advocate"}),
+        ("--depth quick", 151, set()),
+    ],
+)
+def test_a_large_change_gets_the_team_unless_the_user_chose_quick_depth(
+    project, server, options, lines, audits
+):
+    def edit(folder, step):
+        text = "".join(f"rate_{number} = {'1 + ' * 10}{number}\n" for number in range(lines))
+        write(folder, {"shop/a.py": text, "shop/b.py": text})
+
+    script = Script()
+    start = server.call("start", arguments=f"{options} add a --json flag to the cart")
+    done = relay(server, start, script, edit)
+    assert (done["outcome"], script.count("propose")) == ("passed", 0)
+    assert {call for call in script.calls if call.startswith("audit")} == audits
+    report = " ".join(cli(project, "show", done["run"]).stdout.split())
+    assert ("Seated: qa, for the size of the change." in report) == bool(audits)

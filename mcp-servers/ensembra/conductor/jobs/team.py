@@ -77,12 +77,16 @@ def seat_team(run: Run, cancel: Cancel) -> TeamFacts:
         approval.ask_about(run, preset)
     calls = seating.estimate(preset, sorting.depth, state.options)
     roles = seating.roles(preset, sorting.depth, state.options)
+    reserve = []
+    if mode.edits and sorting.depth == "quick" and not _named_depth(state):
+        reserve = _as_seated(run, run.presets[sorting.preset], "standard", False)["auditors"]
     places = {role: chain.first_choice(run, role) for role in roles}
     return {
         "preset": preset,
         "depth": sorting.depth,
         "reason": sorting.reason,
         "is_risky": bool(risky_grounds),
+        "reserve": reserve,
         "seating": places,
         "calls": calls,
     }

@@ -8,6 +8,9 @@ from ensembra.conductor.measure import measure, probing
 from ensembra.pipeline.model.facts import AuditorsFacts
 from ensembra.pipeline.risk import specialists
 
+# Changed lines. Above this, one auditor blocks clearly fewer of a change's faults than the team.
+LARGE_CHANGE = 300
+
 
 def seat_auditors(run: Run, cancel: Cancel) -> AuditorsFacts:
     state = run.state
@@ -15,12 +18,18 @@ def seat_auditors(run: Run, cancel: Cancel) -> AuditorsFacts:
     reasons = dict.fromkeys(measured["auditors"], "for the risk in the change")
     if state.facts["team"].get("is_risky") and "security" in state.preset["auditors"]:
         reasons.setdefault("security", "for the risk in the request")
+    read = [file for file in measured["files"] if file.get("fate") == "read"]
+    is_large = sum(file["added"] + file["removed"] for file in read) > LARGE_CHANGE
+    reserve = state.facts["team"].get("reserve", []) if is_large else []
+    candidates = [*state.preset["auditors"], *reserve]
     by_rule = []
-    for role in state.preset["auditors"]:
+    for role in candidates:
         if state.depth == "full":
             reasons[role] = "for full depth"
         elif role in specialists.SIT_BY_RULE:
             by_rule.append(role)
+        elif role in reserve:
+            reasons[role] = "for the size of the change"
         else:
             reasons[role] = "who reads every change"
     left_out = []
@@ -33,7 +42,7 @@ def seat_auditors(run: Run, cancel: Cancel) -> AuditorsFacts:
                 left_out.append(role)
             elif why:
                 reasons[role] = why
-    order = dict.fromkeys([*state.preset["auditors"], *reasons])
+    order = dict.fromkeys([*candidates, *reasons])
     obstacle = probing.obstacle(run)
     return {
         "reasons": {role: reasons[role] for role in order if role in reasons},

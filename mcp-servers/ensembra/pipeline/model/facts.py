@@ -92,6 +92,7 @@ class TeamFacts(TypedDict, total=False):
     depth: Depth
     reason: str
     is_risky: bool  # whether the request is on ground such as auth or payments
+    reserve: list[str]  # the auditors of a large change, where triage chose quick depth
     seating: dict[str, str]  # by role, who is expected to answer
     calls: tuple[int, int]  # the fewest and the most that are expected
 
