@@ -233,3 +233,11 @@ def test_a_narrower_pattern_in_the_rakefile_loses_tests(tmp_path):
 def test_a_marked_php_test_is_declared(mark):
     text = f"  {mark}\n  public function it_adds(): void {{}}\n  private function testData() {{}}"
     assert [title for _, title in declared_tests("ATest.php", text.split("\n"))] == ["it_adds"]
+
+
+@every
+def test_a_runner_that_cannot_pick_tests_runs_the_old_code_once(tmp_path, runner):
+    files = {**library(runner, 2, 1), **suite(runner, "a", runner.skipped)}
+    edited = Edited(make_project(tmp_path / "shop", files), library(runner, 2, 3))
+    assert edited.check(runner.command)["status"] == "failed"
+    assert edited.told.count("trying the old code") == 1

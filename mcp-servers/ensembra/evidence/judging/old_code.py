@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ensembra.cancel import Cancel
-from ensembra.evidence.checks.runner import Result, Selection, TestResult, run_check
+from ensembra.evidence.checks.runner import Result, Selection, TestResult, can_narrow, run_check
 from ensembra.evidence.repo import working_files
 from ensembra.evidence.repo.working_files import PLAIN, Entry
 from ensembra.languages import row_of
@@ -84,6 +84,7 @@ class OldCode:
         self._is_filled = False
         self._reruns: dict[str, Result] = {}
         self._tries: dict[str, _Try] = {}
+        self._always_whole: set[str] = set()  # commands of which one run answers every selection
 
     def close(self) -> None:
         if self._scratch:
@@ -98,10 +99,18 @@ class OldCode:
     def _try(
         self, version: Version, command: str, selection: Selection | None, probe: Probe, number: int
     ) -> _Try:
-        key = ascii([version, command, selection, probe, number])
+        def key_of(tests: Selection | None) -> str:
+            return ascii([version, command, tests, probe, number])
+
+        key = key_of(None if command in self._always_whole else selection)
         if key not in self._tries:
             with self._copy().hiding(self._hidden(probe)):
                 self._tries[key] = self._run(version, command, selection, probe)
+        result = self._tries[key].result
+        has_run_whole = selection and result and result.tests and not result.is_narrowed
+        if has_run_whole and not can_narrow(command, self._root):
+            self._always_whole.add(command)
+            self._tries.setdefault(key_of(None), self._tries[key])
         return self._tries[key]
 
     def _hidden(self, probe: Probe) -> list[str]:
