@@ -110,9 +110,10 @@ def _what_to_do(step: Reply) -> str:
 
 def _text(step: Reply, state: State) -> str:
     lines = [step["say"], step.get("plan", ""), step.get("answer", "")]
+    # The agent's name would not do, since a project's own role borrows the orchestrator's.
+    roles = {ticket.id: call.role for call, ticket in state.visit.tickets.items()}
     for agent in step.get("agents", []):
-        role = agent["agent"].removeprefix("ensembra:")
-        lines.append(f"  {role:{_AGENT_WIDTH}} {agent['ticket']}")
+        lines.append(f"  {roles[agent['ticket']]:{_AGENT_WIDTH}} {agent['ticket']}")
     if "findings" in step:
         lines += _what_to_fix(state.visit.detail)
     lines += [f"Also written: {path}" for path in step.get("documents", [])[1:]]

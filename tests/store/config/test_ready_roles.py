@@ -24,3 +24,13 @@ def test_a_ready_role_audits_with_its_own_prompt_and_can_block(server, project, 
     done = relay(server, server.call("start", arguments="review"), script)
     assert done["outcome"] == "failed"
     assert text.rpartition("---\n")[2].strip() in script.briefs[f"audit:{role}"]
+
+
+def test_a_terminal_lists_such_a_seat_under_its_own_name(project):
+    text = (ROOT / "examples" / "agents" / "databases.md").read_text("utf-8")
+    preset = re.search(r"```json\n(.*?)```", PAGE, re.S)[1]
+    files = {"agents/databases.md": text, "presets/review.json": preset}
+    write(project / ".claude/ensembra", files)
+    assert cli(project, "allow", "project").returncode == 0
+    append(project)
+    assert re.findall(r"(?m)^  (\S+) +\d{6}-", cli(project, "review").stdout) == ["qa", "databases"]
