@@ -41,6 +41,8 @@ def amendment(project: Project, words: str, options: Options) -> tuple[str, Opti
         )
     is_large = len(words) > _SMALL_AMENDMENT or bool(rules.grounds(words))
     earlier["needs_team"] = is_large or options.get("depth") in ("standard", "full")
+    if "depth" in options:
+        earlier["has_reserve"] = False
     inherited: Options = {
         "preset": finished.preset["name"] if state.mode.edits else _FOR_WHAT_A_REVIEW_FOUND,
         "depth": "quick" if finished.depth == "quick" and not is_large else "standard",
@@ -167,6 +169,7 @@ def _as_earlier(project: Project, state: State, finished: Result) -> Earlier:
         "findings": _left(finished),
         "met": requirements.met(state),
         "needs_team": False,
+        "has_reserve": bool(state.facts["team"].get("reserve")),
         "unpublished": _unpublished(project, state, finished),
     }
 

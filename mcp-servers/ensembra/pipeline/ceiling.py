@@ -82,8 +82,9 @@ def if_refused(state: State) -> Move | None:
     largest = sorted(measured["files"], key=lambda file: file["size"], reverse=True)
     causes = [file for file in largest if file["size"] * _SMALLEST_CAUSE >= largest[0]["size"]]
     names = [f"{file['path']} ({file['size'] // 1000:,} kB)" for file in causes]
+    _, announced = state.facts["team"]["calls"]
     text = (
-        f"The run announced {counted(_announced(state, readers), 'call')}. This diff makes that "
+        f"The run announced {counted(announced, 'call')}. This diff makes that "
         f"{counted(_calls(state, readers, slices), 'call')}, and reading it takes about "
         f"{readers * diff // CHARS_PER_TOKEN:,} tokens. "
         f"Its largest files are {some(names)}."

@@ -104,3 +104,13 @@ def test_a_large_change_gets_the_team_unless_the_user_chose_quick_depth(
     assert {call for call in script.calls if call.startswith("audit")} == audits
     report = " ".join(cli(project, "show", done["run"]).stdout.split())
     assert ("Seated: qa, for the size of the change." in report) == bool(audits)
+
+
+@pytest.mark.parametrize(("options", "audits"), [("", 1), ("--depth quick", 0)])
+def test_a_large_amendment_of_such_a_run_gets_qa_too(project, server, options, audits):
+    relay(server, server.call("start", arguments="add a --json flag to the cart"), Script())
+    script = Script()
+    start = server.call("start", arguments=f"--amend {options} and the rates")
+    rates = "".join(f"rate_{number} = {number}\n" for number in range(400))
+    done = relay(server, start, script, lambda folder, step: append(folder, rates))
+    assert (done["outcome"], script.calls.count("audit:qa")) == ("passed", audits)

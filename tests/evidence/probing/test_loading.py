@@ -73,6 +73,7 @@ def test_a_probe_must_open_the_changed_file_that_it_is_about(jail, project, abou
         ("FAULT: a.js:12:3, line 12", "FAULT: a.js:9:3, line 9", "old-too"),
         ("FAULT: a\nFAULT: b", "FAULT: a", "reproduced"),
         ("FAULT: got 12", "FAULT: got 9", "reproduced"),
+        ("FAULT: example.com:80", "FAULT: example.com:8080", "reproduced"),
     ],
 )
 def test_a_fault_is_new_only_if_the_old_code_lacks_it(jail, project, new, old, result):

@@ -36,6 +36,12 @@ def _named_depth(state: State) -> Depth | None:
     return None if state.settings["depth"] == "auto" else state.settings["depth"]
 
 
+def _has_user_chosen_depth(state: State) -> bool:
+    """Returns False also for a depth that came from triage by way of an earlier run."""
+    is_handed_on = "earlier" in state.options and state.options["earlier"].get("has_reserve")
+    return bool(_named_depth(state)) and not is_handed_on
+
+
 def sort(run: Run, cancel: Cancel) -> SortFacts:
     """Returns what the rules make of the request, and a model's choices if they are unsure."""
     named = _named_preset(run.state)
@@ -78,7 +84,7 @@ def seat_team(run: Run, cancel: Cancel) -> TeamFacts:
     calls = seating.estimate(preset, sorting.depth, state.options)
     roles = seating.roles(preset, sorting.depth, state.options)
     reserve = []
-    if mode.edits and sorting.depth == "quick" and not _named_depth(state):
+    if mode.edits and sorting.depth == "quick" and not _has_user_chosen_depth(state):
         reserve = _as_seated(run, run.presets[sorting.preset], "standard", False)["auditors"]
     places = {role: chain.first_choice(run, role) for role in roles}
     return {

@@ -18,6 +18,7 @@ from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.pipeline.audit import stages
 from ensembra.pipeline.model.facts import ReprobeFacts
 from ensembra.pipeline.model.records import Probe, Probed
+from ensembra.pipeline.risk.path_roles import is_code
 from ensembra.redact import redact_all
 from ensembra.store.config import grants
 
@@ -25,7 +26,7 @@ PROBE_SECONDS = 20
 # The host moves a tool call to the background at 120 seconds, and a seat waits for its probes.
 # The last one to start may run three times.
 SECONDS_FOR_AN_ANSWER = 115 - 3 * PROBE_SECONDS
-_LINE_NUMBER = r"(?<=\bline )\d+|(\.[A-Za-z]+)(?::\d+)+"
+_PLACE = r"(?<=\bline )\d+|(?P<ending>\.[A-Za-z]+)(?::\d+)+"
 _ALTERED = "What looked like a secret in the probe was replaced. Assemble such a value from pieces."
 
 
@@ -97,8 +98,14 @@ def _run_on_both_sides(copy: bench.Bench, probe: Probe, about: str = "") -> Prob
 
 def _faults(outcome: Outcome) -> set[str]:
     """Returns the lines that show faults, without the line numbers that any edit moves."""
-    lines = re.sub(_LINE_NUMBER, r"\1", outcome.output).splitlines()
+    lines = re.sub(_PLACE, _without_line_number, outcome.output).splitlines()
     return {line for line in lines if line.startswith("FAULT:")}
+
+
+def _without_line_number(place: re.Match[str]) -> str:
+    ending = place["ending"] or ""
+    is_a_port = ending and not is_code(f"file{ending}")  # as in example.com:8080
+    return place[0] if is_a_port else ending
 
 
 def reprobe(run: Run, cancel: Cancel) -> ReprobeFacts:

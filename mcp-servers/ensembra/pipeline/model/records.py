@@ -169,6 +169,7 @@ class Earlier(TypedDict):
     findings: list[Blocker]  # those that it left
     met: dict[str, str]  # the requirements that it and those before it met, with the evidence
     needs_team: bool  # whether the new words are worth a debate
+    has_reserve: bool  # whether the quick depth that is handed on was triage's choice
     unpublished: list[Unpublished]  # its change and those that it amended, oldest first
 
 

@@ -246,9 +246,9 @@ def _who_sat(state: State) -> list[Block]:
         if "auditors" in visit.facts:
             reasons.update(visit.facts["auditors"]["reasons"])
     sentences = [f"Seated: {role}, {why}." for role, why in reasons.items()]
-    absent = [role for role in state.preset["auditors"] if role not in verdict.auditors(state)]
-    left_out = [role for role in absent if role in facts.get("left_out", ())]
-    not_needed = [role for role in absent if role not in left_out]
+    seated = verdict.auditors(state)
+    left_out = [role for role in facts.get("left_out", ()) if role not in seated]
+    not_needed = [role for role in state.preset["auditors"] if role not in (*seated, *left_out)]
     if not_needed:
         sentences.append(f"The diff had nothing for: {', '.join(not_needed)}.")
     if left_out:
