@@ -5,9 +5,9 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 from ensembra.languages import pooled, row_of
-from ensembra.languages.row import Language
 from ensembra.pipeline.risk import path_roles
 from ensembra.pipeline.risk.file_change import Change
 
@@ -19,6 +19,7 @@ _CLASS = r"(?m)^class (\w+)"
 # Strings, comments and arrows, whose commas and brackets would mislead.
 _DISTRACTION = r"\"[^\"\n]*\"|(?<![&<])'[^'\n]*'|(?:#|//).*|[=-]>"
 _LONGEST_LIST = 3000  # characters of parameters
+_TEXTS_REMEMBERED = 64  # several rules ask about the same change, and once more for each name
 
 
 def changed(changes: Iterable[Change]) -> dict[str, bool]:
@@ -30,9 +31,8 @@ def changed(changes: Iterable[Change]) -> dict[str, bool]:
     for change in changes:
         if not (path_roles.is_product(change.path) and change.old and change.new):
             continue
-        language = row_of(change.path)
-        old = _declared("\n".join(change.old), language)
-        new = _declared("\n".join(change.new), language)
+        old = _declared("\n".join(change.old), change.path)
+        new = _declared("\n".join(change.new), change.path)
         for name in sorted(old.keys() & new.keys()):
             removed = [overload for overload in old[name] if overload not in new[name]]
             added = [overload for overload in new[name] if overload not in old[name]]
@@ -79,8 +79,10 @@ def _reaches(name: str, home: str, path: str, line: str, lines: list[str]) -> bo
     return not owners.isdisjoint(re.findall(r"[\w-]+", "\n".join(lines)))
 
 
-def _declared(text: str, language: Language) -> dict[str, list[_Parameters]]:
+@lru_cache(_TEXTS_REMEMBERED)
+def _declared(text: str, path: str) -> dict[str, list[_Parameters]]:
     """Returns, by the name that callers use, the parameters of each function of that name."""
+    language = row_of(path)
     classes = list(re.finditer(_CLASS, text)) if language.constructor else []
     declared: dict[str, list[_Parameters]] = {}
     for head in re.finditer(_HEAD, text, re.MULTILINE):
