@@ -18,12 +18,11 @@ from ensembra.evidence.repo.working_files import Entry
 from ensembra.evidence.writing.restore import Swap
 from ensembra.pipeline.risk.path_roles import is_built, is_log, is_output
 from ensembra.redact import is_secret_file
-from ensembra.store.files import write_atomic
+from ensembra.store.files import OWNER_ONLY, write_atomic
 
 _LARGEST = 100_000  # bytes
 _MOST_IN_A_FOLDER = 20  # where there are more, a program has written them
 _MOST_IN_ALL = 200
-_OWNER_ONLY = 0o600
 # By path, the file as it was, and then as the run left it if that differs.
 _Versions = dict[str, list[Entry]]
 
@@ -76,7 +75,7 @@ def _save(file: str, versions: Mapping[str, list[Entry]]) -> None:
         path: [(entry[0], entry[1].decode("latin-1")) if entry else None for entry in entries]
         for path, entries in versions.items()
     }
-    write_atomic(file, zlib.compress(json.dumps(as_text).encode(), 1), _OWNER_ONLY)
+    write_atomic(file, zlib.compress(json.dumps(as_text).encode(), 1), OWNER_ONLY)
 
 
 def _load(file: str) -> _Versions:
