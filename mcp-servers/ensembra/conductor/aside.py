@@ -8,6 +8,7 @@ from ensembra.errors import EnsembraError
 from ensembra.evidence.repo.reader import History
 from ensembra.evidence.repo.snapshots import Snapshots
 from ensembra.evidence.writing.merge import Conflict, merged
+from ensembra.pipeline import result
 from ensembra.pipeline.model.events import TakenUp
 from ensembra.pipeline.model.facts import PrepareFacts, Tree
 from ensembra.store.runs import edit_lock
@@ -54,7 +55,7 @@ def _moved_on(run: Run, start: PrepareFacts, aside: Tree) -> PrepareFacts:
     trees = Snapshots(run.project)
     now = trees.snapshot()
     tree, tangled = _with_the_change(trees, start["tree"], aside, now)
-    found, tangled_for_undo = _with_the_change(trees, start.get("found", start["tree"]), aside, now)
+    found, tangled_for_undo = _with_the_change(trees, result.as_found(start), aside, now)
     return {
         **start,
         "tree": plan_file.with_audited_files(run, tree),

@@ -10,7 +10,7 @@ from ensembra.conductor import decisions
 from ensembra.conductor.conductor import Conductor
 from ensembra.conductor.replies import Reply
 from ensembra.evidence.repo.snapshots import Snapshots
-from ensembra.pipeline import headline
+from ensembra.pipeline import headline, result
 from ensembra.pipeline.audit import findings
 from ensembra.pipeline.model.records import Turn
 from ensembra.pipeline.model.state import State
@@ -66,8 +66,9 @@ class TurnAudit:
             return ""
         start = state.facts["prepare"]
         trees = Snapshots(self._conductor.project)
-        edited = trees.changed(self._turn["tree"], start.get("found", start["tree"]))
-        audited = trees.changed(start["tree"], start.get("found", start["tree"]))
+        found = result.as_found(start)
+        edited = trees.changed(self._turn["tree"], found)
+        audited = trees.changed(start["tree"], found)
         missed = [path for path in edited if is_code(path) and path not in audited]
         if not missed:
             return ""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ensembra.pipeline.audit import findings, verdict
 from ensembra.pipeline.deliberation import plan
-from ensembra.pipeline.model.facts import Tree
+from ensembra.pipeline.model.facts import PrepareFacts, Tree
 from ensembra.pipeline.model.records import Blocker, Depth, Finding, Plan, Preset, Unpublished
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.table import Signal, Stage
@@ -60,6 +60,11 @@ def of(state: State) -> Result | None:
 def amended(state: State) -> list[Unpublished]:
     """Returns the earlier runs' changes that go into one commit with this run's, oldest first."""
     return state.options["earlier"]["unpublished"] if "earlier" in state.options else []
+
+
+def as_found(start: PrepareFacts) -> Tree:
+    """Returns the working files before a run's edits, which its audit need not start from."""
+    return start.get("found", start["tree"])
 
 
 def title(state: State) -> str:

@@ -177,5 +177,4 @@ def _cancelled_edits(run: Run) -> Iterator[tuple[Tree, Tree]]:
         is_another_try = "earlier" in state.options and state.options["earlier"]["run"] == amended
         has_left_edits = "stop" in state.facts and state.fate_of_edits != "undone"
         if has_left_edits and (state.id == amended or is_another_try):
-            start = state.facts["prepare"]
-            yield start.get("found", start["tree"]), state.facts["stop"]["tree"]
+            yield result.as_found(state.facts["prepare"]), state.facts["stop"]["tree"]

@@ -21,6 +21,7 @@ from ensembra.evidence.repo.snapshots import EMPTY_FILE, Snapshot, Snapshots
 from ensembra.evidence.repo.unkept import Environments
 from ensembra.evidence.repo.working_files import Entry
 from ensembra.git import is_linked_worktree, real_name
+from ensembra.pipeline import result
 from ensembra.pipeline.model.facts import BaselineFacts, Tree
 from ensembra.pipeline.model.state import State
 from ensembra.pipeline.model.steps import Ask
@@ -62,8 +63,7 @@ def last_seen(state: State) -> Tree:
     """Returns the working files as the current Execute found them."""
     if "measure" in state.facts:
         return state.facts["measure"]["seen"]
-    start = state.facts["prepare"]
-    return start.get("found", start["tree"])
+    return result.as_found(state.facts["prepare"])
 
 
 def edited_tree(run: Run) -> Tree:
